@@ -1,0 +1,25 @@
+//! `firstfail collect`
+
+use std::fmt::Write;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use crate::collect::{Options, java};
+
+pub fn run(options: &Options) -> Result<()> {
+    let Some(subject) = java::collect(options)? else {
+        eprintln!("Stopped as asked; the same command without --stop-after goes on.");
+        return Ok(());
+    };
+    let mut summary = format!("{}: {} tests\n", options.out.display(), subject.tests.len());
+    for (dataset, fates) in &subject.manifest.tallies {
+        let fates = fates.iter().map(|(fate, count)| format!("{count} {fate}")).join(", ");
+        writeln!(summary, "{dataset}: {}", if fates.is_empty() { "no candidates" } else { &fates })?;
+    }
+    for test in &subject.left_out {
+        writeln!(summary, "left out: {} ({})", test.id, test.reason)?;
+    }
+    print!("{summary}");
+    Ok(())
+}

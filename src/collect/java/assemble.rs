@@ -1,0 +1,150 @@
+//! Joins the stages' results into a subject.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::bytecode::Bytecode;
+use super::faults::{Candidate, Label};
+use super::harness::{ASM_VERSION, PIT_VERSION};
+use super::mutation::Matrix;
+use super::project::Project;
+use super::suite::Case;
+use super::tracing::Traced;
+use crate::collect::options::folder_name;
+use crate::formats::tokens;
+use crate::subject::{Edit, FORMAT_VERSION, LeftOut, Manifest, Mutant, Program, Subject, Test, TestIndex};
+
+type Positions<'a> = HashMap<&'a String, TestIndex>;
+
+pub fn subject(project: &Project, bytecode: Bytecode, traced: &Traced, matrix: Option<&Matrix>, tried: &[(&str, Vec<(Candidate, Label)>)]) -> Subject {
+    let Bytecode { mut program, test_code, .. } = bytecode;
+    let mut subject = Subject { manifest: manifest(project), ..Subject::default() };
+    let (mut unique_ids, mut seconds) = (Vec::new(), Vec::new());
+    let mut taken = HashMap::new();
+    for (unique_id, case) in traced.suite.tests.iter().sorted_by_key(|(_, case)| test_id(case)) {
+        let earlier = taken.entry(test_id(case)).and_modify(|count| *count += 1).or_insert(1);
+        let id = if *earlier == 1 { test_id(case) } else { format!("{}~{earlier}", test_id(case)) };
+        if let Some(reason) = &case.left_out {
+            subject.left_out.push(LeftOut { id, reason: reason.clone() });
+            continue;
+        }
+        let (identifiers, calls) = test_code.get(&(case.class.clone(), case.method.clone())).cloned().unwrap_or_default();
+        let class = case.class.rsplit('.').next().unwrap_or_default();
+        subject.tests.push(Test { id, tokens: tokens::words(&format!("{class} {} {identifiers}", case.method)), calls });
+        seconds.push(case.seconds());
+        unique_ids.push(unique_id);
+    }
+    subject.left_out.extend(traced.suite.broken.iter().map(|(class, reason)| LeftOut { id: class.clone(), reason: reason.clone() }));
+    subject.seconds = Some(seconds);
+    subject.traces = Some(traced.finish(&mut program, &unique_ids));
+
+    let positions: Positions = unique_ids.into_iter().zip(0..).collect();
+    if let Some(matrix) = matrix {
+        let mutants = mutants(project, &program, matrix, &positions);
+        let mut tally = tally(mutants.iter().map(|mutant| mutant.status.to_lowercase().replace('_', " ")));
+        tally.insert("not sampled".into(), matrix.population - mutants.len());
+        subject.manifest.tallies.insert("mutants".into(), tally);
+        subject.manifest.mutation_seconds = Some(matrix.seconds.round());
+        subject.mutants = Some(mutants);
+    }
+    for (dataset, tried) in tried {
+        subject.manifest.tallies.insert((*dataset).into(), tally(tried.iter().map(|(_, label)| label.fate().into())));
+        subject.edits.extend(tried.iter().sorted_by_key(|(edit, _)| edit.number).filter_map(|(candidate, label)| edit(dataset, candidate, label, &positions)));
+    }
+    subject.program = Some(program);
+    subject
+}
+
+/// `class#method`, with the invocation's number or name in brackets for a parameterized test.
+fn test_id(case: &Case) -> String {
+    let class = if case.class.is_empty() { &case.root } else { &case.class };
+    let name = match (case.name.find('('), case.name.find(')')) {
+        (Some(open), Some(close)) if case.name[..open] == case.method && open < close => format!("{}{}", case.method, &case.name[close + 1..]),
+        _ => case.name.clone(),
+    };
+    // An order file has one id a line.
+    format!("{class}#{name}").replace(char::is_control, " ").trim_end().into()
+}
+
+fn tally(fates: impl Iterator<Item = String>) -> BTreeMap<String, usize> {
+    fates.counts().into_iter().collect()
+}
+
+fn manifest(project: &Project) -> Manifest {
+    let (options, pom) = (project.options, &project.build.pom);
+    let release = format!("{}:{}:{}", pom.group, pom.artifact, pom.version);
+    let tools = [
+        ("firstfail", env!("CARGO_PKG_VERSION")),
+        ("jdk", &project.tools.jdk_version),
+        ("junit-platform", &project.harness.platform_version),
+        ("pit", PIT_VERSION),
+        ("asm", ASM_VERSION),
+    ];
+    Manifest {
+        format_version: FORMAT_VERSION,
+        name: folder_name(&options.out),
+        family: options.family.clone().unwrap_or_else(|| pom.artifact.trim_end_matches(|c: char| c.is_ascii_digit()).into()),
+        origin: if Path::new(&options.source).is_dir() { format!("a local build of {release}") } else { release },
+        licence: pom.licence.clone(),
+        command: Some(options.command()),
+        tools: tools.map(|(name, version)| (name.into(), version.into())).into(),
+        past_defects: options.past_defects,
+        ..Manifest::default()
+    }
+}
+
+fn mutants(project: &Project, program: &Program, matrix: &Matrix, positions: &Positions) -> Vec<Mutant> {
+    let by_line = program
+        .statements()
+        .map(|(node, _, line)| {
+            let method = &program.methods[program.method_of(node) as usize];
+            ((method.class.as_str(), method.signature.clone(), line), node)
+        })
+        .into_group_map();
+    let tests = |names: &mut dyn Iterator<Item = &str>| -> Vec<TestIndex> {
+        names.filter_map(|name| positions.get(matrix.unique_id(name)?).copied()).sorted().dedup().collect()
+    };
+    let mut sources: HashMap<&str, Vec<String>> = HashMap::new();
+    let mut mutants = Vec::new();
+    for mutation in &matrix.mutations {
+        let Some(nodes) = by_line.get(&(&mutation.mutated_class, mutation.signature(), mutation.line_number)) else { continue };
+        let file = &program.methods[program.method_of(nodes[0]) as usize].file;
+        let lines = sources.entry(file).or_insert_with(|| {
+            // Generated classes have no source here, and so no tokens.
+            let bytes = std::fs::read(Path::new(&project.build.pom.sources).join(file)).unwrap_or_default();
+            String::from_utf8_lossy(&bytes).lines().map(String::from).collect()
+        });
+        let line = lines.get((mutation.line_number as usize).wrapping_sub(1));
+        let operator = mutation.mutator.rsplit('.').next().unwrap_or_default().replace("Mutator", "");
+        mutants.push(Mutant {
+            id: format!("m{}-{operator}-{}", program.method_of(nodes[0]), mutation.indexes().join("-")),
+            operator,
+            status: mutation.status.clone(),
+            nodes: nodes.clone(),
+            tokens: line.map(|line| tokens::words(line.split("//").next().unwrap_or(line))).unwrap_or_default(),
+            covering: tests(&mut mutation.covering()),
+            killers: mutation.killers().map(|mut names| tests(&mut names)),
+        });
+    }
+    mutants.sort_by(|a, b| (&a.nodes, &a.id).cmp(&(&b.nodes, &b.id)));
+    mutants
+}
+
+fn edit(dataset: &str, candidate: &Candidate, label: &Label, positions: &Positions) -> Option<Edit> {
+    let failing = match label {
+        Label::Harmless => Vec::new(),
+        Label::Fault(failures) => failures.keys().filter_map(|id| positions.get(id).copied()).sorted().collect(),
+        _ => return None,
+    };
+    Some(Edit {
+        id: format!("{}{}", &dataset[..1], candidate.number),
+        dataset: dataset.into(),
+        origin: candidate.origin.clone(),
+        nodes: candidate.nodes.clone(),
+        tokens: candidate.tokens(),
+        failing,
+        only_exception_type: label.only_exception_type(candidate),
+    })
+}

@@ -1,0 +1,90 @@
+//! Seeds one-statement faults in the proportions that ManySStuBs4J reports.
+
+use anyhow::Result;
+use itertools::Itertools;
+use rand::seq::SliceRandom;
+
+use super::{Candidate, Label};
+use crate::progress::Progress;
+use crate::seed;
+
+/// Karampatsis and Sutton's counts over 1,000 projects. Their two patterns that change a `throws`
+/// clause are absent: the JVM ignores the clause, so no test could detect them.
+const PUBLISHED: [(&str, u32); 14] = [
+    ("CHANGE_IDENTIFIER", 22668),
+    ("DIFFERENT_METHOD_SAME_ARGS", 10179),
+    ("CHANGE_NUMERAL", 5447),
+    ("OVERLOAD_METHOD_MORE_ARGS", 5100),
+    ("CHANGE_MODIFIER", 5010),
+    ("LESS_SPECIFIC_IF", 2813),
+    ("MORE_SPECIFIC_IF", 2381),
+    ("CHANGE_OPERATOR", 2241),
+    ("SWAP_BOOLEAN_LITERAL", 1842),
+    ("OVERLOAD_METHOD_DELETED_ARGS", 1588),
+    ("CHANGE_CALLER_IN_FUNCTION_CALL", 1504),
+    ("CHANGE_UNARY_OPERATOR", 1016),
+    ("CHANGE_OPERAND", 807),
+    ("SWAP_ARGUMENTS", 612),
+];
+
+/// A pattern is given up after this many candidates in a row that are no fault.
+const PATIENCE: usize = 15;
+
+struct Pattern {
+    share: f64,
+    untried: Vec<Candidate>,
+    faults: usize,
+    misses: usize,
+}
+
+pub fn search(
+    candidates: Vec<Candidate>,
+    faults_wanted: usize,
+    seed: u64,
+    title: &str,
+    mut label: impl FnMut(&Candidate) -> Result<Label>,
+) -> Result<Vec<(Candidate, Label)>> {
+    let mut by_pattern = candidates.into_iter().into_group_map_by(|candidate| candidate.origin.clone());
+    let mut patterns = PUBLISHED.map(|(name, count)| {
+        let mut untried = by_pattern.remove(name).unwrap_or_default();
+        untried.shuffle(&mut seed::stream(seed, &["sstubs", name]));
+        Pattern { share: count.into(), untried, faults: 0, misses: 0 }
+    });
+    let progress = Progress::new(title, faults_wanted);
+    let (mut tried, mut faults) = (Vec::new(), 0);
+    while faults < faults_wanted {
+        // Sainte-Laguë's rule keeps the faults in proportion at every length.
+        let claim = |pattern: &Pattern| pattern.share / (2 * pattern.faults + 1) as f64;
+        let open = patterns.iter_mut().filter(|pattern| pattern.misses < PATIENCE && !pattern.untried.is_empty());
+        let Some(pattern) = open.max_by(|a, b| claim(a).total_cmp(&claim(b))) else { break };
+        let Some(candidate) = pattern.untried.pop() else { break };
+        let result = label(&candidate)?;
+        if result.is_fault() {
+            (pattern.faults, pattern.misses, faults) = (pattern.faults + 1, 0, faults + 1);
+            progress.step();
+        } else {
+            pattern.misses += 1;
+        }
+        tried.push((candidate, result));
+    }
+    Ok(tried)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn faults_follow_the_published_shares_whatever_the_detection_rates() {
+        let names = ["CHANGE_IDENTIFIER", "CHANGE_NUMERAL", "CHANGE_MODIFIER"];
+        let candidates = (0..3000).map(|number| Candidate { number, origin: names[number % 3].into(), ..Candidate::default() });
+        let label = |edit: &Candidate| {
+            let detected = [edit.number.is_multiple_of(2), true, false][edit.number % 3];
+            Ok(if detected { Label::Fault(Default::default()) } else { Label::Harmless })
+        };
+        let tried = search(candidates.collect(), 100, 0, "", label).unwrap();
+        let faults = tried.iter().filter(|(_, label)| label.is_fault()).counts_by(|(edit, _)| edit.origin.as_str());
+        // 22668 to 5447 is 80.6 to 19.4.
+        assert_eq!((faults[names[0]], faults[names[1]], faults.get(names[2])), (81, 19, None));
+    }
+}

@@ -1,0 +1,113 @@
+//! The full kill matrix, from PIT.
+
+use std::path::Path;
+use std::process::Stdio;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use wait_timeout::ChildExt;
+
+use super::project::Project;
+use super::suite::Suite;
+use super::{tools, tsv};
+use crate::files;
+use crate::formats::pit::{self, Mutation};
+use crate::progress::Progress;
+
+pub struct Matrix {
+    pub mutations: Vec<Mutation>,
+    /// How many mutants the sample was drawn from.
+    pub population: usize,
+    pub seconds: f64,
+    /// The unique ids of the tests, by the numbers that PIT knows them by.
+    tests: Vec<String>,
+}
+
+impl Matrix {
+    pub fn unique_id(&self, pit_name: &str) -> Option<&String> {
+        self.tests.get(pit_name.rsplit('.').next()?.parse::<usize>().ok()?)
+    }
+}
+
+/// Runs the sample's unfinished mutants. Tests that fail under PIT without a mutant leave the suite.
+pub fn analyse(project: &Project, suite: &mut Suite) -> Result<Matrix> {
+    let folder = project.workspace.path("pit");
+    project.workspace.reset_unless_made_from("pit", &project.options.mutants.to_string())?;
+    let rows = suite.kept().enumerate().map(|(number, (id, case))| tsv::line(&[&case.root, &number.to_string(), id]));
+    files::write(&folder.join("tests.tsv"), rows.collect::<String>())?;
+    project.workspace.stage("pit/finished", || run(project, suite, &folder))?;
+
+    let matrix = Matrix {
+        mutations: finished(&folder)?,
+        population: sample_size(&folder, 1).unwrap_or(0),
+        seconds: attempts(&folder).filter_map(|attempt| files::read_text(&attempt.join("seconds")).ok()?.parse::<f64>().ok()).sum(),
+        tests: suite.kept().map(|(id, _)| id.clone()).collect(),
+    };
+    for name in files::read_text(&folder.join("failing.txt")).unwrap_or_default().lines() {
+        matrix.unique_id(name).inspect(|id| suite.leave_out(id, "does not pass under PIT without a mutant"));
+    }
+    Ok(matrix)
+}
+
+fn run(project: &Project, suite: &Suite, folder: &Path) -> Result<()> {
+    let done = finished(folder)?;
+    files::write(&folder.join("done.txt"), done.iter().map(Mutation::identity).join("\n"))?;
+    let attempt = folder.join(attempts(folder).count().to_string());
+    let classpath = folder.join("classpath.txt");
+    files::write(&classpath, project.test_classpath().iter().map(|entry| entry.display()).join("\n"))?;
+
+    let (options, pom) = (project.options, &project.build.pom);
+    let home = format!("-Dfirstfail.pit={}", folder.display());
+    let properties = [home.clone(), format!("-Dfirstfail.seed={}", options.seed), format!("-Dfirstfail.mutants={}", options.mutants.min(i32::MAX as usize))];
+    // A minion lives for one class, too briefly for the optimizing compiler to pay.
+    let minion = [project.test_jvm_args(), vec![home, "-XX:TieredStopAtLevel=1".into()]].concat();
+    let quoted = |argument: &String| format!("\"{}\"", argument.replace('\\', "\\\\").replace('"', "\\\""));
+    files::write(&folder.join("minion.args"), minion.iter().map(quoted).join("\n"))?;
+
+    let mut command = project.helper(&properties, "firstfail.pit.PitMain")?;
+    command.arg("--reportDir").arg(&attempt).arg("--classPathFile").arg(&classpath);
+    command.arg(format!("--jvmArgs=@{}", folder.join("minion.args").display()));
+    command.args(["--sourceDirs", &pom.sources, "--mutableCodePaths", &pom.classes]);
+    command.args(["--targetClasses", "*", "--targetTests", &suite.roots().join(",")]);
+    command.args(["--fullMutationMatrix=true", "--outputFormats=XML", "--timestampedReports=false", "--skipFailingTests=true"]);
+    command.args(["--includeLaunchClasspath=false", "--failWhenNoMutations=false", "--timeoutConst=2000", "--timeoutFactor=2"]);
+    let log = attempt.join("pit.log");
+    tools::log_to(&mut command, &log)?;
+    let mut child = command.stdin(Stdio::piped()).spawn().context("cannot start PIT")?;
+    // PIT stops when this pipe closes, and waiting for a child would close it.
+    let _lifeline = child.stdin.take();
+
+    let (started, mut progress) = (Instant::now(), None);
+    let status = loop {
+        let status = child.wait_timeout(Duration::from_secs(2))?;
+        files::write(&attempt.join("seconds"), format!("{:.1}", started.elapsed().as_secs_f64()))?;
+        if let Some(size) = sample_size(folder, 0) {
+            let written = report(&attempt).matches("</mutation>").count();
+            progress.get_or_insert_with(|| Progress::new(&project.label("mutants"), size)).reach(done.len() + written);
+        }
+        if let Some(status) = status {
+            break status;
+        }
+    };
+    if status.success() && finished(folder)?.len() == sample_size(folder, 0).unwrap_or(0) { Ok(()) } else { Err(tools::failure("PIT", &log)) }
+}
+
+fn attempts(folder: &Path) -> impl Iterator<Item = std::path::PathBuf> {
+    (0..).map(|number: u32| folder.join(number.to_string())).take_while(|attempt| attempt.is_dir())
+}
+
+fn report(attempt: &Path) -> String {
+    String::from_utf8_lossy(&std::fs::read(attempt.join("mutations.xml")).unwrap_or_default()).into_owned()
+}
+
+fn finished(folder: &Path) -> Result<Vec<Mutation>> {
+    let read = |attempt: std::path::PathBuf| {
+        pit::finished_mutations(&report(&attempt)).with_context(|| format!("cannot read PIT's report in {}", attempt.display()))
+    };
+    attempts(folder).map(read).flatten_ok().collect()
+}
+
+fn sample_size(folder: &Path, column: usize) -> Option<usize> {
+    tsv::read(&folder.join("sample.tsv")).ok()?.first()?.number(column).ok()
+}

@@ -1,0 +1,169 @@
+//! Finds the tests, times them, and weeds out those that do not pass reliably.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+use statrs::statistics::{Data, Median};
+
+use super::project::Project;
+use super::tsv::Row;
+use super::worker::Worker;
+use crate::progress::Progress;
+use crate::seed;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Suite {
+    /// By JUnit's unique id.
+    pub tests: BTreeMap<String, Case>,
+    /// Unique ids that must not run again, since they hang or end the JVM.
+    pub banned: BTreeSet<String>,
+    /// Classes that could not run at all, and why.
+    pub broken: BTreeMap<String, String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Case {
+    /// The class through which the test is run.
+    pub root: String,
+    pub class: String,
+    pub method: String,
+    pub name: String,
+    nanos: Vec<f64>,
+    pub left_out: Option<String>,
+}
+
+impl Case {
+    pub fn seconds(&self) -> f64 {
+        (Data::new(self.nanos.clone()).median() / 1e3).round() / 1e6
+    }
+}
+
+impl Suite {
+    pub fn kept(&self) -> impl Iterator<Item = (&String, &Case)> {
+        self.tests.iter().filter(|(_, case)| case.left_out.is_none())
+    }
+
+    pub fn roots(&self) -> Vec<String> {
+        self.kept().map(|(_, case)| case.root.clone()).collect::<BTreeSet<_>>().into_iter().collect()
+    }
+
+    /// The first reason given is the one kept.
+    pub fn leave_out(&mut self, unique_id: &str, reason: &str) {
+        if let Some(case) = self.tests.get_mut(unique_id) {
+            case.left_out.get_or_insert_with(|| reason.into());
+        }
+    }
+
+    pub fn worker<'a>(&self, project: &'a Project, classes: &[String], jvm_args: &[String]) -> Result<Worker<'a>> {
+        let mut worker = Worker::new(project, jvm_args);
+        worker.always("classes", classes)?;
+        worker.always("skip", &self.banned.iter().cloned().collect::<Vec<_>>())?;
+        worker.load(None)?;
+        Ok(worker)
+    }
+
+    /// Runs a class, again without any test that hangs. Tests that do not pass are left out for `reason`.
+    pub fn run_class(&mut self, worker: &mut Worker, command: &str, root: &str, limit: Duration, reason: &str) -> Result<Vec<Row>> {
+        let events = loop {
+            let reply = worker.ask(command, &[root.into()], |_| limit)?;
+            if reply.complete {
+                break reply.events;
+            }
+            let stuck = format!("ran over {} s or ended the JVM", limit.as_secs());
+            match reply.culprit {
+                Some(culprit) if self.banned.insert(method_of(&culprit).into()) => {
+                    let banned = method_of(&culprit);
+                    worker.always("skip", &[banned.into()])?;
+                    self.tests.entry(culprit.clone()).or_insert_with(|| Case { root: root.into(), name: last_segment(banned), ..Case::default() });
+                    let affected: Vec<_> = self.tests.keys().filter(|id| id.starts_with(banned)).cloned().collect();
+                    affected.iter().for_each(|id| self.leave_out(id, &stuck));
+                }
+                _ => {
+                    self.broken.insert(root.into(), stuck);
+                    break Vec::new();
+                }
+            }
+        };
+        let passed: BTreeSet<&str> = events.iter().filter(|e| e.text(0) == "test" && e.text(5) == "passed").map(|e| e.text(1)).collect();
+        let broken: Vec<&str> = events.iter().filter(|event| event.text(0) == "broken").map(|event| event.text(1)).collect();
+        for (id, case) in self.tests.iter_mut().filter(|(_, case)| case.root == root) {
+            if !passed.contains(id.as_str()) || broken.iter().any(|container| id.starts_with(container)) {
+                case.left_out.get_or_insert_with(|| reason.into());
+            }
+        }
+        Ok(events)
+    }
+
+    fn discover(&mut self, root: &str, events: &[Row]) {
+        for event in events {
+            match event.text(0) {
+                "test" => {
+                    let left_out = match event.text(5) {
+                        "passed" => None,
+                        "skipped" => Some("skipped".into()),
+                        _ => Some(format!("fails on the unchanged program: {}", exception_name(event.text(7)))),
+                    };
+                    let [class, method, name] = [2, 3, 4].map(|column| event.text(column).to_owned());
+                    self.tests.entry(event.text(1).into()).or_insert(Case { root: root.into(), class, method, name, nanos: Vec::new(), left_out });
+                }
+                "broken" => {
+                    self.broken.insert(root.into(), format!("its set-up fails: {}", exception_name(event.text(2))));
+                }
+                _ => {}
+            }
+        }
+    }
+}
+
+/// One run to warm up, then timed runs with the classes shuffled, all without instrumentation.
+pub fn measure(project: &Project, classes: &[String]) -> Result<Suite> {
+    let options = project.options;
+    let limit = Duration::from_secs(options.test_timeout.into());
+    let progress = Progress::new(&project.label("durations"), classes.len() * (1 + options.repeats as usize));
+    let mut suite = Suite::default();
+    let mut worker = suite.worker(project, classes, &[])?;
+    for root in classes {
+        let events = suite.run_class(&mut worker, "run", root, limit, "")?;
+        suite.discover(root, &events);
+        progress.step();
+    }
+    let mut random = seed::stream(options.seed, &["class order"]);
+    for _ in 0..options.repeats {
+        let mut roots = suite.roots();
+        (roots.len()..classes.len()).for_each(|_| progress.step());
+        roots.shuffle(&mut random);
+        for root in &roots {
+            for event in suite.run_class(&mut worker, "run", root, limit, "flaky: does not pass when repeated")? {
+                if let Some(case) = suite.tests.get_mut(event.text(1)).filter(|case| event.text(0) == "test" && case.root == *root) {
+                    case.nanos.push(event.number(6)?);
+                }
+            }
+            progress.step();
+        }
+    }
+    ensure!(
+        suite.kept().next().is_some(),
+        "none of the {} tests found in {} passes; check that `mvn test` passes, with JUnit 4 or 5",
+        suite.tests.len(),
+        project.build.pom.artifact
+    );
+    Ok(suite)
+}
+
+/// JUnit can filter a parameterized method, but not one invocation of it.
+fn method_of(unique_id: &str) -> &str {
+    ["/[test-template-invocation:", "/[dynamic-"].iter().fold(unique_id, |id, mark| id.split(mark).next().unwrap_or(id))
+}
+
+fn last_segment(unique_id: &str) -> String {
+    let segment = unique_id.rsplit("/[").next().and_then(|segment| segment.split_once(':'));
+    segment.map_or(unique_id, |(_, value)| value.split(['(', ']']).next().unwrap_or(value)).into()
+}
+
+/// Messages may hold paths of the measuring machine, so only the type is recorded.
+fn exception_name(message: &str) -> &str {
+    message.split(|c: char| c == ':' || c.is_whitespace()).next().unwrap_or_default()
+}

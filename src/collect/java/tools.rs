@@ -1,0 +1,93 @@
+//! Finds the JDK and Maven, and runs them with their output in a log.
+
+use std::ffi::OsStr;
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use itertools::Itertools;
+
+use crate::files;
+
+const OLDEST_JDK: u32 = 17;
+
+pub struct Tools {
+    java: PathBuf,
+    javac: PathBuf,
+    maven: PathBuf,
+    pub jdk_version: String,
+}
+
+impl Tools {
+    pub fn find() -> Result<Self> {
+        let in_jdk = |name: &str| {
+            // Maven prefers JAVA_HOME too, and both must use one JDK.
+            let home = std::env::var_os("JAVA_HOME").map(|home| Path::new(&home).join("bin").join(name));
+            home.and_then(|path| which::which(path).ok()).or_else(|| which::which(name).ok()).with_context(|| {
+                format!("collect needs a JDK, and found no `{name}`; install JDK {OLDEST_JDK} or later, and put it on PATH or set JAVA_HOME")
+            })
+        };
+        let (javac, java) = (in_jdk("javac")?, in_jdk("java")?);
+        let maven = which::which("mvn").ok().context("collect needs Maven, and found no `mvn`; install Maven 3.6.3 or later and put it on PATH")?;
+        let banner = Command::new(&javac).arg("-version").output().context("cannot start javac")?;
+        let jdk_version = String::from_utf8_lossy(&banner.stdout).trim().trim_start_matches("javac ").to_owned();
+        let major = jdk_version.split(['.', '-']).next().and_then(|major| major.parse::<u32>().ok());
+        ensure!(major >= Some(OLDEST_JDK), "{} is older than JDK {OLDEST_JDK}; set JAVA_HOME to a later one", javac.display());
+        Ok(Self { java, javac, maven, jdk_version })
+    }
+
+    pub fn java(&self, classpath: &[PathBuf]) -> Result<Command> {
+        let mut command = Command::new(&self.java);
+        command.args(["-XX:+UseSerialGC", "-cp"]).arg(join(classpath)?);
+        Ok(command)
+    }
+
+    /// Compiles `sources` into `out`.
+    pub fn compile(&self, sources: &[PathBuf], classpath: &[PathBuf], options: &[String], out: &Path) -> Result<()> {
+        std::fs::create_dir_all(out)?;
+        let list = out.with_extension("sources");
+        let quoted = |path: &PathBuf| format!("\"{}\"", path.display().to_string().replace('\\', "\\\\").replace('"', "\\\""));
+        files::write(&list, sources.iter().map(quoted).join("\n"))?;
+        let mut command = Command::new(&self.javac);
+        command.args(["-J-XX:TieredStopAtLevel=1", "-g", "-nowarn", "-proc:none"]).args(options);
+        command.arg("-cp").arg(join(classpath)?).arg("-d").arg(out).arg(format!("@{}", list.display()));
+        run(command, &out.with_extension("log"))
+    }
+
+    pub fn maven<S: AsRef<OsStr>>(&self, folder: &Path, arguments: &[S], log: &Path) -> Result<()> {
+        let mut command = Command::new(&self.maven);
+        command.current_dir(folder).args(["--batch-mode", "--no-transfer-progress"]).args(arguments);
+        if std::env::var_os("MAVEN_OPTS").is_none() {
+            command.env("MAVEN_OPTS", "-XX:TieredStopAtLevel=1");
+        }
+        run(command, log)
+    }
+}
+
+pub fn join(classpath: &[PathBuf]) -> Result<String> {
+    Ok(std::env::join_paths(classpath)?.to_string_lossy().into_owned())
+}
+
+pub fn log_to(command: &mut Command, log: &Path) -> Result<()> {
+    files::write(log, "")?;
+    let file = File::options().append(true).open(log)?;
+    command.stdout(file.try_clone()?).stderr(file);
+    Ok(())
+}
+
+pub fn run(mut command: Command, log: &Path) -> Result<()> {
+    log_to(&mut command, log)?;
+    let name = command.get_program().display().to_string();
+    let status = command.stdin(Stdio::null()).status().with_context(|| format!("cannot start {name}"))?;
+    if status.success() { Ok(()) } else { Err(failure(&name, log)) }
+}
+
+/// An error that quotes the log's first errors, or else its end.
+pub fn failure(what: &str, log: &Path) -> anyhow::Error {
+    const SHOWN: usize = 8;
+    let text = String::from_utf8_lossy(&std::fs::read(log).unwrap_or_default()).into_owned();
+    let errors = text.lines().filter(|line| line.contains("ERROR") || line.contains("error:")).take(SHOWN).join("\n");
+    let excerpt = if errors.is_empty() { text.lines().tail(SHOWN).join("\n") } else { errors };
+    anyhow!("{what} failed; its whole output is in {}\n{excerpt}", log.display())
+}

@@ -1,0 +1,110 @@
+//! Runs each test alone, then each class instrumented.
+
+use std::collections::{BTreeMap, HashMap};
+use std::time::Duration;
+
+use anyhow::Result;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::bytecode::Bytecode;
+use super::project::Project;
+use super::suite::Suite;
+use crate::progress::Progress;
+use crate::subject::{Edge, EdgeKind, NodeIndex, NodeKind, Program, Trace};
+
+/// Probes and cold classes slow a test down.
+const SLOWDOWN: u64 = 10;
+
+#[derive(Serialize, Deserialize)]
+pub struct Traced {
+    pub suite: Suite,
+    /// By unique id.
+    traces: BTreeMap<String, RawTrace>,
+    /// For each test class, run with no earlier state, every method that it entered at any time.
+    pub reached: BTreeMap<String, Vec<NodeIndex>>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct RawTrace {
+    nodes: Vec<(NodeIndex, u32)>,
+    transfers: Vec<(NodeIndex, NodeIndex, u32)>,
+    method_order: Vec<NodeIndex>,
+}
+
+pub fn trace(project: &Project, bytecode: &Bytecode, mut suite: Suite) -> Result<Traced> {
+    let limit = Duration::from_secs(SLOWDOWN * u64::from(project.options.test_timeout));
+    let arguments = [format!("-Dfirstfail.nodes={}", bytecode.program.nodes.len())];
+    let mut worker = suite.worker(project, &bytecode.test_classes, &arguments)?;
+
+    // Any order is only fair to a suite whose tests do not lean on their neighbours.
+    let ids: Vec<String> = suite.kept().map(|(id, _)| id.clone()).collect();
+    let progress = Progress::new(&project.label("each test alone"), ids.len());
+    for id in ids.iter().rev() {
+        let reply = worker.ask("alone", std::slice::from_ref(id), |_| limit)?;
+        if !reply.events.iter().any(|event| event.text(1) == id && event.text(5) == "passed") {
+            suite.leave_out(id, "flaky: does not pass alone");
+        }
+        progress.step();
+    }
+    drop(progress);
+
+    let (mut traces, mut reached) = (BTreeMap::new(), BTreeMap::new());
+    let roots = suite.roots();
+    let progress = Progress::new(&project.label("traces"), roots.len());
+    for root in roots {
+        worker.load(Some(&project.workspace.path("graph/traced")))?;
+        let mut test = String::new();
+        for event in suite.run_class(&mut worker, "trace", &root, limit, "does not pass when traced")? {
+            let saturated = |column| -> Result<_> {
+                Ok(event.numbers::<u64>(column)?.into_iter().map(|value| u32::try_from(value).unwrap_or(u32::MAX)))
+            };
+            match event.text(0) {
+                "test" => test = event.text(1).into(),
+                "trace" => {
+                    let (nodes, transfers) = (saturated(1)?.tuples().collect(), saturated(2)?.tuples().collect());
+                    traces.insert(test.clone(), RawTrace { nodes, transfers, method_order: event.numbers(3)? });
+                }
+                "reached" => {
+                    reached.insert(root.clone(), event.numbers(1)?);
+                }
+                _ => {}
+            }
+        }
+        progress.step();
+    }
+    Ok(Traced { suite, traces, reached })
+}
+
+impl Traced {
+    pub fn covered_nodes(&self, nodes: usize) -> Vec<bool> {
+        let mut covered = vec![false; nodes];
+        for (id, _) in self.suite.kept() {
+            self.traces[id].nodes.iter().for_each(|&(node, _)| covered[node as usize] = true);
+        }
+        covered
+    }
+
+    /// The traces of the given tests. Calls that only a run reveals join the program's edges.
+    pub fn finish(&self, program: &mut Program, unique_ids: &[&String]) -> Vec<Trace> {
+        let raw = || unique_ids.iter().map(|&id| &self.traces[id]);
+        let calls = raw().flat_map(|trace| &trace.transfers).map(|&(from, to, _)| (from, to));
+        let calls = calls.filter(|&(_, to)| program.nodes[to as usize].kind == NodeKind::Method).unique();
+        program.edges.extend(calls.map(|(from, to)| Edge { kind: EdgeKind::Call, from, to, variables: 0 }));
+        program.edges.sort();
+        program.edges.dedup();
+        let positions: HashMap<_, u32> = (0..)
+            .zip(&program.edges)
+            .filter(|(_, edge)| matches!(edge.kind, EdgeKind::Flow | EdgeKind::Call))
+            .map(|(position, edge)| ((edge.from, edge.to), position))
+            .collect();
+        raw()
+            .map(|trace| Trace {
+                nodes: trace.nodes.clone(),
+                // Racing threads can pair a decision with another thread's statement.
+                edges: trace.transfers.iter().filter_map(|&(from, to, count)| Some((*positions.get(&(from, to))?, count))).sorted().collect(),
+                method_order: trace.method_order.clone(),
+            })
+            .collect()
+    }
+}

@@ -1,0 +1,127 @@
+//! A JVM that runs tests on request, and is replaced when one hangs or ends it.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{Receiver, channel};
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+
+use super::project::Project;
+use super::tools;
+use super::tsv::{self, Row};
+
+/// For steps outside any test, such as discovery, class-level set-up and compiling.
+const SETUP_LIMIT: Duration = Duration::from_secs(30);
+
+pub struct Worker<'a> {
+    project: &'a Project<'a>,
+    jvm_args: Vec<String>,
+    /// Requests that every new JVM is sent first.
+    standing: Vec<Vec<String>>,
+    jvm: Option<Jvm>,
+}
+
+pub struct Reply {
+    pub events: Vec<Row>,
+    /// False when the JVM hung or died before the end of the request.
+    pub complete: bool,
+    /// The test that was running then.
+    pub culprit: Option<String>,
+}
+
+struct Jvm {
+    child: Child,
+    events: Receiver<Row>,
+}
+
+impl<'a> Worker<'a> {
+    pub fn new(project: &'a Project<'a>, jvm_args: &[String]) -> Self {
+        Self { project, jvm_args: [&project.test_jvm_args(), jvm_args].concat(), standing: Vec::new(), jvm: None }
+    }
+
+    /// Sends a request that holds for this JVM and all later ones.
+    pub fn always(&mut self, command: &str, arguments: &[String]) -> Result<()> {
+        self.ask(command, arguments, |_| SETUP_LIMIT)?;
+        self.standing.push([&[command.to_owned()], arguments].concat());
+        Ok(())
+    }
+
+    /// Loads the project afresh, with the classes of `overlay` in place of the original ones.
+    pub fn load(&mut self, overlay: Option<&std::path::Path>) -> Result<()> {
+        let pom = &self.project.build.pom;
+        let folders = overlay.map(|folder| folder.display().to_string()).into_iter().chain([pom.test_classes.clone(), pom.classes.clone()]);
+        self.standing.retain(|request| request[0] != "load");
+        self.always("load", &folders.collect::<Vec<_>>())
+    }
+
+    /// `limit` says how long the test of a given unique id may take.
+    pub fn ask(&mut self, command: &str, arguments: &[String], limit: impl Fn(&str) -> Duration) -> Result<Reply> {
+        let mut jvm = match self.jvm.take() {
+            Some(running) => running,
+            None => self.start()?,
+        };
+        let reply = jvm.exchange(&[&[command.to_owned()], arguments].concat(), limit);
+        self.jvm = reply.complete.then_some(jvm);
+        Ok(reply)
+    }
+
+    pub fn restart(&mut self) {
+        self.jvm = None;
+    }
+
+    fn start(&self) -> Result<Jvm> {
+        let log = self.project.workspace.path("worker.log");
+        let mut command = self.project.tools.java(&self.project.test_classpath())?;
+        command.args(&self.jvm_args).arg("firstfail.run.Worker").current_dir(&self.project.build.folder);
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(&log)?).spawn().context("cannot start java")?;
+        let output = BufReader::new(child.stdout.take().context("java has no output")?);
+        let (sender, events) = channel();
+        std::thread::spawn(move || {
+            for line in output.split(b'\n').map_while(Result::ok) {
+                if let Some(event) = String::from_utf8_lossy(&line).strip_prefix("@firstfail\t") {
+                    // The receiver is gone once its JVM has been given up.
+                    sender.send(Row::parse(event)).ok();
+                }
+            }
+        });
+        let mut jvm = Jvm { child, events };
+        let greeting = [vec!["skip".to_owned()]];
+        if greeting.iter().chain(&self.standing).all(|request| jvm.exchange(request, |_| SETUP_LIMIT).complete) {
+            Ok(jvm)
+        } else {
+            Err(tools::failure("starting a JVM for the tests", &log))
+        }
+    }
+}
+
+impl Jvm {
+    fn exchange(&mut self, request: &[String], limit: impl Fn(&str) -> Duration) -> Reply {
+        let mut reply = Reply { events: Vec::new(), complete: false, culprit: None };
+        if self.child.stdin.as_mut().is_none_or(|input| input.write_all(tsv::line(request).as_bytes()).is_err()) {
+            return reply;
+        }
+        let between_tests = SETUP_LIMIT.max(limit(""));
+        while let Ok(event) = self.events.recv_timeout(reply.culprit.as_deref().map_or(between_tests, &limit)) {
+            match event.text(0) {
+                "end" => return Reply { complete: true, culprit: None, ..reply },
+                "start" => reply.culprit = Some(event.text(1).into()),
+                "fatal" => break,
+                _ => {
+                    reply.culprit = None;
+                    reply.events.push(event);
+                }
+            }
+        }
+        reply
+    }
+}
+
+impl Drop for Jvm {
+    fn drop(&mut self) {
+        // Both fail only when the process is already gone.
+        self.child.kill().ok();
+        self.child.wait().ok();
+    }
+}

@@ -1,0 +1,134 @@
+//! Typed columns of a Parquet table.
+//!
+//! Lists of numbers are binary cells of LEB128 values. Parquet's own lists are bit-packed, which
+//! hides from the compressor how alike the traces of neighbouring tests are.
+
+use std::io::Cursor;
+
+use anyhow::{Context, Result};
+use polars::prelude::*;
+use polars_utils::compression::ZstdLevel;
+use serde::de::{DeserializeOwned, IntoDeserializer};
+use serde::Serialize;
+
+pub fn to_parquet(columns: Vec<Column>) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    ParquetWriter::new(&mut bytes)
+        .with_compression(ParquetCompression::Zstd(Some(ZstdLevel::try_new(19)?)))
+        .with_statistics(StatisticsOptions::empty())
+        .finish(&mut DataFrame::new_infer_height(columns)?)?;
+    Ok(bytes)
+}
+
+pub fn text<'a>(name: &str, values: impl Iterator<Item = &'a String>) -> Column {
+    Column::new(name.into(), values.map(String::as_str).collect::<Vec<_>>())
+}
+
+pub fn numbers(name: &str, values: impl Iterator<Item = u32>) -> Column {
+    Column::new(name.into(), values.collect::<Vec<_>>())
+}
+
+pub fn flags(name: &str, values: impl Iterator<Item = bool>) -> Column {
+    Column::new(name.into(), values.collect::<Vec<_>>())
+}
+
+pub fn kinds<T: Serialize>(name: &str, values: impl Iterator<Item = T>) -> Column {
+    let names: Vec<_> = values
+        .map(|kind| serde_json::json!(kind).as_str().unwrap_or_default().to_owned())
+        .collect();
+    text(name, names.iter())
+}
+
+/// Lists of indexes, each value stored as its difference from the one before.
+pub fn indexes<L: IntoIterator<Item = u32>>(name: &str, lists: impl Iterator<Item = L>) -> Column {
+    packed(name, lists.map(|list| {
+        list.into_iter().scan(0, |previous, value| {
+            let value = i64::from(value);
+            Some(value - std::mem::replace(previous, value))
+        })
+    }))
+}
+
+pub fn counts<L: IntoIterator<Item = u32>>(name: &str, lists: impl Iterator<Item = L>) -> Column {
+    packed(name, lists.map(|list| list.into_iter().map(i64::from)))
+}
+
+fn packed<L: Iterator<Item = i64>>(name: &str, lists: impl Iterator<Item = L>) -> Column {
+    let cells: Vec<Vec<u8>> = lists
+        .map(|list| {
+            let mut cell = Vec::new();
+            for value in list {
+                leb128::write::signed(&mut cell, value).expect("writing to memory cannot fail");
+            }
+            cell
+        })
+        .collect();
+    Column::new(name.into(), cells)
+}
+
+pub struct Table(DataFrame);
+
+impl Table {
+    pub fn from_parquet(bytes: &[u8]) -> Result<Self> {
+        // Callers read subjects in parallel already.
+        let reader = ParquetReader::new(Cursor::new(bytes)).read_parallel(ParallelStrategy::None);
+        Ok(Self(reader.finish()?))
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.0.column(name).is_ok()
+    }
+
+    pub fn text(&self, name: &str) -> Result<Vec<String>> {
+        filled(name, self.0.column(name)?.str()?.iter().map(|cell| cell.map(str::to_owned)))
+    }
+
+    pub fn numbers(&self, name: &str) -> Result<Vec<u32>> {
+        filled(name, self.0.column(name)?.u32()?.iter())
+    }
+
+    pub fn reals(&self, name: &str) -> Result<Vec<f64>> {
+        filled(name, self.0.column(name)?.f64()?.iter())
+    }
+
+    pub fn flags(&self, name: &str) -> Result<Vec<bool>> {
+        filled(name, self.0.column(name)?.bool()?.iter())
+    }
+
+    pub fn kinds<T: DeserializeOwned>(&self, name: &str) -> Result<Vec<T>> {
+        self.text(name)?.iter().map(|kind| parse_kind(kind)).collect()
+    }
+
+    pub fn indexes(&self, name: &str) -> Result<Vec<Vec<u32>>> {
+        self.unpacked(name, true)
+    }
+
+    pub fn counts(&self, name: &str) -> Result<Vec<Vec<u32>>> {
+        self.unpacked(name, false)
+    }
+
+    fn unpacked(&self, name: &str, differences: bool) -> Result<Vec<Vec<u32>>> {
+        let unpack = |mut cell: &[u8]| {
+            let mut list: Vec<u32> = Vec::with_capacity(cell.len());
+            while !cell.is_empty() {
+                let base = list.last().filter(|_| differences).copied().unwrap_or(0);
+                let value = leb128::read::signed(&mut cell).ok()?.checked_add(base.into())?;
+                list.push(value.try_into().ok()?);
+            }
+            Some(list)
+        };
+        filled(name, self.0.column(name)?.binary()?.iter().map(|cell| cell.and_then(unpack)))
+    }
+}
+
+pub fn parse_kind<T: DeserializeOwned>(name: &str) -> Result<T> {
+    let kind: Result<T, serde::de::value::Error> = T::deserialize(name.into_deserializer());
+    Ok(kind?)
+}
+
+fn filled<T>(name: &str, cells: impl Iterator<Item = Option<T>>) -> Result<Vec<T>> {
+    (1..)
+        .zip(cells)
+        .map(|(row, cell)| cell.with_context(|| format!("row {row} has no valid `{name}`")))
+        .collect()
+}

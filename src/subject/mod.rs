@@ -1,0 +1,87 @@
+//! What is known of one version of a program and its tests, and its form on disk.
+
+pub mod bundled;
+mod columns;
+mod manifest;
+mod program;
+pub mod store;
+mod tables;
+mod validate;
+
+use serde::{Deserialize, Serialize};
+
+pub use columns::parse_kind;
+pub use manifest::{FORMAT_VERSION, Manifest};
+pub use program::{Edge, EdgeKind, Method, Node, NodeKind, Program};
+
+/// A position in [`Subject::tests`].
+pub type TestIndex = u32;
+/// A position in [`Program::nodes`]; nodes are the code units that traces and edits speak of.
+pub type NodeIndex = u32;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Subject {
+    pub manifest: Manifest,
+    pub tests: Vec<Test>,
+    pub seconds: Option<Vec<f64>>,
+    pub program: Option<Program>,
+    pub traces: Option<Vec<Trace>>,
+    pub mutants: Option<Vec<Mutant>>,
+    pub edits: Vec<Edit>,
+    pub left_out: Vec<LeftOut>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Test {
+    pub id: String,
+    /// Words of the identifiers in the test's code.
+    pub tokens: String,
+    /// Entry nodes of the methods that the test's code names, found without running it.
+    pub calls: Vec<NodeIndex>,
+}
+
+/// What one test executed.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Trace {
+    /// Nodes with their counts, ascending.
+    pub nodes: Vec<(NodeIndex, u32)>,
+    /// Branches and calls, as positions in [`Program::edges`] with their counts, ascending.
+    pub edges: Vec<(u32, u32)>,
+    /// Entry nodes in the order first reached.
+    pub method_order: Vec<NodeIndex>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Mutant {
+    pub id: String,
+    pub operator: String,
+    /// The mutation tool's own word for the result.
+    pub status: String,
+    /// The nodes of the mutated line, ascending and never empty.
+    pub nodes: Vec<NodeIndex>,
+    pub tokens: String,
+    pub covering: Vec<TestIndex>,
+    /// `None` when the tool could not say, as after a time-out.
+    pub killers: Option<Vec<TestIndex>>,
+}
+
+/// A change to the program with the result of running the tests on it.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Edit {
+    pub id: String,
+    pub dataset: String,
+    /// The release that a body came from, or the pattern that seeded it.
+    pub origin: String,
+    pub nodes: Vec<NodeIndex>,
+    pub tokens: String,
+    /// Empty for a harmless edit.
+    pub failing: Vec<TestIndex>,
+    pub only_exception_type: bool,
+}
+
+/// A test that is not in the suite, and why.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct LeftOut {
+    pub id: String,
+    pub reason: String,
+}

@@ -1,0 +1,95 @@
+//! A program's statements and the dependences between them.
+
+use serde::{Deserialize, Serialize};
+
+use super::NodeIndex;
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Program {
+    pub methods: Vec<Method>,
+    /// Each method's entry node, followed by its statements.
+    pub nodes: Vec<Node>,
+    pub edges: Vec<Edge>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Method {
+    pub class: String,
+    pub signature: String,
+    /// Relative to the source root.
+    pub file: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Node {
+    pub method: u32,
+    pub kind: NodeKind,
+    pub line: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum NodeKind {
+    Method,
+    Assignment,
+    Branch,
+    Switch,
+    Call,
+    Return,
+    Throw,
+    Other,
+}
+
+impl NodeKind {
+    pub const COUNT: usize = Self::Other as usize + 1;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Edge {
+    pub kind: EdgeKind,
+    pub from: NodeIndex,
+    pub to: NodeIndex,
+    /// How many variables a def-use edge carries; 0 for the other kinds.
+    pub variables: u32,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EdgeKind {
+    /// Control flow.
+    Flow,
+    /// From the start of a try block to its handler.
+    Catch,
+    /// Control dependence.
+    Control,
+    /// Def-use.
+    Data,
+    Call,
+}
+
+impl Program {
+    pub fn method_of(&self, node: NodeIndex) -> u32 {
+        self.nodes[node as usize].method
+    }
+
+    /// Every statement node with its file and line.
+    pub fn statements(&self) -> impl Iterator<Item = (NodeIndex, &str, u32)> {
+        (0..)
+            .zip(&self.nodes)
+            .filter(|(_, node)| node.kind != NodeKind::Method)
+            .map(|(index, node)| (index, self.methods[node.method as usize].file.as_str(), node.line))
+    }
+
+    /// For each node, a number shared by the nodes of its source line.
+    pub fn line_numbers(&self) -> Vec<u32> {
+        let mut numbers = std::collections::HashMap::new();
+        self.nodes
+            .iter()
+            .map(|node| {
+                let next = numbers.len() as u32;
+                let file = &self.methods[node.method as usize].file;
+                *numbers.entry((file, node.line)).or_insert(next)
+            })
+            .collect()
+    }
+}

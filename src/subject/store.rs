@@ -1,0 +1,89 @@
+//! A subject as a folder of Parquet tables with a manifest.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::columns::{Table, to_parquet};
+use super::{FORMAT_VERSION, Manifest, Subject, tables, validate};
+use crate::files;
+
+const MANIFEST: &str = "manifest.json";
+
+pub fn load(folder: &Path) -> Result<Subject> {
+    ensure!(
+        folder.join(MANIFEST).is_file(),
+        "{} is not a subject: it has no {MANIFEST}; make one with `firstfail collect`",
+        folder.display()
+    );
+    load_with(folder, |name| files::read(&folder.join(name)))
+}
+
+pub(super) fn load_with(folder: &Path, read: impl Fn(&str) -> Result<Vec<u8>>) -> Result<Subject> {
+    let damaged = |name: &str| {
+        format!("{} is damaged; restore it or collect the subject again", folder.join(name).display())
+    };
+    let json: serde_json::Value = serde_json::from_slice(&read(MANIFEST)?).with_context(|| damaged(MANIFEST))?;
+    let version = json["format_version"].as_u64().with_context(|| damaged(MANIFEST))?;
+    ensure!(
+        version <= FORMAT_VERSION.into(),
+        "{} has subject format {version}, and this firstfail reads up to {FORMAT_VERSION}; upgrade firstfail",
+        folder.display()
+    );
+    let manifest: Manifest = serde_json::from_value(json).with_context(|| damaged(MANIFEST))?;
+    let mut subject = Subject::default();
+    for (file, checksum) in &manifest.checksums {
+        let bytes = read(file)?;
+        let mut add = || {
+            ensure!(files::sha256(&bytes) == *checksum, "its checksum differs from the manifest's");
+            tables::join(&mut subject, file.trim_end_matches(".parquet"), &Table::from_parquet(&bytes)?)
+        };
+        add().with_context(|| damaged(file))?;
+    }
+    subject.manifest = manifest;
+    validate::check(&subject).with_context(|| damaged(""))?;
+    Ok(subject)
+}
+
+/// Refuses a destination that holds anything but a subject, since saving replaces it.
+pub fn check_destination(folder: &Path) -> Result<()> {
+    if !folder.exists() {
+        return Ok(());
+    }
+    let manifest: Option<Manifest> =
+        fs::read(folder.join(MANIFEST)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
+    for entry in fs::read_dir(folder).with_context(|| format!("{} is not a folder; choose another --out", folder.display()))? {
+        let name = entry?.file_name().to_string_lossy().into_owned();
+        ensure!(
+            manifest.as_ref().is_some_and(|known| name == MANIFEST || known.checksums.contains_key(&name)),
+            "{} holds `{name}`, which is no part of a subject; choose a new or empty folder",
+            folder.display()
+        );
+    }
+    Ok(())
+}
+
+/// Writes beside the destination and then swaps, so that a failure leaves the old subject whole.
+pub fn save(subject: &Subject, folder: &Path) -> Result<()> {
+    validate::check(subject).context("the measurements are inconsistent")?;
+    check_destination(folder)?;
+    let folder = std::path::absolute(folder)?;
+    let parent = folder.parent().context("a subject cannot be the root folder")?;
+    let cannot = || format!("cannot write {}", folder.display());
+    fs::create_dir_all(parent).with_context(cannot)?;
+    let scratch = tempfile::tempdir_in(parent).with_context(cannot)?;
+    let fresh = scratch.path().join("new");
+
+    let mut manifest = Manifest { format_version: FORMAT_VERSION, checksums: Default::default(), ..subject.manifest.clone() };
+    for (name, columns) in tables::split(subject) {
+        let (file, bytes) = (format!("{name}.parquet"), to_parquet(columns)?);
+        files::write(&fresh.join(&file), &bytes)?;
+        manifest.checksums.insert(file, files::sha256(&bytes));
+    }
+    files::write(&fresh.join(MANIFEST), serde_json::to_string_pretty(&manifest)? + "\n")?;
+    if folder.exists() {
+        fs::rename(&folder, scratch.path().join("old")).with_context(cannot)?;
+    }
+    fs::rename(fresh, &folder).with_context(cannot)
+}

@@ -1,0 +1,173 @@
+//! The columns of each table of a subject, written and read side by side.
+
+use anyhow::{Result, ensure};
+use itertools::izip;
+use polars::prelude::Column;
+
+use super::columns::{Table, counts, flags, indexes, kinds, numbers, text};
+use super::{Edge, Edit, LeftOut, Method, Mutant, Node, Program, Subject, Test, Trace};
+
+pub fn split(subject: &Subject) -> Vec<(&'static str, Vec<Column>)> {
+    let mut tables = vec![("tests", test_columns(subject))];
+    tables.extend(subject.program.iter().flat_map(program_tables));
+    tables.extend(subject.traces.iter().map(|traces| ("traces", trace_columns(traces))));
+    tables.extend(subject.mutants.iter().map(|mutants| ("mutants", mutant_columns(mutants))));
+    if !subject.edits.is_empty() {
+        tables.push(("edits", edit_columns(&subject.edits)));
+    }
+    if !subject.left_out.is_empty() {
+        let rows = || subject.left_out.iter();
+        let columns = vec![text("id", rows().map(|t| &t.id)), text("reason", rows().map(|t| &t.reason))];
+        tables.push(("left_out", columns));
+    }
+    tables
+}
+
+/// Adds one table to the subject. Tables of a name unknown here are left alone.
+pub fn join(subject: &mut Subject, name: &str, table: &Table) -> Result<()> {
+    match name {
+        "tests" => {
+            subject.tests = izip!(table.text("id")?, table.text("tokens")?, table.indexes("calls")?)
+                .map(|(id, tokens, calls)| Test { id, tokens, calls })
+                .collect();
+            subject.seconds = table.has("seconds").then(|| table.reals("seconds")).transpose()?;
+        }
+        "methods" => {
+            subject.program.get_or_insert_default().methods =
+                izip!(table.text("class")?, table.text("signature")?, table.text("file")?)
+                    .map(|(class, signature, file)| Method { class, signature, file })
+                    .collect();
+        }
+        "nodes" => {
+            subject.program.get_or_insert_default().nodes =
+                izip!(table.numbers("method")?, table.kinds("kind")?, table.numbers("line")?)
+                    .map(|(method, kind, line)| Node { method, kind, line })
+                    .collect();
+        }
+        "edges" => subject.program.get_or_insert_default().edges = read_edges(table)?,
+        "traces" => subject.traces = Some(read_traces(table)?),
+        "mutants" => subject.mutants = Some(read_mutants(table)?),
+        "edits" => subject.edits = read_edits(table)?,
+        "left_out" => {
+            subject.left_out = izip!(table.text("id")?, table.text("reason")?)
+                .map(|(id, reason)| LeftOut { id, reason })
+                .collect();
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+fn test_columns(subject: &Subject) -> Vec<Column> {
+    let tests = || subject.tests.iter();
+    let mut columns = vec![
+        text("id", tests().map(|test| &test.id)),
+        text("tokens", tests().map(|test| &test.tokens)),
+        indexes("calls", tests().map(|test| test.calls.clone())),
+    ];
+    columns.extend(subject.seconds.iter().map(|seconds| Column::new("seconds".into(), seconds)));
+    columns
+}
+
+fn program_tables(program: &Program) -> [(&'static str, Vec<Column>); 3] {
+    let (methods, nodes) = (|| program.methods.iter(), || program.nodes.iter());
+    let runs = || program.edges.chunk_by(|a, b| a.kind == b.kind);
+    [
+        ("methods", vec![
+            text("class", methods().map(|method| &method.class)),
+            text("signature", methods().map(|method| &method.signature)),
+            text("file", methods().map(|method| &method.file)),
+        ]),
+        ("nodes", vec![
+            numbers("method", nodes().map(|node| node.method)),
+            kinds("kind", nodes().map(|node| node.kind)),
+            numbers("line", nodes().map(|node| node.line)),
+        ]),
+        ("edges", vec![
+            kinds("kind", runs().map(|run| run[0].kind)),
+            indexes("from", runs().map(|run| run.iter().map(|edge| edge.from))),
+            indexes("to", runs().map(|run| run.iter().map(|edge| edge.to))),
+            counts("variables", runs().map(|run| run.iter().map(|edge| edge.variables))),
+        ]),
+    ]
+}
+
+fn read_edges(table: &Table) -> Result<Vec<Edge>> {
+    let mut edges = Vec::new();
+    let (from, to) = (table.indexes("from")?, table.indexes("to")?);
+    for (kind, from, to, variables) in izip!(table.kinds("kind")?, from, to, table.counts("variables")?) {
+        let ends = paired(from, to)?;
+        edges.extend(paired(ends, variables)?.into_iter().map(|((from, to), variables)| Edge { kind, from, to, variables }));
+    }
+    Ok(edges)
+}
+
+fn trace_columns(traces: &[Trace]) -> Vec<Column> {
+    let rows = || traces.iter();
+    vec![
+        indexes("nodes", rows().map(|trace| trace.nodes.iter().map(|hit| hit.0))),
+        counts("node_counts", rows().map(|trace| trace.nodes.iter().map(|hit| hit.1))),
+        indexes("edges", rows().map(|trace| trace.edges.iter().map(|hit| hit.0))),
+        counts("edge_counts", rows().map(|trace| trace.edges.iter().map(|hit| hit.1))),
+        indexes("method_order", rows().map(|trace| trace.method_order.clone())),
+    ]
+}
+
+fn read_traces(table: &Table) -> Result<Vec<Trace>> {
+    let nodes = izip!(table.indexes("nodes")?, table.counts("node_counts")?);
+    let edges = izip!(table.indexes("edges")?, table.counts("edge_counts")?);
+    izip!(nodes, edges, table.indexes("method_order")?)
+        .map(|(nodes, edges, method_order)| {
+            Ok(Trace { nodes: paired(nodes.0, nodes.1)?, edges: paired(edges.0, edges.1)?, method_order })
+        })
+        .collect()
+}
+
+fn paired<A, B>(left: Vec<A>, right: Vec<B>) -> Result<Vec<(A, B)>> {
+    ensure!(left.len() == right.len(), "two lists of one row differ in length");
+    Ok(left.into_iter().zip(right).collect())
+}
+
+fn mutant_columns(mutants: &[Mutant]) -> Vec<Column> {
+    let rows = || mutants.iter();
+    vec![
+        text("id", rows().map(|mutant| &mutant.id)),
+        text("operator", rows().map(|mutant| &mutant.operator)),
+        text("status", rows().map(|mutant| &mutant.status)),
+        indexes("nodes", rows().map(|mutant| mutant.nodes.clone())),
+        text("tokens", rows().map(|mutant| &mutant.tokens)),
+        indexes("covering", rows().map(|mutant| mutant.covering.clone())),
+        indexes("killers", rows().map(|mutant| mutant.killers.clone().unwrap_or_default())),
+        flags("killers_known", rows().map(|mutant| mutant.killers.is_some())),
+    ]
+}
+
+fn read_mutants(table: &Table) -> Result<Vec<Mutant>> {
+    let killers = izip!(table.flags("killers_known")?, table.indexes("killers")?)
+        .map(|(known, killers)| known.then_some(killers));
+    let names = izip!(table.text("id")?, table.text("operator")?, table.text("status")?);
+    Ok(izip!(names, table.indexes("nodes")?, table.text("tokens")?, table.indexes("covering")?, killers)
+        .map(|((id, operator, status), nodes, tokens, covering, killers)| Mutant { id, operator, status, nodes, tokens, covering, killers })
+        .collect())
+}
+
+fn edit_columns(edits: &[Edit]) -> Vec<Column> {
+    let rows = || edits.iter();
+    vec![
+        text("id", rows().map(|edit| &edit.id)),
+        text("dataset", rows().map(|edit| &edit.dataset)),
+        text("origin", rows().map(|edit| &edit.origin)),
+        indexes("nodes", rows().map(|edit| edit.nodes.clone())),
+        text("tokens", rows().map(|edit| &edit.tokens)),
+        indexes("failing", rows().map(|edit| edit.failing.clone())),
+        flags("only_exception_type", rows().map(|edit| edit.only_exception_type)),
+    ]
+}
+
+fn read_edits(table: &Table) -> Result<Vec<Edit>> {
+    let names = izip!(table.text("id")?, table.text("dataset")?, table.text("origin")?);
+    let results = izip!(table.indexes("failing")?, table.flags("only_exception_type")?);
+    Ok(izip!(names, table.indexes("nodes")?, table.text("tokens")?, results)
+        .map(|((id, dataset, origin), nodes, tokens, (failing, only_exception_type))| Edit { id, dataset, origin, nodes, tokens, failing, only_exception_type })
+        .collect())
+}
