@@ -37,6 +37,8 @@ pub fn subject(project: &Project, bytecode: Bytecode, traced: &Traced, matrix: O
         unique_ids.push(unique_id);
     }
     subject.left_out.extend(traced.suite.broken.iter().map(|(class, reason)| LeftOut { id: class.clone(), reason: reason.clone() }));
+    let uncompiled = project.build.uncompiled.iter();
+    subject.left_out.extend(uncompiled.map(|file| LeftOut { id: file.clone(), reason: "does not compile".into() }));
     subject.seconds = Some(seconds);
     subject.traces = Some(traced.finish(&mut program, &unique_ids));
 

@@ -10,6 +10,7 @@ use walkdir::WalkDir;
 use super::maven::{self, Release, dependency_goal, help_goal};
 use super::tools::{self, Tools};
 use crate::collect::Options;
+use crate::collect::options::folder_name;
 use crate::collect::workspace::Workspace;
 use crate::files;
 use crate::formats::pom::{self, Pom};
@@ -20,6 +21,9 @@ pub struct Build {
     pub folder: PathBuf,
     pub pom: Pom,
     pub libraries: Vec<PathBuf>,
+    /// Test sources of a release that need more than its POM provides, such as benchmarks.
+    #[serde(default)]
+    pub uncompiled: Vec<String>,
 }
 
 pub enum Source {
@@ -104,7 +108,7 @@ fn describe(tools: &Tools, workspace: &Workspace, root: &Path, module: &str, goa
     tools.maven(&folder, &["--non-recursive", &help_goal("effective-pom"), "-Doutput=firstfail-pom.xml"], &log)?;
     let pom = pom::read(&folder.join("firstfail-pom.xml"))?;
     ensure!(pom.packaging.as_deref() != Some("pom"), "{} only gathers modules; choose one with --module", pom.artifact);
-    Ok(Build { libraries: maven::read_classpath(&folder.join("firstfail-classpath.txt"))?, folder, pom })
+    Ok(Build { libraries: maven::read_classpath(&folder.join("firstfail-classpath.txt"))?, folder, pom, uncompiled: Vec::new() })
 }
 
 fn build_release(tools: &Tools, workspace: &Workspace, release: &Release, folder: &Path) -> Result<Build> {
@@ -136,8 +140,17 @@ fn build_release(tools: &Tools, workspace: &Workspace, release: &Release, folder
     let options = build.language_options();
     let program = spread_resources(&main.join("java"), &[&main.join("resources"), &classes])?;
     tools.compile(&program, &build.libraries, &options, &classes)?;
-    let tests = spread_resources(&test.join("java"), &[&test.join("resources"), &test_classes])?;
-    tools.compile(&tests, &[&[classes], &build.libraries[..]].concat(), &options, &test_classes)?;
+    let mut tests = spread_resources(&test.join("java"), &[&test.join("resources"), &test_classes])?;
+    let classpath = [&[classes], &build.libraries[..]].concat();
+    while let Err(problem) = tools.compile(&tests, &classpath, &options, &test_classes) {
+        let log = String::from_utf8_lossy(&files::read(&test_classes.with_extension("log"))?).into_owned();
+        let blamed = |file: &mut PathBuf| log.lines().any(|line| line.contains(": error:") && line.starts_with(&*file.to_string_lossy()));
+        let dropped: Vec<PathBuf> = tests.extract_if(.., blamed).collect();
+        if dropped.is_empty() || tests.is_empty() {
+            return Err(problem);
+        }
+        build.uncompiled.extend(dropped.iter().map(|file| folder_name(file)));
+    }
     Ok(build)
 }
 

@@ -53,7 +53,7 @@ pub fn collect(options: &Options) -> Result<Option<Subject>> {
     if stops_after(Stage::Traces) {
         return Ok(None);
     }
-    let matrix = (options.mutants > 0).then(|| mutation::analyse(&project, &mut traced.suite)).transpose()?;
+    let matrix = (options.mutants > 0).then(|| mutation::analyse(&project, &bytecode.program, &mut traced.suite)).transpose()?;
     if stops_after(Stage::Mutants) {
         return Ok(None);
     }

@@ -14,6 +14,7 @@ use super::{tools, tsv};
 use crate::files;
 use crate::formats::pit::{self, Mutation};
 use crate::progress::Progress;
+use crate::subject::Program;
 
 pub struct Matrix {
     pub mutations: Vec<Mutation>,
@@ -31,12 +32,12 @@ impl Matrix {
 }
 
 /// Runs the sample's unfinished mutants. Tests that fail under PIT without a mutant leave the suite.
-pub fn analyse(project: &Project, suite: &mut Suite) -> Result<Matrix> {
+pub fn analyse(project: &Project, program: &Program, suite: &mut Suite) -> Result<Matrix> {
     let folder = project.workspace.path("pit");
     project.workspace.reset_unless_made_from("pit", &project.options.mutants.to_string())?;
     let rows = suite.kept().enumerate().map(|(number, (id, case))| tsv::line(&[&case.root, &number.to_string(), id]));
     files::write(&folder.join("tests.tsv"), rows.collect::<String>())?;
-    project.workspace.stage("pit/finished", || run(project, suite, &folder))?;
+    project.workspace.stage("pit/finished", || run(project, program, suite, &folder))?;
 
     let matrix = Matrix {
         mutations: finished(&folder)?,
@@ -50,7 +51,7 @@ pub fn analyse(project: &Project, suite: &mut Suite) -> Result<Matrix> {
     Ok(matrix)
 }
 
-fn run(project: &Project, suite: &Suite, folder: &Path) -> Result<()> {
+fn run(project: &Project, program: &Program, suite: &Suite, folder: &Path) -> Result<()> {
     let done = finished(folder)?;
     files::write(&folder.join("done.txt"), done.iter().map(Mutation::identity).join("\n"))?;
     let attempt = folder.join(attempts(folder).count().to_string());
@@ -69,7 +70,9 @@ fn run(project: &Project, suite: &Suite, folder: &Path) -> Result<()> {
     command.arg("--reportDir").arg(&attempt).arg("--classPathFile").arg(&classpath);
     command.arg(format!("--jvmArgs=@{}", folder.join("minion.args").display()));
     command.args(["--sourceDirs", &pom.sources, "--mutableCodePaths", &pom.classes]);
-    command.args(["--targetClasses", "*", "--targetTests", &suite.roots().join(",")]);
+    let package = |class: &str| class.rsplit_once('.').map_or(class.to_owned(), |(package, _)| format!("{package}.*"));
+    let targets = program.methods.iter().map(|method| package(&method.class)).unique().join(",");
+    command.args(["--targetClasses", &targets, "--targetTests", &suite.roots().join(",")]);
     command.args(["--fullMutationMatrix=true", "--outputFormats=XML", "--timestampedReports=false", "--skipFailingTests=true"]);
     command.args(["--includeLaunchClasspath=false", "--failWhenNoMutations=false", "--timeoutConst=2000", "--timeoutFactor=2"]);
     let log = attempt.join("pit.log");
