@@ -17,11 +17,7 @@ pub fn read_text(path: &Path) -> Result<String> {
 
 pub fn decode(bytes: &[u8], path: &Path) -> Result<String> {
     let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
-    ensure!(
-        !damaged && !text.contains('\0'),
-        "{} is not UTF-8 text; save it as UTF-8",
-        path.display()
-    );
+    ensure!(!damaged && !text.contains('\0'), "{} is not UTF-8 text; save it as UTF-8", path.display());
     Ok(text.into_owned())
 }
 
@@ -45,4 +41,9 @@ pub fn remove_folder(path: &Path) -> Result<()> {
 
 pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
+}
+
+/// Whether the text can be a file's stem on any system, and so cannot lead out of its folder.
+pub fn is_plain_name(name: &str) -> bool {
+    !name.is_empty() && !name.starts_with('.') && name.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
 }

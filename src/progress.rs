@@ -11,11 +11,9 @@ pub struct Progress {
 
 impl Progress {
     pub fn new(label: &str, steps: usize) -> Self {
-        let style = ProgressStyle::with_template("{msg:32} {wide_bar} {pos}/{len} {elapsed}")
-            .expect("the template is valid");
-        let bar = ProgressBar::new(steps as u64)
-            .with_style(style)
-            .with_message(label.to_owned());
+        let style =
+            ProgressStyle::with_template("{msg:32} {wide_bar} {pos}/{len} {elapsed}").expect("the template is valid");
+        let bar = ProgressBar::new(steps as u64).with_style(style).with_message(label.to_owned());
         bar.tick();
         Self { bar, label: label.to_owned() }
     }

@@ -7,10 +7,10 @@ use itertools::Itertools;
 
 use crate::collect::{Options, java};
 
-pub fn run(options: &Options) -> Result<()> {
+pub fn run(options: &Options) -> Result<String> {
     let Some(subject) = java::collect(options)? else {
         eprintln!("Stopped as asked; the same command without --stop-after goes on.");
-        return Ok(());
+        return Ok(String::new());
     };
     let mut summary = format!("{}: {} tests\n", options.out.display(), subject.tests.len());
     for (dataset, fates) in &subject.manifest.tallies {
@@ -20,6 +20,5 @@ pub fn run(options: &Options) -> Result<()> {
     for test in &subject.left_out {
         writeln!(summary, "left out: {} ({})", test.id, test.reason)?;
     }
-    print!("{summary}");
-    Ok(())
+    Ok(summary)
 }

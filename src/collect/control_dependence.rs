@@ -23,10 +23,13 @@ pub fn edges(program: &Program) -> Vec<Edge> {
     let after = |node: u32| dominators.immediate_dominator(NodeIndex::from(node)).map(|next| next.index() as u32);
 
     let governed = |from: u32, to: u32| {
-        std::iter::successors(Some(to), |&node| after(node)).take_while(move |&node| node != exit && Some(node) != after(from))
+        std::iter::successors(Some(to), |&node| after(node))
+            .take_while(move |&node| node != exit && Some(node) != after(from))
     };
-    let mut pairs: BTreeSet<(u32, u32)> =
-        flow().filter(|edge| after(edge.from).is_some()).flat_map(|edge| governed(edge.from, edge.to).map(|node| (edge.from, node))).collect();
+    let mut pairs: BTreeSet<(u32, u32)> = flow()
+        .filter(|edge| after(edge.from).is_some())
+        .flat_map(|edge| governed(edge.from, edge.to).map(|node| (edge.from, node)))
+        .collect();
 
     let dependent: BTreeSet<u32> = pairs.iter().map(|pair| pair.1).collect();
     let mut entry = 0;
@@ -52,8 +55,12 @@ mod tests {
     fn a_loop_governs_its_body_and_itself_but_not_what_follows() {
         // 1: while (..) { 2: if (..) { 3: x = ..; } 4: call(); } 5: return
         let nodes = [Method, Branch, Branch, Assignment, Call, Return].map(|kind| Node { method: 0, kind, line: 0 });
-        let flow = [(0, 1), (1, 2), (1, 5), (2, 3), (2, 4), (3, 4), (4, 1)]
-            .map(|(from, to)| Edge { kind: EdgeKind::Flow, from, to, variables: 0 });
+        let flow = [(0, 1), (1, 2), (1, 5), (2, 3), (2, 4), (3, 4), (4, 1)].map(|(from, to)| Edge {
+            kind: EdgeKind::Flow,
+            from,
+            to,
+            variables: 0,
+        });
         let program = Program { methods: vec![], nodes: nodes.into(), edges: flow.into() };
         let found: Vec<_> = edges(&program).iter().map(|edge| (edge.from, edge.to)).collect();
         assert_eq!(found, [(0, 1), (0, 5), (1, 1), (1, 2), (1, 4), (2, 3)]);

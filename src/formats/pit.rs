@@ -76,7 +76,8 @@ mod tests {
 
     #[test]
     fn a_time_out_leaves_the_killers_unknown_and_a_cut_entry_is_not_finished() {
-        let xml = format!("<mutations>{}{}{}", entry("KILLED", "x|y"), entry("TIMED_OUT", ""), &entry("KILLED", "x")[..90]);
+        let xml =
+            format!("<mutations>{}{}{}", entry("KILLED", "x|y"), entry("TIMED_OUT", ""), &entry("KILLED", "x")[..90]);
         let mutations = finished_mutations(&xml).unwrap();
         assert_eq!(mutations.len(), 2);
         assert_eq!(mutations[0].identity(), "a.B <init>()V M 4 9");

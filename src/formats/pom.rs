@@ -39,7 +39,8 @@ pub fn read(path: &Path) -> Result<Pom> {
 
     let arg_line = value(surefire, "argLine").or_else(|| property("argLine")).unwrap_or_default();
     let mut test_jvm_args = shlex::split(&arg_line).unwrap_or_default();
-    test_jvm_args.extend(children(surefire, "systemPropertyVariables").map(|(name, value)| format!("-D{name}={value}")));
+    test_jvm_args
+        .extend(children(surefire, "systemPropertyVariables").map(|(name, value)| format!("-D{name}={value}")));
     // Other plug-ins fill these in during a build, typically with a coverage agent.
     test_jvm_args.retain(|argument| !argument.contains("${") && !argument.contains("@{"));
     let patterns = |name| children(surefire, name).map(|(_, pattern)| pattern).collect();

@@ -8,8 +8,8 @@ use std::io::Cursor;
 use anyhow::{Context, Result};
 use polars::prelude::*;
 use polars_utils::compression::ZstdLevel;
-use serde::de::{DeserializeOwned, IntoDeserializer};
 use serde::Serialize;
+use serde::de::{DeserializeOwned, IntoDeserializer};
 
 pub fn to_parquet(columns: Vec<Column>) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
@@ -33,20 +33,21 @@ pub fn flags(name: &str, values: impl Iterator<Item = bool>) -> Column {
 }
 
 pub fn kinds<T: Serialize>(name: &str, values: impl Iterator<Item = T>) -> Column {
-    let names: Vec<_> = values
-        .map(|kind| serde_json::json!(kind).as_str().unwrap_or_default().to_owned())
-        .collect();
+    let names: Vec<_> = values.map(|kind| serde_json::json!(kind).as_str().unwrap_or_default().to_owned()).collect();
     text(name, names.iter())
 }
 
 /// Lists of indexes, each value stored as its difference from the one before.
 pub fn indexes<L: IntoIterator<Item = u32>>(name: &str, lists: impl Iterator<Item = L>) -> Column {
-    packed(name, lists.map(|list| {
-        list.into_iter().scan(0, |previous, value| {
-            let value = i64::from(value);
-            Some(value - std::mem::replace(previous, value))
-        })
-    }))
+    packed(
+        name,
+        lists.map(|list| {
+            list.into_iter().scan(0, |previous, value| {
+                let value = i64::from(value);
+                Some(value - std::mem::replace(previous, value))
+            })
+        }),
+    )
 }
 
 pub fn counts<L: IntoIterator<Item = u32>>(name: &str, lists: impl Iterator<Item = L>) -> Column {
@@ -127,8 +128,5 @@ pub fn parse_kind<T: DeserializeOwned>(name: &str) -> Result<T> {
 }
 
 fn filled<T>(name: &str, cells: impl Iterator<Item = Option<T>>) -> Result<Vec<T>> {
-    (1..)
-        .zip(cells)
-        .map(|(row, cell)| cell.with_context(|| format!("row {row} has no valid `{name}`")))
-        .collect()
+    (1..).zip(cells).map(|(row, cell)| cell.with_context(|| format!("row {row} has no valid `{name}`"))).collect()
 }

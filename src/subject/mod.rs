@@ -2,10 +2,14 @@
 
 pub mod bundled;
 mod columns;
+#[cfg(test)]
+pub mod generated;
 mod manifest;
 mod program;
 pub mod store;
 mod tables;
+#[cfg(test)]
+mod tests;
 mod validate;
 
 use serde::{Deserialize, Serialize};

@@ -79,17 +79,4 @@ impl Program {
             .filter(|(_, node)| node.kind != NodeKind::Method)
             .map(|(index, node)| (index, self.methods[node.method as usize].file.as_str(), node.line))
     }
-
-    /// For each node, a number shared by the nodes of its source line.
-    pub fn line_numbers(&self) -> Vec<u32> {
-        let mut numbers = std::collections::HashMap::new();
-        self.nodes
-            .iter()
-            .map(|node| {
-                let next = numbers.len() as u32;
-                let file = &self.methods[node.method as usize].file;
-                *numbers.entry((file, node.line)).or_insert(next)
-            })
-            .collect()
-    }
 }

@@ -21,9 +21,8 @@ pub fn load(folder: &Path) -> Result<Subject> {
 }
 
 pub(super) fn load_with(folder: &Path, read: impl Fn(&str) -> Result<Vec<u8>>) -> Result<Subject> {
-    let damaged = |name: &str| {
-        format!("{} is damaged; restore it or collect the subject again", folder.join(name).display())
-    };
+    let damaged =
+        |name: &str| format!("{} is damaged; restore it or collect the subject again", folder.join(name).display());
     let json: serde_json::Value = serde_json::from_slice(&read(MANIFEST)?).with_context(|| damaged(MANIFEST))?;
     let version = json["format_version"].as_u64().with_context(|| damaged(MANIFEST))?;
     ensure!(
@@ -53,7 +52,9 @@ pub fn check_destination(folder: &Path) -> Result<()> {
     }
     let manifest: Option<Manifest> =
         fs::read(folder.join(MANIFEST)).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok());
-    for entry in fs::read_dir(folder).with_context(|| format!("{} is not a folder; choose another --out", folder.display()))? {
+    for entry in
+        fs::read_dir(folder).with_context(|| format!("{} is not a folder; choose another --out", folder.display()))?
+    {
         let name = entry?.file_name().to_string_lossy().into_owned();
         ensure!(
             manifest.as_ref().is_some_and(|known| name == MANIFEST || known.checksums.contains_key(&name)),
@@ -75,7 +76,8 @@ pub fn save(subject: &Subject, folder: &Path) -> Result<()> {
     let scratch = tempfile::tempdir_in(parent).with_context(cannot)?;
     let fresh = scratch.path().join("new");
 
-    let mut manifest = Manifest { format_version: FORMAT_VERSION, checksums: Default::default(), ..subject.manifest.clone() };
+    let mut manifest =
+        Manifest { format_version: FORMAT_VERSION, checksums: Default::default(), ..subject.manifest.clone() };
     for (name, columns) in tables::split(subject) {
         let (file, bytes) = (format!("{name}.parquet"), to_parquet(columns)?);
         files::write(&fresh.join(&file), &bytes)?;

@@ -49,9 +49,8 @@ pub fn join(subject: &mut Subject, name: &str, table: &Table) -> Result<()> {
         "mutants" => subject.mutants = Some(read_mutants(table)?),
         "edits" => subject.edits = read_edits(table)?,
         "left_out" => {
-            subject.left_out = izip!(table.text("id")?, table.text("reason")?)
-                .map(|(id, reason)| LeftOut { id, reason })
-                .collect();
+            subject.left_out =
+                izip!(table.text("id")?, table.text("reason")?).map(|(id, reason)| LeftOut { id, reason }).collect();
         }
         _ => {}
     }
@@ -73,22 +72,31 @@ fn program_tables(program: &Program) -> [(&'static str, Vec<Column>); 3] {
     let (methods, nodes) = (|| program.methods.iter(), || program.nodes.iter());
     let runs = || program.edges.chunk_by(|a, b| a.kind == b.kind);
     [
-        ("methods", vec![
-            text("class", methods().map(|method| &method.class)),
-            text("signature", methods().map(|method| &method.signature)),
-            text("file", methods().map(|method| &method.file)),
-        ]),
-        ("nodes", vec![
-            numbers("method", nodes().map(|node| node.method)),
-            kinds("kind", nodes().map(|node| node.kind)),
-            numbers("line", nodes().map(|node| node.line)),
-        ]),
-        ("edges", vec![
-            kinds("kind", runs().map(|run| run[0].kind)),
-            indexes("from", runs().map(|run| run.iter().map(|edge| edge.from))),
-            indexes("to", runs().map(|run| run.iter().map(|edge| edge.to))),
-            counts("variables", runs().map(|run| run.iter().map(|edge| edge.variables))),
-        ]),
+        (
+            "methods",
+            vec![
+                text("class", methods().map(|method| &method.class)),
+                text("signature", methods().map(|method| &method.signature)),
+                text("file", methods().map(|method| &method.file)),
+            ],
+        ),
+        (
+            "nodes",
+            vec![
+                numbers("method", nodes().map(|node| node.method)),
+                kinds("kind", nodes().map(|node| node.kind)),
+                numbers("line", nodes().map(|node| node.line)),
+            ],
+        ),
+        (
+            "edges",
+            vec![
+                kinds("kind", runs().map(|run| run[0].kind)),
+                indexes("from", runs().map(|run| run.iter().map(|edge| edge.from))),
+                indexes("to", runs().map(|run| run.iter().map(|edge| edge.to))),
+                counts("variables", runs().map(|run| run.iter().map(|edge| edge.variables))),
+            ],
+        ),
     ]
 }
 
@@ -97,7 +105,12 @@ fn read_edges(table: &Table) -> Result<Vec<Edge>> {
     let (from, to) = (table.indexes("from")?, table.indexes("to")?);
     for (kind, from, to, variables) in izip!(table.kinds("kind")?, from, to, table.counts("variables")?) {
         let ends = paired(from, to)?;
-        edges.extend(paired(ends, variables)?.into_iter().map(|((from, to), variables)| Edge { kind, from, to, variables }));
+        edges.extend(paired(ends, variables)?.into_iter().map(|((from, to), variables)| Edge {
+            kind,
+            from,
+            to,
+            variables,
+        }));
     }
     Ok(edges)
 }
@@ -147,7 +160,15 @@ fn read_mutants(table: &Table) -> Result<Vec<Mutant>> {
         .map(|(known, killers)| known.then_some(killers));
     let names = izip!(table.text("id")?, table.text("operator")?, table.text("status")?);
     Ok(izip!(names, table.indexes("nodes")?, table.text("tokens")?, table.indexes("covering")?, killers)
-        .map(|((id, operator, status), nodes, tokens, covering, killers)| Mutant { id, operator, status, nodes, tokens, covering, killers })
+        .map(|((id, operator, status), nodes, tokens, covering, killers)| Mutant {
+            id,
+            operator,
+            status,
+            nodes,
+            tokens,
+            covering,
+            killers,
+        })
         .collect())
 }
 
@@ -168,6 +189,14 @@ fn read_edits(table: &Table) -> Result<Vec<Edit>> {
     let names = izip!(table.text("id")?, table.text("dataset")?, table.text("origin")?);
     let results = izip!(table.indexes("failing")?, table.flags("only_exception_type")?);
     Ok(izip!(names, table.indexes("nodes")?, table.text("tokens")?, results)
-        .map(|((id, dataset, origin), nodes, tokens, (failing, only_exception_type))| Edit { id, dataset, origin, nodes, tokens, failing, only_exception_type })
+        .map(|((id, dataset, origin), nodes, tokens, (failing, only_exception_type))| Edit {
+            id,
+            dataset,
+            origin,
+            nodes,
+            tokens,
+            failing,
+            only_exception_type,
+        })
         .collect())
 }

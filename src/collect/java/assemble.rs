@@ -18,7 +18,13 @@ use crate::subject::{Edit, FORMAT_VERSION, LeftOut, Manifest, Mutant, Program, S
 
 type Positions<'a> = HashMap<&'a String, TestIndex>;
 
-pub fn subject(project: &Project, bytecode: Bytecode, traced: &Traced, matrix: Option<&Matrix>, tried: &[(&str, Vec<(Candidate, Label)>)]) -> Subject {
+pub fn subject(
+    project: &Project,
+    bytecode: Bytecode,
+    traced: &Traced,
+    matrix: Option<&Matrix>,
+    tried: &[(&str, Vec<(Candidate, Label)>)],
+) -> Subject {
     let Bytecode { mut program, test_code, .. } = bytecode;
     let mut subject = Subject { manifest: manifest(project), ..Subject::default() };
     let (mut unique_ids, mut seconds) = (Vec::new(), Vec::new());
@@ -30,13 +36,20 @@ pub fn subject(project: &Project, bytecode: Bytecode, traced: &Traced, matrix: O
             subject.left_out.push(LeftOut { id, reason: reason.clone() });
             continue;
         }
-        let (identifiers, calls) = test_code.get(&(case.class.clone(), case.method.clone())).cloned().unwrap_or_default();
+        let (identifiers, calls) =
+            test_code.get(&(case.class.clone(), case.method.clone())).cloned().unwrap_or_default();
         let class = case.class.rsplit('.').next().unwrap_or_default();
-        subject.tests.push(Test { id, tokens: tokens::words(&format!("{class} {} {identifiers}", case.method)), calls });
+        subject.tests.push(Test {
+            id,
+            tokens: tokens::words(&format!("{class} {} {identifiers}", case.method)),
+            calls,
+        });
         seconds.push(case.seconds());
         unique_ids.push(unique_id);
     }
-    subject.left_out.extend(traced.suite.broken.iter().map(|(class, reason)| LeftOut { id: class.clone(), reason: reason.clone() }));
+    subject.left_out.extend(
+        traced.suite.broken.iter().map(|(class, reason)| LeftOut { id: class.clone(), reason: reason.clone() }),
+    );
     let uncompiled = project.build.uncompiled.iter();
     subject.left_out.extend(uncompiled.map(|file| LeftOut { id: file.clone(), reason: "does not compile".into() }));
     subject.seconds = Some(seconds);
@@ -53,7 +66,12 @@ pub fn subject(project: &Project, bytecode: Bytecode, traced: &Traced, matrix: O
     }
     for (dataset, tried) in tried {
         subject.manifest.tallies.insert((*dataset).into(), tally(tried.iter().map(|(_, label)| label.fate().into())));
-        subject.edits.extend(tried.iter().sorted_by_key(|(edit, _)| edit.number).filter_map(|(candidate, label)| edit(dataset, candidate, label, &positions)));
+        subject.edits.extend(
+            tried
+                .iter()
+                .sorted_by_key(|(edit, _)| edit.number)
+                .filter_map(|(candidate, label)| edit(dataset, candidate, label, &positions)),
+        );
     }
     subject.program = Some(program);
     subject
@@ -63,7 +81,9 @@ pub fn subject(project: &Project, bytecode: Bytecode, traced: &Traced, matrix: O
 fn test_id(case: &Case) -> String {
     let class = if case.class.is_empty() { &case.root } else { &case.class };
     let name = match (case.name.find('('), case.name.find(')')) {
-        (Some(open), Some(close)) if case.name[..open] == case.method && open < close => format!("{}{}", case.method, &case.name[close + 1..]),
+        (Some(open), Some(close)) if case.name[..open] == case.method && open < close => {
+            format!("{}{}", case.method, &case.name[close + 1..])
+        }
         _ => case.name.clone(),
     };
     // An order file has one id a line.
@@ -87,7 +107,10 @@ fn manifest(project: &Project) -> Manifest {
     Manifest {
         format_version: FORMAT_VERSION,
         name: folder_name(&options.out),
-        family: options.family.clone().unwrap_or_else(|| pom.artifact.trim_end_matches(|c: char| c.is_ascii_digit()).into()),
+        family: options
+            .family
+            .clone()
+            .unwrap_or_else(|| pom.artifact.trim_end_matches(|c: char| c.is_ascii_digit()).into()),
         origin: if Path::new(&options.source).is_dir() { format!("a local build of {release}") } else { release },
         licence: pom.licence.clone(),
         command: Some(options.command()),
@@ -111,7 +134,9 @@ fn mutants(project: &Project, program: &Program, matrix: &Matrix, positions: &Po
     let mut sources: HashMap<&str, Vec<String>> = HashMap::new();
     let mut mutants = Vec::new();
     for mutation in &matrix.mutations {
-        let Some(nodes) = by_line.get(&(&mutation.mutated_class, mutation.signature(), mutation.line_number)) else { continue };
+        let Some(nodes) = by_line.get(&(&mutation.mutated_class, mutation.signature(), mutation.line_number)) else {
+            continue;
+        };
         let file = &program.methods[program.method_of(nodes[0]) as usize].file;
         let lines = sources.entry(file).or_insert_with(|| {
             // Generated classes have no source here, and so no tokens.

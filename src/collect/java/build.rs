@@ -48,7 +48,9 @@ impl Source {
         };
         let mut found = Vec::new();
         // Links are followed, so that nothing in the copy leads back into the user's tree.
-        for entry in WalkDir::new(&root).follow_links(true).sort_by_file_name().into_iter().filter_entry(|e| wanted(e.path())) {
+        for entry in
+            WalkDir::new(&root).follow_links(true).sort_by_file_name().into_iter().filter_entry(|e| wanted(e.path()))
+        {
             match entry {
                 Ok(entry) if entry.file_type().is_file() => found.push(entry.path().strip_prefix(&root)?.to_owned()),
                 Ok(_) => {}
@@ -89,7 +91,11 @@ impl Build {
     }
 
     fn language_options(&self) -> Vec<String> {
-        let level = self.pom.java.iter().flat_map(|level| ["-source".into(), level.to_string(), "-target".into(), level.to_string()]);
+        let level = self
+            .pom
+            .java
+            .iter()
+            .flat_map(|level| ["-source".into(), level.to_string(), "-target".into(), level.to_string()]);
         level.chain(["-encoding".into(), self.encoding()]).collect()
     }
 
@@ -108,7 +114,12 @@ fn describe(tools: &Tools, workspace: &Workspace, root: &Path, module: &str, goa
     tools.maven(&folder, &["--non-recursive", &help_goal("effective-pom"), "-Doutput=firstfail-pom.xml"], &log)?;
     let pom = pom::read(&folder.join("firstfail-pom.xml"))?;
     ensure!(pom.packaging.as_deref() != Some("pom"), "{} only gathers modules; choose one with --module", pom.artifact);
-    Ok(Build { libraries: maven::read_classpath(&folder.join("firstfail-classpath.txt"))?, folder, pom, uncompiled: Vec::new() })
+    Ok(Build {
+        libraries: maven::read_classpath(&folder.join("firstfail-classpath.txt"))?,
+        folder,
+        pom,
+        uncompiled: Vec::new(),
+    })
 }
 
 fn build_release(tools: &Tools, workspace: &Workspace, release: &Release, folder: &Path) -> Result<Build> {
@@ -144,7 +155,9 @@ fn build_release(tools: &Tools, workspace: &Workspace, release: &Release, folder
     let classpath = [&[classes], &build.libraries[..]].concat();
     while let Err(problem) = tools.compile(&tests, &classpath, &options, &test_classes) {
         let log = String::from_utf8_lossy(&files::read(&test_classes.with_extension("log"))?).into_owned();
-        let blamed = |file: &mut PathBuf| log.lines().any(|line| line.contains(": error:") && line.starts_with(&*file.to_string_lossy()));
+        let blamed = |file: &mut PathBuf| {
+            log.lines().any(|line| line.contains(": error:") && line.starts_with(&*file.to_string_lossy()))
+        };
         let dropped: Vec<PathBuf> = tests.extract_if(.., blamed).collect();
         if dropped.is_empty() || tests.is_empty() {
             return Err(problem);

@@ -34,12 +34,21 @@ pub fn analyse(project: &Project) -> Result<Bytecode> {
     for row in tsv::read(&folder.join("nodes.tsv"))? {
         let kind = parse_kind(row.text(0))?;
         if kind == NodeKind::Method {
-            program.methods.push(Method { class: row.text(2).into(), signature: row.text(3).into(), file: row.text(4).into() });
+            program.methods.push(Method {
+                class: row.text(2).into(),
+                signature: row.text(3).into(),
+                file: row.text(4).into(),
+            });
         }
         program.nodes.push(Node { method: program.methods.len() as u32 - 1, kind, line: row.number(1)? });
     }
     for row in tsv::read(&folder.join("edges.tsv"))? {
-        program.edges.push(Edge { kind: parse_kind(row.text(0))?, from: row.number(1)?, to: row.number(2)?, variables: row.number(3)? });
+        program.edges.push(Edge {
+            kind: parse_kind(row.text(0))?,
+            from: row.number(1)?,
+            to: row.number(2)?,
+            variables: row.number(3)?,
+        });
     }
     program.edges.extend(control_dependence::edges(&program));
     program.edges.sort();
@@ -51,8 +60,10 @@ pub fn analyse(project: &Project) -> Result<Bytecode> {
     let defaults = SUREFIRE_DEFAULTS.map(String::from);
     let includes = patterns(if pom.test_includes.is_empty() { &defaults } else { &pom.test_includes })?;
     let excludes = patterns(&[&pom.test_excludes[..], &project.options.exclude].concat())?;
-    let mut test_classes: Vec<String> = tsv::read(&folder.join("test-classes.tsv"))?.iter().map(|row| row.text(0).into()).collect();
-    test_classes.retain(|class| includes.is_match(class.replace('.', "/")) && !excludes.is_match(class.replace('.', "/")));
+    let mut test_classes: Vec<String> =
+        tsv::read(&folder.join("test-classes.tsv"))?.iter().map(|row| row.text(0).into()).collect();
+    test_classes
+        .retain(|class| includes.is_match(class.replace('.', "/")) && !excludes.is_match(class.replace('.', "/")));
     Ok(Bytecode { program, test_classes, test_code })
 }
 

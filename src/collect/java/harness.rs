@@ -48,9 +48,13 @@ pub fn prepare(tools: &Tools, workspace: &Workspace, build: &Build) -> Result<Ha
     }
     let mut junit = maven::classpath(tools, &workspace.path("junit"), &junit)?;
     // Hamcrest's jars overlap, so the project's own must come first.
-    let own_hamcrest = build.libraries.iter().filter(|jar| jar.file_name().is_some_and(|name| name.to_string_lossy().starts_with("hamcrest")));
+    let own_hamcrest = build
+        .libraries
+        .iter()
+        .filter(|jar| jar.file_name().is_some_and(|name| name.to_string_lossy().starts_with("hamcrest")));
     junit.splice(0..0, own_hamcrest.cloned());
-    let analysis = [format!("org.pitest:pitest-command-line:{PIT_VERSION}"), format!("org.ow2.asm:asm-analysis:{ASM_VERSION}")];
+    let analysis =
+        [format!("org.pitest:pitest-command-line:{PIT_VERSION}"), format!("org.ow2.asm:asm-analysis:{ASM_VERSION}")];
     let analysis = maven::classpath(tools, &workspace.path("analysis"), &analysis)?;
 
     let classes = workspace.path("helpers");

@@ -33,7 +33,9 @@ impl Release {
 
     fn dependency(&self, extra: &str) -> String {
         let Self { group, artifact, version } = self;
-        format!("<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version>{extra}</dependency>")
+        format!(
+            "<dependency><groupId>{group}</groupId><artifactId>{artifact}</artifactId><version>{version}</version>{extra}</dependency>"
+        )
     }
 }
 
@@ -46,7 +48,8 @@ pub fn help_goal(name: &str) -> String {
 }
 
 fn write_pom(folder: &Path, name: &str, body: &str) -> Result<()> {
-    let head = "<modelVersion>4.0.0</modelVersion><groupId>firstfail</groupId><version>0</version><packaging>pom</packaging>";
+    let head =
+        "<modelVersion>4.0.0</modelVersion><groupId>firstfail</groupId><version>0</version><packaging>pom</packaging>";
     files::write(&folder.join("pom.xml"), format!("<project>{head}<artifactId>{name}</artifactId>{body}</project>"))
 }
 
@@ -58,7 +61,11 @@ pub fn read_classpath(file: &Path) -> Result<Vec<PathBuf>> {
 pub fn classpath(tools: &Tools, folder: &Path, releases: &[String]) -> Result<Vec<PathBuf>> {
     let dependencies: Result<String> = releases.iter().map(|text| Ok(Release::parse(text)?.dependency(""))).collect();
     write_pom(folder, "tools", &format!("<dependencies>{}</dependencies>", dependencies?))?;
-    tools.maven(folder, &[&dependency_goal("build-classpath"), "-Dmdep.outputFile=classpath.txt"], &folder.join("maven.log"))?;
+    tools.maven(
+        folder,
+        &[&dependency_goal("build-classpath"), "-Dmdep.outputFile=classpath.txt"],
+        &folder.join("maven.log"),
+    )?;
     read_classpath(&folder.join("classpath.txt"))
 }
 
@@ -84,7 +91,13 @@ pub fn versions(tools: &Tools, folder: &Path, group: &str, artifact: &str) -> Re
     // Resolving a range makes Maven keep the list of versions in its local repository.
     let any = Release { group: group.into(), artifact: artifact.into(), version: "[0,0.0.0.1]".into() };
     write_pom(folder, "versions", &format!("<dependencies>{}</dependencies>", any.dependency("")))?;
-    let goals = ["--fail-never", &help_goal("evaluate"), "-Dexpression=settings.localRepository", "-Doutput=repository.txt", &dependency_goal("resolve")];
+    let goals = [
+        "--fail-never",
+        &help_goal("evaluate"),
+        "-Dexpression=settings.localRepository",
+        "-Doutput=repository.txt",
+        &dependency_goal("resolve"),
+    ];
     tools.maven(folder, &goals, &folder.join("maven.log"))?;
     let repository = files::read_text(&folder.join("repository.txt"))?;
     let local = Path::new(repository.trim()).join(group.replace('.', "/")).join(artifact);

@@ -30,7 +30,8 @@ pub fn collect(options: &Options) -> Result<Option<Subject>> {
     let work = Workspace::location(options)?;
     let source = Source::identify(options, &work)?;
     let tools = Tools::find()?;
-    let measuring = (&options.module, &options.exclude, &options.jvm_arg, options.repeats, options.test_timeout, options.seed);
+    let measuring =
+        (&options.module, &options.exclude, &options.jvm_arg, options.repeats, options.test_timeout, options.seed);
     let inputs = format!("{} {} {} {measuring:?}", env!("CARGO_PKG_VERSION"), tools.jdk_version, source.fingerprint()?);
     let workspace = Workspace::open(work, &inputs)?;
     let stops_after = |stage| options.stop_after == Some(stage);
@@ -53,7 +54,8 @@ pub fn collect(options: &Options) -> Result<Option<Subject>> {
     if stops_after(Stage::Traces) {
         return Ok(None);
     }
-    let matrix = (options.mutants > 0).then(|| mutation::analyse(&project, &bytecode.program, &mut traced.suite)).transpose()?;
+    let matrix =
+        (options.mutants > 0).then(|| mutation::analyse(&project, &bytecode.program, &mut traced.suite)).transpose()?;
     if stops_after(Stage::Mutants) {
         return Ok(None);
     }

@@ -42,7 +42,9 @@ pub fn analyse(project: &Project, program: &Program, suite: &mut Suite) -> Resul
     let matrix = Matrix {
         mutations: finished(&folder)?,
         population: sample_size(&folder, 1).unwrap_or(0),
-        seconds: attempts(&folder).filter_map(|attempt| files::read_text(&attempt.join("seconds")).ok()?.parse::<f64>().ok()).sum(),
+        seconds: attempts(&folder)
+            .filter_map(|attempt| files::read_text(&attempt.join("seconds")).ok()?.parse::<f64>().ok())
+            .sum(),
         tests: suite.kept().map(|(id, _)| id.clone()).collect(),
     };
     for name in files::read_text(&folder.join("failing.txt")).unwrap_or_default().lines() {
@@ -60,7 +62,11 @@ fn run(project: &Project, program: &Program, suite: &Suite, folder: &Path) -> Re
 
     let (options, pom) = (project.options, &project.build.pom);
     let home = format!("-Dfirstfail.pit={}", folder.display());
-    let properties = [home.clone(), format!("-Dfirstfail.seed={}", options.seed), format!("-Dfirstfail.mutants={}", options.mutants.min(i32::MAX as usize))];
+    let properties = [
+        home.clone(),
+        format!("-Dfirstfail.seed={}", options.seed),
+        format!("-Dfirstfail.mutants={}", options.mutants.min(i32::MAX as usize)),
+    ];
     // A minion lives for one class, too briefly for the optimizing compiler to pay.
     let minion = [project.test_jvm_args(), vec![home, "-XX:TieredStopAtLevel=1".into()]].concat();
     let quoted = |argument: &String| format!("\"{}\"", argument.replace('\\', "\\\\").replace('"', "\\\""));
@@ -73,8 +79,18 @@ fn run(project: &Project, program: &Program, suite: &Suite, folder: &Path) -> Re
     let package = |class: &str| class.rsplit_once('.').map_or(class.to_owned(), |(package, _)| format!("{package}.*"));
     let targets = program.methods.iter().map(|method| package(&method.class)).unique().join(",");
     command.args(["--targetClasses", &targets, "--targetTests", &suite.roots().join(",")]);
-    command.args(["--fullMutationMatrix=true", "--outputFormats=XML", "--timestampedReports=false", "--skipFailingTests=true"]);
-    command.args(["--includeLaunchClasspath=false", "--failWhenNoMutations=false", "--timeoutConst=2000", "--timeoutFactor=2"]);
+    command.args([
+        "--fullMutationMatrix=true",
+        "--outputFormats=XML",
+        "--timestampedReports=false",
+        "--skipFailingTests=true",
+    ]);
+    command.args([
+        "--includeLaunchClasspath=false",
+        "--failWhenNoMutations=false",
+        "--timeoutConst=2000",
+        "--timeoutFactor=2",
+    ]);
     let log = attempt.join("pit.log");
     tools::log_to(&mut command, &log)?;
     let mut child = command.stdin(Stdio::piped()).spawn().context("cannot start PIT")?;
@@ -93,7 +109,11 @@ fn run(project: &Project, program: &Program, suite: &Suite, folder: &Path) -> Re
             break status;
         }
     };
-    if status.success() && finished(folder)?.len() == sample_size(folder, 0).unwrap_or(0) { Ok(()) } else { Err(tools::failure("PIT", &log)) }
+    if status.success() && finished(folder)?.len() == sample_size(folder, 0).unwrap_or(0) {
+        Ok(())
+    } else {
+        Err(tools::failure("PIT", &log))
+    }
 }
 
 fn attempts(folder: &Path) -> impl Iterator<Item = std::path::PathBuf> {
@@ -106,7 +126,8 @@ fn report(attempt: &Path) -> String {
 
 fn finished(folder: &Path) -> Result<Vec<Mutation>> {
     let read = |attempt: std::path::PathBuf| {
-        pit::finished_mutations(&report(&attempt)).with_context(|| format!("cannot read PIT's report in {}", attempt.display()))
+        pit::finished_mutations(&report(&attempt))
+            .with_context(|| format!("cannot read PIT's report in {}", attempt.display()))
     };
     attempts(folder).map(read).flatten_ok().collect()
 }

@@ -66,7 +66,14 @@ impl Suite {
     }
 
     /// Runs a class, again without any test that hangs. Tests that do not pass are left out for `reason`.
-    pub fn run_class(&mut self, worker: &mut Worker, command: &str, root: &str, limit: Duration, reason: &str) -> Result<Vec<Row>> {
+    pub fn run_class(
+        &mut self,
+        worker: &mut Worker,
+        command: &str,
+        root: &str,
+        limit: Duration,
+        reason: &str,
+    ) -> Result<Vec<Row>> {
         let events = loop {
             let reply = worker.ask(command, &[root.into()], |_| limit)?;
             if reply.complete {
@@ -77,7 +84,11 @@ impl Suite {
                 Some(culprit) if self.banned.insert(method_of(&culprit).into()) => {
                     let banned = method_of(&culprit);
                     worker.always("skip", &[banned.into()])?;
-                    self.tests.entry(culprit.clone()).or_insert_with(|| Case { root: root.into(), name: last_segment(banned), ..Case::default() });
+                    self.tests.entry(culprit.clone()).or_insert_with(|| Case {
+                        root: root.into(),
+                        name: last_segment(banned),
+                        ..Case::default()
+                    });
                     let affected: Vec<_> = self.tests.keys().filter(|id| id.starts_with(banned)).cloned().collect();
                     affected.iter().for_each(|id| self.leave_out(id, &stuck));
                 }
@@ -87,8 +98,10 @@ impl Suite {
                 }
             }
         };
-        let passed: BTreeSet<&str> = events.iter().filter(|e| e.text(0) == "test" && e.text(5) == "passed").map(|e| e.text(1)).collect();
-        let broken: Vec<&str> = events.iter().filter(|event| event.text(0) == "broken").map(|event| event.text(1)).collect();
+        let passed: BTreeSet<&str> =
+            events.iter().filter(|e| e.text(0) == "test" && e.text(5) == "passed").map(|e| e.text(1)).collect();
+        let broken: Vec<&str> =
+            events.iter().filter(|event| event.text(0) == "broken").map(|event| event.text(1)).collect();
         for (id, case) in self.tests.iter_mut().filter(|(_, case)| case.root == root) {
             if !passed.contains(id.as_str()) || broken.iter().any(|container| id.starts_with(container)) {
                 case.left_out.get_or_insert_with(|| reason.into());
@@ -107,7 +120,14 @@ impl Suite {
                         _ => Some(format!("fails on the unchanged program: {}", exception_name(event.text(7)))),
                     };
                     let [class, method, name] = [2, 3, 4].map(|column| event.text(column).to_owned());
-                    self.tests.entry(event.text(1).into()).or_insert(Case { root: root.into(), class, method, name, nanos: Vec::new(), left_out });
+                    self.tests.entry(event.text(1).into()).or_insert(Case {
+                        root: root.into(),
+                        class,
+                        method,
+                        name,
+                        nanos: Vec::new(),
+                        left_out,
+                    });
                 }
                 "broken" => {
                     self.broken.insert(root.into(), format!("its set-up fails: {}", exception_name(event.text(2))));
@@ -137,7 +157,9 @@ pub fn measure(project: &Project, classes: &[String]) -> Result<Suite> {
         roots.shuffle(&mut random);
         for root in &roots {
             for event in suite.run_class(&mut worker, "run", root, limit, "flaky: does not pass when repeated")? {
-                if let Some(case) = suite.tests.get_mut(event.text(1)).filter(|case| event.text(0) == "test" && case.root == *root) {
+                if let Some(case) =
+                    suite.tests.get_mut(event.text(1)).filter(|case| event.text(0) == "test" && case.root == *root)
+                {
                     case.nanos.push(event.number(6)?);
                 }
             }

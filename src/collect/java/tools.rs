@@ -29,11 +29,17 @@ impl Tools {
             })
         };
         let (javac, java) = (in_jdk("javac")?, in_jdk("java")?);
-        let maven = which::which("mvn").ok().context("collect needs Maven, and found no `mvn`; install Maven 3.6.3 or later and put it on PATH")?;
+        let maven = which::which("mvn")
+            .ok()
+            .context("collect needs Maven, and found no `mvn`; install Maven 3.6.3 or later and put it on PATH")?;
         let banner = Command::new(&javac).arg("-version").output().context("cannot start javac")?;
         let jdk_version = String::from_utf8_lossy(&banner.stdout).trim().trim_start_matches("javac ").to_owned();
         let major = jdk_version.split(['.', '-']).next().and_then(|major| major.parse::<u32>().ok());
-        ensure!(major >= Some(OLDEST_JDK), "{} is older than JDK {OLDEST_JDK}; set JAVA_HOME to a later one", javac.display());
+        ensure!(
+            major >= Some(OLDEST_JDK),
+            "{} is older than JDK {OLDEST_JDK}; set JAVA_HOME to a later one",
+            javac.display()
+        );
         Ok(Self { java, javac, maven, jdk_version })
     }
 
@@ -47,7 +53,8 @@ impl Tools {
     pub fn compile(&self, sources: &[PathBuf], classpath: &[PathBuf], options: &[String], out: &Path) -> Result<()> {
         std::fs::create_dir_all(out)?;
         let list = out.with_extension("sources");
-        let quoted = |path: &PathBuf| format!("\"{}\"", path.display().to_string().replace('\\', "\\\\").replace('"', "\\\""));
+        let quoted =
+            |path: &PathBuf| format!("\"{}\"", path.display().to_string().replace('\\', "\\\\").replace('"', "\\\""));
         files::write(&list, sources.iter().map(quoted).join("\n"))?;
         let mut command = Command::new(&self.javac);
         command.args(["-J-XX:TieredStopAtLevel=1", "-g", "-nowarn", "-proc:none"]).args(options);

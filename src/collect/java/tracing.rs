@@ -102,7 +102,12 @@ impl Traced {
             .map(|trace| Trace {
                 nodes: trace.nodes.clone(),
                 // Racing threads can pair a decision with another thread's statement.
-                edges: trace.transfers.iter().filter_map(|&(from, to, count)| Some((*positions.get(&(from, to))?, count))).sorted().collect(),
+                edges: trace
+                    .transfers
+                    .iter()
+                    .filter_map(|&(from, to, count)| Some((*positions.get(&(from, to))?, count)))
+                    .sorted()
+                    .collect(),
                 method_order: trace.method_order.clone(),
             })
             .collect()

@@ -11,7 +11,8 @@ use crate::files;
 pub struct Row(pub Vec<String>);
 
 pub fn line<S: AsRef<str>>(fields: &[S]) -> String {
-    let escape = |field: &S| field.as_ref().replace('\\', "\\\\").replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r");
+    let escape =
+        |field: &S| field.as_ref().replace('\\', "\\\\").replace('\t', "\\t").replace('\n', "\\n").replace('\r', "\\r");
     fields.iter().map(escape).join("\t") + "\n"
 }
 

@@ -51,7 +51,10 @@ impl<'a> Worker<'a> {
     /// Loads the project afresh, with the classes of `overlay` in place of the original ones.
     pub fn load(&mut self, overlay: Option<&std::path::Path>) -> Result<()> {
         let pom = &self.project.build.pom;
-        let folders = overlay.map(|folder| folder.display().to_string()).into_iter().chain([pom.test_classes.clone(), pom.classes.clone()]);
+        let folders = overlay
+            .map(|folder| folder.display().to_string())
+            .into_iter()
+            .chain([pom.test_classes.clone(), pom.classes.clone()]);
         self.standing.retain(|request| request[0] != "load");
         self.always("load", &folders.collect::<Vec<_>>())
     }
@@ -75,7 +78,12 @@ impl<'a> Worker<'a> {
         let log = self.project.workspace.path("worker.log");
         let mut command = self.project.tools.java(&self.project.test_classpath())?;
         command.args(&self.jvm_args).arg("firstfail.run.Worker").current_dir(&self.project.build.folder);
-        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(&log)?).spawn().context("cannot start java")?;
+        let mut child = command
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(File::create(&log)?)
+            .spawn()
+            .context("cannot start java")?;
         let output = BufReader::new(child.stdout.take().context("java has no output")?);
         let (sender, events) = channel();
         std::thread::spawn(move || {

@@ -33,14 +33,20 @@ impl Candidate {
     }
 }
 
-pub fn list(project: &Project, program: &Program, dataset: &str, arguments: &dyn Fn() -> Result<Vec<String>>) -> Result<Vec<Candidate>> {
+pub fn list(
+    project: &Project,
+    program: &Program,
+    dataset: &str,
+    arguments: &dyn Fn() -> Result<Vec<String>>,
+) -> Result<Vec<Candidate>> {
     let listing = project.workspace.path(dataset).join("candidates.tsv");
     project.workspace.stage(&format!("{dataset}/listed"), || {
         let mut command = project.helper(&[], "firstfail.edit.CandidatesMain")?;
         command.arg(&listing).args([&project.build.pom.sources, &project.build.encoding(), dataset]).args(arguments()?);
         tools::run(command, &listing.with_extension("log"))
     })?;
-    let by_file: HashMap<&str, Vec<(NodeIndex, u32)>> = program.statements().map(|(node, file, line)| (file, (node, line))).into_group_map();
+    let by_file: HashMap<&str, Vec<(NodeIndex, u32)>> =
+        program.statements().map(|(node, file, line)| (file, (node, line))).into_group_map();
 
     let mut candidates = Vec::new();
     for (number, row) in tsv::read(&listing)?.into_iter().enumerate() {
@@ -70,7 +76,9 @@ pub fn list(project: &Project, program: &Program, dataset: &str, arguments: &dyn
 
 /// The nodes on the lines, or on the nearest line with code, as for an insertion.
 fn nodes_at(nodes: &[(NodeIndex, u32)], lines: Range<u32>) -> Vec<NodeIndex> {
-    let distance = |line: u32| if lines.contains(&line) { (0, false) } else { (1 + line.abs_diff(lines.start), line < lines.start) };
+    let distance = |line: u32| {
+        if lines.contains(&line) { (0, false) } else { (1 + line.abs_diff(lines.start), line < lines.start) }
+    };
     nodes.iter().min_set_by_key(|(_, line)| distance(*line)).into_iter().map(|&(node, _)| node).collect()
 }
 
@@ -117,7 +125,8 @@ mod tests {
 
     #[test]
     fn layout_and_comments_are_no_change() {
-        let change = Change::between("{\n // why\n final int a = 1;\n use(a);\n}", "{\nint a=1;\n check(a);\n use(a);\n}");
+        let change =
+            Change::between("{\n // why\n final int a = 1;\n use(a);\n}", "{\nint a=1;\n check(a);\n use(a);\n}");
         assert_eq!((change.hunks.len(), change.hunks[0].start, change.hunks[0].end), (1, 3, 3));
         assert_eq!((change.removed.as_str(), change.added.trim()), ("", "check(a);"));
     }

@@ -23,7 +23,9 @@ pub fn releases(project: &Project) -> Result<Vec<String>> {
         }
     }
     if found.is_empty() {
-        eprintln!("warning: found no earlier release with sources, so there will be no `reverted` faults; name some with --earlier");
+        eprintln!(
+            "warning: found no earlier release with sources, so there will be no `reverted` faults; name some with --earlier"
+        );
     }
     Ok(found)
 }
@@ -47,7 +49,11 @@ fn published(project: &Project, coordinates: &str) -> Result<Vec<String>> {
         };
         let sources = folder.join(&release.version);
         maven::unpack(&jar, &sources)?;
-        if walkdir::WalkDir::new(&sources).into_iter().flatten().any(|entry| entry.path().extension().is_some_and(|e| e == "java")) {
+        if walkdir::WalkDir::new(&sources)
+            .into_iter()
+            .flatten()
+            .any(|entry| entry.path().extension().is_some_and(|e| e == "java"))
+        {
             found.extend([release.version.clone(), sources.display().to_string()]);
         }
     }
@@ -55,13 +61,15 @@ fn published(project: &Project, coordinates: &str) -> Result<Vec<String>> {
 }
 
 fn older_than(versions: Vec<String>, current: &str) -> Vec<String> {
-    let older = versions.into_iter().unique().filter(|version| rank(version) < rank(current) && !version.ends_with("SNAPSHOT"));
+    let older =
+        versions.into_iter().unique().filter(|version| rank(version) < rank(current) && !version.ends_with("SNAPSHOT"));
     older.sorted_by_key(|version| rank(version)).rev().collect()
 }
 
 /// By number, with a qualifier such as `-beta` before the plain release.
 fn rank(version: &str) -> (Vec<u64>, bool, String) {
-    let (numbers, qualifier) = version.split_at(version.find(|c: char| c != '.' && !c.is_ascii_digit()).unwrap_or(version.len()));
+    let (numbers, qualifier) =
+        version.split_at(version.find(|c: char| c != '.' && !c.is_ascii_digit()).unwrap_or(version.len()));
     let mut numbers: Vec<u64> = numbers.split('.').filter_map(|part| part.parse().ok()).collect();
     while numbers.last() == Some(&0) {
         numbers.pop();
@@ -73,7 +81,8 @@ fn rank(version: &str) -> (Vec<u64>, bool, String) {
 mod tests {
     #[test]
     fn versions_compare_as_numbers_and_later_ones_are_dropped() {
-        let versions = ["1.2", "1.10.0", "1.9", "1.10-rc1", "1.11", "20040117.000000", "1.3-SNAPSHOT"].map(String::from);
+        let versions =
+            ["1.2", "1.10.0", "1.9", "1.10-rc1", "1.11", "20040117.000000", "1.3-SNAPSHOT"].map(String::from);
         assert_eq!(super::older_than(versions.into(), "1.10"), ["1.10-rc1", "1.9", "1.2"]);
     }
 }

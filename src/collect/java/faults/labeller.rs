@@ -58,11 +58,14 @@ impl Label {
         };
         let (removed, added) = (names(&candidate.removed), names(&candidate.added));
         let swapped_in = |message: &str| {
-            let thrown = message.split(':').next().and_then(|name| name.rsplit('.').next()).unwrap_or_default().to_owned();
+            let thrown =
+                message.split(':').next().and_then(|name| name.rsplit('.').next()).unwrap_or_default().to_owned();
             !removed.is_empty() && added.contains(&thrown) && !removed.contains(&thrown)
         };
         let says_so = |message: &str| {
-            ["Unexpected exception type thrown", "Unexpected exception, expected<", "unexpected exception type thrown"].iter().any(|phrase| message.contains(phrase))
+            ["Unexpected exception type thrown", "Unexpected exception, expected<", "unexpected exception type thrown"]
+                .iter()
+                .any(|phrase| message.contains(phrase))
         };
         failures.values().all(|message| says_so(message) || swapped_in(message))
     }
@@ -78,7 +81,11 @@ pub struct Labeller<'a> {
 impl<'a> Labeller<'a> {
     pub fn new(project: &'a Project, bytecode: &'a Bytecode, traced: &'a Traced) -> Result<Self> {
         // Classes are loaded anew for each edit, too often for the optimizing compiler to pay.
-        let mut worker = traced.suite.worker(project, &bytecode.test_classes, &["-XX:TieredStopAtLevel=1".into(), "-XX:ReservedCodeCacheSize=256m".into()])?;
+        let mut worker = traced.suite.worker(
+            project,
+            &bytecode.test_classes,
+            &["-XX:TieredStopAtLevel=1".into(), "-XX:ReservedCodeCacheSize=256m".into()],
+        )?;
         worker.always("compiler", &[vec![project.build.encoding()], project.build.javac_options()?].concat())?;
         Ok(Self { project, program: &bytecode.program, traced, worker })
     }
@@ -105,7 +112,8 @@ impl<'a> Labeller<'a> {
         // Whole classes run, since a test can be hurt by state that its neighbour's call left.
         let methods: HashSet<u32> = candidate.nodes.iter().map(|&node| self.program.method_of(node)).collect();
         let reaches = |entries: &[u32]| entries.iter().any(|&entry| methods.contains(&self.program.method_of(entry)));
-        let roots: Vec<&String> = self.traced.reached.iter().filter(|(_, entries)| reaches(entries)).map(|(root, _)| root).collect();
+        let roots: Vec<&String> =
+            self.traced.reached.iter().filter(|(_, entries)| reaches(entries)).map(|(root, _)| root).collect();
         let Some(failures) = self.failures(Some(&overlay), &roots)? else { return Ok(Label::Hangs) };
         if failures.is_empty() {
             return Ok(Label::Harmless);
@@ -129,7 +137,11 @@ impl<'a> Labeller<'a> {
         let suite = &self.traced.suite;
         let longest = f64::from(self.project.options.test_timeout);
         let limit = |id: &str| {
-            let usual = suite.tests.get(id).filter(|case| case.left_out.is_none()).map_or(longest, |case| 10.0 * case.seconds());
+            let usual = suite
+                .tests
+                .get(id)
+                .filter(|case| case.left_out.is_none())
+                .map_or(longest, |case| 10.0 * case.seconds());
             Duration::from_secs_f64(3.0 + usual)
         };
         self.worker.load(overlay)?;
@@ -139,16 +151,25 @@ impl<'a> Labeller<'a> {
             if !reply.complete {
                 return Ok(None);
             }
-            let results: BTreeMap<&str, _> = reply.events.iter().filter(|event| event.text(0) == "test").map(|event| (event.text(1), event)).collect();
+            let results: BTreeMap<&str, _> = reply
+                .events
+                .iter()
+                .filter(|event| event.text(0) == "test")
+                .map(|event| (event.text(1), event))
+                .collect();
             // JUnit 4 reports a class that cannot start as one failing test of a new name.
-            let unknown_failure = results.iter().find(|(id, event)| event.text(5) == "failed" && !suite.tests.contains_key(**id));
+            let unknown_failure =
+                results.iter().find(|(id, event)| event.text(5) == "failed" && !suite.tests.contains_key(**id));
             for (id, _) in suite.kept().filter(|(_, case)| case.root == *root) {
-                let broken = reply.events.iter().find(|event| event.text(0) == "broken" && id.starts_with(event.text(1)));
+                let broken =
+                    reply.events.iter().find(|event| event.text(0) == "broken" && id.starts_with(event.text(1)));
                 let message = match results.get(id.as_str()) {
                     Some(event) => (event.text(5) == "failed").then(|| event.text(7)),
                     None => unknown_failure.map(|(_, event)| event.text(7)),
                 };
-                failures.extend(message.or(broken.map(|event| event.text(2))).map(|message| (id.clone(), message.to_owned())));
+                failures.extend(
+                    message.or(broken.map(|event| event.text(2))).map(|message| (id.clone(), message.to_owned())),
+                );
             }
         }
         Ok(Some(failures))

@@ -17,7 +17,11 @@ use super::tracing::Traced;
 use labeller::Labeller;
 
 /// Every candidate that was tried, by dataset.
-pub fn label(project: &Project, bytecode: &Bytecode, traced: &Traced) -> Result<[(&'static str, Vec<(Candidate, Label)>); 2]> {
+pub fn label(
+    project: &Project,
+    bytecode: &Bytecode,
+    traced: &Traced,
+) -> Result<[(&'static str, Vec<(Candidate, Label)>); 2]> {
     let covered = traced.covered_nodes(bytecode.program.nodes.len());
     let list = |dataset: &str, arguments: &dyn Fn() -> Result<Vec<String>>| {
         let mut candidates = candidate::list(project, &bytecode.program, dataset, arguments)?;
@@ -36,7 +40,8 @@ pub fn label(project: &Project, bytecode: &Bytecode, traced: &Traced) -> Result<
     }
     let mut sstubs = Vec::new();
     if options.sstubs > 0 {
-        let candidates = list("sstubs", &|| Ok([vec![options.seed.to_string()], project.build.javac_options()?].concat()))?;
+        let candidates =
+            list("sstubs", &|| Ok([vec![options.seed.to_string()], project.build.javac_options()?].concat()))?;
         let label = |candidate: &Candidate| labeller.label("sstubs", candidate);
         sstubs = sstubs::search(candidates, options.sstubs, options.seed, &project.label("sstubs"), label)?;
     }

@@ -43,7 +43,8 @@ mod tests {
     #[test]
     fn a_method_gives_one_fault_its_newest() {
         let bodies = (0..4).map(|number| Candidate { number, ..Candidate::default() }).collect();
-        let label = |body: &Candidate| Ok(if body.number == 0 { Label::Harmless } else { Label::Fault(Default::default()) });
+        let label =
+            |body: &Candidate| Ok(if body.number == 0 { Label::Harmless } else { Label::Fault(Default::default()) });
         let tried = search(bodies, None, 0, "", label).unwrap();
         assert_eq!(tried.iter().map(|(body, _)| body.number).collect::<Vec<_>>(), [0, 1]);
     }

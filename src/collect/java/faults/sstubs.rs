@@ -77,7 +77,8 @@ mod tests {
     #[test]
     fn faults_follow_the_published_shares_whatever_the_detection_rates() {
         let names = ["CHANGE_IDENTIFIER", "CHANGE_NUMERAL", "CHANGE_MODIFIER"];
-        let candidates = (0..3000).map(|number| Candidate { number, origin: names[number % 3].into(), ..Candidate::default() });
+        let candidates =
+            (0..3000).map(|number| Candidate { number, origin: names[number % 3].into(), ..Candidate::default() });
         let label = |edit: &Candidate| {
             let detected = [edit.number.is_multiple_of(2), true, false][edit.number % 3];
             Ok(if detected { Label::Fault(Default::default()) } else { Label::Harmless })

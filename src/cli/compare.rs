@@ -1,0 +1,107 @@
+//! `firstfail compare`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::formats::scores;
+use crate::names;
+use crate::report::analysis::{Comparison, Scores};
+use crate::report::{Cell, Table, markdown_table};
+
+#[derive(Args)]
+pub struct Options {
+    /// A scores.csv, plain or gzipped
+    scores: PathBuf,
+    /// The method that the others are tested against
+    #[arg(long, value_name = "M")]
+    baseline: String,
+    /// The column to compare
+    #[arg(long, default_value = "apfd")]
+    metric: String,
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+}
+
+struct Finding {
+    dataset: String,
+    setting: String,
+    method: String,
+    comparison: Comparison,
+}
+
+pub fn run(options: &Options) -> Result<String> {
+    let findings = findings(options)?;
+    let (metric, baseline) = (&options.metric, &options.baseline);
+    ensure!(
+        !findings.is_empty(),
+        "{}: no other method has `{metric}` on an episode of `{baseline}`; choose another baseline or metric",
+        options.scores.display()
+    );
+    if options.json {
+        let object = |Finding { dataset, setting, method, comparison }: &Finding| {
+            let (low, high) = comparison.difference.interval.unzip();
+            json!({
+                "dataset": dataset, "setting": setting, "method": method, "baseline": baseline, "n": comparison.pairs,
+                "p": comparison.test.p, "p_holm": comparison.p_holm, "a12": comparison.a12,
+                "nonzero": comparison.test.nonzero, "statistic": comparison.test.statistic,
+                "difference": comparison.difference.mean, "difference_low": low, "difference_high": high,
+            })
+        };
+        return Ok(format!("{:#}\n", findings.iter().map(object).collect::<Value>()));
+    }
+    let line = |Finding { dataset, setting, method, comparison }: Finding| {
+        vec![
+            ("Dataset", Cell::Text(dataset)),
+            ("Setting", Cell::Text(setting)),
+            ("Method", Cell::Text(method)),
+            ("n", Cell::count(comparison.pairs)),
+            ("Method less baseline", Cell::Estimate(comparison.difference, 4)),
+            ("p", Cell::P(comparison.test.p)),
+            ("p (Holm)", Cell::P(comparison.p_holm)),
+            ("A12", Cell::Number(comparison.a12, 2)),
+        ]
+    };
+    Ok(markdown_table(&Table::new("", "", String::new(), findings.into_iter().map(line).collect())))
+}
+
+/// Each dataset and setting is one table, and so one family for Holm's correction.
+fn findings(options: &Options) -> Result<Vec<Finding>> {
+    let rows = scores::read(&options.scores, &[&options.metric])?;
+    let groups = rows
+        .iter()
+        .map(|row| ((row.name.dataset.clone(), row.setting.clone()), row.method.clone()))
+        .unique()
+        .into_group_map();
+    if !groups.values().flatten().contains(&options.baseline) {
+        let problem = names::unknown("baseline", &options.baseline, groups.values().flatten().sorted());
+        return Err(problem.context(options.scores.display().to_string()));
+    }
+    let (scores, mut findings) = (Scores::new(rows), Vec::new());
+    for ((dataset, setting), mut methods) in groups.into_iter().sorted() {
+        let arena = scores.arena(&setting, Some(&dataset), std::slice::from_ref(&options.baseline));
+        let series = |method: &str| arena.series(method, |row| row.values[0]);
+        methods.retain(|method| *method != options.baseline);
+        let family =
+            Comparison::family(&methods.iter().map(|method| (series(method), series(&options.baseline))).collect_vec());
+        let unpaired = methods.iter().zip(&family).filter(|(_, comparison)| comparison.is_none()).count();
+        if unpaired > 0 {
+            eprintln!(
+                "warning: {dataset}, {setting}: methods left out for sharing no scored episode with `{}`: {unpaired}",
+                options.baseline
+            );
+        }
+        let found = methods.into_iter().zip(family).filter_map(|(method, comparison)| Some((method, comparison?)));
+        findings.extend(found.map(|(method, comparison)| Finding {
+            dataset: dataset.clone(),
+            setting: setting.clone(),
+            method,
+            comparison,
+        }));
+    }
+    Ok(findings)
+}

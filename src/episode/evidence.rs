@@ -1,0 +1,170 @@
+//! What a prioritizer may know of a subject: no test names, no faults, no held-out mutants.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::Incidence;
+use crate::subject::{Mutant, NodeIndex, NodeKind, Program, TestIndex, Trace};
+
+/// Cheap to clone: the large parts are shared.
+#[derive(Clone, Debug)]
+pub struct Evidence {
+    pub tests: usize,
+    pub seconds: Option<Arc<[f64]>>,
+    /// Empty when the subject has no graph.
+    pub program: Arc<Program>,
+    /// For each method, the tests whose code names it.
+    pub named_by: Arc<[Vec<TestIndex>]>,
+    pub coverage: Option<Arc<Coverage>>,
+    pub kills: Option<Arc<Kills>>,
+    pub past_defects: Option<u32>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Need {
+    Durations,
+    Graph,
+    Traces,
+    Mutants,
+}
+
+impl Need {
+    pub fn name(self) -> &'static str {
+        ["durations", "a dependence graph", "traces", "mutants"][self as usize]
+    }
+}
+
+/// Evidence withheld from a method, in training and in ranking alike.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Ablation {
+    pub no_traces: bool,
+    pub no_mutation: bool,
+}
+
+impl Evidence {
+    pub fn all_tests(&self) -> impl Iterator<Item = TestIndex> + Clone + use<> {
+        0..self.tests as TestIndex
+    }
+
+    pub fn has(&self, need: Need) -> bool {
+        match need {
+            Need::Durations => self.seconds.is_some(),
+            Need::Graph => !self.program.nodes.is_empty(),
+            Need::Traces => self.coverage.is_some(),
+            Need::Mutants => self.kills.is_some(),
+        }
+    }
+
+    pub fn ablated(&self, ablation: Ablation) -> Self {
+        Self {
+            coverage: self.coverage.clone().filter(|_| !ablation.no_traces),
+            kills: self.kills.clone().filter(|_| !ablation.no_mutation),
+            ..self.clone()
+        }
+    }
+
+    pub fn methods_of(&self, nodes: &[NodeIndex]) -> Vec<usize> {
+        nodes.iter().map(|&node| self.program.method_of(node) as usize).sorted_unstable().dedup().collect()
+    }
+
+    /// The tests that enter the nodes' methods or, without traces, name them or reach their mutants.
+    pub fn tests_near(&self, nodes: &[NodeIndex]) -> Vec<TestIndex> {
+        let mut near = vec![false; self.tests];
+        let mut mark = |tests: &[TestIndex]| tests.iter().for_each(|&test| near[test as usize] = true);
+        for method in self.methods_of(nodes) {
+            if let Some(coverage) = &self.coverage {
+                mark(&coverage.entered_by[method]);
+            } else {
+                mark(&self.named_by[method]);
+                self.mutants_in(method).iter().for_each(|mutant| mark(&mutant.covering));
+            }
+        }
+        self.all_tests().filter(|&test| near[test as usize]).collect()
+    }
+
+    pub fn tests_covering(&self, node: NodeIndex) -> &[TestIndex] {
+        self.coverage.as_ref().map_or(&[], |coverage| &coverage.covered_by[node as usize])
+    }
+
+    pub fn mutants_in(&self, method: usize) -> &[Mutant] {
+        self.kills.as_ref().map_or(&[], |kills| &kills.by_method[method])
+    }
+
+    /// The tests of each of the nodes.
+    pub fn coverers<'a>(&'a self, nodes: &'a [NodeIndex]) -> impl Iterator<Item = &'a [TestIndex]> {
+        nodes.iter().map(|&node| self.tests_covering(node))
+    }
+
+    /// The killers of each mutant in the nodes' methods.
+    pub fn killers_near<'a>(&'a self, nodes: &[NodeIndex]) -> impl Iterator<Item = &'a [TestIndex]> + use<'a> {
+        let mutants = self.methods_of(nodes).into_iter().flat_map(|method| self.mutants_in(method));
+        mutants.filter_map(|mutant| mutant.killers.as_deref())
+    }
+}
+
+#[derive(Debug)]
+pub struct Coverage {
+    pub traces: Vec<Trace>,
+    /// By node.
+    pub covered_by: Vec<Vec<TestIndex>>,
+    /// By method.
+    pub entered_by: Vec<Vec<TestIndex>>,
+    /// Executions over the whole suite, by node and by edge.
+    pub node_counts: Vec<f64>,
+    pub edge_counts: Vec<f64>,
+    pub statements: Incidence,
+}
+
+impl Coverage {
+    pub(super) fn new(program: &Program, traces: Vec<Trace>) -> Self {
+        let mut covered_by = vec![Vec::new(); program.nodes.len()];
+        let mut entered_by: Vec<Vec<TestIndex>> = vec![Vec::new(); program.methods.len()];
+        let (mut node_counts, mut edge_counts) = (vec![0.0; program.nodes.len()], vec![0.0; program.edges.len()]);
+        for (test, trace) in (0..).zip(&traces) {
+            for &(node, count) in &trace.nodes {
+                covered_by[node as usize].push(test);
+                node_counts[node as usize] += f64::from(count);
+                let entering = &mut entered_by[program.method_of(node) as usize];
+                if entering.last() != Some(&test) {
+                    entering.push(test);
+                }
+            }
+            trace.edges.iter().for_each(|&(edge, count)| edge_counts[edge as usize] += f64::from(count));
+        }
+        let statements = covered_by.iter().zip(&program.nodes).filter(|(_, node)| node.kind != NodeKind::Method);
+        let statements = Incidence::new(traces.len(), statements.map(|(tests, _)| tests.as_slice()));
+        Self { traces, covered_by, entered_by, node_counts, edge_counts, statements }
+    }
+
+    pub fn count(&self, test: TestIndex, node: NodeIndex) -> u32 {
+        let nodes = &self.traces[test as usize].nodes;
+        nodes.binary_search_by_key(&node, |hit| hit.0).map_or(0, |at| nodes[at].1)
+    }
+}
+
+/// The mutants that serve as evidence.
+#[derive(Debug)]
+pub struct Kills {
+    pub by_method: Vec<Vec<Mutant>>,
+    pub killed: Incidence,
+    /// By test: how many mutants it reaches, and how many of those have known killers.
+    pub covered: Vec<u32>,
+    pub judged: Vec<u32>,
+}
+
+impl Kills {
+    pub(super) fn new(tests: usize, program: &Program, mutants: Vec<Mutant>) -> Self {
+        let killed = Incidence::new(tests, mutants.iter().filter_map(|mutant| mutant.killers.as_deref()));
+        let (mut covered, mut judged) = (vec![0; tests], vec![0; tests]);
+        let mut by_method = vec![Vec::new(); program.methods.len()];
+        for mutant in mutants {
+            for &test in &mutant.covering {
+                covered[test as usize] += 1;
+                judged[test as usize] += u32::from(mutant.killers.is_some());
+            }
+            by_method[program.method_of(mutant.nodes[0]) as usize].push(mutant);
+        }
+        Self { by_method, killed, covered, judged }
+    }
+}

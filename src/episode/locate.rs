@@ -1,0 +1,51 @@
+//! Finds a user's diff in a subject's program, which is the diff's old side.
+
+use std::ops::Range;
+
+use itertools::Itertools;
+
+use super::{Diff, Edit};
+use crate::formats::unified_diff::ChangedFile;
+use crate::subject::{NodeIndex, Program};
+
+/// How far from a method's statements a change still counts as in it: its signature or closing brace.
+const REACH: u32 = 2;
+
+/// One edit for each changed method, and the changes that lie in no method, as `file:line`.
+pub fn locate(files: &[ChangedFile], program: &Program) -> (Diff, Vec<String>) {
+    let by_file = program.statements().map(|(node, file, line)| (file, (node, line))).into_group_map();
+    let (mut nodes, mut elsewhere) = (Vec::new(), Vec::new());
+    for file in files {
+        let is_this =
+            |name: &&&str| file.path.strip_suffix(**name).is_some_and(|root| root.is_empty() || root.ends_with('/'));
+        let statements =
+            by_file.keys().filter(is_this).max_by_key(|name| name.len()).map_or(&[][..], |name| &by_file[name]);
+        for lines in &file.lines {
+            let found = statements_at(lines, statements, program);
+            if found.is_empty() {
+                elsewhere.push(format!("{}:{}", file.path, lines.start));
+            }
+            nodes.extend(found);
+        }
+    }
+    let by_method = nodes.into_iter().sorted().dedup().into_group_map_by(|&node| program.method_of(node));
+    (Diff::new(by_method.into_values().map(|nodes| Edit { nodes }).collect()), elsewhere)
+}
+
+/// The statements on the lines or else the nearest ones, later before earlier, as `collect` chooses.
+fn statements_at(lines: &Range<u32>, statements: &[(NodeIndex, u32)], program: &Program) -> Vec<NodeIndex> {
+    let methods = statements.iter().into_group_map_by(|statement| program.method_of(statement.0));
+    let touched = methods.into_values().filter(|own| {
+        own.iter().any(|statement| statement.1 < lines.end + REACH)
+            && own.iter().any(|statement| statement.1 + REACH >= lines.start)
+    });
+    let distance = |line: u32| {
+        if lines.contains(&line) { (0, false) } else { (1 + line.abs_diff(lines.start), line < lines.start) }
+    };
+    touched
+        .flatten()
+        .min_set_by_key(|statement| distance(statement.1))
+        .into_iter()
+        .map(|statement| statement.0)
+        .collect()
+}

@@ -1,0 +1,50 @@
+//! What is known when the tests are ordered.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use crate::names;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub enum Setting {
+    #[default]
+    Blind,
+    /// A diff of this many edits, one of them the fault.
+    Change(usize),
+}
+
+impl Setting {
+    pub const CHANGE: Self = Self::Change(5);
+    const ALL: [Self; 4] = [Self::Blind, Self::CHANGE, Self::Change(1), Self::Change(20)];
+
+    pub fn knows_change(self) -> bool {
+        self != Self::Blind
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Blind => write!(f, "blind"),
+            Self::CHANGE => write!(f, "change"),
+            Self::Change(edits) => write!(f, "change-{edits}"),
+        }
+    }
+}
+
+impl From<Setting> for String {
+    fn from(setting: Setting) -> Self {
+        setting.to_string()
+    }
+}
+
+impl TryFrom<String> for Setting {
+    type Error = anyhow::Error;
+
+    fn try_from(name: String) -> anyhow::Result<Self> {
+        let found = Self::ALL.into_iter().find(|setting| setting.to_string() == name);
+        found.ok_or_else(|| names::unknown("setting", &name, Self::ALL.map(String::from)))
+    }
+}

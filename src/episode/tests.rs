@@ -1,0 +1,80 @@
+//! The protocol's rules for cutting a subject.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+
+use super::folds::SplitBy;
+use super::{Ablation, Cut, MUTANTS, Project, Setting, Training, locate};
+use crate::formats::unified_diff::ChangedFile;
+use crate::subject::generated::Sample;
+use crate::subject::{Mutant, Subject};
+
+#[test]
+fn mutants_of_one_line_are_held_out_together_and_unknown_kills_are_never_scored() {
+    let mut subject = Sample::named("a").subject();
+    let on_every_line = subject.mutants.take().unwrap().into_iter().flat_map(|mutant| {
+        let twin = |suffix: &str, killers| Mutant { id: format!("{}{suffix}", mutant.id), killers, ..mutant.clone() };
+        [twin("killed", Some(vec![1])), twin("again", Some(vec![2])), twin("unknown", None)]
+    });
+    let project = Project::new(
+        Subject { mutants: Some(on_every_line.collect()), ..subject },
+        Cut { scored_mutants: 10, ..Cut::default() },
+    );
+    let known: HashSet<u32> =
+        project.evidence.kills.as_ref().unwrap().by_method.concat().iter().map(|mutant| mutant.nodes[0]).collect();
+    let pool = project.pool(MUTANTS).unwrap();
+    assert!(pool.faults.iter().all(|fault| !known.contains(&fault.edit.nodes[0]) && !fault.id.ends_with("unknown")));
+    assert!(pool.harmless.is_empty());
+    assert_eq!(pool.faults.len(), 2 * (120 - known.len()));
+    assert!((0.2..0.4).contains(&(1.0 - known.len() as f64 / 120.0)));
+    assert_eq!(project.episodes(MUTANTS, Setting::Blind).len(), 10);
+}
+
+#[test]
+fn a_diff_hides_one_fault_among_harmless_edits_of_other_methods() {
+    let project = Project::new(Sample::named("a").subject(), Cut::default());
+    let pool = project.pool("planted").unwrap();
+    for size in [1, 5, 20] {
+        for episode in project.episodes("planted", Setting::Change(size)) {
+            let (episode, fault) = episode
+                .map(|episode| (episode.clone(), pool.faults.iter().find(|fault| fault.id == episode.id).unwrap()))
+                .unwrap();
+            let diff = episode.diff.unwrap();
+            assert!(diff.edits().is_sorted() && diff.edits().contains(&fault.edit));
+            assert_eq!(diff.edits().iter().filter(|edit| pool.harmless.contains(edit)).count(), size - 1);
+            assert_eq!(project.evidence.methods_of(&diff.nodes()).len(), size);
+        }
+    }
+    assert!(project.episodes("planted", Setting::Change(58)).iter().all(Option::is_none));
+}
+
+#[test]
+fn a_model_is_refused_a_family_that_it_trained_on() {
+    let version = |name: &str| {
+        let mut subject = Sample::named(name).subject();
+        subject.manifest.family = "one".into();
+        Project::new(subject, Cut::default())
+    };
+    let (old, new) = (version("old"), version("new"));
+    let training = Training::new(&[&old], Ablation::default(), false, 1).unwrap();
+    assert!(training.check_unseen(&[&new], SplitBy::Family).is_err());
+    assert!(training.check_unseen(&[&new], SplitBy::Version).is_ok());
+    assert!(training.check_unseen(&[&old], SplitBy::Version).is_err());
+    let ids = |examples: &[super::Example]| {
+        examples[0].pools.iter().flat_map(|pool| &pool.faults).map(|fault| fault.id.clone()).collect_vec()
+    };
+    assert!(ids(&training.validation).iter().all(|id| !ids(&training.examples).contains(id)));
+}
+
+#[test]
+fn a_users_diff_lands_on_statements_or_is_reported() {
+    let program = Sample::named("a").subject().program.unwrap();
+    let files = [
+        ChangedFile { path: "a/src/C.java".into(), lines: vec![11..13, 22..22, 36..37, 40..41] },
+        ChangedFile { path: "a/src/ABC.java".into(), lines: vec![51..52, 61..62] },
+    ];
+    let (diff, elsewhere) = locate(&files, &program);
+    assert_eq!(diff.edits().iter().map(|edit| edit.nodes.clone()).collect_vec(), [vec![4, 5], vec![8], vec![13]]);
+    assert_eq!(elsewhere, ["a/src/C.java:36", "a/src/ABC.java:51", "a/src/ABC.java:61"]);
+}

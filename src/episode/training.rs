@@ -1,0 +1,107 @@
+//! What a learner receives: evidence and outcomes of the training projects, and nothing else.
+
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+use rand::seq::SliceRandom;
+
+use super::folds::SplitBy;
+use super::{Ablation, Evidence, MUTANTS, Outcome, Pool, Project};
+use crate::seed::{self, Rng};
+
+#[derive(Clone, Debug)]
+pub struct Example {
+    pub name: String,
+    pub family: String,
+    pub evidence: Evidence,
+    pub pools: Vec<Pool>,
+}
+
+impl Example {
+    pub fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
+        self.pools.iter().flat_map(|pool| &pool.faults).map(|fault| &fault.outcome)
+    }
+
+    /// Each pool with the weight of one of its cases: mutants weigh `alpha` together, and faults the rest.
+    pub fn weighted_pools(&self, alpha: f64, size: impl Fn(&Pool) -> usize) -> Vec<(&Pool, f64)> {
+        let (mutants, faults): (Vec<&Pool>, Vec<&Pool>) = self.pools.iter().partition(|pool| pool.dataset == MUTANTS);
+        let [mutant_cases, fault_cases] = [mutants, faults].map(|pools| pools.into_iter().map(&size).sum::<usize>());
+        let alpha = match (mutant_cases, fault_cases) {
+            (0, _) => 0.0,
+            (_, 0) => 1.0,
+            _ => alpha,
+        };
+        let weight = |pool: &Pool| match pool.dataset.as_str() {
+            MUTANTS => alpha / mutant_cases.max(1) as f64,
+            _ => (1.0 - alpha) / fault_cases.max(1) as f64,
+        };
+        self.pools.iter().map(|pool| (pool, weight(pool))).collect()
+    }
+}
+
+#[derive(Debug)]
+pub struct Training {
+    pub examples: Vec<Example>,
+    /// Only for deciding when to stop.
+    pub validation: Vec<Example>,
+    pub knows_change: bool,
+    pub seed: u64,
+}
+
+impl Training {
+    /// `None` when the projects hold too few faults to learn from and validate on.
+    pub fn new(projects: &[&Project], ablation: Ablation, knows_change: bool, seed: u64) -> Option<Self> {
+        let example = |project: &&Project| Example {
+            name: project.name().into(),
+            family: project.manifest.family.clone(),
+            evidence: project.evidence.ablated(ablation),
+            pools: project
+                .pools
+                .iter()
+                .filter(|pool| !(ablation.no_mutation && pool.dataset == MUTANTS))
+                .cloned()
+                .collect(),
+        };
+        let has_faults = |example: &Example| example.outcomes().next().is_some();
+        let all: Vec<Example> =
+            projects.iter().map(example).filter(has_faults).sorted_by_key(|e| e.name.clone()).collect();
+        let mut families: Vec<String> = all.iter().map(|example| example.family.clone()).unique().collect();
+        families.shuffle(&mut seed::stream(0, &["validation"]));
+        let (mut validation, mut examples): (Vec<_>, Vec<_>) = match families.len() {
+            0 | 1 => {
+                all.into_iter().map(|example| set_aside(example, &mut seed::stream(seed, &["validation"]))).unzip()
+            }
+            // Consecutive seeds validate on different families.
+            count => all.into_iter().partition(|example| example.family == families[(seed % count as u64) as usize]),
+        };
+        examples.retain(has_faults);
+        validation.retain(has_faults);
+        (!examples.is_empty() && !validation.is_empty()).then_some(Self { examples, validation, knows_change, seed })
+    }
+
+    /// Refuses to let a model be scored on what it learns from.
+    pub fn check_unseen(&self, scored: &[&Project], by: SplitBy) -> Result<()> {
+        for (example, project) in self.examples.iter().chain(&self.validation).cartesian_product(scored) {
+            let overlap =
+                example.name == project.name() || (by == SplitBy::Family && example.family == project.manifest.family);
+            ensure!(
+                !overlap,
+                "a model trained on `{}` cannot be scored on `{}`; keep a family in one fold",
+                example.name,
+                project.name()
+            );
+        }
+        Ok(())
+    }
+}
+
+/// With one family to learn from, a quarter of its faults stand in for another.
+fn set_aside(mut example: Example, rng: &mut Rng) -> (Example, Example) {
+    let mut aside = example.clone();
+    for (kept, pool) in example.pools.iter_mut().zip(&mut aside.pools) {
+        kept.faults.shuffle(rng);
+        kept.harmless.shuffle(rng);
+        pool.faults = kept.faults.split_off(kept.faults.len() * 3 / 4);
+        pool.harmless = kept.harmless.split_off(kept.harmless.len() * 3 / 4);
+    }
+    (aside, example)
+}

@@ -1,0 +1,68 @@
+//! Intervals that resample whole projects, since one project's episodes are not independent.
+
+use std::collections::BTreeMap;
+
+use rand::seq::IndexedRandom;
+use statrs::statistics::{Data, OrderStatistics};
+
+use crate::seed;
+
+const RESAMPLES: usize = 10_000;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Estimate {
+    pub mean: f64,
+    /// The 95% percentile interval; a single project has none.
+    pub interval: Option<(f64, f64)>,
+}
+
+impl Estimate {
+    pub fn scaled(self, factor: f64) -> Self {
+        Self { mean: self.mean * factor, interval: self.interval.map(|(low, high)| (low * factor, high * factor)) }
+    }
+}
+
+/// The mean over all values, each given with its project.
+pub fn estimate<'a>(values: impl Iterator<Item = (&'a str, f64)>) -> Option<Estimate> {
+    let mut totals: BTreeMap<&str, (f64, f64)> = BTreeMap::new();
+    for (project, value) in values {
+        let (sum, count) = totals.entry(project).or_default();
+        (*sum, *count) = (*sum + value, *count + 1.0);
+    }
+    let projects: Vec<(f64, f64)> = totals.into_values().collect();
+    let mean = pooled(projects.iter())?;
+    let mut rng = seed::stream(0, &["bootstrap"]);
+    let resampled = (0..RESAMPLES).filter_map(|_| pooled(projects.iter().filter_map(|_| projects.choose(&mut rng))));
+    let mut means = Data::new(resampled.collect::<Vec<_>>());
+    Some(Estimate { mean, interval: (projects.len() > 1).then(|| (means.quantile(0.025), means.quantile(0.975))) })
+}
+
+fn pooled<'a>(projects: impl Iterator<Item = &'a (f64, f64)>) -> Option<f64> {
+    let (sum, count) = projects.fold((0.0, 0.0), |total, project| (total.0 + project.0, total.1 + project.1));
+    (count > 0.0).then(|| sum / count)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn many_episodes_of_two_projects_give_no_false_precision() {
+        let values = (0..2000).map(|episode| if episode % 2 == 0 { ("a", 0.0) } else { ("b", 1.0) });
+        assert_eq!(estimate(values), Some(Estimate { mean: 0.5, interval: Some((0.0, 1.0)) }));
+    }
+
+    #[test]
+    fn many_projects_give_the_normal_interval() {
+        let names: Vec<String> = (0..400).map(|number| number.to_string()).collect();
+        let values = names.iter().enumerate().map(|(number, name)| (name.as_str(), (number % 2) as f64));
+        let (low, high) = estimate(values).unwrap().interval.unwrap();
+        // 1.96 * 0.5 / sqrt(400) = 0.049
+        assert!((low - 0.451).abs() < 0.004 && (high - 0.549).abs() < 0.004, "{low} {high}");
+    }
+
+    #[test]
+    fn one_project_has_no_interval() {
+        assert_eq!(estimate([("a", 1.0), ("a", 2.0)].into_iter()), Some(Estimate { mean: 1.5, interval: None }));
+    }
+}

@@ -1,0 +1,64 @@
+//! How well labels match the clusters of a set of points.
+
+use std::collections::BTreeMap;
+
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+use statrs::statistics::{Data, OrderStatistics};
+
+use super::mean;
+use crate::seed::Rng;
+
+const SHUFFLES: usize = 200;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Clustering {
+    pub silhouette: f64,
+    /// The median and 95th percentile of the silhouette under shuffled labels.
+    pub shuffled: f64,
+    pub shuffled_high: f64,
+}
+
+/// `None` with fewer than two labels.
+pub fn against_shuffles(points: &[&[f32]], labels: &[usize], rng: &mut Rng) -> Option<Clustering> {
+    let distance = |a: &[f32], b: &[f32]| a.iter().zip(b).map(|(a, b)| f64::from(a - b).powi(2)).sum::<f64>().sqrt();
+    let distances: Vec<Vec<f64>> = points.iter().map(|a| points.iter().map(|b| distance(a, b)).collect()).collect();
+    let observed = silhouette(&distances, labels)?;
+    let mut labels = labels.to_vec();
+    let controls = (0..SHUFFLES).filter_map(|_| {
+        labels.shuffle(rng);
+        silhouette(&distances, &labels)
+    });
+    let mut controls = Data::new(controls.collect::<Vec<_>>());
+    Some(Clustering { silhouette: observed, shuffled: controls.median(), shuffled_high: controls.percentile(95) })
+}
+
+fn silhouette(distances: &[Vec<f64>], labels: &[usize]) -> Option<f64> {
+    let of_point = |(row, own): (&Vec<f64>, &usize)| {
+        let mut totals: BTreeMap<usize, (f64, f64)> = BTreeMap::new();
+        for (distance, &label) in row.iter().zip(labels) {
+            let (sum, count) = totals.entry(label).or_default();
+            (*sum, *count) = (*sum + distance, *count + 1.0);
+        }
+        let (sum, count) = totals.remove(own)?;
+        let nearest = totals.values().map(|(sum, count)| sum / count).min_by(f64::total_cmp)?;
+        let within = sum / (count - 1.0).max(1.0);
+        let scale = within.max(nearest);
+        Some(if count > 1.0 && scale > 0.0 { (nearest - within) / scale } else { 0.0 })
+    };
+    mean(distances.iter().zip(labels).filter_map(of_point))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn two_pairs_on_a_line() {
+        let points: [&[f32]; 4] = [&[0.0], &[1.0], &[4.0], &[5.0]];
+        let found = against_shuffles(&points, &[0, 0, 1, 1], &mut crate::seed::stream(0, &[])).unwrap();
+        assert!((found.silhouette - (3.5 / 4.5 + 2.5 / 3.5) / 2.0).abs() < 1e-12);
+        assert!(found.shuffled < 0.0);
+        assert!(against_shuffles(&points, &[0; 4], &mut crate::seed::stream(0, &[])).is_none());
+    }
+}

@@ -1,0 +1,99 @@
+//! How early an order finds faults. A rank is a place in the order, counted from 1.
+
+use super::mean;
+
+/// The rank of every test of an order.
+pub struct Ranks(Vec<usize>);
+
+impl Ranks {
+    pub fn of(order: &[u32]) -> Self {
+        let mut ranks = vec![0; order.len()];
+        (1..).zip(order).for_each(|(rank, &test)| ranks[test as usize] = rank);
+        Self(ranks)
+    }
+
+    pub fn is_complete(&self) -> bool {
+        !self.0.contains(&0)
+    }
+
+    /// `None` for a fault that no test detects.
+    pub fn first(&self, failing: &[u32]) -> Option<usize> {
+        failing.iter().map(|&test| self.0[test as usize]).min()
+    }
+
+    /// The share of the mutants that the first fifth of the order kills.
+    pub fn mutation_score<'a>(&self, killers: impl Iterator<Item = &'a [u32]>) -> Option<f64> {
+        let run = first_percent(self.0.len(), 20);
+        mean(killers.map(|tests| f64::from(tests.iter().any(|&test| self.0[test as usize] <= run))))
+    }
+}
+
+/// How many tests that share of a suite is, rounded up.
+pub fn first_percent(tests: usize, percent: usize) -> usize {
+    (tests * percent).div_ceil(100)
+}
+
+/// From the rank at which each detectable fault is first found.
+pub fn apfd(tests: usize, found_at: &[usize]) -> Option<f64> {
+    mean(found_at.iter().map(|&rank| 1.0 - (rank as f64 - 0.5) / tests as f64))
+}
+
+/// APFD when only `run` tests fit the budget; each of the `faults` that they miss counts as 0.
+pub fn napfd(run: usize, found_at: &[usize], faults: usize) -> Option<f64> {
+    let found: Vec<usize> = found_at.iter().copied().filter(|&rank| rank <= run).collect();
+    (faults > 0).then(|| apfd(run, &found).unwrap_or(0.0) * found.len() as f64 / faults as f64)
+}
+
+/// Seconds spent once each rank has run, after a 0 for the start.
+pub fn elapsed(order: &[u32], seconds: &[f64]) -> Vec<f64> {
+    let mut total = 0.0;
+    let ends = order.iter().map(|&test| {
+        total += seconds[test as usize];
+        total
+    });
+    std::iter::once(0.0).chain(ends).collect()
+}
+
+/// APFD over time instead of count, all faults being equally severe.
+pub fn apfdc(elapsed: &[f64], found_at: &[usize]) -> Option<f64> {
+    let total = elapsed.last().filter(|total| **total > 0.0)?;
+    mean(found_at.iter().map(|&rank| 1.0 - elapsed[rank - 1].midpoint(elapsed[rank]) / total))
+}
+
+/// For each tenth of the order, 1 if the fault has been found by its end, else 0.
+pub fn discovery(tests: usize, found_at: usize) -> [f64; 10] {
+    std::array::from_fn(|tenth| f64::from(found_at <= first_percent(tests, 10 * (tenth + 1))))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn apfdc_charges_half_of_the_failing_test() {
+        let spent = elapsed(&[2, 0, 1], &[2.0, 7.0, 1.0]);
+        assert_eq!(spent, [0.0, 1.0, 3.0, 10.0]);
+        // (9.5 + 3.5) / (10 * 2)
+        assert!((apfdc(&spent, &[1, 3]).unwrap() - 0.65).abs() < 1e-12);
+        assert_eq!(apfdc(&elapsed(&[0, 1], &[0.0, 0.0]), &[1]), None);
+    }
+
+    #[test]
+    fn apfdc_is_apfd_when_tests_cost_the_same() {
+        let spent = elapsed(&[0, 1, 2, 3], &[3.0; 4]);
+        assert_eq!(apfdc(&spent, &[2, 4]), apfd(4, &[2, 4]));
+    }
+
+    #[test]
+    fn mutation_score_counts_the_first_fifth_rounded_up() {
+        let ranks = Ranks::of(&[5, 4, 3, 2, 1, 0]);
+        let killers: [&[u32]; 4] = [&[5], &[0, 4], &[3], &[0]];
+        assert_eq!(ranks.mutation_score(killers.into_iter()), Some(0.5));
+    }
+
+    #[test]
+    fn discovery_starts_in_the_tenth_that_holds_the_rank() {
+        assert_eq!(discovery(30, 9)[1..4], [0.0, 1.0, 1.0]);
+        assert_eq!(discovery(30, 10)[1..4], [0.0, 0.0, 1.0]);
+    }
+}

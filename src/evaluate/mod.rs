@@ -1,0 +1,33 @@
+//! Metrics and statistics, as pure functions.
+
+pub mod bootstrap;
+pub mod clustering;
+pub mod effect_size;
+pub mod holm;
+pub mod metrics;
+pub mod projection;
+#[cfg(test)]
+mod reference_tests;
+pub mod wilcoxon;
+
+pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let (sum, count) = values.into_iter().fold((0.0, 0_usize), |(sum, count), value| (sum + value, count + 1));
+    (count > 0).then(|| sum / count as f64)
+}
+
+/// Twice each value's rank from 1, ties sharing the middle one, so that mid-ranks stay whole.
+pub fn doubled_ranks(values: &[f64]) -> Vec<usize> {
+    let mut sorted: Vec<usize> = (0..values.len()).collect();
+    sorted.sort_unstable_by(|&a, &b| values[a].total_cmp(&values[b]));
+    let (mut ranks, mut before) = (vec![0; values.len()], 0);
+    for tied in sorted.chunk_by(|&a, &b| values[a] == values[b]) {
+        tied.iter().for_each(|&index| ranks[index] = 2 * before + tied.len() + 1);
+        before += tied.len();
+    }
+    ranks
+}
+
+/// Twelve decimals, so that sums which differ only by rounding count as equal.
+fn rounded(value: f64) -> f64 {
+    (value * 1e12).round() / 1e12
+}

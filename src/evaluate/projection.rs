@@ -1,0 +1,51 @@
+//! Points seen along their first two principal components.
+
+use super::mean;
+
+const ITERATIONS: usize = 200;
+
+pub fn principal_plane(points: &[Vec<f32>]) -> Vec<[f64; 2]> {
+    let width = points.first().map_or(0, Vec::len);
+    let centre: Vec<f64> = (0..width).filter_map(|axis| mean(points.iter().map(|point| point[axis].into()))).collect();
+    let centred =
+        |point: &Vec<f32>| point.iter().zip(&centre).map(|(&value, middle)| f64::from(value) - middle).collect();
+    let mut rest: Vec<Vec<f64>> = points.iter().map(centred).collect();
+    let mut plane = vec![[0.0; 2]; points.len()];
+    for component in 0..2 {
+        let direction = widest_direction(&rest, width);
+        for (point, seen) in rest.iter_mut().zip(&mut plane) {
+            seen[component] = dot(point, &direction);
+            point.iter_mut().zip(&direction).for_each(|(value, unit)| *value -= seen[component] * unit);
+        }
+    }
+    plane
+}
+
+/// Power iteration.
+fn widest_direction(points: &[Vec<f64>], width: usize) -> Vec<f64> {
+    let mut direction: Vec<f64> = (1..=width).map(|axis| (axis as f64).sqrt()).collect();
+    for _ in 0..ITERATIONS {
+        let mut next = vec![0.0; width];
+        for point in points {
+            let along = dot(point, &direction);
+            next.iter_mut().zip(point).for_each(|(sum, value)| *sum += along * value);
+        }
+        let length = dot(&next, &next).sqrt().max(f64::MIN_POSITIVE);
+        direction = next.iter().map(|value| value / length).collect();
+    }
+    direction
+}
+
+fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn finds_the_axes_of_a_tilted_cross() {
+        let points = [[6.0, 8.0, 1.0], [-6.0, -8.0, 1.0], [-4.0, 3.0, 1.0], [4.0, -3.0, 1.0]].map(Vec::from);
+        let seen: Vec<_> = super::principal_plane(&points).iter().map(|point| point.map(|x| x.abs().round())).collect();
+        assert_eq!(seen, [[10.0, 0.0], [10.0, 0.0], [0.0, 5.0], [0.0, 5.0]]);
+    }
+}

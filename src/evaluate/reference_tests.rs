@@ -1,0 +1,90 @@
+//! Agreement with SciPy and with worked cases.
+
+use serde_json::Value;
+
+use super::metrics::{Ranks, apfd, napfd};
+use super::{effect_size, holm, wilcoxon};
+
+fn text(name: &str) -> String {
+    std::fs::read_to_string(format!("{}/tests/fixtures/statistics/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
+
+fn json(name: &str) -> Value {
+    serde_json::from_str(&text(name)).unwrap()
+}
+
+fn rows(name: &str) -> Vec<Vec<String>> {
+    text(name).lines().skip(1).map(|line| line.split(',').map(String::from).collect()).collect()
+}
+
+fn numbers(list: &Value) -> Vec<f64> {
+    serde_json::from_value(list.clone()).unwrap()
+}
+
+#[track_caller]
+fn assert_close(ours: f64, expected: &Value) {
+    let expected = expected.as_f64().unwrap();
+    assert!((ours - expected).abs() <= 1e-9 * expected.abs(), "{ours} is not {expected}");
+}
+
+#[test]
+fn wilcoxon_and_a12_match_scipy() {
+    let reference = json("scipy.json");
+    let cases = reference["wilcoxon"].as_array().unwrap();
+    assert!(cases.iter().any(|case| case["method"] == "exact") && cases.iter().any(|case| case["method"] != "exact"));
+    for case in cases {
+        let (a, b) = (numbers(&case["a"]), numbers(&case["b"]));
+        let ours = wilcoxon::test(a.iter().copied().zip(b.iter().copied()));
+        assert_eq!(case["nonzero"], ours.nonzero, "{}", case["name"]);
+        assert_close(ours.statistic, &case["statistic"]);
+        assert_close(ours.p, &case["p"]);
+        assert_close(effect_size::a12(&a, &b), &case["a12"]);
+    }
+}
+
+#[test]
+fn wilcoxon_rounds_before_it_finds_ties_and_zeros() {
+    let expected = json("wilcoxon-ties-zeros/expected.json");
+    let pairs = rows("wilcoxon-ties-zeros/pairs.csv");
+    let ours = wilcoxon::test(pairs.iter().map(|row| (row[1].parse().unwrap(), row[2].parse().unwrap())));
+    assert_eq!(expected["n_nonzero"], ours.nonzero);
+    assert_close(ours.statistic, &expected["w_minus"]);
+    assert_close(ours.p, &expected["exact_p_two_sided"]);
+}
+
+#[test]
+fn equal_samples_have_a_p_of_one() {
+    assert_eq!(wilcoxon::test([(0.5, 0.5); 60].into_iter()).p, 1.0);
+}
+
+#[test]
+fn holm_matches_the_reference() {
+    let reference = &json("scipy.json")["holm"];
+    let adjusted = holm::adjust(&numbers(&reference["p"]));
+    assert_eq!(adjusted.len(), numbers(&reference["adjusted"]).len());
+    adjusted.iter().enumerate().for_each(|(index, &p)| assert_close(p, &reference["adjusted"][index]));
+}
+
+#[test]
+fn the_baseline_row_is_no_part_of_holms_family() {
+    let expected = json("holm-baseline-row/expected.json");
+    let table = rows("holm-baseline-row/pvalues.csv");
+    let (names, p): (Vec<_>, Vec<f64>) =
+        table.iter().filter_map(|row| Some((&row[0], row[1].parse::<f64>().ok()?))).unzip();
+    assert_eq!(expected["family_size"], names.len());
+    names.iter().zip(holm::adjust(&p)).for_each(|(name, p)| assert_close(p, &expected["holm"][name]));
+}
+
+#[test]
+fn undetected_faults_leave_apfd_and_lower_napfd() {
+    let (case, expected) = (json("apfd-undetected-faults/kills.json"), json("apfd-undetected-faults/expected.json"));
+    let indexes = |names: &Value| -> Vec<u32> {
+        names.as_array().unwrap().iter().map(|name| name.as_str().unwrap()[1..].parse::<u32>().unwrap() - 1).collect()
+    };
+    let (ranks, faults) = (Ranks::of(&indexes(&case["order"])), case["faults"].as_object().unwrap());
+    let found_at: Vec<usize> = faults.values().filter_map(|failing| ranks.first(&indexes(failing))).collect();
+    assert_close(apfd(5, &found_at).unwrap(), &expected["apfd_over_detectable_faults"]);
+    assert_close(napfd(5, &found_at, faults.len()).unwrap(), &expected["napfd_all_faults"]);
+    assert_close(napfd(3, &found_at, 3).unwrap(), &expected["napfd_first_3_tests_over_detectable_faults"]);
+    assert_eq!(apfd(5, &[]), None);
+}

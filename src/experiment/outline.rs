@@ -1,0 +1,245 @@
+//! Checks the tables, figures and claims that a study asks for, and fills in what it leaves out.
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+
+use super::plan::Entry;
+use super::sources;
+use super::study::RawStudy;
+use super::subjects::Member;
+use crate::episode::Setting;
+use crate::formats::toml_file::TomlFile;
+use crate::names::{self, Located};
+use crate::report::claims::{BEST_BASELINE, Claims, Rule};
+use crate::report::outline::{FigureKind, Item, Outline, TableKind, with_ablations};
+use crate::{files, report};
+
+struct Scope<'a> {
+    entries: &'a [Entry],
+    members: &'a [Member],
+    datasets: &'a [String],
+    quick: bool,
+}
+
+/// What a kind of table or figure cannot do without.
+#[derive(Default)]
+struct Demands {
+    baselines: bool,
+    ablations: bool,
+    blind: bool,
+    several_settings: bool,
+}
+
+pub fn complete(
+    study: &RawStudy,
+    file: &TomlFile,
+    entries: &[Entry],
+    members: &[Member],
+    datasets: &[String],
+    quick: bool,
+) -> Result<Outline> {
+    let scope = Scope { entries, members, datasets, quick };
+    let mut outline = Outline { tables: study.tables.clone(), figures: study.figures.clone(), claims: None };
+    if outline.tables.is_empty() && outline.figures.is_empty() {
+        outline = scope.usual();
+    }
+    scope.check_items(&mut outline.tables, "tables", file, |kind| Demands {
+        baselines: matches!(kind, TableKind::Datasets | TableKind::Comparison),
+        ablations: kind == TableKind::Ablation,
+        several_settings: kind == TableKind::Comparison,
+        ..Demands::default()
+    })?;
+    scope.check_items(&mut outline.figures, "figures", file, |kind| Demands {
+        baselines: matches!(kind, FigureKind::Boxplots | FigureKind::PValues),
+        ablations: kind == FigureKind::Ablation,
+        blind: matches!(kind, FigureKind::Training | FigureKind::Orders | FigureKind::Embeddings),
+        ..Demands::default()
+    })?;
+    if let Some(name) = &study.claims {
+        let file = sources::read(&sources::beside(&file.path, name)).with_context(|| file.place(&[&"claims"]))?;
+        outline.claims = Some(scope.checked_claims(&file)?);
+    }
+    Ok(outline)
+}
+
+impl Scope<'_> {
+    fn settings(&self) -> Vec<Setting> {
+        self.entries.iter().flat_map(|entry| entry.settings.clone()).unique().collect()
+    }
+
+    fn methods(&self, setting: Setting) -> Vec<String> {
+        self.entries
+            .iter()
+            .filter(|entry| entry.settings.contains(&setting))
+            .map(|entry| entry.method.name.clone())
+            .collect()
+    }
+
+    /// For each setting: the methods, each against the first of them, and their bars.
+    fn usual(&self) -> Outline {
+        fn item<Kind>(name: &str, title: &str, kind: Kind, setting: Setting, baselines: &[String]) -> Item<Kind> {
+            let (name, title) = (format!("{name}-{setting}"), Some(format!("{title}: {setting}")));
+            Item {
+                name,
+                title,
+                kind,
+                settings: vec![setting],
+                methods: Vec::new(),
+                baselines: baselines.into(),
+                project: None,
+            }
+        }
+        let mut outline = Outline::default();
+        for setting in self.settings() {
+            outline.tables.push(item("methods", "Methods", TableKind::Methods, setting, &[]));
+            if let [first, _, ..] = &self.methods(setting)[..] {
+                outline.tables.push(item(
+                    "comparison",
+                    &format!("Against {first}"),
+                    TableKind::Comparison,
+                    setting,
+                    std::slice::from_ref(first),
+                ));
+            }
+            outline.figures.push(item("apfd", "APFD", FigureKind::Apfd, setting, &[]));
+        }
+        outline
+    }
+
+    fn check_method(&self, name: &Located<String>, setting: Setting) -> Result<()> {
+        let valid = self.methods(setting);
+        ensure!(
+            !valid.is_empty(),
+            "{}: nothing runs in setting `{setting}`; add it to the `settings` of a [[runs]]",
+            name.place
+        );
+        if valid.contains(&name.value) {
+            return Ok(());
+        }
+        Err(names::unknown("method", &name.value, valid)
+            .context(format!("{}: not among the [[runs]] of setting `{setting}`", name.place)))
+    }
+
+    fn check_items<Kind: Copy>(
+        &self,
+        items: &mut [Item<Kind>],
+        key: &str,
+        file: &TomlFile,
+        demands: fn(Kind) -> Demands,
+    ) -> Result<()> {
+        let mut taken: Vec<String> = report::RESERVED_NAMES.map(String::from).into();
+        for (number, item) in items.iter_mut().enumerate() {
+            let (place, demands) = (|field: &str| file.place(&[&key, &number, &field]), demands(item.kind));
+            ensure!(
+                files::is_plain_name(&item.name),
+                "{}: a name becomes a file's; use letters, digits and `-`",
+                place("name")
+            );
+            ensure!(
+                !taken.contains(&item.name.to_lowercase()),
+                "{}: the name `{}` is taken; choose another",
+                place("name"),
+                item.name
+            );
+            taken.push(item.name.to_lowercase());
+            if item.settings.is_empty() {
+                item.settings.push(if demands.blind { Setting::Blind } else { self.settings()[0] });
+            }
+            ensure!(
+                demands.several_settings || item.settings.len() == 1,
+                "{}: this kind shows one setting; make one for each",
+                place("settings")
+            );
+            ensure!(
+                !demands.blind || item.setting() == Setting::Blind,
+                "{}: this kind is drawn for `blind` alone",
+                place("settings")
+            );
+            ensure!(
+                !demands.baselines || !item.baselines.is_empty(),
+                "{}: this kind needs `baselines`; name one or more",
+                place("baselines")
+            );
+            if item.methods.is_empty() {
+                let all = self.methods(item.setting());
+                ensure!(
+                    !all.is_empty(),
+                    "{}: nothing runs in setting `{}`; add it to a [[runs]]",
+                    place("settings"),
+                    item.setting()
+                );
+                let fits = |name: &&String| {
+                    !item.baselines.contains(name) && (!demands.ablations || all.contains(&with_ablations(name)[1]))
+                };
+                item.methods = all.iter().filter(fits).cloned().collect();
+            }
+            let named = [
+                file.each(&item.methods, &[&key, &number, &"methods"]),
+                file.each(&item.baselines, &[&key, &number, &"baselines"]),
+            ];
+            named
+                .iter()
+                .flatten()
+                .cartesian_product(&item.settings)
+                .try_for_each(|(name, &setting)| self.check_method(name, setting))?;
+            self.choose_project(&mut item.project).with_context(|| place("project"))?;
+        }
+        Ok(())
+    }
+
+    /// One project's details are error analysis, which the lockbox is closed to.
+    fn choose_project(&self, project: &mut Option<String>) -> Result<()> {
+        let open = self
+            .members
+            .iter()
+            .filter(|member| !member.lockbox)
+            .map(|member| member.project.name().to_owned())
+            .collect_vec();
+        match project {
+            Some(name) if open.contains(name) => {}
+            Some(name) if !self.quick => return Err(names::unknown("development subject", name, open)),
+            _ => *project = open.into_iter().next(),
+        }
+        Ok(())
+    }
+
+    fn checked_claims(&self, file: &TomlFile) -> Result<Claims> {
+        let claims: Claims = file.parse()?;
+        ensure!(
+            claims.tolerance >= 0.0 && claims.tolerance.is_finite(),
+            "{}: give `tolerance` a number of 0 or more",
+            file.place(&[&"tolerance"])
+        );
+        let check = |names: Vec<Located<String>>, setting: Setting, dataset: &Option<String>, place: String| {
+            if let Some(dataset) = dataset.as_ref().filter(|dataset| !self.datasets.contains(dataset)) {
+                return Err(names::unknown("dataset", dataset, self.datasets).context(place));
+            }
+            let meant = |name: Located<String>| {
+                if name.value == BEST_BASELINE { file.each(&claims.baselines, &[&"baselines"]) } else { vec![name] }
+            };
+            names.into_iter().flat_map(meant).try_for_each(|name| self.check_method(&name, setting))
+        };
+        for (number, printed) in claims.printed.iter().enumerate() {
+            let method = file.located(printed.method.clone(), &[&"printed", &number, &"method"]);
+            check(vec![method], printed.setting, &printed.dataset, file.place(&[&"printed", &number, &"dataset"]))?;
+        }
+        for (number, claim) in claims.claims.iter().enumerate() {
+            let place = |key: &str| file.place(&[&"claims", &number, &key]);
+            let (complete, wanted) = match claim.rule {
+                Rule::NotComparable => (claim.reason.is_some(), "a `reason`"),
+                Rule::Clusters => (claim.method.is_some(), "a `method`"),
+                Rule::Level => {
+                    (claim.method.is_some() && claim.min.or(claim.max).is_some(), "a `method`, and a `min` or a `max`")
+                }
+                Rule::Beats | Rule::Steadier | Rule::Quicker => {
+                    (claim.method.is_some() && !claim.against.is_empty(), "a `method` and `against`")
+                }
+            };
+            ensure!(complete, "{}: give this rule {wanted}", place("rule"));
+            let mut methods = file.each(&claim.against, &[&"claims", &number, &"against"]);
+            methods.extend(claim.method.clone().map(|value| Located { value, place: place("method") }));
+            check(methods, claim.setting, &claim.dataset, place("dataset"))?;
+        }
+        Ok(claims)
+    }
+}

@@ -1,0 +1,168 @@
+//! Whole studies on generated subjects.
+
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use tempfile::TempDir;
+
+use super::{Options, Plan, run};
+use crate::formats::scores::{self, Metric, Row};
+use crate::report::record::Record;
+use crate::subject::generated::Sample;
+use crate::subject::{Subject, store};
+
+const SUBJECTS: &str = "seeds = [1, 2]\nsubjects.development = ['a', 'b', 'c']\n";
+
+fn study(text: &str, alter_c: impl Fn(&mut Subject)) -> (TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["a", "b", "c"] {
+        let mut subject = Sample::named(name).subject();
+        if name == "c" {
+            alter_c(&mut subject);
+        }
+        store::save(&subject, &folder.path().join(name)).unwrap();
+    }
+    let path = folder.path().join("study.toml");
+    std::fs::write(&path, format!("{SUBJECTS}{text}")).unwrap();
+    (folder, path)
+}
+
+fn scores_of(study: &Path, threads: usize) -> (Vec<Row>, Record) {
+    let out = study.with_file_name("out");
+    run(&Plan::load(study, false).unwrap(), &out, &Options { threads, gzip: false }).unwrap();
+    (scores::read(&out.join("scores.csv"), &scores::METRICS).unwrap(), Record::load(&out).unwrap())
+}
+
+fn untimed(rows: Vec<Row>) -> Vec<String> {
+    let line = |mut row: Row| {
+        row.values[Metric::RankSeconds as usize] = None;
+        format!("{row:?}")
+    };
+    rows.into_iter().map(line).collect()
+}
+
+fn refusal(text: &str, alter_c: impl Fn(&mut Subject)) -> String {
+    let (_folder, path) = study(text, alter_c);
+    format!("{:#}", Plan::load(&path, false).err().expect("the study is refused"))
+}
+
+const LEARNERS: &str = "[[runs]]\nsettings = ['blind', 'change']\nmethods = ['gcn', 'gat', 'sage', 'lstm', 'rl']\nsweep.max_epochs = [3]\n";
+
+#[test]
+fn scores_are_the_same_on_one_thread_and_two() {
+    let (_folder, path) = study(LEARNERS, |_| {});
+    let [one, two] = [1, 2].map(|threads| untimed(scores_of(&path, threads).0));
+    assert!(one.len() > 1000);
+    assert!(one == two);
+}
+
+#[test]
+fn a_projects_own_outcomes_never_reach_the_model_that_scores_it() {
+    // Mutation score shows the order without depending on the edits' outcomes.
+    let mutation_scores = |alter: &dyn Fn(&mut Subject)| {
+        let (_folder, path) = study("[[runs]]\nmethods = ['gat', 'lstm', 'rl']\nsweep.max_epochs = [3]\n", alter);
+        let rows = scores_of(&path, 2).0.into_iter().filter(|row| row.name.dataset == "mutants").collect_vec();
+        let (own, others): (Vec<Row>, Vec<Row>) = rows.into_iter().partition(|row| row.name.project == "c");
+        (untimed(own), untimed(others))
+    };
+    let (before, after) =
+        (mutation_scores(&|_| {}), mutation_scores(&|c| c.edits.iter_mut().for_each(|edit| edit.failing = vec![7])));
+    assert!(!before.0.is_empty() && before.0 == after.0);
+    assert!(before.1 != after.1, "the other projects' models do train on those outcomes");
+}
+
+#[test]
+fn rankers_share_a_model_and_the_record_names_its_families() {
+    let (_folder, path) = study("[methods.gcn]\nmax_epochs = 2\n[[runs]]\nmethods = ['gcn', 'gcn/pareto']\n", |_| {});
+    let record = scores_of(&path, 2).1;
+    assert_eq!(record.trainings.len(), 3 * 2);
+    for training in &record.trainings {
+        let scored = record.subjects.iter().find(|subject| subject.fold == training.fold).unwrap();
+        let seen = training.trained_on.iter().chain(&training.validated_on).chain([&scored.family]);
+        assert_eq!(seen.sorted().collect_vec(), ["a", "b", "c"]);
+    }
+}
+
+#[test]
+fn missing_evidence_is_reported_and_not_made_up() {
+    let (folder, path) = study("[[runs]]\nmethods = ['random', 'cost']\n", |c| c.seconds = None);
+    let (rows, record) = scores_of(&path, 2);
+    assert_eq!(record.not_applicable, ["cost on c: not applicable: needs durations"]);
+    let of_c = rows.iter().filter(|row| row.name.project == "c").collect_vec();
+    assert!(!of_c.is_empty() && of_c.iter().all(|row| row.method == "random" && row.get(Metric::Apfdc).is_none()));
+    crate::report::write(&folder.path().join("out")).unwrap();
+    assert!(std::fs::read_to_string(folder.path().join("out/report.html")).unwrap().contains("needs durations"));
+}
+
+#[test]
+fn a_users_text_stays_text_in_the_page_and_its_figures() {
+    let (folder, path) = study(
+        "title = '<script>'\n[methods.'<script>']\nbase = 'cost'\n[[runs]]\nmethods = ['random', '<script>']\n",
+        |_| {},
+    );
+    scores_of(&path, 1);
+    crate::report::write(&folder.path().join("out")).unwrap();
+    for file in ["report.html", "figures/apfd-blind.svg"] {
+        let text = std::fs::read_to_string(folder.path().join("out").join(file)).unwrap();
+        assert!(text.contains("&lt;script&gt;") && !text.contains("<script>"), "{file}");
+    }
+}
+
+#[test]
+fn mistakes_are_refused_with_their_line_and_the_nearest_name() {
+    let cases = [
+        ("dataset = ['planted']\n", "study.toml:3: unknown key `dataset`; did you mean `datasets`?"),
+        (
+            "[[runs]]\nmethods = [\n'random',\n'coverage-aditional']\n",
+            "study.toml:6: unknown method `coverage-aditional`; did you mean `coverage-additional`?",
+        ),
+        (
+            "[[runs]]\nmethods = ['gat']\nablations = ['no-trace']\n",
+            "study.toml:5: unknown variant `no-trace`; did you mean `no-traces`?",
+        ),
+        (
+            "[[runs]]\nmethods = ['gat']\nsweep.alfa = [0.5]\n",
+            "study.toml:5: unknown `gat` parameter `alfa`; did you mean `alpha`?",
+        ),
+        (
+            "[[runs]]\nmethods = ['gat']\nsettings = ['chang']\n",
+            "study.toml:5: unknown setting `chang`; did you mean `change`?",
+        ),
+        (
+            "[[runs]]\nmethods = ['gat']\n[methods.gat]\nalpha = 2\n",
+            "study.toml:6: `alpha` is 2; give a number from 0 to 1",
+        ),
+        ("[[runs]]\nmethods = ['cost']\n[methods.x]\nbase = 'x'\n", "study.toml:6: `x` is its own base"),
+        ("[[runs]]\nmethods = ['change-coverage']\n", "study.toml:4: `change-coverage` needs a diff"),
+        (
+            "datasets = ['mutant']\n[[runs]]\nmethods = ['cost']\n",
+            "study.toml:3: unknown dataset `mutant`; did you mean `mutants`?",
+        ),
+        (
+            "[[runs]]\nmethods = ['cost']\n[[tables]]\nname = 't'\nkind = 'method'\n",
+            "study.toml:7: unknown value `method`; did you mean `methods`?",
+        ),
+        (
+            "[[runs]]\nmethods = ['cost']\n[[tables]]\nname = '../t'\nkind = 'methods'\n",
+            "study.toml:6: a name becomes a file's",
+        ),
+        (
+            "[[runs]]\nmethods = ['cost']\n[[tables]]\nname = 't'\nkind = 'methods'\nmethods = ['gat']\n",
+            "study.toml:8: not among the [[runs]]",
+        ),
+        ("split.folds = 1\n[[runs]]\nmethods = ['gat']\n", "study.toml:3: `gat` must be trained on one fold"),
+        ("format_version = 2\nnovelty = true\n", "study.toml:3: this is format 2"),
+    ];
+    for (text, expected) in cases {
+        let message = refusal(text, |_| {});
+        assert!(message.contains(expected), "{message}");
+    }
+}
+
+#[test]
+fn one_code_base_under_two_family_names_is_refused() {
+    let renamed = |c: &mut Subject| c.program = Sample::named("a").subject().program;
+    assert!(
+        refusal("[[runs]]\nmethods = ['gat']\n", renamed).contains("`a` and `c` have most of their classes in common")
+    );
+}

@@ -1,0 +1,84 @@
+//! The lines of the old version that a unified diff touches.
+
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use diffy::Line;
+use diffy::patch_set::{ParseOptions, PatchSet};
+use itertools::Itertools;
+
+use crate::files;
+
+#[derive(Debug, PartialEq)]
+pub struct ChangedFile {
+    pub path: String,
+    /// Counted from 1. An insertion is the empty range at the line that follows it.
+    pub lines: Vec<Range<u32>>,
+}
+
+pub fn read(path: &Path) -> Result<Vec<ChangedFile>> {
+    // Sources come in any encoding, and only line numbers matter here.
+    let bytes = files::read(path)?;
+    let text = encoding_rs::UTF_8.decode(&bytes).0;
+    parse(&text).with_context(|| {
+        format!("{} is not a whole unified diff; make one with `git diff --no-color` or `diff -ru`", path.display())
+    })
+}
+
+fn parse(text: &str) -> Result<Vec<ChangedFile>> {
+    if text.trim().is_empty() {
+        return Ok(Vec::new());
+    }
+    let text = text.lines().join("\n") + "\n";
+    let from_git = text.lines().any(|line| line.starts_with("diff --git "));
+    let (mut files, mut patches) = (Vec::new(), 0);
+    for file in PatchSet::parse(&text, if from_git { ParseOptions::gitdiff() } else { ParseOptions::unidiff() }) {
+        let file = file.map_err(|problem| anyhow!("{problem}"))?;
+        patches += 1;
+        let Some(patch) = file.patch().as_text() else { continue };
+        let Some(path) = patch.original().filter(|path| *path != "/dev/null") else { continue };
+        files.push(ChangedFile {
+            path: path.replace('\\', "/"),
+            lines: patch.hunks().iter().flat_map(changed_lines).collect(),
+        });
+    }
+    ensure!(patches > 0, "it has no `---` and `+++` lines");
+    Ok(files)
+}
+
+fn changed_lines(hunk: &diffy::Hunk<str>) -> Vec<Range<u32>> {
+    // A hunk with no old lines is numbered by the line before it.
+    let mut next = hunk.old_range().start() as u32 + u32::from(hunk.old_range().is_empty());
+    let mut changed = Vec::new();
+    let is_context = |line: &Line<str>| matches!(line, Line::Context(_));
+    for run in hunk.lines().chunk_by(|a, b| is_context(a) == is_context(b)) {
+        let start = next;
+        next += run.iter().filter(|line| !matches!(line, Line::Insert(_))).count() as u32;
+        if !is_context(&run[0]) {
+            changed.push(start..next);
+        }
+    }
+    changed
+}
+
+#[cfg(test)]
+mod tests {
+    use super::parse;
+
+    const DIFF: &str = "--- a/src/A.java\t2024-01-01 10:00:00\n+++ b/src/A.java\n@@ -3,4 +3,4 @@\n keep\n-old\n--- older\n+new\n keep\n+added\n@@ -20,0 +21 @@\n+inserted\n";
+
+    #[test]
+    fn finds_replacements_and_insertions_with_either_line_ending() {
+        for text in [DIFF.to_owned(), DIFF.replace('\n', "\r\n"), DIFF.trim_end().into()] {
+            let files = parse(&text).unwrap();
+            assert_eq!((files[0].path.as_str(), &files[0].lines[..]), ("a/src/A.java", &[4..6, 7..7, 21..21][..]));
+        }
+    }
+
+    #[test]
+    fn refuses_other_text_and_a_cut_hunk() {
+        assert!(parse("just words\n").is_err());
+        assert!(parse(&DIFF[..DIFF.find("+new").unwrap()]).is_err());
+    }
+}

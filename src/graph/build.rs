@@ -1,0 +1,97 @@
+//! Joins blocks, methods and tests by weighted links.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+use petgraph::graph::{DiGraph, NodeIndex as Vertex};
+
+use super::Layout;
+use crate::episode::Evidence;
+use crate::subject::{EdgeKind, NodeKind};
+
+/// A test keeps its links to this many methods, those with the fewest tests. The rest say little
+/// about it, and would make up most of the graph.
+const MOST_LINKS_OF_A_TEST: usize = 32;
+
+/// Of a test's three kinds of link to a method, a later one replaces an earlier.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum LinkKind {
+    Flow,
+    Control,
+    Data,
+    Call,
+    Contains,
+    Enters,
+    Names,
+    Kills,
+}
+
+impl LinkKind {
+    pub const COUNT: usize = Self::Kills as usize + 1;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Link {
+    pub kind: LinkKind,
+    /// Times taken for flow, variables for data, calls for a call, mutants for kills.
+    pub count: f64,
+}
+
+pub fn dependence_graph(evidence: &Evidence, layout: &Layout) -> DiGraph<(), Link> {
+    let mut graph = DiGraph::with_capacity(layout.count(), evidence.program.edges.len());
+    for _ in 0..layout.count() {
+        graph.add_node(());
+    }
+    for (from, to, link) in code_links(evidence, layout).chain(test_links(evidence, layout)) {
+        graph.add_edge(Vertex::new(from), Vertex::new(to), link);
+    }
+    graph
+}
+
+fn code_links(evidence: &Evidence, layout: &Layout) -> impl Iterator<Item = (usize, usize, Link)> {
+    let (program, coverage) = (&evidence.program, evidence.coverage.as_deref());
+    let mut counts: BTreeMap<(usize, usize, LinkKind), f64> = BTreeMap::new();
+    for (index, edge) in program.edges.iter().enumerate() {
+        let taken = coverage.map_or(0.0, |coverage| coverage.edge_counts[index]);
+        let decides = matches!(program.nodes[edge.from as usize].kind, NodeKind::Branch | NodeKind::Switch);
+        let (kind, count) = match edge.kind {
+            // Traces count only the edges that leave a decision.
+            EdgeKind::Flow if !decides => (LinkKind::Flow, coverage.map_or(0.0, |c| c.node_counts[edge.from as usize])),
+            EdgeKind::Flow | EdgeKind::Catch => (LinkKind::Flow, taken),
+            EdgeKind::Control => (LinkKind::Control, 0.0),
+            EdgeKind::Data => (LinkKind::Data, edge.variables.into()),
+            EdgeKind::Call => (LinkKind::Call, taken),
+        };
+        *counts.entry((layout.vertex(edge.from), layout.vertex(edge.to), kind)).or_default() += count;
+    }
+    for (index, node) in (0..).zip(&program.nodes) {
+        counts.insert((layout.method(node.method as usize), layout.vertex(index), LinkKind::Contains), 0.0);
+    }
+    counts
+        .into_iter()
+        .filter(|((from, to, _), _)| from != to)
+        .map(|((from, to, kind), count)| (from, to, Link { kind, count }))
+}
+
+fn test_links(evidence: &Evidence, layout: &Layout) -> impl Iterator<Item = (usize, usize, Link)> {
+    let mut by_test: Vec<Vec<(usize, usize, Link)>> = vec![Vec::new(); evidence.tests];
+    for method in 0..layout.methods.len() {
+        let entering = evidence.coverage.iter().flat_map(|coverage| &coverage.entered_by[method]);
+        let killing = evidence.mutants_in(method).iter().flat_map(|mutant| mutant.killers.iter().flatten());
+        let mut reasons: Vec<(u32, LinkKind)> = entering.map(|&test| (test, LinkKind::Enters)).collect();
+        reasons.extend(evidence.named_by[method].iter().map(|&test| (test, LinkKind::Names)));
+        reasons.extend(killing.map(|&test| (test, LinkKind::Kills)));
+        reasons.sort();
+        let tests = reasons.chunk_by(|a, b| a.0 == b.0).count();
+        for (test, kind, kills) in reasons.chunk_by(|a, b| a.0 == b.0).filter_map(|of_test| {
+            let &(test, kind) = of_test.last()?;
+            Some((test, kind, of_test.iter().filter(|reason| reason.1 == LinkKind::Kills).count()))
+        }) {
+            by_test[test as usize].push((tests, layout.method(method), Link { kind, count: kills as f64 }));
+        }
+    }
+    by_test.into_iter().enumerate().flat_map(|(test, links)| {
+        let rarest = links.into_iter().k_smallest_by_key(MOST_LINKS_OF_A_TEST, |link| (link.0, link.1));
+        rarest.map(move |(_, method, link)| (test, method, link))
+    })
+}

@@ -1,0 +1,118 @@
+//! Turns a project into vectors for its tests and code, once for all its episodes.
+
+use std::sync::Arc;
+
+use burn::module::Module;
+use burn::tensor::Tensor;
+use burn::tensor::activation::relu;
+
+use super::layers::{Gat, Gcn, Lstm, Sage};
+use super::{kernels, tensors};
+use crate::episode::Evidence;
+use crate::graph::packed::Sparse;
+use crate::graph::sequences::{self, Sequences};
+use crate::graph::{Layout, dependence_graph, features};
+use crate::seed::Rng;
+
+/// Enough for a test to hear from its methods, their blocks, and those blocks' dependences.
+const LAYERS: usize = 3;
+const LSTM_STEPS: usize = 16;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Architecture {
+    Gcn,
+    Gat,
+    Sage,
+    Lstm,
+}
+
+/// A project as constants.
+pub struct Input {
+    pub layout: Layout,
+    features: Tensor<2>,
+    /// The prepared graph or, for the LSTM, each test's sequence.
+    matrix: Arc<Sparse>,
+    steps: Vec<Tensor<2>>,
+}
+
+/// `methods` and `blocks` are indexed by vertex.
+pub struct Encoding {
+    pub own_features: Tensor<2>,
+    pub tests: Tensor<2>,
+    pub methods: Tensor<2>,
+    pub blocks: Tensor<2>,
+}
+
+#[derive(Module, Debug)]
+pub enum Encoder {
+    Gcn(Vec<Gcn>),
+    Gat(Vec<Gat>),
+    Sage(Vec<Sage>),
+    Lstm(Lstm),
+}
+
+impl Encoder {
+    pub fn new(architecture: Architecture, hidden: usize, rng: &mut Rng) -> Self {
+        let widths = (0..LAYERS).map(|layer| if layer == 0 { features::WIDTH } else { hidden });
+        match architecture {
+            Architecture::Gcn => Self::Gcn(widths.map(|inputs| Gcn::new(inputs, hidden, rng)).collect()),
+            Architecture::Gat => Self::Gat(widths.map(|inputs| Gat::new(inputs, hidden, rng)).collect()),
+            Architecture::Sage => Self::Sage(widths.map(|inputs| Sage::new(inputs, hidden, rng)).collect()),
+            Architecture::Lstm => Self::Lstm(Lstm::new(sequences::WIDTH, hidden, rng)),
+        }
+    }
+
+    /// The LSTM does not encode code, and passes its features on.
+    pub fn code_width(&self, hidden: usize) -> usize {
+        if matches!(self, Self::Lstm(_)) { features::WIDTH } else { hidden }
+    }
+
+    pub fn input(&self, evidence: &Evidence) -> Input {
+        let layout = Layout::new(evidence);
+        let rows = features::of_vertices(evidence, &layout);
+        let neighbours = || Sparse::neighbours(&dependence_graph(evidence, &layout));
+        let mut steps = Vec::new();
+        let matrix = match self {
+            Self::Gcn(_) => Gcn::prepare(&neighbours()),
+            Self::Gat(_) => Gat::prepare(&neighbours()),
+            Self::Sage(_) => Sage::prepare(&neighbours()),
+            Self::Lstm(_) => {
+                let sequences = Sequences::new(evidence, &layout, &rows, LSTM_STEPS);
+                steps = sequences.steps.iter().map(|rows| tensors::from_rows(rows)).collect();
+                Sparse::picking(sequences.of_test)
+            }
+        };
+        Input { layout, features: tensors::from_rows(&rows), matrix: Arc::new(matrix), steps }
+    }
+
+    pub fn encode(&self, input: &Input) -> Encoding {
+        let graph = &input.matrix;
+        match self {
+            Self::Gcn(layers) => stacked(input, |layer, rows, x| layers[layer].forward(graph, rows, x)),
+            Self::Gat(layers) => stacked(input, |layer, rows, x| layers[layer].forward(graph, rows, x)),
+            Self::Sage(layers) => stacked(input, |layer, rows, x| layers[layer].forward(graph, rows, x)),
+            Self::Lstm(lstm) => Encoding {
+                own_features: input.own_features(),
+                tests: kernels::multiply(&input.matrix, input.layout.tests.end, lstm.forward(&input.steps)),
+                methods: input.features.clone(),
+                blocks: input.features.clone(),
+            },
+        }
+    }
+}
+
+impl Input {
+    fn own_features(&self) -> Tensor<2> {
+        self.features.clone().narrow(0, 0, self.layout.tests.end)
+    }
+}
+
+/// Tests link to methods alone, so each layer may drop the outermost kind of vertex.
+fn stacked(input: &Input, layer: impl Fn(usize, usize, Tensor<2>) -> Tensor<2>) -> Encoding {
+    let residual =
+        |index: usize, rows: usize, x: &Tensor<2>| relu(layer(index, rows, x.clone())) + x.clone().narrow(0, 0, rows);
+    let blocks = relu(layer(0, input.layout.count(), input.features.clone()));
+    let methods = residual(1, input.layout.methods.end, &blocks);
+    let tests = residual(2, input.layout.tests.end, &methods);
+    Encoding { own_features: input.own_features(), tests, methods, blocks }
+}

@@ -1,0 +1,30 @@
+//! Graph convolution (Kipf and Welling), with edge weights.
+
+use std::sync::Arc;
+
+use burn::module::Module;
+use burn::nn::Linear;
+use burn::tensor::Tensor;
+
+use crate::graph::packed::Sparse;
+use crate::learn::{kernels, tensors};
+use crate::seed::Rng;
+
+#[derive(Module, Debug)]
+pub struct Gcn {
+    pub(super) linear: Linear,
+}
+
+impl Gcn {
+    pub fn new(inputs: usize, outputs: usize, rng: &mut Rng) -> Self {
+        Self { linear: tensors::linear(inputs, outputs, rng) }
+    }
+
+    pub fn prepare(neighbours: &Sparse) -> Sparse {
+        neighbours.with_loops().degree_normalized()
+    }
+
+    pub fn forward(&self, graph: &Arc<Sparse>, rows: usize, features: Tensor<2>) -> Tensor<2> {
+        self.linear.forward(kernels::multiply(graph, rows, features))
+    }
+}

@@ -1,0 +1,32 @@
+//! GraphSAGE (Hamilton, Ying and Leskovec) with the mean aggregator, which has no edge weights.
+
+use std::sync::Arc;
+
+use burn::module::Module;
+use burn::nn::Linear;
+use burn::tensor::Tensor;
+
+use crate::graph::packed::Sparse;
+use crate::learn::{kernels, tensors};
+use crate::seed::Rng;
+
+#[derive(Module, Debug)]
+pub struct Sage {
+    pub(super) neighbours: Linear,
+    pub(super) own: Linear,
+}
+
+impl Sage {
+    pub fn new(inputs: usize, outputs: usize, rng: &mut Rng) -> Self {
+        Self { neighbours: tensors::linear(inputs, outputs, rng), own: tensors::unbiased(inputs, outputs, rng) }
+    }
+
+    pub fn prepare(neighbours: &Sparse) -> Sparse {
+        neighbours.averaging()
+    }
+
+    pub fn forward(&self, graph: &Arc<Sparse>, rows: usize, features: Tensor<2>) -> Tensor<2> {
+        let own = self.own.forward(features.clone().narrow(0, 0, rows));
+        self.neighbours.forward(kernels::multiply(graph, rows, features)) + own
+    }
+}

@@ -1,0 +1,17 @@
+//! The learned models, in burn: layers, sparse kernels and training loops.
+
+pub mod dqn;
+mod encoder;
+mod fit;
+mod kernels;
+mod layers;
+mod network;
+mod objective;
+mod schedule;
+mod tensors;
+
+pub use encoder::Architecture;
+pub use fit::{Recipe, fit};
+pub use network::Network;
+pub use objective::{Loss, Weighting};
+pub use schedule::{Course, Schedule};

@@ -1,0 +1,11 @@
+//! `coverage-additional`: additional greedy over statements.
+
+use super::{Order, Ties, additional_greedy, random};
+use crate::episode::Evidence;
+
+pub fn order(evidence: &Evidence, ties: &Ties) -> Order {
+    match &evidence.coverage {
+        Some(coverage) => additional_greedy::order(&coverage.statements, evidence.all_tests(), ties),
+        None => random::order(evidence, ties),
+    }
+}

@@ -1,0 +1,28 @@
+//! The prioritizers: one file for each, and a registry.
+
+mod additional_greedy;
+mod catalogue;
+mod change_coverage;
+mod change_coverage_additional;
+mod change_mutation;
+mod cost;
+mod coverage_additional;
+mod coverage_total;
+mod method;
+mod mutation_additional;
+mod mutation_total;
+mod neural;
+mod parameters;
+mod random;
+mod rankers;
+mod registry;
+mod rl;
+#[cfg(test)]
+mod tests;
+mod ties;
+
+pub use catalogue::Catalogue;
+pub use method::{Method, Model, Trained};
+pub use ties::Ties;
+
+pub type Order = Vec<crate::subject::TestIndex>;

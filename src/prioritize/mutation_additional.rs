@@ -1,0 +1,11 @@
+//! `mutation-additional`: additional greedy over the evidence mutants.
+
+use super::{Order, Ties, additional_greedy, random};
+use crate::episode::Evidence;
+
+pub fn order(evidence: &Evidence, ties: &Ties) -> Order {
+    match &evidence.kills {
+        Some(kills) => additional_greedy::order(&kills.killed, evidence.all_tests(), ties),
+        None => random::order(evidence, ties),
+    }
+}

@@ -1,0 +1,50 @@
+//! `gcn`, `gat`, `sage` and `lstm`. They share features, head, loss and rankers, so only the encoder differs.
+
+use anyhow::Result;
+
+use super::method::{Answer, Approach, Learner, Reader};
+use super::parameters::Parameters;
+use super::rankers::Ranker;
+use super::{Model, Ties, Trained};
+use crate::episode::{Evidence, Training};
+use crate::learn::{self, Architecture, Loss, Network, Recipe, Schedule, Weighting};
+
+pub fn build(architecture: Architecture, parameters: &mut Parameters) -> Result<Approach> {
+    let ranker = Ranker::new(parameters)?;
+    let recipe = Recipe {
+        architecture,
+        hidden: parameters.count("hidden", 32, 4..=512, 4)?,
+        loss: if matches!(ranker, Ranker::LearningToRank) { Loss::Pairwise } else { Loss::CrossEntropy },
+        weighting: Weighting {
+            alpha: parameters.real("alpha", 0.5, 0.0..=1.0)?,
+            rarity: parameters.real("rarity", 1.0, 0.0..=2.0)?,
+        },
+        schedule: schedule(parameters)?,
+    };
+    Ok(Approach::Learned(Box::new(recipe), ranker))
+}
+
+pub fn schedule(parameters: &mut Parameters) -> Result<Schedule> {
+    Ok(Schedule {
+        rate: parameters.real("rate", 0.005, 1e-6..=0.5)?,
+        patience: parameters.count("patience", 20, 1..=10_000, 1)?,
+        max_epochs: parameters.count("max_epochs", 500, 1..=10_000, 1)?,
+    })
+}
+
+impl Learner for Recipe {
+    fn train(&self, training: &Training) -> Trained {
+        learn::fit(*self, training).map(|network| Box::new(network) as Box<dyn Model>)
+    }
+}
+
+impl Model for Network {
+    fn read<'a>(&'a self, evidence: &'a Evidence, _: &'a Ties) -> Reader<'a, Answer> {
+        let scores = self.scorer(evidence);
+        Box::new(move |diff| Answer::Scores(scores(diff)))
+    }
+
+    fn embeddings(&self, evidence: &Evidence) -> Option<Vec<Vec<f32>>> {
+        Some(Network::embeddings(self, evidence))
+    }
+}

@@ -1,0 +1,64 @@
+//! Reads a method's parameters, and refuses those that it does not have.
+
+use std::collections::BTreeMap;
+use std::ops::RangeInclusive;
+
+use anyhow::{Context, Result, anyhow};
+use toml::Value;
+
+use crate::names::{self, Located};
+
+pub type Values = BTreeMap<String, Located<Value>>;
+
+pub struct Parameters<'a> {
+    given: &'a Values,
+    used: BTreeMap<String, Value>,
+}
+
+impl<'a> Parameters<'a> {
+    pub fn new(given: &'a Values) -> Self {
+        Self { given, used: BTreeMap::new() }
+    }
+
+    pub fn real(&mut self, key: &str, default: f64, range: RangeInclusive<f64>) -> Result<f64> {
+        let wanted = format!("a number from {} to {}", range.start(), range.end());
+        self.read(key, default.into(), &wanted, |value| {
+            value.as_float().or(value.as_integer().map(|whole| whole as f64)).filter(|number| range.contains(number))
+        })
+    }
+
+    /// A whole number in the range that `step` divides.
+    pub fn count(&mut self, key: &str, default: u32, range: RangeInclusive<usize>, step: usize) -> Result<usize> {
+        let kind = if step == 1 { "a whole number".into() } else { format!("a multiple of {step}") };
+        self.read(key, default.into(), &format!("{kind} from {} to {}", range.start(), range.end()), |value| {
+            usize::try_from(value.as_integer()?).ok().filter(|number| range.contains(number) && number % step == 0)
+        })
+    }
+
+    pub fn choice(&mut self, key: &str, default: &str, valid: &[&'static str]) -> Result<&'static str> {
+        let name = self.read(key, default.into(), "a name in quotes", |value| value.as_str().map(String::from))?;
+        let found = valid.iter().copied().find(|valid| *valid == name).ok_or_else(|| names::unknown(key, &name, valid));
+        found.with_context(|| self.place(key))
+    }
+
+    /// The values that the method read.
+    pub fn finish(self, method: &str) -> Result<BTreeMap<String, Value>> {
+        match self.given.keys().find(|key| !self.used.contains_key(*key)) {
+            Some(key) => {
+                Err(names::unknown(&format!("`{method}` parameter"), key, self.used.keys()).context(self.place(key)))
+            }
+            None => Ok(self.used),
+        }
+    }
+
+    fn read<T>(&mut self, key: &str, default: Value, wanted: &str, accept: impl Fn(&Value) -> Option<T>) -> Result<T> {
+        let value = self.given.get(key).map_or(default, |given| given.value.clone());
+        let accepted = accept(&value).ok_or_else(|| anyhow!("{}: `{key}` is {value}; give {wanted}", self.place(key)));
+        self.used.insert(key.into(), value);
+        accepted
+    }
+
+    fn place(&self, key: &str) -> String {
+        self.given.get(key).map(|given| given.place.clone()).unwrap_or_default()
+    }
+}

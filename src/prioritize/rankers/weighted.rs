@@ -1,0 +1,24 @@
+//! Detection, less cost, plus mutation coverage. Each is taken as a rank, as their units differ.
+
+use crate::episode::Evidence;
+use crate::evaluate::doubled_ranks;
+use crate::prioritize::{Order, Ties};
+use crate::subject::TestIndex;
+
+/// Relative to detection, which weighs 1.
+#[derive(Clone, Copy)]
+pub struct Weights {
+    pub cost: f64,
+    pub mutation: f64,
+}
+
+pub fn order(weights: Weights, scores: &[(TestIndex, f64)], evidence: &Evidence, ties: &Ties) -> Order {
+    let ranks = |value: &dyn Fn(&(TestIndex, f64)) -> f64| doubled_ranks(&scores.iter().map(value).collect::<Vec<_>>());
+    let detection = ranks(&|scored| scored.1);
+    let cost = ranks(&|scored| super::seconds(evidence, scored.0));
+    let mutation =
+        ranks(&|scored| evidence.kills.as_ref().map_or(0.0, |kills| kills.covered[scored.0 as usize].into()));
+    let total =
+        |at: usize| detection[at] as f64 - weights.cost * cost[at] as f64 + weights.mutation * mutation[at] as f64;
+    ties.highest_first(scores.iter().enumerate().map(|(at, scored)| (scored.0, total(at))))
+}

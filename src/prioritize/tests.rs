@@ -1,0 +1,221 @@
+//! What every method must do, and what the learned ones must learn.
+
+use itertools::Itertools;
+
+use super::{Catalogue, Method, Order, Ties, registry};
+use crate::episode::{Cut, Diff, Edit, Project, Setting, Training};
+use crate::evaluate::mean;
+use crate::evaluate::metrics::{Ranks, apfd};
+use crate::names::Located;
+use crate::subject::generated::Sample;
+use crate::subject::{Subject, Trace};
+
+const GNNS_AND_LSTM: [&str; 4] = ["gcn", "gat", "sage", "lstm"];
+
+fn resolve(name: &str, knows_change: bool) -> anyhow::Result<Method> {
+    Catalogue::default().resolve(&Located { value: name.into(), place: "here".into() }, knows_change)
+}
+
+fn project(name: &str) -> Project {
+    Project::new(Sample::named(name).subject(), Cut::default())
+}
+
+/// Trains on the others if the method learns, and gives the order for each diff.
+fn orders(name: &str, others: &[Project], scored: &Project, diffs: &[Option<Diff>]) -> Vec<Order> {
+    let knows_change = diffs[0].is_some();
+    let method = resolve(name, knows_change).unwrap();
+    let trained = Training::new(&others.iter().collect_vec(), method.ablation, knows_change, 1)
+        .and_then(|training| method.train(&training));
+    let (evidence, ties) = (scored.evidence.ablated(method.ablation), Ties::random(scored.evidence.tests, 1));
+    let reader = method.read(
+        &evidence,
+        trained.as_ref().map(|trained| trained.epochs[trained.best].as_ref()),
+        &ties,
+        knows_change,
+    );
+    diffs.iter().map(|diff| reader(diff.as_ref())).collect()
+}
+
+fn planted_apfd(name: &str, setting: Setting, others: &[Project], scored: &Project) -> f64 {
+    let episodes = scored.episodes("planted", setting).into_iter().flatten().collect_vec();
+    let orders = orders(name, others, scored, &episodes.iter().map(|episode| episode.diff.clone()).collect_vec());
+    let of_episode = |(order, episode): (&Order, &crate::episode::Episode)| {
+        apfd(order.len(), Ranks::of(order).first(&episode.outcome.failing).as_slice())
+    };
+    mean(orders.iter().zip(&episodes).filter_map(of_episode)).unwrap()
+}
+
+#[test]
+fn networks_learn_a_signal_planted_in_the_code() {
+    let (others, scored) = (["a", "b", "c", "d"].map(project), project("unseen"));
+    // About 30% of the tests can fail, so putting them first scores about 0.85.
+    assert!(planted_apfd("coverage-total", Setting::Blind, &[], &scored) < 0.62);
+    for name in GNNS_AND_LSTM.into_iter().chain(["gat/learning-to-rank"]) {
+        let apfd = planted_apfd(&format!("{name}/alpha=0"), Setting::Blind, &others, &scored);
+        assert!(apfd > 0.76, "{name}: {apfd}");
+    }
+}
+
+#[test]
+fn networks_fall_to_chance_on_shuffled_labels() {
+    let shuffled = |name: String| {
+        let mut sample = Sample::named(&name);
+        sample.shuffled = true;
+        Project::new(sample.subject(), Cut::default())
+    };
+    for name in GNNS_AND_LSTM {
+        // One training may lean on the signal by luck, for or against, so several are averaged.
+        let trials = (0..6).map(|trial| {
+            let others = ["a", "b", "c"].map(|name| shuffled(format!("{name}{trial}")));
+            planted_apfd(
+                &format!("{name}/alpha=0/patience=5"),
+                Setting::Blind,
+                &others,
+                &project(&format!("unseen{trial}")),
+            )
+        });
+        let apfd = mean(trials).unwrap();
+        assert!((apfd - 0.5).abs() < 0.1, "{name}: {apfd}");
+    }
+}
+
+#[test]
+fn given_a_diff_a_network_learns_which_edit_to_suspect() {
+    let (others, scored) = (["a", "b", "c"].map(project), project("unseen"));
+    let setting = Setting::Change(20);
+    let (learned, covering) = (
+        planted_apfd("gat/alpha=0", setting, &others, &scored),
+        planted_apfd("change-coverage", setting, &[], &scored),
+    );
+    assert!(learned > covering + 0.1, "{learned} against {covering}");
+}
+
+/// Here slow tests are the ones that fail, which the agent can see in their features.
+#[test]
+fn the_agent_learns_from_its_rewards() {
+    let slow_ones_fail = |name: &str| {
+        let mut subject = Sample::named(name).subject();
+        let seconds = subject.seconds.clone().unwrap();
+        let slowest = (0..seconds.len() as u32)
+            .sorted_by(|&a, &b| seconds[b as usize].total_cmp(&seconds[a as usize]))
+            .take(24)
+            .collect_vec();
+        subject.edits.iter_mut().zip(slowest.into_iter().cycle()).for_each(|(edit, test)| edit.failing = vec![test]);
+        Project::new(subject, Cut::default())
+    };
+    let apfd =
+        planted_apfd("rl/alpha=0", Setting::Blind, &["a", "b", "c"].map(slow_ones_fail), &slow_ones_fail("unseen"));
+    assert!(apfd > 0.85, "{apfd}");
+}
+
+/// Other outcomes for every fault and every held-out mutant.
+fn with_other_outcomes(mut subject: Subject, cut: &Project) -> Subject {
+    let evidence =
+        cut.evidence.kills.iter().flat_map(|kills| kills.by_method.concat()).map(|mutant| mutant.id).collect_vec();
+    subject.edits.iter_mut().for_each(|edit| edit.failing = vec![7]);
+    for mutant in subject.mutants.iter_mut().flatten().filter(|mutant| !evidence.contains(&mutant.id)) {
+        (mutant.killers, mutant.covering) = (Some(vec![7]), vec![7, 8]);
+    }
+    subject
+}
+
+#[test]
+fn every_method_gives_a_permutation_that_held_out_outcomes_do_not_change() {
+    let (others, scored) = (["a", "b"].map(project), project("unseen"));
+    let altered = Project::new(with_other_outcomes(Sample::named("unseen").subject(), &scored), Cut::default());
+    assert_ne!(scored.held_out_killers().collect_vec(), altered.held_out_killers().collect_vec());
+    let diff = Diff::new((0..20).map(|method| Edit { nodes: vec![3 * method + 1] }).collect());
+    let variants = ["gat/pareto", "gat/probability", "gat/learning-to-rank", "gat/no-traces", "gat/no-mutation"];
+    for (name, diff) in
+        registry::METHODS.iter().map(|method| method.0).chain(variants).cartesian_product([None, Some(diff)])
+    {
+        let method = resolve(name, false).unwrap();
+        let name = if method.training_key().is_some() { format!("{name}/max_epochs=3") } else { name.into() };
+        if diff.is_some() || !method.needs_diff() {
+            let [order, again] = [&scored, &altered]
+                .map(|project| orders(&name, &others, project, std::slice::from_ref(&diff)).remove(0));
+            assert_eq!(order, again, "{name}");
+            assert!(order.into_iter().sorted().eq(scored.evidence.all_tests()), "{name}");
+        }
+    }
+}
+
+#[test]
+fn an_ablated_method_ignores_what_it_is_denied() {
+    let blanked = |name: &str, traces: bool| {
+        let mut subject = Sample::named(name).subject();
+        if traces {
+            subject.traces = Some(vec![Trace::default(); subject.tests.len()]);
+        } else {
+            subject.mutants = None;
+        }
+        Project::new(subject, Cut::default())
+    };
+    for (ablation, traces) in [("no-traces", true), ("no-mutation", false)] {
+        let order = |name: &str, make: &dyn Fn(&str) -> Project| {
+            orders(&format!("{name}/max_epochs=3"), &["a", "b"].map(make), &make("c"), &[None])
+        };
+        let ablated = format!("gat/{ablation}");
+        assert_eq!(order(&ablated, &project), order(&ablated, &|name| blanked(name, traces)));
+        assert_ne!(order("gat", &project), order("gat", &|name| blanked(name, traces)));
+    }
+}
+
+/// Four tests over the first four methods, with durations.
+fn tiny() -> Project {
+    let mut subject = Sample::named("tiny").subject();
+    let covering = |methods: &[u32]| Trace {
+        nodes: methods.iter().map(|method| (3 * method + 1, 1)).collect(),
+        ..Trace::default()
+    };
+    subject.tests.truncate(4);
+    subject.traces = Some([&[0, 1][..], &[0, 1, 2], &[3], &[]].map(covering).into());
+    subject.seconds = Some(vec![3.0, 4.0, 1.0, 2.0]);
+    let mutant = |(node, killers): (u32, &[u32])| crate::subject::Mutant {
+        nodes: vec![node],
+        covering: killers.into(),
+        killers: Some(killers.into()),
+        ..Default::default()
+    };
+    subject.mutants = Some([(1, &[0, 1][..]), (4, &[0, 1]), (4, &[0]), (10, &[2])].map(mutant).into());
+    subject.edits.clear();
+    Project::new(subject, Cut { held_out: 0.0, ..Cut::default() })
+}
+
+#[test]
+fn baselines_give_the_orders_worked_out_by_definition() {
+    let diff = Some(Diff::new([1, 4, 7, 10].map(|node| Edit { nodes: vec![node] }).into()));
+    let cases = [
+        ("coverage-total", None, [1, 0, 2, 3]),
+        ("coverage-additional", None, [1, 2, 0, 3]),
+        ("cost", None, [2, 3, 0, 1]),
+        ("mutation-total", None, [0, 1, 2, 3]),
+        ("mutation-additional", None, [0, 2, 1, 3]),
+        ("change-coverage", diff.clone(), [1, 0, 2, 3]),
+        ("change-coverage-additional", diff, [1, 2, 0, 3]),
+        ("change-coverage", Some(Diff::new(vec![Edit { nodes: vec![10] }])), [2, 1, 0, 3]),
+        ("change-mutation", Some(Diff::new(vec![Edit { nodes: vec![4] }])), [0, 1, 2, 3]),
+    ];
+    for (name, diff, expected) in cases {
+        assert_eq!(orders(name, &[], &tiny(), &[diff])[0], expected, "{name}");
+    }
+}
+
+#[test]
+fn rankers_trade_detection_for_cost_kills_and_novelty() {
+    let ranked = |name: &str| {
+        let super::method::Approach::Learned(_, ranker) = resolve(name, false).unwrap().approach else {
+            unreachable!()
+        };
+        ranker.order(&[(1, 0.9), (0, 0.8), (3, 0.5), (2, 0.1)], &tiny().evidence, &Ties::suite_order(4))
+    };
+    assert_eq!(ranked("gat/probability"), [1, 0, 3, 2]);
+    assert_eq!(ranked("gat/cost_weight=10/mutation_weight=0"), [2, 3, 0, 1]);
+    assert_eq!(ranked("gat/cost_weight=0/mutation_weight=10"), [0, 1, 2, 3]);
+
+    // Test 1 is dearer than test 0 and less promising, so it waits for the second front.
+    let super::method::Approach::Learned(_, pareto) = resolve("gat/pareto", false).unwrap().approach else {
+        unreachable!()
+    };
+    assert_eq!(pareto.order(&[(0, 0.9), (1, 0.8), (2, 0.1)], &tiny().evidence, &Ties::suite_order(4)), [0, 2, 1]);
+}

@@ -1,0 +1,110 @@
+//! What all charts share: type, colours, axes and the legend.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use plotters::coord::Shift;
+use plotters::coord::types::RangedCoordf64;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+pub const FAMILY: &str = "DejaVu Sans, Verdana, sans-serif";
+pub const GREY: RGBColor = RGBColor(160, 166, 173);
+const LEGEND_LINE: i32 = 52;
+
+pub trait Backend: DrawingBackend<ErrorType: 'static> {}
+impl<B: DrawingBackend<ErrorType: 'static>> Backend for B {}
+
+pub type Area<B> = DrawingArea<B, Shift>;
+pub type Plot<'a, B> = ChartContext<'a, B, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
+
+pub fn font() -> FontDesc<'static> {
+    (FAMILY, 38).into_font()
+}
+
+pub fn anchored(horizontal: HPos, vertical: VPos) -> TextStyle<'static> {
+    font().color(&BLACK).pos(Pos::new(horizontal, vertical))
+}
+
+pub fn width(text: &str) -> i32 {
+    font().box_size(text).map_or(0, |size| size.0 as i32)
+}
+
+/// Okabe and Ito's palette, which colour-blind readers can tell apart.
+pub fn colour(series: usize) -> RGBColor {
+    const PALETTE: [(u8, u8, u8); 7] =
+        [(0, 114, 178), (213, 94, 0), (0, 158, 115), (204, 121, 167), (230, 159, 0), (86, 180, 233), (0, 0, 0)];
+    let (red, green, blue) = PALETTE[series % PALETTE.len()];
+    RGBColor(red, green, blue)
+}
+
+/// A shape for each series, so that print in grey loses nothing.
+pub fn marker(series: usize, (x, y): (i32, i32), radius: f64, colour: RGBColor) -> Polygon<(i32, i32)> {
+    let (corners, turn) = [(12, 0.0), (4, 0.5), (3, 0.0), (4, 0.0), (3, 0.5), (5, 0.0), (6, 0.5)][series % 7];
+    let radius = radius * (1.0 + 3.0 / f64::from(corners * corners));
+    let corner = |at: i32| {
+        let (sine, cosine) = (std::f64::consts::TAU * (f64::from(at) + turn) / f64::from(corners)).sin_cos();
+        (x + (radius * sine).round() as i32, y - (radius * cosine).round() as i32)
+    };
+    Polygon::new((0..corners).map(corner).collect::<Vec<_>>(), colour.filled())
+}
+
+/// A point of the plot, in the pixels of the area that holds it.
+pub fn pixel<B: Backend>(area: &Area<B>, plot: &Plot<B>, point: (f64, f64)) -> (i32, i32) {
+    let ((x, y), (left, top)) = (plot.backend_coord(&point), area.get_base_pixel());
+    (x - left, y - top)
+}
+
+/// A name, the number of its shape, and its colour.
+pub type Key<'a> = (&'a str, usize, RGBColor);
+
+/// Draws the legend above the plot, where it hides nothing, and returns the area beneath.
+pub fn below_legend<B: Backend>(area: &Area<B>, keys: &[Key]) -> Result<Area<B>> {
+    let (mut x, mut y) = (40, 40);
+    for &(name, shape, colour) in keys {
+        if x > 40 && x + 40 + width(name) > area.dim_in_pixel().0 as i32 {
+            (x, y) = (40, y + LEGEND_LINE);
+        }
+        area.draw(&marker(shape, (x + 12, y), 13.0, colour))?;
+        area.draw_text(name, &anchored(HPos::Left, VPos::Center), (x + 38, y))?;
+        x += width(name) + 90;
+    }
+    Ok(area.margin(if keys.is_empty() { 0 } else { y + 20 }, 0, 0, 0))
+}
+
+/// An axis with a title has numbers and grid lines; one without is left to the caller.
+pub fn axes<'a, B: Backend>(
+    area: &'a Area<B>,
+    x: (Range<f64>, Option<&str>),
+    y: (Range<f64>, Option<&str>),
+    left: i32,
+) -> Result<Plot<'a, B>> {
+    let mut builder = ChartBuilder::on(area);
+    builder.margin(24).margin_right(60).x_label_area_size(if x.1.is_some() { 105 } else { 60 }).y_label_area_size(left);
+    let mut plot = builder.build_cartesian_2d(x.0, y.0)?;
+    let plain = |value: &f64| ((value * 1e6).round() / 1e6 + 0.0).to_string();
+    let mut mesh = plot.configure_mesh();
+    mesh.label_style(font()).axis_desc_style(font()).axis_style(BLACK.stroke_width(2)).set_all_tick_mark_size(8);
+    mesh.max_light_lines(0)
+        .bold_line_style(RGBColor(225, 228, 231).stroke_width(2))
+        .x_label_formatter(&plain)
+        .y_label_formatter(&plain);
+    match x.1 {
+        Some(title) => mesh.x_desc(title).x_labels(11),
+        None => mesh.disable_x_mesh().x_labels(0),
+    };
+    match y.1 {
+        Some(title) => mesh.y_desc(title).y_labels(8),
+        None => mesh.disable_y_mesh().y_labels(0),
+    };
+    mesh.draw()?;
+    Ok(plot)
+}
+
+/// The values' range with a little room on both sides.
+pub fn spanning(values: impl Iterator<Item = f64>) -> Range<f64> {
+    let (low, high) =
+        values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)));
+    let room = ((high - low) * 0.04).max(1e-3);
+    if low <= high { low - room..high + room } else { 0.0..1.0 }
+}

@@ -1,0 +1,70 @@
+//! Draws charts with plotters, at 300 dots an inch for a six-inch column.
+
+mod bars;
+mod boxes;
+mod frame;
+mod lines;
+mod scatter;
+
+use std::path::Path;
+use std::sync::Once;
+
+use anyhow::Result;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+pub use bars::{Bar, Bars};
+pub use boxes::Boxes;
+use frame::{Area, Backend};
+pub use lines::{Line, Lines};
+pub use scatter::{Panel, Scatter};
+
+const WIDTH: u32 = 1800;
+const LABEL_HEIGHT: u32 = 50;
+
+pub enum Chart {
+    Bars(Bars),
+    Boxes(Boxes),
+    Lines(Lines),
+    Scatter(Scatter),
+}
+
+pub fn svg(chart: &Chart, label: Option<&str>) -> Result<String> {
+    let mut text = String::new();
+    draw(chart, label, &SVGBackend::with_string(&mut text, size(chart, label)).into_drawing_area())?;
+    Ok(text)
+}
+
+pub fn png(chart: &Chart, label: Option<&str>, path: &Path) -> Result<()> {
+    draw(chart, label, &BitMapBackend::new(path, size(chart, label)).into_drawing_area())
+}
+
+fn size(chart: &Chart, label: Option<&str>) -> (u32, u32) {
+    let height = if let Chart::Bars(bars) = chart { bars.height() } else { 1100 };
+    (WIDTH, height + label.map_or(0, |_| LABEL_HEIGHT))
+}
+
+fn draw(chart: &Chart, label: Option<&str>, page: &Area<impl Backend>) -> Result<()> {
+    // An embedded font, so that a machine without any draws the same.
+    static FONT: Once = Once::new();
+    FONT.call_once(|| {
+        let registered = plotters::style::register_font(frame::FAMILY, FontStyle::Normal, dejavu::sans::regular());
+        assert!(registered.is_ok(), "the embedded font is valid");
+    });
+    page.fill(&WHITE)?;
+    if let Some(label) = label {
+        page.draw_text(
+            label,
+            &frame::font().color(&frame::colour(1)).pos(Pos::new(HPos::Right, VPos::Top)),
+            (WIDTH as i32 - 20, 12),
+        )?;
+    }
+    let area = page.margin(label.map_or(0, |_| LABEL_HEIGHT), 0, 0, 0);
+    match chart {
+        Chart::Bars(bars) => bars.draw(&area)?,
+        Chart::Boxes(boxes) => boxes.draw(&area)?,
+        Chart::Lines(lines) => lines.draw(&area)?,
+        Chart::Scatter(scatter) => scatter.draw(&area)?,
+    }
+    Ok(page.present()?)
+}

@@ -1,0 +1,74 @@
+//! A paper's printed figures and claims, with the rules that judge them.
+
+use serde::{Deserialize, Serialize};
+
+use crate::episode::Setting;
+
+/// Stands for whichever of a table's baselines has the highest APFD on the dataset.
+pub const BEST_BASELINE: &str = "best-baseline";
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Claims {
+    pub format_version: Option<u32>,
+    pub source: String,
+    /// The points by which our APFD may differ from a printed one.
+    pub tolerance: f64,
+    /// Whom `best-baseline` is chosen from.
+    #[serde(default)]
+    pub baselines: Vec<String>,
+    #[serde(default)]
+    pub printed: Vec<Printed>,
+    #[serde(default)]
+    pub claims: Vec<Claim>,
+}
+
+/// One printed row, in percent and seconds.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Printed {
+    pub method: String,
+    #[serde(default)]
+    pub setting: Setting,
+    pub dataset: Option<String>,
+    pub apfd: Option<f64>,
+    pub mutation_score: Option<f64>,
+    pub cost: Option<f64>,
+    pub p: Option<f64>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Claim {
+    pub text: String,
+    pub rule: Rule,
+    #[serde(default)]
+    pub setting: Setting,
+    pub dataset: Option<String>,
+    pub method: Option<String>,
+    #[serde(default)]
+    pub against: Vec<String>,
+    /// In points.
+    pub min: Option<f64>,
+    pub max: Option<f64>,
+    pub reason: Option<String>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Rule {
+    Level,
+    Beats,
+    Steadier,
+    Quicker,
+    Clusters,
+    NotComparable,
+}
+
+impl Claims {
+    pub fn printed(&self, setting: Setting, dataset: Option<&str>, method: &str) -> Option<&Printed> {
+        self.printed
+            .iter()
+            .find(|row| row.setting == setting && row.dataset.as_deref() == dataset && row.method == method)
+    }
+}

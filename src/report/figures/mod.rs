@@ -1,0 +1,25 @@
+//! The kinds of figure that a study can ask for.
+
+mod models;
+mod scores;
+
+use super::Run;
+use super::charts::Chart;
+use super::outline::{FigureKind, Item};
+
+type Request = Item<FigureKind>;
+/// The chart and its caption; `None` when the run has nothing to draw.
+type Drawn = Option<(Chart, String)>;
+
+pub fn make(item: &Request, run: &Run) -> Drawn {
+    match item.kind {
+        FigureKind::Apfd => scores::apfd(item, run),
+        FigureKind::Cost => scores::cost(item, run),
+        FigureKind::Boxplots => scores::boxplots(item, run),
+        FigureKind::PValues => scores::p_values(item, run),
+        FigureKind::Ablation => scores::ablation(item, run),
+        FigureKind::Training => models::training(item, run),
+        FigureKind::Orders => models::orders(item, run),
+        FigureKind::Embeddings => models::embeddings(item, run),
+    }
+}

@@ -1,0 +1,79 @@
+//! What a study wants in its report.
+
+use serde::{Deserialize, Serialize};
+
+use super::claims::Claims;
+use crate::episode::Setting;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Outline {
+    pub tables: Vec<Item<TableKind>>,
+    pub figures: Vec<Item<FigureKind>>,
+    pub claims: Option<Claims>,
+}
+
+/// A table or a figure.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Item<Kind> {
+    /// The stem of its files.
+    pub name: String,
+    pub title: Option<String>,
+    pub kind: Kind,
+    /// Left out, the study's first setting.
+    #[serde(default)]
+    pub settings: Vec<Setting>,
+    /// Left out, every method of the first of the settings.
+    #[serde(default)]
+    pub methods: Vec<String>,
+    #[serde(default)]
+    pub baselines: Vec<String>,
+    /// For `orders` and `embeddings`; left out, the first development subject.
+    pub project: Option<String>,
+}
+
+impl<Kind> Item<Kind> {
+    pub fn title(&self) -> &str {
+        self.title.as_ref().unwrap_or(&self.name)
+    }
+
+    pub fn setting(&self) -> Setting {
+        self.settings.first().copied().unwrap_or_default()
+    }
+
+    pub fn everyone(&self) -> Vec<String> {
+        use itertools::Itertools;
+        self.baselines.iter().chain(&self.methods).unique().cloned().collect()
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum TableKind {
+    Methods,
+    Datasets,
+    Ablation,
+    Comparison,
+    Ranking,
+    Discovery,
+    Costs,
+    Subjects,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum FigureKind {
+    Apfd,
+    Cost,
+    Boxplots,
+    Training,
+    PValues,
+    Orders,
+    Embeddings,
+    Ablation,
+}
+
+/// A method's name, then those of its two ablations.
+pub fn with_ablations(method: &str) -> [String; 3] {
+    ["", "/no-traces", "/no-mutation"].map(|suffix| format!("{method}{suffix}"))
+}

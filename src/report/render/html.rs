@@ -1,0 +1,81 @@
+//! One page that needs no other file.
+
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+
+use crate::report::Report;
+use crate::report::table::{Cell, Table};
+
+pub fn page(report: &Report) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width, initial-scale=1";
+                title { (report.title) }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body {
+                h1 { (report.title) }
+                @for warning in &report.warnings { p.warning role="note" { (warning) } }
+                @if let Some(verdicts) = &report.verdicts { (section(verdicts)) }
+                section {
+                    h2 { "The run" }
+                    @for paragraph in &report.summary { p { (paragraph) } }
+                }
+                @for table in &report.tables { (section(table)) }
+                @for figure in &report.figures {
+                    section id={ "figure-" (figure.name) } {
+                        h2 { (figure.title) }
+                        figure {
+                            div role="img" aria-label=(figure.title) { (PreEscaped(&figure.svg)) }
+                            figcaption.note { (figure.caption) }
+                        }
+                    }
+                }
+                @if !report.not_applicable.is_empty() {
+                    section {
+                        h2 { "Left out" }
+                        ul { @for note in &report.not_applicable { li { (note) } } }
+                    }
+                }
+            }
+        }
+    };
+    page.into_string()
+}
+
+fn section(table: &Table) -> Markup {
+    let numeric = table.numeric();
+    let from_paper = |column: usize| table.columns[column].0.starts_with("Paper");
+    html! {
+        section id={ "table-" (table.name) } {
+            h2 { (table.heading()) }
+            div.scrolls tabindex="0" {
+                table {
+                    thead { tr {
+                        @for (at, column) in table.columns.iter().enumerate() {
+                            th.number[numeric[at]].paper[from_paper(at)] scope="col" { (column.0) }
+                        }
+                    } }
+                    tbody {
+                        @for row in table.rows() {
+                            tr { @for (at, content) in row.iter().enumerate() { td.number[numeric[at]].paper[from_paper(at)] { (cell(content)) } } }
+                        }
+                    }
+                }
+            }
+            p.note { (table.note) }
+        }
+    }
+}
+
+fn cell(cell: &Cell) -> Markup {
+    match (cell, cell.parts()) {
+        (Cell::Badge(word), _) => html! { span class={ "badge " (word.replace(' ', "-")) } { (word) } },
+        (_, (main, None)) if !main.contains(' ') && main.len() < 32 => html! { span.word { (main) } },
+        (_, (main, interval)) => {
+            html! { (main) @if let Some(interval) = interval { " " span.interval { (interval) } } }
+        }
+    }
+}

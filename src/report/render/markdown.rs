@@ -1,0 +1,59 @@
+//! Markdown, with columns padded so that it reads well in a terminal too.
+
+use itertools::Itertools;
+
+use crate::report::Report;
+use crate::report::table::{Cell, Table};
+
+pub fn page(report: &Report) -> String {
+    let mut blocks = vec![format!("# {}\n", escape(&report.title))];
+    blocks.extend(report.warnings.iter().map(|warning| format!("> **{}**\n", escape(warning))));
+    blocks.extend(report.verdicts.iter().map(titled_table));
+    blocks.push("## The run\n".into());
+    blocks.extend(report.summary.iter().map(|paragraph| escape(paragraph) + "\n"));
+    blocks.extend(report.tables.iter().map(titled_table));
+    blocks.extend(report.figures.iter().map(|figure| {
+        format!(
+            "## {0}\n\n![{0}](figures/{1}.png)\n\n{2}\n",
+            escape(&figure.title),
+            figure.name,
+            escape(&figure.caption)
+        )
+    }));
+    if !report.not_applicable.is_empty() {
+        blocks.push(format!(
+            "## Left out\n\n{}\n",
+            report.not_applicable.iter().map(|note| format!("- {}", escape(note))).join("\n")
+        ));
+    }
+    blocks.join("\n")
+}
+
+pub fn titled_table(content: &Table) -> String {
+    format!("## {}\n\n{}\n{}\n", escape(&content.heading()), table(content), escape(&content.note))
+}
+
+pub fn table(table: &Table) -> String {
+    let cell = |cell: &Cell| if matches!(cell, Cell::Text(_)) { escape(&cell.shown()) } else { cell.shown() };
+    let columns = table.columns.iter().zip(table.numeric()).map(|((heading, cells), numeric)| {
+        let mut texts = [(*heading).to_owned()].into_iter().chain(cells.iter().map(cell)).collect_vec();
+        let width = texts.iter().map(|text| text.chars().count()).max().unwrap_or(0).clamp(3, 70);
+        texts.insert(1, if numeric { format!("{}:", "-".repeat(width - 1)) } else { "-".repeat(width) });
+        texts
+            .iter()
+            .map(|text| if numeric { format!("{text:>width$}") } else { format!("{text:width$}") })
+            .collect_vec()
+    });
+    let columns = columns.collect_vec();
+    let line = |row: usize| format!("| {} |\n", columns.iter().map(|column| &column[row]).join(" | "));
+    (0..columns.first().map_or(0, Vec::len)).map(line).collect()
+}
+
+fn escape(text: &str) -> String {
+    let escaped = |c: char| match c {
+        '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '#' | '~' | '$' => format!("\\{c}"),
+        c if c.is_control() => " ".into(),
+        c => c.into(),
+    };
+    text.chars().map(escaped).collect()
+}

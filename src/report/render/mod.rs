@@ -1,0 +1,36 @@
+//! One file for each format. In all of them a user's text stays text.
+
+pub mod csv;
+pub mod html;
+pub mod latex;
+pub mod markdown;
+
+#[cfg(test)]
+mod tests {
+    use crate::evaluate::bootstrap::Estimate;
+    use crate::report::table::{Cell, Table};
+
+    fn sample() -> Table {
+        let apfd = Cell::Estimate(Estimate { mean: 81.25, interval: Some((70.0, 90.0)) }, 2);
+        Table::new(
+            "t",
+            "50% & more",
+            String::new(),
+            vec![vec![("Method", Cell::text("=a|<b>_{x}\\")), ("APFD (%)", apfd), ("None", Cell::Empty)]],
+        )
+    }
+
+    #[test]
+    fn csv_splits_intervals_and_disarms_formulas() {
+        let text = String::from_utf8(super::csv::table(&sample()).unwrap()).unwrap();
+        assert_eq!(text, "method,apfd,apfd_low,apfd_high\n'=a|<b>_{x}\\,81.25,70.0,90.0\n");
+    }
+
+    #[test]
+    fn markdown_and_latex_escape_their_own_marks() {
+        assert!(super::markdown::table(&sample()).contains(r"| =a\|\<b\>\_{x}\\ | 81.25 [70.00, 90.00] |"));
+        let latex = super::latex::table(&sample());
+        assert!(latex.contains(r"=a\textbar{}\textless{}b\textgreater{}\_\{x\}\textbackslash{} & 81.25"), "{latex}");
+        assert!(latex.contains(r"50\% \& more"));
+    }
+}

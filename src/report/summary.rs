@@ -1,0 +1,74 @@
+//! The words at the head of a report.
+
+use itertools::Itertools;
+
+use super::record::Record;
+use crate::episode::folds::SplitBy;
+
+pub fn label(record: &Record) -> Option<&'static str> {
+    record.quick.then_some("quick run")
+}
+
+pub fn warnings(record: &Record) -> Vec<String> {
+    let capped = record.trainings.iter().filter(|training| !training.converged).count();
+    let warnings = [
+        (record.quick, "This is a quick run, with fewer projects, seeds and epochs. It shows that the study works; its figures and verdicts are not results.".into()),
+        (
+            record.split.by == SplitBy::Version && !record.trainings.is_empty(),
+            "The split is by version: a model may have been trained on other versions of the code that it is scored on, so its scores say nothing of other projects.".into(),
+        ),
+        (capped > 0 && !record.quick, format!("{capped} of {} trainings reached max_epochs while they might still have improved.", record.trainings.len())),
+    ];
+    warnings.into_iter().filter_map(|(applies, text)| applies.then_some(text)).collect()
+}
+
+pub fn paragraphs(record: &Record) -> Vec<String> {
+    let subjects = &record.subjects;
+    let datasets = record.datasets.iter().map(|dataset| {
+        let episodes: usize = subjects.iter().filter_map(|subject| subject.episodes.get(dataset)).sum();
+        let what = match dataset.as_str() {
+            "reverted" => " (method bodies of earlier releases, put back)",
+            "sstubs" => " (seeded one-statement faults)",
+            "mutants" => " (held-out mutants, which are seeded too)",
+            _ => "",
+        };
+        format!("{episodes} {dataset}{what}")
+    });
+    let mut paragraphs = vec![format!(
+        "Projects: {}, with {} tests. Faults, one to an episode: {}. Seeds: {}. The run took {:.0} s; threads: {}; firstfail {}.",
+        subjects.len(),
+        subjects.iter().map(|subject| subject.tests).sum::<usize>(),
+        { datasets }.join(", "),
+        record.seeds.iter().join(", "),
+        record.seconds,
+        record.threads,
+        record.firstfail,
+    )];
+    if !record.trainings.is_empty() {
+        let unseen = if record.split.by == SplitBy::Family { "families" } else { "versions" };
+        let folds = subjects.iter().map(|subject| subject.fold).unique().count();
+        paragraphs.push(format!(
+            "Learned methods are scored on {unseen} that they never saw, in {folds} folds; {} models were trained.",
+            record.trainings.len()
+        ));
+    }
+    paragraphs.push(
+        "Figures are means over episodes, each averaged over seeds. Brackets hold 95% bootstrap intervals that resample projects. \
+         A win needs a Holm-corrected Wilcoxon p below 0.05 and an interval of the paired difference above zero."
+            .into(),
+    );
+    let lockbox = subjects.iter().filter(|subject| subject.lockbox).count();
+    if lockbox > 0 {
+        paragraphs.push(format!(
+            "Lockbox columns cover only the {lockbox} projects that the study keeps out of design and tuning."
+        ));
+    }
+    paragraphs.extend(
+        record
+            .outline
+            .claims
+            .iter()
+            .map(|claims| format!("Columns marked “paper” hold the figures printed in: {}", claims.source)),
+    );
+    paragraphs
+}

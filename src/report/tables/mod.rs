@@ -1,0 +1,47 @@
+//! The kinds of table that a study can ask for.
+
+mod comparison;
+mod details;
+mod paper;
+
+use super::Run;
+use super::analysis::Series;
+use super::outline::{Item, TableKind};
+use super::table::{Cell, Line, Table};
+use crate::episode::Setting;
+
+pub use paper::against_best;
+
+type Request = Item<TableKind>;
+/// The lines, and the note beneath them.
+type Content = (Vec<Line>, String);
+
+pub fn make(item: &Request, run: &Run) -> Table {
+    let (lines, note) = match item.kind {
+        TableKind::Methods => paper::methods(item, run),
+        TableKind::Datasets => paper::datasets(item, run),
+        TableKind::Ablation => paper::ablation(item, run),
+        TableKind::Comparison => comparison::comparison(item, run),
+        TableKind::Ranking => comparison::ranking(item, run),
+        TableKind::Discovery => details::discovery(item, run),
+        TableKind::Costs => details::costs(item, run),
+        TableKind::Subjects => details::subjects(run),
+    };
+    Table::new(&item.name, item.title(), note, lines)
+}
+
+/// With a diff every method is close to 100, and differences lie in the second decimal.
+fn decimals(setting: Setting) -> usize {
+    if setting.knows_change() { 2 } else { 1 }
+}
+
+fn in_lockbox<'a>(series: &Series<'a>, run: &Run) -> Series<'a> {
+    series.of_projects(|project| run.record.in_lockbox(project))
+}
+
+fn apfd_cells(apfd: &Series, setting: Setting, run: &Run) -> Line {
+    vec![
+        ("APFD (%)", Cell::estimate(apfd.percent(), decimals(setting))),
+        ("Lockbox APFD (%)", Cell::percent(in_lockbox(apfd, run).mean(), decimals(setting))),
+    ]
+}

@@ -1,0 +1,57 @@
+//! The on-disk format, and the bundle.
+
+use super::generated::Sample;
+use super::{Manifest, Subject, bundled, store};
+
+fn saved() -> (tempfile::TempDir, Subject) {
+    let (folder, mut subject) = (tempfile::tempdir().unwrap(), Sample::named("a").subject());
+    subject.mutants.as_mut().unwrap()[0].killers = None;
+    subject.tests[0].id = "a, \"quoted\" náme".into();
+    store::save(&subject, folder.path()).unwrap();
+    (folder, subject)
+}
+
+#[test]
+fn a_subject_comes_back_as_it_was_saved() {
+    let (folder, subject) = saved();
+    let loaded = store::load(folder.path()).unwrap();
+    assert!(
+        Subject { manifest: Manifest::default(), ..loaded } == Subject { manifest: Manifest::default(), ..subject }
+    );
+}
+
+#[test]
+fn a_changed_table_and_a_newer_format_are_refused() {
+    let (folder, _) = saved();
+    std::fs::write(folder.path().join("traces.parquet"), "cut short").unwrap();
+    assert!(store::load(folder.path()).unwrap_err().to_string().contains("traces.parquet is damaged"));
+    std::fs::write(folder.path().join("manifest.json"), r#"{"format_version": 2}"#).unwrap();
+    assert!(store::load(folder.path()).unwrap_err().to_string().contains("upgrade firstfail"));
+}
+
+#[test]
+fn saving_never_replaces_a_folder_of_other_files() {
+    let (folder, subject) = saved();
+    std::fs::write(folder.path().join("notes.txt"), "mine").unwrap();
+    assert!(store::save(&subject, folder.path()).is_err());
+    assert!(folder.path().join("notes.txt").exists());
+}
+
+#[test]
+fn the_bundle_is_large_enough_small_enough_and_credited() {
+    let subjects: Vec<Subject> = bundled::names().into_iter().map(|name| bundled::load(name).unwrap()).collect();
+    let total = |count: &dyn Fn(&Subject) -> usize| subjects.iter().map(count).sum::<usize>();
+    let faults = |dataset: &str| {
+        total(&|subject| {
+            subject.edits.iter().filter(|edit| edit.dataset == dataset && !edit.failing.is_empty()).count()
+        })
+    };
+    assert!(subjects.len() >= 8 && total(&|subject| subject.tests.len()) >= 5000);
+    assert!(total(&|subject| subject.mutants.iter().flatten().count()) >= 10_000);
+    assert!(faults("reverted") >= 200 && faults("sstubs") >= 400);
+    assert!(subjects.iter().all(|subject| subject.manifest.licence.is_some() && subject.manifest.command.is_some()));
+    let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/data"))
+        .into_iter()
+        .map(|entry| entry.unwrap().metadata().unwrap());
+    assert!(files.filter(|file| file.is_file()).map(|file| file.len()).sum::<u64>() <= 7_000_000);
+}
