@@ -111,7 +111,40 @@ pub fn versions(tools: &Tools, folder: &Path, group: &str, artifact: &str) -> Re
     Ok(found)
 }
 
+/// Takes every entry as a plain file: old jars have mode bits that read as links.
 pub fn unpack(jar: &Path, folder: &Path) -> Result<()> {
-    let attempt = || zip::ZipArchive::new(File::open(jar)?)?.extract(folder);
+    let attempt = || {
+        let mut archive = zip::ZipArchive::new(File::open(jar)?)?;
+        fs::create_dir_all(folder)?;
+        for index in 0..archive.len() {
+            let mut entry = archive.by_index(index)?;
+            let Some(path) = entry.enclosed_name().map(|name| folder.join(name)) else { continue };
+            if entry.is_dir() {
+                fs::create_dir_all(path)?;
+            } else {
+                fs::create_dir_all(path.parent().unwrap_or(folder))?;
+                std::io::copy(&mut entry, &mut File::create(path)?)?;
+            }
+        }
+        anyhow::Ok(())
+    };
     attempt().with_context(|| format!("cannot unpack {}", jar.display()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn entries_marked_as_links_become_files_and_none_leaves_the_folder() {
+        let folder = tempfile::tempdir().unwrap();
+        let (jar, into) = (folder.path().join("a.jar"), folder.path().join("into"));
+        let mut writer = zip::ZipWriter::new(File::create(&jar).unwrap());
+        writer.add_symlink("p/A.java", "class A {}", zip::write::SimpleFileOptions::default()).unwrap();
+        writer.start_file("../escaped", zip::write::SimpleFileOptions::default()).unwrap();
+        writer.finish().unwrap();
+        unpack(&jar, &into).unwrap();
+        assert_eq!(fs::read_to_string(into.join("p/A.java")).unwrap(), "class A {}");
+        assert!(!folder.path().join("escaped").exists());
+    }
 }

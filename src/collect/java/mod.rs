@@ -9,6 +9,8 @@ mod maven;
 mod mutation;
 mod project;
 mod suite;
+#[cfg(test)]
+mod tests;
 mod tools;
 mod tracing;
 mod tsv;
