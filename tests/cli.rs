@@ -34,7 +34,8 @@ fn a_quick_reproduction_makes_every_table_and_figure_and_says_that_it_is_quick()
     succeeds(folder.path(), &["reproduce", "--quick", "--out", "run"]);
     let read = |name: &str| fs::read(folder.path().join("run").join(name)).unwrap_or_else(|_| panic!("no {name}"));
     let text = |name: &str| String::from_utf8(read(name)).unwrap();
-    let tables = ["table1", "table2", "table3", "change", "verdicts"].into_iter().cartesian_product(["csv", "md", "tex"]);
+    let tables =
+        ["table1", "table2", "table3", "change", "verdicts"].into_iter().cartesian_product(["csv", "md", "tex"]);
     let figures = (1..=8).map(|number| format!("figures/figure{number}.svg"));
     for name in tables.map(|(table, format)| format!("tables/{table}.{format}")).chain(figures) {
         assert!(text(&name).contains("quick run"), "{name}");
@@ -65,7 +66,8 @@ fn an_order_can_be_scored_and_a_broken_one_is_refused() {
     let order = succeeds(folder.path(), &["order", CLI, "--method", "coverage-additional"]);
     let apfd = |lines: &[&str]| {
         fs::write(folder.path().join("order.txt"), lines.join("\r\n")).unwrap();
-        let scores: Value = serde_json::from_str(&succeeds(folder.path(), &["score", CLI, "--order", "order.txt", "--json"])).unwrap();
+        let scores: Value =
+            serde_json::from_str(&succeeds(folder.path(), &["score", CLI, "--order", "order.txt", "--json"])).unwrap();
         assert!(scores["apfdc"].is_f64() && scores["tests"] == lines.len());
         scores["apfd"].as_f64().unwrap()
     };
@@ -74,7 +76,9 @@ fn an_order_can_be_scored_and_a_broken_one_is_refused() {
     lines.reverse();
     assert!(forwards > apfd(&lines) + 0.05);
 
-    for (lines, expected) in [(&lines[1..], "add the others"), (&[lines[0], lines[0]][..], "order.txt:2:"), (&["Nope"][..], "did you mean")] {
+    for (lines, expected) in
+        [(&lines[1..], "add the others"), (&[lines[0], lines[0]][..], "order.txt:2:"), (&["Nope"][..], "did you mean")]
+    {
         fs::write(folder.path().join("order.txt"), lines.join("\n")).unwrap();
         refuses(folder.path(), &["score", CLI, "--order", "order.txt"], expected);
     }
@@ -82,7 +86,8 @@ fn an_order_can_be_scored_and_a_broken_one_is_refused() {
 
 #[test]
 fn the_seed_decides_ties_unless_the_first_is_asked_for() {
-    let order = |extra: &[&str]| succeeds(Path::new("."), &[&["order", CLI, "--method", "coverage-total"], extra].concat());
+    let order =
+        |extra: &[&str]| succeeds(Path::new("."), &[&["order", CLI, "--method", "coverage-total"], extra].concat());
     assert_eq!(order(&["--seed", "1"]), order(&["--seed", "1"]));
     assert_ne!(order(&["--seed", "1"]), order(&["--seed", "2"]));
     assert_eq!(order(&["--seed", "1", "--ties", "first"]), order(&["--seed", "2", "--ties", "first"]));
@@ -96,7 +101,13 @@ fn a_diff_brings_the_tests_of_its_file_forward() {
     fs::write(folder.path().join("change.diff"), diff).unwrap();
     for method in ["change-coverage", "sage/max_epochs=2"] {
         let order = succeeds(folder.path(), &["order", CLI, "--method", method, "--diff", "change.diff"]);
-        assert!(order.lines().take(5).all(|test| test.contains("PatternOptionBuilderTest") || test.contains("ConverterTests")), "{order}");
+        assert!(
+            order
+                .lines()
+                .take(5)
+                .all(|test| test.contains("PatternOptionBuilderTest") || test.contains("ConverterTests")),
+            "{order}"
+        );
     }
     refuses(folder.path(), &["order", CLI, "--method", "change-coverage"], "give one with --diff");
     refuses(folder.path(), &["order", CLI, "--method", "gatt"], "did you mean `gat`?");
@@ -106,22 +117,33 @@ fn a_diff_brings_the_tests_of_its_file_forward() {
 fn compare_pairs_episodes_after_averaging_seeds() {
     let folder = tempfile::tempdir().unwrap();
     let mut text = "dataset,setting,project,episode,method,seed,apfd\n".to_owned();
-    for (episode, (method, seed, gain)) in (1..=6).cartesian_product([("base", 1, 0.0), ("up", 1, 0.03), ("up", 2, -0.01), ("same", 1, 0.0)]) {
-        text += &format!("d,blind,p{},e{},{method},{seed},{}\n", episode % 2, episode / 2, 0.5 + gain * f64::from(episode));
+    for (episode, (method, seed, gain)) in
+        (1..=6).cartesian_product([("base", 1, 0.0), ("up", 1, 0.03), ("up", 2, -0.01), ("same", 1, 0.0)])
+    {
+        text +=
+            &format!("d,blind,p{},e{},{method},{seed},{}\n", episode % 2, episode / 2, 0.5 + gain * f64::from(episode));
     }
     fs::write(folder.path().join("scores.csv"), text).unwrap();
     let arguments = ["compare", "scores.csv", "--baseline", "base", "--metric", "apfd", "--json"];
     let found: Vec<Value> = serde_json::from_str(&succeeds(folder.path(), &arguments)).unwrap();
-    let summary = |row: &Value| ["method", "baseline", "n", "p", "p_holm", "a12"].map(|key| row[key].to_string()).join(" ");
+    let summary =
+        |row: &Value| ["method", "baseline", "n", "p", "p_holm", "a12"].map(|key| row[key].to_string()).join(" ");
     // Six gains of six: p = 2/64, doubled by Holm.
-    assert_eq!(found.iter().map(summary).collect_vec(), [r#""up" "base" 6 0.03125 0.0625 1.0"#, r#""same" "base" 6 1.0 1.0 0.5"#]);
+    assert_eq!(
+        found.iter().map(summary).collect_vec(),
+        [r#""up" "base" 6 0.03125 0.0625 1.0"#, r#""same" "base" 6 1.0 1.0 0.5"#]
+    );
     refuses(folder.path(), &["compare", "scores.csv", "--baseline", "bass"], "did you mean `base`?");
 }
 
 #[test]
 fn a_run_does_not_overwrite_a_subject() {
     let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("study.toml"), format!("subjects.development = ['{CLI}']\n[[runs]]\nmethods = ['cost']\n")).unwrap();
+    fs::write(
+        folder.path().join("study.toml"),
+        format!("subjects.development = ['{CLI}']\n[[runs]]\nmethods = ['cost']\n"),
+    )
+    .unwrap();
     let manifest = fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/data/commons-cli/manifest.json")).unwrap();
     fs::write(folder.path().join("manifest.json"), &manifest).unwrap();
     refuses(folder.path(), &["run", "study.toml", "--out", "."], "choose another folder");
@@ -132,7 +154,13 @@ fn a_run_does_not_overwrite_a_subject() {
 fn collect_says_when_the_jdk_is_missing() {
     let folder = tempfile::tempdir().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_firstfail"));
-    let output = command.current_dir(&folder).env("PATH", "").env_remove("JAVA_HOME").args(["collect", "a:b:1", "--out", "s"]).output().unwrap();
+    let output = command
+        .current_dir(&folder)
+        .env("PATH", "")
+        .env_remove("JAVA_HOME")
+        .args(["collect", "a:b:1", "--out", "s"])
+        .output()
+        .unwrap();
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("collect needs a JDK"));
 }

@@ -72,6 +72,7 @@ pub fn run(options: &Options) -> Result<String> {
 /// Each dataset and setting is one table, and so one family for Holm's correction.
 fn findings(options: &Options) -> Result<Vec<Finding>> {
     let rows = scores::read(&options.scores, &[&options.metric])?;
+    ensure!(!rows.is_empty(), "{} has a header and no scores; give the scores.csv of a run", options.scores.display());
     let groups = rows
         .iter()
         .map(|row| ((row.name.dataset.clone(), row.setting.clone()), row.method.clone()))
@@ -81,19 +82,24 @@ fn findings(options: &Options) -> Result<Vec<Finding>> {
         let problem = names::unknown("baseline", &options.baseline, groups.values().flatten().sorted());
         return Err(problem.context(options.scores.display().to_string()));
     }
-    let (scores, mut findings) = (Scores::new(rows), Vec::new());
+    let (scores, mut findings) = (Scores::new(rows, Default::default()), Vec::new());
     for ((dataset, setting), mut methods) in groups.into_iter().sorted() {
         let arena = scores.arena(&setting, Some(&dataset), std::slice::from_ref(&options.baseline));
         let series = |method: &str| arena.series(method, |row| row.values[0]);
         methods.retain(|method| *method != options.baseline);
         let family =
             Comparison::family(&methods.iter().map(|method| (series(method), series(&options.baseline))).collect_vec());
-        let unpaired = methods.iter().zip(&family).filter(|(_, comparison)| comparison.is_none()).count();
-        if unpaired > 0 {
-            eprintln!(
-                "warning: {dataset}, {setting}: methods left out for sharing no scored episode with `{}`: {unpaired}",
-                options.baseline
-            );
+        let scored = series(&options.baseline).values().len();
+        for (method, comparison) in methods.iter().zip(&family) {
+            let pairs = comparison.as_ref().map_or(0, |comparison| comparison.pairs);
+            if pairs < scored {
+                eprintln!(
+                    "warning: {dataset}, {setting}: `{method}` has a score on {pairs} of the baseline's {scored} episodes"
+                );
+            }
+        }
+        if scored == 0 {
+            eprintln!("warning: {dataset}, {setting}: left out, as `{}` has no score there", options.baseline);
         }
         let found = methods.into_iter().zip(family).filter_map(|(method, comparison)| Some((method, comparison?)));
         findings.extend(found.map(|(method, comparison)| Finding {

@@ -2,7 +2,8 @@
 
 use std::collections::HashSet;
 
-use rand::seq::SliceRandom;
+use itertools::Itertools;
+use rand::RngExt;
 
 use super::{Diff, Edit, Evidence, Setting};
 use crate::seed::Rng;
@@ -49,10 +50,23 @@ impl Pool {
         Some(Episode { id: fault.id.clone(), diff, outcome: fault.outcome.clone() })
     }
 
+    /// Each harmless edit with a weight, 1 on average, under which they have the faults' mix of sizes.
+    /// Large edits are seldom detected, so without it the smallest edit would tend to be the fault.
+    pub fn decoys(&self) -> Vec<(&Edit, f64)> {
+        let size = |edit: &Edit| edit.nodes.len().max(1).ilog2().min(3);
+        let (faults, harmless) =
+            (self.faults.iter().counts_by(|fault| size(&fault.edit)), self.harmless.iter().counts_by(size));
+        let matched: usize = harmless.keys().filter_map(|size| faults.get(size)).sum();
+        let weight =
+            |size| Some((*faults.get(&size)? * self.harmless.len()) as f64 / (harmless[&size] * matched) as f64);
+        self.harmless.iter().filter_map(|edit| Some((edit, weight(size(edit))?))).collect()
+    }
+
     /// No two edits share a method, since each was labelled alone.
     fn diff(&self, fault: &Edit, size: usize, evidence: &Evidence, rng: &mut Rng) -> Option<Diff> {
-        let mut harmless: Vec<&Edit> = self.harmless.iter().collect();
-        harmless.shuffle(rng);
+        // A weighted shuffle: each edit arrives after an exponential wait.
+        let arrivals = self.decoys().into_iter().map(|(edit, weight)| (edit, -rng.random::<f64>().ln() / weight));
+        let harmless = arrivals.sorted_by(|a, b| a.1.total_cmp(&b.1)).map(|arrival| arrival.0);
         let mut edited = HashSet::new();
         let apart = std::iter::once(fault).chain(harmless).filter(|edit| {
             let methods = evidence.methods_of(&edit.nodes);

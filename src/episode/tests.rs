@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::folds::SplitBy;
 use super::{Ablation, Cut, MUTANTS, Project, Setting, Training, locate};
+use crate::evaluate::effect_size::a12;
 use crate::formats::unified_diff::ChangedFile;
 use crate::subject::generated::Sample;
 use crate::subject::{Mutant, Subject};
@@ -77,4 +78,21 @@ fn a_users_diff_lands_on_statements_or_is_reported() {
     let (diff, elsewhere) = locate(&files, &program);
     assert_eq!(diff.edits().iter().map(|edit| edit.nodes.clone()).collect_vec(), [vec![4, 5], vec![8], vec![13]]);
     assert_eq!(elsewhere, ["a/src/C.java:36", "a/src/ABC.java:51", "a/src/ABC.java:61"]);
+}
+
+#[test]
+fn an_edits_size_does_not_give_the_fault_away() {
+    // Here undetected edits of field modifiers are far larger than the faults.
+    let project = Project::new(crate::subject::bundled::load("commons-cli").unwrap(), Cut::default());
+    let (pool, size) = (project.pool("sstubs").unwrap(), |edit: &super::Edit| edit.nodes.len() as f64);
+    let faults = pool.faults.iter().map(|fault| size(&fault.edit)).collect_vec();
+    assert!(a12(&pool.harmless.iter().map(size).collect_vec(), &faults) > 0.7);
+    let diffs = project
+        .episodes("sstubs", Setting::CHANGE)
+        .into_iter()
+        .map(|episode| episode.unwrap().diff.unwrap())
+        .collect_vec();
+    let decoys = diffs.iter().flat_map(|diff| diff.edits()).filter(|edit| pool.harmless.contains(edit));
+    let larger = a12(&decoys.map(size).collect_vec(), &faults);
+    assert!((larger - 0.5).abs() < 0.1, "{larger}");
 }

@@ -18,7 +18,8 @@ pub struct Estimate {
 
 impl Estimate {
     pub fn scaled(self, factor: f64) -> Self {
-        Self { mean: self.mean * factor, interval: self.interval.map(|(low, high)| (low * factor, high * factor)) }
+        let ends = |(a, b): (f64, f64)| ((a * factor).min(b * factor), (a * factor).max(b * factor));
+        Self { mean: self.mean * factor, interval: self.interval.map(ends) }
     }
 }
 

@@ -12,6 +12,8 @@ pub struct SignedRank {
     /// The smaller of the two rank sums.
     pub statistic: f64,
     pub p: f64,
+    /// Whether the ranks of the positive differences have the larger sum.
+    pub favours_first: bool,
 }
 
 pub fn test(pairs: impl Iterator<Item = (f64, f64)>) -> SignedRank {
@@ -21,7 +23,12 @@ pub fn test(pairs: impl Iterator<Item = (f64, f64)>) -> SignedRank {
     let positive: usize = ranks.iter().zip(&differences).filter(|(_, sign)| **sign > 0.0).map(|(rank, _)| rank).sum();
     let smaller = positive.min(total - positive);
     let tail = if ranks.len() <= MOST_EXACT_PAIRS { exact_tail(&ranks, smaller) } else { normal_tail(&ranks, smaller) };
-    SignedRank { nonzero: ranks.len(), statistic: smaller as f64 / 2.0, p: (2.0 * tail).min(1.0) }
+    SignedRank {
+        nonzero: ranks.len(),
+        statistic: smaller as f64 / 2.0,
+        p: (2.0 * tail).min(1.0),
+        favours_first: positive > smaller,
+    }
 }
 
 /// The share of all sign assignments whose rank sum is at most `sum`.

@@ -7,6 +7,8 @@ use tempfile::TempDir;
 
 use super::{Options, Plan, run};
 use crate::formats::scores::{self, Metric, Row};
+use crate::names::Located;
+use crate::report::analysis::Scores;
 use crate::report::record::Record;
 use crate::subject::generated::Sample;
 use crate::subject::{Subject, store};
@@ -165,4 +167,31 @@ fn one_code_base_under_two_family_names_is_refused() {
     assert!(
         refusal("[[runs]]\nmethods = ['gat']\n", renamed).contains("`a` and `c` have most of their classes in common")
     );
+}
+
+#[test]
+fn the_tuned_parameters_are_the_recorded_winners() {
+    let (folder, tuned) =
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join("results/tuning"), super::catalogue::tuned().unwrap());
+    let record = Record::load(&folder).unwrap();
+    assert!(record.subjects.iter().all(|subject| !subject.lockbox) && !record.quick);
+    let scores =
+        Scores::new(scores::read(&folder.join("scores.csv.gz"), &scores::METRICS).unwrap(), Default::default());
+    for (method, setting) in ["gcn", "gat", "sage", "lstm", "rl"].into_iter().cartesian_product(["blind", "change"]) {
+        let knows_change = setting == "change";
+        let trials = record
+            .methods
+            .iter()
+            .filter(|trial| trial.knows_change == knows_change && trial.name.starts_with(method))
+            .collect_vec();
+        assert_eq!(trials.len(), 8);
+        let names = trials.iter().map(|trial| trial.name.clone()).collect_vec();
+        let best = scores.arena(setting, None, &names).best(&names).unwrap();
+        let ours = tuned.resolve(&Located { value: method.into(), place: String::new() }, knows_change).unwrap();
+        assert_eq!(
+            ours.parameters,
+            trials.iter().find(|trial| trial.name == *best).unwrap().parameters,
+            "{method} {setting}"
+        );
+    }
 }

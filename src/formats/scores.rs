@@ -8,8 +8,9 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use flate2::Compression;
 use flate2::read::MultiGzDecoder;
 use flate2::write::GzEncoder;
+use itertools::Itertools;
 
-use crate::{files, names};
+use crate::files;
 
 const KEYS: [&str; 6] = ["dataset", "setting", "project", "episode", "method", "seed"];
 pub const METRICS: [&str; 8] = [
@@ -110,7 +111,10 @@ fn parse(text: &str, metrics: &[&str]) -> Result<Vec<Row>> {
         .collect::<Vec<_>>()[..]
     {
         [at] => Ok(at),
-        [] => Err(names::unknown("column", name, &header).context("the header lacks a column")),
+        [] => Err(anyhow!(
+            "the header has no `{name}`; the first line must name the columns, and has: {}",
+            header.iter().join(", ")
+        )),
         _ => Err(anyhow!("the header has `{name}` twice; remove one")),
     };
     let keys: Vec<usize> = KEYS.iter().map(column).collect::<Result<_>>()?;

@@ -39,7 +39,7 @@ fn parse(text: &str) -> Result<Vec<ChangedFile>> {
         let Some(patch) = file.patch().as_text() else { continue };
         let Some(path) = patch.original().filter(|path| *path != "/dev/null") else { continue };
         files.push(ChangedFile {
-            path: path.replace('\\', "/"),
+            path: path.trim().replace('\\', "/"),
             lines: patch.hunks().iter().flat_map(changed_lines).collect(),
         });
     }

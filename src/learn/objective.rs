@@ -30,7 +30,8 @@ pub enum Loss {
 #[derive(Clone, Copy, Debug)]
 pub struct Weighting {
     pub alpha: f64,
-    /// At 0 every failure counts the same; at 1 a fault counts the same however many tests reach it.
+    /// At 0 every failure counts the same; at 1 a fault counts the same however many tests fail on it,
+    /// and an edit however many are near it.
     pub rarity: f64,
 }
 
@@ -76,10 +77,9 @@ impl Objective {
     pub fn change(example: &Example, layout: &Layout, weighting: Weighting, rng: &mut Rng) -> Option<Self> {
         let (mut probes, mut term) = (Vec::new(), Term { failed: Vec::new(), run: Vec::new(), offset: 0.0 });
         for (pool, weight) in example.weighted_pools(weighting.alpha, |pool| pool.faults.len() + pool.harmless.len()) {
-            let faults = pool.faults.iter().map(|fault| (&fault.edit, fault.outcome.failing.as_slice()));
-            for (edit, failing) in
-                faults.chain(pool.harmless.iter().map(|edit| (edit, &[][..]))).filter(|_| weight > 0.0)
-            {
+            let faults = pool.faults.iter().map(|fault| (&fault.edit, fault.outcome.failing.as_slice(), weight));
+            let harmless = pool.decoys().into_iter().map(|(edit, by_size)| (edit, &[][..], weight * by_size));
+            for (edit, failing, weight) in faults.chain(harmless).filter(|case| case.2 > 0.0) {
                 let near = example.evidence.tests_near(&edit.nodes);
                 let strata: (Vec<TestIndex>, Vec<TestIndex>) =
                     near.iter().partition(|test| failing.binary_search(test).is_ok());

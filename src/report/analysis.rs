@@ -1,6 +1,6 @@
 //! Scores as paired samples. A pair is an episode, averaged over seeds.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use itertools::Itertools;
 
@@ -10,11 +10,17 @@ use crate::formats::scores::{EpisodeName, Metric, Row};
 
 pub const SIGNIFICANCE: f64 = 0.05;
 
-/// Rows by setting, method and episode.
-pub struct Scores(BTreeMap<(String, String), BTreeMap<EpisodeName, Vec<Row>>>);
+/// The family of each project that has one.
+type Families = HashMap<String, String>;
+
+pub struct Scores {
+    /// By setting and method, then by episode.
+    rows: BTreeMap<(String, String), BTreeMap<EpisodeName, Vec<Row>>>,
+    families: Families,
+}
 
 impl Scores {
-    pub fn new(rows: Vec<Row>) -> Self {
+    pub fn new(rows: Vec<Row>, families: Families) -> Self {
         let mut scores: BTreeMap<_, BTreeMap<_, Vec<Row>>> = BTreeMap::new();
         for row in rows {
             scores
@@ -24,14 +30,14 @@ impl Scores {
                 .or_default()
                 .push(row);
         }
-        Self(scores)
+        Self { rows: scores, families }
     }
 
     /// The episodes that all the methods were scored on, leaving aside a method that was scored on none.
     pub fn arena(&self, setting: impl ToString, dataset: Option<&str>, methods: &[String]) -> Arena<'_> {
         let setting = setting.to_string();
         let of_method = |method: &String| -> BTreeSet<&EpisodeName> {
-            let episodes = self.0.get(&(setting.clone(), method.clone())).into_iter().flat_map(BTreeMap::keys);
+            let episodes = self.rows.get(&(setting.clone(), method.clone())).into_iter().flat_map(BTreeMap::keys);
             episodes.filter(|name| dataset.is_none_or(|dataset| dataset == name.dataset)).collect()
         };
         let episodes = methods.iter().map(of_method).filter(|episodes| !episodes.is_empty()).reduce(|a, b| &a & &b);
@@ -47,9 +53,9 @@ pub struct Arena<'a> {
 
 impl<'a> Arena<'a> {
     pub fn series(&self, method: &str, value: impl Fn(&Row) -> Option<f64>) -> Series<'a> {
-        let rows = self.scores.0.get(&(self.setting.clone(), method.into()));
+        let rows = self.scores.rows.get(&(self.setting.clone(), method.into()));
         let averaged = |&name: &&'a EpisodeName| Some((name, mean(rows?.get(name)?.iter().filter_map(&value))?));
-        Series(self.episodes.iter().filter_map(averaged).collect())
+        Series { values: self.episodes.iter().filter_map(averaged).collect(), families: &self.scores.families }
     }
 
     pub fn metric(&self, method: &str, metric: Metric) -> Series<'a> {
@@ -72,19 +78,24 @@ impl<'a> Arena<'a> {
 }
 
 #[derive(Clone)]
-pub struct Series<'a>(pub BTreeMap<&'a EpisodeName, f64>);
+pub struct Series<'a> {
+    values: BTreeMap<&'a EpisodeName, f64>,
+    families: &'a Families,
+}
 
-impl Series<'_> {
+impl<'a> Series<'a> {
     pub fn values(&self) -> Vec<f64> {
-        self.0.values().copied().collect()
+        self.values.values().copied().collect()
     }
 
     pub fn mean(&self) -> Option<f64> {
-        mean(self.0.values().copied())
+        mean(self.values())
     }
 
+    /// Versions of one code base are resampled together.
     pub fn estimate(&self) -> Option<Estimate> {
-        bootstrap::estimate(self.0.iter().map(|(name, &value)| (name.project.as_str(), value)))
+        let family = |name: &'a EpisodeName| self.families.get(&name.project).unwrap_or(&name.project).as_str();
+        bootstrap::estimate(self.values.iter().map(|(name, &value)| (family(name), value)))
     }
 
     pub fn percent(&self) -> Option<Estimate> {
@@ -92,15 +103,22 @@ impl Series<'_> {
     }
 
     pub fn map(&self, convert: impl Fn(f64) -> f64) -> Self {
-        Self(self.0.iter().map(|(&name, &value)| (name, convert(value))).collect())
+        self.derived(|_, value| Some(convert(value)))
     }
 
     pub fn of_projects(&self, keep: impl Fn(&str) -> bool) -> Self {
-        Self(self.0.iter().filter(|(name, _)| keep(&name.project)).map(|(&name, &value)| (name, value)).collect())
+        self.derived(|name, value| keep(&name.project).then_some(value))
     }
 
     pub fn minus(&self, other: &Self) -> Self {
-        Self(self.0.iter().filter_map(|(&name, value)| Some((name, value - other.0.get(name)?))).collect())
+        self.derived(|name, value| Some(value - other.values.get(name)?))
+    }
+
+    fn derived(&self, new: impl Fn(&EpisodeName, f64) -> Option<f64>) -> Self {
+        Self {
+            values: self.values.iter().filter_map(|(&name, &value)| Some((name, new(name, value)?))).collect(),
+            ..*self
+        }
     }
 }
 
@@ -125,18 +143,23 @@ impl Comparison {
     fn new(ours: &Series, theirs: &Series) -> Option<Self> {
         let difference = ours.minus(theirs).estimate()?;
         let (a, b): (Vec<f64>, Vec<f64>) =
-            ours.0.iter().filter_map(|(name, value)| Some((value, theirs.0.get(name)?))).unzip();
+            ours.values.iter().filter_map(|(name, value)| Some((value, theirs.values.get(name)?))).unzip();
         let test = wilcoxon::test(a.iter().copied().zip(b.iter().copied()));
         Some(Self { pairs: a.len(), difference, p_holm: test.p, test, a12: effect_size::a12(&a, &b) })
     }
 
     /// The p-value takes one project's episodes for independent, so the interval over projects must agree.
+    /// The test must also lean the same way as the mean, which a few large differences can turn.
     pub fn wins(&self) -> bool {
-        self.p_holm < SIGNIFICANCE && self.difference.interval.is_some_and(|(low, _)| low > 0.0)
+        self.p_holm < SIGNIFICANCE
+            && self.test.favours_first
+            && self.difference.interval.is_some_and(|(low, _)| low > 0.0)
     }
 
     pub fn result(&self) -> &'static str {
-        let loses = self.p_holm < SIGNIFICANCE && self.difference.interval.is_some_and(|(_, high)| high < 0.0);
+        let loses = self.p_holm < SIGNIFICANCE
+            && !self.test.favours_first
+            && self.difference.interval.is_some_and(|(_, high)| high < 0.0);
         match (self.wins(), loses) {
             (true, _) => "win",
             (_, true) => "loss",
@@ -154,23 +177,40 @@ mod tests {
         Row { setting: "blind".into(), method: method.into(), name, seed: String::new(), values: vec![Some(apfd)] }
     }
 
-    #[test]
-    fn one_projects_gain_is_no_win_however_small_the_p() {
-        let gain = |project| if project == 0 { 0.3 } else { -0.01 };
-        let cells =
-            [(0, 100), (1, 5), (2, 5)].into_iter().flat_map(|(project, count)| (0..count).map(move |at| (project, at)));
-        let scores =
-            Scores::new(cells.flat_map(|(p, at)| [row("a", p, at, 0.5 + gain(p)), row("b", p, at, 0.5)]).collect());
+    /// Method `a` against `b`, on 100 episodes of each of five projects.
+    fn compared(gain: impl Fn(usize, usize) -> f64, families: Families) -> Comparison {
+        let rows = (0..5)
+            .cartesian_product(0..100)
+            .flat_map(|(p, at)| [row("a", p, at, 0.5 + gain(p, at)), row("b", p, at, 0.5)]);
+        let scores = Scores::new(rows.collect(), families);
         let arena = scores.arena("blind", None, &["a".into(), "b".into()]);
         let comparison = Comparison::family(&[(arena.apfd("a"), arena.apfd("b"))]).remove(0).unwrap();
-        assert!(comparison.p_holm < 1e-10);
+        assert!(comparison.p_holm < 1e-6);
+        comparison
+    }
+
+    #[test]
+    fn a_small_p_is_a_win_only_across_projects() {
+        assert_eq!(compared(|_, _| 0.1, Families::new()).result(), "win");
+        assert_eq!(compared(|_, _| -0.1, Families::new()).result(), "loss");
+        assert_eq!(compared(|project, _| if project < 2 { 0.3 } else { 0.0 }, Families::new()).result(), "unclear");
+        assert_eq!(
+            compared(|_, _| 0.1, (0..5).map(|version| (version.to_string(), "one".into())).collect()).result(),
+            "unclear"
+        );
+    }
+
+    #[test]
+    fn a_higher_mean_is_no_win_when_the_test_leans_the_other_way() {
+        let comparison = compared(|_, episode| if episode < 10 { 0.4 } else { -0.001 }, Families::new());
+        assert!(comparison.difference.interval.unwrap().0 > 0.0);
         assert_eq!(comparison.result(), "unclear");
     }
 
     #[test]
     fn methods_meet_only_on_shared_episodes() {
-        let scores =
-            Scores::new(vec![row("a", 0, 0, 0.2), row("a", 0, 0, 0.4), row("a", 1, 0, 1.0), row("b", 0, 0, 0.5)]);
+        let rows = vec![row("a", 0, 0, 0.2), row("a", 0, 0, 0.4), row("a", 1, 0, 1.0), row("b", 0, 0, 0.5)];
+        let scores = Scores::new(rows, Families::new());
         let arena = scores.arena("blind", None, &["a".into(), "b".into(), "not applicable".into()]);
         assert!((arena.apfd("a").mean().unwrap() - 0.3).abs() < 1e-12);
     }

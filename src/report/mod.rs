@@ -54,7 +54,9 @@ struct Report {
 /// Writes the report beside the recorded files, and returns its first table for the terminal.
 pub fn write(folder: &Path) -> Result<String> {
     let record = Record::load(folder)?;
-    let run = Run { scores: Scores::new(scores::read(&record::scores_path(folder), &scores::METRICS)?), record };
+    let families = record.subjects.iter().map(|subject| (subject.name.clone(), subject.family.clone())).collect();
+    let run =
+        Run { scores: Scores::new(scores::read(&record::scores_path(folder), &scores::METRICS)?, families), record };
     let outline = &run.record.outline;
     let mut report = Report {
         title: run.record.title.clone(),

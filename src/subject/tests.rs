@@ -30,6 +30,18 @@ fn a_changed_table_and_a_newer_format_are_refused() {
 }
 
 #[test]
+fn repeated_ids_and_unsorted_lists_are_refused() {
+    let (_folder, subject) = saved();
+    let problem = |alter: fn(&mut Subject)| {
+        let mut subject = subject.clone();
+        alter(&mut subject);
+        super::validate::check(&subject).unwrap_err().to_string()
+    };
+    assert_eq!(problem(|subject| subject.edits[1].id = "e0".into()), "`e0` is in planted twice");
+    assert!(problem(|subject| subject.edits[1].failing = vec![2, 1]).contains("not ascending"));
+}
+
+#[test]
 fn saving_never_replaces_a_folder_of_other_files() {
     let (folder, subject) = saved();
     std::fs::write(folder.path().join("notes.txt"), "mine").unwrap();

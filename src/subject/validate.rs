@@ -1,5 +1,7 @@
 //! Checks that a subject's tables agree, so that later stages can index without looking.
 
+use std::collections::HashSet;
+
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
@@ -36,6 +38,26 @@ pub fn check(subject: &Subject) -> Result<()> {
         within("edits", "node", nodes, &edit.nodes)?;
         within("edits", "test", tests, &edit.failing)?;
     }
+    check_order(subject)
+}
+
+/// Lists are searched by halving, and ids name episodes.
+fn check_order(subject: &Subject) -> Result<()> {
+    let ascends = |list: &Vec<u32>| list.is_sorted_by(|a, b| a < b);
+    let mutants = subject.mutants.iter().flatten().map(|mutant| {
+        (("mutants", &mutant.id), [&mutant.nodes, &mutant.covering].into_iter().chain(&mutant.killers).all(ascends))
+    });
+    let edits = subject
+        .edits
+        .iter()
+        .map(|edit| ((edit.dataset.as_str(), &edit.id), ascends(&edit.nodes) && ascends(&edit.failing)));
+    let mut seen = HashSet::new();
+    for ((dataset, id), in_order) in mutants.chain(edits) {
+        ensure!(in_order, "a list of `{id}` in {dataset} is not ascending");
+        ensure!(seen.insert((dataset, id)), "`{id}` is in {dataset} twice");
+    }
+    let mut traces = subject.traces.iter().flatten();
+    ensure!(traces.all(|trace| trace.nodes.is_sorted_by(|a, b| a.0 < b.0)), "the nodes of a trace are not ascending");
     Ok(())
 }
 

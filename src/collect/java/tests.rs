@@ -21,7 +21,10 @@ struct Arguments {
 fn collect(scratch: &Path, extra: &[&str]) -> Option<Subject> {
     let paths = [format!("{FIXTURES}/till"), format!("--earlier={FIXTURES}/till-0.9")];
     let places = ["out", "work"].map(|flag| format!("--{flag}={}", scratch.join(flag).display()));
-    let words = ["collect", "--sstubs=5"].into_iter().chain(paths.iter().chain(&places).map(String::as_str)).chain(extra.iter().copied());
+    let words = ["collect", "--sstubs=5"]
+        .into_iter()
+        .chain(paths.iter().chain(&places).map(String::as_str))
+        .chain(extra.iter().copied());
     super::collect(&Arguments::parse_from(words).options).unwrap()
 }
 
@@ -55,7 +58,10 @@ fn a_small_project_is_measured_as_its_source_implies() {
 
     let subject = store::load(&scratch.path().join("out")).unwrap();
     assert_eq!(tests(&subject, &(0..subject.tests.len() as u32).collect_vec()), EVERY_TEST);
-    assert_eq!(subject.left_out.iter().map(|test| test.id.as_str()).collect_vec(), ["shop.OldTest#broken", "shop.OldTest#flaky"]);
+    assert_eq!(
+        subject.left_out.iter().map(|test| test.id.as_str()).collect_vec(),
+        ["shop.OldTest#broken", "shop.OldTest#flaky"]
+    );
     assert!(subject.seconds.iter().flatten().filter(|&&seconds| seconds > 0.0).count() == 4);
     check_edges(&subject);
     check_traces(&subject);
@@ -73,7 +79,8 @@ fn check_edges(subject: &Subject) {
     ];
     for (kind, expected) in expected {
         let edges = subject.program.as_ref().unwrap().edges.iter().filter(|edge| edge.kind == kind);
-        let found: BTreeSet<String> = edges.map(|edge| format!("{}-{}", node(subject, edge.from), node(subject, edge.to))).collect();
+        let found: BTreeSet<String> =
+            edges.map(|edge| format!("{}-{}", node(subject, edge.from), node(subject, edge.to))).collect();
         assert_eq!(found, expected.split(' ').map(String::from).collect(), "{kind:?}");
     }
 }
@@ -84,12 +91,20 @@ fn check_traces(subject: &Subject) {
     assert_eq!(twice.nodes.iter().map(count).join(" "), "<init>x1 3x1 addx2 7x2 8x2 9x2 discountedx2 13x2 14x2 17x2");
     assert_eq!(dear.method_order.iter().map(|&entry| node(subject, entry)).join(" "), "<init> add discounted");
     let taken = dear.edges.iter().map(|hit| subject.program.as_ref().unwrap().edges[hit.0 as usize]);
-    assert_eq!(taken.map(|edge| format!("{}-{}", node(subject, edge.from), node(subject, edge.to))).join(" "), "14-15 7-discounted");
+    assert_eq!(
+        taken.map(|edge| format!("{}-{}", node(subject, edge.from), node(subject, edge.to))).join(" "),
+        "14-15 7-discounted"
+    );
 }
 
 fn check_kills(subject: &Subject) {
     let kills = subject.mutants.iter().flatten().map(|mutant| {
-        format!("{} {}: {}", node(subject, mutant.nodes[0]), mutant.operator, tests(subject, mutant.killers.as_ref().unwrap()))
+        format!(
+            "{} {}: {}",
+            node(subject, mutant.nodes[0]),
+            mutant.operator,
+            tests(subject, mutant.killers.as_ref().unwrap())
+        )
     });
     let expected = [
         format!("8 Math: {EVERY_TEST}"),

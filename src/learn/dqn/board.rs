@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use crate::episode::{Diff, Evidence, Incidence};
-use crate::graph::features;
+use crate::graph::{features, pairs};
 use crate::subject::TestIndex;
 
 /// Gains are kept for units touched fewer than once, twice and three times.
 const LEVELS: usize = 3;
 const GAINS: usize = 2 * LEVELS;
-pub const ACTION: usize = features::MEASURES + 2 * GAINS;
+pub const ACTION: usize = features::MEASURES + pairs::WIDTH + 2 * GAINS;
 pub const STATE: usize = 3;
 
 pub type Action = [f32; ACTION];
@@ -47,7 +47,19 @@ impl<'a> Terrain<'a> {
             ),
         };
         let ledgers = [statements, mutants].map(|units| Ledger::new(units, remaining.len()));
-        Board { terrain: self, candidates: remaining, picked: 0, ledgers }
+        Board { terrain: self, candidates: remaining, picked: 0, ledgers, with_diff: self.pair_features(diff) }
+    }
+
+    /// What the networks know of each test and edit, as the test's highest over the edits.
+    fn pair_features(&self, diff: Option<&Diff>) -> Vec<[f32; pairs::WIDTH]> {
+        let mut highest = vec![[0.0_f32; pairs::WIDTH]; self.size()];
+        for edit in diff.iter().flat_map(|diff| diff.edits()) {
+            let near = self.evidence.tests_near(&edit.nodes);
+            for (&test, row) in near.iter().zip(pairs::features(self.evidence, edit, &near, near.len())) {
+                highest[test as usize].iter_mut().zip(row).for_each(|(most, value)| *most = most.max(value));
+            }
+        }
+        highest
     }
 }
 
@@ -56,12 +68,15 @@ pub struct Board<'a> {
     pub candidates: Vec<TestIndex>,
     picked: usize,
     ledgers: [Ledger<'a>; 2],
+    with_diff: Vec<[f32; pairs::WIDTH]>,
 }
 
 impl Board<'_> {
     pub fn action(&self, test: TestIndex) -> Action {
         let mut action = [0.0; ACTION];
-        let (own, gains) = action.split_at_mut(features::MEASURES);
+        let (own, rest) = action.split_at_mut(features::MEASURES);
+        let (with_diff, gains) = rest.split_at_mut(pairs::WIDTH);
+        with_diff.copy_from_slice(&self.with_diff[test as usize]);
         own.copy_from_slice(&self.terrain.tests[test as usize][..features::MEASURES]);
         for (ledger, features) in self.ledgers.iter().zip(gains.chunks_exact_mut(GAINS)) {
             for (feature, gain) in features.iter_mut().zip(ledger.gains[test as usize]) {

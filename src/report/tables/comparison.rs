@@ -58,7 +58,9 @@ pub fn comparison(item: &Request, run: &Run) -> Content {
     }
     let rival = item.baselines.iter().exactly_one().map_or("the baseline", String::as_str);
     let episodes = arenas.iter().map(|(setting, arena)| format!("{} in {setting}", arena.episodes.len())).join(", ");
-    (lines, format!("Differences are in APFD points over {rival}. Episodes: {episodes}."))
+    let alike = arenas.iter().map(|(_, arena)| &arena.episodes).all_equal();
+    let caution = if alike { "" } else { " Their episodes differ, so compare methods only within a setting." };
+    (lines, format!("Differences are in APFD points over {rival}. Episodes: {episodes}.{caution}"))
 }
 
 /// The methods from the highest APFD down, as for a sweep.

@@ -72,6 +72,13 @@ pub fn datasets(item: &Request, run: &Run) -> Content {
         let paper = printed(run, setting, Some(dataset), method);
         let test = vec![
             ("Difference", Cell::Estimate(comparison.difference.scaled(100.0), decimals(setting))),
+            (
+                "Lockbox difference",
+                Cell::estimate(
+                    in_lockbox(&arena.apfd(method).minus(&arena.apfd(baseline)), run).percent(),
+                    decimals(setting),
+                ),
+            ),
             ("p (Holm)", Cell::P(comparison.p_holm)),
             ("Paper p", Cell::number(paper.p, 3)),
             ("Result", Cell::Badge(comparison.result())),

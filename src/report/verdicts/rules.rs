@@ -1,0 +1,80 @@
+//! The rules that turn a measurement into a verdict.
+
+use crate::evaluate::bootstrap::Estimate;
+use crate::evaluate::clustering::Clustering;
+use crate::report::analysis::Comparison;
+use crate::report::table::Cell;
+
+/// Below this a silhouette is commonly read as no real structure.
+pub const LEAST_SILHOUETTE: f64 = 0.25;
+
+/// A claim with several parts gets the worst of their verdicts.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    DoesNotHold,
+    Inconclusive,
+    Holds,
+    NotComparable,
+}
+
+impl Verdict {
+    pub fn cell(self) -> Cell {
+        Cell::Badge(["does not hold", "inconclusive", "holds", "not comparable"][self as usize])
+    }
+}
+
+pub fn level(ours: Estimate, min: f64, max: f64) -> Verdict {
+    match ours.interval {
+        Some((low, high)) if high < min || low > max => Verdict::DoesNotHold,
+        Some(_) if (min..=max).contains(&ours.mean) => Verdict::Holds,
+        _ => Verdict::Inconclusive,
+    }
+}
+
+pub fn lead(comparison: &Comparison, min: f64, max: f64) -> Verdict {
+    let win = match comparison.difference.interval {
+        Some((_, high)) if high <= 0.0 => Verdict::DoesNotHold,
+        _ if comparison.wins() => Verdict::Holds,
+        _ => Verdict::Inconclusive,
+    };
+    win.min(level(comparison.difference, min, max))
+}
+
+pub fn clusters(score: &Clustering) -> Verdict {
+    match score.silhouette {
+        silhouette if silhouette <= score.shuffled_high => Verdict::DoesNotHold,
+        silhouette if silhouette < LEAST_SILHOUETTE => Verdict::Inconclusive,
+        _ => Verdict::Holds,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Verdict::{DoesNotHold, Holds, Inconclusive};
+    use super::*;
+    use crate::evaluate::wilcoxon::SignedRank;
+
+    fn around(mean: f64) -> Estimate {
+        Estimate { mean, interval: Some((mean - 3.0, mean + 3.0)) }
+    }
+
+    #[test]
+    fn a_level_needs_the_mean_to_hold_and_the_interval_to_fail() {
+        let verdicts = [80.0, 85.0, 88.0, 92.0, 95.0].map(|mean| level(around(mean), 87.0, 91.0));
+        assert_eq!(verdicts, [DoesNotHold, Inconclusive, Holds, Inconclusive, DoesNotHold]);
+        assert_eq!(level(Estimate { mean: 88.0, interval: None }, 87.0, 91.0), Inconclusive);
+    }
+
+    #[test]
+    fn a_lead_needs_a_win_of_the_claimed_size() {
+        let judged = |mean, p, min| {
+            let test = SignedRank { nonzero: 9, statistic: 0.0, p, favours_first: mean > 0.0 };
+            lead(&Comparison { pairs: 9, difference: around(mean), test, p_holm: p, a12: 0.5 }, min, f64::INFINITY)
+        };
+        assert_eq!(
+            [judged(4.0, 0.01, 0.0), judged(4.0, 0.2, 0.0), judged(2.0, 0.01, 0.0)],
+            [Holds, Inconclusive, Inconclusive]
+        );
+        assert_eq!([judged(-3.5, 0.2, f64::NEG_INFINITY), judged(4.0, 0.01, 8.0)], [DoesNotHold, DoesNotHold]);
+    }
+}
