@@ -30,6 +30,6 @@ impl Learner for Recipe {
 impl Model for Policy {
     fn read<'a>(&'a self, evidence: &'a Evidence, ties: &'a Ties) -> Reader<'a, Answer> {
         let terrain = Terrain::new(evidence);
-        Box::new(move |diff| Answer::Order(self.order(&terrain, diff, &ties.0)))
+        Box::new(move |diff| Answer::Order(self.order(&terrain, diff, &ties.0).collect()))
     }
 }

@@ -74,9 +74,14 @@ impl Policy {
     }
 
     /// Always the best test; of equal ones, that with the lowest of the `ties`.
-    pub fn order(&self, terrain: &Terrain, diff: Option<&Diff>, ties: &[u32]) -> Vec<TestIndex> {
+    pub fn order<'a>(
+        &'a self,
+        terrain: &'a Terrain,
+        diff: Option<&Diff>,
+        ties: &'a [u32],
+    ) -> impl Iterator<Item = TestIndex> + use<'a> {
         let mut game = Game::new(self, terrain.board(diff), ties);
-        std::iter::from_fn(|| game.best().inspect(|&test| game.pick(test))).collect()
+        std::iter::from_fn(move || game.best().inspect(|&test| game.pick(test)))
     }
 }
 

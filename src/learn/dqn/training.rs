@@ -13,6 +13,7 @@ use super::agent::{Game, Policy, QNetwork};
 use super::board::{Action, State, Terrain};
 use crate::episode::{Diff, Episode, Example, Setting, Training};
 use crate::evaluate::mean;
+use crate::evaluate::metrics::{Ranks, apfd};
 use crate::learn::schedule::adam;
 use crate::learn::{Course, Schedule, tensors};
 use crate::seed::{self, Rng};
@@ -168,13 +169,11 @@ fn temporal_difference(network: &QNetwork, target: &QNetwork, batch: &[&Transiti
 
 /// APFD when blind. With a diff, minus the log of the rank, which a few late finds cannot swamp.
 fn grade(policy: &Policy, terrain: &Terrain, round: &Round, ties: &[u32]) -> f64 {
-    let mut ranks = vec![terrain.size(); terrain.size()];
-    (1..).zip(policy.order(terrain, round.diff.as_ref(), ties)).for_each(|(rank, test)| ranks[test as usize] = rank);
-    let found_at =
-        round.faults.iter().filter_map(|fault| fault.0.iter().map(|&test| ranks[test as usize]).min()).collect_vec();
-    match round.diff {
-        Some(_) => mean(found_at.iter().map(|&rank| -(rank as f64).ln())),
-        None => crate::evaluate::metrics::apfd(terrain.size(), &found_at),
+    let mut order = policy.order(terrain, round.diff.as_ref(), ties);
+    if round.diff.is_some() {
+        let first = order.position(|test| round.faults[0].0.binary_search(&test).is_ok());
+        return -(first.map_or(terrain.size(), |at| at + 1) as f64).ln();
     }
-    .unwrap_or(0.0)
+    let ranks = Ranks::of(&order.collect_vec());
+    apfd(terrain.size(), &round.faults.iter().filter_map(|fault| ranks.first(&fault.0)).collect_vec()).unwrap_or(0.0)
 }
