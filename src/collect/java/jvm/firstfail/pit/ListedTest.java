@@ -27,6 +27,14 @@ final class ListedTest extends AbstractTestUnit {
   private static final Map<String, List<String[]>> ROWS_BY_CLASS = readRows();
   private static final Platform PLATFORM = new Platform();
 
+  static {
+    if (UNMUTATED) {
+      // PIT takes this JVM for dead soon after it ends, even with much of its coverage still unread.
+      Runnable outlivePit = () -> ProcessHandle.current().parent().ifPresent(pit -> pit.onExit().join());
+      Runtime.getRuntime().addShutdownHook(new Thread(outlivePit));
+    }
+  }
+
   private final String uniqueId;
 
   private ListedTest(Class<?> type, String number, String uniqueId) {
