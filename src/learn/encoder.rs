@@ -44,6 +44,7 @@ pub struct Encoding {
 }
 
 #[derive(Module, Debug)]
+#[expect(clippy::large_enum_variant, reason = "a network has one")]
 pub enum Encoder {
     Gcn(Vec<Gcn>),
     Gat(Vec<Gat>),

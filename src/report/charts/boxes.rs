@@ -8,10 +8,12 @@ use statrs::statistics::{Data, OrderStatistics};
 
 use super::frame::{self, Area, Backend};
 
+type Named<T> = (String, T);
+
 pub struct Boxes {
     pub axis: String,
     /// Each group's name, and its boxes with theirs.
-    pub groups: Vec<(String, Vec<(String, Vec<f64>)>)>,
+    pub groups: Vec<Named<Vec<Named<Vec<f64>>>>>,
 }
 
 impl Boxes {

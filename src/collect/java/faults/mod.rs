@@ -16,12 +16,10 @@ use super::project::Project;
 use super::tracing::Traced;
 use labeller::Labeller;
 
+pub type Tried = Vec<(Candidate, Label)>;
+
 /// Every candidate that was tried, by dataset.
-pub fn label(
-    project: &Project,
-    bytecode: &Bytecode,
-    traced: &Traced,
-) -> Result<[(&'static str, Vec<(Candidate, Label)>); 2]> {
+pub fn label(project: &Project, bytecode: &Bytecode, traced: &Traced) -> Result<[(&'static str, Tried); 2]> {
     let covered = traced.covered_nodes(bytecode.program.nodes.len());
     let list = |dataset: &str, arguments: &dyn Fn() -> Result<Vec<String>>| {
         let mut candidates = candidate::list(project, &bytecode.program, dataset, arguments)?;
