@@ -3,11 +3,13 @@
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use sha2::{Digest, Sha256};
 
 pub fn read(path: &Path) -> Result<Vec<u8>> {
-    fs::read(path).with_context(|| format!("cannot read {}", path.display()))
+    ensure!(!path.is_dir(), "{} is a folder; give a file", path.display());
+    fs::read(path)
+        .map_err(|problem| anyhow!("cannot read {}: {problem}; check the path and its permissions", path.display()))
 }
 
 /// UTF-8, or UTF-16 with a byte order mark.

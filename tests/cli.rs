@@ -137,17 +137,26 @@ fn compare_pairs_episodes_after_averaging_seeds() {
 }
 
 #[test]
-fn a_run_does_not_overwrite_a_subject() {
+fn a_run_overwrites_nothing_but_an_earlier_run() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(
         folder.path().join("study.toml"),
         format!("subjects.development = ['{CLI}']\n[[runs]]\nmethods = ['cost']\n"),
     )
     .unwrap();
-    let manifest = fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/data/commons-cli/manifest.json")).unwrap();
-    fs::write(folder.path().join("manifest.json"), &manifest).unwrap();
-    refuses(folder.path(), &["run", "study.toml", "--out", "."], "choose another folder");
-    assert_eq!(fs::read(folder.path().join("manifest.json")).unwrap(), manifest);
+    fs::create_dir(folder.path().join("tables")).unwrap();
+    let run = ["run", "study.toml", "--out", "."];
+    for name in ["manifest.json", "report.md", "scores.csv", "tables/methods-blind.tex"] {
+        fs::write(folder.path().join(name), "mine").unwrap();
+        refuses(folder.path(), &run, name);
+        refuses(folder.path(), &[&run[..], &["--check"]].concat(), "choose another folder");
+        assert_eq!(fs::read_to_string(folder.path().join(name)).unwrap(), "mine");
+        fs::remove_file(folder.path().join(name)).unwrap();
+    }
+    succeeds(folder.path(), &run);
+    succeeds(folder.path(), &[&run[..], &["--gzip"]].concat());
+    assert!(folder.path().join("scores.csv.gz").exists() && !folder.path().join("scores.csv").exists());
+    refuses(folder.path(), &["order", ".", "--method", "cost"], "is a run, not a subject");
 }
 
 #[test]

@@ -10,11 +10,12 @@ use serde_json::{Value, json};
 use crate::formats::scores;
 use crate::names;
 use crate::report::analysis::{Comparison, Scores};
+use crate::report::record::scores_path;
 use crate::report::{Cell, Table, markdown_table};
 
 #[derive(Args)]
 pub struct Options {
-    /// A scores.csv, plain or gzipped
+    /// A scores.csv, plain or gzipped, or the folder of a run
     scores: PathBuf,
     /// The method that the others are tested against
     #[arg(long, value_name = "M")]
@@ -71,7 +72,10 @@ pub fn run(options: &Options) -> Result<String> {
 
 /// Each dataset and setting is one table, and so one family for Holm's correction.
 fn findings(options: &Options) -> Result<Vec<Finding>> {
-    let rows = scores::read(&options.scores, &[&options.metric])?;
+    let rows = scores::read(
+        &if options.scores.is_dir() { scores_path(&options.scores) } else { options.scores.clone() },
+        &[&options.metric],
+    )?;
     ensure!(!rows.is_empty(), "{} has a header and no scores; give the scores.csv of a run", options.scores.display());
     let groups = rows
         .iter()
@@ -83,6 +87,7 @@ fn findings(options: &Options) -> Result<Vec<Finding>> {
         return Err(problem.context(options.scores.display().to_string()));
     }
     let (scores, mut findings) = (Scores::new(rows, Default::default()), Vec::new());
+    let mut left_out = Vec::new();
     for ((dataset, setting), mut methods) in groups.into_iter().sorted() {
         let arena = scores.arena(&setting, Some(&dataset), std::slice::from_ref(&options.baseline));
         let series = |method: &str| arena.series(method, |row| row.values[0]);
@@ -98,9 +103,7 @@ fn findings(options: &Options) -> Result<Vec<Finding>> {
                 );
             }
         }
-        if scored == 0 {
-            eprintln!("warning: {dataset}, {setting}: left out, as `{}` has no score there", options.baseline);
-        }
+        left_out.extend((scored == 0).then(|| setting.clone()));
         let found = methods.into_iter().zip(family).filter_map(|(method, comparison)| Some((method, comparison?)));
         findings.extend(found.map(|(method, comparison)| Finding {
             dataset: dataset.clone(),
@@ -108,6 +111,13 @@ fn findings(options: &Options) -> Result<Vec<Finding>> {
             method,
             comparison,
         }));
+    }
+    if !left_out.is_empty() {
+        let settings = left_out.iter().unique().join(", ");
+        eprintln!(
+            "note: rows of {settings} where `{}` has no score are left out; they need another --baseline",
+            options.baseline
+        );
     }
     Ok(findings)
 }

@@ -50,8 +50,11 @@ pub fn run(options: &Options) -> Result<String> {
 }
 
 fn read_diff(path: &Path, project: &Project) -> Result<Diff> {
-    let (diff, elsewhere) = episode::locate(&unified_diff::read(path)?, &project.evidence.program);
-    if diff.edits().is_empty() {
+    let files = unified_diff::read(path)?;
+    let (diff, elsewhere) = episode::locate(&files, &project.evidence.program);
+    if files.is_empty() {
+        eprintln!("warning: {} changes no existing file; `git diff HEAD` includes staged changes", path.display());
+    } else if diff.edits().is_empty() {
         eprintln!(
             "warning: {} changes no method of {}, so it does not affect the order",
             path.display(),

@@ -24,10 +24,15 @@ pub struct Options {
     gzip: bool,
 }
 
-pub fn run(study: &Path, options: &Options) -> Result<String> {
+fn prepare(study: &Path, options: &Options) -> Result<(Plan, PathBuf)> {
     let plan = Plan::load(study, options.quick)?;
     let usual = || Path::new("out").join(format!("{}{}", plan.name, if options.quick { "-quick" } else { "" }));
     let out = options.out.clone().unwrap_or_else(usual);
+    Ok((plan, out))
+}
+
+pub fn run(study: &Path, options: &Options) -> Result<String> {
+    let (plan, out) = prepare(study, options)?;
     let threads = options.threads.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
     experiment::run(&plan, &out, &experiment::Options { threads, gzip: options.gzip })?;
     drop(plan);
@@ -35,7 +40,9 @@ pub fn run(study: &Path, options: &Options) -> Result<String> {
 }
 
 pub fn check(study: &Path, options: &Options) -> Result<String> {
-    Plan::load(study, options.quick).map(|_| format!("{} is ready to run\n", study.display()))
+    let (plan, out) = prepare(study, options)?;
+    plan.check_destination(&out)?;
+    Ok(format!("{} is ready to run\n", study.display()))
 }
 
 pub fn report(folder: &Path) -> Result<String> {

@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use crate::episode::MUTANTS;
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{self, Ranks};
 use crate::formats::order;
@@ -31,6 +32,10 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<String> {
+    ensure!(
+        options.dataset.as_deref() != Some(MUTANTS),
+        "--dataset: `order` may have used every mutant, so none is scored here; a study holds some out"
+    );
     let subject = experiment::load_subject(&options.subject)?;
     let datasets = subject.edits.iter().map(|edit| &edit.dataset).unique().collect_vec();
     if let Some(dataset) = options.dataset.as_ref().filter(|dataset| !datasets.contains(dataset)) {

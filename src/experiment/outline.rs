@@ -116,8 +116,10 @@ impl Scope<'_> {
         if valid.contains(&name.value) {
             return Ok(());
         }
-        Err(names::unknown("method", &name.value, valid)
-            .context(format!("{}: not among the [[runs]] of setting `{setting}`", name.place)))
+        Err(names::unknown("method", &name.value, valid).context(format!(
+            "{}: not among the [[runs]] of setting `{setting}`; add it there, or mend the name",
+            name.place
+        )))
     }
 
     fn check_items<Kind: Copy>(

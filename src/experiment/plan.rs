@@ -13,7 +13,7 @@ use crate::episode::Setting;
 use crate::formats::toml_file::TomlFile;
 use crate::prioritize::{Catalogue, Method};
 use crate::report::outline::Outline;
-use crate::report::record::Split;
+use crate::report::record::{Record, Split};
 use crate::{files, names};
 
 const QUICK_EPOCHS: i64 = 5;
@@ -46,6 +46,10 @@ pub struct Plan {
 }
 
 impl Plan {
+    pub fn check_destination(&self, out: &Path) -> Result<()> {
+        Record::check_destination(out, &self.outline)
+    }
+
     pub fn load(path: &Path, quick: bool) -> Result<Self> {
         let file = sources::read(path)?;
         let study: RawStudy = file.parse()?;
@@ -80,7 +84,7 @@ impl Plan {
                 !members.iter().map(|member| member.fold).all_equal(),
                 "{}: `{}` must be trained on one fold and scored on another, and there is only one; give `folds` of 2 or more and subjects \
                  of two families, or two versions with by = \"version\" under [split]",
-                file.place(&[&"split", &"folds"]),
+                if study.split.folds == 1 { file.place(&[&"split", &"folds"]) } else { listed[0].path.place.clone() },
                 learned.method.name
             );
         }

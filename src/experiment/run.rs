@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::time::Instant;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use itertools::{Itertools, iproduct};
 
 use super::exhibits::Observations;
@@ -24,7 +24,9 @@ pub struct Options {
 
 /// Writes the scores and the record; the report is made from those.
 pub fn run(plan: &Plan, out: &Path, options: &Options) -> Result<()> {
-    Record::check_destination(out)?;
+    plan.check_destination(out)?;
+    let writable = std::fs::create_dir_all(out).and_then(|()| tempfile::tempfile_in(out));
+    writable.with_context(|| format!("cannot write in {}; choose another --out", out.display()))?;
     let (started, mut record) = (Instant::now(), record(plan, options));
     let (episodes, jobs) = (episodes(plan, &mut record.not_applicable), jobs(plan));
     let progress = Progress::new("Training and ranking", jobs.len());
@@ -39,6 +41,9 @@ pub fn run(plan: &Plan, out: &Path, options: &Options) -> Result<()> {
         observations.merge(output.observations);
     }
     record.not_applicable = record.not_applicable.into_iter().unique().collect();
+    for note in &record.not_applicable {
+        eprintln!("note: {note}");
+    }
     record.exhibits = observations.into_exhibits(plan);
     record.seconds = started.elapsed().as_secs_f64().round();
     rows.sort_by(|a, b| (&a.setting, &a.method, &a.name.project).cmp(&(&b.setting, &b.method, &b.name.project)));

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, bail};
 use include_dir::{Dir, include_dir};
 
 use crate::formats::toml_file::TomlFile;
@@ -58,7 +58,7 @@ pub fn load_subject(path: &Path) -> Result<Subject> {
         Some(name) if bundled::names().contains(&name) => bundled::load(name),
         Some(name) => Err(names::unknown("bundled subject", name, bundled::names())),
         None if !path.exists() && path.to_str().is_some_and(|name| bundled::names().contains(&name)) => {
-            store::load(path).with_context(|| format!("for the bundled subject, write {BUNDLED}{}", path.display()))
+            bail!("there is no folder {0}; for the bundled subject, write {BUNDLED}{0}", path.display())
         }
         None => store::load(path),
     }

@@ -66,6 +66,11 @@ impl TomlFile {
                 let (name, valid) = message.strip_prefix(opening)?.rsplit_once("`, expected ")?;
                 Some(names::unknown(what, name, valid.split('`').skip(1).step_by(2)))
             });
-        unknown.unwrap_or_else(|| anyhow!("{}; mend this line of the TOML", message.trim_end())).context(place)
+        let remedy = if message.contains("map, expected a sequence") {
+            "put the table's name in double brackets"
+        } else {
+            "mend this line of the TOML"
+        };
+        unknown.unwrap_or_else(|| anyhow!("{}; {remedy}", message.trim_end())).context(place)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::exhibits::Exhibits;
@@ -110,6 +110,22 @@ pub fn scores_path(folder: &Path) -> PathBuf {
     if packed.exists() && !plain.exists() { packed } else { plain }
 }
 
+/// All that a run may write beside its manifest.
+fn files_of_a_run(outline: &Outline) -> impl Iterator<Item = String> {
+    let verdicts = super::verdicts::TABLES.into_iter().filter(|_| outline.claims.is_some());
+    let tables = outline.tables.iter().map(|item| item.name.as_str()).chain(verdicts);
+    let tables = tables.flat_map(|name| ["csv", "md", "tex"].map(|extension| format!("tables/{name}.{extension}")));
+    let figures = outline
+        .figures
+        .iter()
+        .flat_map(|item| ["svg", "png"].map(|extension| format!("figures/{}.{extension}", item.name)));
+    ["scores.csv", "scores.csv.gz", "report.html", "report.md", EXHIBITS]
+        .map(String::from)
+        .into_iter()
+        .chain(tables)
+        .chain(figures)
+}
+
 impl Record {
     pub fn save(&self, folder: &Path) -> Result<()> {
         files::write(&folder.join(EXHIBITS), serde_json::to_string(&self.exhibits)? + "\n")?;
@@ -124,6 +140,7 @@ impl Record {
         };
         let json: serde_json::Value =
             serde_json::from_str(&files::read_text(&path)?).with_context(|| damaged(MANIFEST))?;
+        ensure!(json["family"].is_null(), "{} is a subject, not a run; give the --out of a run", folder.display());
         let version = json["format_version"].as_u64().with_context(|| damaged(MANIFEST))?;
         ensure!(
             version <= FORMAT_VERSION.into(),
@@ -131,36 +148,35 @@ impl Record {
             path.display()
         );
         let mut record: Self = serde_json::from_value(json).with_context(|| damaged(MANIFEST))?;
-        ensure!(record.item_names().all(|name| files::is_plain_name(name)), damaged(MANIFEST));
+        let Outline { tables, figures, .. } = &record.outline;
+        let mut names = tables.iter().map(|item| &item.name).chain(figures.iter().map(|item| &item.name));
+        ensure!(names.all(|name| files::is_plain_name(name)), damaged(MANIFEST));
         record.exhibits =
             serde_json::from_str(&files::read_text(&folder.join(EXHIBITS))?).with_context(|| damaged(EXHIBITS))?;
         Ok(record)
     }
 
-    /// Checks that a run may write to the folder: it holds no manifest of something else.
-    pub fn check_destination(folder: &Path) -> Result<()> {
-        if folder.join(MANIFEST).exists() {
-            Self::load(folder).context("--out holds something that a run would overwrite; choose another folder")?;
+    /// Checks that a run would replace nothing in the folder but an earlier run.
+    pub fn check_destination(folder: &Path, outline: &Outline) -> Result<()> {
+        if Self::load(folder).is_ok() {
+            return Ok(());
         }
-        let writable = std::fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
-        writable.map(drop).with_context(|| format!("cannot write in {}; choose another --out", folder.display()))
+        match files_of_a_run(outline).chain([MANIFEST.into()]).map(|name| folder.join(name)).find(|path| path.exists())
+        {
+            Some(path) => bail!(
+                "{} is not from a run that this firstfail can read, and would be overwritten; choose another folder for --out",
+                path.display()
+            ),
+            None => Ok(()),
+        }
     }
 
     /// Removes the scores, tables and figures of an earlier run, which would pass for the new one's.
     pub fn clear(folder: &Path) {
-        let Ok(earlier) = Self::load(folder) else { return };
-        let made = earlier.item_names().map(String::as_str).chain(super::verdicts::TABLES).flat_map(|name| {
-            let tables = ["csv", "md", "tex"].map(|extension| format!("tables/{name}.{extension}"));
-            tables.into_iter().chain(["svg", "png"].map(|extension| format!("figures/{name}.{extension}")))
-        });
-        for file in made.chain(["scores.csv".into(), "scores.csv.gz".into()]) {
-            // Most of these names were never written.
+        for file in Self::load(folder).iter().flat_map(|earlier| files_of_a_run(&earlier.outline)) {
+            // Some of these names were never written.
             let _ = std::fs::remove_file(folder.join(file));
         }
-    }
-
-    fn item_names(&self) -> impl Iterator<Item = &String> {
-        self.outline.tables.iter().map(|item| &item.name).chain(self.outline.figures.iter().map(|item| &item.name))
     }
 
     pub fn in_lockbox(&self, project: &str) -> bool {

@@ -14,6 +14,10 @@ pub fn warnings(record: &Record) -> Vec<String> {
     let warnings = [
         (record.quick, "This is a quick run, with fewer projects, seeds and epochs. It shows that the study works; its figures and verdicts are not results.".into()),
         (
+            record.subjects.iter().map(|subject| &subject.family).all_equal(),
+            "There is one project, so there are no intervals over projects, and no comparison counts as a win or a loss.".into(),
+        ),
+        (
             record.split.by == SplitBy::Version && !record.trainings.is_empty(),
             "The split is by version: a model may have been trained on other versions of the code that it is scored on, so its scores say nothing of other projects.".into(),
         ),

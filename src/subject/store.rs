@@ -24,6 +24,7 @@ pub(super) fn load_with(folder: &Path, read: impl Fn(&str) -> Result<Vec<u8>>) -
     let damaged =
         |name: &str| format!("{} is damaged; restore it or collect the subject again", folder.join(name).display());
     let json: serde_json::Value = serde_json::from_slice(&read(MANIFEST)?).with_context(|| damaged(MANIFEST))?;
+    ensure!(json["study"].is_null(), "{} is a run, not a subject; give the --out of `collect`", folder.display());
     let version = json["format_version"].as_u64().with_context(|| damaged(MANIFEST))?;
     ensure!(
         version <= FORMAT_VERSION.into(),
