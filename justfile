@@ -4,7 +4,7 @@ firstfail := "cargo run --release --"
 
 # List the commands
 default:
-    @just --list --unsorted
+    @{{ quote(just_executable()) }} --list --unsorted
 
 # Every table and figure from a small run, in out/paper-quick
 quick:
