@@ -64,6 +64,11 @@ impl Evidence {
         }
     }
 
+    /// 0 without durations.
+    pub fn seconds_of(&self, test: TestIndex) -> f64 {
+        self.seconds.as_ref().map_or(0.0, |seconds| seconds[test as usize])
+    }
+
     pub fn methods_of(&self, nodes: &[NodeIndex]) -> Vec<usize> {
         nodes.iter().map(|&node| self.program.method_of(node) as usize).sorted_unstable().dedup().collect()
     }

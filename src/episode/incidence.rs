@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use crate::subject::TestIndex;
 
-/// Units with the same tests are merged into one heavier unit, which shrinks a suite's coverage tenfold.
+/// Units with the same tests are merged into one heavier unit, so that a greedy pass has fewer to visit.
 #[derive(Clone, Debug)]
 pub struct Incidence {
     pub units_of: Vec<Vec<u32>>,

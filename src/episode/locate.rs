@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Diff, Edit};
 use crate::formats::unified_diff::ChangedFile;
-use crate::subject::{NodeIndex, Program};
+use crate::subject::{NodeIndex, Program, nodes_at};
 
 /// How far from a method's statements a change still counts as in it: its signature or closing brace.
 const REACH: u32 = 2;
@@ -32,20 +32,12 @@ pub fn locate(files: &[ChangedFile], program: &Program) -> (Diff, Vec<String>) {
     (Diff::new(by_method.into_values().map(|nodes| Edit { nodes }).collect()), elsewhere)
 }
 
-/// The statements on the lines or else the nearest ones, later before earlier, as `collect` chooses.
+/// The statements that `collect` would choose, among those of the methods within reach.
 fn statements_at(lines: &Range<u32>, statements: &[(NodeIndex, u32)], program: &Program) -> Vec<NodeIndex> {
     let methods = statements.iter().into_group_map_by(|statement| program.method_of(statement.0));
     let touched = methods.into_values().filter(|own| {
         own.iter().any(|statement| statement.1 < lines.end + REACH)
             && own.iter().any(|statement| statement.1 + REACH >= lines.start)
     });
-    let distance = |line: u32| {
-        if lines.contains(&line) { (0, false) } else { (1 + line.abs_diff(lines.start), line < lines.start) }
-    };
-    touched
-        .flatten()
-        .min_set_by_key(|statement| distance(statement.1))
-        .into_iter()
-        .map(|statement| statement.0)
-        .collect()
+    nodes_at(&touched.flatten().copied().collect_vec(), lines.clone())
 }

@@ -28,7 +28,7 @@ impl Observations {
     pub fn gather(&mut self, plan: &Plan, method: &Method, trained: Option<&Trained>, project: &Project, seed: u64) {
         let (evidence, ties) = (project.evidence.ablated(method.ablation), Ties::random(project.evidence.tests, seed));
         let order = |model: Option<&dyn Model>| method.read(&evidence, model, &ties, false)(None);
-        let best = trained.map(|trained| trained.epochs[trained.best].as_ref());
+        let best = trained.map(Trained::model);
         let asking = |kind: FigureKind| {
             plan.outline.figures.iter().filter(move |item| item.kind == kind && item.everyone().contains(&method.name))
         };

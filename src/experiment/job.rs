@@ -63,7 +63,7 @@ impl Job<'_> {
             (trained, output.training) = self.train(&training).unzip();
         }
         for (project, entry) in scored.into_iter().cartesian_product(&self.entries) {
-            let model = trained.as_ref().map(|trained| trained.epochs[trained.best].as_ref());
+            let model = trained.as_ref().map(Trained::model);
             output.rows.extend(self.score(entry, model, project, plan, episodes));
             if self.seed == plan.seeds[0] && !entry.knows_change() {
                 output.observations.gather(plan, &entry.method, trained.as_ref(), project, self.seed);

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::{catalogue, subjects, workers};
 use crate::episode::{Cut, Diff, Project, Training};
 use crate::names::Located;
-use crate::prioritize::{Order, Ties};
+use crate::prioritize::{Order, Ties, Trained};
 use crate::subject::bundled;
 
 /// A learned method is first trained on the bundled subjects of other families.
@@ -39,7 +39,7 @@ pub fn order_one(project: &Project, method: &str, diff: Option<&Diff>, ties: &Ti
     let evidence = project.evidence.ablated(method.ablation);
     let mut orders = workers::map(&[training], 1, |training| {
         let trained = training.as_ref().and_then(|training| method.train(training));
-        let model = trained.as_ref().map(|trained| trained.epochs[trained.best].as_ref());
+        let model = trained.as_ref().map(Trained::model);
         Ok(method.read(&evidence, model, ties, diff.is_some())(diff))
     })?;
     Ok(orders.remove(0))

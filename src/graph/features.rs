@@ -79,7 +79,7 @@ fn globals(evidence: &Evidence) -> [f32; 5] {
 }
 
 fn log_cost(evidence: &Evidence, test: TestIndex) -> f64 {
-    evidence.seconds.as_ref().map_or(0.0, |seconds| (seconds[test as usize] * 1e6).ln_1p())
+    (evidence.seconds_of(test) * 1e6).ln_1p()
 }
 
 #[derive(Clone, Default)]

@@ -22,6 +22,13 @@ pub(super) trait Learner: Debug + Send + Sync {
 
 pub type Trained = Course<Box<dyn Model>>;
 
+impl Trained {
+    /// The epoch that scored best on validation.
+    pub fn model(&self) -> &dyn Model {
+        self.epochs[self.best].as_ref()
+    }
+}
+
 pub enum Answer {
     Order(Order),
     /// Higher is likelier to fail; the method's ranker makes the order.

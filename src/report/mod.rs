@@ -17,6 +17,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
+use crate::episode::Setting;
 use crate::files;
 use crate::formats::scores;
 use analysis::Scores;
@@ -30,6 +31,12 @@ pub use verdicts::TABLES as RESERVED_NAMES;
 struct Run {
     record: Record,
     scores: Scores,
+}
+
+impl Run {
+    fn printed(&self, setting: Setting, dataset: Option<&str>, method: &str) -> Option<&claims::Printed> {
+        self.record.outline.claims.as_ref()?.printed(setting, dataset, method)
+    }
 }
 
 struct Figure {

@@ -1,5 +1,8 @@
 //! A program's statements and the dependences between them.
 
+use std::ops::Range;
+
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::NodeIndex;
@@ -79,4 +82,12 @@ impl Program {
             .filter(|(_, node)| node.kind != NodeKind::Method)
             .map(|(index, node)| (index, self.methods[node.method as usize].file.as_str(), node.line))
     }
+}
+
+/// The nodes on the lines, or on the nearest line with code, as for an insertion.
+pub fn nodes_at(nodes: &[(NodeIndex, u32)], lines: Range<u32>) -> Vec<NodeIndex> {
+    let distance = |line: u32| {
+        if lines.contains(&line) { (0, false) } else { (1 + line.abs_diff(lines.start), line < lines.start) }
+    };
+    nodes.iter().min_set_by_key(|(_, line)| distance(*line)).into_iter().map(|&(node, _)| node).collect()
 }

@@ -42,7 +42,3 @@ impl Ranker {
         }
     }
 }
-
-fn seconds(evidence: &Evidence, test: TestIndex) -> f64 {
-    evidence.seconds.as_ref().map_or(0.0, |seconds| seconds[test as usize])
-}

@@ -15,7 +15,7 @@ pub fn order(scores: &[(TestIndex, f64)], evidence: &Evidence, ties: &Ties) -> O
     let mut remaining = scores.to_vec();
     // In this order, whatever beats a test comes before it.
     remaining.sort_by(|a, b| {
-        let cheaper = super::seconds(evidence, a.0).total_cmp(&super::seconds(evidence, b.0));
+        let cheaper = evidence.seconds_of(a.0).total_cmp(&evidence.seconds_of(b.0));
         b.1.total_cmp(&a.1).then(cheaper).then(ties.of(a.0).cmp(&ties.of(b.0)))
     });
     let mut order = Vec::new();
@@ -24,7 +24,7 @@ pub fn order(scores: &[(TestIndex, f64)], evidence: &Evidence, ties: &Ties) -> O
         remaining.retain(|&(test, _)| {
             let total = totals[test as usize];
             let redundancy = if total == 0 { 1.0 } else { f64::from(repeated[test as usize]) / f64::from(total) };
-            let cost = super::seconds(evidence, test);
+            let cost = evidence.seconds_of(test);
             // A twin of a test in the front waits too, being wholly redundant.
             let beaten = front.iter().rev().any(|other| other.0 <= cost && other.1 <= redundancy);
             if !beaten {

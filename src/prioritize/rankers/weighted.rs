@@ -15,7 +15,7 @@ pub struct Weights {
 pub fn order(weights: Weights, scores: &[(TestIndex, f64)], evidence: &Evidence, ties: &Ties) -> Order {
     let ranks = |value: &dyn Fn(&(TestIndex, f64)) -> f64| doubled_ranks(&scores.iter().map(value).collect::<Vec<_>>());
     let detection = ranks(&|scored| scored.1);
-    let cost = ranks(&|scored| super::seconds(evidence, scored.0));
+    let cost = ranks(&|scored| evidence.seconds_of(scored.0));
     let mutation =
         ranks(&|scored| evidence.kills.as_ref().map_or(0.0, |kills| kills.covered[scored.0 as usize].into()));
     let total =

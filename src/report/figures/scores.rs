@@ -8,7 +8,6 @@ use crate::formats::scores::Metric;
 use crate::report::Run;
 use crate::report::analysis::{Arena, SIGNIFICANCE};
 use crate::report::charts::{Bar, Bars, Boxes, Chart};
-use crate::report::claims::Printed;
 use crate::report::outline::with_ablations;
 use crate::report::tables::against_best;
 
@@ -21,16 +20,12 @@ fn bars(axis: &str, series: &[&str], rows: Vec<(String, Vec<Option<Bar>>)>, thre
         .then(|| Chart::Bars(Bars { axis: axis.into(), series, rows, threshold }))
 }
 
-fn printed<'a>(item: &Request, run: &'a Run, dataset: Option<&str>, method: &str) -> Option<&'a Printed> {
-    run.record.outline.claims.as_ref()?.printed(item.setting(), dataset, method)
-}
-
 fn apfd_bar(item: &Request, run: &Run, arena: &Arena, method: &str) -> Option<Bar> {
     let value = arena.apfd(method).percent()?;
     Some(Bar {
         value,
         text: format!("{:.1}", value.mean),
-        paper: printed(item, run, None, method).and_then(|paper| paper.apfd),
+        paper: run.printed(item.setting(), None, method).and_then(|paper| paper.apfd),
     })
 }
 
@@ -98,7 +93,7 @@ pub fn p_values(item: &Request, run: &Run) -> Drawn {
         let bar = Bar {
             value: Estimate { mean: length(p), interval: None },
             text: if p < 0.001 { format!("p = {p:.0e}") } else { format!("p = {p:.3}") },
-            paper: printed(item, run, Some(duel.dataset), duel.method).and_then(|paper| paper.p).map(length),
+            paper: run.printed(item.setting(), Some(duel.dataset), duel.method).and_then(|paper| paper.p).map(length),
         };
         (
             format!("{}: {} {} {}", duel.dataset, duel.method, if ahead { "above" } else { "below" }, duel.baseline),

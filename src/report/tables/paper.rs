@@ -15,13 +15,7 @@ const DEFINITIONS: &str = "Mutation score is the share of held-out killable muta
                            Cost is ranking time plus test time up to the first failure.";
 
 fn printed(run: &Run, setting: Setting, dataset: Option<&str>, method: &str) -> Printed {
-    run.record
-        .outline
-        .claims
-        .as_ref()
-        .and_then(|claims| claims.printed(setting, dataset, method))
-        .cloned()
-        .unwrap_or_default()
+    run.printed(setting, dataset, method).cloned().unwrap_or_default()
 }
 
 fn measures(arena: &Arena, method: &str, paper: &Printed, setting: Setting, run: &Run) -> Line {

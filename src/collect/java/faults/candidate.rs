@@ -10,7 +10,7 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use crate::collect::java::project::Project;
 use crate::collect::java::{tools, tsv};
 use crate::formats::tokens;
-use crate::subject::{NodeIndex, Program};
+use crate::subject::{NodeIndex, Program, nodes_at};
 
 #[derive(Clone, Debug, Default)]
 pub struct Candidate {
@@ -72,14 +72,6 @@ pub fn list(
         });
     }
     Ok(candidates)
-}
-
-/// The nodes on the lines, or on the nearest line with code, as for an insertion.
-fn nodes_at(nodes: &[(NodeIndex, u32)], lines: Range<u32>) -> Vec<NodeIndex> {
-    let distance = |line: u32| {
-        if lines.contains(&line) { (0, false) } else { (1 + line.abs_diff(lines.start), line < lines.start) }
-    };
-    nodes.iter().min_set_by_key(|(_, line)| distance(*line)).into_iter().map(|&(node, _)| node).collect()
 }
 
 #[derive(Default)]
