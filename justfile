@@ -1,6 +1,6 @@
 set positional-arguments
 
-firstfail := "cargo run --release --"
+firstfail := env("FIRSTFAIL", "cargo run --release --")
 
 # List the commands
 default:
@@ -20,7 +20,12 @@ run study *flags:
 
 # Run experiments/STUDY.toml, and record it in results/STUDY
 record study:
-    {{ firstfail }} run "experiments/$1.toml" --gzip --out "results/$1"
+    {{ firstfail }} run "experiments/$1.toml" --no-cache --gzip --out "results/$1"
+
+# Run a study, add it to the history in STATE, and gate it; further flags are the gate's
+benchmark study="experiments/scheduled.toml" state="out/state" *flags:
+    {{ firstfail }} run "$1" --state "$2" --out out/benchmark
+    state="$2" && shift 2 && {{ firstfail }} gate --state "$state" --markdown out/gate.md --junit out/gate.xml "$@"
 
 # Get public datasets, such as aga
 data +names:
@@ -33,6 +38,10 @@ collect source *flags:
 # The tests that need Rust alone
 test *filter:
     cargo test --release "$@"
+
+# Write the study schema again
+schema:
+    {{ firstfail }} schema > docs/study.schema.json
 
 # Format the Rust
 fmt:

@@ -1,14 +1,17 @@
 //! File access whose errors name the file.
 
 use std::fs;
-use std::io::Read;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
+use serde_bytes::ByteBuf;
 use sha2::{Digest, Sha256};
 
 const PACKED: [&str; 2] = [".gz", ".xz"];
+const PARTIAL: &str = ".partial";
 
 fn unreadable(path: &Path, problem: &std::io::Error) -> anyhow::Error {
     anyhow!("cannot read {}: {problem}; check the path and its permissions", path.display())
@@ -46,12 +49,54 @@ pub fn decode(bytes: &[u8], path: &Path) -> Result<String> {
 /// Writes the whole file or nothing, making its folder if need be.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let attempt = || {
-        fs::create_dir_all(path.parent().unwrap_or(Path::new(".")))?;
-        let partial = path.with_added_extension("partial");
-        fs::write(&partial, bytes)?;
-        fs::rename(&partial, path)
+        let folder = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
+        fs::create_dir_all(folder)?;
+        // A name of its own, since another run may be writing the same file.
+        let mut partial =
+            tempfile::Builder::new().prefix(".").suffix(PARTIAL).make_in(folder, |path| fs::File::create_new(path))?;
+        partial.as_file_mut().write_all(bytes.as_ref())?;
+        partial.persist(path).map(drop).map_err(|failed| failed.error)
     };
-    attempt().with_context(|| format!("cannot write {}", path.display()))
+    attempt().map_err(|problem| unwritable(path, &problem))
+}
+
+fn unwritable(path: &Path, problem: &std::io::Error) -> anyhow::Error {
+    anyhow!("cannot write {}: {problem}; check the free space and the folder's permissions", path.display())
+}
+
+/// Whether the name is that of a file which [`write`] did not finish.
+pub fn is_partial(name: &str) -> bool {
+    name.starts_with('.') && name.ends_with(PARTIAL)
+}
+
+pub fn make_folder(path: &Path) -> Result<()> {
+    fs::create_dir_all(path).map_err(|problem| unwritable(path, &problem))
+}
+
+/// Every file beneath the folder, by its path from there.
+pub fn read_all(folder: &Path) -> Result<Vec<(String, ByteBuf)>> {
+    let entries = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
+    let file = |entry: Result<walkdir::DirEntry, walkdir::Error>| {
+        let path = entry?.into_path();
+        Ok((path.strip_prefix(folder)?.to_string_lossy().into_owned(), read(&path)?.into()))
+    };
+    entries.filter_ok(|entry| entry.file_type().is_file()).map(file).collect()
+}
+
+pub fn write_all(folder: &Path, contents: &[(String, ByteBuf)]) -> Result<()> {
+    make_folder(folder)?;
+    contents.iter().try_for_each(|(name, bytes)| write(&folder.join(name), bytes))
+}
+
+/// Holds off others who lock the folder, until it is dropped. Where there are no locks it does nothing.
+pub fn lock(folder: &Path) -> Option<fs::File> {
+    fs::File::open(folder).ok().filter(|open| open.lock().is_ok())
+}
+
+/// A file's length and the time of its last change.
+pub fn stamp(path: &Path) -> Option<(u64, SystemTime)> {
+    let metadata = path.metadata().ok()?;
+    Some((metadata.len(), metadata.modified().ok()?))
 }
 
 /// Lets `fill` write beside the folder and then swaps, so that a failure changes nothing.
@@ -119,6 +164,39 @@ pub fn remove_folder(path: &Path) -> Result<()> {
 
 pub fn sha256(bytes: &[u8]) -> String {
     hex::encode(Sha256::digest(bytes))
+}
+
+pub fn sha256_of(path: &Path) -> Result<String> {
+    let (mut file, mut hash, mut piece) = (open(path)?, Sha256::new(), vec![0; 1 << 16]);
+    loop {
+        match file.read(&mut piece).map_err(|problem| unreadable(path, &problem))? {
+            0 => return Ok(hex::encode(hash.finalize())),
+            length => hash.update(&piece[..length]),
+        }
+    }
+}
+
+pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
+    write(path, serde_json::to_string_pretty(value)? + "\n")
+}
+
+/// One of our own JSON files, with a `format_version`.
+pub fn read_versioned<T: serde::de::DeserializeOwned>(path: &Path, what: &str, newest: u32, remedy: &str) -> Result<T> {
+    let damaged = || format!("{} is missing or damaged; {remedy}", path.display());
+    let json: serde_json::Value =
+        serde_json::from_str(&read_text(path).with_context(damaged)?).with_context(damaged)?;
+    check_version(path, what, json["format_version"].as_u64().with_context(damaged)?, newest)?;
+    serde_json::from_value(json).with_context(damaged)
+}
+
+/// Refuses what a later firstfail wrote. `what` names the format.
+pub fn check_version(path: &Path, what: &str, version: u64, newest: u32) -> Result<()> {
+    ensure!(
+        version <= newest.into(),
+        "{} has {what} format {version}, and this firstfail reads up to {newest}; upgrade firstfail",
+        path.display()
+    );
+    Ok(())
 }
 
 /// Whether the text can be a file's stem on any system, and so cannot lead out of its folder.

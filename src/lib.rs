@@ -1,6 +1,7 @@
 //! Measures how early a test order finds faults.
 //!
-//! The command line is the interface; see the README.
+//! The command line is the interface; see the README. To add a method to it in Rust, implement [`Prioritizer`] and
+//! call [`cli::main_with`], as `examples/own_method.rs` does.
 
 /// In place of the standard one, which panics once a reader such as `head` has gone.
 macro_rules! eprintln {
@@ -10,6 +11,7 @@ macro_rules! eprintln {
     }};
 }
 
+mod cache;
 pub mod cli;
 mod collect;
 mod episode;
@@ -21,6 +23,7 @@ mod graph;
 mod import;
 mod learn;
 mod names;
+mod plugin;
 mod prioritize;
 mod progress;
 mod report;
@@ -28,4 +31,8 @@ mod report;
 mod scratch;
 mod seed;
 mod subject;
+mod track;
 mod workers;
+
+pub use plugin::messages::{Evidence, Run};
+pub use plugin::serve::{Error, Prioritizer, Suite, Table};

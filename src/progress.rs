@@ -18,6 +18,10 @@ impl Progress {
         Self { bar, label: label.to_owned() }
     }
 
+    pub fn unless_idle(label: &str, steps: usize) -> Option<Self> {
+        (steps > 0).then(|| Self::new(label, steps))
+    }
+
     pub fn step(&self) {
         self.advance(1);
     }

@@ -39,7 +39,7 @@ fn a_quick_reproduction_makes_every_table_and_figure_and_says_that_it_is_quick()
 
 #[test]
 fn the_studies_in_the_repository_are_valid() {
-    for study in ["experiments/paper.toml", "experiments/tuning.toml"] {
+    for study in ["experiments/paper.toml", "experiments/tuning.toml", "experiments/scheduled.toml"] {
         assert!(succeeds(env!("CARGO_MANIFEST_DIR").as_ref(), &["run", study, "--check"]).contains("ready"));
     }
 }
@@ -166,4 +166,48 @@ fn a_run_of_format_1_still_gives_its_report() {
     }
     succeeds(folder.path(), &["report", "."]);
     assert!(fs::read_to_string(folder.path().join("tables/discovery.csv")).unwrap().contains("random,60.0"));
+}
+
+#[test]
+fn a_run_of_format_2_still_gives_its_report_and_is_replaced_by_a_new_one() {
+    let folder = tempfile::tempdir().unwrap();
+    common::ends_with(
+        0,
+        common::program(folder.path(), "cp")
+            .arg("-R")
+            .arg(common::repository().join("tests/fixtures/run-format-2"))
+            .arg("run"),
+    );
+    assert!(succeeds(folder.path(), &["report", "run"]).contains("| cost "));
+    common::write(
+        folder.path(),
+        "study.toml",
+        &format!("subjects.development = ['{CLI}']\n[[runs]]\nmethods = ['random']\n"),
+    );
+    assert!(succeeds(folder.path(), &["run", "study.toml", "--out", "run"]).contains("| random "));
+}
+
+#[test]
+fn the_schema_in_the_manual_is_current_and_completions_know_the_flags() {
+    assert!(
+        succeeds(Path::new("."), &["schema"]) == common::read(common::repository(), "docs/study.schema.json"),
+        "run `just schema`"
+    );
+    for shell in ["bash", "zsh", "fish"] {
+        assert!(succeeds(Path::new("."), &["completions", shell]).contains("least-effect"));
+    }
+}
+
+#[test]
+fn doctor_names_what_is_missing_and_fails_only_for_a_use_that_was_asked_about() {
+    let folder = tempfile::tempdir().unwrap();
+    let doctor = |status, flags: &[&str]| {
+        common::ends_with(
+            status,
+            common::firstfail(folder.path(), &[&["doctor"], flags].concat()).env("PATH", "").env_remove("JAVA_HOME"),
+        )
+    };
+    assert!(doctor(0, &[]).contains("found no mvn; install Maven"));
+    assert!(doctor(1, &["--for", "collect"]).contains("install JDK 17"));
+    assert!(!doctor(0, &["--for", "cache"]).contains("missing"));
 }

@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use crate::formats::scores;
 use crate::names;
 use crate::report::analysis::{Comparison, Scores};
-use crate::report::record::scores_path;
+use crate::report::failures::Failures;
+use crate::report::record::scores_at;
 use crate::report::{Cell, Table, markdown_table};
 
 #[derive(Args)]
@@ -72,10 +73,7 @@ pub fn run(options: &Options) -> Result<String> {
 
 /// Each dataset and setting is one table, and so one family for Holm's correction.
 fn findings(options: &Options) -> Result<Vec<Finding>> {
-    let rows = scores::read(
-        &if options.scores.is_dir() { scores_path(&options.scores) } else { options.scores.clone() },
-        &[&options.metric],
-    )?;
+    let rows = scores::read(&scores_at(&options.scores), &[&options.metric])?;
     ensure!(!rows.is_empty(), "{} has a header and no scores; give the scores.csv of a run", options.scores.display());
     let groups = rows
         .iter()
@@ -86,6 +84,7 @@ fn findings(options: &Options) -> Result<Vec<Finding>> {
         let problem = names::unknown("baseline", &options.baseline, groups.values().flatten().sorted());
         return Err(problem.context(options.scores.display().to_string()));
     }
+    Failures::of(&rows).caveat(|_, _| true).inspect(|caveat| eprintln!("warning: {caveat}"));
     let (scores, mut findings) = (Scores::new(rows, Default::default()), Vec::new());
     let mut left_out = Vec::new();
     for ((dataset, setting), mut methods) in groups.into_iter().sorted() {

@@ -1,20 +1,29 @@
 //! The command line: one file per command.
 
+mod cache;
 mod collect;
 mod compare;
 mod data;
+mod doctor;
+mod gate;
+mod history;
 mod import;
 mod inspect;
+mod merge;
+mod new;
 mod order;
 mod run;
 mod score;
+mod verify;
 
 use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use clap::Parser;
+use clap::{CommandFactory, Parser};
+
+use crate::plugin::serve::{self, Prioritizer};
 
 /// Measures how early a test order finds faults.
 #[derive(Parser)]
@@ -27,7 +36,7 @@ enum Command {
         /// The study's TOML file
         study: PathBuf,
         /// Check the study and its subjects, and run nothing
-        #[arg(long)]
+        #[arg(long, conflicts_with = "dry_run")]
         check: bool,
         #[command(flatten)]
         options: run::Options,
@@ -52,30 +61,94 @@ enum Command {
     Score(score::Options),
     /// Test each method of a scores.csv against a baseline
     Compare(compare::Options),
+    /// Start a prioritizer of your own, with the study that sets it against the baselines
+    New(new::Options),
+    /// Fail if a run is worse or slower than its baseline, or has lost a method or an episode
+    Gate(gate::Options),
+    /// List a study's runs and change points, and draw its trends
+    History(history::Options),
+    /// Join the shards of a study into one run
+    Merge(merge::Options),
+    /// Run a recorded study again, and fail unless the scores match
+    Verify(verify::Options),
+    /// Measure or clean the cache of studies
+    #[command(subcommand)]
+    Cache(cache::Action),
+    /// Check the outside tools that some commands need
+    Doctor(doctor::Options),
+    /// Print the JSON schema of study files
+    Schema,
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+}
+
+/// What a command prints, and whether its check passed.
+struct Verdict {
+    text: String,
+    passed: bool,
 }
 
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
-    let output = match Command::parse() {
-        Command::Reproduce(options) => run::run(crate::experiment::PAPER_STUDY.as_ref(), &options),
-        Command::Run { study, check: true, options } => run::check(&study, &options),
-        Command::Run { study, options, .. } => run::run(&study, &options),
-        Command::Report { folder } => run::report(&folder),
-        Command::Collect(options) => collect::run(&options),
-        Command::Import(options) => import::run(&options),
-        Command::Inspect(options) => inspect::run(&options),
-        Command::Data(action) => data::run(&action),
-        Command::Order(options) => order::run(&options),
-        Command::Score(options) => score::run(&options),
-        Command::Compare(options) => compare::run(&options),
+    main_with(&[])
+}
+
+/// The same, with methods of your own that studies can name.
+///
+/// Call it first thing in `main`: a study starts the binary again for each of these methods, and talks to it
+/// over standard input and output.
+pub fn main_with(methods: &[(&str, &dyn Prioritizer)]) -> ExitCode {
+    let asked = std::env::var(serve::METHOD).ok().and_then(|name| methods.iter().find(|method| method.0 == name));
+    let passed = match asked {
+        Some(method) => serve::serve(method.1).map(|()| true),
+        None => {
+            let names: Vec<String> = methods.iter().map(|method| method.0.into()).collect();
+            dispatch(Command::parse(), &names).and_then(|verdict| print(&verdict.text).map(|()| verdict.passed))
+        }
     };
-    match output.and_then(|text| print(&text)) {
-        Ok(()) => ExitCode::SUCCESS,
+    match passed {
+        Ok(passed) => ExitCode::from(u8::from(!passed)),
         Err(problem) => {
             eprintln!("error: {problem:#}");
             ExitCode::from(2)
         }
     }
+}
+
+fn dispatch(command: Command, own_methods: &[String]) -> Result<Verdict> {
+    let text = match command {
+        Command::Reproduce(options) => run::run(crate::experiment::PAPER_STUDY.as_ref(), &options, &[])?,
+        Command::Run { study, check: true, options } => run::check(&study, &options, own_methods)?,
+        Command::Run { study, options, .. } => run::run(&study, &options, own_methods)?,
+        Command::Report { folder } => run::report(&folder)?,
+        Command::Collect(options) => collect::run(&options)?,
+        Command::Import(options) => import::run(&options)?,
+        Command::Inspect(options) => inspect::run(&options)?,
+        Command::Data(action) => data::run(&action)?,
+        Command::Order(options) => order::run(&options)?,
+        Command::Score(options) => score::run(&options)?,
+        Command::Compare(options) => compare::run(&options)?,
+        Command::New(options) => new::run(&options)?,
+        Command::History(options) => history::run(&options)?,
+        Command::Merge(options) => merge::run(&options)?,
+        Command::Cache(action) => cache::run(&action)?,
+        Command::Schema => schema(),
+        Command::Completions { shell } => completions(shell),
+        Command::Gate(options) => return gate::run(&options),
+        Command::Verify(options) => return verify::run(&options, own_methods),
+        Command::Doctor(options) => return Ok(doctor::run(&options)),
+    };
+    Ok(Verdict { text, passed: true })
+}
+
+fn schema() -> String {
+    format!("{:#}\n", crate::experiment::schema().as_value())
+}
+
+fn completions(shell: clap_complete::Shell) -> String {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Command::command(), "firstfail", &mut script);
+    String::from_utf8_lossy(&script).into_owned()
 }
 
 fn print(text: &str) -> Result<()> {

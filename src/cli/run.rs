@@ -3,10 +3,15 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
-use clap::Args;
+use anyhow::{Result, ensure};
+use clap::{Args, ValueEnum};
 
-use crate::experiment::{self, Plan};
+use super::{cache, history};
+use crate::cache::Cache;
+use crate::experiment::slurm::Slurm;
+use crate::experiment::{self, Due, Part, Plan, Request};
+use crate::report::record::run_name;
+use crate::report::{Cell, Table, markdown_table};
 
 #[derive(Args)]
 pub struct Options {
@@ -19,36 +24,137 @@ pub struct Options {
     /// Run on these instead of the study's own: a subject, or a folder of them
     #[arg(long, value_name = "FOLDER")]
     subjects: Vec<PathBuf>,
-    /// Models to train at once; the scores do not depend on it [default: one for each core]
-    #[arg(long, value_name = "N", env = "RAYON_NUM_THREADS")]
-    threads: Option<NonZeroUsize>,
+    #[command(flatten)]
+    threads: Threads,
     /// Write scores.csv.gz instead of scores.csv
     #[arg(long)]
     gzip: bool,
+    /// Say what would be computed and why, and compute none of it
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    cache: cache::Place,
+    /// Compute everything, and keep nothing
+    #[arg(long)]
+    no_cache: bool,
+    #[command(flatten)]
+    keeping: history::Keeping,
+    /// Do part I of N, from 1/N to N/N, and write one file for `merge`
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["state", "executor"], help_heading = SEVERAL)]
+    shard: Option<Part>,
+    /// Where the tasks run
+    #[arg(long, value_enum, default_value_t = Executor::Local, help_heading = SEVERAL)]
+    executor: Executor,
+    /// The most tasks in Slurm's job array [default: 32]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..), help_heading = SEVERAL)]
+    jobs: Option<u16>,
+    /// One more option for sbatch, such as --sbatch=--partition=long
+    #[arg(long, value_name = "OPTION", allow_hyphen_values = true, help_heading = SEVERAL)]
+    sbatch: Vec<String>,
 }
 
-fn prepare(study: &Path, options: &Options) -> Result<(Plan, PathBuf)> {
-    let plan = Plan::load(study, options.quick, &options.subjects)?;
-    let usual = || Path::new("out").join(format!("{}{}", plan.name, if options.quick { "-quick" } else { "" }));
-    let out = options.out.clone().unwrap_or_else(usual);
-    Ok((plan, out))
+const SEVERAL: &str = "On several machines";
+
+#[derive(Args)]
+pub struct Threads {
+    /// Tasks to run at once; the scores do not depend on it [default: one for each core]
+    #[arg(long, value_name = "N", env = "RAYON_NUM_THREADS")]
+    threads: Option<NonZeroUsize>,
 }
 
-pub fn run(study: &Path, options: &Options) -> Result<String> {
-    let (plan, out) = prepare(study, options)?;
-    let threads = options.threads.map_or_else(crate::workers::cores, NonZeroUsize::get);
-    experiment::run(&plan, &out, &experiment::Options { threads, gzip: options.gzip })?;
-    drop(plan);
-    report(&out)
+impl Threads {
+    pub fn count(&self) -> usize {
+        self.threads.map_or_else(crate::workers::cores, NonZeroUsize::get)
+    }
 }
 
-pub fn check(study: &Path, options: &Options) -> Result<String> {
-    let (plan, out) = prepare(study, options)?;
-    plan.check_destination(&out)?;
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Executor {
+    /// This machine
+    Local,
+    /// A job array; all nodes must see the cache, the study and this binary
+    Slurm,
+}
+
+impl Options {
+    fn plan(&self, study: &Path, own_methods: &[String], cache: &Cache) -> Result<(Plan, PathBuf)> {
+        let request = Request {
+            study: study.into(),
+            quick: self.quick,
+            subjects: self.subjects.clone(),
+            own_methods: own_methods.into(),
+        };
+        let plan = Plan::load(&request, cache)?;
+        let out = self.out.clone().unwrap_or_else(|| experiment::usual_out(&plan.name, self.quick));
+        Ok((plan, out))
+    }
+
+    fn cache(&self) -> Cache {
+        Cache::new(self.cache.folder().filter(|_| !self.no_cache))
+    }
+
+    fn execution(&self) -> Result<experiment::Options> {
+        let is_slurm = self.executor == Executor::Slurm;
+        ensure!(
+            is_slurm || (self.jobs.is_none() && self.sbatch.is_empty()),
+            "--jobs and --sbatch are for Slurm; add --executor slurm"
+        );
+        let slurm = is_slurm.then(|| Slurm { jobs: self.jobs.unwrap_or(32).into(), options: self.sbatch.clone() });
+        Ok(experiment::Options { threads: self.threads.count(), gzip: self.gzip, slurm })
+    }
+}
+
+pub fn run(study: &Path, options: &Options, own_methods: &[String]) -> Result<String> {
+    let (execution, cache) =
+        (options.execution()?, if options.dry_run { options.cache().read_only() } else { options.cache() });
+    let (plan, out) = options.plan(study, own_methods, &cache)?;
+    if options.dry_run {
+        let (due, rankings) = experiment::dry_run(&plan, options.shard, &execution, &cache)?;
+        return Ok(forecast(due, rankings));
+    }
+    if let Some(part) = options.shard {
+        let path = experiment::run_shard(&plan, &out, part, &execution, &cache)?;
+        return Ok(format!("Shard {part} is {}; `firstfail merge` joins all {}\n", path.display(), part.count));
+    }
+    options.keeping.prepare(&run_name(&plan.name, options.quick))?;
+    let shown = experiment::run(&plan, &out, &execution, &cache)?;
+    Ok(closing(&shown, &out) + &options.keeping.add(&out)?)
+}
+
+fn forecast(due: Option<Vec<Due>>, rankings: usize) -> String {
+    let Some(due) = due else {
+        return format!("Nothing would run: all {rankings} rankings and the report are in the cache.\n");
+    };
+    let count = |stage: &str| due.iter().filter(|due| due.stage == stage).map(|due| due.tasks).sum::<usize>();
+    let line = |due: &Due| {
+        vec![
+            ("Stage", Cell::text(due.stage)),
+            ("Method", Cell::text(&due.method)),
+            ("Setting", Cell::text(due.setting)),
+            ("Tasks", Cell::count(due.tasks)),
+            ("Why", Cell::text(&due.why)),
+        ]
+    };
+    let table = markdown_table(&Table::new("", "", String::new(), due.iter().map(line).collect()));
+    let summary = format!(
+        "Would train {} models, make {} of {rankings} rankings, and write the results.\n",
+        count("train"),
+        count("rank")
+    );
+    if due.is_empty() { summary } else { format!("{table}\n{summary}") }
+}
+
+pub fn check(study: &Path, options: &Options, own_methods: &[String]) -> Result<String> {
+    options.execution()?;
+    let (plan, out) = options.plan(study, own_methods, &options.cache().read_only())?;
+    plan.check(&out)?;
     Ok(format!("{} is ready to run\n", study.display()))
 }
 
 pub fn report(folder: &Path) -> Result<String> {
-    let first_table = crate::report::write(folder)?;
-    Ok(format!("{first_table}\nThe report is {}\n", folder.join("report.html").display()))
+    Ok(closing(&crate::report::write(folder)?, folder))
+}
+
+pub fn closing(first_table: &str, folder: &Path) -> String {
+    format!("{first_table}\nThe report is {}\n", folder.join("report.html").display())
 }

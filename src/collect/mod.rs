@@ -8,4 +8,5 @@ mod options;
 mod tree;
 mod workspace;
 
+pub use java::find_jdk;
 pub use options::{Options, Stage};

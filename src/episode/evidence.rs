@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use super::Incidence;
 use crate::subject::{Mutant, Node, NodeIndex, NodeKind, Program, TestIndex, Trace};
@@ -18,6 +19,10 @@ pub struct Evidence {
     pub named_by: Arc<[Vec<TestIndex>]>,
     pub coverage: Option<Arc<Coverage>>,
     pub kills: Option<Arc<Kills>>,
+    /// By test: the words of its identifiers, which have no digits.
+    pub tokens: Arc<[String]>,
+    /// A user's own columns.
+    pub features: Arc<[(String, Vec<Option<f64>>)]>,
     pub past_defects: Option<u32>,
     pub(super) has_past_durations: bool,
 }
@@ -29,20 +34,32 @@ pub enum Need {
     Traces,
     Mutants,
     TracesOrMutants,
+    Tokens,
+    Features,
 }
 
 impl Need {
     pub fn name(self) -> &'static str {
-        ["durations", "a dependence graph", "traces", "mutants", "traces or mutants"][self as usize]
+        [
+            "durations",
+            "a dependence graph",
+            "traces",
+            "mutants",
+            "traces or mutants",
+            "the tests' text",
+            "extra columns",
+        ][self as usize]
     }
 }
 
 /// Which kinds of evidence a subject has.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Available {
     pub durations: bool,
     pub graph: bool,
     pub edges: bool,
+    pub tokens: bool,
+    pub features: bool,
     traces: bool,
     mutants: bool,
 }
@@ -50,12 +67,12 @@ pub struct Available {
 impl Available {
     pub fn has(self, need: Need, ablation: Ablation) -> bool {
         let (traces, mutants) = (self.traces && !ablation.no_traces, self.mutants && !ablation.no_mutation);
-        [self.durations, self.graph, traces, mutants, traces || mutants][need as usize]
+        [self.durations, self.graph, traces, mutants, traces || mutants, self.tokens, self.features][need as usize]
     }
 }
 
 /// Evidence withheld from a method, in training and in ranking alike.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 pub struct Ablation {
     pub no_traces: bool,
     pub no_mutation: bool,
@@ -71,6 +88,8 @@ impl Evidence {
             durations: self.seconds.is_some() || self.has_past_durations,
             graph: !self.program.nodes.is_empty(),
             edges: !self.program.edges.is_empty(),
+            tokens: self.tokens.iter().any(|words| !words.is_empty()),
+            features: !self.features.is_empty(),
             traces: self.coverage.is_some(),
             mutants: self.kills.is_some(),
         }

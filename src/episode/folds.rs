@@ -1,13 +1,15 @@
 //! Divides projects into folds, each scored by models trained on the others.
 
+use anyhow::{Result, ensure};
 use itertools::Itertools;
 use rand::seq::SliceRandom;
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::seed;
 use crate::subject::Manifest;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum SplitBy {
     #[default]
@@ -23,6 +25,19 @@ impl SplitBy {
             Self::Family => &manifest.family,
             Self::Version => &manifest.name,
         }
+    }
+
+    /// Refuses to let a model be scored on what it learns from.
+    pub fn check_unseen(self, taught: &[&Manifest], scored: &[&Manifest]) -> Result<()> {
+        for (example, project) in taught.iter().cartesian_product(scored) {
+            ensure!(
+                example.name != project.name && self.group(example) != self.group(project),
+                "a model trained on `{}` cannot be scored on `{}`; keep a family in one fold",
+                example.name,
+                project.name
+            );
+        }
+        Ok(())
     }
 }
 

@@ -6,13 +6,14 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
+use serde::Serialize;
 
 use super::{Case, Coverage, Edit, Episode, Evidence, Kills, MUTANTS, Outcome, Pool, Setting};
 use crate::seed;
 use crate::subject::{Cycle, Manifest, Mutant, Program, Subject, TestIndex};
 
 /// The same for every method and seed of a study, so that all meet the same episodes.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize)]
 pub struct Cut {
     /// The share of mutated lines whose mutants are outcomes rather than evidence.
     pub held_out: f64,
@@ -45,7 +46,7 @@ pub struct Project {
 
 impl Project {
     pub fn new(subject: Subject, cut: Cut) -> Self {
-        let Subject { manifest, tests, seconds, program, traces, mutants, edits, history, .. } = subject;
+        let Subject { manifest, tests, seconds, program, traces, mutants, edits, history, features, .. } = subject;
         let program = program.unwrap_or_default();
         let mut named_by = vec![Vec::new(); program.methods.len()];
         for (index, test) in (0..).zip(&tests) {
@@ -62,6 +63,8 @@ impl Project {
             coverage: traces.map(|traces| Arc::new(Coverage::new(&program, traces))),
             kills: (!known.is_empty()).then(|| Arc::new(Kills::new(tests.len(), &program, known))),
             program: Arc::new(program),
+            tokens: tests.iter().map(|test| test.tokens.clone()).collect(),
+            features: features.into(),
             past_defects: manifest.past_defects,
             has_past_durations: history.iter().flat_map(|cycle| &cycle.runs).any(|run| run.seconds.is_some()),
         };

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::{Deserialize, Serialize};
 
 use crate::names;
@@ -38,6 +39,16 @@ impl fmt::Display for Setting {
             Self::CHANGE => write!(f, "change"),
             Self::Change(edits) => write!(f, "change-{edits}"),
         }
+    }
+}
+
+impl JsonSchema for Setting {
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        "Setting".into()
+    }
+
+    fn json_schema(_: &mut SchemaGenerator) -> Schema {
+        json_schema!({ "description": "What is known when the tests are ordered.", "enum": Self::ALL })
     }
 }
 

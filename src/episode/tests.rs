@@ -59,9 +59,9 @@ fn a_model_is_refused_a_family_that_it_trained_on() {
     };
     let (old, new) = (version("old"), version("new"));
     let training = Training::new(&[&old], Ablation::default(), false, 1).unwrap();
-    assert!(training.check_unseen(&[&new.manifest], SplitBy::Family).is_err());
-    assert!(training.check_unseen(&[&new.manifest], SplitBy::Version).is_ok());
-    assert!(training.check_unseen(&[&old.manifest], SplitBy::Version).is_err());
+    assert!(SplitBy::Family.check_unseen(&[&old.manifest], &[&new.manifest]).is_err());
+    assert!(SplitBy::Version.check_unseen(&[&old.manifest], &[&new.manifest]).is_ok());
+    assert!(SplitBy::Version.check_unseen(&[&old.manifest], &[&old.manifest]).is_err());
     let ids = |examples: &[super::Example]| {
         examples[0].pools.iter().flat_map(|pool| &pool.faults).map(|fault| fault.id.clone()).collect_vec()
     };

@@ -1,13 +1,10 @@
 //! What a learner receives: evidence and outcomes of the training projects, and nothing else.
 
-use anyhow::{Result, ensure};
 use itertools::Itertools;
 use rand::seq::SliceRandom;
 
-use super::folds::SplitBy;
 use super::{Ablation, Evidence, MUTANTS, Outcome, Pool, Project};
 use crate::seed::{self, Rng};
-use crate::subject::Manifest;
 
 #[derive(Clone, Debug)]
 pub struct Example {
@@ -83,20 +80,6 @@ impl Training {
         examples.retain(has_faults);
         validation.retain(has_faults);
         (!examples.is_empty() && !validation.is_empty()).then_some(Self { examples, validation, knows_change, seed })
-    }
-
-    /// Refuses to let a model be scored on what it learns from.
-    pub fn check_unseen(&self, scored: &[&Manifest], by: SplitBy) -> Result<()> {
-        for (example, project) in self.examples.iter().chain(&self.validation).cartesian_product(scored) {
-            let overlap = example.name == project.name || (by == SplitBy::Family && example.family == project.family);
-            ensure!(
-                !overlap,
-                "a model trained on `{}` cannot be scored on `{}`; keep a family in one fold",
-                example.name,
-                project.name
-            );
-        }
-        Ok(())
     }
 }
 

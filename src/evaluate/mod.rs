@@ -1,6 +1,7 @@
 //! Metrics and statistics, as pure functions.
 
 pub mod bootstrap;
+pub mod change_points;
 pub mod clustering;
 pub mod effect_size;
 pub mod holm;
@@ -8,6 +9,7 @@ pub mod metrics;
 pub mod projection;
 #[cfg(test)]
 mod reference_tests;
+pub mod regression;
 pub mod wilcoxon;
 
 pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {

@@ -6,6 +6,7 @@ use super::entries::Entry;
 use super::member::Member;
 use super::plan::Plan;
 use crate::episode::Setting;
+use crate::prioritize::Entrant;
 
 pub fn not_applicable(plan: &Plan) -> Vec<String> {
     let mut notes = Vec::new();
@@ -71,7 +72,8 @@ pub fn not_applicable(plan: &Plan) -> Vec<String> {
 pub fn warnings(plan: &Plan) -> Vec<String> {
     let all = plan.members.len();
     let count = |is: &dyn Fn(&Member) -> bool| plan.members.iter().filter(|member| is(member)).count();
-    let learns = plan.entries.iter().any(|entry| entry.method.training_key().is_some());
+    let learns =
+        plan.entries.iter().any(|entry| entry.method.training_key().is_some() && entry.method.entrant().is_none());
     let bare = count(&|member| learns && member.available.graph && !member.available.edges);
     let untimed = count(&|member| learns && !member.available.durations);
     let first_killers = count(&|member| member.manifest.first_killer_only);
@@ -89,7 +91,16 @@ pub fn warnings(plan: &Plan) -> Vec<String> {
         !met.map(|member| entry.applies_to(member, &plan.datasets)).all_equal()
     };
     let partial = plan.entries.iter().filter(is_partial).map(|entry| &entry.method.name).unique().collect_vec();
+    let ready_made = plan.entries.iter().filter(|entry| matches!(entry.method.entrant(), Some(Entrant::Orders(..))));
+    let ready_made = ready_made.map(|entry| &entry.method.name).unique().collect_vec();
     let warnings = [
+        (
+            ready_made.len(),
+            format!(
+                "These are ready-made orders, so what their makers knew and how long they took cannot be checked: {}.",
+                ready_made.iter().join(", ")
+            ),
+        ),
         (
             partial.len(),
             format!(

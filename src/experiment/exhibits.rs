@@ -3,120 +3,161 @@
 use std::collections::HashMap;
 
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
+use super::member::Member;
 use super::plan::Plan;
 use crate::episode::{MUTANTS, Project, Setting};
 use crate::evaluate::metrics::Ranks;
 use crate::evaluate::{clustering, projection};
-use crate::prioritize::{Method, Model, Order, Trained};
-use crate::report::exhibits::{CHECKPOINTS, Curve, Embeddings, Exhibits, Orders, ShownOrder};
-use crate::report::outline::{FigureKind, Item};
+use crate::learn::Weights;
+use crate::prioritize::{Method, Model, Order};
+use crate::report::exhibits::{Curve, Embeddings, Exhibits, Orders, ShownOrder};
+use crate::report::outline::{FigureKind, Item, Outline};
 use crate::seed;
 
 const FAULTS_SHOWN: usize = 6;
 const FEWEST_FAILING: usize = 3;
 
-#[derive(Default)]
-pub struct Observations {
-    curves: Vec<Curve>,
-    embeddings: Vec<Embeddings>,
-    /// By method and project.
-    orders: HashMap<(String, String), Order>,
+/// What the figures want of one method on one subject.
+#[derive(Default, Serialize)]
+pub struct Wanted {
+    pub curve: bool,
+    /// The datasets from the first of which an episode is shown.
+    order: Option<Vec<String>>,
+    /// The names of the figures.
+    embeddings: Vec<String>,
 }
 
-impl Observations {
-    pub fn gather(&mut self, plan: &Plan, method: &Method, trained: Option<&Trained>, project: &Project, seed: u64) {
-        let (evidence, ties) =
-            (project.evidence.ablated(method.ablation), method.ties(project.evidence.tests, seed, 0));
-        let order = |model: Option<&dyn Model>| method.read(&evidence, model, &ties, false)(None);
-        let best = trained.map(Trained::model);
+impl Wanted {
+    pub fn of(plan: &Plan, method: &Method, member: &Member) -> Self {
         let asking = |kind: FigureKind| {
             plan.outline.figures.iter().filter(move |item| item.kind == kind && item.everyone().contains(&method.name))
         };
-        let here = |item: &&Item<FigureKind>| item.project.as_deref() == Some(project.name());
+        let here = |item: &&Item<FigureKind>| item.project.as_ref() == Some(&member.manifest.name);
+        let embeddings =
+            asking(FigureKind::Embeddings).filter(here).filter(|item| item.methods.first() == Some(&method.name));
+        Self {
+            curve: method.training_key().is_some()
+                && method.entrant().is_none()
+                && asking(FigureKind::Training).next().is_some(),
+            order: asking(FigureKind::Orders).find(here).map(|_| plan.datasets.clone()),
+            embeddings: embeddings.map(|item| item.name.clone()).collect(),
+        }
+    }
+}
 
-        if let Some(trained) = trained.filter(|_| asking(FigureKind::Training).next().is_some()) {
-            let epochs = (1..=CHECKPOINTS)
-                .map(|step| (step * trained.epochs.len()).div_ceil(CHECKPOINTS) - 1)
-                .dedup_with_count();
-            let scores = epochs.flat_map(|(count, epoch)| {
-                vec![
-                    Ranks::of(&order(Some(trained.epochs[epoch].as_ref()))).mutation_score(project.held_out_killers());
-                    count
-                ]
+/// One method's blind order, as the `orders` figure draws it.
+#[derive(Clone, Serialize, Deserialize)]
+struct Lineup {
+    method: String,
+    project: String,
+    dataset: String,
+    classes: Vec<u32>,
+    /// Each episode, with the ranks of its failing tests.
+    episodes: Vec<(String, Vec<usize>)>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Observations {
+    curves: Vec<Curve>,
+    embeddings: Vec<Embeddings>,
+    lineups: Vec<Lineup>,
+}
+
+pub struct Scene<'a> {
+    pub method: &'a Method,
+    pub project: &'a Project,
+    pub seed: u64,
+    pub model: Option<&'a dyn Model>,
+    pub checkpoints: &'a [(usize, Weights)],
+    pub order: Option<&'a Order>,
+}
+
+impl Observations {
+    pub fn gather(wanted: &Wanted, scene: &Scene) -> Self {
+        let Scene { method, project, seed, .. } = *scene;
+        let (evidence, mut seen) = (project.evidence.ablated(method.ablation), Self::default());
+        if wanted.curve {
+            let ties = method.ties(project.evidence.tests, seed, 0);
+            let scores = scene.checkpoints.iter().flat_map(|(count, weights)| {
+                let order =
+                    method.restore(weights).map(|model| method.read(&evidence, Some(&*model), &ties, false)(None));
+                vec![order.and_then(|order| Ranks::of(&order).mutation_score(project.held_out_killers())); *count]
             });
             let curve = |mutation_scores| Curve {
                 method: method.name.clone(),
                 project: project.name().into(),
                 mutation_scores,
             };
-            self.curves.extend(scores.collect::<Option<_>>().map(curve));
+            seen.curves.extend(scores.collect::<Option<_>>().map(curve));
         }
-        if asking(FigureKind::Orders).any(|item| here(&item)) {
-            self.orders.insert((method.name.clone(), project.name().into()), order(best));
+        if let Some((datasets, order)) = wanted.order.as_ref().zip(scene.order) {
+            seen.lineups.extend(lineup(&method.name, project, datasets, order));
         }
-        for item in
-            asking(FigureKind::Embeddings).filter(here).filter(|item| item.methods.first() == Some(&method.name))
-        {
-            let vectors = best.and_then(|model| model.embeddings(&evidence));
-            self.embeddings.extend(vectors.map(|vectors| embeddings(item, &vectors, project, seed)));
+        for figure in &wanted.embeddings {
+            let vectors = scene.model.and_then(|model| model.embeddings(&evidence));
+            seen.embeddings.extend(vectors.map(|vectors| embeddings(figure, &method.name, &vectors, project, seed)));
         }
+        seen
     }
 
     pub fn merge(&mut self, other: Self) {
         self.curves.extend(other.curves);
         self.embeddings.extend(other.embeddings);
-        self.orders.extend(other.orders);
+        self.lineups.extend(other.lineups);
     }
 
-    pub fn into_exhibits(self, plan: &Plan) -> Exhibits {
-        let figures = plan.outline.figures.iter().filter(|item| item.kind == FigureKind::Orders);
-        let orders = figures.filter_map(|item| self.median_episode(item, plan)).collect();
+    pub fn into_exhibits(self, outline: &Outline) -> Exhibits {
+        let figures = outline.figures.iter().filter(|item| item.kind == FigureKind::Orders);
+        let orders = figures.filter_map(|item| self.median_episode(item)).collect();
         Exhibits { curves: self.curves, orders, embeddings: self.embeddings }
     }
 
     /// The episode on which the first and the last method differ by the median amount, so that neither is flattered.
-    fn median_episode(&self, item: &Item<FigureKind>, plan: &Plan) -> Option<Orders> {
-        let project =
-            plan.members.iter().find(|member| item.project.as_ref() == Some(&member.manifest.name))?.project().ok()?;
-        let orders = item
-            .everyone()
-            .into_iter()
-            .filter_map(|method| Some((self.orders.get(&(method.clone(), project.name().into()))?, method)));
-        let orders = orders.collect_vec();
-        let dataset = plan.datasets.iter().find(|dataset| !project.episodes(dataset, Setting::Blind).is_empty())?;
-        let (first, last) = (Ranks::of(orders.first()?.0), Ranks::of(orders.last()?.0));
-        let mut episodes = project.episodes(dataset, Setting::Blind).into_iter().flatten().collect_vec();
-        episodes.sort_by_key(|episode| {
-            first
-                .first(&episode.faults[0].failing)
-                .zip(last.first(&episode.faults[0].failing))
-                .map(|(a, b)| a as i64 - b as i64)
-        });
-        let episode = episodes.get(episodes.len() / 2)?;
-        let class = |test: u32| project.test_ids[test as usize].split('#').next().unwrap_or_default();
-        let classes: HashMap<&str, u32> = project.evidence.all_tests().map(class).sorted().dedup().zip(0..).collect();
-        let shown = |(order, method): (&Order, String)| ShownOrder {
-            method,
-            classes: order.iter().map(|&test| classes[class(test)]).collect(),
-            failing_ranks: (1..)
-                .zip(order)
-                .filter(|(_, test)| episode.faults[0].failing.contains(test))
-                .map(|(rank, _)| rank)
-                .collect(),
+    fn median_episode(&self, item: &Item<FigureKind>) -> Option<Orders> {
+        let of = |method: &String| {
+            self.lineups
+                .iter()
+                .find(|lineup| lineup.method == *method && item.project.as_ref() == Some(&lineup.project))
         };
-        let methods = orders.into_iter().map(shown).collect();
+        let lineups = item.everyone().iter().filter_map(of).collect_vec();
+        let (first, last) = (lineups.first()?, lineups.last()?);
+        let lead = |&at: &usize| Some(*first.episodes[at].1.first()? as i64 - *last.episodes[at].1.first()? as i64);
+        let median = (0..first.episodes.len()).sorted_by_key(lead).nth(first.episodes.len() / 2)?;
+        let shown = |lineup: &&Lineup| ShownOrder {
+            method: lineup.method.clone(),
+            classes: lineup.classes.clone(),
+            failing_ranks: lineup.episodes[median].1.clone(),
+        };
         Some(Orders {
             figure: item.name.clone(),
-            project: project.name().into(),
-            dataset: dataset.clone(),
-            episode: episode.id.clone(),
-            methods,
+            project: first.project.clone(),
+            dataset: first.dataset.clone(),
+            episode: first.episodes[median].0.clone(),
+            methods: lineups.iter().map(shown).collect(),
         })
     }
 }
 
-fn embeddings(item: &Item<FigureKind>, vectors: &[Vec<f32>], project: &Project, seed: u64) -> Embeddings {
+fn lineup(method: &str, project: &Project, datasets: &[String], order: &Order) -> Option<Lineup> {
+    let dataset = datasets.iter().find(|dataset| !project.episodes(dataset, Setting::Blind).is_empty())?;
+    let class = |test: u32| project.test_ids[test as usize].split('#').next().unwrap_or_default();
+    let classes: HashMap<&str, u32> = project.evidence.all_tests().map(class).sorted().dedup().zip(0..).collect();
+    let ranks = Ranks::of(order);
+    let episodes = project.episodes(dataset, Setting::Blind).into_iter().flatten().map(|episode| {
+        (episode.id, episode.faults[0].failing.iter().filter_map(|&test| ranks.first(&[test])).sorted().collect())
+    });
+    Some(Lineup {
+        method: method.into(),
+        project: project.name().into(),
+        dataset: dataset.clone(),
+        classes: order.iter().map(|&test| classes[class(test)]).collect(),
+        episodes: episodes.collect(),
+    })
+}
+
+fn embeddings(figure: &str, method: &str, vectors: &[Vec<f32>], project: &Project, seed: u64) -> Embeddings {
     let cases = project.pools.iter().flat_map(|pool| pool.faults.iter().map(move |case| (&pool.dataset, case)));
     let sized = cases.filter(|(_, case)| (FEWEST_FAILING..=vectors.len() / 10).contains(&case.outcome.failing.len()));
     let mut faults: Vec<(String, Vec<u32>)> = Vec::new();
@@ -134,8 +175,8 @@ fn embeddings(item: &Item<FigureKind>, vectors: &[Vec<f32>], project: &Project, 
         .flat_map(|(label, fault)| fault.1.iter().map(move |&test| (vectors[test as usize].as_slice(), label)));
     let (points, labels): (Vec<&[f32]>, Vec<usize>) = labelled.unzip();
     Embeddings {
-        figure: item.name.clone(),
-        method: item.methods[0].clone(),
+        figure: figure.into(),
+        method: method.into(),
         project: project.name().into(),
         points: projection::principal_plane(vectors)
             .iter()

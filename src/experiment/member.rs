@@ -1,16 +1,18 @@
-//! One subject of a study: its episodes and its sizes at hand, and its evidence loaded when a job needs it.
+//! One subject of a study: what planning needs at hand, and its evidence loaded when a job needs it.
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use anyhow::{Result, ensure};
 use itertools::{Itertools, iproduct};
+use serde::{Deserialize, Serialize};
 
 use super::sources;
-use crate::episode::{Available, Cut, Episode, MUTANTS, Project, Setting};
+use crate::cache::{Cache, Key, Stage};
+use crate::episode::{Available, Cut, MUTANTS, Project, Setting};
 use crate::files;
 use crate::report::record::SubjectRecord;
 use crate::subject::Manifest;
@@ -18,42 +20,67 @@ use crate::subject::Manifest;
 /// Matrix cells that stay in memory, at about 25 bytes each. Subjects beyond them are read again when they are needed.
 const RESIDENT_CELLS: usize = 40_000_000;
 
+#[derive(Serialize, Deserialize)]
 pub struct Member {
     pub manifest: Manifest,
+    /// Of the manifest, which has the tables' checksums, and of the cut.
+    pub digest: String,
     pub record: SubjectRecord,
     pub available: Available,
     pub classes: Classes,
-    /// By setting and dataset. `None` is a fault for which no diff can be made.
-    episodes: BTreeMap<(Setting, String), Vec<Option<Episode>>>,
+    /// Ids by setting and dataset. `None` is a fault for which no diff can be made.
+    episodes: BTreeMap<(Setting, String), Vec<Option<String>>>,
     /// The dataset of each fault but the mutants, and the ids of the tests that fail on it.
     pub named_faults: Vec<(String, Vec<String>)>,
     pub has_located_faults: bool,
     pub has_whole_diffs: bool,
     pub unlocated_diffs: usize,
-    path: PathBuf,
-    cut: Cut,
-    resident: Option<Arc<Project>>,
+    cells: usize,
+    #[serde(skip)]
+    source: (PathBuf, Cut),
+    /// `None` for a subject that does not stay in memory.
+    #[serde(skip)]
+    resident: Option<Mutex<Option<Arc<Project>>>>,
 }
 
 impl Member {
-    /// `cells` counts what the study's members keep in memory.
-    pub fn load(path: &Path, lockbox: bool, cut: Cut, settings: &[Setting], cells: &AtomicUsize) -> Result<Self> {
-        let project = Project::new(sources::load_subject(path)?, cut);
+    /// Reads no table of a subject that the cache knows. `cells` counts what the study's members keep in memory.
+    pub fn load(
+        path: &Path,
+        lockbox: bool,
+        cut: Cut,
+        settings: &[Setting],
+        cells: &AtomicUsize,
+        cache: &Cache,
+    ) -> Result<Self> {
+        let key = Key::of_this_build().with("subject", &(sources::stamp(path), lockbox, cut, settings));
+        let mut loaded = None;
+        let read = || {
+            let project = loaded.insert(Arc::new(Project::new(sources::load_subject(path)?, cut)));
+            Ok(Self::of(project, lockbox, cut, settings))
+        };
+        let member = cache.get_or(Stage::Subjects, &key, read, |_| true)?;
+        let fits = cells.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |held| {
+            Some(held + member.cells).filter(|&held| held <= RESIDENT_CELLS)
+        });
+        Ok(Self { source: (path.into(), cut), resident: fits.is_ok().then(|| Mutex::new(loaded)), ..member })
+    }
+
+    fn of(project: &Project, lockbox: bool, cut: Cut, settings: &[Setting]) -> Self {
         let faults =
             || project.pools.iter().flat_map(|pool| pool.faults.iter().map(move |fault| (&pool.dataset, fault)));
         let ids = |tests: &[u32]| tests.iter().map(|&test| project.test_ids[test as usize].clone()).collect();
-        let episodes = iproduct!(settings, &project.pools)
-            .map(|(&setting, pool)| ((setting, pool.dataset.clone()), project.episodes(&pool.dataset, setting)));
-        let (episodes, size): (BTreeMap<_, _>, _) = (episodes.collect(), project.evidence.cells());
-        let fits = cells.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |held| {
-            Some(held + size).filter(|&held| held <= RESIDENT_CELLS)
+        let episodes = iproduct!(settings, &project.pools).map(|(&setting, pool)| {
+            let ids = project.episodes(&pool.dataset, setting).into_iter().map(|episode| Some(episode?.id));
+            ((setting, pool.dataset.clone()), ids.collect())
         });
-        Ok(Self {
+        Self {
             manifest: project.manifest.clone(),
-            record: record(&project, lockbox),
+            digest: Key::default().with("subject", &(&project.manifest, cut)).digest(),
+            record: record(project, lockbox),
             available: project.evidence.available(),
-            classes: Classes::of(&project),
-            episodes,
+            classes: Classes::of(project),
+            episodes: episodes.collect(),
             named_faults: faults()
                 .filter(|fault| fault.0 != MUTANTS && !project.manifest.faults_together)
                 .map(|(dataset, fault)| (dataset.clone(), ids(&fault.outcome.failing)))
@@ -61,22 +88,23 @@ impl Member {
             has_located_faults: faults().any(|fault| !fault.1.edit.nodes.is_empty()),
             has_whole_diffs: faults().any(|fault| fault.1.whole_diff && fault.1.suits(Setting::CHANGE)),
             unlocated_diffs: faults().filter(|fault| fault.1.whole_diff && !fault.1.suits(Setting::CHANGE)).count(),
-            path: path.into(),
-            cut,
-            resident: fits.is_ok().then(|| Arc::new(project)),
-        })
+            cells: project.evidence.cells(),
+            source: Default::default(),
+            resident: None,
+        }
     }
 
     pub fn project(&self) -> Result<Arc<Project>> {
-        if let Some(project) = &self.resident {
-            return Ok(project.clone());
-        }
-        let project = Project::new(sources::load_subject(&self.path)?, self.cut);
-        ensure!(
-            project.manifest == self.manifest,
-            "{} changed during the run; run the study again",
-            self.path.display()
-        );
+        let Some(resident) = &self.resident else { return self.read() };
+        let mut held = resident.lock().unwrap_or_else(PoisonError::into_inner);
+        let project = held.clone().map_or_else(|| self.read(), Ok)?;
+        Ok(held.insert(project).clone())
+    }
+
+    fn read(&self) -> Result<Arc<Project>> {
+        let (path, cut) = &self.source;
+        let project = Project::new(sources::load_subject(path)?, *cut);
+        ensure!(project.manifest == self.manifest, "{} changed during the run; run the study again", path.display());
         Ok(Arc::new(project))
     }
 
@@ -89,18 +117,18 @@ impl Member {
         self.record.label()
     }
 
-    pub fn episodes(&self, setting: Setting, dataset: &str) -> impl Iterator<Item = &Episode> + use<'_> {
+    pub fn episode_ids(&self, setting: Setting, dataset: &str) -> impl Iterator<Item = &String> + use<'_> {
         self.attempted(setting, dataset).iter().flatten()
     }
 
-    pub fn attempted(&self, setting: Setting, dataset: &str) -> &[Option<Episode>] {
+    pub fn attempted(&self, setting: Setting, dataset: &str) -> &[Option<String>] {
         self.episodes.get(&(setting, dataset.into())).map_or(&[], Vec::as_slice)
     }
 
     pub fn has_episodes(&self, setting: Setting, dataset: &str) -> bool {
         match setting {
             Setting::History => self.record.cycles > 0 && self.manifest.history_dataset() == dataset,
-            _ => self.episodes(setting, dataset).next().is_some(),
+            _ => self.episode_ids(setting, dataset).next().is_some(),
         }
     }
 }
@@ -140,6 +168,7 @@ fn record(project: &Project, lockbox: bool) -> SubjectRecord {
 }
 
 /// Hashes of a program's class names, ascending.
+#[derive(Serialize, Deserialize)]
 pub struct Classes(Vec<u64>);
 
 impl Classes {

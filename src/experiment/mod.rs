@@ -1,19 +1,30 @@
-//! Runs a study: its TOML becomes a plan, the plan jobs, and the jobs a recorded run.
+//! Runs a study: its TOML becomes a plan, the plan tasks, and their outputs a recorded run.
 
+#[cfg(test)]
+mod cached_tests;
 mod catalogue;
 mod cautions;
+mod destination;
+#[cfg(test)]
+mod entrant_tests;
+mod entrants;
 mod entries;
 mod exhibits;
+mod forecast;
 #[cfg(test)]
 mod imported_tests;
-mod job;
 mod member;
 mod outline;
+mod outsider;
 mod plan;
+mod recording;
 mod replay;
+pub mod rerun;
 mod run;
 mod scoring;
+mod shard;
 mod single;
+pub mod slurm;
 mod sources;
 mod stand_ins;
 mod study;
@@ -22,8 +33,19 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 mod training;
+mod turn;
+mod work;
+mod yardstick;
 
-pub use plan::Plan;
-pub use run::{Options, run};
+pub use forecast::Due;
+pub use plan::{Plan, Request};
+pub use run::{Options, dry_run, run, run_shard};
+pub use shard::{Part, merge};
 pub use single::order_one;
 pub use sources::{PAPER_STUDY, is_named_subject, load_subject};
+pub use study::schema;
+
+/// Where a run goes when no folder is given.
+pub fn usual_out(study: &str, quick: bool) -> std::path::PathBuf {
+    std::path::Path::new("out").join(crate::report::record::run_name(study, quick))
+}

@@ -9,18 +9,32 @@ use super::entries::{self, Entry};
 use super::member::Member;
 use super::study::{RawPart, RawStudy};
 use super::subjects::{self, Listed};
-use super::{catalogue, outline, sources};
+use super::{catalogue, destination, outline, sources};
+use crate::cache::Cache;
 use crate::episode::Setting;
 use crate::episode::folds::SplitBy;
 use crate::formats::toml_file::TomlFile;
 use crate::names::Located;
+use crate::prioritize::Entrant;
 use crate::report::outline::Outline;
-use crate::report::record::{Record, Split};
+use crate::report::record::Split;
 use crate::{files, names};
 
 const QUICK_EPOCHS: i64 = 5;
 
+/// What the user asked to run.
+#[derive(Clone, Default)]
+pub struct Request {
+    pub study: PathBuf,
+    pub quick: bool,
+    /// If there are any, they replace the study's own.
+    pub subjects: Vec<PathBuf>,
+    /// The names of the methods that a user of the library compiled into this binary.
+    pub own_methods: Vec<String>,
+}
+
 pub struct Plan {
+    pub(super) request: Request,
     pub name: String,
     pub(super) title: String,
     pub(super) quick: bool,
@@ -37,28 +51,35 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub fn check_destination(&self, out: &Path) -> Result<()> {
-        Record::check_destination(out, &self.outline)
+    /// Refuses what a run would only find out later: a folder that is taken, or a program that does not answer.
+    pub fn check(&self, out: &Path) -> Result<()> {
+        for method in self.entries.iter().map(|entry| &entry.method) {
+            if let Some(Entrant::Program(program)) = method.entrant() {
+                program.declaration.clone().with_context(|| format!("every row of `{}` would fail", method.name))?;
+            }
+        }
+        destination::check(out, &self.outline)
     }
 
     pub(super) fn settings(&self) -> Vec<Setting> {
         entries::settings(&self.entries)
     }
 
-    /// `other_subjects`, if there are any, replace the study's own.
-    pub fn load(path: &Path, quick: bool, other_subjects: &[PathBuf]) -> Result<Self> {
+    pub fn load(request: &Request, cache: &Cache) -> Result<Self> {
+        let (path, quick, other_subjects) = (request.study.as_path(), request.quick, &request.subjects);
         let file = sources::read(path)?;
         let study: RawStudy = file.parse()?;
         check_values(&study, &file)?;
-        let (mut catalogue, mut listed, mut texts) = (catalogue::tuned()?, Vec::new(), file.text.clone());
+        let (mut methods, mut listed, mut texts) = (catalogue::tuned()?, Vec::new(), file.text.clone());
         for name in file.each(&study.include, &[&"include"]) {
             let included = sources::read(&sources::beside(path, &name.value)).context(name.place)?;
             let part: RawPart = included.parse()?;
-            catalogue::extend(&mut catalogue, &part.methods, &included)?;
+            methods.extend(&part.methods, &included)?;
             listed.extend(subjects::listed(&part.subjects, &included));
             texts += &included.text;
         }
-        catalogue::extend(&mut catalogue, &study.methods, &file)?;
+        methods.extend(&study.methods, &file)?;
+        let mut catalogue = methods.admit_entrants(&request.own_methods, cache)?;
         listed.extend(subjects::listed(&study.subjects, &file));
         let mut seeds = study.seeds.clone().unwrap_or(vec![1, 2, 3]);
         if quick {
@@ -86,7 +107,7 @@ impl Plan {
             path.display()
         );
         let (settings, mut split) = (entries::settings(&entries), study.split);
-        let mut members = subjects::load(&listed, split, &settings)?;
+        let mut members = subjects::load(&listed, split, &settings, cache)?;
         if on_other_subjects && members.iter().map(|member| &member.manifest.family).all_equal() {
             split.by = SplitBy::Version;
         }
@@ -106,6 +127,7 @@ impl Plan {
         let scope =
             outline::Scope { entries: &entries, members: &members, datasets: &datasets, quick, on_other_subjects };
         Ok(Self {
+            request: request.clone(),
             outline: outline::complete(&study, &file, &scope)?,
             title: study.title.unwrap_or_else(|| name.clone()),
             budget_percent: study.budget_percent.unwrap_or(20),

@@ -3,11 +3,15 @@
 use std::collections::HashSet;
 use std::time::Instant;
 
+use anyhow::Result;
 use itertools::Itertools;
 
-use super::scoring::{self, Scored, Values};
-use crate::episode::{Outcome, Past, Project};
+use super::outsider::Outsider;
+use super::scoring::{self, Mark, Scored};
+use crate::episode::{Outcome, Past, Project, Setting};
+use crate::plugin::Failure;
 use crate::prioritize::{Method, Order};
+use crate::subject::TestIndex;
 
 /// For each scored cycle, its id and the scores of its repeats. Each failing run is a fault.
 pub fn scores(
@@ -16,18 +20,19 @@ pub fn scores(
     seed: u64,
     repeats: u64,
     budget_percent: usize,
-) -> Vec<(String, Vec<Values>)> {
+) -> Result<Vec<(String, Vec<Mark>)>> {
     let (mut past, mut forecaster) = (Past::new(project.evidence.tests), method.forecaster(seed));
+    let mut outsider = Outsider::new(method, project, None, Setting::History, seed, 0)?;
     let (scored, mut rows): (HashSet<usize>, _) = (project.scored_cycles().map(|(at, _)| at).collect(), Vec::new());
     for (at, cycle) in project.history.iter().enumerate() {
         if scored.contains(&at) {
             let (tests, started) = (cycle.runs.iter().map(|run| run.test).collect_vec(), Instant::now());
-            let forecast = forecaster.as_ref().map(|forecaster| {
-                // Each test once and in no telling order, since a test may be run again because it failed.
-                let distinct = tests.iter().copied().sorted_unstable().dedup().collect_vec();
-                let scores = forecaster.scores(&past, &distinct);
+            // Each test once and in no telling order, since a test may be run again because it failed.
+            let distinct = tests.iter().copied().sorted_unstable().dedup().collect_vec();
+            let by_run = |scores: Vec<f64>| {
                 tests.iter().map(|test| scores[distinct.partition_point(|other| other < test)]).collect_vec()
-            });
+            };
+            let forecast = forecaster.as_ref().map(|forecaster| by_run(forecaster.scores(&past, &distinct)));
             let rank_seconds = started.elapsed().as_secs_f64();
             let seconds: Option<Vec<f64>> = cycle.runs.iter().map(|run| run.seconds).collect();
             let faults = cycle
@@ -36,23 +41,42 @@ pub fn scores(
                 .positions(|run| run.failed)
                 .map(|run| Outcome { failing: vec![run as u32] })
                 .collect_vec();
-            let values = |repeat: u64| {
-                let order = match &forecast {
-                    // Other ties in each cycle, or one lucky shuffle would count hundreds of times.
-                    Some(scores) => method
-                        .ties(tests.len(), seed, repeat * project.history.len() as u64 + at as u64)
-                        .highest_first((0..).zip(scores.iter().copied())),
-                    None => scoring::optimal(tests.len(), seconds.as_deref(), &faults),
+            let mark = |repeat: u64| {
+                // Other ties in each cycle, or one lucky shuffle would count hundreds of times.
+                let ties = |count| method.ties(count, seed, repeat * project.history.len() as u64 + at as u64);
+                let ranked = |scores: &[f64]| ties(tests.len()).highest_first((0..).zip(scores.iter().copied()));
+                let (order, rank_seconds) = match (&mut outsider, &forecast) {
+                    (Some(outsider), _) => {
+                        let shuffle = ties(distinct.len()).highest_first((0..).zip(distinct.iter().map(|_| 0.0)));
+                        let asked = shuffle.iter().map(|&at| distinct[at as usize]).collect_vec();
+                        match Failure::apart(outsider.order(
+                            project.manifest.history_dataset(),
+                            &cycle.id,
+                            &asked,
+                            None,
+                        ))? {
+                            Ok((order, took)) => (ranked(&by_run(as_scores(&order))), took),
+                            Err(failure) => return Ok(Mark::failed(&failure, tests.len(), seconds.as_deref(), false)),
+                        }
+                    }
+                    (None, Some(scores)) => (ranked(scores), rank_seconds),
+                    (None, None) => (scoring::optimal(tests.len(), seconds.as_deref(), &faults), rank_seconds),
                 };
-                Scored::new(&order, tests.len(), seconds.as_deref(), std::iter::empty(), rank_seconds)
-                    .values(&faults, budget_percent)
+                let scored = Scored::new(&order, tests.len(), seconds.as_deref(), std::iter::empty(), rank_seconds);
+                Ok(Mark::of(scored.values(&faults, budget_percent)))
             };
-            rows.push((cycle.id.clone(), (0..repeats).map(values).collect()));
+            rows.push((cycle.id.clone(), (0..repeats).map(mark).collect::<Result<_>>()?));
         }
         forecaster.iter_mut().for_each(|forecaster| forecaster.learn(&past, cycle));
+        outsider.iter_mut().for_each(|outsider| outsider.reveal(cycle));
         past.add(cycle);
     }
-    rows
+    Ok(rows)
+}
+
+/// For the order's tests, ascending, scores that give it back.
+fn as_scores(order: &[TestIndex]) -> Vec<f64> {
+    order.iter().zip(0..).sorted_unstable().map(|(_, rank)| -f64::from(rank)).collect()
 }
 
 /// Every test, in the order for the cycle after the last. `None` for a method that reads no history.

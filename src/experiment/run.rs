@@ -1,106 +1,123 @@
-//! Carries out a plan and records it.
+//! Carries out a plan, whole or one shard of it, and records it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
-use super::entries::Entry;
-use super::exhibits::Observations;
-use super::member::Member;
+use super::forecast::{self, Due};
 use super::plan::Plan;
-use super::{cautions, job, training};
-use crate::episode::Setting;
-use crate::formats::scores;
-use crate::progress::Progress;
-use crate::report::record::{FORMAT_VERSION, MethodRecord, Record, SubjectRecord};
-use crate::workers;
+use super::shard::{Part, Shard};
+use super::slurm::{self, Slurm};
+use super::work::{self, Work};
+use super::{destination, recording};
+use crate::cache::{Cache, Found, Key, Stage};
+use crate::files;
+use crate::report::record::Record;
 
+#[derive(Default)]
 pub struct Options {
     pub threads: usize,
     pub gzip: bool,
+    /// `None` for this machine.
+    pub slurm: Option<Slurm>,
 }
 
-/// Writes the scores and the record; the report is made from those.
-pub fn run(plan: &Plan, out: &Path, options: &Options) -> Result<()> {
-    plan.check_destination(out)?;
-    let writable = std::fs::create_dir_all(out).and_then(|()| tempfile::tempfile_in(out));
-    writable.with_context(|| format!("cannot write in {}; choose another --out", out.display()))?;
-    let (started, mut record) = (Instant::now(), record(plan, options));
-    let (tasks, mut models) = (training::tasks(plan), Vec::new());
-    for (task, trained) in tasks.iter().zip(with_progress("Training", &tasks, options, |task| task.run(plan))?) {
-        if let Some((trained, training)) = trained {
-            models.push((task, trained));
-            record.trainings.push(training);
-        }
-    }
-    let outputs = with_progress("Ranking", &job::all(plan), options, |job| job.run(plan, &models))?;
-
-    let (mut rows, mut observations) = (Vec::new(), Observations::default());
-    for output in outputs {
-        rows.extend(output.rows);
-        record.not_applicable.extend(output.not_applicable);
-        observations.merge(output.observations);
-    }
-    record.not_applicable = record.not_applicable.into_iter().unique().collect();
-    for note in &record.not_applicable {
-        eprintln!("note: {note}");
-    }
-    record.exhibits = observations.into_exhibits(plan);
-    record.seconds = started.elapsed().as_secs_f64().round();
-    rows.sort_by(|a, b| (&a.setting, &a.method, &a.name.project).cmp(&(&b.setting, &b.method, &b.name.project)));
-    Record::clear(out);
-    scores::write(&out.join(if options.gzip { "scores.csv.gz" } else { "scores.csv" }), &rows)?;
-    record.save(out)
+/// A finished run's files, and what the terminal showed.
+#[derive(Serialize, Deserialize)]
+struct Finished {
+    files: Vec<(String, ByteBuf)>,
+    shown: String,
 }
 
-fn with_progress<J: Sync, R: Send>(
-    label: &str,
-    jobs: &[J],
-    options: &Options,
-    work: impl Fn(&J) -> Result<R> + Sync,
-) -> Result<Vec<R>> {
-    if jobs.is_empty() {
-        return Ok(Vec::new());
+/// Writes the scores, the record and the report, and gives what the terminal is to show.
+pub fn run(plan: &Plan, out: &Path, options: &Options, cache: &Cache) -> Result<String> {
+    destination::check(out, &plan.outline)?;
+    destination::prepare(out)?;
+    let (started, work) = (Instant::now(), Work::new(plan)?);
+    let (key, source) =
+        (report_key(&work, options), recording::source(&plan.request.study, &plan.request.subjects, out));
+    forecast::remember(&work, cache);
+    if let Some(Finished { files, shown }) = cache.get(Stage::Reports, &key) {
+        eprintln!("Nothing has changed, so the scores and the report come from the cache.");
+        work.turns.iter().for_each(|turn| cache.mark_used(Stage::Scores, &turn.key));
+        return destination::publish(out, &plan.outline, |folder| {
+            files::write_all(folder, &files)?;
+            Record { source: Some(source), ..Record::load(folder)? }.save(folder).map(|()| shown)
+        });
     }
-    let progress = Progress::new(label, jobs.len());
-    workers::map(jobs, options.threads, |job| work(job).inspect(|_| progress.step()))
-}
-
-fn record(plan: &Plan, options: &Options) -> Record {
-    let subject = |member: &Member| {
-        let mut episodes = member.record.episodes.clone();
-        episodes.retain(|dataset, _| plan.datasets.contains(dataset));
-        SubjectRecord { episodes, ..member.record.clone() }
+    let done = match &options.slurm {
+        Some(slurm) => slurm::execute(&work, slurm, cache)?,
+        None => work.execute(&work.everything(), cache, options.threads)?,
     };
-    let method = |entry: &Entry| MethodRecord {
-        name: entry.method.name.clone(),
-        knows_change: entry.kind().knows_change(),
-        knows_history: entry.kind() == Setting::History,
-        uses_mutants: entry.method.uses_mutants(),
-        parameters: entry.method.parameters.clone(),
-    };
-    Record {
-        format_version: FORMAT_VERSION,
-        firstfail: env!("CARGO_PKG_VERSION").into(),
-        study: plan.name.clone(),
-        title: plan.title.clone(),
-        sha256: plan.sha256.clone(),
-        quick: plan.quick,
-        seconds: 0.0,
+    if done.reused > 0 {
+        eprintln!("{} of {} rankings came from the cache.", done.reused, done.outputs.len());
+    }
+    warn_of_edits(plan);
+    let is_final =
+        plan.entries.iter().all(work::is_unchanged) && !done.outputs.iter().any(|output| output.1.has_failed());
+    let record = Record {
+        source: Some(source),
+        seconds: started.elapsed().as_secs_f64().round(),
         threads: options.threads,
-        seeds: plan.seeds.clone(),
-        datasets: plan.datasets.clone(),
-        split: plan.split,
-        budget_percent: plan.budget_percent,
-        subjects: plan.members.iter().map(subject).collect(),
-        methods: plan.entries.iter().map(method).collect(),
-        not_applicable: cautions::not_applicable(plan),
-        warnings: cautions::warnings(plan),
-        credits: plan.members.iter().filter_map(|member| member.manifest.credit.clone()).unique().collect(),
-        outline: plan.outline.clone(),
-        trainings: Vec::new(),
-        exhibits: Default::default(),
+        reused: done.reused as f64 / done.outputs.len().max(1) as f64,
+        ..recording::of_plan(plan)
+    };
+    destination::publish(out, &plan.outline, |folder| {
+        let shown = recording::write(record, done.outputs, options.gzip, folder)?;
+        if is_final && cache.folder().is_some() {
+            cache.put(Stage::Reports, &key, &Finished { files: files::read_all(folder)?, shown: shown.clone() });
+        }
+        Ok(shown)
+    })
+}
+
+/// Gives the path of the shard's file.
+pub fn run_shard(plan: &Plan, out: &Path, part: Part, options: &Options, cache: &Cache) -> Result<PathBuf> {
+    destination::prepare(out)?;
+    let (started, work) = (Instant::now(), Work::new(plan)?);
+    forecast::remember(&work, cache);
+    let done = work.execute(&turns_of(&work, Some(part)), cache, options.threads)?;
+    warn_of_edits(plan);
+    let record = Record {
+        source: Some(recording::source(&plan.request.study, &plan.request.subjects, &std::env::current_dir()?)),
+        seconds: started.elapsed().as_secs_f64().round(),
+        threads: options.threads,
+        ..recording::of_plan(plan)
+    };
+    Shard::new(part, work.key(), record, done).save(out)
+}
+
+/// What would be computed, and the number of rankings in all.
+pub fn dry_run(plan: &Plan, part: Option<Part>, options: &Options, cache: &Cache) -> Result<(Option<Vec<Due>>, usize)> {
+    let work = Work::new(plan)?;
+    let turns = turns_of(&work, part);
+    let is_finished = matches!(cache.look::<Finished>(Stage::Reports, &report_key(&work, options)), Found::Whole(_));
+    let due = (part.is_some() || !is_finished).then(|| forecast::due(&work, &turns, cache));
+    Ok((due.transpose()?, turns.len()))
+}
+
+fn turns_of(work: &Work, part: Option<Part>) -> Vec<usize> {
+    part.map_or_else(|| work.everything(), |part| work.shards(part.count).remove(&part.index).unwrap_or_default())
+}
+
+fn report_key(work: &Work, options: &Options) -> Key {
+    work.key().with("record", &recording::of_plan(work.plan)).with("--gzip", &options.gzip)
+}
+
+fn warn_of_edits(plan: &Plan) {
+    let edited = plan
+        .entries
+        .iter()
+        .filter_map(|entry| Some((&entry.method.base, entry.method.entrant()?.footprint().changed()?)));
+    for (method, path) in edited.unique() {
+        eprintln!(
+            "warning: {} changed during the run, so what `{method}` gave since is not cached; if the program writes that file, list \
+             the others in `files`",
+            path.display()
+        );
     }
 }

@@ -6,6 +6,7 @@ use crate::episode::{Incidence, Outcome};
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{self, Ranks};
 use crate::formats::scores::{FIRST_METRICS, METRICS, Metric};
+use crate::plugin::Failure;
 use crate::prioritize::{Order, Ties, additional_greedy};
 
 /// In the order of `scores::METRICS`.
@@ -55,9 +56,33 @@ impl Scored {
     }
 }
 
+/// One episode under one way of breaking ties.
+#[derive(Clone)]
+pub struct Mark {
+    pub values: Values,
+    pub error: Option<String>,
+}
+
+impl Mark {
+    pub fn of(values: Values) -> Self {
+        Self { values, error: None }
+    }
+
+    /// As if no test had found anything, so that a method gains nothing by failing where it is weak.
+    pub fn failed(reason: &Failure, tests: usize, seconds: Option<&[f64]>, has_mutants: bool) -> Self {
+        let (mut values, whole) = ([Some(0.0); METRICS.len()], seconds.map(|seconds| seconds.iter().sum::<f64>()));
+        values[Metric::Apfdc as usize] = whole.filter(|&whole| whole > 0.0).map(|_| 0.0);
+        values[Metric::MutationScore as usize] = has_mutants.then_some(0.0);
+        values[Metric::FirstFailureRank as usize] = Some(tests as f64);
+        values[Metric::FirstFailureSeconds as usize] = whole;
+        values[Metric::Tests as usize] = Some(tests as f64);
+        Self { values, error: Some(reason.to_string()) }
+    }
+}
+
 /// One row of the scores of an episode's repeats. APFD keeps every digit, because the statistics look for ties in it.
-pub fn averaged(repeats: &[Values]) -> Vec<Option<f64>> {
-    let of = |metric: usize| mean(repeats.iter().filter_map(|values| values[metric]));
+pub fn averaged(repeats: &[Mark]) -> Vec<Option<f64>> {
+    let of = |metric: usize| mean(repeats.iter().filter_map(|mark| mark.values[metric]));
     (0..METRICS.len())
         .map(|metric| {
             of(metric).map(|value| if metric == Metric::Apfd as usize { value } else { (value * 1e6).round() / 1e6 })

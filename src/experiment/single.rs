@@ -8,7 +8,7 @@ use super::member::Classes;
 use super::{catalogue, replay};
 use crate::episode::{Cut, Diff, Project, Setting, Training};
 use crate::names::Located;
-use crate::prioritize::{Order, Trained};
+use crate::prioritize::Order;
 use crate::subject::bundled;
 use crate::workers;
 
@@ -20,7 +20,7 @@ pub fn order_one(project: &Project, method: &str, diff: Option<&Diff>, ties_firs
         None => Setting::Blind,
     };
     let mut method =
-        catalogue::tuned()?.resolve(&Located { value: method.into(), place: "--method".into() }, setting)?;
+        catalogue::tuned()?.catalogue.resolve(&Located { value: method.into(), place: "--method".into() }, setting)?;
     method.check_setting(setting, "give one with --diff")?;
     ensure!(
         !method.is_optimal(),
@@ -28,7 +28,7 @@ pub fn order_one(project: &Project, method: &str, diff: Option<&Diff>, ties_firs
         method.name
     );
     // `random` is nothing but ties, and would otherwise give the suite's own order.
-    method.ties_first |= ties_first && method.name != "random";
+    method.ties_first |= ties_first && method.base != "random";
     let ties = &method.ties(project.evidence.tests, seed, 0);
     if let Some(need) = method.lacks(project.evidence.available()) {
         bail!(
@@ -58,8 +58,8 @@ pub fn order_one(project: &Project, method: &str, diff: Option<&Diff>, ties_firs
     let evidence = project.evidence.ablated(method.ablation);
     let mut orders = workers::map(&[training], 1, |training| {
         let trained = training.as_ref().and_then(|training| method.train(training));
-        let model = trained.as_ref().map(Trained::model);
-        Ok(method.read(&evidence, model, ties, diff.is_some())(diff))
+        let model = trained.and_then(|trained| method.restore(&trained.epochs[trained.best]));
+        Ok(method.read(&evidence, model.as_deref(), ties, diff.is_some())(diff))
     })?;
     Ok(orders.remove(0))
 }

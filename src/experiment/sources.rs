@@ -80,6 +80,22 @@ pub fn read(path: &Path) -> Result<TomlFile> {
     Ok(TomlFile::new(path, files::decode(found.1.contents(), path)?))
 }
 
+/// Changes whenever the subject does. `None` for what is no subject.
+pub fn stamp(path: &Path) -> Option<Vec<u8>> {
+    in_bundle(path).map_or_else(|| store::stamp(&on_disk(path).ok()?), bundled::manifest)
+}
+
+/// The path as it is seen from the folder.
+pub fn seen_from(folder: &Path, path: &Path) -> PathBuf {
+    let relative = || {
+        pathdiff::diff_paths(
+            path.canonicalize().or_else(|_| std::path::absolute(path)).ok()?,
+            folder.canonicalize().ok()?,
+        )
+    };
+    relative().filter(|_| !is_named_subject(path)).unwrap_or_else(|| path.into())
+}
+
 pub fn load_subject(path: &Path) -> Result<Subject> {
     match in_bundle(path) {
         Some(name) if bundled::names().contains(&name) => bundled::load(name),

@@ -10,6 +10,7 @@ use itertools::{Itertools, iproduct};
 use super::member::Member;
 use super::sources;
 use super::study::RawSubjects;
+use crate::cache::Cache;
 use crate::episode::Setting;
 use crate::episode::folds::{self, SplitBy};
 use crate::formats::toml_file::TomlFile;
@@ -46,10 +47,10 @@ pub fn expanded(listed: &[Listed]) -> Result<Vec<Listed>> {
     listed.iter().map(of).flatten_ok().collect()
 }
 
-pub fn load(listed: &[Listed], split: Split, settings: &[Setting]) -> Result<Vec<Member>> {
+pub fn load(listed: &[Listed], split: Split, settings: &[Setting], cache: &Cache) -> Result<Vec<Member>> {
     let cells = AtomicUsize::new(0);
     let load = |Listed { path, lockbox }: &Listed| {
-        Member::load(&path.value, *lockbox, split.cut(), settings, &cells).context(path.place.clone())
+        Member::load(&path.value, *lockbox, split.cut(), settings, &cells, cache).context(path.place.clone())
     };
     workers::map(listed, workers::cores(), load)
 }
@@ -88,13 +89,13 @@ fn check_episodes_differ(members: &[Member], settings: &[Setting]) -> Result<()>
             .record
             .episodes
             .keys()
-            .flat_map(|dataset| member.episodes(setting, dataset).map(move |episode| (dataset, episode)))
+            .flat_map(|dataset| member.episode_ids(setting, dataset).map(move |episode| (dataset, episode)))
         {
-            if let Some(other) = owners.insert((setting, dataset, member.label(), &episode.id), &member.manifest.name) {
+            if let Some(other) = owners.insert((setting, dataset, member.label(), episode), &member.manifest.name) {
                 bail!(
                     "`{other}` and `{}` both have an episode `{}` of {}; remove `project` from one manifest.json",
                     member.manifest.name,
-                    episode.id,
+                    episode,
                     member.label()
                 );
             }

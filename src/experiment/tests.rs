@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use tempfile::TempDir;
 
-use super::{Options, Plan, run};
+use super::{Options, Plan, Request, run};
+use crate::cache::Cache;
 use crate::formats::scores::{self, Metric, Row};
 use crate::names::Located;
 use crate::report::analysis::Scores;
@@ -29,9 +30,17 @@ pub(super) fn study(text: &str, alter_c: impl Fn(&mut Subject)) -> (TempDir, Pat
     (folder, path)
 }
 
+pub(super) fn plan_of(study: &Path, cache: &Cache) -> anyhow::Result<Plan> {
+    Plan::load(&Request { study: study.into(), ..Request::default() }, cache)
+}
+
 pub(super) fn scores_of(study: &Path, threads: usize) -> (Vec<Row>, Record) {
+    cached_scores_of(study, threads, &Cache::new(None))
+}
+
+pub(super) fn cached_scores_of(study: &Path, threads: usize, cache: &Cache) -> (Vec<Row>, Record) {
     let out = study.with_file_name("out");
-    run(&Plan::load(study, false, &[]).unwrap(), &out, &Options { threads, gzip: false }).unwrap();
+    run(&plan_of(study, cache).unwrap(), &out, &Options { threads, ..Options::default() }, cache).unwrap();
     (scores::read(&out.join("scores.csv"), &scores::METRICS).unwrap(), Record::load(&out).unwrap())
 }
 
@@ -45,7 +54,7 @@ pub(super) fn untimed(rows: Vec<Row>) -> Vec<String> {
 
 pub(super) fn refusal(text: &str, alter_c: impl Fn(&mut Subject)) -> String {
     let (_folder, path) = study(text, alter_c);
-    format!("{:#}", Plan::load(&path, false, &[]).err().expect("the study is refused"))
+    format!("{:#}", plan_of(&path, &Cache::new(None)).err().expect("the study is refused"))
 }
 
 const LEARNERS: &str = "[[runs]]\nsettings = ['blind', 'change']\nmethods = ['gcn', 'gat', 'sage', 'lstm', 'rl']\nsweep.max_epochs = [3]\n";
@@ -173,7 +182,7 @@ fn one_code_base_under_two_family_names_is_refused() {
 #[test]
 fn the_tuned_parameters_are_the_recorded_winners() {
     let (folder, tuned) =
-        (Path::new(env!("CARGO_MANIFEST_DIR")).join("results/tuning"), super::catalogue::tuned().unwrap());
+        (Path::new(env!("CARGO_MANIFEST_DIR")).join("results/tuning"), super::catalogue::tuned().unwrap().catalogue);
     let record = Record::load(&folder).unwrap();
     assert!(record.subjects.iter().all(|subject| !subject.lockbox) && !record.quick);
     let scores = Scores::new(scores::read(&folder.join("scores.csv.gz"), &["apfd"]).unwrap(), Default::default());

@@ -9,6 +9,7 @@ pub mod pit;
 pub mod pom;
 pub mod reading;
 pub mod scores;
+pub mod speeds;
 pub mod sstubs;
 pub mod test_name;
 pub mod tokens;

@@ -8,12 +8,14 @@ use anyhow::{Result, bail};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 use super::reading::{Notation, Sheet};
 use crate::evaluate::metrics;
 use crate::files;
 
 const KEYS: [&str; 6] = ["dataset", "setting", "project", "episode", "method", "seed"];
+const ERROR: &str = "error";
 pub const METRICS: [&str; 17] = [
     "apfd",
     "apfdc",
@@ -49,14 +51,14 @@ pub enum Metric {
     Tests,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct EpisodeName {
     pub dataset: String,
     pub project: String,
     pub episode: String,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Row {
     pub setting: String,
     pub method: String,
@@ -64,6 +66,8 @@ pub struct Row {
     pub seed: String,
     /// One for each column that was asked for.
     pub values: Vec<Option<f64>>,
+    /// Why the method gave no order. The values are then the worst that there are.
+    pub error: Option<String>,
 }
 
 impl Row {
@@ -83,23 +87,24 @@ impl Row {
         self.values.get(FIRST_METRICS + tenth).copied().unwrap_or_else(by_rank)
     }
 
-    fn keys(&self) -> [&str; 6] {
+    pub fn keys(&self) -> [&str; 6] {
         [&self.name.dataset, &self.setting, &self.name.project, &self.name.episode, &self.method, &self.seed]
     }
 }
 
 pub fn write(path: &Path, rows: &[Row]) -> Result<()> {
     let mut writer = csv::Writer::from_writer(Vec::new());
-    writer.write_record(KEYS.iter().chain(&METRICS))?;
+    writer.write_record(KEYS.iter().chain(&METRICS).chain([&ERROR]))?;
     for row in rows {
         let values = row.values.iter().map(|value| value.map(|value| value.to_string()).unwrap_or_default());
-        writer.write_record(row.keys().map(as_spreadsheet_text).into_iter().chain(values))?;
+        let error = as_spreadsheet_text(row.error.as_deref().unwrap_or_default());
+        writer.write_record(row.keys().map(as_spreadsheet_text).into_iter().chain(values).chain([error]))?;
     }
     let text = writer.into_inner()?;
     if path.extension().is_none_or(|extension| extension != "gz") {
         return files::write(path, text);
     }
-    let mut packed = GzEncoder::new(Vec::new(), Compression::best());
+    let mut packed = GzEncoder::new(Vec::new(), Compression::default());
     packed.write_all(&text)?;
     files::write(path, packed.finish()?)
 }
@@ -107,6 +112,10 @@ pub fn write(path: &Path, rows: &[Row]) -> Result<()> {
 /// A spreadsheet would run text that starts like a formula.
 pub fn as_spreadsheet_text(text: &str) -> String {
     if looks_like_formula(text) { format!("'{text}") } else { text.into() }
+}
+
+pub fn from_spreadsheet_text(cell: &str) -> &str {
+    cell.strip_prefix('\'').filter(|text| looks_like_formula(text)).unwrap_or(cell)
 }
 
 fn looks_like_formula(text: &str) -> bool {
@@ -117,11 +126,10 @@ fn looks_like_formula(text: &str) -> bool {
 pub fn read(path: &Path, metrics: &[&str]) -> Result<Vec<Row>> {
     let (mut sheet, keys) = Sheet::open(path, KEYS)?;
     let columns: Vec<usize> = metrics.iter().map(|name| sheet.need(name)).try_collect()?;
+    let errors = sheet.column(ERROR)?.filter(|at| !columns.contains(at));
     let (mut notation, mut rows, mut seen) = (Notation::default(), Vec::new(), HashMap::new());
     while sheet.advance()? {
-        let keys = keys
-            .map(|at| sheet.cell(at))
-            .map(|cell| cell.strip_prefix('\'').filter(|text| looks_like_formula(text)).unwrap_or(cell).to_owned());
+        let keys = keys.map(|at| from_spreadsheet_text(sheet.cell(at)).to_owned());
         if let Some(earlier) = seen.insert(keys.clone(), sheet.line) {
             bail!(sheet.problem(format!(
                 "the row repeats the episode, method and seed of line {earlier}; remove one of them"
@@ -129,13 +137,15 @@ pub fn read(path: &Path, metrics: &[&str]) -> Result<Vec<Row>> {
         }
         let numbers: Vec<_> =
             columns.iter().map(|&at| notation.read(sheet.cell(at), || sheet.place())).try_collect()?;
-        rows.push((keys, numbers));
+        let error = errors.map(|at| sheet.cell(at).to_owned()).filter(|error| !error.is_empty());
+        rows.push((keys, numbers, error));
     }
     let value = notation.settle()?;
-    let row = |([dataset, setting, project, episode, method, seed], numbers): ([String; 6], Vec<Option<_>>)| {
-        let values = numbers.into_iter().map(|number| number.map(&value)).collect();
-        Row { setting, method, name: EpisodeName { dataset, project, episode }, seed, values }
-    };
+    let row =
+        |([dataset, setting, project, episode, method, seed], numbers, error): ([String; 6], Vec<Option<_>>, _)| {
+            let values = numbers.into_iter().map(|number| number.map(&value)).collect();
+            Row { setting, method, name: EpisodeName { dataset, project, episode }, seed, values, error }
+        };
     Ok(rows.into_iter().map(row).collect())
 }
 

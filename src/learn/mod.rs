@@ -10,9 +10,11 @@ mod objective;
 pub mod online;
 mod schedule;
 mod tensors;
+mod weights;
 
 pub use encoder::Architecture;
 pub use fit::{Recipe, fit};
 pub use network::Network;
 pub use objective::{Loss, Weighting};
 pub use schedule::{Course, Schedule};
+pub use weights::Weights;

@@ -9,11 +9,11 @@ use burn::tensor::activation::relu;
 use itertools::Itertools;
 
 use super::encoder::{Architecture, Encoder, Encoding, Input};
-use super::{kernels, tensors};
+use super::{Weights, kernels, tensors, weights};
 use crate::episode::{Diff, Edit, Evidence};
 use crate::graph::packed::{Entry, Sparse};
 use crate::graph::{Layout, features, pairs};
-use crate::seed::Rng;
+use crate::seed::{self, Rng};
 use crate::subject::TestIndex;
 
 /// The head's first layer is split by input, so that the tests' part is computed once per project.
@@ -75,6 +75,14 @@ impl Network {
             output: tensors::linear(hidden, 1, rng),
             encoder,
         }
+    }
+
+    pub fn weights(&self) -> Weights {
+        weights::of(self)
+    }
+
+    pub fn restore(architecture: Architecture, hidden: usize, saved: &Weights) -> Option<Self> {
+        weights::restore(Self::new(architecture, hidden, &mut seed::stream(0, &[])).valid(), saved)
     }
 
     /// A column with a row for each pair or, without pairs, for each test.

@@ -19,10 +19,6 @@ pub struct Course<M> {
 }
 
 impl<M> Course<M> {
-    pub fn best_alone(mut self) -> Self {
-        Self { epochs: vec![self.epochs.swap_remove(self.best)], best: 0, converged: self.converged }
-    }
-
     pub fn map<N>(self, convert: impl FnMut(M) -> N) -> Course<N> {
         Course { epochs: self.epochs.into_iter().map(convert).collect(), best: self.best, converged: self.converged }
     }

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use toml::Value;
 
-use super::Method;
 use super::parameters::{Parameters, Values};
 use super::rankers::Ranker;
 use super::registry::{Entry, HISTORY_METHODS, METHODS, ORIGINAL};
+use super::{Entrant, Method};
 use crate::episode::{Ablation, Setting};
 use crate::names::{self, Located};
 
@@ -22,15 +22,22 @@ struct Choices {
     ties_first: bool,
 }
 
-fn built_in() -> impl Iterator<Item = &'static str> + Clone {
+/// Where a chain of bases ends.
+enum Root<'a> {
+    BuiltIn(&'static Entry),
+    Entered(&'a str, &'a Entrant),
+}
+
+pub fn built_in() -> impl Iterator<Item = &'static str> + Clone {
     METHODS.iter().chain(HISTORY_METHODS).map(|method| method.0)
 }
 
-/// A study's parameters for a built-in method, or a new name for one.
+/// A study's parameters for a built-in method, a new name for one, or an entrant.
 #[derive(Clone, Debug, Default)]
 pub struct Definition {
     pub place: String,
     pub base: Option<Located<String>>,
+    pub entrant: Option<Entrant>,
     pub values: Values,
     /// These replace `values` when the diff is known.
     pub with_diff: Values,
@@ -56,6 +63,15 @@ impl Catalogue {
             );
             let built_in = built_in();
             match &definition.base {
+                Some(base) if definition.entrant.is_some() => {
+                    bail!("{}: `{name}` has a `base` and a `command` or `orders`; keep one", base.place)
+                }
+                None if definition.entrant.is_some() => {
+                    ensure!(
+                        !built_in.clone().any(|own| own == name),
+                        "{place}: `{name}` is built in; choose another name"
+                    )
+                }
                 Some(base) => ensure!(
                     !built_in.clone().any(|own| own == name),
                     "{}: `{name}` is built in; choose another name, or remove `base`",
@@ -64,7 +80,7 @@ impl Catalogue {
                 None if built_in.clone().any(|own| own == name) => {}
                 None => {
                     return Err(names::unknown("method", name, built_in)
-                        .context(format!("{place} (a new name needs a `base`)")));
+                        .context(format!("{place} (a new name needs a `base`, a `command` or `orders`)")));
                 }
             }
             for setting in [Setting::Blind, Setting::CHANGE, Setting::History] {
@@ -76,11 +92,19 @@ impl Catalogue {
 
     pub fn resolve(&self, name: &Located<String>, setting: Setting) -> Result<Method> {
         let mut choices = Choices::default();
-        let &(built_in, needs, build) = self.gather(name, setting, &mut choices, 0)?;
+        let root = self.gather(name, setting, &mut choices, 0)?;
+        let (base, needs) = match root {
+            Root::BuiltIn(&(base, needs, _)) => (base, needs.to_vec()),
+            Root::Entered(base, entrant) => (base, entrant.needs()),
+        };
         let Choices { mut values, ablation, ties_first } = choices;
         let read = |values: &Values| {
             let mut parameters = Parameters::new(values);
-            anyhow::Ok((build(&mut parameters)?, parameters.finish(built_in)?))
+            let approach = match root {
+                Root::BuiltIn((.., build)) => build(&mut parameters)?,
+                Root::Entered(_, entrant) => entrant.build(setting, &mut parameters)?,
+            };
+            anyhow::Ok((approach, parameters.finish(base)?))
         };
         let (mut approach, mut parameters) = read(&values)?;
         if let Some(cap) = self.max_epochs.clone().filter(|_| parameters.contains_key("max_epochs")) {
@@ -90,7 +114,8 @@ impl Catalogue {
         Ok(Method {
             name: name.value.clone(),
             ablation,
-            ties_first: ties_first || built_in == ORIGINAL,
+            ties_first: ties_first || base == ORIGINAL,
+            base: base.into(),
             parameters,
             needs,
             approach,
@@ -104,7 +129,7 @@ impl Catalogue {
         setting: Setting,
         choices: &mut Choices,
         depth: usize,
-    ) -> Result<&'static Entry> {
+    ) -> Result<Root<'_>> {
         ensure!(
             depth <= self.definitions.len(),
             "{}: `{}` is its own base; base it on a built-in method",
@@ -114,17 +139,19 @@ impl Catalogue {
         let mut parts = name.value.split('/');
         let stem = parts.next().unwrap_or_default();
         let definition = self.definitions.get(stem);
-        let entry = match definition.and_then(|definition| definition.base.as_ref()) {
-            Some(base) => self.gather(base, setting, choices, depth + 1)?,
-            None => {
+        let root = match self.definitions.get_key_value(stem) {
+            Some((_, Definition { base: Some(base), .. })) => self.gather(base, setting, choices, depth + 1)?,
+            Some((stem, Definition { entrant: Some(entrant), .. })) => Root::Entered(stem, entrant),
+            _ => {
                 let valid = built_in().map(String::from).chain(self.definitions.keys().cloned());
                 let own = if setting == Setting::History { HISTORY_METHODS } else { METHODS };
                 let found = own.iter().chain(METHODS).chain(HISTORY_METHODS).find(|method| method.0 == stem);
-                found.ok_or_else(|| names::unknown("method", stem, valid)).context(name.place.clone())?
+                Root::BuiltIn(found.ok_or_else(|| names::unknown("method", stem, valid)).context(name.place.clone())?)
             }
         };
         let Choices { values, ablation, ties_first } = choices;
-        let is_other_model = setting == Setting::History && built_in().filter(|&name| name == entry.0).count() > 1;
+        let is_other_model = setting == Setting::History
+            && matches!(root, Root::BuiltIn(entry) if built_in().filter(|&name| name == entry.0).count() > 1);
         if let Some(definition) = definition {
             values.extend(definition.values.clone().into_iter().filter(|_| !is_other_model));
             values.extend(definition.with_diff.clone().into_iter().filter(|_| setting.knows_change()));
@@ -147,6 +174,6 @@ impl Catalogue {
                 }
             }
         }
-        Ok(entry)
+        Ok(root)
     }
 }

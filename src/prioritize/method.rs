@@ -4,11 +4,12 @@ use std::fmt::Debug;
 
 use anyhow::{Result, ensure};
 
+use super::entrant::Entrant;
 use super::history::Forecaster;
 use super::rankers::Ranker;
 use super::{Order, Ties, coverage_additional};
 use crate::episode::{Ablation, Available, Diff, Evidence, Need, Setting, Training};
-use crate::learn::Course;
+use crate::learn::{Course, Weights};
 use crate::subject::TestIndex;
 
 pub(super) enum Approach {
@@ -20,21 +21,21 @@ pub(super) enum Approach {
     History(Box<dyn Fn(u64) -> Box<dyn Forecaster> + Send + Sync>),
     /// A reference row that the scorer makes from the outcome.
     Optimal,
+    /// Not built in. It may fail, so the scorer deals with it directly.
+    Entered {
+        entrant: Entrant,
+        trains: bool,
+    },
 }
 
 /// Its debug form must tell apart learners that would train differently.
 pub(super) trait Learner: Debug + Send + Sync {
     fn train(&self, training: &Training) -> Trained;
+
+    fn restore(&self, weights: &Weights) -> Option<Box<dyn Model>>;
 }
 
-pub type Trained = Course<Box<dyn Model>>;
-
-impl Trained {
-    /// The epoch that scored best on validation.
-    pub fn model(&self) -> &dyn Model {
-        self.epochs[self.best].as_ref()
-    }
-}
+pub type Trained = Course<Weights>;
 
 pub enum Answer {
     Order(Order),
@@ -60,7 +61,9 @@ pub struct Method {
     pub ties_first: bool,
     /// Every parameter's value, defaults included.
     pub parameters: std::collections::BTreeMap<String, toml::Value>,
-    pub(super) needs: &'static [Need],
+    /// The built-in or entered method that the name comes to.
+    pub base: String,
+    pub(super) needs: Vec<Need>,
     pub(super) approach: Approach,
 }
 
@@ -76,7 +79,13 @@ impl Method {
     }
 
     pub fn uses_mutants(&self) -> bool {
-        self.needs.contains(&Need::Mutants) || (self.training_key().is_some() && !self.ablation.no_mutation)
+        let may_use = self.training_key().is_some() || self.entrant().is_some_and(Entrant::reads_mutants);
+        self.needs.contains(&Need::Mutants) || (may_use && !self.ablation.no_mutation)
+    }
+
+    pub fn entrant(&self) -> Option<&Entrant> {
+        let Approach::Entered { entrant, .. } = &self.approach else { return None };
+        Some(entrant)
     }
 
     pub fn is_optimal(&self) -> bool {
@@ -85,6 +94,9 @@ impl Method {
 
     /// `remedy` says how to give it a diff.
     pub fn check_setting(&self, setting: Setting, remedy: &str) -> Result<()> {
+        if let Some(entrant) = self.entrant() {
+            return entrant.check_setting(&self.name, setting, remedy);
+        }
         let (name, reads_history) = (&self.name, matches!(self.approach, Approach::History(_)));
         ensure!(
             setting == Setting::History || !reads_history,
@@ -108,13 +120,24 @@ impl Method {
 
     /// For a learned method, a key that is equal for methods which can share one trained model.
     pub fn training_key(&self) -> Option<String> {
-        let Approach::Learned(learner, _) = &self.approach else { return None };
-        Some(format!("{learner:?} {:?}", self.ablation))
+        match &self.approach {
+            Approach::Learned(learner, _) => Some(format!("{learner:?} {:?}", self.ablation)),
+            Approach::Entered { trains: true, .. } => {
+                Some(format!("{} {:?} {:?}", self.base, self.parameters, self.ablation))
+            }
+            _ => None,
+        }
     }
 
     pub fn train(&self, training: &Training) -> Option<Trained> {
         let Approach::Learned(learner, _) = &self.approach else { return None };
         Some(learner.train(training))
+    }
+
+    /// `None` for weights that this method's training did not give.
+    pub fn restore(&self, weights: &Weights) -> Option<Box<dyn Model>> {
+        let Approach::Learned(learner, _) = &self.approach else { return None };
+        learner.restore(weights)
     }
 
     /// Gives whole orders for one project. `evidence` is ablated already, and a learned method has its `model`.
@@ -133,7 +156,9 @@ impl Method {
             Approach::Change(order) => {
                 Box::new(move |diff| diff.map_or(Vec::new(), |diff| order(evidence, diff, ties)))
             }
-            Approach::History(_) | Approach::Optimal => unreachable!("`{}` does not read evidence", self.name),
+            Approach::History(_) | Approach::Optimal | Approach::Entered { .. } => {
+                unreachable!("`{}` does not read evidence", self.name)
+            }
             Approach::Learned(_, ranker) => {
                 let answer = model.expect("a learned method is trained before it ranks").read(evidence, ties);
                 Box::new(move |diff| match answer(diff) {

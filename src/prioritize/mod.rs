@@ -8,6 +8,7 @@ mod change_mutation;
 mod cost;
 mod coverage_additional;
 mod coverage_total;
+mod entrant;
 mod fast_additional;
 mod fast_pw;
 mod history;
@@ -24,7 +25,8 @@ mod rl;
 mod tests;
 mod ties;
 
-pub use catalogue::Catalogue;
+pub use catalogue::{Catalogue, built_in};
+pub use entrant::Entrant;
 pub use method::{Method, Model, Trained};
 pub use ties::Ties;
 

@@ -7,7 +7,7 @@ use super::parameters::Parameters;
 use super::rankers::Ranker;
 use super::{Model, Ties, Trained};
 use crate::episode::{Evidence, Training};
-use crate::learn::{self, Architecture, Loss, Network, Recipe, Schedule, Weighting};
+use crate::learn::{self, Architecture, Loss, Network, Recipe, Schedule, Weighting, Weights};
 
 pub fn build(architecture: Architecture, parameters: &mut Parameters) -> Result<Approach> {
     let ranker = Ranker::new(parameters)?;
@@ -34,7 +34,11 @@ pub fn schedule(parameters: &mut Parameters) -> Result<Schedule> {
 
 impl Learner for Recipe {
     fn train(&self, training: &Training) -> Trained {
-        learn::fit(*self, training).map(|network| Box::new(network) as Box<dyn Model>)
+        learn::fit(*self, training).map(|network| network.weights())
+    }
+
+    fn restore(&self, weights: &Weights) -> Option<Box<dyn Model>> {
+        Some(Box::new(Network::restore(self.architecture, self.hidden, weights)?))
     }
 }
 

@@ -41,6 +41,19 @@ impl<'a> Parameters<'a> {
         found.with_context(|| self.place(key))
     }
 
+    /// Any value of the default's type, whole numbers and others being one.
+    pub fn like(&mut self, key: &str, default: &Value) -> Result<()> {
+        let kind = |value: &Value| if value.is_integer() || value.is_float() { "number" } else { value.type_str() };
+        let is_finite = |value: &Value| value.as_float().is_none_or(f64::is_finite);
+        let fits = |value: &Value| (kind(value) == kind(default) && is_finite(value)).then_some(());
+        self.read(key, default.clone(), &format!("a {}, like its default {default}", kind(default)), fits)
+    }
+
+    /// For a program that could not say which it has.
+    pub fn accept_all(&mut self) {
+        self.used.extend(self.given.iter().map(|(key, given)| (key.clone(), given.value.clone())));
+    }
+
     /// The values that the method read.
     pub fn finish(self, method: &str) -> Result<BTreeMap<String, Value>> {
         match self.given.keys().find(|key| !self.used.contains_key(*key)) {

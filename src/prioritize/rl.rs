@@ -7,6 +7,7 @@ use super::parameters::Parameters;
 use super::rankers::Ranker;
 use super::{Model, Ties, Trained, neural};
 use crate::episode::{Evidence, Training};
+use crate::learn::Weights;
 use crate::learn::dqn::{self, Policy, Recipe, Terrain};
 
 pub fn build(parameters: &mut Parameters) -> Result<Approach> {
@@ -23,7 +24,11 @@ pub fn build(parameters: &mut Parameters) -> Result<Approach> {
 
 impl Learner for Recipe {
     fn train(&self, training: &Training) -> Trained {
-        dqn::fit(*self, training).map(|policy| Box::new(policy) as Box<dyn Model>)
+        dqn::fit(*self, training).map(|policy| policy.weights())
+    }
+
+    fn restore(&self, weights: &Weights) -> Option<Box<dyn Model>> {
+        Some(Box::new(Policy::restore(self.hidden, weights)?))
     }
 }
 

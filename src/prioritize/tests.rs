@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Catalogue, Method, Order, Ties, Trained, registry};
+use super::{Catalogue, Method, Order, Ties, registry};
 use crate::episode::{Cut, Diff, Edit, Project, Setting, Training};
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{Ranks, apfd};
@@ -28,9 +28,10 @@ fn orders(name: &str, others: &[Project], scored: &Project, diffs: &[Option<Diff
     let knows_change = diffs[0].is_some();
     let method = resolve(name, knows_change).unwrap();
     let trained = Training::new(&others.iter().collect_vec(), method.ablation, knows_change, 1)
-        .and_then(|training| method.train(&training));
+        .and_then(|training| method.train(&training))
+        .map(|trained| method.restore(&trained.epochs[trained.best]).unwrap());
     let (evidence, ties) = (scored.evidence.ablated(method.ablation), Ties::random(scored.evidence.tests, 1));
-    let reader = method.read(&evidence, trained.as_ref().map(Trained::model), &ties, knows_change);
+    let reader = method.read(&evidence, trained.as_deref(), &ties, knows_change);
     diffs.iter().map(|diff| reader(diff.as_ref())).collect()
 }
 

@@ -28,6 +28,11 @@ impl Ties {
         ties
     }
 
+    /// Each test's number, and the seed.
+    pub fn into_parts(self) -> (Vec<u32>, u64) {
+        (self.0, self.1)
+    }
+
     /// For a method that draws at random, whatever its ties.
     pub(super) fn rng(&self, purpose: &str) -> seed::Rng {
         seed::stream(self.1, &[purpose])

@@ -174,7 +174,14 @@ mod tests {
 
     fn row(method: &str, project: usize, episode: usize, apfd: f64) -> Row {
         let name = EpisodeName { dataset: "d".into(), project: project.to_string(), episode: episode.to_string() };
-        Row { setting: "blind".into(), method: method.into(), name, seed: String::new(), values: vec![Some(apfd)] }
+        Row {
+            setting: "blind".into(),
+            method: method.into(),
+            name,
+            seed: String::new(),
+            values: vec![Some(apfd)],
+            error: None,
+        }
     }
 
     /// Method `a` against `b`, on 100 episodes of each of five projects.

@@ -4,28 +4,34 @@ pub mod analysis;
 mod charts;
 pub mod claims;
 pub mod exhibits;
+pub mod failures;
 mod figures;
 pub mod outline;
 pub mod record;
 pub mod references;
 mod render;
+pub mod snapshot;
 mod summary;
 mod table;
 mod tables;
+pub mod trends;
 mod verdicts;
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 
 use crate::episode::Setting;
 use crate::files;
 use crate::formats::scores;
 use analysis::Scores;
+use failures::Failures;
+use outline::Item;
 use record::Record;
 
-pub use render::markdown::table as markdown_table;
-pub use table::{Cell, Table};
+pub use render::markdown::{escape as markdown_text, table as markdown_table, titled_table as markdown_section};
+pub use table::{Cell, Line, Table};
 pub use verdicts::TABLES as RESERVED_NAMES;
 
 /// What tables, figures and verdicts are computed from.
@@ -48,14 +54,17 @@ struct Figure {
 }
 
 /// One value, rendered as HTML and as Markdown.
+#[derive(Default)]
 struct Report {
     title: String,
     /// Limits of this run that a reader must see first.
     warnings: Vec<String>,
-    verdicts: Option<Table>,
+    /// The tables above the summary.
+    lead: Vec<Table>,
     summary: Vec<String>,
     tables: Vec<Table>,
     figures: Vec<Figure>,
+    appendix: Vec<Table>,
     not_applicable: Vec<String>,
 }
 
@@ -63,22 +72,25 @@ struct Report {
 pub fn write(folder: &Path) -> Result<String> {
     let record = Record::load(folder)?;
     let families = record.subjects.iter().map(|subject| (subject.label().into(), subject.family.clone())).collect();
-    let metrics =
-        &scores::METRICS[..if record.format_version < 2 { scores::FIRST_METRICS } else { scores::METRICS.len() }];
-    let run = Run { scores: Scores::new(scores::read(&record::scores_path(folder), metrics)?, families), record };
-    let outline = &run.record.outline;
+    let rows = scores::read(&record::scores_path(folder), record.metrics())?;
+    let (failures, run) = (Failures::of(&rows), Run { scores: Scores::new(rows, families), record });
+    failures.alert().inspect(|alert| eprintln!("warning: {alert}"));
+    let (outline, all_failures) = (&run.record.outline, failures.caveat(|_, _| true));
+    let of_item = |item| noted(tables::make(item, &run), caveat(item, &failures));
+    let of_claims = |table: Option<Table>| table.map(|table| noted(table, all_failures.clone()));
     let mut report = Report {
         title: run.record.title.clone(),
-        warnings: summary::warnings(&run.record),
-        verdicts: verdicts::of_claims(&run),
+        warnings: all_failures.iter().cloned().chain(summary::warnings(&run.record)).collect(),
+        lead: of_claims(verdicts::of_claims(&run)).into_iter().collect(),
         summary: summary::paragraphs(&run.record),
-        tables: outline.tables.iter().map(|item| tables::make(item, &run)).chain(verdicts::of_printed(&run)).collect(),
+        tables: outline.tables.iter().map(of_item).chain(of_claims(verdicts::of_printed(&run))).collect(),
         figures: Vec::new(),
+        appendix: failures.table().into_iter().collect(),
         not_applicable: run.record.not_applicable.clone(),
     };
     // A table or figure may travel without its report.
     let label = summary::label(&run.record);
-    for table in report.verdicts.iter_mut().chain(&mut report.tables) {
+    for table in report.lead.iter_mut().chain(&mut report.tables) {
         table.label = label;
         let path = |extension: &str| folder.join("tables").join(format!("{}.{extension}", table.name));
         files::write(&path("csv"), render::csv::table(table)?)?;
@@ -94,9 +106,22 @@ pub fn write(folder: &Path) -> Result<String> {
         let svg = charts::svg(&chart, label)?;
         files::write(&path("svg"), &svg)?;
         charts::png(&chart, label, &path("png")).with_context(|| format!("cannot write {}", path("png").display()))?;
+        let caption = [caption].into_iter().chain(caveat(item, &failures)).join(" ");
         report.figures.push(Figure { name: item.name.clone(), title: item.title().into(), caption, svg });
     }
     files::write(&folder.join("report.html"), render::html::page(&report))?;
     files::write(&folder.join("report.md"), render::markdown::page(&report))?;
     Ok(report.tables.first().map(render::markdown::titled_table).unwrap_or_default())
+}
+
+fn caveat<Kind>(item: &Item<Kind>, failures: &Failures) -> Option<String> {
+    let is_variant = |method: &str, of: &String| outline::with_ablations(of).iter().any(|name| name == method);
+    failures.caveat(|method, setting| {
+        item.everyone().iter().any(|own| is_variant(method, own))
+            && item.settings.iter().any(|own| own.to_string() == setting)
+    })
+}
+
+fn noted(table: Table, caveat: Option<String>) -> Table {
+    Table { note: [table.note].into_iter().chain(caveat).join(" "), ..table }
 }

@@ -1,5 +1,6 @@
 //! What a study wants in its report.
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::claims::Claims;
@@ -14,8 +15,16 @@ pub struct Outline {
     pub references: Option<References>,
 }
 
+impl Outline {
+    /// Whether its files stay inside the run's folder.
+    pub fn has_plain_names(&self) -> bool {
+        let mut names = self.tables.iter().map(|item| &item.name).chain(self.figures.iter().map(|item| &item.name));
+        names.all(|name| crate::files::is_plain_name(name))
+    }
+}
+
 /// A table or a figure.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Item<Kind> {
     /// The stem of its files.
@@ -49,7 +58,7 @@ impl<Kind> Item<Kind> {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum TableKind {
     Methods,
@@ -65,7 +74,7 @@ pub enum TableKind {
     References,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum FigureKind {
     Apfd,

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::exhibits::Exhibits;
@@ -11,23 +12,33 @@ use super::outline::Outline;
 use crate::episode::Cut;
 use crate::episode::folds::SplitBy;
 use crate::files;
-use crate::formats::scores::EpisodeName;
+use crate::formats::scores::{EpisodeName, FIRST_METRICS, METRICS};
+use crate::formats::speeds;
 
-pub const FORMAT_VERSION: u32 = 2;
-const MANIFEST: &str = "manifest.json";
+pub const FORMAT_VERSION: u32 = 3;
+pub const MANIFEST: &str = "manifest.json";
 const EXHIBITS: &str = "exhibits.json";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
     pub format_version: u32,
     pub firstfail: String,
+    /// A digest of its sources.
+    #[serde(default)]
+    pub code: String,
     pub study: String,
+    /// What `verify` runs again, by paths from the run's folder.
+    #[serde(default)]
+    pub source: Option<Source>,
     pub title: String,
     /// Of the study's file and all that it includes.
     pub sha256: String,
     pub quick: bool,
     pub seconds: f64,
     pub threads: usize,
+    /// The share of its rankings that came from the cache, and so are not in `seconds`.
+    #[serde(default)]
+    pub reused: f64,
     pub seeds: Vec<u64>,
     pub datasets: Vec<String>,
     pub split: Split,
@@ -46,7 +57,14 @@ pub struct Record {
     pub exhibits: Exhibits,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Source {
+    pub study: PathBuf,
+    /// In place of the study's own.
+    pub subjects: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Split {
     pub by: SplitBy,
@@ -128,6 +146,17 @@ pub struct MethodRecord {
     pub knows_history: bool,
     pub uses_mutants: bool,
     pub parameters: BTreeMap<String, toml::Value>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub entrant: Option<EntrantRecord>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct EntrantRecord {
+    /// `None` for ready-made orders, and for a program that never said.
+    pub evidence: Option<Vec<String>>,
+    pub version: Option<String>,
+    /// Of its files' checksums.
+    pub sha256: String,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -145,13 +174,22 @@ pub struct TrainingRecord {
     pub seconds: f64,
 }
 
+pub fn run_name(study: &str, quick: bool) -> String {
+    format!("{study}{}", if quick { "-quick" } else { "" })
+}
+
+/// The file itself, or the scores in a run's folder.
+pub fn scores_at(path: &Path) -> PathBuf {
+    if path.is_dir() { scores_path(path) } else { path.into() }
+}
+
 pub fn scores_path(folder: &Path) -> PathBuf {
     let (plain, packed) = (folder.join("scores.csv"), folder.join("scores.csv.gz"));
     if packed.exists() && !plain.exists() { packed } else { plain }
 }
 
-/// All that a run may write beside its manifest.
-fn files_of_a_run(outline: &Outline) -> impl Iterator<Item = String> {
+/// All that a run may write.
+pub fn files_of_a_run(outline: &Outline) -> impl Iterator<Item = String> {
     let verdicts = super::verdicts::TABLES.into_iter().filter(|_| outline.claims.is_some());
     let tables = outline.tables.iter().map(|item| item.name.as_str()).chain(verdicts);
     let tables = tables.flat_map(|name| ["csv", "md", "tex"].map(|extension| format!("tables/{name}.{extension}")));
@@ -159,7 +197,7 @@ fn files_of_a_run(outline: &Outline) -> impl Iterator<Item = String> {
         .figures
         .iter()
         .flat_map(|item| ["svg", "png"].map(|extension| format!("figures/{}.{extension}", item.name)));
-    ["scores.csv", "scores.csv.gz", "report.html", "report.md", EXHIBITS]
+    ["scores.csv", "scores.csv.gz", "report.html", "report.md", speeds::FILE, EXHIBITS, MANIFEST]
         .map(String::from)
         .into_iter()
         .chain(tables)
@@ -169,7 +207,7 @@ fn files_of_a_run(outline: &Outline) -> impl Iterator<Item = String> {
 impl Record {
     pub fn save(&self, folder: &Path) -> Result<()> {
         files::write(&folder.join(EXHIBITS), serde_json::to_string(&self.exhibits)? + "\n")?;
-        files::write(&folder.join(MANIFEST), serde_json::to_string_pretty(self)? + "\n")
+        files::write_json(&folder.join(MANIFEST), self)
     }
 
     pub fn load(folder: &Path) -> Result<Self> {
@@ -182,41 +220,17 @@ impl Record {
             serde_json::from_str(&files::read_text(&path)?).with_context(|| damaged(MANIFEST))?;
         ensure!(json["family"].is_null(), "{} is a subject, not a run; give the --out of a run", folder.display());
         let version = json["format_version"].as_u64().with_context(|| damaged(MANIFEST))?;
-        ensure!(
-            version <= FORMAT_VERSION.into(),
-            "{} has results format {version}, and this firstfail reads up to {FORMAT_VERSION}; upgrade firstfail",
-            path.display()
-        );
+        files::check_version(&path, "results", version, FORMAT_VERSION)?;
         let mut record: Self = serde_json::from_value(json).with_context(|| damaged(MANIFEST))?;
-        let Outline { tables, figures, .. } = &record.outline;
-        let mut names = tables.iter().map(|item| &item.name).chain(figures.iter().map(|item| &item.name));
-        ensure!(names.all(|name| files::is_plain_name(name)), damaged(MANIFEST));
+        ensure!(record.outline.has_plain_names(), damaged(MANIFEST));
         record.exhibits =
             serde_json::from_str(&files::read_text(&folder.join(EXHIBITS))?).with_context(|| damaged(EXHIBITS))?;
         Ok(record)
     }
 
-    /// Checks that a run would replace nothing in the folder but an earlier run.
-    pub fn check_destination(folder: &Path, outline: &Outline) -> Result<()> {
-        if Self::load(folder).is_ok() {
-            return Ok(());
-        }
-        match files_of_a_run(outline).chain([MANIFEST.into()]).map(|name| folder.join(name)).find(|path| path.exists())
-        {
-            Some(path) => bail!(
-                "{} is not from a run that this firstfail can read, and would be overwritten; choose another folder for --out",
-                path.display()
-            ),
-            None => Ok(()),
-        }
-    }
-
-    /// Removes the scores, tables and figures of an earlier run, which would pass for the new one's.
-    pub fn clear(folder: &Path) {
-        for file in Self::load(folder).iter().flat_map(|earlier| files_of_a_run(&earlier.outline)) {
-            // Some of these names were never written.
-            let _ = std::fs::remove_file(folder.join(file));
-        }
+    /// The columns that its scores have.
+    pub fn metrics(&self) -> &'static [&'static str] {
+        &METRICS[..if self.format_version < 2 { FIRST_METRICS } else { METRICS.len() }]
     }
 
     pub fn in_lockbox(&self, name: &EpisodeName) -> bool {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::record::Record;
+use super::record::{MethodRecord, Record};
 use crate::episode::folds::SplitBy;
 
 pub fn label(record: &Record) -> Option<&'static str> {
@@ -39,12 +39,17 @@ pub fn paragraphs(record: &Record) -> Vec<String> {
         format!("{episodes} {dataset}{what}")
     });
     let mut paragraphs = vec![format!(
-        "Subjects: {}, with {} tests. Episodes: {}. Seeds: {}. The run took {:.0} s; threads: {}; firstfail {}.",
+        "Subjects: {}, with {} tests. Episodes: {}. Seeds: {}. The run took {:.0} s{}; threads: {}; firstfail {}.",
         subjects.len(),
         subjects.iter().map(|subject| subject.tests).sum::<usize>(),
         { datasets }.join(", "),
         record.seeds.iter().join(", "),
         record.seconds,
+        if record.reused > 0.0 {
+            format!(", with {:.0}% of its rankings from the cache", 100.0 * record.reused)
+        } else {
+            String::new()
+        },
         record.threads,
         record.firstfail,
     )];
@@ -74,6 +79,7 @@ pub fn paragraphs(record: &Record) -> Vec<String> {
             record.split.fewest_runs
         ));
     }
+    paragraphs.extend(record.methods.iter().filter_map(entrant).unique());
     paragraphs.extend(record.credits.iter().map(|credit| format!("Data: {credit}")));
     paragraphs.extend(
         record
@@ -83,4 +89,12 @@ pub fn paragraphs(record: &Record) -> Vec<String> {
             .map(|claims| format!("Columns marked “paper” hold the figures printed in: {}", claims.source)),
     );
     paragraphs
+}
+
+fn entrant(method: &MethodRecord) -> Option<String> {
+    let (entrant, name) = (method.entrant.as_ref()?, method.name.split('/').next()?);
+    let version = entrant.version.as_ref().map_or(String::new(), |version| format!(", version {version},"));
+    let evidence = entrant.evidence.as_ref()?;
+    let evidence = if evidence.is_empty() { "no evidence".into() } else { evidence.join(", ") };
+    Some(format!("{name}{version} is an entered program. It asked for: {evidence}."))
 }

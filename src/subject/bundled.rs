@@ -13,6 +13,10 @@ pub fn names() -> Vec<&'static str> {
     DATA.dirs().filter_map(|folder| folder.path().to_str()).collect()
 }
 
+pub fn manifest(name: &str) -> Option<Vec<u8>> {
+    Some(DATA.get_file(format!("{name}/{}", store::MANIFEST))?.contents().into())
+}
+
 pub fn load(name: &str) -> Result<Subject> {
     store::load_with(Path::new(name), |file| {
         let found = DATA.get_file(format!("{name}/{file}"));

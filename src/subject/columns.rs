@@ -13,9 +13,18 @@ use serde::de::{DeserializeOwned, IntoDeserializer};
 
 /// `effort` is zstd's level.
 pub fn to_parquet(columns: Vec<Column>, effort: i32) -> Result<Vec<u8>> {
+    write(columns, ParquetCompression::Zstd(Some(ZstdLevel::try_new(effort)?)))
+}
+
+/// Quick to write, and readable with no codec.
+pub fn to_plain_parquet(columns: Vec<Column>) -> Result<Vec<u8>> {
+    write(columns, ParquetCompression::Uncompressed)
+}
+
+fn write(columns: Vec<Column>, compression: ParquetCompression) -> Result<Vec<u8>> {
     let (mut bytes, mut table) = (Vec::new(), DataFrame::new_infer_height(columns)?);
     ParquetWriter::new(&mut bytes)
-        .with_compression(ParquetCompression::Zstd(Some(ZstdLevel::try_new(effort)?)))
+        .with_compression(compression)
         .with_statistics(StatisticsOptions::empty())
         .finish(&mut table)?;
     Ok(bytes)

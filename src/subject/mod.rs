@@ -2,7 +2,7 @@
 
 pub mod bundled;
 pub mod collection;
-mod columns;
+pub mod columns;
 pub mod families;
 #[cfg(test)]
 pub mod generated;

@@ -20,17 +20,20 @@ pub fn load(folder: &Path) -> Result<Subject> {
     load_with(folder, |name| files::read(&folder.join(name)))
 }
 
+/// Changes whenever one of the subject's files does.
+pub fn stamp(folder: &Path) -> Option<Vec<u8>> {
+    let manifest = manifest_in(folder)?;
+    let stamps: Vec<_> = manifest.checksums.keys().map(|file| files::stamp(&folder.join(file))).collect();
+    serde_json::to_vec(&(manifest, stamps)).ok()
+}
+
 pub(super) fn load_with(folder: &Path, read: impl Fn(&str) -> Result<Vec<u8>>) -> Result<Subject> {
     let damaged =
         |name: &str| format!("{} is damaged; restore it or collect the subject again", folder.join(name).display());
     let json: serde_json::Value = serde_json::from_slice(&read(MANIFEST)?).with_context(|| damaged(MANIFEST))?;
     ensure!(json["study"].is_null(), "{} is a run, not a subject; give the --out of `collect`", folder.display());
     let version = json["format_version"].as_u64().with_context(|| damaged(MANIFEST))?;
-    ensure!(
-        version <= FORMAT_VERSION.into(),
-        "{} has subject format {version}, and this firstfail reads up to {FORMAT_VERSION}; upgrade firstfail",
-        folder.display()
-    );
+    files::check_version(folder, "subject", version, FORMAT_VERSION)?;
     let manifest: Manifest = serde_json::from_value(json).with_context(|| damaged(MANIFEST))?;
     let mut subject = Subject::default();
     for (file, checksum) in &manifest.checksums {

@@ -23,6 +23,8 @@ mod tracing;
 mod tsv;
 mod worker;
 
+pub use tools::find_jdk;
+
 use anyhow::{Result, ensure};
 
 use super::workspace::Workspace;

@@ -22,27 +22,38 @@ pub struct Tools {
     pub jdk_version: String,
 }
 
+pub struct Jdk {
+    java: PathBuf,
+    javac: PathBuf,
+    pub version: String,
+}
+
+pub fn find_jdk() -> Result<Jdk> {
+    let in_jdk = |name: &str| {
+        // Maven prefers JAVA_HOME too, and both must use one JDK.
+        let home = std::env::var_os("JAVA_HOME").map(|home| Path::new(&home).join("bin").join(name));
+        home.and_then(|path| which::which(path).ok()).or_else(|| which::which(name).ok()).with_context(|| {
+            format!("collect needs a JDK, and found no `{name}`; install JDK {OLDEST_JDK} or later, and put it on PATH or set JAVA_HOME")
+        })
+    };
+    let (javac, java) = (in_jdk("javac")?, in_jdk("java")?);
+    let banner = Command::new(&javac).arg("-version").output().context("cannot start javac")?;
+    let version = String::from_utf8_lossy(&banner.stdout).trim().trim_start_matches("javac ").to_owned();
+    ensure!(
+        major(&version) >= Some(OLDEST_JDK),
+        "{} is older than JDK {OLDEST_JDK}; set JAVA_HOME to a later one",
+        javac.display()
+    );
+    Ok(Jdk { java, javac, version })
+}
+
 impl Tools {
     pub fn find() -> Result<Self> {
-        let in_jdk = |name: &str| {
-            // Maven prefers JAVA_HOME too, and both must use one JDK.
-            let home = std::env::var_os("JAVA_HOME").map(|home| Path::new(&home).join("bin").join(name));
-            home.and_then(|path| which::which(path).ok()).or_else(|| which::which(name).ok()).with_context(|| {
-                format!("collect needs a JDK, and found no `{name}`; install JDK {OLDEST_JDK} or later, and put it on PATH or set JAVA_HOME")
-            })
-        };
-        let (javac, java) = (in_jdk("javac")?, in_jdk("java")?);
+        let Jdk { java, javac, version } = find_jdk()?;
         let maven = which::which("mvn")
             .ok()
             .context("collect needs Maven, and found no `mvn`; install Maven 3.6.3 or later and put it on PATH")?;
-        let banner = Command::new(&javac).arg("-version").output().context("cannot start javac")?;
-        let jdk_version = String::from_utf8_lossy(&banner.stdout).trim().trim_start_matches("javac ").to_owned();
-        ensure!(
-            major(&jdk_version) >= Some(OLDEST_JDK),
-            "{} is older than JDK {OLDEST_JDK}; set JAVA_HOME to a later one",
-            javac.display()
-        );
-        Ok(Self { java, javac, maven, home: None, jdk_version })
+        Ok(Self { java, javac, maven, home: None, jdk_version: version })
     }
 
     /// The tools that build the project, which may come from an older JDK.

@@ -9,7 +9,7 @@ use burn::tensor::activation::relu;
 
 use super::board::{ACTION, Action, Board, STATE, Terrain};
 use crate::episode::Diff;
-use crate::learn::tensors;
+use crate::learn::{Weights, tensors};
 use crate::seed::Rng;
 use crate::subject::TestIndex;
 
@@ -63,6 +63,16 @@ pub struct Policy {
 }
 
 impl Policy {
+    pub fn weights(&self) -> Weights {
+        vec![self.weights.clone(), self.biases.clone(), self.output.clone()]
+    }
+
+    pub fn restore(hidden: usize, saved: &Weights) -> Option<Self> {
+        let [weights, biases, output] = saved.clone().try_into().ok()?;
+        let fits = [weights.len(), biases.len(), output.len()] == [ACTION * hidden, hidden, hidden];
+        fits.then_some(Self { weights, biases, output })
+    }
+
     fn advantage(&self, action: &Action, hidden: &mut Vec<f32>) -> f32 {
         hidden.clone_from(&self.biases);
         for (input, weights) in

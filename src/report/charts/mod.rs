@@ -5,6 +5,7 @@ mod boxes;
 mod frame;
 mod lines;
 mod scatter;
+mod trend;
 
 use std::path::Path;
 use std::sync::Once;
@@ -18,6 +19,7 @@ pub use boxes::Boxes;
 use frame::{Area, Backend};
 pub use lines::{Line, Lines};
 pub use scatter::{Panel, Scatter};
+pub use trend::{Track, Trend};
 
 const WIDTH: u32 = 1800;
 const LABEL_HEIGHT: u32 = 50;
@@ -27,6 +29,7 @@ pub enum Chart {
     Boxes(Boxes),
     Lines(Lines),
     Scatter(Scatter),
+    Trend(Trend),
 }
 
 pub fn svg(chart: &Chart, label: Option<&str>) -> Result<String> {
@@ -65,6 +68,7 @@ fn draw(chart: &Chart, label: Option<&str>, page: &Area<impl Backend>) -> Result
         Chart::Boxes(boxes) => boxes.draw(&area)?,
         Chart::Lines(lines) => lines.draw(&area)?,
         Chart::Scatter(scatter) => scatter.draw(&area)?,
+        Chart::Trend(trend) => trend.draw(&area)?,
     }
     Ok(page.present()?)
 }

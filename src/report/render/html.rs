@@ -18,10 +18,12 @@ pub fn page(report: &Report) -> String {
             body {
                 h1 { (report.title) }
                 @for warning in &report.warnings { p.warning role="note" { (warning) } }
-                @if let Some(verdicts) = &report.verdicts { (section(verdicts)) }
-                section {
-                    h2 { "The run" }
-                    @for paragraph in &report.summary { p { (paragraph) } }
+                @for table in &report.lead { (section(table)) }
+                @if !report.summary.is_empty() {
+                    section {
+                        h2 { "The run" }
+                        @for paragraph in &report.summary { p { (paragraph) } }
+                    }
                 }
                 @for table in &report.tables { (section(table)) }
                 @for figure in &report.figures {
@@ -33,6 +35,7 @@ pub fn page(report: &Report) -> String {
                         }
                     }
                 }
+                @for table in &report.appendix { (section(table)) }
                 @if !report.not_applicable.is_empty() {
                     section {
                         h2 { "Left out" }

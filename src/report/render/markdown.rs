@@ -8,7 +8,7 @@ use crate::report::table::{Cell, Table};
 pub fn page(report: &Report) -> String {
     let mut blocks = vec![format!("# {}\n", escape(&report.title))];
     blocks.extend(report.warnings.iter().map(|warning| format!("> **{}**\n", escape(warning))));
-    blocks.extend(report.verdicts.iter().map(titled_table));
+    blocks.extend(report.lead.iter().map(titled_table));
     blocks.push("## The run\n".into());
     blocks.extend(report.summary.iter().map(|paragraph| escape(paragraph) + "\n"));
     blocks.extend(report.tables.iter().map(titled_table));
@@ -20,6 +20,7 @@ pub fn page(report: &Report) -> String {
             escape(&figure.caption)
         )
     }));
+    blocks.extend(report.appendix.iter().map(titled_table));
     if !report.not_applicable.is_empty() {
         blocks.push(format!(
             "## Left out\n\n{}\n",
@@ -49,7 +50,7 @@ pub fn table(table: &Table) -> String {
     (0..columns.first().map_or(0, Vec::len)).map(line).collect()
 }
 
-fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     let escaped = |c: char| match c {
         '\\' | '`' | '*' | '_' | '[' | ']' | '<' | '>' | '|' | '&' | '#' | '~' | '$' => format!("\\{c}"),
         c if c.is_control() => " ".into(),

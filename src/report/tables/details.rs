@@ -43,7 +43,13 @@ pub fn costs(item: &Request, run: &Run) -> Content {
             ("First failure (s)", Cell::number(arena.metric(method, Metric::FirstFailureSeconds).mean(), 3)),
             ("Ranking (s)", Cell::number(arena.metric(method, Metric::RankSeconds).mean(), 3)),
             ("Training (s)", Cell::number(mean(trainings.iter().map(|training| training.seconds)), 1)),
-            ("Epochs", Cell::number(mean(trainings.iter().map(|training| training.epochs as f64)), 0)),
+            (
+                "Epochs",
+                Cell::number(
+                    mean(trainings.iter().map(|training| training.epochs as f64)).filter(|&epochs| epochs > 0.0),
+                    0,
+                ),
+            ),
             ("Mutation (s)", Cell::number(mutation_seconds.filter(|_| uses_mutants), 0)),
         ]
     };

@@ -1,0 +1,65 @@
+# Builds binaries for a tag such as v0.1.0, and attaches them to its release.
+name: Release
+
+on:
+  push:
+    tags: ["v*"]
+
+permissions:
+  contents: read
+
+jobs:
+  build:
+    strategy:
+      matrix:
+        include:
+          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          - { runner: macos-latest, target: aarch64-apple-darwin }
+    runs-on: ${{ matrix.runner }}
+    env:
+      NAME: firstfail-${{ github.ref_name }}-${{ matrix.target }}
+      CARGO_PROFILE_RELEASE_STRIP: symbols
+    steps:
+      - uses: actions/checkout@v6
+
+      - name: Install the tools
+        run: rustup update stable
+
+      - name: Build
+        run: cargo build --release --locked
+
+      - name: Pack, and try what is packed
+        run: |
+          mkdir -p "$NAME/completions" dist
+          cp target/release/firstfail LICENSE CITATION.cff README.md "$NAME"
+          cp data/README.md "$NAME/DATA.md"
+          test "$("$NAME/firstfail" --version)" = "firstfail ${GITHUB_REF_NAME#v}"
+          "$NAME/firstfail" reproduce --quick --no-cache --out "$RUNNER_TEMP/quick"
+          for shell in bash fish zsh; do
+            "$NAME/firstfail" completions "$shell" > "$NAME/completions/firstfail.$shell"
+          done
+          tar -czf "dist/$NAME.tar.gz" "$NAME"
+
+      - uses: actions/upload-artifact@v6
+        with:
+          name: ${{ matrix.target }}
+          path: dist
+
+  publish:
+    needs: build
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/download-artifact@v7
+        with:
+          merge-multiple: true
+
+      - name: Publish
+        env:
+          GH_TOKEN: ${{ github.token }}
+          GH_REPO: ${{ github.repository }}
+        run: |
+          sha256sum -- *.tar.gz > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes -- *.tar.gz SHA256SUMS

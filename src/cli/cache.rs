@@ -1,0 +1,68 @@
+//! `firstfail cache`
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use clap::{Args, Subcommand};
+use indicatif::DecimalBytes;
+
+use crate::cache::Cache;
+use crate::cache::upkeep::{self, Size};
+use crate::report::{Cell, Table, markdown_table};
+
+#[derive(Args)]
+pub struct Place {
+    /// The cache's folder [default: firstfail/studies in your cache folder]
+    #[arg(long, value_name = "DIR", env = "FIRSTFAIL_CACHE")]
+    cache: Option<PathBuf>,
+}
+
+impl Place {
+    pub fn folder(&self) -> Option<PathBuf> {
+        self.cache.clone().or_else(Cache::usual_folder)
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Action {
+    /// Say where the cache is, and how much each stage takes
+    Size(Place),
+    /// Remove what the cache holds; a run at work goes on
+    Clean {
+        /// Only what no run has used for this many days
+        #[arg(long, value_name = "N")]
+        unused_days: Option<u32>,
+        #[command(flatten)]
+        place: Place,
+    },
+}
+
+pub fn run(action: &Action) -> Result<String> {
+    let (Action::Size(place) | Action::Clean { place, .. }) = action;
+    let folder = place.folder().context("found no cache folder; name one with --cache")?;
+    if let Action::Clean { unused_days, .. } = action {
+        let removed = upkeep::clean(&folder, unused_days.map(|days| Duration::from_hours(24) * days))?;
+        return Ok(format!(
+            "Removed {} entries, {}, from {}\n",
+            removed.entries,
+            DecimalBytes(removed.bytes),
+            folder.display()
+        ));
+    }
+    let sizes = upkeep::sizes(&folder)?;
+    let line = |(stage, size): (&str, Size)| {
+        vec![
+            ("Stage", Cell::text(stage)),
+            ("Entries", Cell::count(size.entries)),
+            ("MB", Cell::Number(size.bytes as f64 / 1e6, 2)),
+        ]
+    };
+    let total = ("total", sizes.iter().map(|size| size.1).sum());
+    let lines = sizes.into_iter().chain([total]).map(line);
+    Ok(format!(
+        "{}\nThe cache is {}\n",
+        markdown_table(&Table::new("", "", String::new(), lines.collect())),
+        folder.display()
+    ))
+}

@@ -1,0 +1,118 @@
+//! `firstfail doctor`
+
+use std::ffi::OsStr;
+use std::io::Read;
+use std::process::{Command, Stdio};
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::{Args, ValueEnum};
+use wait_timeout::ChildExt;
+
+use super::{Verdict, cache};
+use crate::experiment::slurm;
+use crate::report::{Cell, Table, markdown_table};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+
+#[derive(Args)]
+pub struct Options {
+    /// Exit with status 1 unless all that this use needs is there; may be repeated
+    #[arg(long = "for", value_enum, value_name = "USE")]
+    uses: Vec<Use>,
+    #[command(flatten)]
+    cache: cache::Place,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+enum Use {
+    /// Keeping results between runs
+    Cache,
+    /// Measuring a Java project
+    Collect,
+    /// Getting the public datasets
+    Data,
+    /// A prioritizer in Python
+    Python,
+    /// A prioritizer in Rust
+    Rust,
+    /// --executor slurm
+    Slurm,
+    /// A scheduled benchmark
+    Schedule,
+}
+
+pub fn run(options: &Options) -> Verdict {
+    let for_data = std::env::var_os("FIRSTFAIL_PYTHON").unwrap_or("python3".into());
+    let module = |python: &OsStr, name: &str| {
+        let script = format!("import {name}; print({name}.__version__)");
+        first_line(python, &["-c", &script], &format!("run `{} -m pip install {name}`", python.display()))
+    };
+    let tool = |name: &str, remedy: &str| first_line(name.as_ref(), &["--version"], remedy);
+    let mut checks = vec![
+        (Use::Cache, "a folder", writable(&options.cache)),
+        (Use::Collect, "JDK", crate::collect::find_jdk().map(|jdk| jdk.version)),
+        (
+            Use::Collect,
+            "mvn",
+            first_line("mvn".as_ref(), &["--batch-mode", "--version"], "install Maven 3.6.3 or later"),
+        ),
+        (Use::Data, "git", tool("git", "install git")),
+        (Use::Data, "h5py", module(&for_data, "h5py")),
+        (Use::Python, "python3", tool("python3", "install Python 3.9 or later")),
+        (Use::Python, "pyarrow", module("python3".as_ref(), "pyarrow")),
+        (Use::Rust, "cargo", tool("cargo", "install Rust with rustup")),
+        (Use::Schedule, "git", tool("git", "install git")),
+        (Use::Schedule, "just", tool("just", "run `cargo install --locked just`")),
+    ];
+    checks.extend(slurm::TOOLS.map(|name| (Use::Slurm, name, tool(name, "run on a Slurm cluster's login node"))));
+    checks.retain(|check| options.uses.is_empty() || options.uses.contains(&check.0));
+    let line = |(purpose, name, found): &(Use, &str, Result<String>)| {
+        vec![
+            ("For", Cell::Text(format!("{purpose:?}").to_lowercase())),
+            ("Needs", Cell::text(name)),
+            ("State", Cell::Badge(if found.is_ok() { "ok" } else { "missing" })),
+            (
+                "Found, or what to do",
+                Cell::Text(found.as_ref().map_or_else(|problem| format!("{problem:#}"), String::clone)),
+            ),
+        ]
+    };
+    let table = markdown_table(&Table::new("", "", String::new(), checks.iter().map(line).collect()));
+    Verdict {
+        text: format!("{table}\nStudies of the built-in methods need none of these.\n"),
+        passed: options.uses.is_empty() || checks.iter().all(|check| check.2.is_ok()),
+    }
+}
+
+fn writable(place: &cache::Place) -> Result<String> {
+    let folder = place.folder().context("found no cache folder; name one with --cache")?;
+    let existing = std::path::absolute(&folder)?.ancestors().find(|folder| folder.exists()).map(tempfile::tempfile_in);
+    ensure!(
+        existing.is_some_and(|made| made.is_ok()),
+        "cannot write in {}; name another with --cache",
+        folder.display()
+    );
+    Ok(folder.display().to_string())
+}
+
+fn first_line(program: &OsStr, arguments: &[&str], remedy: &str) -> Result<String> {
+    let started =
+        Command::new(program).args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+    let mut child = started.map_err(|_| anyhow!("found no {}; {remedy}", program.display()))?;
+    let Some(status) = child.wait_timeout(PATIENCE)? else {
+        child.kill().and_then(|()| child.wait())?;
+        return Err(anyhow!("{} gave no answer in {} s; try it by hand", program.display(), PATIENCE.as_secs()));
+    };
+    ensure!(status.success(), "{remedy}");
+    let mut text = Vec::new();
+    child.stdout.take().context("it has no output")?.read_to_end(&mut text)?;
+    Ok(console_free(String::from_utf8_lossy(&text).lines().next().unwrap_or_default()))
+}
+
+/// Maven colours its version even in a pipe.
+fn console_free(line: &str) -> String {
+    let mut parts = line.split('\x1b');
+    let first = parts.next().unwrap_or_default();
+    parts.fold(first.to_owned(), |text, part| text + part.split_once('m').map_or(part, |code| code.1))
+}

@@ -1,0 +1,118 @@
+//! `firstfail gate`
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+
+use super::Verdict;
+use crate::evaluate::regression::Criteria;
+use crate::files;
+use crate::report::record::scores_at;
+use crate::track::gate::{self, Findings, Rules};
+use crate::track::history::History;
+use crate::track::pin;
+use crate::track::speed::SpeedRule;
+
+#[derive(Args)]
+pub struct Options {
+    /// The baseline: a scores.csv, plain or gzipped, or the folder of a run
+    #[arg(required_unless_present = "state", requires = "new")]
+    old: Option<PathBuf>,
+    /// The run to judge
+    new: Option<PathBuf>,
+    /// In place of OLD and NEW: the pinned and the latest run of this history
+    #[arg(long, value_name = "DIR", conflicts_with = "old")]
+    state: Option<PathBuf>,
+    /// Which study, if the state has several
+    #[arg(long, value_name = "NAME", conflicts_with = "old")]
+    study: Option<String>,
+    /// Make the new run the baseline from now on, and pass
+    #[arg(long)]
+    accept: bool,
+    /// The column to compare
+    #[arg(long, default_value = "apfd")]
+    metric: String,
+    /// The chance of a false alarm that the whole table may have
+    #[arg(long, value_name = "P", default_value_t = Criteria::USUAL.significance)]
+    significance: f64,
+    /// The smallest worsening of a mean that counts, in the metric's unit
+    #[arg(long, value_name = "X", default_value_t = Criteria::USUAL.least_effect)]
+    least_effect: f64,
+    /// The factor by which a method's ranking time may grow against the reference
+    #[arg(long, value_name = "X", default_value_t = 2.0)]
+    most_slowdown: f64,
+    /// Take this method's rank_seconds for the reference, in place of speed.csv
+    #[arg(long, value_name = "M")]
+    reference: Option<String>,
+    /// Gate the scores alone
+    #[arg(long, conflicts_with_all = ["reference", "most_slowdown"])]
+    no_speed: bool,
+    /// Also write the Markdown to this file
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
+    /// Write JUnit XML, a test case for each row
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+}
+
+pub fn run(options: &Options) -> Result<Verdict> {
+    let &Options { significance, least_effect, most_slowdown, accept, .. } = options;
+    ensure!(significance > 0.0 && significance < 1.0, "give --significance a number between 0 and 1");
+    ensure!(least_effect >= 0.0, "give --least-effect a number of 0 or more");
+    ensure!(most_slowdown >= 1.0, "give --most-slowdown a factor of 1 or more");
+    let rules = Rules {
+        metric: options.metric.clone(),
+        criteria: Criteria { significance, least_effect },
+        speed: (!options.no_speed).then(|| SpeedRule { most_slowdown, reference: options.reference.clone() }),
+    };
+    let findings = match &options.state {
+        Some(state) => of_history(&History::find(state, options.study.as_deref())?, &rules, accept)?,
+        None => of_files(options, &rules)?,
+    };
+    let text = findings.markdown(accept);
+    options.markdown.iter().try_for_each(|path| files::write(path, &text))?;
+    options.junit.iter().try_for_each(|path| files::write(path, findings.junit(accept)?))?;
+    Ok(Verdict { text, passed: accept || findings.passes() })
+}
+
+fn of_history(history: &History, rules: &Rules, accept: bool) -> Result<Findings> {
+    let latest = history.latest()?;
+    let pinned = history.pinned()?.unwrap_or(latest);
+    let mut findings = gate::compare(&history.scores(pinned)?, &history.scores(latest)?, rules)?;
+    findings.notes.push(match pinned == latest {
+        true => format!("Run {latest} is the baseline itself; later runs are compared with it."),
+        false => format!("This compares run {latest} with run {pinned}."),
+    });
+    if accept {
+        history.pin(latest)?;
+        findings.notes.push(format!("Run {latest} is now pinned."));
+    }
+    Ok(findings)
+}
+
+fn of_files(options: &Options, rules: &Rules) -> Result<Findings> {
+    let (old, new) =
+        options.old.as_deref().map(scores_at).zip(options.new.as_deref().map(scores_at)).context("give OLD and NEW")?;
+    for output in options.markdown.iter().chain(&options.junit).filter_map(|path| path.canonicalize().ok()) {
+        let is_input = [&old, &new].iter().any(|input| input.canonicalize().is_ok_and(|input| input == output));
+        ensure!(!is_input, "{} holds scores, and would be overwritten; name another file", output.display());
+    }
+    let accepted = pin::standing_in(&old)?;
+    let mut findings = gate::compare(accepted.as_ref().unwrap_or(&old), &new, rules)?;
+    if options.accept {
+        let folder = pin::accept(&old, &new)?;
+        findings.notes.push(format!(
+            "The new run is pinned in {}, and stands in for {} from now on.",
+            folder.display(),
+            old.display()
+        ));
+    } else if let Some(path) = accepted {
+        findings.notes.push(format!(
+            "The baseline is the accepted run {}; remove its folder to go back to {}.",
+            path.display(),
+            old.display()
+        ));
+    }
+    Ok(findings)
+}

@@ -1,0 +1,62 @@
+//! `firstfail history`, and the flags with which a run joins one.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::report::markdown_section;
+use crate::track::history::History;
+
+#[derive(Args)]
+pub struct Keeping {
+    /// Add the run to the history in this folder
+    #[arg(long, value_name = "DIR")]
+    state: Option<PathBuf>,
+    /// The commit to record in the history [default: HEAD of the study's repository]
+    #[arg(long, value_name = "NAME", requires = "state")]
+    commit: Option<String>,
+}
+
+impl Keeping {
+    pub fn prepare(&self, study: &str) -> Result<()> {
+        self.state.iter().try_for_each(|state| History::prepare(state, study).map(drop))
+    }
+
+    /// Gives a line for the terminal, or nothing.
+    pub fn add(&self, run: &Path) -> Result<String> {
+        let Some(state) = &self.state else { return Ok(String::new()) };
+        let (history, number) = History::add(state, run, self.commit.as_deref())?;
+        Ok(format!("It is run {number} of the history, {}\n", history.page().display()))
+    }
+}
+
+#[derive(Args)]
+pub struct Options {
+    /// The folder that `run --state` fills
+    #[arg(long, value_name = "DIR")]
+    state: PathBuf,
+    /// Which study, if the state has several
+    #[arg(long, value_name = "NAME", conflicts_with = "add")]
+    study: Option<String>,
+    /// First add this finished run
+    #[arg(long, value_name = "RUN")]
+    add: Option<PathBuf>,
+    /// The commit to record for it [default: HEAD of its study's repository]
+    #[arg(long, value_name = "NAME", requires = "add")]
+    commit: Option<String>,
+}
+
+pub fn run(options: &Options) -> Result<String> {
+    let history = match &options.add {
+        Some(run) => History::add(&options.state, run, options.commit.as_deref())?.0,
+        None => History::find(&options.state, options.study.as_deref())?,
+    };
+    let trends = history.draw()?;
+    Ok(format!(
+        "{}\n{}\nThe page is {}\n",
+        markdown_section(&trends.runs),
+        markdown_section(&trends.changes),
+        history.page().display()
+    ))
+}

@@ -1,0 +1,28 @@
+//! `firstfail merge`
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::Args;
+
+use super::{history, run};
+
+#[derive(Args)]
+pub struct Options {
+    /// The files that `run --shard` wrote, or folders that hold them
+    #[arg(required = true)]
+    shards: Vec<PathBuf>,
+    /// The folder to write [default: out/STUDY, or out/STUDY-quick]
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
+    /// Write scores.csv.gz instead of scores.csv
+    #[arg(long)]
+    gzip: bool,
+    #[command(flatten)]
+    keeping: history::Keeping,
+}
+
+pub fn run(options: &Options) -> Result<String> {
+    let (out, shown) = crate::experiment::merge(&options.shards, options.out.as_deref(), options.gzip)?;
+    Ok(run::closing(&shown, &out) + &options.keeping.add(&out)?)
+}

@@ -1,0 +1,49 @@
+//! `firstfail verify`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use super::Verdict;
+use super::run::Threads;
+use crate::experiment::{Request, rerun};
+use crate::formats::scores;
+use crate::report::markdown_section;
+use crate::report::record::{Record, scores_at};
+use crate::track::verify;
+
+#[derive(Args)]
+pub struct Options {
+    /// The folder of a recorded run, or its scores
+    run: PathBuf,
+    /// The study's file [default: the one that the run's manifest names]
+    #[arg(long, value_name = "FILE")]
+    study: Option<PathBuf>,
+    /// Only this method; may be repeated
+    #[arg(long, value_name = "M")]
+    method: Vec<String>,
+    /// The largest difference in a score that still matches
+    #[arg(long, value_name = "X", default_value_t = 1e-9)]
+    tolerance: f64,
+    #[command(flatten)]
+    threads: Threads,
+}
+
+pub fn run(options: &Options, own_methods: &[String]) -> Result<Verdict> {
+    ensure!(options.tolerance >= 0.0, "give --tolerance a number of 0 or more");
+    let folder = options.run.parent().filter(|_| options.run.is_file()).unwrap_or(&options.run);
+    let folder = if folder == Path::new("") { Path::new(".") } else { folder };
+    let record = Record::load(folder)?;
+    let mut recorded = scores::read(&scores_at(&options.run), record.metrics())?;
+    recorded.retain(|row| options.method.is_empty() || options.method.contains(&row.method));
+    let request =
+        Request { own_methods: own_methods.into(), ..rerun::request(&record, folder, options.study.as_deref())? };
+    let again = rerun::scores(&request, &record, &options.method, options.threads.count())?;
+    ensure!(
+        !recorded.is_empty() || !again.is_empty(),
+        "neither the record nor the rerun has a score; choose another --method"
+    );
+    let (table, passed) = verify::compare(&recorded, &again, options.tolerance);
+    Ok(Verdict { text: markdown_section(&table), passed })
+}

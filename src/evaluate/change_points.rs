@@ -1,0 +1,71 @@
+//! Where a series steps from one level to another.
+
+use itertools::Itertools;
+
+use super::mean;
+
+/// The median of the gap between two normal draws, in standard deviations.
+const MEDIAN_GAP: f64 = 0.954;
+/// Fewer gaps cannot tell noise from steps, so all count as steps.
+const FEWEST_GAPS: usize = 3;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Change {
+    /// The first position at the new level.
+    pub at: usize,
+    pub before: f64,
+    pub after: f64,
+}
+
+/// The division into levels with the least squared error, each step costing as Schwarz's criterion has it.
+pub fn find(values: &[f64], least_step: f64) -> Vec<Change> {
+    let gaps = values.iter().tuple_windows().map(|(a, b)| (a - b).abs()).sorted_by(f64::total_cmp).collect_vec();
+    let noise = if gaps.len() < FEWEST_GAPS { 0.0 } else { gaps[(gaps.len() - 1) / 2] / MEDIAN_GAP };
+    let price = (4.0 * noise.powi(2) * (values.len() as f64).ln()).max(least_step.powi(2) / 4.0);
+    // For each length: the least cost of so many values, and where their last level starts.
+    let mut best = vec![(0.0, 0)];
+    for end in 1..=values.len() {
+        let (mut sum, mut squares) = (0.0, 0.0);
+        let costs = (0..end).rev().map(|start| {
+            (sum, squares) = (sum + values[start], squares + values[start].powi(2));
+            (best[start].0 + price + squares - sum * sum / (end - start) as f64, start)
+        });
+        let least = costs.min_by(|a: &(f64, usize), b| a.0.total_cmp(&b.0));
+        best.extend(least);
+    }
+    let ends = std::iter::successors(Some(values.len()), |&end| (end > 0).then(|| best[end].1)).collect_vec();
+    let level = |start: usize, end: usize| mean(values[start..end].iter().copied()).unwrap_or(0.0);
+    let changes = ends.into_iter().rev().tuple_windows().map(|(start, at, end)| Change {
+        at,
+        before: level(start, at),
+        after: level(at, end),
+    });
+    changes.filter(|change| super::rounded((change.after - change.before).abs()) >= least_step).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+
+    fn places(values: &[f64]) -> Vec<usize> {
+        find(values, 0.01).iter().map(|change| change.at).collect()
+    }
+
+    #[test]
+    fn exact_scores_change_wherever_they_step_far_enough() {
+        assert_eq!(places(&[0.8, 0.8, 0.75, 0.8, 0.8, 0.801, 0.801, 0.7]), [2, 3, 7]);
+        assert_eq!(places(&[0.8, 0.7]), [1]);
+        assert!(places(&[]).is_empty() && places(&[0.8]).is_empty());
+    }
+
+    #[test]
+    fn a_step_is_found_in_noise_and_noise_is_seldom_a_step() {
+        let rng = &mut crate::seed::stream(0, &["noise"]);
+        let mut series =
+            |step: f64| (0..40).map(|at| rng.random_range(-0.02..0.02) + f64::from(at >= 25) * step).collect_vec();
+        assert!((0..200).filter(|_| !places(&series(0.0)).is_empty()).count() < 10);
+        assert!((0..200).filter(|_| places(&series(0.06)) == [25]).count() > 170);
+    }
+}

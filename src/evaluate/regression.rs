@@ -1,0 +1,102 @@
+//! Which rows of a table have moved between two runs.
+
+use itertools::Itertools;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+use statrs::statistics::Statistics;
+
+use super::{holm, mean, rounded, wilcoxon};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Criteria {
+    /// The chance of any false alarm in the whole table.
+    pub significance: f64,
+    pub least_effect: f64,
+}
+
+impl Criteria {
+    pub const USUAL: Self = Self { significance: 0.05, least_effect: 0.01 };
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Shift {
+    /// Of the direction in which the mean moved, Holm-corrected.
+    pub p: f64,
+    pub is_drop: bool,
+    pub is_gain: bool,
+}
+
+/// Each row is its paired differences, above zero where the new run is better.
+pub fn judge(rows: &[Vec<f64>], criteria: Criteria) -> Vec<Shift> {
+    // A row in which nothing differs cannot raise an alarm, and so costs the others no power.
+    let moved = rows.iter().positions(|row| row.iter().any(|&difference| rounded(difference) != 0.0)).collect_vec();
+    let adjusted = holm::adjust(&moved.iter().map(|&at| p_value(&rows[at])).collect_vec());
+    let mut shifts = vec![Shift { p: 1.0, is_drop: false, is_gain: false }; rows.len()];
+    for (at, p) in moved.into_iter().zip(adjusted) {
+        let change = rounded(mean(rows[at].iter().copied()).unwrap_or(0.0));
+        let counts = p < criteria.significance && change.abs() >= criteria.least_effect;
+        shifts[at] = Shift { p, is_drop: counts && change < 0.0, is_gain: counts && change > 0.0 };
+    }
+    shifts
+}
+
+/// Signed ranks miss a few large losses among many tiny gains, and the t-test a steady slip among outliers, so either
+/// may speak. Only drops raise alarms, so each two-sided test spends half of the level.
+fn p_value(differences: &[f64]) -> f64 {
+    let (count, change) = (differences.len() as f64, differences.mean());
+    let ranks = wilcoxon::test(differences.iter().map(|&difference| (difference, 0.0)));
+    let by_ranks = if ranks.favours_first == (change > 0.0) { ranks.p } else { 1.0 };
+    let t = change.abs() / (differences.std_dev() / count.sqrt());
+    let by_means = StudentsT::new(0.0, 1.0, count - 1.0).ok().filter(|_| !t.is_nan()).map(|law| 2.0 * law.sf(t));
+    by_means.map_or(by_ranks, |by_means| by_means.min(by_ranks))
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+    use statrs::distribution::Normal;
+
+    use super::*;
+    use crate::seed::{self, Rng};
+
+    const RUNS: usize = 4000;
+    const DEVIATION: f64 = 0.06;
+
+    fn normal(rng: &mut Rng) -> f64 {
+        Normal::standard().inverse_cdf(rng.random_range(1e-12..1.0))
+    }
+
+    fn laplace(rng: &mut Rng) -> f64 {
+        (rng.random::<f64>().ln() - rng.random::<f64>().ln()) / 2.0_f64.sqrt()
+    }
+
+    /// Three episodes in four do not move.
+    fn sparse(rng: &mut Rng) -> f64 {
+        if rng.random_bool(0.25) { 2.0 * normal(rng) } else { 0.0 }
+    }
+
+    /// `cargo test --release simulated -- --nocapture` prints the rates in `docs/scheduled.md`.
+    #[test]
+    fn in_simulated_tables_false_alarms_are_rare_and_a_drop_of_two_points_is_caught() {
+        for (name, draw) in [("normal", normal as fn(&mut Rng) -> f64), ("Laplace", laplace), ("sparse", sparse)] {
+            let (rng, mut alarms, mut caught) = (&mut seed::stream(1, &[name]), 0, 0);
+            for _ in 0..RUNS {
+                let mut rows = (0..20).map(|_| (0..200).map(|_| DEVIATION * draw(rng)).collect_vec()).collect_vec();
+                alarms += usize::from(judge(&rows, Criteria::USUAL).iter().any(|shift| shift.is_drop));
+                rows[7].iter_mut().for_each(|difference| *difference -= 0.02);
+                caught += usize::from(judge(&rows, Criteria::USUAL)[7].is_drop);
+            }
+            let [alarms, caught] = [alarms, caught].map(|count| count as f64 / RUNS as f64);
+            println!("{name}: false alarms {alarms}, caught {caught}");
+            assert!(alarms <= 0.05 && caught >= 0.9, "{name}: {alarms}, {caught}");
+        }
+    }
+
+    #[test]
+    fn a_sure_drop_must_also_be_large_enough_and_may_hide_behind_tiny_gains() {
+        let hidden = (0..200).map(|at| if at < 20 { -0.5 } else { 0.001 }).collect();
+        let shifts =
+            judge(&[vec![-0.005; 200], vec![-0.01; 200], hidden, vec![0.1; 200], vec![-0.9], vec![]], Criteria::USUAL);
+        assert_eq!(shifts.iter().map(|shift| shift.is_drop).collect_vec(), [false, true, true, false, false, false]);
+        assert!(shifts[0].p < 1e-9 && shifts[3].is_gain);
+    }
+}

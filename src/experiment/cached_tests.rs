@@ -1,0 +1,183 @@
+//! What a rerun computes, and that it ends as a fresh run does.
+
+use std::fs;
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::tests::{cached_scores_of, plan_of, scores_of, study, untimed};
+use super::{Options, Part, dry_run, merge, run_shard};
+use crate::cache::{Cache, sealed};
+use crate::formats::scores;
+use crate::report::record::Record;
+use crate::subject::store;
+
+const STUDY: &str = "[methods.gcn]\nmax_epochs = 3\n[methods.rl]\nmax_epochs = 2\n\
+    [[figures]]\nname = 'curves'\nkind = 'training'\nmethods = ['gcn']\n\
+    [[figures]]\nname = 'orders'\nkind = 'orders'\nmethods = ['cost', 'gcn']\n\
+    [[runs]]\nsettings = ['change']\nmethods = ['change-coverage']\n\
+    [[runs]]\nmethods = ['cost', 'gcn', 'rl']\n";
+
+pub(super) fn cache_beside(study: &Path) -> Cache {
+    Cache::new(Some(study.with_file_name("cache")))
+}
+
+/// A line for each stage, method and reason.
+pub(super) fn due(study: &Path) -> Vec<String> {
+    let cache = cache_beside(study).read_only();
+    let due = dry_run(&plan_of(study, &cache).unwrap(), None, &Options::default(), &cache).unwrap().0;
+    due.iter()
+        .flatten()
+        .map(|due| format!("{} {} ×{}: {}", due.stage, due.method, due.tasks, due.why))
+        .sorted()
+        .collect()
+}
+
+pub(super) fn edit(path: &Path, from: &str, to: &str) {
+    let text = fs::read_to_string(path).unwrap();
+    assert!(text.contains(from));
+    fs::write(path, text.replace(from, to)).unwrap();
+}
+
+#[track_caller]
+fn rerun_is_as_fresh(study: &Path) -> Record {
+    let (fresh, cached) = (scores_of(study, 2), cached_scores_of(study, 2, &cache_beside(study)));
+    assert!(untimed(fresh.0) == untimed(cached.0));
+    assert_eq!(format!("{:?}", fresh.1.exhibits), format!("{:?}", cached.1.exhibits));
+    assert_eq!(due(study), [""; 0]);
+    cached.1
+}
+
+#[test]
+fn each_change_runs_what_depends_on_it_and_nothing_else() {
+    let (folder, path) = study(STUDY, |_| {});
+    assert!(due(&path).contains(&"train gcn ×6: new".into()));
+    assert!(!folder.path().join("cache").exists(), "a dry run writes nothing");
+    let first = rerun_is_as_fresh(&path);
+    assert!(!first.exhibits.curves.is_empty() && !first.exhibits.orders.is_empty());
+
+    edit(&path, "'gcn', 'rl']", "'gcn', 'rl', 'random', 'gcn/pareto']");
+    assert_eq!(due(&path), ["rank gcn/pareto ×6: new", "rank random ×6: new"]);
+    let record = rerun_is_as_fresh(&path);
+    assert_eq!((record.reused, record.trainings.len()), (4.0 / 6.0, 12));
+    assert_eq!(record.trainings[0].seconds, first.trainings[0].seconds);
+
+    edit(&path, "max_epochs = 2", "max_epochs = 1");
+    assert_eq!(due(&path), ["rank rl ×6: changed: model, parameters", "train rl ×6: changed: parameters"]);
+    rerun_is_as_fresh(&path);
+
+    let mut subject = store::load(&folder.path().join("c")).unwrap();
+    subject.seconds.iter_mut().for_each(|seconds| seconds.reverse());
+    store::save(&subject, &folder.path().join("c")).unwrap();
+    let changed = due(&path);
+    for line in
+        ["rank cost ×2: changed: subject", "train rl ×4: changed: training subjects", "rank rl ×4: changed: model"]
+    {
+        assert!(changed.contains(&line.into()), "{changed:?}");
+    }
+    rerun_is_as_fresh(&path);
+}
+
+#[test]
+fn every_key_of_a_study_that_moves_a_score_is_noticed() {
+    let (_folder, path) = study(
+        "budget_percent = 20\nsplit.seed = 0\nsplit.held_out = 0.3\n[[runs]]\nrepeats = 1\nmethods = ['mutation-total']",
+        |_| {},
+    );
+    let mut last = untimed(cached_scores_of(&path, 2, &cache_beside(&path)).0);
+    for (from, to) in [
+        ("= 20", "= 50"),
+        ("seed = 0", "seed = 1"),
+        ("0.3", "0.5"),
+        ("repeats = 1", "repeats = 2"),
+        ("[1, 2]", "[1, 3]"),
+    ] {
+        edit(&path, from, to);
+        let scores = untimed(cached_scores_of(&path, 2, &cache_beside(&path)).0);
+        assert!(scores != last && scores == untimed(scores_of(&path, 2).0), "{to}");
+        last = scores;
+    }
+}
+
+#[test]
+fn damaged_entries_are_made_again_and_a_damaged_subject_is_still_refused() {
+    let (folder, path) = study(STUDY, |_| {});
+    rerun_is_as_fresh(&path);
+    for entry in walkdir::WalkDir::new(folder.path().join("cache"))
+        .into_iter()
+        .flatten()
+        .filter(|entry| entry.file_type().is_file())
+    {
+        let bytes = fs::read(entry.path()).unwrap();
+        fs::write(entry.path(), &bytes[..bytes.len() / 2]).unwrap();
+    }
+    assert!(due(&path).contains(&"train gcn ×6: its cache entry is damaged".into()));
+    assert_eq!(rerun_is_as_fresh(&path).reused, 0.0);
+
+    fs::write(folder.path().join("a/tests.parquet"), "cut").unwrap();
+    assert!(format!("{:#}", plan_of(&path, &cache_beside(&path)).err().unwrap()).contains("tests.parquet is damaged"));
+}
+
+#[test]
+fn a_run_that_was_stopped_while_replacing_another_is_replaced_in_turn() {
+    let (folder, path) = study("[[runs]]\nmethods = ['cost']\n", |_| {});
+    let (out, expected) = (folder.path().join("out"), untimed(scores_of(&path, 1).0));
+    // A folder in a file's place stops the next run midway, once the earlier one's manifest has gone.
+    fs::remove_file(out.join("report.md")).unwrap();
+    fs::create_dir_all(out.join("report.md/obstacle")).unwrap();
+    let cache = Cache::new(None);
+    assert!(
+        super::run(&plan_of(&path, &cache).unwrap(), &out, &Options { threads: 1, ..Options::default() }, &cache)
+            .is_err()
+    );
+    assert!(out.join("scores.csv").exists() && Record::load(&out).is_err());
+    fs::remove_dir_all(out.join("report.md")).unwrap();
+    assert!(untimed(scores_of(&path, 1).0) == expected);
+}
+
+fn shard(study: &Path, index: usize, count: usize, folder: &str) -> std::path::PathBuf {
+    let (cache, options) = (Cache::new(None), Options { threads: 2, ..Options::default() });
+    run_shard(&plan_of(study, &cache).unwrap(), &study.with_file_name(folder), Part { index, count }, &options, &cache)
+        .unwrap()
+}
+
+#[test]
+fn merged_shards_are_the_whole_run() {
+    let (folder, path) = study(STUDY, |_| {});
+    let (whole, record) = scores_of(&path, 2);
+    // Twenty shards leave some with nothing to do.
+    for count in [3, 20] {
+        let shards = (1..=count).rev().map(|index| shard(&path, index, count, "shards")).collect_vec();
+        let out = merge(&shards, Some(&folder.path().join("merged")), false).unwrap().0;
+        assert!(untimed(scores::read(&out.join("scores.csv"), &scores::METRICS).unwrap()) == untimed(whole.clone()));
+        let merged = Record::load(&out).unwrap();
+        assert_eq!(format!("{:?}", merged.exhibits), format!("{:?}", record.exhibits));
+        assert_eq!(merged.trainings.len(), record.trainings.len());
+    }
+}
+
+#[test]
+fn merge_refuses_shards_that_are_missing_repeated_damaged_or_of_another_run() {
+    let (folder, path) = study("[[runs]]\nmethods = ['cost']\n", |_| {});
+    let [one, two, again, third] = [(1, 2, "s"), (2, 2, "s"), (2, 2, "again"), (2, 3, "s")]
+        .map(|(index, count, out)| shard(&path, index, count, out));
+    edit(&path, "[1, 2]", "[1, 3]");
+    let (other, cut, newer) =
+        (shard(&path, 2, 2, "other"), folder.path().join("cut.shard"), folder.path().join("newer.shard"));
+    fs::write(&cut, &fs::read(&two).unwrap()[..200]).unwrap();
+    fs::write(&newer, sealed::seal(&serde_json::json!({ "format_version": 2 })).unwrap()).unwrap();
+    let cases = [
+        (vec![], "missing shards: 2/2"),
+        (vec![two, again], "are both shard 2/2"),
+        (vec![third], "give shards of one division"),
+        (vec![other], "they differ in the study's files"),
+        (vec![cut], "cut.shard is no shard, or is damaged"),
+        (vec![newer], "shard format 2, and this firstfail reads up to 1"),
+    ];
+    for (others, expected) in cases {
+        let problem =
+            merge(&[vec![one.clone()], others].concat(), Some(&folder.path().join("merged")), false).unwrap_err();
+        assert!(format!("{problem:#}").contains(expected), "{problem:#}");
+        assert!(!folder.path().join("merged").exists());
+    }
+}

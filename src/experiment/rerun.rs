@@ -1,0 +1,47 @@
+//! Computes a recorded run's scores again.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+
+use super::plan::{Plan, Request};
+use super::sources;
+use super::work::Work;
+use crate::cache::Cache;
+use crate::formats::scores::Row;
+use crate::names;
+use crate::report::record::Record;
+
+/// The study that the record names or, in records that name none, the built-in one of its name.
+pub fn request(record: &Record, folder: &Path, study: Option<&Path>) -> Result<Request> {
+    let located = |path: &PathBuf| if sources::is_named_subject(path) { path.clone() } else { folder.join(path) };
+    let built_in = || Some(sources::beside(sources::PAPER_STUDY.as_ref(), &format!("{}.toml", record.study)));
+    let recorded = record.source.as_ref().map(|source| located(&source.study)).or_else(built_in);
+    let study = study.map(Path::to_owned).or(recorded.filter(|path| sources::read(path).is_ok()));
+    Ok(Request {
+        study: study.with_context(|| {
+            format!("cannot find the study that {} is a run of; name it with --study", folder.display())
+        })?,
+        quick: record.quick,
+        subjects: record.source.iter().flat_map(|source| &source.subjects).map(located).collect(),
+        own_methods: Vec::new(),
+    })
+}
+
+/// Of the `methods`, or of all if there are none. Nothing comes from a cache, or nothing would be checked.
+pub fn scores(request: &Request, record: &Record, methods: &[String], threads: usize) -> Result<Vec<Row>> {
+    let cache = Cache::new(None);
+    let plan = Plan::load(request, &cache)?;
+    if plan.sha256 != record.sha256 {
+        eprintln!("note: {} has been edited since the run", request.study.display());
+    }
+    let known = plan.entries.iter().map(|entry| &entry.method.name).collect_vec();
+    if let Some(unknown) = methods.iter().find(|name| !known.contains(name)) {
+        return Err(names::unknown("method", unknown, known).context("--method"));
+    }
+    let work = Work::new(&plan)?;
+    let is_chosen = |at: &usize| methods.is_empty() || methods.contains(&work.turns[*at].entry.method.name);
+    let done = work.execute(&work.everything().into_iter().filter(is_chosen).collect_vec(), &cache, threads)?;
+    Ok(done.outputs.into_iter().flat_map(|output| output.1.rows).collect())
+}

@@ -1,0 +1,128 @@
+//! The lines of JSON. Each also has an `id`, which its answer repeats.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::Parameters;
+use crate::episode::{Need, Setting};
+
+pub const PROTOCOL: u32 = 1;
+
+/// What a prioritizer can ask to be told.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Evidence {
+    /// Each test's seconds.
+    Durations,
+    /// Which code each test executes, and how often.
+    Coverage,
+    /// The branches and calls that each test takes, and the order in which it reaches methods.
+    Traces,
+    /// The dependence graph, and the methods that each test's code names.
+    Graph,
+    /// The mutants that are not held out, with their killers.
+    Mutants,
+    /// The words of each test's identifiers.
+    Tokens,
+    /// A user's own columns.
+    Features,
+    /// The edits under test, in the `change` settings.
+    Diff,
+    /// Earlier CI cycles, in the `history` setting.
+    History,
+}
+
+impl Evidence {
+    /// `None` for what the setting gives, and not the subject.
+    pub(crate) fn of_subject(self) -> Option<Need> {
+        Some(match self {
+            Self::Durations => Need::Durations,
+            Self::Coverage | Self::Traces => Need::Traces,
+            Self::Graph => Need::Graph,
+            Self::Mutants => Need::Mutants,
+            Self::Tokens => Need::Tokens,
+            Self::Features => Need::Features,
+            Self::Diff | Self::History => return None,
+        })
+    }
+
+    pub(crate) fn name(self) -> String {
+        format!("{self:?}").to_lowercase()
+    }
+}
+
+/// The answer to `hello`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields, default)]
+pub struct Declaration {
+    pub protocol: u32,
+    pub needs: Vec<Evidence>,
+    /// Sent where there is any.
+    pub wants: Vec<Evidence>,
+    pub trains: bool,
+    pub version: Option<String>,
+    /// With their defaults.
+    pub parameters: Parameters,
+}
+
+impl Declaration {
+    pub fn asks_for(&self, evidence: Evidence) -> bool {
+        self.needs.contains(&evidence) || self.wants.contains(&evidence)
+    }
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Request {
+    Hello {
+        protocol: u32,
+    },
+    Train {
+        setting: Setting,
+        seed: u64,
+        parameters: Parameters,
+        model: PathBuf,
+        examples: Vec<Suite>,
+        validation: Vec<Suite>,
+    },
+    Suite {
+        setting: Setting,
+        seed: u64,
+        parameters: Parameters,
+        model: Option<PathBuf>,
+        suite: Suite,
+    },
+    Order {
+        tests: Option<Vec<u32>>,
+        diff: Option<Vec<Vec<u32>>>,
+    },
+    Learn {
+        runs: Vec<Run>,
+    },
+}
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Suite {
+    pub tests: usize,
+    pub seconds: Option<Vec<f64>>,
+    /// How many each test covers.
+    pub statements: Option<Vec<u32>>,
+    pub tables: BTreeMap<String, PathBuf>,
+    /// Of a training suite alone.
+    pub family: Option<String>,
+}
+
+/// One run of a test in a CI cycle.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Run {
+    /// The test's number.
+    pub test: u32,
+    /// Its duration, if the history has it.
+    pub seconds: Option<f64>,
+    /// Its verdict.
+    pub failed: bool,
+}

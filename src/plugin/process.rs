@@ -1,0 +1,195 @@
+//! One running program: sends it requests, and turns each way in which it can misbehave into a failure.
+
+use std::collections::VecDeque;
+use std::io::{BufRead, BufReader, Read, Write};
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use serde_json::{Map, Value};
+use wait_timeout::ChildExt;
+
+use super::Failure;
+use super::messages::Request;
+use super::watchdog::Watchdog;
+
+/// Between a request and its answer. An order of a million tests takes 8.
+const MOST_MEBIBYTES: usize = 32;
+const KEPT_BYTES: usize = 800;
+const KEPT_LINES: usize = 8;
+const PULSE: Duration = Duration::from_millis(50);
+const FAREWELL: Duration = Duration::from_secs(1);
+
+pub type Answer = Map<String, Value>;
+
+#[derive(Clone, Copy)]
+pub struct Limit {
+    pub time: Duration,
+    /// The study's key that sets it.
+    pub key: &'static str,
+}
+
+enum Output {
+    Answer(Vec<u8>),
+    /// Standard error, and lines of standard output that are no JSON object.
+    Message(Vec<u8>),
+}
+
+pub struct Process {
+    child: Child,
+    watchdog: Watchdog,
+    /// Another thread writes, since a program that does not read would block us.
+    requests: Option<Sender<Vec<u8>>>,
+    output: Receiver<Output>,
+    messages: VecDeque<u8>,
+    asked: u64,
+}
+
+impl Process {
+    pub fn start(mut command: Command) -> Result<Self> {
+        let watchdog = Watchdog::start()?;
+        watchdog.watch(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
+        let spawned = command.spawn();
+        let mut child = spawned
+            .map_err(|problem| Failure(format!("cannot start {}: {problem}", command.get_program().display())))?;
+        let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
+        let ((mut stdin, stdout), stderr) = pipes.context("the program has no pipes")?;
+        let (requests, to_send) = mpsc::channel::<Vec<u8>>();
+        let (answers, output) = mpsc::sync_channel(2);
+        let messages = answers.clone();
+        std::thread::spawn(move || to_send.iter().try_for_each(|line| stdin.write_all(&line)));
+        std::thread::spawn(move || forward(stdout, true, &answers));
+        std::thread::spawn(move || forward(stderr, false, &messages));
+        Ok(Self { child, watchdog, requests: Some(requests), output, messages: VecDeque::new(), asked: 0 })
+    }
+
+    pub fn scratch(&self) -> &Path {
+        self.watchdog.scratch()
+    }
+
+    pub fn is_alive(&self) -> bool {
+        self.requests.is_some()
+    }
+
+    /// A program that answers with an `error` lives on. After any other failure it is ended.
+    pub fn ask(&mut self, request: &Request, limit: Limit) -> Result<Answer> {
+        self.asked += 1;
+        let mut line = serde_json::to_value(request)?;
+        line["id"] = self.asked.into();
+        let kind = line["type"].as_str().unwrap_or_default().to_owned();
+        if let Some(requests) = &self.requests {
+            // If it has closed its input, waiting for the answer will tell why.
+            let _ = requests.send(format!("{line}\n").into_bytes());
+        }
+        let mut answer = match self.wait(limit).and_then(|line| self.parse(&line)) {
+            Ok(answer) => answer,
+            Err(problem) => {
+                self.end();
+                return Err(self.failure(&format!("asked `{kind}`, the program {problem}")).into());
+            }
+        };
+        match answer.remove("error") {
+            None | Some(Value::Null) => Ok(answer),
+            Some(error) => {
+                let error = error.as_str().map_or_else(|| error.to_string(), String::from);
+                Err(self.failure(&format!("asked `{kind}`, the program reported an error: {error:.400}")).into())
+            }
+        }
+    }
+
+    /// The reason with the program's last messages, on one line.
+    pub fn failure(&mut self, reason: &str) -> Failure {
+        // What it printed just before its answer may still be on the way.
+        let started = Instant::now();
+        while started.elapsed() < PULSE
+            && let Ok(Output::Message(text) | Output::Answer(text)) = self.output.recv_timeout(Duration::from_millis(2))
+        {
+            self.keep(&text);
+        }
+        let text = String::from_utf8_lossy(self.messages.make_contiguous());
+        let last = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()).tail(KEPT_LINES).join(" | ");
+        let whole = if last.is_empty() { reason.into() } else { format!("{reason}. Its last messages: {last}") };
+        Failure(whole.replace(char::is_control, " "))
+    }
+
+    fn wait(&mut self, limit: Limit) -> Result<Vec<u8>, String> {
+        let (started, mut printed, mut exit) = (Instant::now(), 0, None);
+        loop {
+            let received = self.output.recv_timeout(PULSE);
+            if let Ok(Output::Answer(text) | Output::Message(text)) = &received {
+                printed += text.len();
+            }
+            match (received, exit) {
+                _ if printed > MOST_MEBIBYTES << 20 => {
+                    return Err(format!("flooded its output with over {MOST_MEBIBYTES} MiB"));
+                }
+                (Ok(Output::Answer(line)), _) => return Ok(line),
+                (Ok(Output::Message(text)), _) => self.keep(&text),
+                (Err(RecvTimeoutError::Disconnected), Some(status)) => return Err(format!("ended ({status})")),
+                (Err(RecvTimeoutError::Disconnected), None) => std::thread::sleep(PULSE / 10),
+                (Err(RecvTimeoutError::Timeout), _) => {}
+            }
+            if exit.is_none() {
+                exit = self.child.try_wait().ok().flatten();
+                // Its children may hold the pipes open.
+                exit.inspect(|_| self.watchdog.end_all());
+            }
+            if started.elapsed() > limit.time {
+                let late = || format!("gave no answer in {} s (`{}`)", limit.time.as_secs_f64(), limit.key);
+                return Err(exit.map_or_else(late, |status| format!("ended ({status})")));
+            }
+        }
+    }
+
+    fn parse(&self, line: &[u8]) -> Result<Answer, String> {
+        let shown = || format!("{:.120}", String::from_utf8_lossy(line).trim());
+        let mut answer: Answer = serde_json::from_slice(line)
+            .map_err(|problem| format!("wrote `{}`, which is not JSON ({problem})", shown()))?;
+        if answer.remove("id") != Some(self.asked.into()) {
+            return Err(format!("wrote `{}`, which does not repeat the request's \"id\": {}", shown(), self.asked));
+        }
+        Ok(answer)
+    }
+
+    fn keep(&mut self, text: &[u8]) {
+        self.messages.extend(&text[text.len().saturating_sub(KEPT_BYTES)..]);
+        self.messages.drain(..self.messages.len().saturating_sub(KEPT_BYTES));
+    }
+
+    fn end(&mut self) {
+        self.requests = None;
+        let _ = self.child.kill();
+        self.watchdog.end_all();
+        let _ = self.child.wait();
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        if self.requests.take().is_some() {
+            let _ = self.child.wait_timeout(FAREWELL);
+        }
+        self.end();
+    }
+}
+
+/// Passes on whole lines: an answer alone, and messages as many at a time as have come.
+fn forward(pipe: impl Read, has_answers: bool, to: &SyncSender<Output>) -> Option<()> {
+    let mut pipe = BufReader::with_capacity(1 << 16, pipe);
+    loop {
+        let buffered = pipe.fill_buf().ok().filter(|bytes| !bytes.is_empty())?;
+        let before_answer = if has_answers { memchr::memchr(b'{', buffered) } else { None };
+        let plain = &buffered[..before_answer.unwrap_or(buffered.len())];
+        let whole_lines = if has_answers { memchr::memrchr(b'\n', plain).map_or(0, |at| at + 1) } else { plain.len() };
+        let mut text = plain[..whole_lines].to_vec();
+        pipe.consume(whole_lines);
+        if text.is_empty() {
+            pipe.by_ref().take((MOST_MEBIBYTES << 20) as u64 + 1).read_until(b'\n', &mut text).ok()?;
+        }
+        let is_answer = has_answers && text.trim_ascii_start().starts_with(b"{");
+        to.send(if is_answer { Output::Answer(text) } else { Output::Message(text) }).ok()?;
+    }
+}

@@ -1,0 +1,54 @@
+//! The files of a new prioritizer: a program that works, and the study that sets it against the baselines.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use clap::ValueEnum;
+
+use crate::files;
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Language {
+    Python,
+    Rust,
+}
+
+const STUDY: &str = include_str!("templates/study.toml");
+const PYTHON: &[(&str, &str)] = &[
+    ("prioritizer.py", include_str!("templates/python/prioritizer.py")),
+    ("firstfail.py", include_str!("templates/python/firstfail.py")),
+    (".gitignore", "__pycache__/\n/.venv/\n/out/\n"),
+];
+// Under its own name, the manifest would make cargo leave the folder out of our package.
+const RUST: &[(&str, &str)] = &[
+    ("src/main.rs", include_str!("templates/rust/main.rs")),
+    ("src/protocol.rs", include_str!("templates/rust/protocol.rs")),
+    ("Cargo.toml", include_str!("templates/rust/manifest.toml")),
+    (".gitignore", "/target/\n/out/\n"),
+];
+
+impl Language {
+    fn launch(self) -> &'static str {
+        match self {
+            Self::Python => r#"command = ["python3", "prioritizer.py"]"#,
+            Self::Rust => concat!(
+                "command = [\"cargo\", \"run\", \"--release\", \"--quiet\"]\n",
+                "# A change to any of these runs the method again. Add Cargo.lock once it is there.\n",
+                "files = [\"src\", \"Cargo.toml\"]\n",
+                "# The first answer waits for the build.\n",
+                "timeout_seconds = 600"
+            ),
+        }
+    }
+}
+
+/// Gives the name of the file to edit. The folder must be new or empty.
+pub fn write(folder: &Path, method: &str, language: Language, schema: &str) -> Result<&'static str> {
+    let is_free = !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
+    ensure!(is_free, "{} is taken; choose a new or empty folder", folder.display());
+    let own = if matches!(language, Language::Python) { PYTHON } else { RUST };
+    for (name, text) in own.iter().chain(&[("study.toml", STUDY), ("study.schema.json", schema)]) {
+        files::write(&folder.join(name), text.replace("{{name}}", method).replace("{{launch}}", language.launch()))?;
+    }
+    Ok(own[0].0)
+}

@@ -1,0 +1,164 @@
+//! A program at work on one subject. It is started again after a crash, and told all that it knew.
+
+use std::collections::HashSet;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use itertools::Itertools;
+use serde_json::Value;
+
+use super::messages::{self, Request};
+use super::process::Process;
+use super::tables::{Numbering, Parcel};
+use super::{Failure, ModelFiles, Parameters, Program};
+use crate::episode::{Diff, Evidence, Setting};
+use crate::files;
+use crate::subject::{Cycle, TestIndex};
+
+/// A program that always hangs would otherwise cost a time-out for every episode.
+const MOST_DEATHS_IN_A_ROW: usize = 3;
+
+pub struct Brief<'a> {
+    pub program: &'a Program,
+    pub parameters: &'a Parameters,
+    pub model: Option<&'a ModelFiles>,
+    pub setting: Setting,
+    pub seed: u64,
+}
+
+pub struct Session<'a> {
+    brief: Brief<'a>,
+    numbering: Numbering,
+    parcel: Parcel,
+    past: Vec<Request>,
+    process: Option<Process>,
+    /// How many cycles the process has been told of.
+    told: usize,
+    /// What it took over the suite, which every episode is charged, as a built-in method's is.
+    shared: Duration,
+    deaths: Vec<Failure>,
+}
+
+impl<'a> Session<'a> {
+    /// `numbers` has what the program is to call each test.
+    pub fn new(brief: Brief<'a>, evidence: &Evidence, numbers: Vec<u32>) -> Result<Self> {
+        let numbering = Numbering::new(numbers);
+        let parcel = match &brief.program.declaration {
+            Ok(declaration) if brief.setting != Setting::History => {
+                Parcel::of_evidence(evidence, declaration, &numbering)?
+            }
+            _ => Parcel::bare(evidence.tests),
+        };
+        Ok(Self {
+            brief,
+            numbering,
+            parcel,
+            past: Vec::new(),
+            process: None,
+            told: 0,
+            shared: Duration::ZERO,
+            deaths: Vec::new(),
+        })
+    }
+
+    /// An order of `tests`, which are all of the suite's unless this is a CI cycle, and the time that it took.
+    pub fn order(&mut self, tests: &[TestIndex], diff: Option<&Diff>) -> Result<(Vec<TestIndex>, Duration)> {
+        if let Some(last) = self.deaths.get(MOST_DEATHS_IN_A_ROW - 1) {
+            return Err(Failure(format!(
+                "not asked, after {MOST_DEATHS_IN_A_ROW} failures in a row. The last: {last}"
+            ))
+            .into());
+        }
+        let answered = Failure::apart(self.ask(tests, diff))?;
+        match &answered {
+            Err(failure) if self.process.as_ref().is_none_or(|process| !process.is_alive()) => {
+                self.process = None;
+                self.deaths.push(failure.clone());
+            }
+            _ => self.deaths.clear(),
+        }
+        if diff.is_some() && self.brief.program.launch.isolate {
+            self.forget();
+        }
+        Ok(answered?)
+    }
+
+    /// The next order comes from a new process.
+    pub fn forget(&mut self) {
+        self.process = None;
+    }
+
+    /// The program hears of the cycle before its next order.
+    pub fn reveal(&mut self, cycle: &Cycle) {
+        let run = |run: &crate::subject::Run| messages::Run {
+            test: self.numbering.number(run.test),
+            seconds: run.seconds,
+            failed: run.failed,
+        };
+        let timed =
+            self.brief.program.declaration.as_ref().is_ok_and(|own| own.asks_for(messages::Evidence::Durations));
+        let runs =
+            cycle.runs.iter().map(run).map(|run| messages::Run { seconds: run.seconds.filter(|_| timed), ..run });
+        self.past.push(Request::Learn { runs: runs.collect() });
+    }
+
+    fn ask(&mut self, tests: &[TestIndex], diff: Option<&Diff>) -> Result<(Vec<TestIndex>, Duration)> {
+        let (program, limit) = (self.brief.program, self.brief.program.limit());
+        let mut process = match self.process.take() {
+            Some(process) => process,
+            None => self.open()?,
+        };
+        for cycle in &self.past[std::mem::replace(&mut self.told, self.past.len())..] {
+            process.ask(cycle, limit)?;
+        }
+        let process = self.process.insert(process);
+        let numbers = tests.iter().map(|&test| self.numbering.number(test)).collect_vec();
+        let reads_diff = program.declaration.as_ref().is_ok_and(|own| own.asks_for(messages::Evidence::Diff));
+        let request = Request::Order {
+            tests: (self.brief.setting == Setting::History).then(|| numbers.clone()),
+            diff: diff.filter(|_| reads_diff).map(|diff| diff.edits().iter().map(|edit| edit.nodes.clone()).collect()),
+        };
+        let started = Instant::now();
+        let answer = process.ask(&request, limit)?;
+        let took = self.shared + started.elapsed();
+        let order = permutation(answer.get("order"), &numbers)
+            .map_err(|flaw| process.failure(&format!("the program's order is no permutation of the tests: {flaw}")))?;
+        Ok((order.into_iter().map(|number| self.numbering.test(number)).collect(), took))
+    }
+
+    fn open(&mut self) -> Result<Process> {
+        let Brief { program, parameters, model, setting, seed } = self.brief;
+        let (mut process, _) = program.start()?;
+        let suite = self.parcel.deliver(&process.scratch().join("suite"))?;
+        let folder = process.scratch().join("model");
+        if let Some(saved) = model {
+            files::write_all(&folder, saved)?;
+        }
+        let request = Request::Suite {
+            setting: setting.kind(),
+            seed,
+            parameters: parameters.clone(),
+            model: model.map(|_| folder),
+            suite,
+        };
+        let started = Instant::now();
+        process.ask(&request, program.limit())?;
+        (self.shared, self.told) = (started.elapsed(), 0);
+        Ok(process)
+    }
+}
+
+fn permutation(order: Option<&Value>, tests: &[u32]) -> Result<Vec<u32>, String> {
+    let listed = order.and_then(Value::as_array).ok_or("the answer has no list named \"order\"")?;
+    let mut left: HashSet<u32> = tests.iter().copied().collect();
+    let take = |value: &Value| match value.as_u64().and_then(|number| u32::try_from(number).ok()) {
+        Some(number) if left.remove(&number) => Ok(number),
+        Some(number) if tests.contains(&number) => Err(format!("it lists test {number} twice")),
+        _ => Err(format!("{:.40} is not one of the tests' numbers", value.to_string())),
+    };
+    let order = listed.iter().map(take).collect::<Result<Vec<_>, _>>()?;
+    match left.iter().min() {
+        Some(missing) => Err(format!("it lists {} of {}, and lacks test {missing}", order.len(), tests.len())),
+        None => Ok(order),
+    }
+}

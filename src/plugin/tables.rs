@@ -1,0 +1,210 @@
+//! A copy of the evidence for a program: only what it declared, in plain Parquet, with the tests numbered anew.
+
+use std::path::Path;
+
+use anyhow::Result;
+use itertools::Itertools;
+use polars::prelude::Column;
+use rand::seq::SliceRandom;
+
+use super::messages::{self, Declaration, Suite};
+use crate::episode::{Coverage, Evidence, Example, Kills};
+use crate::subject::columns::{flags, kinds, numbers, text, to_plain_parquet};
+use crate::subject::{Mutant, Program, TestIndex};
+use crate::{files, names, seed};
+
+type Tables = Vec<(&'static str, Vec<Column>)>;
+
+/// A test's place in the suite is an artefact, so a program knows each test by a number drawn under the seed.
+pub struct Numbering {
+    numbers: Vec<u32>,
+    tests: Vec<TestIndex>,
+}
+
+impl Numbering {
+    /// `numbers` has each test's.
+    pub fn new(numbers: Vec<u32>) -> Self {
+        let tests = (0..numbers.len() as u32).sorted_by_key(|&test| numbers[test as usize]).collect();
+        Self { numbers, tests }
+    }
+
+    pub fn shuffled(tests: usize, seed: u64) -> Self {
+        let mut numbers = (0..tests as u32).collect_vec();
+        numbers.shuffle(&mut seed::stream(seed, &["numbering"]));
+        Self::new(numbers)
+    }
+
+    pub fn number(&self, test: TestIndex) -> u32 {
+        self.numbers[test as usize]
+    }
+
+    pub fn test(&self, number: u32) -> TestIndex {
+        self.tests[number as usize]
+    }
+
+    /// Ascending, since the order of rows would give the suite's away too.
+    fn numbers_of<'a>(&self, tests: impl IntoIterator<Item = &'a TestIndex>) -> std::vec::IntoIter<u32> {
+        tests.into_iter().map(|&test| self.number(test)).sorted_unstable()
+    }
+
+    fn arrange<'a, T>(&'a self, by_test: &'a [T]) -> impl Iterator<Item = &'a T> + Clone {
+        self.tests.iter().map(|&test| &by_test[test as usize])
+    }
+}
+
+#[derive(Default)]
+pub struct Parcel {
+    suite: Suite,
+    files: Vec<(&'static str, Vec<u8>)>,
+}
+
+impl Parcel {
+    /// On a CI history a program learns nothing of the tests but from earlier cycles.
+    pub fn bare(tests: usize) -> Self {
+        Self { suite: Suite { tests, ..Suite::default() }, files: Vec::new() }
+    }
+
+    pub fn of_evidence(evidence: &Evidence, declaration: &Declaration, numbering: &Numbering) -> Result<Self> {
+        use messages::Evidence::{Coverage, Diff, Durations, Features, Graph, Mutants, Tokens, Traces};
+        let (asked, available) = (|kind| declaration.asks_for(kind), evidence.available());
+        let (mut parcel, mut tables) = (Self::bare(evidence.tests), Tables::new());
+        let each_test = || numbers("test", 0..evidence.tests as u32);
+        parcel.suite.seconds = evidence
+            .seconds
+            .as_ref()
+            .filter(|_| asked(Durations))
+            .map(|seconds| numbering.arrange(seconds).copied().collect());
+        if available.graph && [Coverage, Traces, Graph, Mutants, Diff].into_iter().any(asked) {
+            tables.extend(code(&evidence.program));
+        }
+        if available.graph && asked(Graph) {
+            let named = (0..).zip(&*evidence.named_by);
+            let named = named.flat_map(|(method, tests)| numbering.numbers_of(tests).map(move |test| [method, test]));
+            tables.push(("named", matrix(["method", "test"], named)));
+        }
+        if available.graph && (asked(Graph) || asked(Traces)) {
+            tables.push(edges(&evidence.program));
+        }
+        if let Some(coverage) = evidence.coverage.as_ref().filter(|_| asked(Coverage)) {
+            parcel.suite.statements =
+                Some(numbering.tests.iter().map(|&test| coverage.statements.total(test)).collect());
+            let hits = (0..).zip(numbering.arrange(&coverage.traces));
+            let hits = hits.flat_map(|(test, trace)| trace.nodes.iter().map(move |hit| [test, hit.0, hit.1]));
+            tables.push(("coverage", matrix(["test", "node", "count"], hits)));
+        }
+        tables.extend(
+            evidence.coverage.iter().filter(|_| asked(Traces)).flat_map(|coverage| traces(coverage, numbering)),
+        );
+        tables.extend(evidence.kills.iter().filter(|_| asked(Mutants)).flat_map(|kills| mutants(kills, numbering)));
+        if available.tokens && asked(Tokens) {
+            tables.push(("tokens", vec![each_test(), text("tokens", numbering.arrange(&evidence.tokens))]));
+        }
+        if available.features && asked(Features) {
+            let column = |(name, cells): &(String, Vec<Option<f64>>)| {
+                let is_taken = |other: &str| {
+                    other == "test" || (other != name && evidence.features.iter().any(|own| own.0 == other))
+                };
+                Column::new(names::unused(name, is_taken).into(), numbering.arrange(cells).copied().collect_vec())
+            };
+            tables.push(("features", [each_test()].into_iter().chain(evidence.features.iter().map(column)).collect()));
+        }
+        parcel.with(tables)
+    }
+
+    /// A training project's evidence with its outcomes.
+    pub fn of_example(example: &Example, declaration: &Declaration, numbering: &Numbering) -> Result<Self> {
+        let mut parcel = Self::of_evidence(&example.evidence, declaration, numbering)?;
+        parcel.suite.family = Some(example.family.clone());
+        let all = example.pools.iter().flat_map(|pool| {
+            let faults = pool.faults.iter().map(|fault| (&pool.dataset, &fault.edit, &fault.outcome.failing[..]));
+            faults.chain(pool.harmless.iter().map(|edit| (&pool.dataset, edit, &[][..])))
+        });
+        let all = all.collect_vec();
+        let nodes = (0..).zip(&all).flat_map(|(at, edit)| edit.1.nodes.iter().map(move |&node| [at, node]));
+        let failures = (0..).zip(&all).flat_map(|(at, edit)| numbering.numbers_of(edit.2).map(move |test| [at, test]));
+        let edits = vec![
+            numbers("edit", 0..all.len() as u32),
+            text("dataset", all.iter().map(|edit| edit.0)),
+            flags("faulty", all.iter().map(|edit| !edit.2.is_empty())),
+        ];
+        parcel.with(vec![
+            ("edits", edits),
+            ("edit_nodes", matrix(["edit", "node"], nodes)),
+            ("failures", matrix(["edit", "test"], failures)),
+        ])
+    }
+
+    fn with(mut self, tables: Tables) -> Result<Self> {
+        for (name, columns) in tables {
+            self.files.push((name, to_plain_parquet(columns)?));
+        }
+        Ok(self)
+    }
+
+    pub fn deliver(&self, folder: &Path) -> Result<Suite> {
+        let mut suite = self.suite.clone();
+        for (name, bytes) in &self.files {
+            let path = folder.join(format!("{name}.parquet"));
+            files::write(&path, bytes)?;
+            suite.tables.insert((*name).into(), path);
+        }
+        Ok(suite)
+    }
+}
+
+fn matrix<const N: usize>(names: [&str; N], rows: impl Iterator<Item = [u32; N]>) -> Vec<Column> {
+    let rows = rows.collect_vec();
+    names.iter().enumerate().map(|(at, name)| numbers(name, rows.iter().map(|row| row[at]))).collect()
+}
+
+fn code(Program { methods, nodes, .. }: &Program) -> Tables {
+    let methods = vec![
+        numbers("method", 0..methods.len() as u32),
+        text("class", methods.iter().map(|method| &method.class)),
+        text("signature", methods.iter().map(|method| &method.signature)),
+        text("file", methods.iter().map(|method| &method.file)),
+    ];
+    let mut columns =
+        matrix(["node", "method", "line"], (0..).zip(nodes).map(|(at, node)| [at, node.method, node.line]));
+    columns.push(kinds("kind", nodes.iter().map(|node| node.kind)));
+    vec![("methods", methods), ("nodes", columns)]
+}
+
+fn edges(Program { edges, .. }: &Program) -> (&'static str, Vec<Column>) {
+    let rows = (0..).zip(edges).map(|(at, edge)| [at, edge.from, edge.to, edge.variables]);
+    let mut columns = matrix(["edge", "from", "to", "variables"], rows);
+    columns.push(kinds("kind", edges.iter().map(|edge| edge.kind)));
+    ("edges", columns)
+}
+
+fn traces(coverage: &Coverage, numbering: &Numbering) -> Tables {
+    let traces = || (0..).zip(numbering.arrange(&coverage.traces));
+    let taken = traces().flat_map(|(test, trace)| trace.edges.iter().map(move |hit| [test, hit.0, hit.1]));
+    let entered =
+        traces().flat_map(|(test, trace)| (0..).zip(&trace.method_order).map(move |(step, &node)| [test, step, node]));
+    vec![
+        ("edge_coverage", matrix(["test", "edge", "count"], taken)),
+        ("entries", matrix(["test", "step", "node"], entered)),
+    ]
+}
+
+fn mutants(kills: &Kills, numbering: &Numbering) -> Tables {
+    let all: Vec<&Mutant> = kills.by_method.iter().flatten().collect();
+    let pairs = |tests: fn(&Mutant) -> &[TestIndex]| {
+        let rows =
+            (0..).zip(&all).flat_map(|(at, mutant)| numbering.numbers_of(tests(mutant)).map(move |test| [at, test]));
+        matrix(["mutant", "test"], rows)
+    };
+    let nodes = (0..).zip(&all).flat_map(|(at, mutant)| mutant.nodes.iter().map(move |&node| [at, node]));
+    let mutants = vec![
+        numbers("mutant", 0..all.len() as u32),
+        text("operator", all.iter().map(|mutant| &mutant.operator)),
+        flags("killers_known", all.iter().map(|mutant| mutant.killers.is_some())),
+    ];
+    vec![
+        ("mutants", mutants),
+        ("mutant_nodes", matrix(["mutant", "node"], nodes)),
+        ("mutant_coverage", pairs(|mutant| &mutant.covering)),
+        ("kills", pairs(|mutant| mutant.killers.as_deref().unwrap_or_default())),
+    ]
+}

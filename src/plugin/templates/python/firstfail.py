@@ -1,0 +1,119 @@
+"""Speaks firstfail's protocol, version 1, so that a prioritizer is one function. Tables need `pip install pyarrow`."""
+
+from __future__ import annotations
+
+import importlib
+import json
+import os
+import random
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+try:
+    # Imported at the start, which is not timed.
+    parquet: Any = importlib.import_module("pyarrow.parquet")
+except ImportError:
+    parquet = None
+
+Message = dict[str, Any]
+
+
+class Suite:
+    """What is known of one project. Evidence that `serve` did not ask for is empty."""
+
+    def __init__(self, sent: Message, request: Message) -> None:
+        # The numbers to order. They are drawn at random, so a stable sort breaks ties fairly.
+        self.tests: list[int] = list(range(sent["tests"]))
+        # By test: "durations" gives its seconds, and "coverage" how many statements it executes.
+        self.seconds: list[float] = sent["seconds"] or []
+        self.statements: list[int] = sent["statements"] or []
+        # "diff": the nodes of each edit under test.
+        self.diff: list[list[int]] = []
+        # "history": the earlier CI cycles, oldest first, each a list of {"test", "seconds", "failed"}.
+        self.past: list[list[Message]] = []
+        # The folder that `train` fills, and `order` reads.
+        self.model: Path = Path(request["model"] or os.devnull)
+        self.parameters: Message = request["parameters"]
+        self.seed: int = request["seed"]
+        # In training alone.
+        self.family: str | None = sent["family"]
+        # The Parquet file of each table.
+        self.paths: dict[str, str] = sent["tables"]
+        self._tables: dict[str, Any] = {}
+
+    def table(self, name: str) -> Any:
+        """A pyarrow Table, such as "coverage", "edges", "kills" or "features"; in training also "failures"."""
+        if name not in self.paths:
+            raise LookupError(f"no table {name!r} was sent, only {sorted(self.paths)}; add its evidence to `needs`")
+        if parquet is None:
+            raise ImportError(
+                f"tables are read with pyarrow; install it with `{sys.executable} -m pip install pyarrow`"
+            )
+        if name not in self._tables:
+            self._tables[name] = parquet.ParquetFile(self.paths[name]).read(use_threads=False)
+        return self._tables[name]
+
+    def rows(self, name: str, *columns: str) -> Iterable[tuple[Any, ...]]:
+        """Some columns of a table, a tuple for each row."""
+        return zip(*(self.table(name).column(column).to_pylist() for column in columns))
+
+    @cached_property
+    def covered(self) -> list[set[int]]:
+        """By test: the nodes that it executes."""
+        nodes: list[set[int]] = [set() for _ in self.statements]
+        for test, node in self.rows("coverage", "test", "node"):
+            nodes[test].add(node)
+        return nodes
+
+
+def serve(
+    order: Callable[[Suite], Iterable[int]],
+    *,
+    needs: Sequence[str] = (),
+    wants: Sequence[str] = (),
+    prepare: Callable[[Suite], object] | None = None,
+    train: Callable[[list[Suite], list[Suite], Path], object] | None = None,
+    parameters: Message | None = None,
+    version: str | None = None,
+) -> None:
+    """Answers firstfail until it has no more to ask.
+
+    `needs` and `wants` name evidence: durations, coverage, traces, graph, mutants, tokens, features, diff, history.
+    `prepare` does the work that all of a suite's orders share. `train(examples, validation, folder)` saves a model.
+    `parameters` are those that a study may set, with their defaults.
+    """
+    if sys.stdin.isatty():
+        sys.exit("firstfail starts this program itself: run `firstfail run study.toml`")
+    # Whatever else is printed goes to standard error, where it cannot pass for an answer.
+    sys.stdout.flush()
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    for line in sys.stdin:
+        request: Message = json.loads(line)
+        answer: Message = {"id": request["id"]}
+        if request["type"] == "hello":
+            answer.update(protocol=1, needs=needs, wants=wants, trains=train is not None)
+            answer.update(parameters=parameters or {}, version=version)
+        elif request["type"] == "train" and train:
+            random.seed(request["seed"])
+            examples, validation = (
+                [Suite(sent, request) for sent in request[key]] for key in ("examples", "validation")
+            )
+            train(examples, validation, Path(request["model"]))
+        elif request["type"] == "suite":
+            suite, count = Suite(request["suite"], request), request["suite"]["tests"]
+            random.seed(suite.seed)
+            if prepare:
+                prepare(suite)
+        elif request["type"] == "learn":
+            suite.past.append(request["runs"])
+        elif request["type"] == "order":
+            # Afresh for each order, which `order` may then change as it likes.
+            suite.tests, suite.diff = request["tests"] or list(range(count)), request["diff"] or []
+            random.seed(f"{suite.seed} {len(suite.past)}")
+            answer["order"] = [int(test) for test in order(suite)]
+        print(json.dumps(answer), file=answers, flush=True)

@@ -1,0 +1,63 @@
+//! Speaks firstfail's protocol, version 1. Print your own messages with `eprintln!`.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::path::PathBuf;
+
+use parquet::file::reader::{FileReader, SerializedFileReader};
+use parquet::record::RowAccessor;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+pub type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
+
+#[derive(Default, Deserialize)]
+#[allow(dead_code)]
+pub struct Suite {
+    pub tests: usize,
+    /// By test, with `durations`.
+    pub seconds: Option<Vec<f64>>,
+    /// By test, with `coverage`.
+    pub statements: Option<Vec<u32>>,
+    /// The Parquet file of each table.
+    pub tables: HashMap<String, PathBuf>,
+}
+
+impl Suite {
+    /// Two columns of whole numbers.
+    pub fn pairs(&self, table: &str, columns: [&str; 2]) -> Result<Vec<[usize; 2]>> {
+        let path = self.tables.get(table).ok_or(format!("no table `{table}` was sent; add its evidence to NEEDS"))?;
+        let reader = SerializedFileReader::new(File::open(path)?)?;
+        let names = reader.metadata().file_metadata().schema_descr().columns();
+        let find = |name| names.iter().position(|own| own.name() == name).ok_or(format!("no column `{name}`"));
+        let (first, second) = (find(columns[0])?, find(columns[1])?);
+        let mut pairs = Vec::new();
+        for row in reader.get_row_iter(None)? {
+            let row = row?;
+            pairs.push([row.get_uint(first)? as usize, row.get_uint(second)? as usize]);
+        }
+        Ok(pairs)
+    }
+}
+
+/// `order` gets the suite, the tests to order, and the nodes of each edit under test.
+pub fn serve(needs: &[&str], order: impl Fn(&Suite, Vec<usize>, &[Vec<usize>]) -> Result<Vec<usize>>) -> Result<()> {
+    let mut suite = Suite::default();
+    for line in std::io::stdin().lines() {
+        let request: Value = serde_json::from_str(&line?)?;
+        let mut answer = json!({});
+        match request["type"].as_str() {
+            Some("hello") => answer = json!({ "protocol": 1, "needs": needs, "version": env!("CARGO_PKG_VERSION") }),
+            Some("suite") => suite = Suite::deserialize(&request["suite"])?,
+            Some("order") => {
+                let tests = Option::deserialize(&request["tests"])?.unwrap_or_else(|| (0..suite.tests).collect());
+                let diff: Vec<Vec<usize>> = Option::deserialize(&request["diff"])?.unwrap_or_default();
+                answer["order"] = json!(order(&suite, tests, &diff)?);
+            }
+            _ => {}
+        }
+        answer["id"] = request["id"].clone();
+        println!("{answer}");
+    }
+    Ok(())
+}

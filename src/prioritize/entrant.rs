@@ -1,0 +1,77 @@
+//! A method from outside: a program, or a folder of ready-made orders.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+
+use super::method::Approach;
+use super::parameters::Parameters;
+use crate::cache::Key;
+use crate::episode::{Need, Setting};
+use crate::plugin::messages::{Declaration, Evidence};
+use crate::plugin::{Footprint, Program};
+
+#[derive(Clone, Debug)]
+pub enum Entrant {
+    Program(Arc<Program>),
+    Orders(PathBuf, Arc<Footprint>),
+}
+
+impl Entrant {
+    pub fn footprint(&self) -> &Footprint {
+        match self {
+            Self::Program(program) => &program.footprint,
+            Self::Orders(_, footprint) => footprint,
+        }
+    }
+
+    pub fn key(&self) -> Key {
+        match self {
+            Self::Program(program) => program.key(),
+            Self::Orders(_, footprint) => Key::default().with("orders", &footprint.checksums),
+        }
+    }
+
+    /// `None` for orders, and for a program that failed to make one.
+    pub fn declaration(&self) -> Option<&Declaration> {
+        let Self::Program(program) = self else { return None };
+        program.declaration.as_ref().ok()
+    }
+
+    pub(super) fn needs(&self) -> Vec<Need> {
+        self.declaration().iter().flat_map(|own| &own.needs).filter_map(|evidence| evidence.of_subject()).collect()
+    }
+
+    pub(super) fn reads_mutants(&self) -> bool {
+        self.declaration().is_some_and(|own| own.asks_for(Evidence::Mutants))
+    }
+
+    pub(super) fn build(&self, setting: Setting, parameters: &mut Parameters) -> Result<Approach> {
+        match (self, self.declaration()) {
+            (_, Some(own)) => own.parameters.iter().try_for_each(|(key, default)| parameters.like(key, default))?,
+            (Self::Program(_), None) => parameters.accept_all(),
+            (Self::Orders(..), None) => {}
+        }
+        // On a history a program learns as the cycles pass.
+        let trains = setting != Setting::History && self.declaration().is_some_and(|own| own.trains);
+        Ok(Approach::Entered { entrant: self.clone(), trains })
+    }
+
+    pub(super) fn check_setting(&self, name: &str, setting: Setting, remedy: &str) -> Result<()> {
+        let Some(own) = self.declaration() else { return Ok(()) };
+        if setting != Setting::History {
+            ensure!(
+                !own.needs.contains(&Evidence::History),
+                "`{name}` needs earlier CI cycles; use it in setting `history`"
+            );
+            ensure!(setting.knows_change() || !own.needs.contains(&Evidence::Diff), "`{name}` needs a diff; {remedy}");
+            return Ok(());
+        }
+        if let Some(need) = own.needs.iter().find(|need| ![Evidence::History, Evidence::Durations].contains(need)) {
+            bail!("`{name}` needs `{}`, which setting `history` does not give; let it only want that", need.name());
+        }
+        ensure!(own.asks_for(Evidence::History), "`{name}` cannot order by a CI history; let it declare `history`");
+        Ok(())
+    }
+}

@@ -1,0 +1,60 @@
+//! A history's `run.json`: one run's means, and where and with what it was made.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Snapshot {
+    pub format_version: u32,
+    pub quick: bool,
+    /// RFC 3339.
+    pub time: String,
+    pub commit: Option<String>,
+    pub uncommitted_changes: bool,
+    pub machine: Machine,
+    /// Of firstfail, its compiler, the study, the entrants, and the subjects.
+    pub versions: BTreeMap<String, String>,
+    pub failed_rows: usize,
+    pub levels: Vec<Level>,
+    pub paces: Vec<Pace>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Machine {
+    pub name: String,
+    pub system: String,
+    pub processor: String,
+    pub cores: usize,
+    pub memory_mb: u64,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Level {
+    pub dataset: String,
+    pub setting: String,
+    pub method: String,
+    pub apfd: f64,
+    pub episodes: usize,
+    pub episodes_digest: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Pace {
+    pub setting: String,
+    pub method: String,
+    /// Ranking time over the reference's, as a mean over subjects.
+    pub ratio: f64,
+    pub subjects_digest: String,
+}
+
+impl Snapshot {
+    pub fn short_commit(&self) -> String {
+        let mark = if self.uncommitted_changes { "+" } else { "" };
+        let is_hash = |commit: &str| commit.len() >= 40 && commit.chars().all(|c| c.is_ascii_hexdigit());
+        self.commit
+            .iter()
+            .map(|commit| format!("{}{mark}", if is_hash(commit) { &commit[..10] } else { commit }))
+            .collect()
+    }
+}

@@ -1,0 +1,68 @@
+//! `gate OLD NEW --accept`: keeps a copy of the new run beside the old one, which it then stands in for.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use flate2::Compression;
+use flate2::write::GzEncoder;
+use serde::{Deserialize, Serialize};
+
+use super::speed;
+use crate::files;
+use crate::formats::speeds;
+
+const FORMAT_VERSION: u32 = 1;
+const PIN: &str = "pin.json";
+pub const SCORES: &str = "scores.csv.gz";
+
+#[derive(Serialize, Deserialize)]
+struct Pin {
+    format_version: u32,
+    /// The old scores' SHA-256. Once they are replaced, the pin no longer applies.
+    instead_of: String,
+}
+
+fn folder_for(old: &Path) -> PathBuf {
+    old.with_added_extension("accepted")
+}
+
+/// The accepted scores that stand in for these, if there are any.
+pub fn standing_in(old: &Path) -> Result<Option<PathBuf>> {
+    let folder = folder_for(old);
+    if !folder.join(PIN).exists() {
+        return Ok(None);
+    }
+    let pin: Pin =
+        files::read_versioned(&folder.join(PIN), "pin", FORMAT_VERSION, "remove its folder, and accept a run again")?;
+    Ok((pin.instead_of == files::sha256_of(old)?).then(|| folder.join(SCORES)))
+}
+
+pub fn accept(old: &Path, new: &Path) -> Result<PathBuf> {
+    let (folder, pin) = (folder_for(old), Pin { format_version: FORMAT_VERSION, instead_of: files::sha256_of(old)? });
+    ensure!(
+        !folder.exists() || folder.join(PIN).exists(),
+        "{} is not from --accept, and would be lost; move it",
+        folder.display()
+    );
+    files::replace_folder(&folder, |fresh| {
+        copy_scores(new, fresh)?;
+        files::write_json(&fresh.join(PIN), &pin)
+    })?;
+    Ok(folder)
+}
+
+/// With their speeds.
+pub fn copy_scores(scores: &Path, to: &Path) -> Result<()> {
+    let mut bytes = files::read(scores)?;
+    // The reader tells a packed file by its content, so one that is packed in any way is kept as it is.
+    if files::plain_name(scores) == scores.file_name().unwrap_or_default().to_string_lossy() {
+        let mut packed = GzEncoder::new(Vec::new(), Compression::new(3));
+        packed.write_all(&bytes)?;
+        bytes = packed.finish()?;
+    }
+    files::write(&to.join(SCORES), bytes)?;
+    speed::file_beside(scores)
+        .into_iter()
+        .try_for_each(|path| files::write(&to.join(speeds::FILE), files::read(&path)?))
+}

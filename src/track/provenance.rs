@@ -1,0 +1,99 @@
+//! Makes a run's snapshot: its means, with the commit, the machine and the versions.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::process::{Command, Stdio};
+
+use anyhow::Result;
+use itertools::Itertools;
+use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
+
+use super::{by_row, speed};
+use crate::cache::Key;
+use crate::evaluate::mean;
+use crate::formats::{scores, speeds};
+use crate::report::record::{Record, scores_path};
+use crate::report::snapshot::{Level, Machine, Pace, Snapshot};
+use crate::workers;
+
+pub const FORMAT_VERSION: u32 = 1;
+
+/// Without a `commit`, that of the repository which holds the study, or else this folder.
+pub fn snapshot(run: &Path, record: &Record, commit: Option<&str>) -> Result<Snapshot> {
+    let rows = scores::read(&scores_path(run), &["apfd"])?;
+    let levels = by_row(&rows).into_iter().filter_map(|((dataset, setting, method), episodes)| {
+        let (apfd, episodes_digest) =
+            (mean(episodes.values().filter_map(|pair| pair.value))?, digest(&episodes.keys().collect_vec()));
+        Some(Level { dataset, setting, method, apfd, episodes: episodes.len(), episodes_digest })
+    });
+    let speeds = speed::file_beside(&scores_path(run)).map(|path| speeds::read(&path)).transpose()?;
+    let paces = speed::timings(&speeds.unwrap_or_default()).into_iter().filter_map(|((setting, method), subjects)| {
+        mean(subjects.values().map(|timing| timing.seconds)).filter(|&seconds| seconds >= speed::SHORTEST_SECONDS)?;
+        let ratio = mean(subjects.values().map(|timing| timing.ratio))?;
+        Some(Pace { setting, method, ratio, subjects_digest: digest(&subjects.keys().collect_vec()) })
+    });
+    let of_study = record.source.as_ref().and_then(|source| Some(run.join(source.study.parent()?)));
+    let repository = of_study
+        .into_iter()
+        .chain([".".into()])
+        .find_map(|folder| Some((git(&folder, &["rev-parse", "HEAD"])?, folder)));
+    let repository = repository.filter(|_| commit.is_none());
+    let changes =
+        repository.as_ref().and_then(|found| git(&found.1, &["status", "--porcelain", "--untracked-files=no"]));
+    Ok(Snapshot {
+        format_version: FORMAT_VERSION,
+        quick: record.quick,
+        time: format!("{:.0}", jiff::Timestamp::now()),
+        commit: commit.map(String::from).or(repository.map(|found| found.0)),
+        uncommitted_changes: changes.is_some_and(|changes| !changes.is_empty()),
+        machine: machine(),
+        versions: versions(record),
+        failed_rows: rows.iter().filter(|row| row.error.is_some()).count(),
+        levels: levels.collect(),
+        paces: paces.collect(),
+    })
+}
+
+fn digest(value: &impl serde::Serialize) -> String {
+    format!("{:.8}", Key::default().with("", value).digest())
+}
+
+fn git(folder: &Path, arguments: &[&str]) -> Option<String> {
+    let output = Command::new("git")
+        .current_dir(folder)
+        .arg("--no-optional-locks")
+        .args(arguments)
+        .stdin(Stdio::null())
+        .output()
+        .ok()?;
+    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
+}
+
+fn machine() -> Machine {
+    let wanted =
+        RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()).with_memory(MemoryRefreshKind::nothing().with_ram());
+    let system = System::new_with_specifics(wanted);
+    let brand = system.cpus().first().map(|cpu| cpu.brand().trim().to_owned()).filter(|brand| !brand.is_empty());
+    Machine {
+        name: System::host_name().unwrap_or_default(),
+        system: System::long_os_version().unwrap_or_else(|| std::env::consts::OS.into()),
+        processor: brand.unwrap_or_else(|| std::env::consts::ARCH.into()),
+        cores: workers::cores(),
+        memory_mb: system.total_memory() / 1_000_000,
+    }
+}
+
+fn versions(record: &Record) -> BTreeMap<String, String> {
+    let ours = [
+        ("firstfail", format!("{} ({:.8})", record.firstfail, record.code)),
+        ("rustc", env!("FIRSTFAIL_RUSTC").split(' ').nth(1).unwrap_or_default().into()),
+        ("study", format!("{:.8}", record.sha256)),
+        ("subjects", digest(&record.subjects.iter().map(|subject| &subject.sha256).collect_vec())),
+    ];
+    let entrants = record.methods.iter().filter_map(|method| {
+        let entrant = method.entrant.as_ref()?;
+        let version = entrant.version.as_ref().map_or(String::new(), |version| format!("{version} "));
+        Some((format!("method {}", method.name.split('/').next()?), format!("{version}({:.8})", entrant.sha256)))
+    });
+    ours.into_iter().map(|(name, version)| (name.into(), version)).chain(entrants).collect()
+}

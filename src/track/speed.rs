@@ -1,0 +1,122 @@
+//! Ranking time as a ratio to a reference from the same run, so that the machine's own speed cancels.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use statrs::statistics::{Data, Median};
+
+use super::gate::Check;
+use crate::evaluate::mean;
+use crate::formats::scores;
+use crate::formats::speeds::{self, Speed};
+use crate::report::Cell;
+use crate::{files, names};
+
+/// A shorter ranking is mostly the noise of the clock and the caches.
+pub const SHORTEST_SECONDS: f64 = 0.002;
+
+pub struct SpeedRule {
+    pub most_slowdown: f64,
+    /// A method, in place of the fixed work of `speed.csv`.
+    pub reference: Option<String>,
+}
+
+impl SpeedRule {
+    pub fn in_words(&self) -> String {
+        format!(
+            "Old and new are ranking times as multiples of {} in the same run. A row is slower above a factor of {}, \
+             unless a ranking takes under {} ms.",
+            self.reference.as_ref().map_or("a fixed piece of work".into(), |method| format!("{method}'s")),
+            self.most_slowdown,
+            1e3 * SHORTEST_SECONDS
+        )
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Timing {
+    pub seconds: f64,
+    pub ratio: f64,
+}
+
+/// By setting and method, then by subject: the median over seeds.
+pub type Timings = BTreeMap<(String, String), BTreeMap<String, Timing>>;
+
+pub fn timings(speeds: &[Speed]) -> Timings {
+    let mut timings = Timings::new();
+    for ((setting, method, subject), seeds) in
+        speeds.iter().into_group_map_by(|speed| (&speed.setting, &speed.method, &speed.subject))
+    {
+        let median = |of: fn(&&Speed) -> f64| Data::new(seeds.iter().map(of).collect_vec()).median();
+        let timing = Timing {
+            seconds: median(|speed| speed.rank_seconds),
+            ratio: median(|speed| speed.rank_seconds / speed.reference_seconds),
+        };
+        timings.entry((setting.clone(), method.clone())).or_default().insert(subject.clone(), timing);
+    }
+    timings
+}
+
+/// The `speed.csv` of the same run. Scores under another name may be of any.
+pub fn file_beside(scores: &Path) -> Option<PathBuf> {
+    Some(scores.with_file_name(speeds::FILE)).filter(|path| files::plain_name(scores) == "scores.csv" && path.is_file())
+}
+
+pub fn compare(old: &Path, new: &Path, rule: &SpeedRule, notes: &mut Vec<String>) -> Result<Vec<Check>> {
+    let (before, after) = match (&rule.reference, file_beside(old).zip(file_beside(new))) {
+        (Some(method), _) => (against_method(old, method)?, against_method(new, method)?),
+        (None, Some((old, new))) => (speeds::read(&old)?, speeds::read(&new)?),
+        (None, None) => {
+            notes.push(format!(
+                "Speed is not gated: that needs a {} beside both runs' scores, or --reference.",
+                speeds::FILE
+            ));
+            return Ok(Vec::new());
+        }
+    };
+    let (before, after) = (timings(&before), timings(&after));
+    let check = |(row, old): (&(String, String), &BTreeMap<String, Timing>)| {
+        let pairs = old.iter().filter_map(|(subject, old)| Some((old, after.get(row)?.get(subject)?))).collect_vec();
+        let (old, new) = (mean(pairs.iter().map(|pair| pair.0.ratio))?, mean(pairs.iter().map(|pair| pair.1.ratio))?);
+        let (factor, is_skipped) = (new / old, mean(pairs.iter().map(|pair| pair.1.seconds))? < SHORTEST_SECONDS);
+        let failure =
+            (!is_skipped && factor > rule.most_slowdown).then(|| format!("ranking takes {factor:.2} times as long"));
+        let result = match (&failure, is_skipped) {
+            (Some(_), _) => "slower",
+            (_, true) => "too quick to time",
+            _ => "ok",
+        };
+        let shown = Some(factor).filter(|factor| factor.is_finite());
+        let cells =
+            vec![("Old", Cell::Number(old, 2)), ("New", Cell::Number(new, 2)), ("Factor", Cell::number(shown, 2))];
+        Some(Check { group: row.0.clone(), method: row.1.clone(), result, failure, is_skipped, cells })
+    };
+    Ok(before.iter().filter_map(check).collect())
+}
+
+fn against_method(path: &Path, reference: &str) -> Result<Vec<Speed>> {
+    let rows = scores::read(path, &["rank_seconds"])?;
+    let timed = rows.iter().filter(|row| row.error.is_none());
+    let timed = timed.filter_map(|row| Some(((&row.setting, &row.name.project, row.method.as_str()), row.values[0]?)));
+    let seconds: BTreeMap<_, f64> =
+        timed.into_group_map().into_iter().filter_map(|(name, times)| Some((name, mean(times)?))).collect();
+    if !seconds.keys().any(|name| name.2 == reference) {
+        return Err(names::unknown("timed method", reference, seconds.keys().map(|name| name.2)))
+            .with_context(|| path.display().to_string());
+    }
+    let speed = |(&(setting, subject, method), &rank_seconds): (&(&String, &String, &str), &f64)| {
+        let reference_seconds =
+            *seconds.get(&(setting, subject, reference)).filter(|&&own| own > 0.0 && method != reference)?;
+        Some(Speed {
+            setting: setting.clone(),
+            subject: subject.clone(),
+            method: method.into(),
+            seed: String::new(),
+            rank_seconds,
+            reference_seconds,
+        })
+    };
+    Ok(seconds.iter().filter_map(speed).collect())
+}

@@ -1,0 +1,136 @@
+//! The ways in for a new prioritizer, as the manual describes them.
+
+mod common;
+
+use std::path::Path;
+
+use common::*;
+
+/// The page's code blocks, each with the words after its opening fence.
+fn blocks(page: &str) -> Vec<(String, String)> {
+    let text = read(repository(), page);
+    text.split("```")
+        .skip(1)
+        .step_by(2)
+        .map(|block| block.split_once('\n').unwrap())
+        .map(|(kind, code)| (kind.into(), code.into()))
+        .collect()
+}
+
+fn has_no_failed_row(folder: &Path, run: &str) -> bool {
+    untimed(folder, run).iter().all(|row| row.last().unwrap().is_empty())
+}
+
+#[test]
+#[ignore = "needs Python, and PyPI for pyarrow"]
+fn the_tutorial_works_as_written() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut script = String::new();
+    for (kind, code) in blocks("docs/tutorial.md") {
+        match kind.as_str() {
+            "sh" => script += &code,
+            "python" => {
+                assert!(code.lines().filter(|line| !line.is_empty()).count() <= 10);
+                script += &format!("cat > prioritizer.py <<'END'\n{code}END\n");
+            }
+            _ => {}
+        }
+    }
+    let shown = ends_with(0, program(folder.path(), "bash").args(["-ec", &script]));
+    assert!(shown.contains("Would train 0 models, make 15 of 210 rankings"), "{shown}");
+    let (rare, table) = (folder.path().join("rare"), read(folder.path(), "rare/out/rare/tables/significance.csv"));
+    assert!(has_no_failed_row(&rare, "out/rare") && table.lines().count() == 1 + 13);
+    // The page's own table, but for the methods whose training rounds differently on another processor.
+    let printed = read(&rare, "out/rare/tables/significance.md").replace(' ', "");
+    let page = read(repository(), "docs/tutorial.md").replace(' ', "");
+    let quoted: Vec<&str> = page.lines().filter(|line| line.starts_with("|rare|")).collect();
+    assert!(!quoted.is_empty() && quoted.iter().all(|line| printed.contains(line)), "{printed}");
+}
+
+#[test]
+#[ignore = "needs Python with pyarrow"]
+fn the_python_helper_trains_reads_diffs_and_follows_a_history() {
+    let folder = tempfile::tempdir().unwrap();
+    succeeds(folder.path(), &["new", "mine"]);
+    let folder = &folder.path().join("mine");
+    let examples = blocks("docs/entering.md").into_iter().filter(|block| block.0 == "python").map(|block| block.1);
+    let mut study =
+        "seeds = [1]\nsubjects.development = ['bundled:commons-cli', 'bundled:commons-validator', 'ci']\n".to_owned();
+    for ((name, setting, rival), code) in
+        [("learner", "blind", "random"), ("near", "change", "change-coverage"), ("recent", "history", "random")]
+            .into_iter()
+            .zip(examples)
+    {
+        write(folder, &format!("{name}.py"), &code);
+        study += &format!(
+            "[methods.{name}]\ncommand = ['python3', '{name}.py']\n[[runs]]\nsettings = ['{setting}']\nmethods = ['{name}', '{rival}']\n"
+        );
+    }
+    let runs = (0..30).flat_map(|cycle| {
+        (0..20).map(move |test| format!("{cycle},t{test},1,{}\n", if test == 3 { "fail" } else { "pass" }))
+    });
+    write(folder, "ci.csv", &format!("cycle,test,seconds,verdict\n{}", runs.collect::<String>()));
+    succeeds(folder, &["import", "history", "ci.csv", "--out", "ci"]);
+    write(folder, "study.toml", &study);
+    succeeds(folder, &["run", "study.toml", "--out", "run"]);
+    assert!(has_no_failed_row(folder, "run") && !read(folder, "run/report.md").contains("remembers"));
+    let compared = json(folder, &["compare", "run", "--baseline", "random"]);
+    let lead = |method: &str| {
+        compared.as_array().unwrap().iter().find(|row| row["method"] == method).unwrap()["difference"].as_f64().unwrap()
+    };
+    assert!(lead("recent") > 0.3 && lead("learner") != 0.0);
+    assert_eq!(json(folder, &["compare", "run", "--baseline", "change-coverage"])[0]["method"], "near");
+}
+
+#[test]
+#[ignore = "builds a crate, with dependencies from the registry"]
+fn the_rust_scaffold_builds_and_beats_a_random_order() {
+    let folder = tempfile::tempdir().unwrap();
+    succeeds(folder.path(), &["new", "mine", "--language", "rust"]);
+    let study = read(folder.path(), "mine/study.toml");
+    write(
+        folder.path(),
+        "mine/study.toml",
+        &format!("{}[[runs]]\nmethods = ['random', 'mine']", study.split("[[runs]]").next().unwrap()),
+    );
+    let arguments = ["run", "mine/study.toml", "--subjects", "bundled:commons-cli", "--out", "run"];
+    // Optimizing its dependencies would take longer than all the rest.
+    ends_with(
+        0,
+        firstfail(folder.path(), &arguments).env("CARGO_PROFILE_RELEASE_OPT_LEVEL", "0").env_remove("CARGO_TARGET_DIR"),
+    );
+    assert!(has_no_failed_row(folder.path(), "run"));
+    assert!(json(folder.path(), &["compare", "run", "--baseline", "random"])[0]["difference"].as_f64() > Some(0.0));
+}
+
+#[test]
+fn new_overwrites_nothing_and_takes_no_built_in_name() {
+    let folder = tempfile::tempdir().unwrap();
+    assert!(succeeds(folder.path(), &["new", "my \"first\""]).contains("`my--first`"));
+    refuses(folder.path(), &["new", "my \"first\""], "is taken");
+    refuses(folder.path(), &["new", "gat"], "is a built-in method");
+}
+
+#[test]
+fn a_method_written_against_the_library_trains_and_is_swept_like_any_other() {
+    let folder = tempfile::tempdir().unwrap();
+    let example = Path::new(BINARY).with_file_name("examples/own_method");
+    assert!(example.exists(), "build it with `cargo build --release --examples`");
+    write(
+        folder.path(),
+        "study.toml",
+        &format!("{SMALL_STUDY}[[runs]]\nmethods = ['like-failers']\nsweep.scale = [0, 100]\n")
+            .replace("'sage']", "'coverage-total']"),
+    );
+    ends_with(0, program(folder.path(), &example).args(["run", "study.toml", "--out", "run"]));
+    let apfds = |method: &str| {
+        untimed(folder.path(), "run")
+            .into_iter()
+            .filter(|row| row[4] == method)
+            .map(|row| row[6].clone())
+            .collect::<Vec<_>>()
+    };
+    // Nearest to a size beyond every test's is the largest first.
+    assert!(!apfds("coverage-total").is_empty() && apfds("like-failers/scale=100") == apfds("coverage-total"));
+    assert!(has_no_failed_row(folder.path(), "run") && apfds("like-failers/scale=0") != apfds("coverage-total"));
+}
