@@ -36,7 +36,7 @@ fn the_gate_fails_on_a_drop_or_a_disappearance_and_on_nothing_else() {
         assert!(succeeds(folder, &gate).starts_with("# The gate passes"));
     }
     fails(folder, &[&gate[..], &["--least-effect", "0.001"]].concat(), "regressed");
-    new(&|_, episode| Some(if episode % 2 == 0 { 0.17 } else { -0.2 }));
+    new(&|_, episode| Some((episode * 7 % 20) as f64 / 50.0 - 0.21));
     succeeds(folder, &gate);
 
     new(&|method, _| Some(if method == "base" { 0.0 } else { -0.03 }));
@@ -226,7 +226,7 @@ fn the_workflow_for_users_collects_runs_and_gates_their_project() {
 fn the_schema_accepts_our_studies_and_refuses_a_misspelt_key() {
     let script = "import glob, json, jsonschema, tomllib
 check = jsonschema.Draft7Validator(json.load(open('docs/study.schema.json')))
-studies = [study for path in glob.glob('experiments/*.toml') if 'runs' in (study := tomllib.load(open(path, 'rb')))]
+studies = [tomllib.loads(text) for path in glob.glob('experiments/*.toml') if '[[runs]]' in (text := open(path).read())]
 for study in studies: check.validate(study)
 print(len(studies) > 4, check.is_valid({'seed': [1]}), check.is_valid({'runs': [{'methods': [], 'settings': ['blnd']}]}))";
     assert_eq!(python(script, &[]).trim(), "True False False");
