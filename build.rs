@@ -12,8 +12,10 @@ fn main() -> io::Result<()> {
     }
     let mut hasher = DefaultHasher::new();
     CODE.iter().map(Path::new).filter(|path| path.exists()).try_for_each(|path| hash(path, &mut hasher))?;
-    println!("cargo::rustc-env=FIRSTFAIL_CODE={:016x}", hasher.finish());
     let rustc = std::process::Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into())).arg("-V").output()?;
+    // These decide the times that are stored with the scores.
+    (&rustc.stdout, std::env::var("OPT_LEVEL").ok()).hash(&mut hasher);
+    println!("cargo::rustc-env=FIRSTFAIL_CODE={:016x}", hasher.finish());
     println!("cargo::rustc-env=FIRSTFAIL_RUSTC={}", String::from_utf8_lossy(&rustc.stdout).trim());
     Ok(())
 }

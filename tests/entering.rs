@@ -134,3 +134,33 @@ fn a_method_written_against_the_library_trains_and_is_swept_like_any_other() {
     assert!(!apfds("coverage-total").is_empty() && apfds("like-failers/scale=100") == apfds("coverage-total"));
     assert!(has_no_failed_row(folder.path(), "run") && apfds("like-failers/scale=0") != apfds("coverage-total"));
 }
+
+#[test]
+#[ignore = "needs Python"]
+fn a_mistake_in_python_is_told_with_its_line_and_remedy() {
+    let folder = tempfile::tempdir().unwrap();
+    succeeds(folder.path(), &["new", "mine"]);
+    let folder = &folder.path().join("mine");
+    write(
+        folder,
+        "study.toml",
+        "subjects.development = ['bundled:commons-csv']\nmethods.mine.command = ['python3', 'mine.py']\n[[runs]]\nmethods = ['mine']",
+    );
+    let cases = [
+        (
+            "serve(lambda suite: [suite.seconds[0]])",
+            "mine.py:2: LookupError: no durations came; add 'durations' to `needs`",
+        ),
+        ("serve(lambda suite: None)", "`order` must return the tests' numbers"),
+        ("serve(lambda suite: [0.5], needs='coverage')", "not [0.5]"),
+        ("pass", "never called serve"),
+        ("print({'seen': 1}, end=''); serve(lambda suite: suite.tests)", "{'seen': 1}"),
+    ];
+    for (code, expected) in cases {
+        write(folder, "mine.py", &format!("from firstfail import serve\n{code}"));
+        let output = firstfail(folder, &["run", "study.toml", "--out", "run", "--verbose"]).output().unwrap();
+        let messages = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success() && messages.contains(expected), "{messages}");
+        assert_eq!(has_no_failed_row(folder, "run"), code.starts_with("print"));
+    }
+}

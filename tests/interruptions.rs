@@ -79,6 +79,22 @@ fn runs_side_by_side_share_a_cache_a_folder_and_a_history() {
 }
 
 #[test]
+fn two_studies_that_share_a_folder_keep_their_histories_apart() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, studies) = (folder.path(), ["cost", "random"]);
+    for name in studies {
+        write(folder, name, &format!("subjects.development = ['bundled:commons-csv']\n[[runs]]\nmethods = ['{name}']"));
+    }
+    for round in 1..=5 {
+        let runs = studies.map(|name| start(folder, &["run", name, "--out", "run", "--state", "state"]));
+        assert!(runs.map(|mut run| run.wait().unwrap().success()) == [true; 2]);
+        for name in studies {
+            assert!(read(folder, &format!("state/{name}/runs/0000{round}/speed.csv")).contains(&format!(",{name},")));
+        }
+    }
+}
+
+#[test]
 fn a_killed_run_leaves_no_process_of_a_program_and_none_of_its_tables() {
     for name in ["KILL", "INT"] {
         let folder = tempfile::tempdir().unwrap();

@@ -47,6 +47,10 @@ fn the_gate_fails_on_a_drop_or_a_disappearance_and_on_nothing_else() {
     assert_eq!((&junit["tests"], &junit["failed"]), (&2.into(), &1.into()));
     refuses(folder, &[&gate[..], &["--markdown", "old.csv"]].concat(), "would be overwritten");
 
+    refuses(folder, &[&gate[..], &["--least-effect", "1"]].concat(), "is a fraction");
+    new(&|_, _| Some(60.0));
+    refuses(folder, &gate, "new.csv has `apfd` in percent");
+
     new(&|_, episode| (episode != 7).then_some(0.1));
     fails(folder, &gate, "1 of 60 episodes have vanished, such as e7 of p1");
     succeeds(folder, &["gate", "new.csv", "old.csv", "--least-effect", "0.2"]);
@@ -89,6 +93,11 @@ fn speed_is_judged_against_the_reference_of_each_run() {
         fails(folder, &[&["gate", "old", "slow-method"], flags].concat(), "takes 3.00 times as long");
     }
     succeeds(folder, &["gate", "old", "slow-method", "--no-speed"]);
+    for name in ["old/scores.csv", "slow-method/scores.csv"] {
+        let moved = |line: &str| if line.contains("<a|b>") { line.replace("blind", "change") } else { line.into() };
+        write(folder, name, &read(folder, name).lines().map(|line| moved(line) + "\n").collect::<String>());
+    }
+    fails(folder, &["gate", "old", "slow-method", "--reference", "base"], "in change: ranking takes 3.00 times");
 }
 
 #[test]
@@ -127,7 +136,12 @@ fn a_history_marks_the_run_that_got_worse_and_its_gate_fails_until_that_is_accep
     run("base = 'cost'", "fifth");
     assert!(succeeds(folder, &gate).contains("run 5 with run 4"));
     run("command = ['false']", "sixth");
-    fails(folder, &gate, "it now fails on");
+    fails(folder, &gate, "it fails on");
+
+    succeeds(folder, &["history", "--state", "broken", "--add", "out/study"]);
+    fails(folder, &["gate", "--state", "broken"], "it fails on");
+    succeeds(folder, &["gate", "--state", "broken", "--accept"]);
+    succeeds(folder, &["gate", "--state", "broken"]);
 
     write(folder, "state/study/runs/00002/run.json", r#"{"format_version": 2}"#);
     refuses(folder, &["run", "study.toml", "--state", "state"], "history format 2, and this firstfail reads up to 1");

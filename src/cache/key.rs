@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files;
 
-/// A digest of firstfail's sources and its dependencies' versions.
+/// A digest of firstfail's sources, its dependencies' versions, and how it was compiled.
 pub const CODE: &str = env!("FIRSTFAIL_CODE");
 pub(super) const DIGEST_LENGTH: usize = 32;
 

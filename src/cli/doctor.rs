@@ -46,7 +46,7 @@ pub fn run(options: &Options) -> Verdict {
     let for_data = std::env::var_os("FIRSTFAIL_PYTHON").unwrap_or("python3".into());
     let module = |python: &OsStr, name: &str| {
         let script = format!("import {name}; print({name}.__version__)");
-        first_line(python, &["-c", &script], &format!("run `{} -m pip install {name}`", python.display()))
+        first_line(python, &["-c", &script], &format!("run: {} -m pip install {name}", python.display()))
     };
     let tool = |name: &str, remedy: &str| first_line(name.as_ref(), &["--version"], remedy);
     let mut checks = vec![
@@ -63,7 +63,7 @@ pub fn run(options: &Options) -> Verdict {
         (Use::Python, "pyarrow", module("python3".as_ref(), "pyarrow")),
         (Use::Rust, "cargo", tool("cargo", "install Rust with rustup")),
         (Use::Schedule, "git", tool("git", "install git")),
-        (Use::Schedule, "just", tool("just", "run `cargo install --locked just`")),
+        (Use::Schedule, "just", tool("just", "run: cargo install --locked just")),
     ];
     checks.extend(slurm::TOOLS.map(|name| (Use::Slurm, name, tool(name, "run on a Slurm cluster's login node"))));
     checks.retain(|check| options.uses.is_empty() || options.uses.contains(&check.0));
@@ -107,11 +107,11 @@ fn first_line(program: &OsStr, arguments: &[&str], remedy: &str) -> Result<Strin
     ensure!(status.success(), "{remedy}");
     let mut text = Vec::new();
     child.stdout.take().context("it has no output")?.read_to_end(&mut text)?;
-    Ok(console_free(String::from_utf8_lossy(&text).lines().next().unwrap_or_default()))
+    Ok(without_colours(String::from_utf8_lossy(&text).lines().next().unwrap_or_default()))
 }
 
 /// Maven colours its version even in a pipe.
-fn console_free(line: &str) -> String {
+fn without_colours(line: &str) -> String {
     let mut parts = line.split('\x1b');
     let first = parts.next().unwrap_or_default();
     parts.fold(first.to_owned(), |text, part| text + part.split_once('m').map_or(part, |code| code.1))

@@ -15,6 +15,7 @@ use crate::track::pin;
 use crate::track::speed::SpeedRule;
 
 #[derive(Args)]
+#[command(override_usage = "firstfail gate [OPTIONS] <OLD> <NEW>\n       firstfail gate [OPTIONS] --state <DIR>")]
 pub struct Options {
     /// The baseline: a scores.csv, plain or gzipped, or the folder of a run
     #[arg(required_unless_present = "state", requires = "new")]
@@ -79,11 +80,16 @@ pub fn run(options: &Options) -> Result<Verdict> {
 fn of_history(history: &History, rules: &Rules, accept: bool) -> Result<Findings> {
     let latest = history.latest()?;
     let pinned = history.pinned()?.unwrap_or(latest);
-    let mut findings = gate::compare(&history.scores(pinned)?, &history.scores(latest)?, rules)?;
+    let mut findings =
+        gate::compare(&history.scores(pinned)?, &history.scores(latest)?, rules, history.has_accepted_run())?;
     findings.notes.push(match pinned == latest {
         true => format!("Run {latest} is the baseline itself; later runs are compared with it."),
         false => format!("This compares run {latest} with run {pinned}."),
     });
+    let (old, new) = (history.snapshot(pinned)?.machine.processor, history.snapshot(latest)?.machine.processor);
+    findings.notes.extend(
+        (old != new).then(|| format!("The processor was {old}, and is {new}, which alone can move a learned method.")),
+    );
     if accept {
         history.pin(latest)?;
         findings.notes.push(format!("Run {latest} is now pinned."));
@@ -99,7 +105,7 @@ fn of_files(options: &Options, rules: &Rules) -> Result<Findings> {
         ensure!(!is_input, "{} holds scores, and would be overwritten; name another file", output.display());
     }
     let accepted = pin::standing_in(&old)?;
-    let mut findings = gate::compare(accepted.as_ref().unwrap_or(&old), &new, rules)?;
+    let mut findings = gate::compare(accepted.as_ref().unwrap_or(&old), &new, rules, true)?;
     if options.accept {
         let folder = pin::accept(&old, &new)?;
         findings.notes.push(format!(

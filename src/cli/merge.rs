@@ -23,6 +23,5 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<String> {
-    let (out, shown) = crate::experiment::merge(&options.shards, options.out.as_deref(), options.gzip)?;
-    Ok(run::closing(&shown, &out) + &options.keeping.add(&out)?)
+    run::finish(&crate::experiment::merge(&options.shards, options.out.as_deref(), options.gzip)?, &options.keeping)
 }

@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum};
 use super::{cache, history};
 use crate::cache::Cache;
 use crate::experiment::slurm::Slurm;
-use crate::experiment::{self, Due, Part, Plan, Request};
+use crate::experiment::{self, Due, Part, Plan, Published, Request};
 use crate::report::record::run_name;
 use crate::report::{Cell, Table, markdown_table};
 
@@ -37,6 +37,9 @@ pub struct Options {
     /// Compute everything, and keep nothing
     #[arg(long)]
     no_cache: bool,
+    /// Show what entered programs print
+    #[arg(long, short)]
+    verbose: bool,
     #[command(flatten)]
     keeping: history::Keeping,
     /// Do part I of N, from 1/N to N/N, and write one file for `merge`
@@ -78,11 +81,14 @@ enum Executor {
 
 impl Options {
     fn plan(&self, study: &Path, own_methods: &[String], cache: &Cache) -> Result<(Plan, PathBuf)> {
+        let inside = study.join("study.toml");
+        ensure!(!inside.is_file(), "{} is a folder; give {}", study.display(), inside.display());
         let request = Request {
             study: study.into(),
             quick: self.quick,
             subjects: self.subjects.clone(),
             own_methods: own_methods.into(),
+            verbose: self.verbose,
         };
         let plan = Plan::load(&request, cache)?;
         let out = self.out.clone().unwrap_or_else(|| experiment::usual_out(&plan.name, self.quick));
@@ -117,8 +123,11 @@ pub fn run(study: &Path, options: &Options, own_methods: &[String]) -> Result<St
         return Ok(format!("Shard {part} is {}; `firstfail merge` joins all {}\n", path.display(), part.count));
     }
     options.keeping.prepare(&run_name(&plan.name, options.quick))?;
-    let shown = experiment::run(&plan, &out, &execution, &cache)?;
-    Ok(closing(&shown, &out) + &options.keeping.add(&out)?)
+    finish(&experiment::run(&plan, &out, &execution, &cache)?, &options.keeping)
+}
+
+pub fn finish(run: &Published, keeping: &history::Keeping) -> Result<String> {
+    Ok(closing(&run.shown, &run.folder) + &keeping.add(&run.folder)?)
 }
 
 fn forecast(due: Option<Vec<Due>>, rankings: usize) -> String {
@@ -147,14 +156,14 @@ fn forecast(due: Option<Vec<Due>>, rankings: usize) -> String {
 pub fn check(study: &Path, options: &Options, own_methods: &[String]) -> Result<String> {
     options.execution()?;
     let (plan, out) = options.plan(study, own_methods, &options.cache().read_only())?;
-    plan.check(&out)?;
-    Ok(format!("{} is ready to run\n", study.display()))
+    let watched = plan.check(&out)?;
+    Ok(format!("{watched}{} is ready to run\n", study.display()))
 }
 
 pub fn report(folder: &Path) -> Result<String> {
     Ok(closing(&crate::report::write(folder)?, folder))
 }
 
-pub fn closing(first_table: &str, folder: &Path) -> String {
+fn closing(first_table: &str, folder: &Path) -> String {
     format!("{first_table}\nThe report is {}\n", folder.join("report.html").display())
 }

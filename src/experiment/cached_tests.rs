@@ -148,7 +148,7 @@ fn merged_shards_are_the_whole_run() {
     // Twenty shards leave some with nothing to do.
     for count in [3, 20] {
         let shards = (1..=count).rev().map(|index| shard(&path, index, count, "shards")).collect_vec();
-        let out = merge(&shards, Some(&folder.path().join("merged")), false).unwrap().0;
+        let out = merge(&shards, Some(&folder.path().join("merged")), false).unwrap().folder;
         assert!(untimed(scores::read(&out.join("scores.csv"), &scores::METRICS).unwrap()) == untimed(whole.clone()));
         let merged = Record::load(&out).unwrap();
         assert_eq!(format!("{:?}", merged.exhibits), format!("{:?}", record.exhibits));

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use toml::{Table, Value};
 
 use super::entrants::{self, Entering};
+use super::plan::Request;
 use super::sources;
 use super::study::RawPart;
 use crate::cache::Cache;
@@ -28,9 +29,9 @@ pub fn tuned() -> Result<Methods> {
 }
 
 impl Methods {
-    /// Finds each entrant, and asks each program what it needs. `own` names the methods compiled into this binary.
-    pub fn admit_entrants(mut self, own: &[String], cache: &Cache) -> Result<Catalogue> {
-        for name in own {
+    /// Finds each entrant, and asks each program what it needs.
+    pub fn admit_entrants(mut self, request: &Request, cache: &Cache) -> Result<Catalogue> {
+        for name in &request.own_methods {
             self.entering.entry(name.clone()).or_default();
         }
         for (name, entering) in &self.entering {
@@ -38,7 +39,7 @@ impl Methods {
             if definition.place.is_empty() {
                 definition.place = "this program's own methods".into();
             }
-            definition.entrant = Some(entering.admit(name, own.contains(name), &self.read, cache)?);
+            definition.entrant = Some(entering.admit(name, request, &self.read, cache)?);
         }
         Ok(self.catalogue)
     }
@@ -54,6 +55,9 @@ impl Methods {
                 match (key.as_str(), value) {
                     (key, _) if entrants::KEYS.contains(&key) => {
                         self.entering.entry(name.clone()).or_default().set(key, located, &file.path)
+                    }
+                    (key, _) if let Some(meant) = entrants::misspelt(key) => {
+                        bail!("{}: unknown key `{key}`; did you mean `{meant}`?", located.place)
                     }
                     ("base", Value::String(base)) => {
                         definition.base = Some(file.located(base.clone(), &[&"methods", name, key]))

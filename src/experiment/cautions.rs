@@ -57,7 +57,7 @@ pub fn not_applicable(plan: &Plan) -> Vec<String> {
             let why = match first {
                 _ if first.manifest.change_only => "their tests were chosen by the change, so only `change` is fair",
                 _ if first.record.cycles > 0 => "a CI history runs in setting `history`",
-                _ => "no run is of a setting that they have episodes in",
+                _ => "they have no episode in the settings that the study runs",
             };
             notes.push(format!(
                 "{dataset}: {} of the subjects, such as {}, are not scored: {why}",

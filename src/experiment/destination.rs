@@ -1,7 +1,7 @@
 //! Puts a run's files in their folder, so that a stop at any point leaves one that the next run can use.
 
 use std::fs;
-use std::path::{Component, Path};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
@@ -40,14 +40,23 @@ pub fn prepare(folder: &Path) -> Result<()> {
     writable.map(drop).with_context(|| format!("cannot write in {}; choose another --out", folder.display()))
 }
 
+/// A run in its folder, which no other run replaces until this is dropped.
+#[derive(Debug)]
+pub struct Published {
+    pub folder: PathBuf,
+    /// For the terminal.
+    pub shown: String,
+    _lock: Option<fs::File>,
+}
+
 /// `fill` writes the run in a folder of its own. The earlier run stays whole until that has succeeded.
-pub fn publish<T>(folder: &Path, outline: &Outline, fill: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
+pub fn publish(folder: &Path, outline: &Outline, fill: impl FnOnce(&Path) -> Result<String>) -> Result<Published> {
     prepare(folder)?;
     let (_lock, staging) = (files::lock(folder), folder.join(STAGING));
     check_locked(folder, outline)?;
     files::remove_folder(&staging)?;
     let published = fill(&staging).and_then(|filled| swap(folder, &staging, outline).map(|()| filled));
-    files::remove_folder(&staging).and(published)
+    Ok(Published { folder: folder.into(), shown: files::remove_folder(&staging).and(published)?, _lock })
 }
 
 fn swap(folder: &Path, staging: &Path, outline: &Outline) -> Result<()> {

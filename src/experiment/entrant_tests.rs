@@ -162,6 +162,7 @@ fn each_way_to_misbehave_fails_its_rows_with_a_reason_and_leaves_no_process() {
         assert!(mine.len() == others.len() && others.iter().all(|row| row.error.is_none()));
         for row in mine {
             assert!(row.error.as_ref().is_some_and(|error| error.contains(expected)), "{act}: {:?}", row.error);
+            assert_eq!(row.get(Metric::RankSeconds), Some(limit));
             assert_eq!((row.get(Metric::Apfd), row.get(Metric::FirstFailureRank)), (Some(0.0), Some(120.0)));
         }
         let started = fs::read_to_string(folder.path().join("started.log")).unwrap();
@@ -183,6 +184,7 @@ fn a_crash_on_one_episode_spares_the_others_stays_in_the_tables_and_is_tried_aga
     assert_eq!(differing.map(|pair| pair.0).collect_vec(), [Some(0.0)]);
     let table = report(&path, "tables/comparison-change.md");
     assert!(table.contains("Episodes: 12 in change") && table.contains("Failed: mine on 1 of 24 rows"), "{table}");
+    assert!(report(&path, "tables/comparison-change.csv").contains("Failed: mine on 1 of 24 rows"));
     assert!(report(&path, "report.html").contains("Its last messages: &lt;b&gt;once"));
 
     assert_eq!(due(&path), ["rank mine ×1: it failed, did not finish, or has left the cache"]);
@@ -232,15 +234,16 @@ fn editing_a_module_of_a_program_runs_that_program_alone() {
 }
 
 #[test]
-fn a_program_that_remembers_earlier_diffs_is_named_unless_it_is_isolated() {
-    let remembering = script(r#""needs":["diff"]"#, r#"*) [ $id -gt 3 ] && order=$(seq -s, 119 -1 0) ;;"#);
+fn a_program_gains_nothing_by_remembering_earlier_diffs() {
+    // It differs from a new process on the second diff alone.
+    let remembering = script(r#""needs":["diff"]"#, r#"*) [ $id = 4 ] && order=$(seq -s, 119 -1 0) ;;"#);
     for isolate in [false, true] {
         let text =
             format!("{MINE}isolate = {isolate}\n[[runs]]\nsettings = ['change']\nmethods = ['random', 'mine']\n");
         let (_folder, path) = entered(&text, &remembering, |_| {});
         let (rows, record) = scores_of(&path, 2);
-        assert_eq!(record.warnings.iter().any(|warning| warning.contains("it remembers episodes")), !isolate);
-        assert_eq!(apfds(&rows, "mine") == apfds(&rows, "random"), isolate);
+        assert_eq!(record.warnings.iter().any(|warning| warning.contains("remember no diff")), !isolate);
+        assert_eq!(apfds(&rows, "mine"), apfds(&rows, "random"));
     }
 }
 
@@ -251,7 +254,7 @@ fn on_a_history_a_program_hears_of_each_cycle_only_after_ordering_it() {
             |cycle: u32| (0..10).map(|test| Run { test, seconds: Some(cycle.into()), failed: test == cycle }).collect();
         c.history = (0..4).map(|cycle| Cycle { id: cycle.to_string(), runs: runs(cycle) }).collect();
     };
-    let act = r#"*'"learn"'*) echo "$line" | sed 's/.*"seconds":\([0-9]\).*/learn\1/' >> sent.log ;;
+    let act = r#"*'"learn"'*) echo "$line" >> cycles.log; echo "$line" | sed 's/.*"seconds":\([0-9]\).*/learn\1/' >> sent.log ;;
     *'"order"'*) echo order >> sent.log; [ $id = 7 ] && mkdir crashed && exit ;;"#;
     let text = "[methods.mine]\ncommand = ['sh', 'mine.sh']\n[[runs]]\nsettings = ['history']\nmethods = ['mine']\n";
     let (folder, path) = entered(text, &script(r#""needs":["history","durations"]"#, act), with_history);
@@ -259,6 +262,9 @@ fn on_a_history_a_program_hears_of_each_cycle_only_after_ordering_it() {
     assert_eq!(scores_of(&path, 1).0.iter().map(|row| row.error.is_some()).collect_vec(), [false, false, true, false]);
     let sent = fs::read_to_string(folder.path().join("sent.log")).unwrap();
     assert_eq!(sent.lines().join(" "), "order learn0 order learn1 order learn0 learn1 learn2 order");
+    let cycles = fs::read_to_string(folder.path().join("cycles.log")).unwrap();
+    let first: serde_json::Value = serde_json::from_str(cycles.lines().next().unwrap()).unwrap();
+    assert!(first["runs"].as_array().unwrap().iter().map(|run| run["test"].as_u64()).is_sorted(), "not in CI's order");
 }
 
 #[test]
@@ -295,6 +301,9 @@ fn mistakes_in_entering_are_refused_with_their_line() {
         ("[methods.mine]\ncommand = ['true']\ntimeout_seconds = 0", "study.toml:7: `timeout_seconds` is 0"),
         ("[methods.mine]\ncommand = ['true']\nfiles = ['absent']", "study.toml:7: there is no"),
         ("[methods.mine]\ncommand = ['true']\nbase = 'cost'", "study.toml:7: `mine` has a `base` and a `command`"),
+        ("[methods.mine]\ncommand = ['sh', '-c', 'make run']", "study.toml:6: the command names no file"),
+        ("[methods.mine]\ncommand = ['sh mine.sh']", "make each word an item"),
+        ("[methods.mine]\ncomand = ['true']", "study.toml:6: unknown key `comand`; did you mean `command`?"),
         ("[methods.mine]\norders = 'absent'", "study.toml:6: there is no folder"),
         ("[methods.cost]\ncommand = ['true']", "study.toml:5: `cost` is built in"),
         ("[methods.gat]\nisolate = true", "study.toml:6: `isolate` belongs beside a `command`"),

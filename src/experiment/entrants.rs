@@ -9,6 +9,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::de::DeserializeOwned;
 use toml::Value;
 
+use super::plan::Request;
 use crate::cache::Cache;
 use crate::names::Located;
 use crate::plugin::{Footprint, Launch, Program};
@@ -16,6 +17,14 @@ use crate::prioritize::Entrant;
 
 pub const KEYS: [&str; 6] = ["command", "orders", "files", "timeout_seconds", "train_timeout_seconds", "isolate"];
 const LONGEST_SECONDS: f64 = 1e7;
+
+/// The key that was surely meant. Any other is left to be a parameter.
+pub fn misspelt(key: &str) -> Option<&'static str> {
+    let is_meant = |own: &&str| {
+        own.strip_suffix("_seconds") == Some(key) || (own.len() > 6 && strsim::damerau_levenshtein(own, key) == 1)
+    };
+    KEYS.into_iter().find(is_meant)
+}
 
 /// Each key's value, with the folder of the file that gave it.
 #[derive(Default)]
@@ -33,7 +42,8 @@ impl Entering {
         self.0.insert(key.into(), (value, folder.canonicalize().unwrap_or_else(|_| folder.into())));
     }
 
-    pub fn admit(&self, name: &str, is_compiled_in: bool, study_files: &[PathBuf], cache: &Cache) -> Result<Entrant> {
+    pub fn admit(&self, name: &str, request: &Request, study_files: &[PathBuf], cache: &Cache) -> Result<Entrant> {
+        let is_compiled_in = request.own_methods.iter().any(|own| own == name);
         if let Some(orders) = self.get::<PathBuf>("orders", "a folder's path in quotes", |_| true)? {
             ensure!(
                 self.0.len() == 1 && !is_compiled_in,
@@ -72,6 +82,7 @@ impl Entering {
         let launch = Launch {
             command: command.value,
             name: name.into(),
+            verbose: request.verbose,
             folder: command.folder,
             files: files.transpose()?,
             study_files: study_files.into(),

@@ -9,6 +9,7 @@ mod destination;
 mod entrant_tests;
 mod entrants;
 mod entries;
+mod examination;
 mod exhibits;
 mod forecast;
 #[cfg(test)]
@@ -37,6 +38,7 @@ mod turn;
 mod work;
 mod yardstick;
 
+pub use destination::Published;
 pub use forecast::Due;
 pub use plan::{Plan, Request};
 pub use run::{Options, dry_run, run, run_shard};

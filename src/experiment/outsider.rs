@@ -1,11 +1,14 @@
 //! Gets orders from an entrant: a program's answers, or a folder's files.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use itertools::Itertools;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
+use super::entries::Entry;
+use super::member::Member;
 use crate::episode::{Diff, Project, Setting};
 use crate::formats::order;
 use crate::plugin::{Brief, Failure, ModelFiles, Session};
@@ -64,12 +67,49 @@ impl<'a> Outsider<'a> {
         }
     }
 
-    /// Whether a new process, which has seen no other diff, orders this one otherwise.
-    pub fn depends_on_earlier_diffs(&mut self, diff: &Diff, order: &Order) -> Result<bool> {
-        let Self::Program(session) = self else { return Ok(false) };
-        session.forget();
-        Ok(Failure::apart(session.order(order, Some(diff)))?.is_ok_and(|again| again.0 != *order))
+    /// From now on each diff gets a new process.
+    pub fn isolate(&mut self) {
+        if let Self::Program(session) = self {
+            session.isolate();
+        }
     }
+}
+
+/// A misnamed file would silently give way to a less specific one.
+pub fn warn_of_mismatched_files(entries: &[Entry], members: &[Member]) {
+    let subjects: BTreeSet<String> = members.iter().map(|member| escaped(&member.manifest.name)).collect();
+    for method in entries.iter().map(|entry| &entry.method).unique_by(|method| &method.base) {
+        let Some(Entrant::Orders(_, footprint)) = method.entrant() else { continue };
+        let names = footprint.checksums.keys().filter(|name| name.ends_with(".txt"));
+        let (served, strays): (BTreeSet<&str>, Vec<_>) =
+            names.map(|name| subject_of(name).filter(|&own| subjects.contains(own)).ok_or(name)).partition_result();
+        if let Some(first) = strays.first() {
+            eprintln!(
+                "warning: `{}` has {} files that fit no subject, such as {first}; they are not read",
+                method.base,
+                strays.len()
+            );
+        }
+        if let Some(subject) = subjects.iter().find(|subject| !served.contains(subject.as_str())) {
+            eprintln!("warning: `{}` has no order for {subject}; add {subject}.txt, or those rows fail", method.base);
+        }
+    }
+}
+
+fn subject_of(file: &str) -> Option<&str> {
+    let parts = file.strip_suffix(".txt")?.split('/').collect_vec();
+    let is_seed = |part: &str| part.strip_prefix("seed-").is_some_and(|seed| seed.parse::<u64>().is_ok());
+    match parts[usize::from(parts.len() > 1 && is_seed(parts[0]))..] {
+        [subject] => Some(subject),
+        [subject, setting, _, _] => {
+            Setting::try_from(setting.to_owned()).is_ok_and(|own| own != Setting::Blind).then_some(subject)
+        }
+        _ => None,
+    }
+}
+
+fn escaped(name: &str) -> String {
+    utf8_percent_encode(name, ESCAPED).to_string().replace("..", "%2E%2E")
 }
 
 pub struct Shelf<'a> {
@@ -83,10 +123,11 @@ pub struct Shelf<'a> {
 
 impl Shelf<'_> {
     fn order(&mut self, dataset: &str, episode: &str, tests: &[TestIndex]) -> Result<Order, Failure> {
-        let part = |name: &str| utf8_percent_encode(name, ESCAPED).to_string().replace("..", "%2E%2E");
-        let subject = part(self.project.name());
-        let (own, whole) =
-            (format!("{subject}/{}/{}/{}.txt", self.setting, part(dataset), part(episode)), format!("{subject}.txt"));
+        let subject = escaped(self.project.name());
+        let (own, whole) = (
+            format!("{subject}/{}/{}/{}.txt", self.setting, escaped(dataset), escaped(episode)),
+            format!("{subject}.txt"),
+        );
         // An order for one blind episode would know which fault it is for.
         let own = Some(own).filter(|_| self.setting != Setting::Blind);
         if let Some(path) = own.as_ref().and_then(|own| self.find(own)) {

@@ -9,7 +9,7 @@ use super::entries::{self, Entry};
 use super::member::Member;
 use super::study::{RawPart, RawStudy};
 use super::subjects::{self, Listed};
-use super::{catalogue, destination, outline, sources};
+use super::{catalogue, destination, outline, outsider, sources};
 use crate::cache::Cache;
 use crate::episode::Setting;
 use crate::episode::folds::SplitBy;
@@ -31,6 +31,8 @@ pub struct Request {
     pub subjects: Vec<PathBuf>,
     /// The names of the methods that a user of the library compiled into this binary.
     pub own_methods: Vec<String>,
+    /// Shows what programs print.
+    pub verbose: bool,
 }
 
 pub struct Plan {
@@ -52,13 +54,17 @@ pub struct Plan {
 
 impl Plan {
     /// Refuses what a run would only find out later: a folder that is taken, or a program that does not answer.
-    pub fn check(&self, out: &Path) -> Result<()> {
-        for method in self.entries.iter().map(|entry| &entry.method) {
+    /// Gives a line for each program, with the files that the cache watches.
+    pub fn check(&self, out: &Path) -> Result<String> {
+        let mut watched = Vec::new();
+        for method in self.entries.iter().map(|entry| &entry.method).unique_by(|method| &method.base) {
             if let Some(Entrant::Program(program)) = method.entrant() {
-                program.declaration.clone().with_context(|| format!("every row of `{}` would fail", method.name))?;
+                program.declaration.clone().with_context(|| format!("every row of `{}` would fail", method.base))?;
+                let files = program.footprint.checksums.keys().join(", ");
+                watched.push(format!("`{}` runs again on a change to: {files}\n", method.base));
             }
         }
-        destination::check(out, &self.outline)
+        destination::check(out, &self.outline).map(|()| watched.concat())
     }
 
     pub(super) fn settings(&self) -> Vec<Setting> {
@@ -79,7 +85,7 @@ impl Plan {
             texts += &included.text;
         }
         methods.extend(&study.methods, &file)?;
-        let mut catalogue = methods.admit_entrants(&request.own_methods, cache)?;
+        let mut catalogue = methods.admit_entrants(request, cache)?;
         listed.extend(subjects::listed(&study.subjects, &file));
         let mut seeds = study.seeds.clone().unwrap_or(vec![1, 2, 3]);
         if quick {
@@ -116,12 +122,15 @@ impl Plan {
             ensure!(
                 !members.iter().map(|member| member.record.fold).all_equal(),
                 "{}: `{}` must be trained on one fold and scored on another, and there is only one; give `folds` of 2 or more and subjects \
-                 of two families, or two versions with by = \"version\" under [split]",
+                 of two families, or two versions with by = \"version\" under [split], or leave out the methods that train",
                 if study.split.folds == 1 { file.place(&[&"split", &"folds"]) } else { listed[0].path.place.clone() },
                 learned.method.name
             );
         }
         let datasets = datasets(&study, &file, &members, &entries, on_other_subjects)?;
+        if !quick && !on_other_subjects {
+            outsider::warn_of_mismatched_files(&entries, &members);
+        }
         let name =
             study.name.clone().unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
         let scope =

@@ -56,7 +56,9 @@ pub fn scores(
                             None,
                         ))? {
                             Ok((order, took)) => (ranked(&by_run(as_scores(&order))), took),
-                            Err(failure) => return Ok(Mark::failed(&failure, tests.len(), seconds.as_deref(), false)),
+                            Err(failure) => {
+                                return Ok(Mark::failed(method, &failure, tests.len(), seconds.as_deref(), false));
+                            }
                         }
                     }
                     (None, Some(scores)) => (ranked(scores), rank_seconds),

@@ -25,7 +25,7 @@ pub fn request(record: &Record, folder: &Path, study: Option<&Path>) -> Result<R
         })?,
         quick: record.quick,
         subjects: record.source.iter().flat_map(|source| &source.subjects).map(located).collect(),
-        own_methods: Vec::new(),
+        ..Request::default()
     })
 }
 

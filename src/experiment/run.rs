@@ -3,11 +3,11 @@
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
-use anyhow::Result;
-use itertools::Itertools;
+use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
+use super::destination::Published;
 use super::forecast::{self, Due};
 use super::plan::Plan;
 use super::shard::{Part, Shard};
@@ -33,8 +33,8 @@ struct Finished {
     shown: String,
 }
 
-/// Writes the scores, the record and the report, and gives what the terminal is to show.
-pub fn run(plan: &Plan, out: &Path, options: &Options, cache: &Cache) -> Result<String> {
+/// Writes the scores, the record and the report.
+pub fn run(plan: &Plan, out: &Path, options: &Options, cache: &Cache) -> Result<Published> {
     destination::check(out, &plan.outline)?;
     destination::prepare(out)?;
     let (started, work) = (Instant::now(), Work::new(plan)?);
@@ -56,7 +56,7 @@ pub fn run(plan: &Plan, out: &Path, options: &Options, cache: &Cache) -> Result<
     if done.reused > 0 {
         eprintln!("{} of {} rankings came from the cache.", done.reused, done.outputs.len());
     }
-    warn_of_edits(plan);
+    edited(plan).inspect(|edit| eprintln!("warning: {edit}. What it gave since then is not cached."));
     let is_final =
         plan.entries.iter().all(work::is_unchanged) && !done.outputs.iter().any(|output| output.1.has_failed());
     let record = Record {
@@ -81,7 +81,9 @@ pub fn run_shard(plan: &Plan, out: &Path, part: Part, options: &Options, cache: 
     let (started, work) = (Instant::now(), Work::new(plan)?);
     forecast::remember(&work, cache);
     let done = work.execute(&turns_of(&work, Some(part)), cache, options.threads)?;
-    warn_of_edits(plan);
+    if let Some(edit) = edited(plan) {
+        bail!("{edit}. Run this shard again.");
+    }
     let record = Record {
         source: Some(recording::source(&plan.request.study, &plan.request.subjects, &std::env::current_dir()?)),
         seconds: started.elapsed().as_secs_f64().round(),
@@ -108,16 +110,11 @@ fn report_key(work: &Work, options: &Options) -> Key {
     work.key().with("record", &recording::of_plan(work.plan)).with("--gzip", &options.gzip)
 }
 
-fn warn_of_edits(plan: &Plan) {
-    let edited = plan
-        .entries
-        .iter()
-        .filter_map(|entry| Some((&entry.method.base, entry.method.entrant()?.footprint().changed()?)));
-    for (method, path) in edited.unique() {
-        eprintln!(
-            "warning: {} changed during the run, so what `{method}` gave since is not cached; if the program writes that file, list \
-             the others in `files`",
-            path.display()
-        );
-    }
+fn edited(plan: &Plan) -> Option<String> {
+    let mut methods = plan.entries.iter().map(|entry| &entry.method);
+    let (method, path) = methods.find_map(|method| Some((&method.base, method.entrant()?.footprint().changed()?)))?;
+    Some(format!(
+        "{} of `{method}` changed during the run; if the program writes it, list the others in `files`",
+        path.display()
+    ))
 }

@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
-use crate::episode::{Incidence, Outcome};
+use crate::episode::{Incidence, Outcome, Project};
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{self, Ranks};
 use crate::formats::scores::{FIRST_METRICS, METRICS, Metric};
 use crate::plugin::Failure;
-use crate::prioritize::{Order, Ties, additional_greedy};
+use crate::prioritize::{Entrant, Method, Order, Ties, additional_greedy};
 
 /// In the order of `scores::METRICS`.
 pub type Values = [Option<f64>; METRICS.len()];
@@ -33,6 +33,11 @@ impl Scored {
         assert!(order.len() == tests && ranks.is_complete(), "a method gave an order that is no permutation");
         let elapsed = seconds.map(|seconds| metrics::elapsed(order, seconds));
         Self { tests, elapsed, mutation_score: ranks.mutation_score(killers), rank_seconds, ranks }
+    }
+
+    pub fn of(project: &Project, order: &Order, rank_seconds: f64) -> Self {
+        let evidence = &project.evidence;
+        Self::new(order, evidence.tests, evidence.seconds.as_deref(), project.held_out_killers(), rank_seconds)
     }
 
     pub fn values(&self, faults: &[Outcome], budget_percent: usize) -> Values {
@@ -68,13 +73,16 @@ impl Mark {
         Self { values, error: None }
     }
 
-    /// As if no test had found anything, so that a method gains nothing by failing where it is weak.
-    pub fn failed(reason: &Failure, tests: usize, seconds: Option<&[f64]>, has_mutants: bool) -> Self {
+    /// As if it had taken all its time and found nothing, so that a method gains nothing by failing where it is weak.
+    pub fn failed(method: &Method, reason: &Failure, tests: usize, seconds: Option<&[f64]>, has_mutants: bool) -> Self {
         let (mut values, whole) = ([Some(0.0); METRICS.len()], seconds.map(|seconds| seconds.iter().sum::<f64>()));
         values[Metric::Apfdc as usize] = whole.filter(|&whole| whole > 0.0).map(|_| 0.0);
         values[Metric::MutationScore as usize] = has_mutants.then_some(0.0);
         values[Metric::FirstFailureRank as usize] = Some(tests as f64);
         values[Metric::FirstFailureSeconds as usize] = whole;
+        if let Some(Entrant::Program(program)) = method.entrant() {
+            values[Metric::RankSeconds as usize] = Some(program.launch.timeout.as_secs_f64());
+        }
         values[Metric::Tests as usize] = Some(tests as f64);
         Self { values, error: Some(reason.to_string()) }
     }

@@ -9,6 +9,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
+use super::destination::Published;
 use super::turn::Output;
 use super::work::Done;
 use super::{destination, recording};
@@ -99,8 +100,8 @@ impl Shard {
     }
 }
 
-/// Joins the shards in `paths`, which are files or folders of them. Gives the run's folder and what the terminal is to show.
-pub fn merge(paths: &[PathBuf], out: Option<&Path>, gzip: bool) -> Result<(PathBuf, String)> {
+/// Joins the shards in `paths`, which are files or folders of them.
+pub fn merge(paths: &[PathBuf], out: Option<&Path>, gzip: bool) -> Result<Published> {
     let found = paths.iter().map(|path| files_at(path)).flatten_ok().collect::<Result<Vec<_>>>()?;
     let found = found.into_iter().unique_by(|path| path.canonicalize().unwrap_or_else(|_| path.clone()));
     let shards = found.map(|path| Ok((Shard::load(&path)?, path))).collect::<Result<Vec<_>>>()?;
@@ -141,8 +142,7 @@ pub fn merge(paths: &[PathBuf], out: Option<&Path>, gzip: bool) -> Result<(PathB
     let outputs = shards.into_iter().flat_map(|shard| shard.0.outputs).collect_vec();
     record.reused = reused as f64 / outputs.len().max(1) as f64;
     let outline = record.outline.clone();
-    let shown = destination::publish(&out, &outline, |folder| recording::write(record, outputs, gzip, folder))?;
-    Ok((out, shown))
+    destination::publish(&out, &outline, |folder| recording::write(record, outputs, gzip, folder))
 }
 
 fn files_at(path: &Path) -> Result<Vec<PathBuf>> {

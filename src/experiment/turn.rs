@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::entries::{Entry, Slot};
+use super::examination::{Examination, Notes};
 use super::exhibits::{Observations, Scene, Wanted};
 use super::member::Member;
 use super::outsider::Outsider;
@@ -19,8 +20,7 @@ use crate::episode::{Episode, Project, Setting};
 use crate::evaluate::mean;
 use crate::formats::scores::{EpisodeName, Metric, Row};
 use crate::formats::speeds::Speed;
-use crate::plugin::Failure;
-use crate::prioritize::{Entrant, Model, Order};
+use crate::prioritize::{Entrant, Model};
 use crate::report::record::TrainingRecord;
 
 pub struct Turn<'a> {
@@ -58,13 +58,6 @@ struct Bout<'a> {
     dataset: &'a str,
     episode: Episode,
     marks: Vec<Mark>,
-}
-
-/// What is noticed while scoring.
-#[derive(Default)]
-struct Notes {
-    first_order: Option<Order>,
-    remembers: bool,
 }
 
 impl<'a> Turn<'a> {
@@ -110,8 +103,8 @@ impl<'a> Turn<'a> {
         });
         let warning = notes.remembers.then(|| {
             format!(
-                "A new process of {} ordered a diff otherwise than one that had seen other diffs. Either it draws at random \
-                 without its seed, or it remembers episodes, which can give the faulty edit away; `isolate = true` rules that out.",
+                "A new process of {} ordered a diff otherwise than one that had seen other diffs, so each diff of that subject \
+                 got a process of its own. To be quicker, it must draw at random by its seed alone, and remember no diff.",
                 method.name
             )
         });
@@ -173,7 +166,7 @@ impl<'a> Turn<'a> {
         if method.is_optimal() {
             return bouts.for_each(|bout| {
                 let order = scoring::optimal(evidence.tests, evidence.seconds.as_deref(), &bout.episode.faults);
-                self.mark(bout, &scored(project, &order, 0.0));
+                self.mark(bout, &Scored::of(project, &order, 0.0));
             });
         }
         let (ties, started) = (method.ties(evidence.tests, self.seed, repeat), Instant::now());
@@ -185,7 +178,7 @@ impl<'a> Turn<'a> {
             let own = last.take().filter(|_| !knows_change).unwrap_or_else(|| {
                 let started = Instant::now();
                 let order = reader(bout.episode.diff.as_ref());
-                let own = scored(project, &order, (shared + started.elapsed()).as_secs_f64());
+                let own = Scored::of(project, &order, (shared + started.elapsed()).as_secs_f64());
                 notes.first_order.get_or_insert(order);
                 own
             });
@@ -202,49 +195,18 @@ impl<'a> Turn<'a> {
         bouts: Vec<&mut Bout>,
         notes: &mut Notes,
     ) -> Result<()> {
-        let (setting, evidence) = (bouts[0].slot.setting, &project.evidence);
-        let failed = |failure: &Failure| {
-            Mark::failed(
-                failure,
-                evidence.tests,
-                evidence.seconds.as_deref(),
-                project.held_out_killers().next().is_some(),
-            )
+        let (method, setting) = (&self.entry.method, bouts[0].slot.setting);
+        let episodes = bouts.iter().map(|bout| (bout.dataset, &bout.episode)).collect_vec();
+        let examination = Examination { method, project, episodes, budget_percent: self.plan.budget_percent };
+        let marks = match learnt {
+            Some(Learnt::Failed(failure)) => vec![examination.failed(failure); bouts.len()],
+            _ => {
+                let model = if let Some(Learnt::Files(saved)) = learnt { Some(saved) } else { None };
+                let outsider = Outsider::new(method, project, model, setting, self.seed, repeat)?;
+                examination.hold(outsider.context("the method is an entrant")?, notes)?
+            }
         };
-        let model = match learnt {
-            Some(Learnt::Failed(failure)) => {
-                bouts.into_iter().for_each(|bout| bout.marks.push(failed(failure)));
-                return Ok(());
-            }
-            Some(Learnt::Files(saved)) => Some(saved),
-            _ => None,
-        };
-        let outsider = Outsider::new(&self.entry.method, project, model, setting, self.seed, repeat)?;
-        let (mut outsider, tests) = (outsider.context("the method is an entrant")?, evidence.all_tests().collect_vec());
-        let (mut last, count, mut answered) = (None::<Result<Scored, Failure>>, bouts.len(), None);
-        for bout in bouts {
-            if setting.knows_change() || last.is_none() {
-                let answer =
-                    Failure::apart(outsider.order(bout.dataset, &bout.episode.id, &tests, bout.episode.diff.as_ref()))?;
-                last = Some(answer.map(|(order, took)| {
-                    let own = scored(project, &order, took);
-                    answered = Some((bout.episode.diff.clone(), order));
-                    own
-                }));
-            }
-            match &last {
-                Some(Ok(own)) => self.mark(bout, own),
-                Some(Err(failure)) => bout.marks.push(failed(failure)),
-                None => {}
-            }
-        }
-        match answered.filter(|_| repeat == 0) {
-            Some((None, order)) => notes.first_order = Some(order),
-            Some((Some(diff), order)) if count > 1 => {
-                notes.remembers |= outsider.depends_on_earlier_diffs(&diff, &order)?
-            }
-            _ => {}
-        }
+        bouts.into_iter().zip(marks).for_each(|(bout, mark)| bout.marks.push(mark));
         Ok(())
     }
 
@@ -281,9 +243,4 @@ impl<'a> Turn<'a> {
         };
         rows.iter().map(|row| &row.setting).unique().filter_map(speed).collect()
     }
-}
-
-fn scored(project: &Project, order: &Order, rank_seconds: f64) -> Scored {
-    let evidence = &project.evidence;
-    Scored::new(order, evidence.tests, evidence.seconds.as_deref(), project.held_out_killers(), rank_seconds)
 }

@@ -1,6 +1,7 @@
 //! All the tasks of a plan, and their execution on this machine.
 
 use std::collections::HashMap;
+use std::sync::Once;
 
 use anyhow::Result;
 use itertools::{Itertools, iproduct};
@@ -95,6 +96,7 @@ impl<'a> Work<'a> {
         };
         let (jobs, progress) =
             (missing.chunk_by(same_job).collect_vec(), Progress::unless_idle("Ranking", missing.len()));
+        let first_failure = Once::new();
         let outputs = workers::map(&jobs, threads, |job| {
             let project = self.turns[job[0]].member.project()?;
             let output = |&at: &usize| {
@@ -102,6 +104,14 @@ impl<'a> Work<'a> {
                 let fitted = turn.training.map(|task| (&self.tasks[task], &models[&task]));
                 let keep = |output: &Output| !output.has_failed() && is_unchanged(turn.entry);
                 let output = cache.get_or(Stage::Scores, &turn.key, || turn.run(&project, fitted), keep)?;
+                if let Some((row, error)) = output.rows.iter().find_map(|row| Some((row, row.error.as_ref()?))) {
+                    first_failure.call_once(|| {
+                        eprintln!(
+                            "warning: `{}` failed on {}, and the study goes on: {error}",
+                            row.method, row.name.project
+                        )
+                    });
+                }
                 progress.iter().for_each(Progress::step);
                 Ok((at, output))
             };

@@ -1,6 +1,7 @@
 //! Prioritizers that are programs of their own. `docs/messages.md` has what passes between us.
 
 mod footprint;
+mod mentions;
 pub mod messages;
 mod process;
 mod program;

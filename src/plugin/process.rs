@@ -46,10 +46,11 @@ pub struct Process {
     output: Receiver<Output>,
     messages: VecDeque<u8>,
     asked: u64,
+    verbose: bool,
 }
 
 impl Process {
-    pub fn start(mut command: Command) -> Result<Self> {
+    pub fn start(mut command: Command, verbose: bool) -> Result<Self> {
         let watchdog = Watchdog::start()?;
         watchdog.watch(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
         let spawned = command.spawn();
@@ -63,7 +64,7 @@ impl Process {
         std::thread::spawn(move || to_send.iter().try_for_each(|line| stdin.write_all(&line)));
         std::thread::spawn(move || forward(stdout, true, &answers));
         std::thread::spawn(move || forward(stderr, false, &messages));
-        Ok(Self { child, watchdog, requests: Some(requests), output, messages: VecDeque::new(), asked: 0 })
+        Ok(Self { child, watchdog, requests: Some(requests), output, messages: VecDeque::new(), asked: 0, verbose })
     }
 
     pub fn scratch(&self) -> &Path {
@@ -110,7 +111,12 @@ impl Process {
             self.keep(&text);
         }
         let text = String::from_utf8_lossy(self.messages.make_contiguous());
-        let last = text.split(['\n', '\r']).map(str::trim).filter(|line| !line.is_empty()).tail(KEPT_LINES).join(" | ");
+        let last = text
+            .split(['\n', '\r'])
+            .map(str::trim)
+            .filter(|line| line.contains(|c| !"^~ ".contains(c)))
+            .tail(KEPT_LINES)
+            .join(" | ");
         let whole = if last.is_empty() { reason.into() } else { format!("{reason}. Its last messages: {last}") };
         Failure(whole.replace(char::is_control, " "))
     }
@@ -146,8 +152,12 @@ impl Process {
 
     fn parse(&self, line: &[u8]) -> Result<Answer, String> {
         let shown = || format!("{:.120}", String::from_utf8_lossy(line).trim());
-        let mut answer: Answer = serde_json::from_slice(line)
-            .map_err(|problem| format!("wrote `{}`, which is not JSON ({problem})", shown()))?;
+        let mut answer: Answer = serde_json::from_slice(line).map_err(|problem| {
+            format!(
+                "wrote `{}`, which is not JSON ({problem}); it should print its messages to standard error",
+                shown()
+            )
+        })?;
         if answer.remove("id") != Some(self.asked.into()) {
             return Err(format!("wrote `{}`, which does not repeat the request's \"id\": {}", shown(), self.asked));
         }
@@ -155,6 +165,9 @@ impl Process {
     }
 
     fn keep(&mut self, text: &[u8]) {
+        if self.verbose && !text.trim_ascii().is_empty() {
+            eprintln!("{}", String::from_utf8_lossy(text).trim_end());
+        }
         self.messages.extend(&text[text.len().saturating_sub(KEPT_BYTES)..]);
         self.messages.drain(..self.messages.len().saturating_sub(KEPT_BYTES));
     }
@@ -173,6 +186,11 @@ impl Drop for Process {
             let _ = self.child.wait_timeout(FAREWELL);
         }
         self.end();
+        while self.verbose
+            && let Ok(Output::Message(text)) = self.output.recv_timeout(PULSE)
+        {
+            self.keep(&text);
+        }
     }
 }
 

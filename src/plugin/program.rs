@@ -4,15 +4,14 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
-use itertools::Itertools;
+use anyhow::{Context, Result, bail};
 use serde_bytes::ByteBuf;
 
-use super::footprint::{self, Footprint};
+use super::footprint::Footprint;
 use super::messages::{Declaration, PROTOCOL, Request};
 use super::process::{Limit, Process};
 use super::tables::{Numbering, Parcel};
-use super::{Failure, Parameters, serve};
+use super::{Failure, Parameters, mentions, serve};
 use crate::cache::{Cache, Key, Stage};
 use crate::episode::{Example, Setting, Training};
 use crate::files;
@@ -35,6 +34,8 @@ pub struct Launch {
     pub train_timeout: Duration,
     /// A new process for each diff, so that nothing carries over between episodes.
     pub isolate: bool,
+    /// Shows what it prints.
+    pub verbose: bool,
 }
 
 #[derive(Debug)]
@@ -48,15 +49,7 @@ pub struct Program {
 impl Program {
     /// Asks the program what it needs, unless these very files have been asked before.
     pub fn admit(launch: Launch, cache: &Cache) -> Result<Self> {
-        let executable = match launch.command.first() {
-            None => std::env::current_exe()?,
-            Some(name) => which::which_in(name, std::env::var_os("PATH"), &launch.folder).ok().with_context(|| {
-                format!(
-                    "found no program `{name}`; install it, or give its path from {} and let it be executed",
-                    launch.folder.display()
-                )
-            })?,
-        };
+        let executable = launch.executable()?;
         let footprint = launch.footprint(&executable)?;
         let mut program = Self { launch, declaration: Ok(Declaration::default()), footprint, executable };
         program.declaration = match cache.get(Stage::Declarations, &program.key()) {
@@ -102,7 +95,7 @@ impl Program {
         command
             .env_remove(serve::METHOD)
             .envs(self.launch.command.is_empty().then_some((serve::METHOD, &self.launch.name)));
-        let mut process = Process::start(command)?;
+        let mut process = Process::start(command, self.launch.verbose)?;
         let answer = process.ask(&Request::Hello { protocol: PROTOCOL }, self.limit())?;
         let declaration = match answer.get("protocol").and_then(serde_json::Value::as_u64) {
             Some(version) if version > PROTOCOL.into() => Err(format!(
@@ -147,23 +140,28 @@ impl Program {
 }
 
 impl Launch {
-    fn footprint(&self, executable: &Path) -> Result<Footprint> {
-        // A file may be a word of its own, the value of `--flag=`, or a Python module.
-        let spellings = |word: &String| {
-            let (value, module) = (word.split_once('=').map_or(word.as_str(), |flag| flag.1), word.replace('.', "/"));
-            [
-                word.clone(),
-                value.into(),
-                format!("{module}.py"),
-                format!("{module}/__main__.py"),
-                format!("{module}/__init__.py"),
-            ]
+    fn executable(&self) -> Result<PathBuf> {
+        let Some(name) = self.command.first() else { return Ok(std::env::current_exe()?) };
+        let remedy = match self.folder.join(name) {
+            path if path.is_file() => {
+                "put its interpreter first, or let it be executed and start its path with `./`".into()
+            }
+            _ if name.contains(' ') => "make each word an item of the list".into(),
+            _ => format!("install it, or give its path from {}", self.folder.display()),
         };
-        let named = self.command.iter().flat_map(spellings).map(|word| self.folder.join(word).components().collect());
-        let named = named.filter(|path: &PathBuf| path.is_file()).unique().collect_vec();
+        let found = which::which_in(name, std::env::var_os("PATH"), &self.folder).ok();
+        found.with_context(|| format!("found no program `{name}` to run; {remedy}"))
+    }
+
+    fn footprint(&self, executable: &Path) -> Result<Footprint> {
+        let named = mentions::in_command(&self.command, &self.folder);
         let paths = match &self.files {
             Some(listed) => [named, listed.clone()].concat(),
-            None => footprint::with_mentioned(named, &self.study_files),
+            None if named.is_empty() && self.command.len() > 1 => bail!(
+                "the command names no file, so the cache cannot tell when the program changes; list its files and folders in \
+                 `files`, or write files = [] if the executable is all of it"
+            ),
+            None => mentions::followed(named, &self.folder, &self.study_files),
         };
         Footprint::of(&self.folder, &[paths, vec![executable.into()]].concat())
     }

@@ -37,6 +37,7 @@ pub struct Session<'a> {
     /// What it took over the suite, which every episode is charged, as a built-in method's is.
     shared: Duration,
     deaths: Vec<Failure>,
+    is_isolated: bool,
 }
 
 impl<'a> Session<'a> {
@@ -50,6 +51,7 @@ impl<'a> Session<'a> {
             _ => Parcel::bare(evidence.tests),
         };
         Ok(Self {
+            is_isolated: brief.program.launch.isolate,
             brief,
             numbering,
             parcel,
@@ -77,18 +79,18 @@ impl<'a> Session<'a> {
             }
             _ => self.deaths.clear(),
         }
-        if diff.is_some() && self.brief.program.launch.isolate {
-            self.forget();
+        if diff.is_some() && self.is_isolated {
+            self.process = None;
         }
         Ok(answered?)
     }
 
-    /// The next order comes from a new process.
-    pub fn forget(&mut self) {
-        self.process = None;
+    /// From now on each diff gets a new process.
+    pub fn isolate(&mut self) {
+        (self.is_isolated, self.process) = (true, None);
     }
 
-    /// The program hears of the cycle before its next order.
+    /// The program hears of the cycle before its next order, and not of the order that CI ran it in.
     pub fn reveal(&mut self, cycle: &Cycle) {
         let run = |run: &crate::subject::Run| messages::Run {
             test: self.numbering.number(run.test),
@@ -99,7 +101,7 @@ impl<'a> Session<'a> {
             self.brief.program.declaration.as_ref().is_ok_and(|own| own.asks_for(messages::Evidence::Durations));
         let runs =
             cycle.runs.iter().map(run).map(|run| messages::Run { seconds: run.seconds.filter(|_| timed), ..run });
-        self.past.push(Request::Learn { runs: runs.collect() });
+        self.past.push(Request::Learn { runs: runs.sorted_by_key(|run| run.test).collect() });
     }
 
     fn ask(&mut self, tests: &[TestIndex], diff: Option<&Diff>) -> Result<(Vec<TestIndex>, Duration)> {

@@ -80,7 +80,11 @@ pub fn write(folder: &Path) -> Result<String> {
     let of_claims = |table: Option<Table>| table.map(|table| noted(table, all_failures.clone()));
     let mut report = Report {
         title: run.record.title.clone(),
-        warnings: all_failures.iter().cloned().chain(summary::warnings(&run.record)).collect(),
+        warnings: all_failures
+            .iter()
+            .map(|caveat| format!("{caveat} The last table has the reasons."))
+            .chain(summary::warnings(&run.record))
+            .collect(),
         lead: of_claims(verdicts::of_claims(&run)).into_iter().collect(),
         summary: summary::paragraphs(&run.record),
         tables: outline.tables.iter().map(of_item).chain(of_claims(verdicts::of_printed(&run))).collect(),
@@ -123,5 +127,5 @@ fn caveat<Kind>(item: &Item<Kind>, failures: &Failures) -> Option<String> {
 }
 
 fn noted(table: Table, caveat: Option<String>) -> Table {
-    Table { note: [table.note].into_iter().chain(caveat).join(" "), ..table }
+    Table { note: [table.note].into_iter().chain(caveat.clone()).join(" "), caveat, ..table }
 }

@@ -69,6 +69,8 @@ pub struct Table {
     pub note: String,
     /// Marks a table of a quick run.
     pub label: Option<&'static str>,
+    /// On failed rows. The note ends with it; this is for the form that has no note.
+    pub caveat: Option<String>,
     pub columns: Vec<(&'static str, Vec<Cell>)>,
 }
 
@@ -84,7 +86,7 @@ impl Table {
         };
         let columns = longest_first.flatten().map(|cell| cell.0).unique().map(column);
         let columns = columns.filter(|column| column.1.iter().any(|cell| !matches!(cell, Cell::Empty))).collect();
-        Self { name: name.into(), title: title.into(), note, label: None, columns }
+        Self { name: name.into(), title: title.into(), note, label: None, caveat: None, columns }
     }
 
     pub fn heading(&self) -> String {

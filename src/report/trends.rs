@@ -14,7 +14,7 @@ use crate::evaluate::regression::Criteria;
 
 /// The palette's size.
 const MOST_TRACKS: usize = 7;
-const LEAST_SPEED_FACTOR: f64 = 1.5;
+const LEAST_SPEED_FACTOR: f64 = 2.0;
 
 /// What is drawn: APFD in points, or ranking time as a logarithm, on which a factor is a step.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -138,6 +138,7 @@ fn track(measure: Measure, scope: &str, method: &str, points: &[Point], lines: &
 fn novelties(before: &Point, after: &Point) -> String {
     let (old, new) = (before.snapshot, after.snapshot);
     let others = [
+        ("failed rows", old.failed_rows != new.failed_rows),
         ("episodes", before.episodes != after.episodes),
         ("processor", old.machine.processor != new.machine.processor),
     ];

@@ -1,5 +1,6 @@
 //! Compares a run with its baseline, episode by episode.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -13,6 +14,9 @@ use crate::formats::scores;
 use crate::report::{Cell, Line, Table, markdown_section, markdown_text};
 
 const LOWER_IS_BETTER: [&str; 3] = ["first_failure_rank", "first_failure_seconds", "rank_seconds"];
+const FRACTIONS: [&str; 4] = ["apfd", "apfdc", "napfd", "mutation_score"];
+/// With fewer, no signed-rank test can reach 0.05.
+const FEWEST_PAIRS: usize = 6;
 
 pub struct Rules {
     pub metric: String,
@@ -40,9 +44,22 @@ pub struct Findings {
     rules: [String; 2],
 }
 
-pub fn compare(old: &Path, new: &Path, rules: &Rules) -> Result<Findings> {
-    let (before, after) =
-        (by_row(&scores::read(old, &[&rules.metric])?), by_row(&scores::read(new, &[&rules.metric])?));
+/// A failed row fails the gate unless the baseline has it too, and somebody has chosen that baseline.
+pub fn compare(old: &Path, new: &Path, rules: &Rules, is_chosen: bool) -> Result<Findings> {
+    let rows = [scores::read(old, &[&rules.metric])?, scores::read(new, &[&rules.metric])?];
+    if FRACTIONS.contains(&rules.metric.as_str()) {
+        ensure!(
+            rules.criteria.least_effect < 1.0,
+            "`{}` is a fraction; for one point, give --least-effect 0.01",
+            rules.metric
+        );
+        for (path, rows) in [old, new].iter().zip(&rows) {
+            let in_percent = mean(rows.iter().filter_map(|row| row.values[0])) > Some(1.5);
+            ensure!(!in_percent, "{} has `{}` in percent; give it as a fraction of 1", path.display(), rules.metric);
+        }
+    }
+    let [mut before, after] = [&rows[0], &rows[1]].map(|rows| by_row(rows));
+    before.values_mut().flat_map(Episodes::values_mut).filter(|_| !is_chosen).for_each(|pair| pair.error = None);
     ensure!(
         before.values().flat_map(Episodes::values).any(|pair| pair.value.is_some()),
         "{} has no `{}` to compare with; give the scores of a run that has it, or another --metric",
@@ -61,15 +78,13 @@ pub fn compare(old: &Path, new: &Path, rules: &Rules) -> Result<Findings> {
 
     let mut notes = Vec::new();
     let added: usize = sides.iter().map(|(old, new)| new.keys().filter(|name| !old.contains_key(name)).count()).sum();
-    notes.extend(
-        (added > 0).then(|| {
-            format!("{added} scores have no baseline, and are not compared until a run with them is accepted.")
-        }),
-    );
+    notes.extend((added > 0).then(|| {
+        format!("Scores with no baseline, which are not compared until a run with them is accepted: {added}.")
+    }));
+    let same_seeds = rows.iter().map(|rows| rows.iter().map(|row| &row.seed).collect::<BTreeSet<_>>()).all_equal();
+    notes.extend((!same_seeds).then(|| "The runs have different seeds, which alone can move a row.".into()));
     let failing = after.values().flat_map(Episodes::values).filter(|pair| pair.error.is_some()).count();
-    notes.extend(
-        (failing > 0).then(|| format!("In the new run, {failing} scores are of episodes on which the method failed.")),
-    );
+    notes.extend((failing > 0).then(|| format!("Scores of the new run that are of failed rows: {failing}.")));
     let speeds = rules.speed.as_ref().map(|rule| speed::compare(old, new, rule, &mut notes)).transpose()?;
     let Criteria { significance, least_effect } = rules.criteria;
     let rule = format!(
@@ -92,10 +107,9 @@ fn check(group: String, method: &str, old: &Episodes, new: &Episodes, shift: Shi
     let broken = new.iter().filter(|(name, _)| old.get(name).is_none_or(|pair| pair.error.is_none()));
     let (gone, broken) = (gone.collect_vec(), broken.filter_map(|(_, pair)| pair.error.as_ref()).collect_vec());
     let (result, failure) = match (broken.first(), gone.first()) {
-        (Some(error), _) => (
-            "failed",
-            Some(format!("it now fails on {} of {} episodes; on the first: {error}", broken.len(), new.len())),
-        ),
+        (Some(error), _) => {
+            ("failed", Some(format!("it fails on {} of {} episodes; on the first: {error}", broken.len(), new.len())))
+        }
         _ if new.is_empty() => ("vanished", Some("the method has vanished".into())),
         (_, Some(((project, episode), _))) => (
             "vanished",
@@ -106,21 +120,25 @@ fn check(group: String, method: &str, old: &Episodes, new: &Episodes, shift: Shi
             (
                 "regressed",
                 Some(format!(
-                    "{metric} went from {before:.4} to {after:.4} over {} episodes (p = {:.1e})",
+                    "{metric} went from {before:.4} to {after:.4} over {} episodes (p {})",
                     pairs.len(),
-                    shift.p
+                    if shift.p < 0.001 { "< 0.001".into() } else { format!("= {:.3}", shift.p) }
                 )),
             )
         }
         _ if old.is_empty() => ("new", None),
         _ if pairs.is_empty() => ("no scores", None),
+        _ if pairs.len() < FEWEST_PAIRS && before != after && !shift.is_gain => ("too few pairs", None),
         _ => (if shift.is_gain { "improved" } else { "ok" }, None),
     };
     let cells = vec![
         ("Pairs", Cell::count(pairs.len())),
         ("Old", Cell::number(before, 4)),
         ("New", Cell::number(after, 4)),
-        ("Change", Cell::number(after.zip(before).map(|(after, before)| after - before), 4)),
+        (
+            "Change",
+            Cell::number(after.zip(before).map(|(after, before)| ((after - before) * 1e4).round() / 1e4 + 0.0), 4),
+        ),
         ("p (Holm)", if pairs.is_empty() { Cell::Empty } else { Cell::P(shift.p) }),
     ];
     Check { group, method: method.into(), result, is_skipped: pairs.is_empty() && failure.is_none(), failure, cells }

@@ -85,6 +85,10 @@ impl History {
         Ok(Some(pinned.run))
     }
 
+    pub fn has_accepted_run(&self) -> bool {
+        self.folder.join(PINNED).exists()
+    }
+
     pub fn pin(&self, run: usize) -> Result<()> {
         files::write_json(&self.folder.join(PINNED), &Pinned { format_version: FORMAT_VERSION, run })?;
         self.draw().map(drop)
@@ -125,11 +129,12 @@ impl History {
         Ok(folders.iter().filter_map(number).collect())
     }
 
+    pub fn snapshot(&self, run: usize) -> Result<Snapshot> {
+        let remedy = "restore it, or remove that run's folder";
+        files::read_versioned(&self.run(run).join(SNAPSHOT), "history", FORMAT_VERSION, remedy)
+    }
+
     fn snapshots(&self) -> Result<Vec<(usize, Snapshot)>> {
-        let read = |number| {
-            let remedy = "restore it, or remove that run's folder";
-            Ok((number, files::read_versioned(&self.run(number).join(SNAPSHOT), "history", FORMAT_VERSION, remedy)?))
-        };
-        self.numbers()?.into_iter().map(read).collect()
+        self.numbers()?.into_iter().map(|run| Ok((run, self.snapshot(run)?))).collect()
     }
 }

@@ -106,9 +106,14 @@ fn against_method(path: &Path, reference: &str) -> Result<Vec<Speed>> {
         return Err(names::unknown("timed method", reference, seconds.keys().map(|name| name.2)))
             .with_context(|| path.display().to_string());
     }
+    // For the settings in which it does not run.
+    let of_reference: BTreeMap<_, _> =
+        seconds.iter().filter(|own| own.0.2 == reference).map(|own| (own.0.1, own.1)).collect();
     let speed = |(&(setting, subject, method), &rank_seconds): (&(&String, &String, &str), &f64)| {
-        let reference_seconds =
-            *seconds.get(&(setting, subject, reference)).filter(|&&own| own > 0.0 && method != reference)?;
+        let reference_seconds = *seconds
+            .get(&(setting, subject, reference))
+            .or_else(|| of_reference.get(subject).copied())
+            .filter(|&&own| own > 0.0 && method != reference)?;
         Some(Speed {
             setting: setting.clone(),
             subject: subject.clone(),

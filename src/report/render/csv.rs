@@ -29,6 +29,8 @@ pub fn table(table: &Table) -> Result<Vec<u8>> {
         }
     }
     columns.extend(table.label.map(|label| Column::new("run".into(), vec![label; table.rows().count()])));
+    columns
+        .extend(table.caveat.as_deref().map(|caveat| Column::new("caveat".into(), vec![caveat; table.rows().count()])));
     let mut bytes = Vec::new();
     if !columns.is_empty() {
         CsvWriter::new(&mut bytes).finish(&mut DataFrame::new_infer_height(columns)?)?;

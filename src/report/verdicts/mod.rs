@@ -99,6 +99,10 @@ fn judge_all<'a>(claims: &'a Claims, run: &'a Run, lockbox: bool) -> Vec<Judged>
             Rule::NotComparable => Some((Verdict::NotComparable, claim.reason.clone()?)),
             Rule::Clusters => clusters(claim.method.as_ref()?, run),
             Rule::Level => trial.as_ref()?.level(),
+            // Zeros do not vary.
+            Rule::Steadier if trial.as_ref()?.has_failed_rows() => {
+                Some((Verdict::Inconclusive, "A method has failed rows.".into()))
+            }
             Rule::Beats | Rule::Steadier | Rule::Quicker => {
                 trial.as_ref()?.leads(&own.into_iter().collect::<Option<Vec<_>>>()?)
             }
@@ -110,6 +114,12 @@ fn judge_all<'a>(claims: &'a Claims, run: &'a Run, lockbox: bool) -> Vec<Judged>
 impl<'a> Trial<'a> {
     fn range(&self) -> (f64, f64) {
         (self.claim.min.unwrap_or(f64::NEG_INFINITY), self.claim.max.unwrap_or(f64::INFINITY))
+    }
+
+    fn has_failed_rows(&self) -> bool {
+        let failed =
+            |method: &&String| self.arena.series(method, |row| row.error.as_ref().map(|_| 1.0)).mean().is_some();
+        self.rivals.iter().chain([&self.method]).any(failed)
     }
 
     /// Turned so that higher is better.

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import atexit
 import importlib
 import json
+import operator
 import os
 import random
 import sys
+import traceback
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn, TextIO
 
 try:
     # Imported at the start, which is not timed.
@@ -21,6 +24,34 @@ except ImportError:
 Message = dict[str, Any]
 
 
+def _claim_output() -> TextIO:
+    """Whatever else is printed goes to standard error, where it cannot pass for an answer; `run --verbose` shows it."""
+    sys.stdout.flush()
+    answers = os.fdopen(os.dup(1), "w")
+    os.dup2(2, 1)
+    sys.stdout = sys.stderr
+    atexit.register(_remind)
+    return answers
+
+
+def _remind() -> None:
+    if not hasattr(sys, "last_value"):
+        print("the program never called serve(order, needs=[...])")
+
+
+_ANSWERS = _claim_output() if "FIRSTFAIL_SCRATCH" in os.environ else None
+
+
+class _Absent(list[Any]):
+    """An empty list that says why it is empty."""
+
+    def __init__(self, evidence: str) -> None:
+        self.evidence = evidence
+
+    def __getitem__(self, index: object) -> NoReturn:
+        raise LookupError(f"no {self.evidence} came; add {self.evidence!r} to `needs`")
+
+
 class Suite:
     """What is known of one project. Evidence that `serve` did not ask for is empty."""
 
@@ -28,8 +59,8 @@ class Suite:
         # The numbers to order. They are drawn at random, so a stable sort breaks ties fairly.
         self.tests: list[int] = list(range(sent["tests"]))
         # By test: "durations" gives its seconds, and "coverage" how many statements it executes.
-        self.seconds: list[float] = sent["seconds"] or []
-        self.statements: list[int] = sent["statements"] or []
+        self.seconds: list[float] = sent["seconds"] or _Absent("durations")
+        self.statements: list[int] = sent["statements"] or _Absent("coverage")
         # "diff": the nodes of each edit under test.
         self.diff: list[list[int]] = []
         # "history": the earlier CI cycles, oldest first, each a list of {"test", "seconds", "failed"}.
@@ -58,7 +89,10 @@ class Suite:
 
     def rows(self, name: str, *columns: str) -> Iterable[tuple[Any, ...]]:
         """Some columns of a table, a tuple for each row."""
-        return zip(*(self.table(name).column(column).to_pylist() for column in columns))
+        table = self.table(name)
+        if unknown := set(columns) - set(table.column_names):
+            raise LookupError(f"table {name!r} has no {sorted(unknown)}, only {table.column_names}")
+        return zip(*(table.column(column).to_pylist() for column in columns))
 
     @cached_property
     def covered(self) -> list[set[int]]:
@@ -85,35 +119,53 @@ def serve(
     `prepare` does the work that all of a suite's orders share. `train(examples, validation, folder)` saves a model.
     `parameters` are those that a study may set, with their defaults.
     """
-    if sys.stdin.isatty():
-        sys.exit("firstfail starts this program itself: run `firstfail run study.toml`")
-    # Whatever else is printed goes to standard error, where it cannot pass for an answer.
-    sys.stdout.flush()
-    answers = os.fdopen(os.dup(1), "w")
-    os.dup2(2, 1)
-    sys.stdout = sys.stderr
+    if _ANSWERS is None:
+        sys.exit("firstfail starts this program itself: give its study to `firstfail run`")
+    atexit.unregister(_remind)
+    needs, wants = ([kinds] if isinstance(kinds, str) else list(kinds) for kinds in (needs, wants))
     for line in sys.stdin:
         request: Message = json.loads(line)
         answer: Message = {"id": request["id"]}
-        if request["type"] == "hello":
-            answer.update(protocol=1, needs=needs, wants=wants, trains=train is not None)
-            answer.update(parameters=parameters or {}, version=version)
-        elif request["type"] == "train" and train:
-            random.seed(request["seed"])
-            examples, validation = (
-                [Suite(sent, request) for sent in request[key]] for key in ("examples", "validation")
-            )
-            train(examples, validation, Path(request["model"]))
-        elif request["type"] == "suite":
-            suite, count = Suite(request["suite"], request), request["suite"]["tests"]
-            random.seed(suite.seed)
-            if prepare:
-                prepare(suite)
-        elif request["type"] == "learn":
-            suite.past.append(request["runs"])
-        elif request["type"] == "order":
-            # Afresh for each order, which `order` may then change as it likes.
-            suite.tests, suite.diff = request["tests"] or list(range(count)), request["diff"] or []
-            random.seed(f"{suite.seed} {len(suite.past)}")
-            answer["order"] = [int(test) for test in order(suite)]
-        print(json.dumps(answer), file=answers, flush=True)
+        try:
+            if request["type"] == "hello":
+                answer.update(protocol=1, needs=needs, wants=wants, trains=train is not None)
+                answer.update(parameters=parameters or {}, version=version)
+            elif request["type"] == "train" and train:
+                random.seed(request["seed"])
+                suites = ([Suite(sent, request) for sent in request[key]] for key in ("examples", "validation"))
+                train(next(suites), next(suites), Path(request["model"]))
+            elif request["type"] == "suite":
+                suite, count = Suite(request["suite"], request), request["suite"]["tests"]
+                random.seed(suite.seed)
+                if prepare:
+                    prepare(suite)
+            elif request["type"] == "learn":
+                suite.past.append(request["runs"])
+            elif request["type"] == "order":
+                # Afresh for each order, which `order` may then change as it likes.
+                suite.tests, suite.diff = request["tests"] or list(range(count)), request["diff"] or []
+                random.seed(f"{suite.seed} {len(suite.past)}")
+                answer["order"] = _numbers(order(suite))
+        except Exception as error:  # noqa: BLE001
+            answer["error"] = _explain(error)
+        # The first line break ends whatever was printed without one before this module was imported.
+        print("\n" + json.dumps(answer), file=_ANSWERS, flush=True)
+
+
+def _numbers(order: Iterable[int] | None) -> list[int]:
+    tests = [None] if order is None else list(order)
+    try:
+        return [operator.index(test) for test in tests]  # type: ignore[arg-type]
+    except TypeError:
+        raise TypeError(
+            f"`order` must return the tests' numbers, such as sorted(suite.tests, key=...), not {tests[:3]}"
+        ) from None
+
+
+def _explain(error: Exception) -> str:
+    """The error with the lines of the user's own files that led to it."""
+    here = Path(__file__).resolve()
+    frames = [(Path(frame.filename).resolve(), frame.lineno) for frame in traceback.extract_tb(error.__traceback__)]
+    own = [(path, line) for path, line in frames if path != here and here.parent in path.parents]
+    places = dict.fromkeys(f"{path.name}:{line}" for path, line in own if "site-packages" not in path.parts)
+    return " ".join([*(f"{place}:" for place in list(places)[-3:]), f"{type(error).__name__}: {error}"])
