@@ -1,4 +1,4 @@
-//! What a prioritizer may know of a subject: no test names, no faults, no held-out mutants.
+//! What a prioritizer may know of a subject: no test ids, no faults, no held-out mutants.
 
 use std::sync::Arc;
 

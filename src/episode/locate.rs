@@ -5,6 +5,7 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::{Diff, Edit};
+use crate::formats::tokens;
 use crate::formats::unified_diff::ChangedFile;
 use crate::subject::{NodeIndex, Program, nodes_at};
 
@@ -20,16 +21,20 @@ pub fn locate(files: &[ChangedFile], program: &Program) -> (Diff, Vec<String>) {
             |name: &&&str| file.path.strip_suffix(**name).is_some_and(|root| root.is_empty() || root.ends_with('/'));
         let statements =
             by_file.keys().filter(is_this).max_by_key(|name| name.len()).map_or(&[][..], |name| &by_file[name]);
-        for lines in &file.lines {
+        for (lines, text) in file.lines.iter().zip(&file.texts) {
             let found = statements_at(lines, statements, program);
             if found.is_empty() {
                 elsewhere.push(format!("{}:{}", file.path, lines.start));
             }
-            nodes.extend(found);
+            nodes.extend(found.into_iter().map(|node| (node, text)));
         }
     }
-    let by_method = nodes.into_iter().sorted().dedup().into_group_map_by(|&node| program.method_of(node));
-    (Diff::new(by_method.into_values().map(|nodes| Edit { nodes }).collect()), elsewhere)
+    let by_method = nodes.into_iter().sorted().into_group_map_by(|changed| program.method_of(changed.0));
+    let edit = |changed: Vec<(NodeIndex, &String)>| Edit {
+        nodes: changed.iter().map(|changed| changed.0).dedup().collect(),
+        tokens: tokens::words(&changed.iter().map(|changed| changed.1).unique().join(" ")),
+    };
+    (Diff::new(by_method.into_values().map(edit).collect()), elsewhere)
 }
 
 /// The statements that `collect` would choose, among those of the methods within reach.

@@ -23,10 +23,12 @@ pub use training::{Example, Training};
 
 use crate::subject::NodeIndex;
 
-/// The code units that one edit changed, ascending.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Edit {
+    /// The code units that it changed, ascending.
     pub nodes: Vec<NodeIndex>,
+    /// The words of the identifiers on its lines.
+    pub tokens: String,
 }
 
 /// Edits in the program's order, so that a place in the list tells nothing.

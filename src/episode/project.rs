@@ -83,11 +83,11 @@ impl Project {
             }
         };
         for edit in edits {
-            add(&edit.dataset, edit.id, Edit { nodes: edit.nodes }, edit.failing, edit.whole_diff);
+            add(&edit.dataset, edit.id, Edit { nodes: edit.nodes, tokens: edit.tokens }, edit.failing, edit.whole_diff);
         }
         for mutant in held_out.into_iter().filter(|mutant| !mutant.covering.is_empty()) {
             if let Some(killers) = mutant.killers {
-                add(MUTANTS, mutant.id, Edit { nodes: mutant.nodes }, killers, false);
+                add(MUTANTS, mutant.id, Edit { nodes: mutant.nodes, tokens: mutant.tokens }, killers, false);
             }
         }
         let test_ids = tests.into_iter().map(|test| test.id).collect();

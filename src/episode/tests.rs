@@ -72,12 +72,17 @@ fn a_model_is_refused_a_family_that_it_trained_on() {
 fn a_users_diff_lands_on_statements_or_is_reported() {
     let program = Sample::named("a").subject().program.unwrap();
     let files = [
-        ChangedFile { path: "a/src/C.java".into(), lines: vec![11..13, 22..22, 36..37, 40..41] },
-        ChangedFile { path: "a/src/ABC.java".into(), lines: vec![51..52, 61..62] },
+        ChangedFile {
+            path: "a/src/C.java".into(),
+            lines: vec![11..13, 22..22, 36..37, 40..41],
+            texts: ["taxRate", "sum", "stray", "other"].map(String::from).into(),
+        },
+        ChangedFile { path: "a/src/ABC.java".into(), lines: vec![51..52, 61..62], texts: vec![String::new(); 2] },
     ];
     let (diff, elsewhere) = locate(&files, &program);
     assert_eq!(diff.edits().iter().map(|edit| edit.nodes.clone()).collect_vec(), [vec![4, 5], vec![8], vec![13]]);
     assert_eq!(elsewhere, ["a/src/C.java:36", "a/src/ABC.java:51", "a/src/ABC.java:61"]);
+    assert_eq!(diff.edits()[0].tokens, "rate tax");
 }
 
 #[test]

@@ -9,7 +9,7 @@ use crate::formats::scores::{Metric, Row};
 use crate::subject::generated::Sample;
 use crate::subject::{Cycle, Run, Subject, store};
 
-const HISTORY: &str = "[[runs]]\nsettings = ['history']\nmethods = ['random', 'cost', 'recent-failure', 'decay', 'decay-per-cost', 'lstm', 'rl', 'optimal']\n";
+const HISTORY: &str = "[[runs]]\nsettings = ['history']\nmethods = ['random', 'cost', 'recent-failure', 'decay', 'decay-per-cost', 'lstm', 'rl', 'deeporder', 'optimal']\n";
 
 /// Generated: a test that breaks tends to stay broken.
 fn with_history(subject: &mut Subject) {
@@ -32,7 +32,7 @@ fn history_methods_learn_and_the_later_half_is_the_lockbox() {
     let (_folder, path) = study(HISTORY, with_history);
     let (rows, record) = scores_of(&path, 2);
     assert!(apfd(&rows, "random") < 0.6);
-    for method in ["recent-failure", "decay", "lstm", "rl"] {
+    for method in ["recent-failure", "decay", "lstm", "rl", "deeporder"] {
         assert!((0.75..apfd(&rows, "optimal")).contains(&apfd(&rows, method)), "{method}: {}", apfd(&rows, method));
     }
     assert!(
@@ -58,7 +58,8 @@ fn a_cycles_order_depends_on_earlier_cycles_alone() {
             scores_of(&path, 1).0.into_iter().partition(|row| row.name.episode == "20");
         (last.first().and_then(|row| row.get(Metric::FirstFailureRank)), untimed(earlier))
     };
-    for method in ["cost", "decay-per-cost", "recent-failure", "lstm/updates=1", "rl/updates=1"] {
+    for method in ["cost", "decay-per-cost", "recent-failure", "lstm/updates=1", "rl/updates=1", "deeporder/updates=1"]
+    {
         let earlier = first_ranks(None, method).1;
         let (ranks, others): (Vec<_>, Vec<_>) = (0..20).map(|test| first_ranks(Some(test), method)).unzip();
         // Whichever test fails, the order is the same, so each rank comes up once.

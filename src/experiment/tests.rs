@@ -206,3 +206,11 @@ fn the_tuned_parameters_are_the_recorded_winners() {
         );
     }
 }
+
+#[test]
+fn a_study_that_used_a_name_before_it_was_built_in_keeps_its_own_method() {
+    let (_folder, path) = study("[methods.bm25]\nbase = 'cost'\n[[runs]]\nmethods = ['cost', 'bm25']\n", |_| {});
+    let apfds =
+        scores_of(&path, 1).0.into_iter().map(|row| (row.method.clone(), row.get(Metric::Apfd))).into_group_map();
+    assert_eq!(apfds["bm25"], apfds["cost"]);
+}

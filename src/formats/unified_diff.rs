@@ -15,6 +15,8 @@ pub struct ChangedFile {
     pub path: String,
     /// Counted from 1. An insertion is the empty range at the line that follows it.
     pub lines: Vec<Range<u32>>,
+    /// For each of those, what was removed and added.
+    pub texts: Vec<String>,
 }
 
 /// What a diff does to one file.
@@ -38,7 +40,7 @@ pub struct Excerpt {
 }
 
 pub fn read(path: &Path) -> Result<Vec<ChangedFile>> {
-    // Sources come in any encoding, and only line numbers matter here.
+    // Sources come in any encoding, and only line numbers and identifiers matter here.
     let bytes = files::read(path)?;
     let text = encoding_rs::UTF_8.decode(&bytes).0;
     parse(&text).with_context(|| advice(&path.display().to_string()))
@@ -106,16 +108,14 @@ fn parse(text: &str) -> Result<Vec<ChangedFile>> {
         patches += 1;
         let Some(patch) = file.patch().as_text() else { continue };
         let Some(path) = patch.original().filter(|path| *path != "/dev/null") else { continue };
-        files.push(ChangedFile {
-            path: path.trim().replace('\\', "/"),
-            lines: patch.hunks().iter().flat_map(changed_lines).collect(),
-        });
+        let (lines, texts) = patch.hunks().iter().flat_map(changed_lines).unzip();
+        files.push(ChangedFile { path: path.trim().replace('\\', "/"), lines, texts });
     }
     ensure!(patches > 0, "it has no `---` and `+++` lines");
     Ok(files)
 }
 
-fn changed_lines(hunk: &diffy::Hunk<str>) -> Vec<Range<u32>> {
+fn changed_lines(hunk: &diffy::Hunk<str>) -> Vec<(Range<u32>, String)> {
     // A hunk with no old lines is numbered by the line before it.
     let mut next = hunk.old_range().start() as u32 + u32::from(hunk.old_range().is_empty());
     let mut changed = Vec::new();
@@ -124,7 +124,8 @@ fn changed_lines(hunk: &diffy::Hunk<str>) -> Vec<Range<u32>> {
         let start = next;
         next += run.iter().filter(|line| !matches!(line, Line::Insert(_))).count() as u32;
         if !is_context(&run[0]) {
-            changed.push(start..next);
+            let text = run.iter().map(|(Line::Context(text) | Line::Delete(text) | Line::Insert(text))| *text);
+            changed.push((start..next, text.collect()));
         }
     }
     changed
@@ -141,6 +142,7 @@ mod tests {
         for text in [DIFF.to_owned(), DIFF.replace('\n', "\r\n"), DIFF.trim_end().into()] {
             let files = parse(&text).unwrap();
             assert_eq!((files[0].path.as_str(), &files[0].lines[..]), ("a/src/A.java", &[4..6, 7..7, 21..21][..]));
+            assert_eq!(files[0].texts[..2], ["old\n-- older\nnew\n", "added\n"]);
         }
     }
 

@@ -8,6 +8,7 @@ mod layers;
 mod network;
 mod objective;
 pub mod online;
+mod record_features;
 mod schedule;
 mod tensors;
 mod weights;

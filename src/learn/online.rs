@@ -1,24 +1,21 @@
-//! The LSTM and the RL agent of the `history` setting. Both start knowing nothing, and learn after each cycle.
+//! The networks of the `history` setting. They start knowing nothing, and learn after each cycle.
 
 use burn::module::Module;
 use burn::nn::Linear;
 use burn::optim::{GradientsParams, ModuleOptimizer};
 use burn::tensor::Tensor;
-use burn::tensor::activation::{log_sigmoid, relu};
+use burn::tensor::activation::{log_sigmoid, mish, relu};
 use itertools::Itertools;
 use rand::RngExt;
 
 use super::layers::Lstm;
+use super::record_features::{STEP, STEPS, SUMMARY, State, WINDOW};
 use super::schedule::adam;
 use super::tensors;
 use crate::episode::Past;
 use crate::seed::{self, Rng};
 use crate::subject::{Cycle, TestIndex};
 
-/// How many of a test's latest verdicts are seen one by one.
-const STEPS: usize = 8;
-const STEP: usize = 3;
-const SUMMARY: usize = 8;
 /// Half of it failures, which are too rare to meet by chance.
 const BATCH: usize = 128;
 
@@ -28,6 +25,8 @@ pub enum Kind {
     Lstm,
     /// Values running a test next by the reward that it expects: 1 for a failure.
     Agent,
+    /// Regresses the next verdict on a window of the record, through three Mish layers.
+    DeepOrder,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -39,46 +38,22 @@ pub struct Recipe {
     pub updates: usize,
 }
 
-#[derive(Clone, Copy)]
-struct State {
-    steps: [[f32; STEP]; STEPS],
-    summary: [f32; SUMMARY],
-}
-
-impl State {
-    /// How often a test runs in the coming cycle is no part of it: a test is run again because it failed.
-    fn of(past: &Past, test: TestIndex) -> Self {
-        let record = past.of(test);
-        let nearness = |cycle: usize| ((past.cycles - cycle) as f32).sqrt().recip();
-        let mut steps = [[0.0; STEP]; STEPS];
-        for (step, &(cycle, failed)) in steps.iter_mut().rev().zip(record.verdicts.iter().rev()) {
-            *step = [f32::from(failed), f32::from(!failed), nearness(cycle)];
-        }
-        let (runs, failures) =
-            (record.verdicts.len() as f32, record.verdicts.iter().filter(|verdict| verdict.1).count() as f32);
-        let summary = [
-            f32::from(runs == 0.0),
-            runs.ln_1p() / 4.0,
-            f32::from(failures > 0.0),
-            failures / runs.max(1.0),
-            record.last_failure().map_or(0.0, nearness),
-            record.decayed_failures(0.8) as f32,
-            record.decayed_failures(0.2) as f32,
-            record.mean_seconds().ln_1p() as f32 / 10.0,
-        ];
-        Self { steps, summary }
-    }
-}
-
 #[derive(Module, Debug)]
 struct Net {
     lstm: Option<Lstm>,
     hidden: Linear,
+    /// DeepOrder alone has more layers.
+    deeper: Vec<Linear>,
     output: Linear,
 }
 
 impl Net {
     fn scores(&self, states: &[State]) -> Tensor<2> {
+        if !self.deeper.is_empty() {
+            let window = tensors::from_rows(&states.iter().map(|state| state.window).collect_vec());
+            let layers = std::iter::once(&self.hidden).chain(&self.deeper);
+            return self.output.forward(layers.fold(window, |input, layer| mish(layer.forward(input))));
+        }
         let verdicts = match &self.lstm {
             Some(lstm) => {
                 let step = |at: usize| tensors::from_rows(&states.iter().map(|state| state.steps[at]).collect_vec());
@@ -107,13 +82,19 @@ impl Online {
     pub fn new(recipe: Recipe, seed: u64) -> Self {
         let (mut rng, hidden) = (seed::stream(seed, &["online"]), recipe.hidden);
         let lstm = (recipe.kind == Kind::Lstm).then(|| Lstm::new(STEP, hidden, &mut rng));
-        let inputs = SUMMARY + if lstm.is_some() { hidden } else { STEPS * STEP };
-        // Zeros, so that all tests tie until there is something to learn from.
-        let output = Linear {
-            weight: tensors::parameter(vec![0.0; hidden], [hidden, 1]),
-            ..tensors::linear(hidden, 1, &mut rng)
+        let (inputs, widths) = match recipe.kind {
+            Kind::Lstm => (SUMMARY + hidden, vec![hidden]),
+            Kind::Agent => (SUMMARY + STEPS * STEP, vec![hidden]),
+            // In the proportions of its makers' 10, 20 and 15.
+            Kind::DeepOrder => (WINDOW, vec![hidden, 2 * hidden, 3 * hidden / 2]),
         };
-        let net = Net { lstm, hidden: tensors::linear(inputs, hidden, &mut rng), output };
+        let last = widths[widths.len() - 1];
+        // Zeros, so that all tests tie until there is something to learn from.
+        let output =
+            Linear { weight: tensors::parameter(vec![0.0; last], [last, 1]), ..tensors::linear(last, 1, &mut rng) };
+        let first = tensors::linear(inputs, hidden, &mut rng);
+        let deeper = widths.iter().tuple_windows().map(|(&from, &to)| tensors::linear(from, to, &mut rng)).collect();
+        let net = Net { lstm, hidden: first, deeper, output };
         Self { recipe, net, optimizer: adam(), memory: Default::default(), rng }
     }
 
@@ -138,7 +119,7 @@ impl Online {
             let failed = tensors::constant((0..BATCH).map(|at| (at % 2) as f32).collect(), 1);
             let loss = match self.recipe.kind {
                 Kind::Lstm => -(log_sigmoid(-scores.clone()) + scores * failed).mean(),
-                Kind::Agent => ((scores.clone() - failed.clone()) * (scores - failed)).mean(),
+                Kind::Agent | Kind::DeepOrder => ((scores.clone() - failed.clone()) * (scores - failed)).mean(),
             };
             let gradients = GradientsParams::from_grads(loss.backward(), &self.net);
             self.net = self.optimizer.step(self.recipe.rate, self.net.clone(), gradients);

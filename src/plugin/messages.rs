@@ -25,7 +25,7 @@ pub enum Evidence {
     Graph,
     /// The mutants that are not held out, with their killers.
     Mutants,
-    /// The words of each test's identifiers.
+    /// The words of each test's identifiers and, with the diff, of each edit's.
     Tokens,
     /// A user's own columns.
     Features,
@@ -98,6 +98,7 @@ pub enum Request {
     Order {
         tests: Option<Vec<u32>>,
         diff: Option<Vec<Vec<u32>>>,
+        tokens: Option<Vec<String>>,
     },
     Learn {
         runs: Vec<Run>,

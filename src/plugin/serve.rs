@@ -61,6 +61,8 @@ pub struct Suite {
     pub statements: Option<Vec<u32>>,
     /// The nodes of each edit under test.
     pub diff: Option<Vec<Vec<u32>>>,
+    /// The words of each of those edits.
+    pub diff_tokens: Option<Vec<String>>,
     /// The earlier CI cycles, oldest first.
     pub past: Vec<Vec<Run>>,
     /// The folder that training filled.
@@ -160,9 +162,9 @@ fn answer(prioritizer: &dyn Prioritizer, request: Request, current: &mut Suite) 
             *current = Suite { model, ..Suite::new(suite, seed, &parameters) }
         }
         Request::Learn { runs } => current.past.push(runs),
-        Request::Order { tests, diff } => {
+        Request::Order { tests, diff, tokens } => {
             current.tests = tests.unwrap_or_else(|| std::mem::take(&mut current.tests));
-            current.diff = diff;
+            (current.diff, current.diff_tokens) = (diff, tokens);
             return Ok(json!({ "order": prioritizer.order(current)? }));
         }
     }

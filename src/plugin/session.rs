@@ -115,10 +115,14 @@ impl<'a> Session<'a> {
         }
         let process = self.process.insert(process);
         let numbers = tests.iter().map(|&test| self.numbering.number(test)).collect_vec();
-        let reads_diff = program.declaration.as_ref().is_ok_and(|own| own.asks_for(messages::Evidence::Diff));
+        let asks_for = |evidence| program.declaration.as_ref().is_ok_and(|own| own.asks_for(evidence));
+        let edits = diff.filter(|_| asks_for(messages::Evidence::Diff)).map(Diff::edits);
         let request = Request::Order {
             tests: (self.brief.setting == Setting::History).then(|| numbers.clone()),
-            diff: diff.filter(|_| reads_diff).map(|diff| diff.edits().iter().map(|edit| edit.nodes.clone()).collect()),
+            diff: edits.map(|edits| edits.iter().map(|edit| edit.nodes.clone()).collect()),
+            tokens: edits
+                .filter(|_| asks_for(messages::Evidence::Tokens))
+                .map(|edits| edits.iter().map(|edit| edit.tokens.clone()).collect()),
         };
         let started = Instant::now();
         let answer = process.ask(&request, limit)?;

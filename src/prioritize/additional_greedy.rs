@@ -38,7 +38,31 @@ impl Group {
 
 /// Candidates that touch no unit come last.
 pub fn order(units: &Incidence, candidates: impl IntoIterator<Item = TestIndex>, ties: &Ties) -> Order {
-    let last_first = candidates.into_iter().sorted_unstable_by_key(|&test| Reverse(ties.of(test)));
+    order_by_cost(units, candidates, ties, |_| 1.0)
+}
+
+/// By the units that a test adds per second.
+pub fn order_per_second(
+    units: &Incidence,
+    candidates: impl IntoIterator<Item = TestIndex>,
+    seconds: &[f64],
+    ties: &Ties,
+) -> Order {
+    // A test that was too quick for the clock took something below the least that it showed.
+    let least = seconds.iter().copied().filter(|&own| own > 0.0).reduce(f64::min).map_or(1.0, |least| least / 2.0);
+    order_by_cost(units, candidates, ties, |test| seconds[test as usize].max(least))
+}
+
+fn order_by_cost(
+    units: &Incidence,
+    candidates: impl IntoIterator<Item = TestIndex>,
+    ties: &Ties,
+    cost: impl Fn(TestIndex) -> f64,
+) -> Order {
+    // The bits of numbers above zero sort as the numbers do.
+    let worth = |gain: u32, test: TestIndex| (f64::from(gain) / cost(test)).to_bits();
+    let last_first =
+        candidates.into_iter().sorted_unstable_by_key(|&test| Reverse((cost(test).to_bits(), ties.of(test))));
     // Of tests with the same units a round takes at most one, so rounds need only look at groups.
     let mut groups = last_first.into_group_map_by(|&test| units.units_of[test as usize].as_slice());
     let idle = groups.remove([].as_slice()).unwrap_or_default();
@@ -47,14 +71,16 @@ pub fn order(units: &Incidence, candidates: impl IntoIterator<Item = TestIndex>,
     let mut order = Vec::new();
     while !groups.is_empty() {
         let mut taken = vec![0_u64; units.weights.len().div_ceil(64)];
-        let entry = |(at, group): (usize, &Group)| Some((group.total, Reverse(ties.of(*group.tests.last()?)), at));
+        let entry = |(at, group): (usize, &Group)| {
+            group.tests.last().map(|&test| (worth(group.total, test), Reverse(ties.of(test)), test, at))
+        };
         // Gains only fall within a round, so an entry that is still right when it surfaces is the best.
         let mut queue: BinaryHeap<_> = groups.iter().enumerate().filter_map(entry).collect();
-        while let Some((promised, tie, at)) = queue.pop() {
+        while let Some((promised, tie, test, at)) = queue.pop() {
             let group = &mut groups[at];
-            match group.gain(&taken, units) {
+            match worth(group.gain(&taken, units), test) {
                 0 => {}
-                now if now < promised => queue.push((now, tie, at)),
+                now if now < promised => queue.push((now, tie, test, at)),
                 _ => {
                     group.words.iter().for_each(|&(word, bits)| taken[word] |= bits);
                     order.extend(group.tests.pop());
@@ -74,15 +100,19 @@ mod tests {
     use super::*;
 
     /// The definition, step by step.
-    fn plainly(units: &[Vec<TestIndex>], tests: u32, ties: &Ties) -> Order {
-        let (mut order, mut open) = (Vec::new(), units.to_vec());
+    fn plainly(units: &[Vec<TestIndex>], seconds: &[f64], ties: &Ties) -> Order {
+        let (mut order, mut open, tests) = (Vec::new(), units.to_vec(), seconds.len() as u32);
         while order.len() < tests as usize {
             let gain = |open: &[Vec<u32>], test: u32| open.iter().filter(|unit| unit.contains(&test)).count();
             let remaining = (0..tests).filter(|test| !order.contains(test)).collect_vec();
             if remaining.iter().all(|&test| gain(&open, test) == 0) {
                 open = units.to_vec();
             }
-            let best = remaining.into_iter().max_by_key(|&test| (gain(&open, test), Reverse(ties.of(test)))).unwrap();
+            let merit = |&test: &u32| {
+                let (gain, seconds) = (gain(&open, test) as f64, seconds[test as usize]);
+                (if gain > 0.0 { gain / seconds } else { -seconds }, Reverse(ties.of(test)))
+            };
+            let best = remaining.into_iter().max_by(|a, b| merit(a).partial_cmp(&merit(b)).unwrap()).unwrap();
             open.retain(|unit| !unit.contains(&best));
             order.push(best);
         }
@@ -97,7 +127,9 @@ mod tests {
                 .map(|_| (0..20).filter(|_| rng.random_bool(0.25)).collect())
                 .collect();
             let (ties, incidence) = (Ties::random(20, seed), Incidence::new(20, units.iter().map(Vec::as_slice)));
-            assert_eq!(order(&incidence, 0..20, &ties), plainly(&units, 20, &ties));
+            assert_eq!(order(&incidence, 0..20, &ties), plainly(&units, &[1.0; 20], &ties));
+            let seconds = (0..20).map(|_| rng.random_range(1..5).into()).collect_vec();
+            assert_eq!(order_per_second(&incidence, 0..20, &seconds, &ties), plainly(&units, &seconds, &ties));
         }
     }
 }

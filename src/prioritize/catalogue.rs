@@ -7,7 +7,7 @@ use toml::Value;
 
 use super::parameters::{Parameters, Values};
 use super::rankers::Ranker;
-use super::registry::{Entry, HISTORY_METHODS, METHODS, ORIGINAL};
+use super::registry::{Entry, HISTORY_METHODS, METHODS, ORIGINAL, RESERVED};
 use super::{Entrant, Method};
 use crate::episode::{Ablation, Setting};
 use crate::names::{self, Located};
@@ -67,13 +67,10 @@ impl Catalogue {
                     bail!("{}: `{name}` has a `base` and a `command` or `orders`; keep one", base.place)
                 }
                 None if definition.entrant.is_some() => {
-                    ensure!(
-                        !built_in.clone().any(|own| own == name),
-                        "{place}: `{name}` is built in; choose another name"
-                    )
+                    ensure!(!RESERVED.contains(&name.as_str()), "{place}: `{name}` is built in; choose another name")
                 }
                 Some(base) => ensure!(
-                    !built_in.clone().any(|own| own == name),
+                    !RESERVED.contains(&name.as_str()),
                     "{}: `{name}` is built in; choose another name, or remove `base`",
                     base.place
                 ),

@@ -16,6 +16,8 @@ pub(super) enum Approach {
     Blind(fn(&Evidence, &Ties) -> Order),
     /// Orders the tests near the diff.
     Change(fn(&Evidence, &Diff, &Ties) -> Order),
+    /// Either of those, with parameters or with work that episodes share.
+    Ruled(Box<dyn Rule>),
     Learned(Box<dyn Learner>, Ranker),
     /// Makes a forecaster under a seed.
     History(Box<dyn Fn(u64) -> Box<dyn Forecaster> + Send + Sync>),
@@ -26,6 +28,13 @@ pub(super) enum Approach {
         entrant: Entrant,
         trains: bool,
     },
+}
+
+pub(super) trait Rule: Send + Sync {
+    /// If so, it orders the tests near the diff; if not, all of them.
+    fn reads_diff(&self) -> bool;
+
+    fn read<'a>(&'a self, evidence: &'a Evidence, ties: &'a Ties) -> Reader<'a, Order>;
 }
 
 /// Its debug form must tell apart learners that would train differently.
@@ -106,10 +115,11 @@ impl Method {
             setting != Setting::History || reads_history || self.is_optimal(),
             "`{name}` cannot order by a CI history; choose one that can, such as `decay`"
         );
-        ensure!(
-            setting.knows_change() || !matches!(self.approach, Approach::Change(_)),
-            "`{name}` needs a diff; {remedy}"
-        );
+        let reads_diff = match &self.approach {
+            Approach::Ruled(rule) => rule.reads_diff(),
+            other => matches!(other, Approach::Change(_)),
+        };
+        ensure!(setting.knows_change() || !reads_diff, "`{name}` needs a diff; {remedy}");
         Ok(())
     }
 
@@ -156,6 +166,8 @@ impl Method {
             Approach::Change(order) => {
                 Box::new(move |diff| diff.map_or(Vec::new(), |diff| order(evidence, diff, ties)))
             }
+            Approach::Ruled(rule) if rule.reads_diff() => rule.read(evidence, ties),
+            Approach::Ruled(rule) => return rule.read(evidence, ties),
             Approach::History(_) | Approach::Optimal | Approach::Entered { .. } => {
                 unreachable!("`{}` does not read evidence", self.name)
             }

@@ -1,16 +1,20 @@
 //! The prioritizers: one file for each, and a registry.
 
 pub mod additional_greedy;
+mod bm25;
 mod catalogue;
 mod change_coverage;
 mod change_coverage_additional;
+mod change_coverage_per_cost;
 mod change_mutation;
 mod cost;
 mod coverage_additional;
+mod coverage_per_cost;
 mod coverage_total;
 mod entrant;
 mod fast_additional;
 mod fast_pw;
+mod genetic;
 mod history;
 mod method;
 mod mutation_additional;

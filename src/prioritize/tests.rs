@@ -19,6 +19,10 @@ fn resolve(name: &str, knows_change: bool) -> anyhow::Result<Method> {
     )
 }
 
+fn edit_of(node: u32) -> Edit {
+    Edit { nodes: vec![node], ..Edit::default() }
+}
+
 fn project(name: &str) -> Project {
     Project::new(Sample::named(name).subject(), Cut::default())
 }
@@ -123,7 +127,7 @@ fn every_method_gives_a_permutation_that_held_out_outcomes_do_not_change() {
     let (others, scored) = (["a", "b"].map(project), project("unseen"));
     let altered = Project::new(with_other_outcomes(Sample::named("unseen").subject(), &scored), Cut::default());
     assert_ne!(scored.held_out_killers().collect_vec(), altered.held_out_killers().collect_vec());
-    let diff = Diff::new((0..20).map(|method| Edit { nodes: vec![3 * method + 1] }).collect());
+    let diff = Diff::new((0..20).map(|method| edit_of(3 * method + 1)).collect());
     let variants = ["gat/pareto", "gat/probability", "gat/learning-to-rank", "gat/no-traces", "gat/no-mutation"];
     for (name, diff) in
         registry::METHODS.iter().map(|method| method.0).chain(variants).cartesian_product([None, Some(diff)])
@@ -183,17 +187,19 @@ fn tiny() -> Project {
 
 #[test]
 fn baselines_give_the_orders_worked_out_by_definition() {
-    let diff = Some(Diff::new([1, 4, 7, 10].map(|node| Edit { nodes: vec![node] }).into()));
+    let diff = Some(Diff::new([1, 4, 7, 10].map(edit_of).into()));
     let cases = [
         ("coverage-total", None, [1, 0, 2, 3]),
         ("coverage-additional", None, [1, 2, 0, 3]),
+        ("coverage-per-cost", None, [2, 1, 0, 3]),
+        ("change-coverage-per-cost", Some(Diff::new(vec![edit_of(1), edit_of(4)])), [0, 1, 2, 3]),
         ("cost", None, [2, 3, 0, 1]),
         ("mutation-total", None, [0, 1, 2, 3]),
         ("mutation-additional", None, [0, 2, 1, 3]),
         ("change-coverage", diff.clone(), [1, 0, 2, 3]),
         ("change-coverage-additional", diff, [1, 2, 0, 3]),
-        ("change-coverage", Some(Diff::new(vec![Edit { nodes: vec![10] }])), [2, 1, 0, 3]),
-        ("change-mutation", Some(Diff::new(vec![Edit { nodes: vec![4] }])), [0, 1, 2, 3]),
+        ("change-coverage", Some(Diff::new(vec![edit_of(10)])), [2, 1, 0, 3]),
+        ("change-mutation", Some(Diff::new(vec![edit_of(4)])), [0, 1, 2, 3]),
     ];
     for (name, diff, expected) in cases {
         assert_eq!(orders(name, &[], &tiny(), &[diff])[0], expected, "{name}");
@@ -217,4 +223,22 @@ fn rankers_trade_detection_for_cost_kills_and_novelty() {
         unreachable!()
     };
     assert_eq!(pareto.order(&[(0, 0.9), (1, 0.8), (2, 0.1)], &tiny().evidence, &Ties::suite_order(4, 0)), [0, 2, 1]);
+}
+
+#[test]
+fn bm25_prefers_rare_words_and_short_tests_and_knows_the_changed_methods_name() {
+    let mut subject = Sample::named("words").subject();
+    subject.program.as_mut().unwrap().methods[0].signature = "roundPrice(Lshop/Basket;)V".into();
+    let words = ["one tax two", "tax", "discount one two", "price", "basket", "four one tax three two"];
+    subject
+        .tests
+        .iter_mut()
+        .zip(words.into_iter().chain(std::iter::repeat("other")))
+        .for_each(|(test, own)| test.tokens = own.into());
+    let (project, diff) =
+        (Project::new(subject, Cut::default()), Diff::new(vec![Edit { tokens: "discount tax".into(), ..edit_of(1) }]));
+    let order = |name: &str| orders(name, &[], &project, &[Some(diff.clone())]).remove(0);
+    // ln(121/1.5) = 4.39 for `price` and `discount`, and ln(121/3.5) = 3.54 for `tax`, over 0.97, 1.74 or 2.91 by length.
+    assert_eq!(order("bm25")[..5], [3, 1, 2, 0, 5]);
+    assert_eq!(order("bm25/length_weight=0")[..2].iter().sorted().collect_vec(), [&2, &3]);
 }

@@ -1,4 +1,4 @@
-//! `lstm` and `rl` over earlier cycles.
+//! `lstm`, `rl` and `deeporder` over earlier cycles.
 
 use anyhow::Result;
 

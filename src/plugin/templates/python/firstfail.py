@@ -63,6 +63,8 @@ class Suite:
         self.statements: list[int] = sent["statements"] or _Absent("coverage")
         # "diff": the nodes of each edit under test.
         self.diff: list[list[int]] = []
+        # "diff" and "tokens": the words of each of those edits.
+        self.diff_tokens: list[str] = []
         # "history": the earlier CI cycles, oldest first, each a list of {"test", "seconds", "failed"}.
         self.past: list[list[Message]] = []
         # The folder that `train` fills, and `order` reads.
@@ -144,6 +146,7 @@ def serve(
             elif request["type"] == "order":
                 # Afresh for each order, which `order` may then change as it likes.
                 suite.tests, suite.diff = request["tests"] or list(range(count)), request["diff"] or []
+                suite.diff_tokens = request["tokens"] or []
                 random.seed(f"{suite.seed} {len(suite.past)}")
                 answer["order"] = _numbers(order(suite))
         except Exception as error:  # noqa: BLE001
