@@ -82,12 +82,12 @@ fn a_diff_brings_the_tests_of_its_file_forward() {
     let file = "src/main/java/org/apache/commons/cli/PatternOptionBuilder.java";
     let diff = format!("--- a/{file}\n+++ b/{file}\n@@ -1,300 +0,0 @@\n{}", "-gone\n".repeat(300));
     fs::write(folder.path().join("change.diff"), diff).unwrap();
-    for method in ["change-coverage", "bm25", "sage/max_epochs=2"] {
+    for (method, first) in [("change-coverage", 5), ("sage/max_epochs=2", 5), ("bm25", 3)] {
         let order = succeeds(folder.path(), &["order", CLI, "--method", method, "--diff", "change.diff"]);
         assert!(
             order
                 .lines()
-                .take(3)
+                .take(first)
                 .all(|test| test.contains("PatternOptionBuilderTest") || test.contains("ConverterTests")),
             "{order}"
         );
