@@ -6,6 +6,8 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use itertools::Itertools;
 use serde_bytes::ByteBuf;
 use sha2::{Digest, Sha256};
@@ -49,7 +51,7 @@ pub fn decode(bytes: &[u8], path: &Path) -> Result<String> {
 /// Writes the whole file or nothing, making its folder if need be.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let attempt = || {
-        let folder = path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
+        let folder = folder_of(path);
         fs::create_dir_all(folder)?;
         // A name of its own, since another run may be writing the same file.
         let mut partial =
@@ -71,6 +73,24 @@ pub fn is_partial(name: &str) -> bool {
 
 pub fn make_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(|problem| unwritable(path, &problem))
+}
+
+/// Makes the folder, and checks that files can be made in it. `flag` is the one that named it.
+pub fn prepare_folder(folder: &Path, flag: &str) -> Result<()> {
+    let writable = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
+    writable.map(drop).with_context(|| format!("cannot write in {}; choose another {flag}", folder.display()))
+}
+
+/// The folder that holds the path: `.` for a bare name.
+pub fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."))
+}
+
+/// `level` runs from 1, the quickest, to 9.
+pub fn gzip(bytes: &[u8], level: u32) -> Result<Vec<u8>> {
+    let mut packed = GzEncoder::new(Vec::new(), Compression::new(level));
+    packed.write_all(bytes)?;
+    Ok(packed.finish()?)
 }
 
 /// Every file beneath the folder, by its path from there.
@@ -148,7 +168,7 @@ pub fn matching_folders(pattern: &Path) -> Result<Vec<PathBuf>> {
         return Ok(vec![pattern.into()]);
     }
     let glob = globset::Glob::new(&name).context("mend the pattern")?.compile_matcher();
-    let parent = pattern.parent().filter(|parent| *parent != Path::new("")).unwrap_or(Path::new("."));
+    let parent = folder_of(pattern);
     let mut found = entries(parent)?;
     found.retain(|entry| entry.is_dir() && entry.file_name().is_some_and(|name| glob.is_match(name)));
     ensure!(!found.is_empty(), "no folder matches {}; mend the pattern", pattern.display());

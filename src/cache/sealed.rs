@@ -1,18 +1,16 @@
 //! A value as gzipped MessagePack, which keeps every bit of a number and has a checksum.
 
-use std::io::{Read, Write};
+use std::io::Read;
 
 use anyhow::Result;
-use flate2::Compression;
 use flate2::read::GzDecoder;
-use flate2::write::GzEncoder;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use crate::files;
+
 pub fn seal(value: &impl Serialize) -> Result<Vec<u8>> {
-    let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
-    packed.write_all(&rmp_serde::to_vec_named(value)?)?;
-    Ok(packed.finish()?)
+    files::gzip(&rmp_serde::to_vec_named(value)?, 1)
 }
 
 pub fn open<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {

@@ -22,6 +22,10 @@ impl Place {
     pub fn folder(&self) -> Option<PathBuf> {
         self.cache.clone().or_else(Cache::usual_folder)
     }
+
+    pub fn needed(&self) -> Result<PathBuf> {
+        self.folder().context("found no cache folder; name one with --cache")
+    }
 }
 
 #[derive(Subcommand)]
@@ -40,7 +44,7 @@ pub enum Action {
 
 pub fn run(action: &Action) -> Result<String> {
     let (Action::Size(place) | Action::Clean { place, .. }) = action;
-    let folder = place.folder().context("found no cache folder; name one with --cache")?;
+    let folder = place.needed()?;
     if let Action::Clean { unused_days, .. } = action {
         let removed = upkeep::clean(&folder, unused_days.map(|days| Duration::from_hours(24) * days))?;
         return Ok(format!(

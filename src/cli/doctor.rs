@@ -11,6 +11,7 @@ use wait_timeout::ChildExt;
 
 use super::{Verdict, cache};
 use crate::experiment::slurm;
+use crate::import::public::python;
 use crate::report::{Cell, Table, markdown_table};
 
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -36,37 +37,41 @@ enum Use {
     Python,
     /// A prioritizer in Rust
     Rust,
-    /// --executor slurm
-    Slurm,
     /// A scheduled benchmark
     Schedule,
+    /// --executor slurm
+    Slurm,
+}
+
+impl Use {
+    /// Looks for each thing that it needs.
+    fn probe(self, cache: &cache::Place) -> Vec<(&'static str, Result<String>)> {
+        let module = |python: &OsStr, name: &'static str| {
+            let script = format!("import {name}; print({name}.__version__)");
+            (name, first_line(python, &["-c", &script], &format!("run: {} -m pip install {name}", python.display())))
+        };
+        let tool = |name: &'static str, remedy: &str| (name, first_line(name.as_ref(), &["--version"], remedy));
+        match self {
+            Self::Cache => vec![("a folder", writable(cache))],
+            Self::Collect => vec![
+                ("JDK", crate::collect::find_jdk().map(|jdk| jdk.version)),
+                ("mvn", first_line("mvn".as_ref(), &["--batch-mode", "--version"], "install Maven 3.6.3 or later")),
+            ],
+            Self::Data => vec![tool("git", "install git"), module(&python::interpreter(), "h5py")],
+            Self::Python => vec![tool("python3", "install Python 3.9 or later"), module("python3".as_ref(), "pyarrow")],
+            Self::Rust => vec![tool("cargo", "install Rust with rustup")],
+            Self::Schedule => vec![tool("git", "install git"), tool("just", "run: cargo install --locked just")],
+            Self::Slurm => slurm::TOOLS.map(|name| tool(name, "run on a Slurm cluster's login node")).into(),
+        }
+    }
 }
 
 pub fn run(options: &Options) -> Verdict {
-    let for_data = std::env::var_os("FIRSTFAIL_PYTHON").unwrap_or("python3".into());
-    let module = |python: &OsStr, name: &str| {
-        let script = format!("import {name}; print({name}.__version__)");
-        first_line(python, &["-c", &script], &format!("run: {} -m pip install {name}", python.display()))
-    };
-    let tool = |name: &str, remedy: &str| first_line(name.as_ref(), &["--version"], remedy);
-    let mut checks = vec![
-        (Use::Cache, "a folder", writable(&options.cache)),
-        (Use::Collect, "JDK", crate::collect::find_jdk().map(|jdk| jdk.version)),
-        (
-            Use::Collect,
-            "mvn",
-            first_line("mvn".as_ref(), &["--batch-mode", "--version"], "install Maven 3.6.3 or later"),
-        ),
-        (Use::Data, "git", tool("git", "install git")),
-        (Use::Data, "h5py", module(&for_data, "h5py")),
-        (Use::Python, "python3", tool("python3", "install Python 3.9 or later")),
-        (Use::Python, "pyarrow", module("python3".as_ref(), "pyarrow")),
-        (Use::Rust, "cargo", tool("cargo", "install Rust with rustup")),
-        (Use::Schedule, "git", tool("git", "install git")),
-        (Use::Schedule, "just", tool("just", "run: cargo install --locked just")),
-    ];
-    checks.extend(slurm::TOOLS.map(|name| (Use::Slurm, name, tool(name, "run on a Slurm cluster's login node"))));
-    checks.retain(|check| options.uses.is_empty() || options.uses.contains(&check.0));
+    let asked =
+        Use::value_variants().iter().filter(|purpose| options.uses.is_empty() || options.uses.contains(purpose));
+    let checks: Vec<_> = asked
+        .flat_map(|&purpose| purpose.probe(&options.cache).into_iter().map(move |(name, found)| (purpose, name, found)))
+        .collect();
     let line = |(purpose, name, found): &(Use, &str, Result<String>)| {
         vec![
             ("For", Cell::Text(format!("{purpose:?}").to_lowercase())),
@@ -86,7 +91,7 @@ pub fn run(options: &Options) -> Verdict {
 }
 
 fn writable(place: &cache::Place) -> Result<String> {
-    let folder = place.folder().context("found no cache folder; name one with --cache")?;
+    let folder = place.needed()?;
     let existing = std::path::absolute(&folder)?.ancestors().find(|folder| folder.exists()).map(tempfile::tempfile_in);
     ensure!(
         existing.is_some_and(|made| made.is_ok()),

@@ -26,7 +26,7 @@ impl Keeping {
     /// Gives a line for the terminal, or nothing.
     pub fn add(&self, run: &Path) -> Result<String> {
         let Some(state) = &self.state else { return Ok(String::new()) };
-        let (history, number) = History::add(state, run, self.commit.as_deref())?;
+        let (history, number, _) = History::add(state, run, self.commit.as_deref())?;
         Ok(format!("It is run {number} of the history, {}\n", history.page().display()))
     }
 }
@@ -48,11 +48,17 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<String> {
-    let history = match &options.add {
-        Some(run) => History::add(&options.state, run, options.commit.as_deref())?.0,
-        None => History::find(&options.state, options.study.as_deref())?,
+    let (history, trends) = match &options.add {
+        Some(run) => {
+            let (history, _, trends) = History::add(&options.state, run, options.commit.as_deref())?;
+            (history, trends)
+        }
+        None => {
+            let history = History::find(&options.state, options.study.as_deref())?;
+            let trends = history.draw()?;
+            (history, trends)
+        }
     };
-    let trends = history.draw()?;
     Ok(format!(
         "{}\n{}\nThe page is {}\n",
         markdown_section(&trends.runs),

@@ -1,6 +1,6 @@
 //! `firstfail verify`
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
 use clap::Args;
@@ -8,6 +8,7 @@ use clap::Args;
 use super::Verdict;
 use super::run::Threads;
 use crate::experiment::{Request, rerun};
+use crate::files;
 use crate::formats::scores;
 use crate::report::markdown_section;
 use crate::report::record::{Record, scores_at};
@@ -32,8 +33,7 @@ pub struct Options {
 
 pub fn run(options: &Options, own_methods: &[String]) -> Result<Verdict> {
     ensure!(options.tolerance >= 0.0, "give --tolerance a number of 0 or more");
-    let folder = options.run.parent().filter(|_| options.run.is_file()).unwrap_or(&options.run);
-    let folder = if folder == Path::new("") { Path::new(".") } else { folder };
+    let folder = if options.run.is_file() { files::folder_of(&options.run) } else { &options.run };
     let record = Record::load(folder)?;
     let mut recorded = scores::read(&scores_at(&options.run), record.metrics())?;
     recorded.retain(|row| options.method.is_empty() || options.method.contains(&row.method));

@@ -17,11 +17,10 @@ const JOURNAL: &str = ".firstfail-replacing";
 /// Checks that a run would replace nothing in the folder but an earlier run.
 pub fn check(folder: &Path, outline: &Outline) -> Result<()> {
     let _lock = files::lock(folder);
-    check_locked(folder, outline)
+    check_against(folder, outline, &replaceable(folder))
 }
 
-fn check_locked(folder: &Path, outline: &Outline) -> Result<()> {
-    let ours = replaceable(folder);
+fn check_against(folder: &Path, outline: &Outline, ours: &[String]) -> Result<()> {
     match files_of_a_run(outline)
         .filter(|name| !ours.contains(name))
         .map(|name| folder.join(name))
@@ -36,8 +35,7 @@ fn check_locked(folder: &Path, outline: &Outline) -> Result<()> {
 }
 
 pub fn prepare(folder: &Path) -> Result<()> {
-    let writable = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));
-    writable.map(drop).with_context(|| format!("cannot write in {}; choose another --out", folder.display()))
+    files::prepare_folder(folder, "--out")
 }
 
 /// A run in its folder, which no other run replaces until this is dropped.
@@ -53,14 +51,15 @@ pub struct Published {
 pub fn publish(folder: &Path, outline: &Outline, fill: impl FnOnce(&Path) -> Result<String>) -> Result<Published> {
     prepare(folder)?;
     let (_lock, staging) = (files::lock(folder), folder.join(STAGING));
-    check_locked(folder, outline)?;
+    let old = replaceable(folder);
+    check_against(folder, outline, &old)?;
     files::remove_folder(&staging)?;
-    let published = fill(&staging).and_then(|filled| swap(folder, &staging, outline).map(|()| filled));
+    let published = fill(&staging).and_then(|filled| swap(folder, &staging, outline, &old).map(|()| filled));
     Ok(Published { folder: folder.into(), shown: files::remove_folder(&staging).and(published)?, _lock })
 }
 
-fn swap(folder: &Path, staging: &Path, outline: &Outline) -> Result<()> {
-    let (old, new) = (replaceable(folder), files_of_a_run(outline).collect_vec());
+fn swap(folder: &Path, staging: &Path, outline: &Outline, old: &[String]) -> Result<()> {
+    let new = files_of_a_run(outline).collect_vec();
     files::write(&folder.join(JOURNAL), old.iter().chain(&new).unique().join("\n"))?;
     // The manifest goes first and comes last, so that no mixture passes for a run.
     for name in old.iter().sorted_by_key(|name| *name != MANIFEST) {

@@ -38,7 +38,7 @@ struct Given<T> {
 
 impl Entering {
     pub fn set(&mut self, key: &str, value: Located<Value>, file: &Path) {
-        let folder = file.parent().filter(|folder| *folder != Path::new("")).unwrap_or(Path::new("."));
+        let folder = crate::files::folder_of(file);
         self.0.insert(key.into(), (value, folder.canonicalize().unwrap_or_else(|_| folder.into())));
     }
 

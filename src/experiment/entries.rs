@@ -8,10 +8,11 @@ use itertools::{Itertools, iproduct};
 use super::member::Member;
 use super::study::RawStudy;
 use super::sweep;
+use crate::cache::Key;
 use crate::episode::Setting;
 use crate::formats::toml_file::TomlFile;
 use crate::names::Located;
-use crate::prioritize::{Catalogue, Method};
+use crate::prioritize::{Catalogue, Entrant, Method};
 
 const MOST_REPEATS: u64 = 100_000;
 
@@ -27,6 +28,8 @@ pub struct Slot {
 pub struct Entry {
     pub method: Method,
     pub slots: Vec<Slot>,
+    /// Of the code that runs it: ours, and an entrant's files.
+    pub code: Key,
 }
 
 impl Entry {
@@ -97,7 +100,8 @@ pub fn of(study: &RawStudy, file: &TomlFile, catalogue: &Catalogue) -> Result<Ve
             let method = catalogue.resolve(name, setting)?;
             method.check_setting(setting, "run it with settings = [\"change\"]").context(name.place.clone())?;
             let at = *places.entry((name.value.clone(), setting.kind())).or_insert_with(|| {
-                entries.push(Entry { method, slots: Vec::new() });
+                let code = Key::of_this_build().and(&method.entrant().map(Entrant::key).unwrap_or_default());
+                entries.push(Entry { method, slots: Vec::new(), code });
                 entries.len() - 1
             });
             entries[at].slots.push(Slot { setting, datasets: datasets.clone(), repeats });

@@ -12,7 +12,7 @@ use super::forecast::{self, Due};
 use super::plan::Plan;
 use super::shard::{Part, Shard};
 use super::slurm::{self, Slurm};
-use super::work::{self, Work};
+use super::work::Work;
 use super::{destination, recording};
 use crate::cache::{Cache, Found, Key, Stage};
 use crate::files;
@@ -56,9 +56,8 @@ pub fn run(plan: &Plan, out: &Path, options: &Options, cache: &Cache) -> Result<
     if done.reused > 0 {
         eprintln!("{} of {} rankings came from the cache.", done.reused, done.outputs.len());
     }
-    edited(plan).inspect(|edit| eprintln!("warning: {edit}. What it gave since then is not cached."));
-    let is_final =
-        plan.entries.iter().all(work::is_unchanged) && !done.outputs.iter().any(|output| output.1.has_failed());
+    let edit = edited(plan).inspect(|edit| eprintln!("warning: {edit}. What it gave since then is not cached."));
+    let is_final = edit.is_none() && !done.outputs.iter().any(|output| output.1.has_failed());
     let record = Record {
         source: Some(source),
         seconds: started.elapsed().as_secs_f64().round(),

@@ -67,8 +67,9 @@ pub fn tasks(plan: &Plan) -> Result<Vec<Task<'_>>> {
         let [taught, scored] =
             [&teachers, &own].map(|members| members.iter().map(|member| &member.manifest).collect_vec());
         plan.split.by.check_unseen(&taught, &scored)?;
-        let key = Key::of_this_build()
-            .and(&lead.method.entrant().map(Entrant::key).unwrap_or_default())
+        let key = lead
+            .code
+            .clone()
             .with("parameters", learner)
             .with("training subjects", &teachers.iter().map(|member| &member.digest).collect_vec())
             .with("split", &(fold, plan.split.training_tests));

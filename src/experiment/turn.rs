@@ -68,8 +68,9 @@ impl<'a> Turn<'a> {
         let training = tasks.iter().position(|task| task.serves(entry, member, seed));
         let meetings =
             entry.meetings(member, &plan.datasets).map(|(slot, dataset)| (slot.setting, dataset, slot.repeats));
-        let key = Key::of_this_build()
-            .and(&method.entrant().map(Entrant::key).unwrap_or_default())
+        let key = entry
+            .code
+            .clone()
             .with("parameters", &(&method.name, &method.base, &method.parameters, method.ablation, method.ties_first))
             .with("subject", &member.digest)
             .with("settings, datasets or repeats", &meetings.collect_vec())

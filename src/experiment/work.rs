@@ -143,6 +143,6 @@ impl<'a> Work<'a> {
 }
 
 /// A result of files that were edited meanwhile must not be stored under their old checksums.
-pub fn is_unchanged(entry: &Entry) -> bool {
+fn is_unchanged(entry: &Entry) -> bool {
     entry.method.entrant().is_none_or(|entrant| entrant.footprint().changed().is_none())
 }

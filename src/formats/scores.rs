@@ -1,12 +1,9 @@
 //! `scores.csv`: one row for each episode, method and seed.
 
 use std::collections::HashMap;
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -104,9 +101,7 @@ pub fn write(path: &Path, rows: &[Row]) -> Result<()> {
     if path.extension().is_none_or(|extension| extension != "gz") {
         return files::write(path, text);
     }
-    let mut packed = GzEncoder::new(Vec::new(), Compression::default());
-    packed.write_all(&text)?;
-    files::write(path, packed.finish()?)
+    files::write(path, files::gzip(&text, 6)?)
 }
 
 /// A spreadsheet would run text that starts like a formula.

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use serde_bytes::ByteBuf;
 
 use super::footprint::Footprint;
-use super::messages::{Declaration, PROTOCOL, Request};
+use super::messages::{Declaration, Evidence, PROTOCOL, Request};
 use super::process::{Limit, Process};
 use super::tables::{Numbering, Parcel};
 use super::{Failure, Parameters, mentions, serve};
@@ -72,6 +72,10 @@ impl Program {
         let Launch { command, name, timeout, train_timeout, isolate, .. } = &self.launch;
         let key = Key::of_this_build().and(&self.footprint.key()).with("limits", &(timeout, train_timeout, isolate));
         key.with("command", &(command, command.is_empty().then_some(name)))
+    }
+
+    pub fn asks_for(&self, evidence: Evidence) -> bool {
+        self.declaration.as_ref().is_ok_and(|own| own.asks_for(evidence))
     }
 
     pub(super) fn limit(&self) -> Limit {

@@ -92,15 +92,12 @@ impl<'a> Session<'a> {
 
     /// The program hears of the cycle before its next order, and not of the order that CI ran it in.
     pub fn reveal(&mut self, cycle: &Cycle) {
-        let run = |run: &crate::subject::Run| messages::Run {
+        let timed = self.brief.program.asks_for(messages::Evidence::Durations);
+        let runs = cycle.runs.iter().map(|run| messages::Run {
             test: self.numbering.number(run.test),
-            seconds: run.seconds,
+            seconds: run.seconds.filter(|_| timed),
             failed: run.failed,
-        };
-        let timed =
-            self.brief.program.declaration.as_ref().is_ok_and(|own| own.asks_for(messages::Evidence::Durations));
-        let runs =
-            cycle.runs.iter().map(run).map(|run| messages::Run { seconds: run.seconds.filter(|_| timed), ..run });
+        });
         self.past.push(Request::Learn { runs: runs.sorted_by_key(|run| run.test).collect() });
     }
 
@@ -115,13 +112,12 @@ impl<'a> Session<'a> {
         }
         let process = self.process.insert(process);
         let numbers = tests.iter().map(|&test| self.numbering.number(test)).collect_vec();
-        let asks_for = |evidence| program.declaration.as_ref().is_ok_and(|own| own.asks_for(evidence));
-        let edits = diff.filter(|_| asks_for(messages::Evidence::Diff)).map(Diff::edits);
+        let edits = diff.filter(|_| program.asks_for(messages::Evidence::Diff)).map(Diff::edits);
         let request = Request::Order {
             tests: (self.brief.setting == Setting::History).then(|| numbers.clone()),
             diff: edits.map(|edits| edits.iter().map(|edit| edit.nodes.clone()).collect()),
             tokens: edits
-                .filter(|_| asks_for(messages::Evidence::Tokens))
+                .filter(|_| program.asks_for(messages::Evidence::Tokens))
                 .map(|edits| edits.iter().map(|edit| edit.tokens.clone()).collect()),
         };
         let started = Instant::now();

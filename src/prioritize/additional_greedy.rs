@@ -17,10 +17,15 @@ struct Group {
     tests: Vec<TestIndex>,
 }
 
+/// Ascending units as bits: each word of 64 that has any, with its position.
+pub(super) fn as_words(units: &[u32]) -> Vec<(usize, u64)> {
+    let word = |run: &[u32]| (run[0] as usize / 64, run.iter().fold(0, |bits, unit| bits | 1 << (unit % 64)));
+    units.chunk_by(|a, b| a / 64 == b / 64).map(word).collect()
+}
+
 impl Group {
     fn new(own: &[u32], tests: Vec<TestIndex>, units: &Incidence) -> Self {
-        let word = |run: &[u32]| (run[0] as usize / 64, run.iter().fold(0, |bits, unit| bits | 1 << (unit % 64)));
-        Self { words: own.chunk_by(|a, b| a / 64 == b / 64).map(word).collect(), total: units.total(tests[0]), tests }
+        Self { words: as_words(own), total: units.total(tests[0]), tests }
     }
 
     fn gain(&self, taken: &[u64], units: &Incidence) -> u32 {

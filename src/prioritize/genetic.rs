@@ -102,12 +102,7 @@ impl<'a> Fitness<'a> {
     fn new(units: &'a Incidence) -> Self {
         let is_rare = |unit: usize| units.tests_of[unit].len() <= Self::MOST_TESTS_OF_RARE;
         let common = |own: &Vec<u32>| {
-            let bits = own
-                .iter()
-                .map(|&unit| unit as usize)
-                .filter(|&unit| !is_rare(unit))
-                .map(|unit| (unit / 64, 1 << (unit % 64)));
-            bits.coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 | b.1)) } else { Err((a, b)) }).collect()
+            additional_greedy::as_words(&own.iter().copied().filter(|&unit| !is_rare(unit as usize)).collect_vec())
         };
         let rare = (0..units.weights.len()).filter(|&unit| is_rare(unit)).collect();
         Self { units, rare, common: units.units_of.iter().map(common).collect() }

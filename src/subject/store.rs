@@ -90,5 +90,5 @@ fn write(subject: &Subject, folder: &Path) -> Result<()> {
         files::write(&folder.join(&file), &bytes)?;
         manifest.checksums.insert(file, files::sha256(&bytes));
     }
-    files::write(&folder.join(MANIFEST), serde_json::to_string_pretty(&manifest)? + "\n")
+    files::write_json(&folder.join(MANIFEST), &manifest)
 }

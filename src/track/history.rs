@@ -32,8 +32,7 @@ impl History {
     /// Checks that it can take another run, before hours go into one.
     pub fn prepare(state: &Path, study: &str) -> Result<Self> {
         let history = Self { study: study.into(), folder: state.join(study) };
-        let writable = std::fs::create_dir_all(&history.folder).and_then(|()| tempfile::tempfile_in(&history.folder));
-        writable.with_context(|| format!("cannot write in {}; choose another --state", history.folder.display()))?;
+        files::prepare_folder(&history.folder, "--state")?;
         history.snapshots().and(history.pinned())?;
         Ok(history)
     }
@@ -56,8 +55,8 @@ impl History {
         }
     }
 
-    /// Adds the run in that folder, and gives its number.
-    pub fn add(state: &Path, run: &Path, commit: Option<&str>) -> Result<(Self, usize)> {
+    /// Adds the run in that folder, and gives its number and the page as it now is.
+    pub fn add(state: &Path, run: &Path, commit: Option<&str>) -> Result<(Self, usize, Trends)> {
         let record = Record::load(run)?;
         let history = Self::prepare(state, &run_name(&record.study, record.quick))?;
         let (snapshot, _lock) = (provenance::snapshot(run, &record, commit)?, files::lock(&history.folder));
@@ -66,8 +65,8 @@ impl History {
             pin::copy_scores(&scores_path(run), fresh)?;
             files::write_json(&fresh.join(SNAPSHOT), &snapshot)
         })?;
-        history.draw()?;
-        Ok((history, number))
+        let trends = history.draw()?;
+        Ok((history, number, trends))
     }
 
     pub fn latest(&self) -> Result<usize> {

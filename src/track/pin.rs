@@ -1,11 +1,8 @@
 //! `gate OLD NEW --accept`: keeps a copy of the new run beside the old one, which it then stands in for.
 
-use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use flate2::Compression;
-use flate2::write::GzEncoder;
 use serde::{Deserialize, Serialize};
 
 use super::speed;
@@ -57,9 +54,7 @@ pub fn copy_scores(scores: &Path, to: &Path) -> Result<()> {
     let mut bytes = files::read(scores)?;
     // The reader tells a packed file by its content, so one that is packed in any way is kept as it is.
     if files::plain_name(scores) == scores.file_name().unwrap_or_default().to_string_lossy() {
-        let mut packed = GzEncoder::new(Vec::new(), Compression::new(3));
-        packed.write_all(&bytes)?;
-        bytes = packed.finish()?;
+        bytes = files::gzip(&bytes, 3)?;
     }
     files::write(&to.join(SCORES), bytes)?;
     speed::file_beside(scores)

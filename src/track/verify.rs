@@ -30,9 +30,9 @@ pub fn compare(recorded: &[Row], again: &[Row], tolerance: f64) -> (Table, bool)
             (Some(old), Some(new)) => (old - new).abs(),
             _ => f64::from(old.is_some() != new.is_some()),
         };
-        let gaps = old.values.iter().zip(&new.values).map(gap).zip(METRICS);
-        let gaps = gaps.filter(|gap| gap.0 > tolerance && gap.1 != METRICS[Metric::RankSeconds as usize]);
-        let worst = gaps.min_by_key(|gap| gap.1 != METRICS[Metric::Apfd as usize]);
+        let mut gaps = old.values.iter().zip(&new.values).map(gap).zip(METRICS);
+        // APFD is the first column, and so the one that is named if it differs.
+        let worst = gaps.find(|gap| gap.0 > tolerance && gap.1 != METRICS[Metric::RankSeconds as usize]);
         tally.differing += usize::from(worst.is_some() || old.error.is_some() != new.error.is_some());
         tally.worst = tally
             .worst

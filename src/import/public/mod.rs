@@ -5,7 +5,7 @@ mod defects4j_coverage;
 mod defects4j_kills;
 mod download;
 mod fast;
-mod python;
+pub mod python;
 #[cfg(test)]
 mod tests;
 
