@@ -14,6 +14,7 @@ mod new;
 mod order;
 mod run;
 mod score;
+mod train;
 mod verify;
 
 use std::io::{ErrorKind, Write};
@@ -57,6 +58,8 @@ enum Command {
     Data(data::Action),
     /// Print a subject's tests in a method's order
     Order(order::Options),
+    /// Fine-tune the model of the `firstfail` method on your subjects, or make it again
+    Train(train::Options),
     /// Score an order against a subject's faults
     Score(score::Options),
     /// Test each method of a scores.csv against a baseline
@@ -126,6 +129,7 @@ fn dispatch(command: Command, own_methods: &[String]) -> Result<Verdict> {
         Command::Inspect(options) => inspect::run(&options)?,
         Command::Data(action) => data::run(&action)?,
         Command::Order(options) => order::run(&options)?,
+        Command::Train(options) => train::run(&options)?,
         Command::Score(options) => score::run(&options)?,
         Command::Compare(options) => compare::run(&options)?,
         Command::New(options) => new::run(&options)?,

@@ -6,15 +6,19 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use crate::episode::{self, Cut, Diff, Project};
-use crate::experiment;
+use crate::experiment::{self, Ordering};
 use crate::formats::unified_diff;
+use crate::prioritize::FIRSTFAIL;
+use crate::prioritize::model_file::ModelFile;
+
+const EXPLAINED: usize = 20;
 
 #[derive(Args)]
 pub struct Options {
     /// A subject's folder, bundled:NAME, or data:DATASET/NAME
     subject: PathBuf,
-    /// Such as coverage-additional, change-coverage, gat or gat/pareto
-    #[arg(long, value_name = "M")]
+    /// Such as firstfail, coverage-additional, change-coverage or gat/pareto
+    #[arg(long, value_name = "M", default_value = FIRSTFAIL)]
     method: String,
     /// Seed of ties and of training
     #[arg(long, default_value_t = 1, value_name = "N")]
@@ -25,6 +29,12 @@ pub struct Options {
     /// A unified diff from the subject's version to the one under test
     #[arg(long, value_name = "F")]
     diff: Option<PathBuf>,
+    /// A model that `firstfail train` wrote, in place of the pretrained one
+    #[arg(long, value_name = "F")]
+    model: Option<PathBuf>,
+    /// After a tab, say why each of the first 20 tests is there
+    #[arg(long)]
+    explain: bool,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -39,9 +49,22 @@ pub fn run(options: &Options) -> Result<String> {
     // No mutant is scored here, so all of them are evidence.
     let project = Project::new(experiment::load_subject(&options.subject)?, Cut { held_out: 0.0, ..Cut::default() });
     let diff = options.diff.as_deref().map(|path| read_diff(path, &project)).transpose()?;
-    let ties_first = matches!(options.ties, TieRule::First);
-    let order = experiment::order_one(&project, &options.method, diff.as_ref(), ties_first, options.seed)?;
-    Ok(order.iter().flat_map(|&test| [project.test_ids[test as usize].as_str(), "\n"]).collect())
+    let model = options.model.as_deref().map(ModelFile::load).transpose()?;
+    let ordering = Ordering {
+        method: &options.method,
+        diff: diff.as_ref(),
+        model: model.as_ref(),
+        ties_first: matches!(options.ties, TieRule::First),
+        seed: options.seed,
+        explained: if options.explain { EXPLAINED } else { 0 },
+    };
+    let (order, reasons) = ordering.of(&project)?;
+    let line = |(at, &test): (usize, &u32)| match (&project.test_ids[test as usize], reasons.get(at)) {
+        (id, Some(reason)) => format!("{id}\t{reason}\n"),
+        (id, None) if at < ordering.explained => format!("{id}\tnothing known links it to the code at risk\n"),
+        (id, None) => format!("{id}\n"),
+    };
+    Ok(order.iter().enumerate().map(line).collect())
 }
 
 fn read_diff(path: &Path, project: &Project) -> Result<Diff> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::Incidence;
+use super::{Ablation, Incidence};
 use crate::subject::{Mutant, Node, NodeIndex, NodeKind, Program, TestIndex, Trace};
 
 /// Cheap to clone: the large parts are shared.
@@ -21,6 +21,8 @@ pub struct Evidence {
     pub kills: Option<Arc<Kills>>,
     /// By test: the words of its identifiers, which have no digits.
     pub tokens: Arc<[String]>,
+    /// By test: its class or module, less any digits. Empty where its id names none.
+    pub test_classes: Arc<[String]>,
     /// A user's own columns.
     pub features: Arc<[(String, Vec<Option<f64>>)]>,
     pub past_defects: Option<u32>,
@@ -71,13 +73,6 @@ impl Available {
     }
 }
 
-/// Evidence withheld from a method, in training and in ranking alike.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
-pub struct Ablation {
-    pub no_traces: bool,
-    pub no_mutation: bool,
-}
-
 impl Evidence {
     pub fn all_tests(&self) -> impl Iterator<Item = TestIndex> + Clone + use<> {
         0..self.tests as TestIndex
@@ -99,14 +94,6 @@ impl Evidence {
     pub fn cells(&self) -> usize {
         let covered = self.coverage.iter().flat_map(|coverage| &coverage.covered_by).map(Vec::len);
         covered.chain(self.kills.iter().flat_map(|kills| &kills.covered).map(|&count| count as usize)).sum()
-    }
-
-    pub fn ablated(&self, ablation: Ablation) -> Self {
-        Self {
-            coverage: self.coverage.clone().filter(|_| !ablation.no_traces),
-            kills: self.kills.clone().filter(|_| !ablation.no_mutation),
-            ..self.clone()
-        }
     }
 
     /// 0 without durations.

@@ -1,5 +1,7 @@
 //! Cuts a subject into the evidence that ranking may see and the outcomes that it may not.
 
+mod ablation;
+mod classes;
 mod evidence;
 pub mod folds;
 mod history;
@@ -12,7 +14,9 @@ mod setting;
 mod tests;
 mod training;
 
-pub use evidence::{Ablation, Available, Coverage, Evidence, Kills, Need};
+pub use ablation::Ablation;
+pub use classes::Classes;
+pub use evidence::{Available, Coverage, Evidence, Kills, Need};
 pub use history::{Past, TestRecord};
 pub use incidence::Incidence;
 pub use locate::locate;

@@ -23,12 +23,21 @@ pub struct Cut {
     pub allow_first_killer: bool,
     /// A CI cycle with fewer runs of tests is learnt from, but not scored.
     pub fewest_runs: usize,
+    /// Without it the later half of a history, which is in the lockbox, is not scored.
+    pub score_later_cycles: bool,
     pub seed: u64,
 }
 
 impl Default for Cut {
     fn default() -> Self {
-        Self { held_out: 0.3, scored_mutants: 100, allow_first_killer: false, fewest_runs: 2, seed: 0 }
+        Self {
+            held_out: 0.3,
+            scored_mutants: 100,
+            allow_first_killer: false,
+            fewest_runs: 2,
+            score_later_cycles: true,
+            seed: 0,
+        }
     }
 }
 
@@ -64,6 +73,7 @@ impl Project {
             kills: (!known.is_empty()).then(|| Arc::new(Kills::new(tests.len(), &program, known))),
             program: Arc::new(program),
             tokens: tests.iter().map(|test| test.tokens.clone()).collect(),
+            test_classes: tests.iter().map(|test| class_of(&test.id)).collect(),
             features: features.into(),
             past_defects: manifest.past_defects,
             has_past_durations: history.iter().flat_map(|cycle| &cycle.runs).any(|run| run.seconds.is_some()),
@@ -146,8 +156,18 @@ impl Project {
     pub fn scored_cycles(&self) -> impl Iterator<Item = (usize, &Cycle)> {
         let is_scored =
             |cycle: &Cycle| cycle.runs.len() >= self.cut.fewest_runs && cycle.runs.iter().any(|run| run.failed);
-        self.history.iter().enumerate().filter(move |(_, cycle)| is_scored(cycle))
+        let is_open = |at: usize| self.cut.score_later_cycles || !self.is_later_cycle(at);
+        self.history.iter().enumerate().filter(move |(at, cycle)| is_scored(cycle) && is_open(*at))
     }
+
+    pub fn is_later_cycle(&self, at: usize) -> bool {
+        2 * at >= self.history.len()
+    }
+}
+
+fn class_of(test: &str) -> String {
+    let class = test.split_once('#').or_else(|| test.split_once("::")).map_or("", |parts| parts.0);
+    class.replace(char::is_numeric, "")
 }
 
 /// Decided by the line alone, where it is known: mutants of one line are near copies of each other.

@@ -6,6 +6,7 @@ pub mod clustering;
 pub mod effect_size;
 pub mod holm;
 pub mod metrics;
+pub mod nemenyi;
 pub mod projection;
 #[cfg(test)]
 mod reference_tests;

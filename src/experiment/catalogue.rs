@@ -41,6 +41,10 @@ impl Methods {
             }
             definition.entrant = Some(entering.admit(name, request, &self.read, cache)?);
         }
+        let taken = self.catalogue.definitions.iter().filter(|own| own.1.base.is_some() || own.1.entrant.is_some());
+        for name in taken.map(|own| own.0.clone()).collect::<Vec<_>>() {
+            self.catalogue.yield_name(&name, sources::TUNED_METHODS);
+        }
         Ok(self.catalogue)
     }
 

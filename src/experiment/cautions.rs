@@ -33,7 +33,7 @@ pub fn not_applicable(plan: &Plan) -> Vec<String> {
     for (entry, member) in
         iproduct!(&plan.entries, &plan.members).filter(|(entry, member)| entry.meets(member, &plan.datasets))
     {
-        notes.extend(entry.method.lacks(member.available).map(|need| entry.not_applicable(member, need.name())));
+        notes.extend(entry.lacks(member).map(|need| entry.not_applicable(member, need)));
     }
     for (dataset, members) in plan
         .members
@@ -93,7 +93,16 @@ pub fn warnings(plan: &Plan) -> Vec<String> {
     let partial = plan.entries.iter().filter(is_partial).map(|entry| &entry.method.name).unique().collect_vec();
     let ready_made = plan.entries.iter().filter(|entry| matches!(entry.method.entrant(), Some(Entrant::Orders(..))));
     let ready_made = ready_made.map(|entry| &entry.method.name).unique().collect_vec();
+    let stale = plan.entries.iter().filter(|entry| entry.method.ablation.stale);
+    let stale = stale.map(|entry| &entry.method.name).unique().collect_vec();
     let warnings = [
+        (
+            stale.len(),
+            format!(
+                "Staleness is simulated, by forgetting the traces and mutants of a random tenth of the tests and of the methods: {}.",
+                stale.iter().join(", ")
+            ),
+        ),
         (
             ready_made.len(),
             format!(

@@ -9,9 +9,10 @@ use super::member::Member;
 use super::study::RawStudy;
 use super::sweep;
 use crate::cache::Key;
-use crate::episode::Setting;
+use crate::episode::{Need, Setting};
 use crate::formats::toml_file::TomlFile;
 use crate::names::Located;
+use crate::prioritize::model_file::ModelFile;
 use crate::prioritize::{Catalogue, Entrant, Method};
 
 const MOST_REPEATS: u64 = 100_000;
@@ -59,7 +60,14 @@ impl Entry {
     }
 
     pub fn applies_to(&self, member: &Member, datasets: &[String]) -> bool {
-        self.meets(member, datasets) && self.method.lacks(member.available).is_none()
+        self.meets(member, datasets) && self.lacks(member).is_none()
+    }
+
+    /// What it needs that the subject is not, or has not.
+    pub fn lacks(&self, member: &Member) -> Option<&'static str> {
+        let is_seen =
+            self.method.is_pretrained() && ModelFile::pretrained().has_seen(&member.manifest.family, &member.classes);
+        self.method.lacks(member.available).map(Need::name).or(is_seen.then_some("a family that its model never saw"))
     }
 
     pub fn not_applicable(&self, member: &Member, need: &str) -> String {
@@ -100,7 +108,10 @@ pub fn of(study: &RawStudy, file: &TomlFile, catalogue: &Catalogue) -> Result<Ve
             let method = catalogue.resolve(name, setting)?;
             method.check_setting(setting, "run it with settings = [\"change\"]").context(name.place.clone())?;
             let at = *places.entry((name.value.clone(), setting.kind())).or_insert_with(|| {
-                let code = Key::of_this_build().and(&method.entrant().map(Entrant::key).unwrap_or_default());
+                let mut code = Key::of_this_build().and(&method.entrant().map(Entrant::key).unwrap_or_default());
+                if method.is_pretrained() {
+                    code = code.with("the pretrained model", ModelFile::pretrained());
+                }
                 entries.push(Entry { method, slots: Vec::new(), code });
                 entries.len() - 1
             });

@@ -1,7 +1,6 @@
 //! One subject of a study: what planning needs at hand, and its evidence loaded when a job needs it.
 
 use std::collections::BTreeMap;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -12,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::sources;
 use crate::cache::{Cache, Key, Stage};
-use crate::episode::{Available, Cut, MUTANTS, Project, Setting};
+use crate::episode::{Available, Classes, Cut, MUTANTS, Project, Setting};
 use crate::files;
 use crate::report::record::SubjectRecord;
 use crate::subject::Manifest;
@@ -140,7 +139,7 @@ fn record(project: &Project, lockbox: bool) -> SubjectRecord {
     let cycles = project.scored_cycles().collect_vec();
     episodes.extend((!cycles.is_empty()).then(|| (manifest.history_dataset().into(), cycles.len())));
     let later =
-        cycles.iter().filter(|(at, _)| lockbox || 2 * at >= project.history.len()).map(|(_, cycle)| cycle.id.clone());
+        cycles.iter().filter(|(at, _)| lockbox || project.is_later_cycle(*at)).map(|(_, cycle)| cycle.id.clone());
     // Versions listed under one project may lie in different halves.
     let own = project
         .pools
@@ -164,29 +163,5 @@ fn record(project: &Project, lockbox: bool) -> SubjectRecord {
         episodes,
         suite_seconds: evidence.seconds.as_ref().map(|seconds| (seconds.iter().sum::<f64>() * 1e3).round() / 1e3),
         mutation_seconds: manifest.mutation_seconds,
-    }
-}
-
-/// Hashes of a program's class names, ascending.
-#[derive(Serialize, Deserialize)]
-pub struct Classes(Vec<u64>);
-
-impl Classes {
-    pub fn of(project: &Project) -> Self {
-        let names =
-            project.evidence.program.methods.iter().map(|method| &method.class).filter(|class| !class.is_empty());
-        Self(
-            names
-                .map(|class| BuildHasherDefault::<DefaultHasher>::default().hash_one(class))
-                .sorted()
-                .dedup()
-                .collect(),
-        )
-    }
-
-    /// Catches one code base entered under two family names.
-    pub fn mostly_shared_with(&self, other: &Self) -> bool {
-        let common = self.0.iter().merge_join_by(&other.0, Ord::cmp).filter(|pair| pair.is_both()).count();
-        2 * common > self.0.len().min(other.0.len())
     }
 }

@@ -18,6 +18,7 @@ mod member;
 mod outline;
 mod outsider;
 mod plan;
+pub mod pretraining;
 mod recording;
 mod replay;
 pub mod rerun;
@@ -43,7 +44,7 @@ pub use forecast::Due;
 pub use plan::{Plan, Request};
 pub use run::{Options, dry_run, run, run_shard};
 pub use shard::{Part, merge};
-pub use single::order_one;
+pub use single::Ordering;
 pub use sources::{PAPER_STUDY, is_named_subject, load_subject};
 pub use study::schema;
 

@@ -31,6 +31,9 @@ struct Demands {
     ablations: bool,
     blind: bool,
     several_settings: bool,
+    /// It shows one dataset and metric; and of those, whether it sets one method against the others.
+    contest: bool,
+    lead: bool,
 }
 
 pub fn complete(study: &RawStudy, file: &TomlFile, scope: &Scope) -> Result<Outline> {
@@ -38,16 +41,24 @@ pub fn complete(study: &RawStudy, file: &TomlFile, scope: &Scope) -> Result<Outl
     if outline.tables.is_empty() && outline.figures.is_empty() {
         outline = scope.usual(study.references.is_some());
     }
+    outline.notes = study.notes.clone();
     scope.check_items(&mut outline.tables, "tables", file, |kind| Demands {
         baselines: matches!(kind, TableKind::Datasets | TableKind::Comparison),
         ablations: kind == TableKind::Ablation,
         several_settings: kind == TableKind::Comparison,
+        contest: matches!(kind, TableKind::Leaderboard | TableKind::Projects),
+        lead: matches!(kind, TableKind::Leaderboard | TableKind::Projects),
         ..Demands::default()
     })?;
     scope.check_items(&mut outline.figures, "figures", file, |kind| Demands {
         baselines: matches!(kind, FigureKind::Boxplots | FigureKind::PValues),
         ablations: kind == FigureKind::Ablation,
         blind: matches!(kind, FigureKind::Training | FigureKind::Orders | FigureKind::Embeddings),
+        contest: matches!(
+            kind,
+            FigureKind::Detection | FigureKind::CriticalDifference | FigureKind::Tradeoff | FigureKind::Leads
+        ),
+        lead: kind == FigureKind::Leads,
         ..Demands::default()
     })?;
     if let Some(name) = &study.claims {
@@ -94,6 +105,8 @@ impl Scope<'_> {
                 methods: Vec::new(),
                 baselines: baselines.into(),
                 project: None,
+                dataset: None,
+                metric: None,
             }
         }
         let mut outline = Outline::default();
@@ -177,6 +190,7 @@ impl Scope<'_> {
                 "{}: this kind needs `baselines`; name one or more",
                 place("baselines")
             );
+            self.check_contest(item, &demands, &place)?;
             if item.methods.is_empty() {
                 let all = self.methods(item.setting());
                 ensure!(
@@ -200,6 +214,41 @@ impl Scope<'_> {
                 .cartesian_product(&item.settings)
                 .try_for_each(|(name, &setting)| self.check_method(name, setting))?;
             self.choose_project(&mut item.project).with_context(|| place("project"))?;
+        }
+        Ok(())
+    }
+
+    fn check_contest<Kind>(
+        &self,
+        item: &mut Item<Kind>,
+        demands: &Demands,
+        place: &dyn Fn(&str) -> String,
+    ) -> Result<()> {
+        for (key, is_given) in [("dataset", item.dataset.is_some()), ("metric", item.metric.is_some())] {
+            ensure!(
+                demands.contest || !is_given,
+                "{}: this kind takes no `{key}`; remove it, or use `leaderboard`",
+                place(key)
+            );
+        }
+        if let Some(dataset) =
+            item.dataset.as_ref().filter(|name| !self.on_other_subjects && !self.datasets.contains(name))
+        {
+            return Err(names::unknown("dataset", dataset, self.datasets).context(place("dataset")));
+        }
+        ensure!(
+            !demands.lead || item.methods.len() == 1,
+            "{}: this kind sets one method against the `baselines`; name just one in `methods`",
+            place("methods")
+        );
+        if demands.lead && item.baselines.is_empty() {
+            let is_rival = |name: &String| {
+                let is_reference = |entry: &Entry| {
+                    entry.method.name == *name && (entry.method.ties_first || entry.method.is_optimal())
+                };
+                name.split('/').next() != item.methods[0].split('/').next() && !self.entries.iter().any(is_reference)
+            };
+            item.baselines = self.methods(item.setting()).into_iter().filter(is_rival).collect();
         }
         Ok(())
     }

@@ -10,7 +10,7 @@ use super::outsider::Outsider;
 use super::scoring::{self, Mark, Scored};
 use crate::episode::{Outcome, Past, Project, Setting};
 use crate::plugin::Failure;
-use crate::prioritize::{Method, Order};
+use crate::prioritize::{Method, Order, Ties};
 use crate::subject::TestIndex;
 
 /// For each scored cycle, its id and the scores of its repeats. Each failing run is a fault.
@@ -81,12 +81,12 @@ fn as_scores(order: &[TestIndex]) -> Vec<f64> {
     order.iter().zip(0..).sorted_unstable().map(|(_, rank)| -f64::from(rank)).collect()
 }
 
-/// Every test, in the order for the cycle after the last. `None` for a method that reads no history.
-pub fn next_order(method: &Method, project: &Project, ties: &crate::prioritize::Ties, seed: u64) -> Option<Order> {
+/// Every test, in the order for the cycle after the last, and what it rests on. `None` for a method that reads no history.
+pub fn next_order(method: &Method, project: &Project, ties: &Ties, seed: u64) -> Option<(Order, Past)> {
     let (mut past, mut forecaster) = (Past::new(project.evidence.tests), method.forecaster(seed)?);
     for cycle in &project.history {
         forecaster.learn(&past, cycle);
         past.add(cycle);
     }
-    Some(ties.highest_first((0..).zip(forecaster.scores(&past, &project.evidence.all_tests().collect_vec()))))
+    Some((ties.highest_first((0..).zip(forecaster.scores(&past, &project.evidence.all_tests().collect_vec()))), past))
 }

@@ -2,64 +2,126 @@
 
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
-use rayon::prelude::*;
 
-use super::member::Classes;
-use super::{catalogue, replay};
-use crate::episode::{Cut, Diff, Project, Setting, Training};
+use super::{catalogue, pretraining, replay};
+use crate::episode::{Classes, Diff, Project, Setting, Training};
 use crate::names::Located;
-use crate::prioritize::Order;
-use crate::subject::bundled;
+use crate::prioritize::model_file::ModelFile;
+use crate::prioritize::{FIRSTFAIL, Method, Model, Order, reasons};
 use crate::workers;
 
-/// A learned method is first trained on the bundled subjects of other families.
-pub fn order_one(project: &Project, method: &str, diff: Option<&Diff>, ties_first: bool, seed: u64) -> Result<Order> {
-    let setting = match diff {
-        _ if !project.history.is_empty() => Setting::History,
-        Some(_) => Setting::CHANGE,
-        None => Setting::Blind,
-    };
-    let mut method =
-        catalogue::tuned()?.catalogue.resolve(&Located { value: method.into(), place: "--method".into() }, setting)?;
-    method.check_setting(setting, "give one with --diff")?;
-    ensure!(
-        !method.is_optimal(),
-        "`{}` needs the outcome, so it is only a row of a study; choose another method",
-        method.name
-    );
-    // `random` is nothing but ties, and would otherwise give the suite's own order.
-    method.ties_first |= ties_first && method.base != "random";
-    let ties = &method.ties(project.evidence.tests, seed, 0);
-    if let Some(need) = method.lacks(project.evidence.available()) {
-        bail!(
-            "`{}` is not applicable to {}: it needs {}; choose another method",
-            method.name,
-            project.name(),
-            need.name()
+pub struct Ordering<'a> {
+    pub method: &'a str,
+    pub diff: Option<&'a Diff>,
+    /// In place of the pretrained one.
+    pub model: Option<&'a ModelFile>,
+    pub ties_first: bool,
+    pub seed: u64,
+    /// How many of the first tests get a reason.
+    pub explained: usize,
+}
+
+impl Ordering<'_> {
+    /// The order, and the reasons for its first tests.
+    pub fn of(&self, project: &Project) -> Result<(Order, Vec<String>)> {
+        let method = self.method(project)?;
+        let ties = &method.ties(project.evidence.tests, self.seed, 0);
+        if let Some((order, past)) = replay::next_order(&method, project, ties, self.seed) {
+            let reasons = order.iter().take(self.explained).map(|&test| reasons::of_record(&past, test)).collect();
+            return Ok((order, reasons));
+        }
+        let (source, evidence) = (self.source(&method, project)?, project.evidence.ablated(method.ablation));
+        let mut answers = workers::map(&[source], 1, |source| {
+            let model: Option<Box<dyn Model>> = match source {
+                Source::None => None,
+                Source::File(file) => Some(file.model(self.diff.is_some())),
+                Source::Training(training) => {
+                    method.train(training).and_then(|own| method.restore(&own.epochs[own.best]))
+                }
+            };
+            let order = method.read(&evidence, model.as_deref(), ties, self.diff.is_some())(self.diff);
+            let explaining = model.as_deref().filter(|_| self.explained > 0);
+            let reasons = explaining.map(|model| method.reasons(&evidence, model, ties, self.diff, self.explained));
+            Ok((order, reasons.unwrap_or_default()))
+        })?;
+        Ok(answers.remove(0))
+    }
+
+    fn resolve(&self, name: &str, project: &Project) -> Result<Method> {
+        let setting = match self.diff {
+            _ if !project.history.is_empty() => Setting::History,
+            Some(_) => Setting::CHANGE,
+            None => Setting::Blind,
+        };
+        let method = catalogue::tuned()?
+            .catalogue
+            .resolve(&Located { value: name.into(), place: "--method".into() }, setting)?;
+        method.check_setting(setting, "give one with --diff").map(|()| method)
+    }
+
+    fn method(&self, project: &Project) -> Result<Method> {
+        let mut method = self.resolve(self.method, project)?;
+        let name = &method.name;
+        ensure!(
+            !method.is_optimal(),
+            "`{name}` needs the outcome, so it is only a row of a study; choose another method"
         );
+        if let Some(need) = method.lacks(project.evidence.available()) {
+            bail!("`{name}` is not applicable to {}: it needs {}; choose another method", project.name(), need.name());
+        }
+        ensure!(
+            self.explained == 0 || method.explains(),
+            "`{name}` gives no reasons; use --explain with `{FIRSTFAIL}`"
+        );
+        ensure!(
+            self.model.is_none() || self.takes_file(&method, project)?,
+            "`{name}` takes no model file here; use --model with `{FIRSTFAIL}` on a subject with code, and set no parameter of training"
+        );
+        // `random` is nothing but ties, and would otherwise give the suite's own order.
+        method.ties_first |= self.ties_first && method.base != "random";
+        Ok(method)
     }
-    if let Some(order) = replay::next_order(&method, project, ties, seed) {
-        return Ok(order);
+
+    /// `firstfail` is trained anew only if it is asked to train otherwise.
+    fn takes_file(&self, method: &Method, project: &Project) -> Result<bool> {
+        let usual = self.resolve(FIRSTFAIL, project)?.recipe();
+        Ok(method.is_pretrained() || (usual.is_some() && method.recipe() == usual))
     }
-    let mut training = None;
-    if method.training_key().is_some() {
-        let load = |name: &str| Ok(Project::new(bundled::load(name)?, Cut::default()));
-        let bundle: Vec<Project> = bundled::names().into_par_iter().map(load).collect::<Result<_>>()?;
-        let classes = Classes::of(project);
-        let others = bundle.iter().filter(|other| {
-            other.manifest.family != project.manifest.family && !Classes::of(other).mostly_shared_with(&classes)
-        });
-        let others = others.collect_vec();
+
+    /// Any other learned method is first trained on the bundled subjects of other families.
+    fn source(&self, method: &Method, project: &Project) -> Result<Source<'_>> {
+        let (family, classes) = (&project.manifest.family, Classes::of(project));
+        if self.takes_file(method, project)? {
+            let file = self.model.unwrap_or(ModelFile::pretrained());
+            if file.has_seen(family, &classes) {
+                eprintln!(
+                    "note: the model has seen the faults of {family}, so this order's score on them would flatter it"
+                );
+            }
+            if !project.evidence.available().graph {
+                eprintln!(
+                    "warning: {} has no coverage, mutants or graph, so the order is random; import some",
+                    project.name()
+                );
+            }
+            return Ok(Source::File(file));
+        }
+        if method.training_key().is_none() {
+            return Ok(Source::None);
+        }
+        let bundle = pretraining::bundle()?;
+        let is_other =
+            |other: &&Project| other.manifest.family != *family && !Classes::of(other).mostly_shared_with(&classes);
+        let others = bundle.iter().filter(is_other).collect_vec();
         eprintln!("Training {} on {} bundled subjects of other families", method.name, others.len());
-        training = Some(
-            Training::new(&others, method.ablation, diff.is_some(), seed).context("there is nothing to train on")?,
-        );
+        let training = Training::new(&others, method.ablation, self.diff.is_some(), self.seed);
+        Ok(Source::Training(training.context("there is nothing to train on")?))
     }
-    let evidence = project.evidence.ablated(method.ablation);
-    let mut orders = workers::map(&[training], 1, |training| {
-        let trained = training.as_ref().and_then(|training| method.train(training));
-        let model = trained.and_then(|trained| method.restore(&trained.epochs[trained.best]));
-        Ok(method.read(&evidence, model.as_deref(), ties, diff.is_some())(diff))
-    })?;
-    Ok(orders.remove(0))
+}
+
+/// Where a method's model comes from.
+enum Source<'a> {
+    None,
+    File(&'a ModelFile),
+    Training(Training),
 }

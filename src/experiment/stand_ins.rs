@@ -15,7 +15,10 @@ use crate::seed;
 pub fn choose(members: &[&Member], tests: Option<usize>, knows_change: bool, seed: u64) -> Result<Vec<Arc<Project>>> {
     let Some(most) = tests else { return members.iter().map(|member| member.project()).collect() };
     let mut chosen = Vec::new();
-    for (family, mut versions) in members.iter().copied().into_group_map_by(|member| &member.manifest.family) {
+    // Two collections of one family hold different evidence, so each has its share.
+    let groups =
+        members.iter().copied().into_group_map_by(|member| (&member.manifest.family, &member.manifest.dataset));
+    for ((family, _), mut versions) in groups {
         versions.shuffle(&mut seed::stream(seed, &["stand-ins", family]));
         let held_before =
             versions.iter().scan(0, |held, version| Some(std::mem::replace(held, *held + version.record.tests)));

@@ -26,6 +26,9 @@ pub struct RawStudy {
     pub name: Option<String>,
     /// The report's heading.
     pub title: Option<String>,
+    /// Paragraphs for the head of the report.
+    #[serde(default)]
+    pub notes: Vec<String>,
     /// Files with `subjects` and `methods` that studies share.
     #[serde(default)]
     pub include: Vec<String>,

@@ -20,6 +20,7 @@ use crate::episode::{Episode, Project, Setting};
 use crate::evaluate::mean;
 use crate::formats::scores::{EpisodeName, Metric, Row};
 use crate::formats::speeds::Speed;
+use crate::prioritize::model_file::ModelFile;
 use crate::prioritize::{Entrant, Model};
 use crate::report::record::TrainingRecord;
 
@@ -92,7 +93,10 @@ impl<'a> Turn<'a> {
                 let model = method.restore(best).context("a stored model does not fit; run `firstfail cache clean`")?;
                 (Some(model), &checkpoints[..])
             }
-            _ => (None, &[][..]),
+            _ => (
+                method.is_pretrained().then(|| ModelFile::pretrained().model(self.entry.kind().knows_change())),
+                &[][..],
+            ),
         };
         let (before, mut notes) = (yardstick::seconds(), Notes::default());
         let rows = self.rows(project, model.as_deref(), learnt, &mut notes)?;

@@ -6,6 +6,7 @@ mod layout;
 pub mod packed;
 pub mod pairs;
 pub mod sequences;
+pub mod survey;
 #[cfg(test)]
 mod tests;
 

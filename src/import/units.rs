@@ -58,7 +58,10 @@ impl Units {
             line,
         };
         let nodes = self.places.into_iter().map(node).collect_vec();
-        let methods = methods.into_iter().map(|(class, signature, file)| Method { class, signature, file }).collect();
+        let methods = methods
+            .into_iter()
+            .map(|(class, signature, file)| Method { class, signature, file, class_statements: None })
+            .collect();
         (!nodes.is_empty()).then_some(Program { methods, nodes, edges: Vec::new() })
     }
 }

@@ -2,6 +2,7 @@
 
 pub mod dqn;
 mod encoder;
+pub mod exposure;
 mod fit;
 mod kernels;
 mod layers;

@@ -2,7 +2,7 @@
 
 use burn::optim::{AdamConfig, ModuleOptimizer};
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Schedule {
     pub rate: f64,
     /// Epochs without a new best after which training stops.

@@ -10,7 +10,7 @@ use rand::seq::SliceRandom;
 use super::messages::{self, Declaration, Suite};
 use crate::episode::{Coverage, Evidence, Example, Kills};
 use crate::subject::columns::{flags, kinds, numbers, text, to_plain_parquet};
-use crate::subject::{Mutant, Program, TestIndex};
+use crate::subject::{Mutant, Program, TestIndex, method_columns};
 use crate::{files, names, seed};
 
 type Tables = Vec<(&'static str, Vec<Column>)>;
@@ -97,7 +97,8 @@ impl Parcel {
         );
         tables.extend(evidence.kills.iter().filter(|_| asked(Mutants)).flat_map(|kills| mutants(kills, numbering)));
         if available.tokens && asked(Tokens) {
-            tables.push(("tokens", vec![each_test(), text("tokens", numbering.arrange(&evidence.tokens))]));
+            let (words, classes) = (numbering.arrange(&evidence.tokens), numbering.arrange(&evidence.test_classes));
+            tables.push(("tokens", vec![each_test(), text("tokens", words), text("class", classes)]));
         }
         if available.features && asked(Features) {
             let column = |(name, cells): &(String, Vec<Option<f64>>)| {
@@ -158,12 +159,7 @@ fn matrix<const N: usize>(names: [&str; N], rows: impl Iterator<Item = [u32; N]>
 }
 
 fn code(Program { methods, nodes, .. }: &Program) -> Tables {
-    let methods = vec![
-        numbers("method", 0..methods.len() as u32),
-        text("class", methods.iter().map(|method| &method.class)),
-        text("signature", methods.iter().map(|method| &method.signature)),
-        text("file", methods.iter().map(|method| &method.file)),
-    ];
+    let methods = [vec![numbers("method", 0..methods.len() as u32)], method_columns(methods)].concat();
     let mut columns =
         matrix(["node", "method", "line"], (0..).zip(nodes).map(|(at, node)| [at, node.method, node.line]));
     columns.push(kinds("kind", nodes.iter().map(|node| node.kind)));

@@ -53,9 +53,13 @@ pub fn order_per_second(
     seconds: &[f64],
     ties: &Ties,
 ) -> Order {
-    // A test that was too quick for the clock took something below the least that it showed.
-    let least = seconds.iter().copied().filter(|&own| own > 0.0).reduce(f64::min).map_or(1.0, |least| least / 2.0);
+    let least = least_seconds(seconds);
     order_by_cost(units, candidates, ties, |test| seconds[test as usize].max(least))
+}
+
+/// A test that was too quick for the clock took something below the least that it showed.
+pub(super) fn least_seconds(seconds: &[f64]) -> f64 {
+    seconds.iter().copied().filter(|&own| own > 0.0).reduce(f64::min).map_or(1.0, |least| least / 2.0)
 }
 
 fn order_by_cost(

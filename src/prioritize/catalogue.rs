@@ -5,14 +5,18 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail, ensure};
 use toml::Value;
 
+use super::expected_gain::ExpectedGain;
+use super::method::Approach;
 use super::parameters::{Parameters, Values};
 use super::rankers::Ranker;
 use super::registry::{Entry, HISTORY_METHODS, METHODS, ORIGINAL, RESERVED};
-use super::{Entrant, Method};
+use super::{Entrant, FIRSTFAIL, Method};
 use crate::episode::{Ablation, Setting};
 use crate::names::{self, Located};
 
-const VARIANTS: [&str; 3] = ["no-traces", "no-mutation", "ties-first"];
+const TIES_FIRST: &str = "ties-first";
+const VARIANTS: [&str; 8] =
+    ["no-traces", "no-mutation", "no-graph", "stale", "no-prior", "no-greedy", "pretrained", TIES_FIRST];
 
 /// What a name comes to.
 #[derive(Default)]
@@ -20,6 +24,7 @@ struct Choices {
     values: Values,
     ablation: Ablation,
     ties_first: bool,
+    pretrained: bool,
 }
 
 /// Where a chain of bases ends.
@@ -53,6 +58,14 @@ pub struct Catalogue {
 }
 
 impl Catalogue {
+    /// Forgets the tuned values of a built-in method whose name a study takes for its own.
+    pub fn yield_name(&mut self, name: &str, tuned_in: &str) {
+        let Some(definition) = self.definitions.get_mut(name).filter(|_| !RESERVED.contains(&name)) else { return };
+        for values in [&mut definition.values, &mut definition.with_diff, &mut definition.with_history] {
+            values.retain(|_, value| !value.place.starts_with(tuned_in));
+        }
+    }
+
     /// Checks every definition, used or not.
     pub fn check(&self) -> Result<()> {
         for (name, definition) in &self.definitions {
@@ -94,9 +107,9 @@ impl Catalogue {
             Root::BuiltIn(&(base, needs, _)) => (base, needs.to_vec()),
             Root::Entered(base, entrant) => (base, entrant.needs()),
         };
-        let Choices { mut values, ablation, ties_first } = choices;
+        let Choices { mut values, ablation, ties_first, pretrained } = choices;
         let read = |values: &Values| {
-            let mut parameters = Parameters::new(values);
+            let mut parameters = Parameters::new(values, ablation);
             let approach = match root {
                 Root::BuiltIn((.., build)) => build(&mut parameters)?,
                 Root::Entered(_, entrant) => entrant.build(setting, &mut parameters)?,
@@ -107,6 +120,23 @@ impl Catalogue {
         if let Some(cap) = self.max_epochs.clone().filter(|_| parameters.contains_key("max_epochs")) {
             values.insert("max_epochs".into(), cap);
             (approach, parameters) = read(&values)?;
+        }
+        if pretrained {
+            approach = match approach {
+                Approach::Learned(_, ranker) if base == FIRSTFAIL && !ablation.no_graph => Approach::Pretrained(ranker),
+                _ => bail!(
+                    "{}: only `{FIRSTFAIL}` on code, with its graph, has a pretrained model; remove `/pretrained`",
+                    name.place
+                ),
+            };
+            let given = parameters.keys().filter(|key| values.get(*key).is_some_and(|value| value.place == name.place));
+            if let Some(key) = given.into_iter().find(|key| !ExpectedGain::KEYS.contains(&key.as_str())) {
+                bail!(
+                    "{}: `{key}` is a parameter of training, which `/pretrained` skips; remove one of them",
+                    name.place
+                );
+            }
+            parameters.retain(|key, _| ExpectedGain::KEYS.contains(&key.as_str()));
         }
         Ok(Method {
             name: name.value.clone(),
@@ -146,7 +176,7 @@ impl Catalogue {
                 Root::BuiltIn(found.ok_or_else(|| names::unknown("method", stem, valid)).context(name.place.clone())?)
             }
         };
-        let Choices { values, ablation, ties_first } = choices;
+        let Choices { values, ablation, ties_first, pretrained } = choices;
         let is_other_model = setting == Setting::History
             && matches!(root, Root::BuiltIn(entry) if built_in().filter(|&name| name == entry.0).count() > 1);
         if let Some(definition) = definition {
@@ -155,15 +185,20 @@ impl Catalogue {
             values.extend(definition.with_history.clone().into_iter().filter(|_| setting == Setting::History));
         }
         // A base's suffixes are chosen for one of the two models as well.
-        let parts = parts.filter(|suffix| !is_other_model || depth == 0 || *suffix == VARIANTS[2]);
+        let parts = parts.filter(|suffix| !is_other_model || depth == 0 || *suffix == TIES_FIRST);
         for suffix in parts {
             let mut set =
                 |key: &str, value: Value| drop(values.insert(key.into(), Located { value, place: name.place.clone() }));
             match suffix.split_once('=') {
                 Some((key, value)) => set(key, value.parse().unwrap_or_else(|_| value.into())),
-                None if suffix == VARIANTS[0] => ablation.no_traces = true,
-                None if suffix == VARIANTS[1] => ablation.no_mutation = true,
-                None if suffix == VARIANTS[2] => *ties_first = true,
+                None if suffix == "no-traces" => ablation.no_traces = true,
+                None if suffix == "no-mutation" => ablation.no_mutation = true,
+                None if suffix == "no-graph" => ablation.no_graph = true,
+                None if suffix == "stale" => ablation.stale = true,
+                None if suffix == "no-prior" => set("prior", false.into()),
+                None if suffix == "no-greedy" => set("greedy", false.into()),
+                None if suffix == "pretrained" => *pretrained = true,
+                None if suffix == TIES_FIRST => *ties_first = true,
                 None if Ranker::NAMES.contains(&suffix) => set("ranker", suffix.into()),
                 None => {
                     return Err(names::unknown("variant", suffix, VARIANTS.iter().chain(&Ranker::NAMES))

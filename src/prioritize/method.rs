@@ -7,8 +7,9 @@ use anyhow::{Result, ensure};
 use super::entrant::Entrant;
 use super::history::Forecaster;
 use super::rankers::Ranker;
-use super::{Order, Ties, coverage_additional};
+use super::{Order, Ties, coverage_additional, random, reasons};
 use crate::episode::{Ablation, Available, Diff, Evidence, Need, Setting, Training};
+use crate::learn::exposure::{Forecast, Recipe};
 use crate::learn::{Course, Weights};
 use crate::subject::TestIndex;
 
@@ -19,6 +20,8 @@ pub(super) enum Approach {
     /// Either of those, with parameters or with work that episodes share.
     Ruled(Box<dyn Rule>),
     Learned(Box<dyn Learner>, Ranker),
+    /// With the built-in model.
+    Pretrained(Ranker),
     /// Makes a forecaster under a seed.
     History(Box<dyn Fn(u64) -> Box<dyn Forecaster> + Send + Sync>),
     /// A reference row that the scorer makes from the outcome.
@@ -42,6 +45,11 @@ pub(super) trait Learner: Debug + Send + Sync {
     fn train(&self, training: &Training) -> Trained;
 
     fn restore(&self, weights: &Weights) -> Option<Box<dyn Model>>;
+
+    /// For a network that a model file can hold.
+    fn recipe(&self) -> Option<Recipe> {
+        None
+    }
 }
 
 pub type Trained = Course<Weights>;
@@ -50,6 +58,7 @@ pub enum Answer {
     Order(Order),
     /// Higher is likelier to fail; the method's ranker makes the order.
     Scores(Vec<(TestIndex, f64)>),
+    Forecast(Forecast),
 }
 
 pub type Reader<'a, T> = Box<dyn Fn(Option<&Diff>) -> T + 'a>;
@@ -88,13 +97,23 @@ impl Method {
     }
 
     pub fn uses_mutants(&self) -> bool {
-        let may_use = self.training_key().is_some() || self.entrant().is_some_and(Entrant::reads_mutants);
+        let may_use =
+            self.training_key().is_some() || self.is_pretrained() || self.entrant().is_some_and(Entrant::reads_mutants);
         self.needs.contains(&Need::Mutants) || (may_use && !self.ablation.no_mutation)
     }
 
     pub fn entrant(&self) -> Option<&Entrant> {
         let Approach::Entered { entrant, .. } = &self.approach else { return None };
         Some(entrant)
+    }
+
+    pub fn is_pretrained(&self) -> bool {
+        matches!(self.approach, Approach::Pretrained(_))
+    }
+
+    pub fn recipe(&self) -> Option<Recipe> {
+        let Approach::Learned(learner, _) = &self.approach else { return None };
+        learner.recipe()
     }
 
     pub fn is_optimal(&self) -> bool {
@@ -171,24 +190,55 @@ impl Method {
             Approach::History(_) | Approach::Optimal | Approach::Entered { .. } => {
                 unreachable!("`{}` does not read evidence", self.name)
             }
-            Approach::Learned(_, ranker) => {
+            Approach::Learned(_, ranker) | Approach::Pretrained(ranker) => {
                 let answer = model.expect("a learned method is trained before it ranks").read(evidence, ties);
-                Box::new(move |diff| match answer(diff) {
-                    Answer::Order(order) => order,
-                    Answer::Scores(scores) => ranker.order(&scores, evidence, ties),
+                Box::new(move |diff| match (answer(diff), ranker) {
+                    (Answer::Order(order), _) => order,
+                    (Answer::Scores(scores), _) => ranker.order(&scores, evidence, ties),
+                    (Answer::Forecast(forecast), Ranker::ExpectedGain(gain)) => {
+                        gain.picks(&forecast, evidence, ties).iter().map(|pick| pick.test).collect()
+                    }
+                    (Answer::Forecast(_), _) => unreachable!("`{}` cannot rank by a forecast", self.name),
                 })
             }
         };
-        if !knows_change {
-            return near_diff;
-        }
-        // Tests far from the diff follow in the same order for every method.
-        let rest = coverage_additional::order(evidence, ties);
+        // Tests far from the diff follow in the same order for every method. Blind, those left over have no evidence.
+        let rest = match knows_change {
+            true => coverage_additional::order(evidence, ties),
+            false => random::order(evidence, ties),
+        };
         Box::new(move |diff| {
             let (mut order, mut placed) = (near_diff(diff), vec![false; evidence.tests]);
             order.iter().for_each(|&test| placed[test as usize] = true);
             order.extend(rest.iter().filter(|&&test| !placed[test as usize]));
             order
         })
+    }
+
+    pub fn explains(&self) -> bool {
+        matches!(
+            self.approach,
+            Approach::History(_) | Approach::Learned(_, Ranker::ExpectedGain(_)) | Approach::Pretrained(_)
+        )
+    }
+
+    /// Why each of the first `count` tests is there, as far as a forecast placed it.
+    pub fn reasons(
+        &self,
+        evidence: &Evidence,
+        model: &dyn Model,
+        ties: &Ties,
+        diff: Option<&Diff>,
+        count: usize,
+    ) -> Vec<String> {
+        let (
+            Approach::Learned(_, Ranker::ExpectedGain(gain)) | Approach::Pretrained(Ranker::ExpectedGain(gain)),
+            Answer::Forecast(forecast),
+        ) = (&self.approach, model.read(evidence, ties)(diff))
+        else {
+            return Vec::new();
+        };
+        let picks = gain.picks(&forecast, evidence, ties);
+        picks.iter().take(count).map(|pick| reasons::of_pick(pick, &forecast, evidence)).collect()
     }
 }

@@ -12,17 +12,21 @@ mod coverage_additional;
 mod coverage_per_cost;
 mod coverage_total;
 mod entrant;
+mod expected_gain;
 mod fast_additional;
 mod fast_pw;
+mod firstfail;
 mod genetic;
 mod history;
 mod method;
+pub mod model_file;
 mod mutation_additional;
 mod mutation_total;
 mod neural;
 mod parameters;
 mod random;
 mod rankers;
+pub mod reasons;
 mod registry;
 mod rl;
 #[cfg(test)]
@@ -31,6 +35,7 @@ mod ties;
 
 pub use catalogue::{Catalogue, built_in};
 pub use entrant::Entrant;
+pub use firstfail::NAME as FIRSTFAIL;
 pub use method::{Method, Model, Trained};
 pub use ties::Ties;
 

@@ -6,18 +6,20 @@ use std::ops::RangeInclusive;
 use anyhow::{Context, Result, anyhow};
 use toml::Value;
 
+use crate::episode::Ablation;
 use crate::names::{self, Located};
 
 pub type Values = BTreeMap<String, Located<Value>>;
 
 pub struct Parameters<'a> {
+    pub ablation: Ablation,
     given: &'a Values,
     used: BTreeMap<String, Value>,
 }
 
 impl<'a> Parameters<'a> {
-    pub fn new(given: &'a Values) -> Self {
-        Self { given, used: BTreeMap::new() }
+    pub fn new(given: &'a Values, ablation: Ablation) -> Self {
+        Self { ablation, given, used: BTreeMap::new() }
     }
 
     pub fn real(&mut self, key: &str, default: f64, range: RangeInclusive<f64>) -> Result<f64> {
@@ -33,6 +35,10 @@ impl<'a> Parameters<'a> {
         self.read(key, default.into(), &format!("{kind} from {} to {}", range.start(), range.end()), |value| {
             usize::try_from(value.as_integer()?).ok().filter(|number| range.contains(number) && number % step == 0)
         })
+    }
+
+    pub fn flag(&mut self, key: &str, default: bool) -> Result<bool> {
+        self.read(key, default.into(), "true or false", Value::as_bool)
     }
 
     pub fn choice(&mut self, key: &str, default: &str, valid: &[&'static str]) -> Result<&'static str> {

@@ -62,6 +62,9 @@ pub const METHODS: &[Entry] = &[
     ("gcn", &[Graph], |parameters| neural::build(Architecture::Gcn, parameters)),
     ("gat", &[Graph], |parameters| neural::build(Architecture::Gat, parameters)),
     ("sage", &[Graph], |parameters| neural::build(Architecture::Sage, parameters)),
+    ("mlp", &[], |parameters| firstfail::network(false, parameters)),
+    ("boosted-trees", &[], firstfail::boosted_trees),
+    (firstfail::NAME, &[], firstfail::build),
     (ORIGINAL, &[], |_| Ok(Blind(random::order))),
     ("optimal", &[], |_| Ok(Optimal)),
 ];
@@ -75,6 +78,7 @@ pub const HISTORY_METHODS: &[Entry] = &[
     ("lstm", &[], |parameters| learned::build(Kind::Lstm, parameters)),
     ("rl", &[], |parameters| learned::build(Kind::Agent, parameters)),
     ("deeporder", &[], |parameters| learned::build(Kind::DeepOrder, parameters)),
+    (firstfail::NAME, &[], history::firstfail::build),
     (ORIGINAL, &[], |_| Ok(by_record(|_| 0.0))),
     ("optimal", &[], |_| Ok(Optimal)),
 ];

@@ -98,6 +98,11 @@ impl<'a> Series<'a> {
         bootstrap::estimate(self.values.iter().map(|(name, &value)| (family(name), value)))
     }
 
+    pub fn by_project(&self) -> BTreeMap<&'a str, f64> {
+        let grouped = self.values.iter().map(|(name, &value)| (name.project.as_str(), value)).into_group_map();
+        grouped.into_iter().filter_map(|(project, values)| Some((project, mean(values)?))).collect()
+    }
+
     pub fn percent(&self) -> Option<Estimate> {
         self.estimate().map(|estimate| estimate.scaled(100.0))
     }

@@ -3,6 +3,7 @@
 pub mod analysis;
 mod charts;
 pub mod claims;
+mod contest;
 pub mod exhibits;
 pub mod failures;
 mod figures;

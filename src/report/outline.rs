@@ -13,6 +13,9 @@ pub struct Outline {
     pub figures: Vec<Item<FigureKind>>,
     pub claims: Option<Claims>,
     pub references: Option<References>,
+    /// The study's own words, for the head of its report.
+    #[serde(default)]
+    pub notes: Vec<String>,
 }
 
 impl Outline {
@@ -41,6 +44,20 @@ pub struct Item<Kind> {
     pub baselines: Vec<String>,
     /// For `orders` and `embeddings`; left out, the first development subject.
     pub project: Option<String>,
+    /// For the kinds that set one method against its rivals; left out, all datasets together.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub dataset: Option<String>,
+    /// For the same kinds; left out, `apfd`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub metric: Option<Measure>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Measure {
+    #[default]
+    Apfd,
+    Apfdc,
 }
 
 impl<Kind> Item<Kind> {
@@ -72,6 +89,8 @@ pub enum TableKind {
     Agreement,
     Misses,
     References,
+    Leaderboard,
+    Projects,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -85,6 +104,10 @@ pub enum FigureKind {
     Orders,
     Embeddings,
     Ablation,
+    Detection,
+    CriticalDifference,
+    Tradeoff,
+    Leads,
 }
 
 /// A method's name, then those of its two ablations.

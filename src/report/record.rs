@@ -9,13 +9,13 @@ use serde::{Deserialize, Serialize};
 
 use super::exhibits::Exhibits;
 use super::outline::Outline;
-use crate::episode::Cut;
 use crate::episode::folds::SplitBy;
+use crate::episode::{Cut, Setting};
 use crate::files;
 use crate::formats::scores::{EpisodeName, FIRST_METRICS, METRICS};
 use crate::formats::speeds;
 
-pub const FORMAT_VERSION: u32 = 3;
+pub const FORMAT_VERSION: u32 = 4;
 pub const MANIFEST: &str = "manifest.json";
 const EXHIBITS: &str = "exhibits.json";
 
@@ -78,13 +78,16 @@ pub struct Split {
     pub allow_first_killer: bool,
     /// The fewest runs of tests in a CI cycle that is scored.
     pub fewest_runs: usize,
+    /// Turn it off to tune on CI histories: the later half of each is in the lockbox.
+    pub score_later_cycles: bool,
     /// Decides folds, held-out lines and diffs, which all of the study's seeds share.
     pub seed: u64,
 }
 
 impl Default for Split {
     fn default() -> Self {
-        let Cut { held_out, scored_mutants, allow_first_killer, fewest_runs, seed } = Cut::default();
+        let Cut { held_out, scored_mutants, allow_first_killer, fewest_runs, score_later_cycles, seed } =
+            Cut::default();
         Self {
             by: SplitBy::Family,
             folds: 3,
@@ -93,6 +96,7 @@ impl Default for Split {
             training_tests: None,
             allow_first_killer,
             fewest_runs,
+            score_later_cycles,
             seed,
         }
     }
@@ -100,8 +104,8 @@ impl Default for Split {
 
 impl Split {
     pub fn cut(self) -> Cut {
-        let Self { held_out, scored_mutants, allow_first_killer, fewest_runs, seed, .. } = self;
-        Cut { held_out, scored_mutants, allow_first_killer, fewest_runs, seed }
+        let Self { held_out, scored_mutants, allow_first_killer, fewest_runs, score_later_cycles, seed, .. } = self;
+        Cut { held_out, scored_mutants, allow_first_killer, fewest_runs, score_later_cycles, seed }
     }
 }
 
@@ -231,6 +235,14 @@ impl Record {
     /// The columns that its scores have.
     pub fn metrics(&self) -> &'static [&'static str] {
         &METRICS[..if self.format_version < 2 { FIRST_METRICS } else { METRICS.len() }]
+    }
+
+    pub fn trainings_of(&self, method: &str, setting: Setting) -> impl Iterator<Item = &TrainingRecord> + Clone {
+        self.trainings.iter().filter(move |training| {
+            training.knows_change == setting.knows_change()
+                && setting != Setting::History
+                && training.methods.iter().any(|own| own == method)
+        })
     }
 
     pub fn in_lockbox(&self, name: &EpisodeName) -> bool {

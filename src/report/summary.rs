@@ -75,10 +75,12 @@ pub fn paragraphs(record: &Record) -> Vec<String> {
     if subjects.iter().any(|subject| subject.cycles > 0) {
         paragraphs.push(format!(
             "In `history` an episode is a CI cycle with a failure and at least {} runs, ordered from the cycles before it. \
-             Each failing run is a fault, and the later half of each history is in the lockbox.",
-            record.split.fewest_runs
+             Each failing run is a fault, and the later half of each history is in the lockbox{}.",
+            record.split.fewest_runs,
+            if record.split.score_later_cycles { "" } else { ", and was not scored" }
         ));
     }
+    paragraphs.extend(record.outline.notes.clone());
     paragraphs.extend(record.methods.iter().filter_map(entrant).unique());
     paragraphs.extend(record.credits.iter().map(|credit| format!("Data: {credit}")));
     paragraphs.extend(

@@ -98,6 +98,10 @@ impl Table {
         filled(name, self.0.column(name)?.u32()?.iter())
     }
 
+    pub fn optional_numbers(&self, name: &str) -> Result<Vec<Option<u32>>> {
+        Ok(self.0.column(name)?.u32()?.iter().collect())
+    }
+
     pub fn reals(&self, name: &str) -> Result<Vec<f64>> {
         filled(name, self.0.column(name)?.f64()?.iter())
     }

@@ -80,6 +80,7 @@ impl<'a> Sample<'a> {
             class: format!("{}.C", self.name),
             signature: format!("m{number}()V"),
             file: "C.java".into(),
+            class_statements: None,
         };
         let node = |index: u32| {
             let last = if index / 3 < THROWING { NodeKind::Throw } else { NodeKind::Return };

@@ -19,6 +19,7 @@ use serde::{Deserialize, Serialize};
 pub use columns::parse_kind;
 pub use manifest::{FORMAT_VERSION, Manifest};
 pub use program::{Edge, EdgeKind, Method, Node, NodeKind, Program, nodes_at};
+pub use tables::method_columns;
 
 /// A position in [`Subject::tests`].
 pub type TestIndex = u32;

@@ -21,6 +21,23 @@ pub struct Method {
     pub signature: String,
     /// Relative to the source root.
     pub file: String,
+    /// The statements of its top-level class, where the nodes are too coarse to count them.
+    pub class_statements: Option<u32>,
+}
+
+impl Method {
+    /// Its top-level class or, without one, its file.
+    pub fn home(&self) -> &str {
+        let class = self.class.split('$').next().unwrap_or_default();
+        let mut ends = class.match_indices('.').map(|dot| dot.0);
+        let is_class =
+            |end: &usize| class[..*end].rsplit('.').next().is_some_and(|name| name.starts_with(char::is_uppercase));
+        if class.is_empty() { &self.file } else { ends.find(is_class).map_or(class, |end| &class[..end]) }
+    }
+
+    pub fn name(&self) -> &str {
+        self.signature.split('(').next().unwrap_or_default()
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

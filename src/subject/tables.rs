@@ -7,6 +7,8 @@ use polars::prelude::Column;
 use super::columns::{Table, counts, flags, indexes, kinds, numbers, text};
 use super::{Cycle, Edge, Edit, LeftOut, Method, Mutant, Node, Program, Run, Subject, Test, Trace};
 
+const CLASS_SIZES: &str = "class_statements";
+
 pub fn split(subject: &Subject) -> Vec<(&'static str, Vec<Column>)> {
     let mut tables = vec![("tests", test_columns(subject))];
     tables.extend(subject.program.iter().flat_map(program_tables));
@@ -40,9 +42,16 @@ pub fn join(subject: &mut Subject, name: &str, table: &Table) -> Result<()> {
             subject.seconds = table.has("seconds").then(|| table.reals("seconds")).transpose()?;
         }
         "methods" => {
+            let sizes = table.has(CLASS_SIZES).then(|| table.optional_numbers(CLASS_SIZES)).transpose()?;
+            let sizes = sizes.into_iter().flatten().chain(std::iter::repeat(None));
             subject.program.get_or_insert_default().methods =
-                izip!(table.text("class")?, table.text("signature")?, table.text("file")?)
-                    .map(|(class, signature, file)| Method { class, signature, file })
+                izip!(table.text("class")?, table.text("signature")?, table.text("file")?, sizes)
+                    .map(|(class, signature, file, class_statements)| Method {
+                        class,
+                        signature,
+                        file,
+                        class_statements,
+                    })
                     .collect();
         }
         "nodes" => {
@@ -80,18 +89,22 @@ fn test_columns(subject: &Subject) -> Vec<Column> {
     columns
 }
 
+pub fn method_columns(methods: &[Method]) -> Vec<Column> {
+    let mut columns = vec![
+        text("class", methods.iter().map(|method| &method.class)),
+        text("signature", methods.iter().map(|method| &method.signature)),
+        text("file", methods.iter().map(|method| &method.file)),
+    ];
+    let sizes = methods.iter().map(|method| method.class_statements).collect_vec();
+    columns.extend(sizes.iter().any(Option::is_some).then(|| Column::new(CLASS_SIZES.into(), sizes)));
+    columns
+}
+
 fn program_tables(program: &Program) -> [(&'static str, Vec<Column>); 3] {
-    let (methods, nodes) = (|| program.methods.iter(), || program.nodes.iter());
+    let nodes = || program.nodes.iter();
     let runs = || program.edges.chunk_by(|a, b| a.kind == b.kind);
     [
-        (
-            "methods",
-            vec![
-                text("class", methods().map(|method| &method.class)),
-                text("signature", methods().map(|method| &method.signature)),
-                text("file", methods().map(|method| &method.file)),
-            ],
-        ),
+        ("methods", method_columns(&program.methods)),
         (
             "nodes",
             vec![

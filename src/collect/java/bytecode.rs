@@ -38,6 +38,7 @@ pub fn analyse(project: &Project) -> Result<Bytecode> {
                 class: row.text(2).into(),
                 signature: row.text(3).into(),
                 file: row.text(4).into(),
+                class_statements: None,
             });
         }
         program.nodes.push(Node { method: program.methods.len() as u32 - 1, kind, line: row.number(1)? });

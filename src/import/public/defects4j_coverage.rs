@@ -1,8 +1,9 @@
 //! Defects4J+M: which test covers which method in each buggy version, and which tests fail.
 //!
-//! `bugfix_sources.txt` is the answer, and `Metrics.csv` has columns derived from it. Neither is read.
+//! `bugfix_sources.txt` is the answer, and is not read. Of `Metrics.csv` only each class's size is: its columns on bugs
+//! derive from the answer, and those on commits give the fixed class away too.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::{Context, Result};
@@ -11,10 +12,11 @@ use itertools::Itertools;
 use super::{Job, by_test, file, folders, python, subject};
 use crate::files;
 use crate::formats::measurements::{Measurements, Place};
-use crate::formats::reading;
+use crate::formats::reading::{self, Sheet, whole_number};
 use crate::subject::{Manifest, Subject, families};
 
 const FAILING: &str = "FailedTests.txt";
+const METRICS: &str = "Metrics.csv";
 
 pub fn import(job: &Job) -> Result<()> {
     let projects: Vec<_> = job.trees()?.iter().map(|tree| folders(tree)).flatten_ok().try_collect()?;
@@ -59,5 +61,33 @@ fn version(job: &Job, folder: &Path) -> Result<Subject> {
     let (project, bug) = (files::plain_name(folder.parent().unwrap_or(folder)), files::plain_name(folder));
     measured.faults.insert(bug.clone(), failing);
     let manifest = job.manifest(&format!("{project}-{bug}"), &families::of_defects4j(&project));
-    subject(folder, measured, Manifest { project: Some(project), ..manifest })
+    let mut subject = subject(folder, measured, Manifest { project: Some(project), ..manifest })?;
+    let sizes = class_sizes(folder, converted.path())?;
+    for method in subject.program.iter_mut().flat_map(|program| &mut program.methods) {
+        method.class_statements = sizes.get(method.home()).copied();
+    }
+    Ok(subject)
+}
+
+/// Statements by class, nested classes included. A copy may come without them.
+fn class_sizes(folder: &Path, scratch: &Path) -> Result<HashMap<String, u32>> {
+    let mut sizes = HashMap::new();
+    if let Some(archive) = files::find(folder, "Metrics.zip") {
+        let unpack = || {
+            let mut packed = zip::ZipArchive::new(files::open(&archive)?)?;
+            anyhow::Ok(std::io::copy(
+                &mut packed.by_name(METRICS)?,
+                &mut std::fs::File::create(scratch.join(METRICS))?,
+            )?)
+        };
+        unpack().with_context(|| format!("cannot unpack {}; get the dataset again", archive.display()))?;
+    }
+    let Some(path) = files::find(folder, METRICS).or_else(|| files::find(scratch, METRICS)) else { return Ok(sizes) };
+    let (mut sheet, [class, statements]) = Sheet::open(&path, ["classlongname", "tnos"])?;
+    while sheet.advance()? {
+        let size = whole_number(sheet.word(statements)?).and_then(|size| u32::try_from(size).ok());
+        let size = size.ok_or_else(|| sheet.problem("`TNOS` is no whole number; get the dataset again"))?;
+        sizes.insert(sheet.name(class)?.into(), size);
+    }
+    Ok(sizes)
 }

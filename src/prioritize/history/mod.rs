@@ -1,6 +1,7 @@
 //! The methods of the `history` setting, which know nothing but earlier CI cycles.
 
 pub(super) mod decay;
+pub(super) mod firstfail;
 pub(super) mod learned;
 pub(super) mod recent_failure;
 

@@ -5,6 +5,7 @@ mod weighted;
 
 use anyhow::Result;
 
+use super::expected_gain::ExpectedGain;
 use super::parameters::Parameters;
 use super::{Order, Ties};
 use crate::episode::Evidence;
@@ -16,6 +17,8 @@ pub enum Ranker {
     /// Sorts like `Probability`, but its network is trained on pairs of tests.
     LearningToRank,
     Pareto,
+    /// For models that answer with a forecast.
+    ExpectedGain(ExpectedGain),
 }
 
 impl Ranker {
@@ -36,7 +39,9 @@ impl Ranker {
 
     pub fn order(&self, scores: &[(TestIndex, f64)], evidence: &Evidence, ties: &Ties) -> Order {
         match self {
-            Self::Probability | Self::LearningToRank => ties.highest_first(scores.iter().copied()),
+            Self::Probability | Self::LearningToRank | Self::ExpectedGain(_) => {
+                ties.highest_first(scores.iter().copied())
+            }
             Self::Weighted(weights) => weighted::order(*weights, scores, evidence, ties),
             Self::Pareto => pareto::order(scores, evidence, ties),
         }

@@ -2,8 +2,10 @@
 
 mod bars;
 mod boxes;
+mod dots;
 mod frame;
 mod lines;
+mod points;
 mod scatter;
 mod trend;
 
@@ -16,8 +18,10 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 pub use bars::{Bar, Bars};
 pub use boxes::Boxes;
+pub use dots::Dots;
 use frame::{Area, Backend};
 pub use lines::{Line, Lines};
+pub use points::Points;
 pub use scatter::{Panel, Scatter};
 pub use trend::{Track, Trend};
 
@@ -27,7 +31,9 @@ const LABEL_HEIGHT: u32 = 50;
 pub enum Chart {
     Bars(Bars),
     Boxes(Boxes),
+    Dots(Dots),
     Lines(Lines),
+    Points(Points),
     Scatter(Scatter),
     Trend(Trend),
 }
@@ -43,7 +49,11 @@ pub fn png(chart: &Chart, label: Option<&str>, path: &Path) -> Result<()> {
 }
 
 fn size(chart: &Chart, label: Option<&str>) -> (u32, u32) {
-    let height = if let Chart::Bars(bars) = chart { bars.height() } else { 1100 };
+    let height = match chart {
+        Chart::Bars(bars) => bars.height(),
+        Chart::Dots(dots) => dots.height(),
+        _ => 1100,
+    };
     (WIDTH, height + label.map_or(0, |_| LABEL_HEIGHT))
 }
 
@@ -66,6 +76,8 @@ fn draw(chart: &Chart, label: Option<&str>, page: &Area<impl Backend>) -> Result
     match chart {
         Chart::Bars(bars) => bars.draw(&area)?,
         Chart::Boxes(boxes) => boxes.draw(&area)?,
+        Chart::Dots(dots) => dots.draw(&area)?,
+        Chart::Points(points) => points.draw(&area)?,
         Chart::Lines(lines) => lines.draw(&area)?,
         Chart::Scatter(scatter) => scatter.draw(&area)?,
         Chart::Trend(trend) => trend.draw(&area)?,

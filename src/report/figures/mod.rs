@@ -1,5 +1,6 @@
 //! The kinds of figure that a study can ask for.
 
+mod contest;
 mod models;
 mod scores;
 
@@ -18,6 +19,10 @@ pub fn make(item: &Request, run: &Run) -> Drawn {
         FigureKind::Boxplots => scores::boxplots(item, run),
         FigureKind::PValues => scores::p_values(item, run),
         FigureKind::Ablation => scores::ablation(item, run),
+        FigureKind::Detection => contest::detection(item, run),
+        FigureKind::CriticalDifference => contest::critical_difference(item, run),
+        FigureKind::Tradeoff => contest::tradeoff(item, run),
+        FigureKind::Leads => contest::leads(item, run),
         FigureKind::Training => models::training(item, run),
         FigureKind::Orders => models::orders(item, run),
         FigureKind::Embeddings => models::embeddings(item, run),

@@ -3,7 +3,6 @@
 use itertools::Itertools;
 
 use super::{Content, Request, decimals};
-use crate::episode::Setting;
 use crate::evaluate::mean;
 use crate::formats::scores::Metric;
 use crate::report::Run;
@@ -29,11 +28,7 @@ pub fn costs(item: &Request, run: &Run) -> Content {
     let arena = run.scores.arena(setting, None, &item.everyone());
     let mutation_seconds = mean(record.subjects.iter().filter_map(|subject| subject.mutation_seconds));
     let line = |method: &String| {
-        let trainings = record
-            .trainings
-            .iter()
-            .filter(|training| training.knows_change == setting.knows_change() && setting != Setting::History);
-        let trainings = trainings.filter(|training| training.methods.contains(method)).collect_vec();
+        let trainings = record.trainings_of(method, setting).collect_vec();
         let uses_mutants = record.methods.iter().any(|known| known.name == *method && known.uses_mutants);
         vec![
             ("Method", Cell::text(method)),

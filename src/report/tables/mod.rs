@@ -3,6 +3,7 @@
 mod agreement;
 mod comparison;
 mod details;
+mod leaderboard;
 mod paper;
 
 use super::Run;
@@ -27,6 +28,8 @@ pub fn make(item: &Request, run: &Run) -> Table {
         TableKind::Discovery => details::discovery(item, run),
         TableKind::Costs => details::costs(item, run),
         TableKind::Subjects => details::subjects(run),
+        TableKind::Leaderboard => leaderboard::leaderboard(item, run),
+        TableKind::Projects => leaderboard::projects(item, run),
         TableKind::Agreement => agreement::summary(run),
         TableKind::Misses => agreement::each(run, true),
         TableKind::References => agreement::each(run, false),

@@ -1,0 +1,46 @@
+//! `firstfail train`
+
+use std::path::PathBuf;
+
+use anyhow::{Result, ensure};
+use clap::Args;
+
+use crate::experiment::pretraining;
+use crate::files;
+use crate::prioritize::model_file::ModelFile;
+
+#[derive(Args)]
+pub struct Options {
+    /// Subjects, or folders of them, to fine-tune on; with none, the pretrained model is made again
+    subjects: Vec<PathBuf>,
+    /// The model's file, for `order --model`
+    #[arg(long, value_name = "F")]
+    out: PathBuf,
+    /// Start from this model, not from the pretrained one
+    #[arg(long, value_name = "F", requires = "subjects")]
+    from: Option<PathBuf>,
+    /// Start from no model
+    #[arg(long, conflicts_with = "from")]
+    from_scratch: bool,
+    /// Seed of the weights, and of the faults set aside to judge them
+    #[arg(long, default_value_t = 1, value_name = "N")]
+    seed: u64,
+}
+
+pub fn run(options: &Options) -> Result<String> {
+    let out = &options.out;
+    ensure!(
+        !out.exists() || ModelFile::load(out).is_ok(),
+        "--out {} exists and is no model that this firstfail reads; remove it, or choose another file",
+        out.display()
+    );
+    files::prepare_folder(files::folder_of(out), "--out")?;
+    let own = options.from.as_deref().map(ModelFile::load).transpose()?;
+    let is_fine_tuning = !options.from_scratch && !options.subjects.is_empty();
+    let start = is_fine_tuning.then(|| own.as_ref().unwrap_or_else(|| ModelFile::pretrained()));
+    let projects = pretraining::projects(&options.subjects)?;
+    eprintln!("{} on subjects: {}", if is_fine_tuning { "Fine-tuning" } else { "Training" }, projects.len());
+    let (model, told) = pretraining::train(&projects, start, options.seed)?;
+    model.save(out)?;
+    Ok(format!("{told}Wrote {}\n", out.display()))
+}

@@ -1,0 +1,107 @@
+//! Withholds some of the evidence, or lets it age.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rand::RngExt;
+use serde::Serialize;
+
+use super::{Coverage, Evidence, Kills};
+use crate::seed;
+use crate::subject::{Method, Mutant, Node, NodeIndex, NodeKind, Program, TestIndex, Trace};
+
+/// The share of tests, and of methods, that stale evidence takes to be newer than the last measurement.
+const UNMEASURED: f64 = 0.1;
+
+/// Evidence withheld from a method, in training and in ranking alike.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Ablation {
+    pub no_traces: bool,
+    pub no_mutation: bool,
+    /// No dependence edges, and no calls from the tests' code.
+    pub no_graph: bool,
+    /// Simulates traces and mutants that are some commits old.
+    pub stale: bool,
+}
+
+impl Evidence {
+    pub fn ablated(&self, ablation: Ablation) -> Self {
+        let mut left = Self {
+            coverage: self.coverage.clone().filter(|_| !ablation.no_traces),
+            kills: self.kills.clone().filter(|_| !ablation.no_mutation),
+            ..self.clone()
+        };
+        if ablation.no_graph {
+            left.remove_edges();
+        }
+        if ablation.stale {
+            left.age();
+        }
+        left
+    }
+
+    /// As an import of method coverage would have it: a node for each method, with no counts, durations or mutants.
+    pub fn coarse(&self) -> Self {
+        let fine = self.program.clone();
+        let sizes = fine.nodes.iter().counts_by(|node| fine.methods[node.method as usize].home());
+        let sized = |method: &Method| Method {
+            class_statements: sizes.get(method.home()).map(|&size| size as u32),
+            ..method.clone()
+        };
+        let nodes = (0..fine.methods.len() as u32).map(|method| Node { method, kind: NodeKind::Other, line: 0 });
+        let program =
+            Program { methods: fine.methods.iter().map(sized).collect(), nodes: nodes.collect(), edges: Vec::new() };
+        let named_by = vec![Vec::new(); program.methods.len()].into();
+        let mut coarse = Self { program: Arc::new(program), named_by, seconds: None, kills: None, ..self.clone() };
+        coarse.retrace(|_, trace| {
+            let methods = trace.nodes.iter().map(|hit| fine.method_of(hit.0)).sorted().dedup();
+            Trace { nodes: methods.map(|method| (method, 1)).collect(), ..Trace::default() }
+        });
+        coarse
+    }
+
+    fn remove_edges(&mut self) {
+        self.named_by = vec![Vec::new(); self.program.methods.len()].into();
+        if !self.program.edges.is_empty() {
+            let (methods, nodes) = (self.program.methods.clone(), self.program.nodes.clone());
+            self.program = Arc::new(Program { methods, nodes, edges: Vec::new() });
+            self.retrace(|_, trace| Trace { edges: Vec::new(), ..trace.clone() });
+        }
+    }
+
+    /// What can be read from today's code stays: the graph, and the tests' calls and words.
+    fn age(&mut self) {
+        let (program, rng) = (self.program.clone(), &mut seed::stream(self.tests as u64, &["stale"]));
+        let [old_tests, old_methods] = [self.tests, program.methods.len()]
+            .map(|count| (0..count).map(|_| !rng.random_bool(UNMEASURED)).collect_vec());
+        let is_old = |node: &NodeIndex| old_methods[program.method_of(*node) as usize];
+        let joins_old =
+            |hit: &(u32, u32)| is_old(&program.edges[hit.0 as usize].from) && is_old(&program.edges[hit.0 as usize].to);
+        self.retrace(|test, trace| match old_tests[test] {
+            true => Trace {
+                nodes: trace.nodes.iter().copied().filter(|hit| is_old(&hit.0)).collect(),
+                edges: trace.edges.iter().copied().filter(joins_old).collect(),
+                method_order: trace.method_order.iter().copied().filter(is_old).collect(),
+            },
+            false => Trace::default(),
+        });
+        let among_old =
+            |tests: &Vec<TestIndex>| tests.iter().copied().filter(|&test| old_tests[test as usize]).collect();
+        let aged = |mutant: &Mutant| Mutant {
+            covering: among_old(&mutant.covering),
+            killers: mutant.killers.as_ref().map(among_old),
+            ..mutant.clone()
+        };
+        self.kills = self.kills.as_ref().map(|kills| {
+            let old = kills.by_method.iter().flatten().filter(|mutant| is_old(&mutant.nodes[0]));
+            Arc::new(Kills::new(self.tests, &program, old.map(aged).collect()))
+        });
+    }
+
+    fn retrace(&mut self, new: impl Fn(usize, &Trace) -> Trace) {
+        self.coverage = self.coverage.as_ref().map(|coverage| {
+            let traces = coverage.traces.iter().enumerate().map(|(test, trace)| new(test, trace));
+            Arc::new(Coverage::new(&self.program, traces.collect()))
+        });
+    }
+}

@@ -1,0 +1,81 @@
+//! Trains the `firstfail` model that `order` uses, outside any study.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::{catalogue, sources};
+use crate::episode::{Ablation, Cut, Project, Setting, Training};
+use crate::learn::exposure::{Recipe, Regimen};
+use crate::names::Located;
+use crate::prioritize::FIRSTFAIL;
+use crate::prioritize::model_file::{FORMAT_VERSION, ModelFile, Seen, Stored};
+use crate::subject::bundled;
+use crate::workers;
+
+pub fn bundle() -> Result<Vec<Project>> {
+    bundled::names().into_par_iter().map(|name| Ok(Project::new(bundled::load(name)?, Cut::default()))).collect()
+}
+
+/// The subjects that the paths name or hold; with no paths, the bundled ones.
+pub fn projects(paths: &[PathBuf]) -> Result<Vec<Project>> {
+    if paths.is_empty() {
+        return bundle();
+    }
+    let each: Vec<PathBuf> = paths.iter().map(|path| sources::subjects_at(path)).flatten_ok().try_collect()?;
+    let each = each.into_iter().unique().collect_vec();
+    workers::map(&each, workers::cores(), |path| Ok(Project::new(sources::load_subject(path)?, Cut::default())))
+}
+
+/// The model, and a line on each of its two settings. From `start` it is fine-tuned.
+pub fn train(projects: &[Project], start: Option<&ModelFile>, seed: u64) -> Result<(ModelFile, String)> {
+    let catalogue = catalogue::tuned()?.catalogue;
+    let network = |&setting: &Setting| {
+        let method = catalogue.resolve(&Located { value: FIRSTFAIL.into(), place: String::new() }, setting)?;
+        let (knows_change, recipe) = (setting.knows_change(), method.recipe().context("`firstfail` is a network")?);
+        let suits = |project: &&Project| {
+            let has_case = project.pools.iter().flat_map(|pool| &pool.faults).any(|fault| fault.suits(setting));
+            has_case && project.evidence.available().graph && (knows_change || !project.manifest.change_only)
+        };
+        let training =
+            Training::new(&projects.iter().filter(suits).collect_vec(), Ablation::default(), knows_change, seed);
+        let (old, Some(training)) = (start.map(|start| start.stored(knows_change)), training) else {
+            return Ok((
+                start.map(|start| start.stored(knows_change).clone()),
+                format!("{setting}: too few faults to learn from\n"),
+                false,
+            ));
+        };
+        let members = old.and_then(Stored::committee).map_or(recipe.regimen.members, |old| old.members());
+        let recipe =
+            Recipe { shape: old.map_or(recipe.shape, |old| old.shape), regimen: Regimen { members, ..recipe.regimen } };
+        let mut course = recipe.fit(&training, old.map(|old| &old.weights));
+        let outcome = match (old, course.best) {
+            (Some(_), 0) => "no epoch beat the model that it started from, which is kept".into(),
+            _ => format!("epoch {} of {} was the best", course.best + 1, course.epochs.len()),
+        };
+        let stored = Stored::new(recipe.shape, course.epochs.swap_remove(course.best));
+        Ok((Some(stored), format!("{setting}: {outcome}, on faults that were set aside\n"), true))
+    };
+    let networks = workers::map(&[Setting::Blind, Setting::CHANGE], workers::cores(), network)?;
+    let (has_learnt, told) = (networks.iter().any(|own| own.2), networks.iter().map(|own| &own.1).join(""));
+    let remedy = match start {
+        Some(_) => "give subjects with coverage or mutants, and with several faults or a full kill matrix",
+        None => "give subjects with a full kill matrix or with faults in known places, or leave out --from-scratch",
+    };
+    let (blind, change) = networks
+        .into_iter()
+        .filter_map(|own| own.0)
+        .collect_tuple()
+        .filter(|_| has_learnt)
+        .with_context(|| format!("the subjects have too few faults to learn from; {remedy}"))?;
+    let mut seen = start.map(|start| start.seen.clone()).unwrap_or_default();
+    for own in projects.iter().map(Seen::of) {
+        if !seen.contains(&own) {
+            seen.push(own);
+        }
+    }
+    Ok((ModelFile { format_version: FORMAT_VERSION, seen, blind, change }, told))
+}

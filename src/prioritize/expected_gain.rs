@@ -1,0 +1,165 @@
+//! Repeatedly takes the test with the best chance, for its cost, of being the first to fail.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use anyhow::Result;
+use itertools::{Itertools, izip};
+
+use super::Ties;
+use super::additional_greedy::least_seconds;
+use super::parameters::Parameters;
+use crate::episode::Evidence;
+use crate::learn::exposure::{Forecast, MANNERS, Risk, Row};
+use crate::subject::TestIndex;
+
+/// Stakes below this count as none, as arithmetic on subnormal numbers is slow.
+const NEGLIGIBLE: f64 = 1e-250;
+/// A test forgets an unjudged risk that is less than this share of its gain. Most of a large suite's soon are.
+const FORGETTABLE: f64 = 1e-4;
+
+#[derive(Clone, Copy)]
+pub struct ExpectedGain {
+    /// The power of a test's seconds by which its gain is divided.
+    cost_weight: f64,
+    /// The share of a unit's stake that a passing test takes beyond its own chance, since like tests pass together.
+    fade: f64,
+    /// Without it every unit is as suspect as any other.
+    prior: bool,
+    /// Without it tests are sorted by what they would gain if they ran first.
+    greedy: bool,
+}
+
+pub struct Pick {
+    pub test: TestIndex,
+    /// The chance that it is the first to fail, given a fault that some test detects.
+    pub gain: f64,
+    /// The risk that makes up the most of that.
+    pub risk: Option<usize>,
+}
+
+/// What is left to find.
+struct Stakes<'a> {
+    forecast: &'a Forecast,
+    /// By risk and manner; and by risk, what a typical test would gain of them.
+    open: Vec<[f64; MANNERS]>,
+    typical: Vec<f64>,
+    unjudged: Vec<Vec<u32>>,
+}
+
+fn gain_of(open: &[f64; MANNERS], chances: &Row) -> f64 {
+    izip!(open, chances).map(|(stake, &chance)| stake * f64::from(chance)).sum()
+}
+
+impl Stakes<'_> {
+    fn gain(&mut self, test: usize) -> f64 {
+        let judged =
+            self.forecast.judged[test].iter().map(|(risk, chances)| gain_of(&self.open[*risk as usize], chances));
+        let gain =
+            judged.sum::<f64>() + self.unjudged[test].iter().map(|&risk| self.typical[risk as usize]).sum::<f64>();
+        self.unjudged[test].retain(|&risk| self.typical[risk as usize] > FORGETTABLE * gain);
+        gain
+    }
+
+    /// Lets the test pass, and gives the risk of which it took the most.
+    fn pass(&mut self, test: usize, fade: f64) -> Option<usize> {
+        let risks = &self.forecast.risks;
+        let unjudged = self.unjudged[test].iter().map(|&risk| (risk, risks[risk as usize].typical));
+        let take = |(risk, chances): (u32, Row)| {
+            let (risk, open) = (risk as usize, &mut self.open[risk as usize]);
+            let taken = gain_of(open, &chances);
+            for (stake, chance) in izip!(&mut *open, chances) {
+                *stake = if *stake < NEGLIGIBLE { 0.0 } else { *stake * (1.0 - f64::from(chance)) * (1.0 - fade) };
+            }
+            self.typical[risk] = gain_of(open, &risks[risk].typical);
+            (taken, risk)
+        };
+        let taken = self.forecast.judged[test].iter().copied().chain(unjudged).map(take);
+        taken.max_by(|a, b| a.0.total_cmp(&b.0)).map(|most| most.1)
+    }
+}
+
+impl ExpectedGain {
+    pub const KEYS: [&str; 4] = ["cost_weight", "fade", "prior", "greedy"];
+
+    pub fn new(parameters: &mut Parameters) -> Result<Self> {
+        Ok(Self {
+            cost_weight: parameters.real("cost_weight", 0.0, 0.0..=2.0)?,
+            fade: parameters.real("fade", 0.2, 0.0..=0.9)?,
+            prior: parameters.flag("prior", true)?,
+            greedy: parameters.flag("greedy", true)?,
+        })
+    }
+
+    /// The tests that could expose any of the risks.
+    pub fn picks(self, forecast: &Forecast, evidence: &Evidence, ties: &Ties) -> Vec<Pick> {
+        let stake = |risk: &Risk| {
+            let scale = if self.prior { 1.0 } else { risk.prior.iter().sum::<f64>() * forecast.risks.len() as f64 };
+            std::array::from_fn(|manner| risk.prior[manner] / scale / risk.detection[manner])
+        };
+        let open: Vec<[f64; MANNERS]> = forecast.risks.iter().map(stake).collect();
+        let typical = open.iter().zip(&forecast.risks).map(|(open, risk)| gain_of(open, &risk.typical)).collect();
+        let mut stakes = Stakes { forecast, open, typical, unjudged: forecast.unjudged.clone() };
+        let least = evidence.seconds.as_deref().map_or(1.0, least_seconds);
+        let costs =
+            evidence.all_tests().map(|test| evidence.seconds_of(test).max(least).powf(self.cost_weight)).collect_vec();
+        // The bits of numbers above zero sort as the numbers do. Some are dropped, so that rounding decides no tie.
+        let worth = |gain: f64, test: usize| (gain / costs[test]).to_bits() >> 40;
+        let exposing = forecast.judged.iter().positions(|own| !own.is_empty());
+        let entry = |test: usize| (worth(stakes.gain(test), test), Reverse(ties.of(test as TestIndex)), test);
+        let (mut queue, mut picks): (BinaryHeap<_>, _) = (exposing.map(entry).collect(), Vec::new());
+        // Gains only fall, so an entry that is still right when it surfaces is the best.
+        while let Some((promised, tie, test)) = queue.pop() {
+            match stakes.gain(test) {
+                gain if self.greedy && worth(gain, test) < promised => queue.push((worth(gain, test), tie, test)),
+                gain => picks.push(Pick { test: test as TestIndex, gain, risk: stakes.pass(test, self.fade) }),
+            }
+        }
+        picks
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::episode::{Cut, Project};
+    use crate::graph::survey::Kind;
+
+    /// Tests 0 and 1 both expose the likelier of two risks, and the quick test 2 exposes the other.
+    fn picks(ranker: ExpectedGain) -> Vec<(TestIndex, f64)> {
+        let risk = |prior: f64, detection: f64| Risk {
+            kind: Kind::Code,
+            node: 0,
+            is_changed: false,
+            tests: 1,
+            prior: [prior, 0.0, 0.0],
+            detection: [detection, 1.0, 1.0],
+            typical: [0.8; MANNERS],
+        };
+        let forecast = Forecast {
+            risks: vec![risk(0.8, 1.0 - 0.1 * 0.2), risk(0.2, 0.5)],
+            judged: vec![vec![(0, [0.9; MANNERS])], vec![(1, [0.0; MANNERS])], vec![(1, [0.5; MANNERS])], Vec::new()],
+            unjudged: vec![Vec::new(), vec![0], Vec::new(), Vec::new()],
+        };
+        let mut evidence =
+            Project::new(crate::subject::generated::Sample::named("a").subject(), Cut::default()).evidence;
+        (evidence.tests, evidence.seconds) = (4, Some([4.0, 1.0, 0.1, 1.0].into()));
+        ranker.picks(&forecast, &evidence, &Ties::suite_order(4, 0)).iter().map(|pick| (pick.test, pick.gain)).collect()
+    }
+
+    #[test]
+    fn each_step_changes_the_order_as_worked_out_by_hand() {
+        let whole = ExpectedGain { cost_weight: 0.0, fade: 0.0, prior: true, greedy: true };
+        let order = |ranker| picks(ranker).into_iter().map(|pick| pick.0).collect_vec();
+        assert_eq!(order(whole), [0, 2, 1]);
+        assert_eq!(order(ExpectedGain { greedy: false, ..whole }), [0, 1, 2]);
+        assert_eq!(order(ExpectedGain { prior: false, ..whole }), [2, 0, 1]);
+        assert_eq!(order(ExpectedGain { cost_weight: 1.0, ..whole }), [2, 1, 0]);
+        for (fade, last) in [(0.0, 0.064 / 0.98), (0.5, 0.032 / 0.98)] {
+            for ((_, gain), expected) in picks(ExpectedGain { fade, ..whole }).into_iter().zip([0.72 / 0.98, 0.2, last])
+            {
+                assert!((gain - expected).abs() < 1e-6, "{gain} against {expected}");
+            }
+        }
+    }
+}

@@ -1,0 +1,135 @@
+//! `firstfail` over earlier cycles: a log-linear model of each test's share of a cycle's failures. It starts as a blend
+//! of decays, and takes a Newton step after each cycle with a failure.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::Forecaster;
+use crate::episode::Past;
+use crate::prioritize::method::Approach;
+use crate::prioritize::parameters::Parameters;
+use crate::subject::{Cycle, TestIndex};
+
+const FEATURES: usize = 19;
+/// The first features are the decays that it starts from.
+const DECAYS: usize = 4;
+const SWEEPS: usize = 50;
+
+type Vector = [f64; FEATURES];
+
+/// What a test's verdicts alone do not tell.
+#[derive(Clone, Copy, Default)]
+struct Habits {
+    /// Of its runs in its last cycle: the share that failed, whether the last did, and their number's logarithm.
+    latest: [f64; 3],
+    /// How much more it failed than the others in its cycles, as a slow and a quick running mean.
+    excess: [f64; 2],
+    /// A running mean of how its failures stood out.
+    prominence: f64,
+}
+
+#[derive(Clone)]
+struct Online {
+    /// How many cycles of evidence its first weights count for.
+    caution: f64,
+    /// The share of its certainty that outlasts a cycle.
+    memory: f64,
+    weights: Vector,
+    curvature: [Vector; FEATURES],
+    habits: Vec<Habits>,
+}
+
+pub fn build(parameters: &mut Parameters) -> Result<Approach> {
+    let online = Online {
+        caution: parameters.real("caution", 0.5, 0.01..=1000.0)?,
+        memory: parameters.real("memory", 1.0, 0.0..=1.0)?,
+        weights: std::array::from_fn(|at| f64::from(at < DECAYS)),
+        curvature: Default::default(),
+        habits: Vec::new(),
+    };
+    Ok(Approach::History(Box::new(move |_| Box::new(online.clone()))))
+}
+
+fn dot(a: &Vector, b: &Vector) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+impl Online {
+    fn features(&self, past: &Past, test: TestIndex) -> Vector {
+        let (record, habits) = (past.of(test), self.habits.get(test as usize).copied().unwrap_or_default());
+        let (verdicts, nearness) = (&record.verdicts, |distance: usize| (distance as f64).sqrt().recip());
+        let idle = verdicts.last().map_or(0.0, |last| ((past.cycles - last.0) as f64).ln_1p() / 3.0);
+        let turns = verdicts.iter().tuple_windows().fold(0.0, |mean, (a, b)| 0.8 * mean + 0.2 * f64::from(a.1 != b.1));
+        let recent = record.decayed_failures(0.8);
+        [
+            recent,
+            record.decayed_failures(0.2),
+            record.decayed_failures(0.05),
+            verdicts.iter().rev().position(|verdict| verdict.1).map_or(0.0, |back| nearness(back + 1)),
+            record.last_failure().map_or(0.0, |cycle| nearness(past.cycles - cycle)),
+            f64::from(record.last_failure().is_some()),
+            verdicts.iter().filter(|verdict| verdict.1).count() as f64 / (verdicts.len() + 1) as f64,
+            f64::from(verdicts.is_empty()),
+            (verdicts.len() as f64).ln_1p() / 4.0,
+            record.mean_seconds().ln_1p() / 10.0,
+            idle,
+            idle * recent,
+            turns,
+            habits.latest[0],
+            habits.latest[1],
+            habits.latest[2],
+            habits.excess[0],
+            habits.excess[1],
+            habits.prominence,
+        ]
+    }
+
+    /// On the cross-entropy between the softmax of the scores and the failing runs.
+    fn step(&mut self, past: &Past, cycle: &Cycle, failures: f64) {
+        let rows = cycle.runs.iter().map(|run| self.features(past, run.test)).collect_vec();
+        let best = rows.iter().map(|row| dot(row, &self.weights)).fold(f64::NEG_INFINITY, f64::max);
+        let odds = rows.iter().map(|row| (dot(row, &self.weights) - best).exp()).collect_vec();
+        let total: f64 = odds.iter().sum();
+        let expected: Vector =
+            std::array::from_fn(|at| rows.iter().zip(&odds).map(|(row, odds)| row[at] * odds / total).sum());
+        let (mut slope, mut step) = (Vector::default(), Vector::default());
+        self.curvature.as_flattened_mut().iter_mut().for_each(|cell| *cell *= self.memory);
+        for ((row, odds), run) in rows.iter().zip(odds).zip(&cycle.runs) {
+            let centred: Vector = std::array::from_fn(|at| row[at] - expected[at]);
+            for ((slope, line), own) in slope.iter_mut().zip(&mut self.curvature).zip(centred) {
+                *slope += own * f64::from(run.failed) / failures;
+                line.iter_mut().zip(centred).for_each(|(cell, other)| *cell += own * other * odds / total);
+            }
+        }
+        // Gauss-Seidel, which converges since the matrix is positive definite.
+        for at in (0..FEATURES).cycle().take(SWEEPS * FEATURES) {
+            let rest = slope[at] - dot(&self.curvature[at], &step) - self.caution * step[at];
+            step[at] += rest / (self.curvature[at][at] + self.caution);
+        }
+        self.weights.iter_mut().zip(step).for_each(|(weight, step)| *weight += step);
+    }
+}
+
+impl Forecaster for Online {
+    fn scores(&self, past: &Past, tests: &[TestIndex]) -> Vec<f64> {
+        tests.iter().map(|&test| dot(&self.features(past, test), &self.weights)).collect()
+    }
+
+    fn learn(&mut self, past: &Past, cycle: &Cycle) {
+        let failures = cycle.runs.iter().filter(|run| run.failed).count() as f64;
+        if failures > 0.0 {
+            self.step(past, cycle, failures);
+        }
+        let usual = failures / cycle.runs.len() as f64;
+        for (test, verdicts) in cycle.runs.iter().map(|run| (run.test as usize, f64::from(run.failed))).into_group_map()
+        {
+            self.habits.resize(self.habits.len().max(test + 1), Habits::default());
+            let (habits, failed) = (&mut self.habits[test], verdicts.iter().sum::<f64>() / verdicts.len() as f64);
+            habits.latest = [failed, verdicts[verdicts.len() - 1], (verdicts.len() as f64).ln()];
+            habits.excess.iter_mut().zip([0.2, 0.5]).for_each(|(mean, rate)| *mean += rate * (failed - usual - *mean));
+            if failures > 0.0 {
+                habits.prominence += 0.3 * ((failed / usual).sqrt() / 3.0 - habits.prominence);
+            }
+        }
+    }
+}

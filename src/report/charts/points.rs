@@ -1,0 +1,31 @@
+//! A few named points.
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::frame::{self, Area, Backend};
+
+pub struct Points {
+    pub axes: [String; 2],
+    pub points: Vec<(String, (f64, f64))>,
+}
+
+impl Points {
+    pub fn draw(&self, area: &Area<impl Backend>) -> Result<()> {
+        // There are seven shapes and seven colours, so the colours shift with each round of shapes.
+        let keys = self
+            .points
+            .iter()
+            .enumerate()
+            .map(|(at, point)| (point.0.as_str(), at, frame::colour(at + at / 7)))
+            .collect_vec();
+        let (area, places) = (frame::below_legend(area, &keys)?, || self.points.iter().map(|point| point.1));
+        let (x, y) = (frame::spanning(places().map(|place| place.0)), frame::spanning(places().map(|place| place.1)));
+        let plot = frame::axes(&area, (x, Some(&self.axes[0])), (y, Some(&self.axes[1])), 140)?;
+        // The first is drawn last, where nothing hides it.
+        for (&(_, shape, colour), place) in keys.iter().zip(places()).rev() {
+            area.draw(&frame::marker(shape, frame::pixel(&area, &plot, place), 16.0, colour))?;
+        }
+        Ok(())
+    }
+}

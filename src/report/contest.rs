@@ -1,0 +1,52 @@
+//! Methods on one dataset, in one setting, by one metric.
+
+use itertools::Itertools;
+
+use super::Run;
+use super::analysis::{Arena, Series};
+use super::outline::{Item, Measure};
+use crate::formats::scores::Metric;
+
+pub struct Contest<'a> {
+    pub arena: Arena<'a>,
+    /// Those that have the metric, from the best down.
+    pub standings: Vec<(String, Series<'a>)>,
+    pub measure: Measure,
+    /// Says what it covers.
+    pub scope: String,
+}
+
+impl Measure {
+    pub fn metric(self) -> Metric {
+        [Metric::Apfd, Metric::Apfdc][self as usize]
+    }
+
+    pub fn heading(self) -> &'static str {
+        ["APFD (%)", "APFDc (%)"][self as usize]
+    }
+}
+
+impl<'a> Contest<'a> {
+    pub fn of<Kind>(item: &Item<Kind>, run: &'a Run) -> Self {
+        let (setting, measure) = (item.setting(), item.metric.unwrap_or_default());
+        let arena = run.scores.arena(setting, item.dataset.as_deref(), &item.everyone());
+        let scored = item.everyone().into_iter().filter_map(|method| {
+            let series = arena.metric(&method, measure.metric());
+            Some((series.mean()?, (method, series)))
+        });
+        let standings = scored.sorted_by(|a, b| b.0.total_cmp(&a.0)).map(|scored| scored.1).collect_vec();
+        let (episodes, projects) =
+            standings.first().map_or((0, 0), |best| (best.1.values().len(), best.1.by_project().len()));
+        let dataset = item.dataset.as_deref().unwrap_or("All datasets");
+        Self {
+            arena,
+            standings,
+            measure,
+            scope: format!("{dataset}, {setting}: {episodes} episodes; projects: {projects}."),
+        }
+    }
+
+    pub fn of_method(&self, method: &str) -> Series<'a> {
+        self.arena.metric(method, self.measure.metric())
+    }
+}
