@@ -169,22 +169,19 @@ fn a_run_of_format_1_still_gives_its_report() {
 }
 
 #[test]
-fn a_run_of_format_2_still_gives_its_report_and_is_replaced_by_a_new_one() {
-    let folder = tempfile::tempdir().unwrap();
-    common::ends_with(
-        0,
-        common::program(folder.path(), "cp")
-            .arg("-R")
-            .arg(common::repository().join("tests/fixtures/run-format-2"))
-            .arg("run"),
-    );
-    assert!(succeeds(folder.path(), &["report", "run"]).contains("| cost "));
-    common::write(
-        folder.path(),
-        "study.toml",
-        &format!("subjects.development = ['{CLI}']\n[[runs]]\nmethods = ['random']\n"),
-    );
-    assert!(succeeds(folder.path(), &["run", "study.toml", "--out", "run"]).contains("| random "));
+fn a_run_of_format_2_or_3_still_gives_its_report_and_is_replaced_by_a_new_one() {
+    for format in [2, 3] {
+        let (folder, old) =
+            (tempfile::tempdir().unwrap(), common::repository().join(format!("tests/fixtures/run-format-{format}")));
+        common::ends_with(0, common::program(folder.path(), "cp").arg("-R").arg(old).arg("run"));
+        assert!(succeeds(folder.path(), &["report", "run"]).contains("| cost "));
+        common::write(
+            folder.path(),
+            "study.toml",
+            &format!("subjects.development = ['{CLI}']\n[[runs]]\nmethods = ['random']\n"),
+        );
+        assert!(succeeds(folder.path(), &["run", "study.toml", "--out", "run"]).contains("| random "));
+    }
 }
 
 #[test]

@@ -37,9 +37,9 @@ fn the_tutorial_works_as_written() {
         }
     }
     let shown = ends_with(0, program(folder.path(), "bash").args(["-ec", &script]));
-    assert!(shown.contains("Would train 0 models, make 15 of 240 rankings"), "{shown}");
+    assert!(shown.contains("Would train 0 models, make 15 of 255 rankings"), "{shown}");
     let (rare, table) = (folder.path().join("rare"), read(folder.path(), "rare/out/rare/tables/significance.csv"));
-    assert!(has_no_failed_row(&rare, "out/rare") && table.lines().count() == 1 + 15);
+    assert!(has_no_failed_row(&rare, "out/rare") && table.lines().count() == 1 + 16);
     // The page's own table, but for the methods whose training rounds differently on another processor.
     let printed = read(&rare, "out/rare/tables/significance.md").replace(' ', "");
     let page = read(repository(), "docs/tutorial.md").replace(' ', "");

@@ -18,7 +18,7 @@ const UNMEASURED: f64 = 0.1;
 pub struct Ablation {
     pub no_traces: bool,
     pub no_mutation: bool,
-    /// No dependence edges, and no calls from the tests' code.
+    /// No dependence edges, and so no branch coverage; no calls from the tests' code.
     pub no_graph: bool,
     /// Simulates traces and mutants that are some commits old.
     pub stale: bool,
@@ -69,7 +69,21 @@ impl Evidence {
         }
     }
 
-    /// What can be read from today's code stays: the graph, and the tests' calls and words.
+    /// Tests that old traces cannot rule out: those that name a changed method and are new or whose method is, then
+    /// the other new ones.
+    pub fn unmeasured_near(&self, nodes: &[NodeIndex]) -> [Vec<TestIndex>; 2] {
+        let Some(coverage) = &self.coverage else { return Default::default() };
+        let is_new = |test: &TestIndex| coverage.traces[*test as usize].nodes.is_empty();
+        let naming = self.methods_of(nodes).into_iter().flat_map(|method| {
+            self.named_by[method]
+                .iter()
+                .copied()
+                .filter(move |test| is_new(test) || coverage.entered_by[method].is_empty())
+        });
+        [naming.collect(), self.all_tests().filter(is_new).collect()]
+    }
+
+    /// The graph stays, and so do the tests' calls and words. A new test is taken to last as long as the median one.
     fn age(&mut self) {
         let (program, rng) = (self.program.clone(), &mut seed::stream(self.tests as u64, &["stale"]));
         let [old_tests, old_methods] = [self.tests, program.methods.len()]
@@ -84,6 +98,15 @@ impl Evidence {
                 method_order: trace.method_order.iter().copied().filter(is_old).collect(),
             },
             false => Trace::default(),
+        });
+        self.seconds = self.seconds.as_ref().map(|seconds| {
+            let median = seconds.iter().sorted_by(|a, b| a.total_cmp(b)).nth(seconds.len() / 2);
+            seconds
+                .iter()
+                .zip(&old_tests)
+                .filter_map(|(own, &is_old)| if is_old { Some(own) } else { median })
+                .copied()
+                .collect()
         });
         let among_old =
             |tests: &Vec<TestIndex>| tests.iter().copied().filter(|&test| old_tests[test as usize]).collect();

@@ -21,6 +21,8 @@ pub struct Cut {
     pub scored_mutants: usize,
     /// Scores the mutants of a matrix that names only first killers.
     pub allow_first_killer: bool,
+    /// Without it, a subject in which the change chose the mutants keeps them all as evidence.
+    pub hold_out_chosen: bool,
     /// A CI cycle with fewer runs of tests is learnt from, but not scored.
     pub fewest_runs: usize,
     /// Without it the later half of a history, which is in the lockbox, is not scored.
@@ -34,6 +36,7 @@ impl Default for Cut {
             held_out: 0.3,
             scored_mutants: 100,
             allow_first_killer: false,
+            hold_out_chosen: true,
             fewest_runs: 2,
             score_later_cycles: true,
             seed: 0,
@@ -62,7 +65,8 @@ impl Project {
             let methods = test.calls.iter().map(|&node| program.method_of(node)).unique();
             methods.for_each(|method| named_by[method as usize].push(index));
         }
-        let can_be_scored = cut.allow_first_killer || !manifest.first_killer_only;
+        let can_be_scored =
+            (cut.allow_first_killer || !manifest.first_killer_only) && (cut.hold_out_chosen || !manifest.change_only);
         let (held_out, known): (Vec<_>, Vec<_>) =
             mutants.into_iter().flatten().partition(|mutant| can_be_scored && is_held_out(mutant, &program, cut));
         let evidence = Evidence {

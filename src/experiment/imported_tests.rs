@@ -9,7 +9,7 @@ use crate::formats::scores::{Metric, Row};
 use crate::subject::generated::Sample;
 use crate::subject::{Cycle, Run, Subject, store};
 
-const HISTORY: &str = "[[runs]]\nsettings = ['history']\nmethods = ['random', 'cost', 'recent-failure', 'decay', 'decay-per-cost', 'lstm', 'rl', 'deeporder', 'optimal']\n";
+const HISTORY: &str = "[[runs]]\nsettings = ['history']\nmethods = ['random', 'cost', 'recent-failure', 'decay', 'decay-per-cost', 'lstm', 'rl', 'deeporder', 'firstfail', 'optimal']\n";
 
 /// Generated: a test that breaks tends to stay broken.
 fn with_history(subject: &mut Subject) {
@@ -32,7 +32,7 @@ fn history_methods_learn_and_the_later_half_is_the_lockbox() {
     let (_folder, path) = study(HISTORY, with_history);
     let (rows, record) = scores_of(&path, 2);
     assert!(apfd(&rows, "random") < 0.6);
-    for method in ["recent-failure", "decay", "lstm", "rl", "deeporder"] {
+    for method in ["recent-failure", "decay", "lstm", "rl", "deeporder", "firstfail"] {
         assert!((0.75..apfd(&rows, "optimal")).contains(&apfd(&rows, method)), "{method}: {}", apfd(&rows, method));
     }
     assert!(
@@ -58,8 +58,15 @@ fn a_cycles_order_depends_on_earlier_cycles_alone() {
             scores_of(&path, 1).0.into_iter().partition(|row| row.name.episode == "20");
         (last.first().and_then(|row| row.get(Metric::FirstFailureRank)), untimed(earlier))
     };
-    for method in ["cost", "decay-per-cost", "recent-failure", "lstm/updates=1", "rl/updates=1", "deeporder/updates=1"]
-    {
+    for method in [
+        "cost",
+        "decay-per-cost",
+        "recent-failure",
+        "lstm/updates=1",
+        "rl/updates=1",
+        "deeporder/updates=1",
+        "firstfail",
+    ] {
         let earlier = first_ranks(None, method).1;
         let (ranks, others): (Vec<_>, Vec<_>) = (0..20).map(|test| first_ranks(Some(test), method)).unzip();
         // Whichever test fails, the order is the same, so each rank comes up once.
@@ -93,6 +100,16 @@ fn first_killers_are_scored_only_when_the_study_says_so() {
             scored
         );
         assert!(record.warnings.iter().any(|warning| warning.contains("first killer")));
+    }
+}
+
+#[test]
+fn mutants_that_a_change_chose_can_all_stay_evidence() {
+    for (split, is_whole) in [("", false), ("split.hold_out_chosen = false\n", true)] {
+        let text = format!("{split}[[runs]]\nsettings = ['change']\nmethods = ['random']\n");
+        let (_folder, path) = study(&text, |c| c.manifest.change_only = true);
+        let has_all = scores_of(&path, 1).1.subjects.iter().map(|own| own.evidence_mutants == 120).collect_vec();
+        assert_eq!(has_all, [false, false, is_whole]);
     }
 }
 

@@ -14,6 +14,8 @@ mod exhibits;
 mod forecast;
 #[cfg(test)]
 mod imported_tests;
+#[cfg(test)]
+mod leaderboard_tests;
 mod member;
 mod outline;
 mod outsider;

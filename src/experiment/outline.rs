@@ -3,14 +3,15 @@
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-use super::entries::{self, Entry};
+use super::entries::{self, Entry, Slot};
 use super::member::Member;
 use super::sources;
 use super::study::RawStudy;
-use crate::episode::Setting;
+use crate::episode::{Ablation, Setting};
 use crate::formats::scores::METRICS;
 use crate::formats::toml_file::TomlFile;
 use crate::names::{self, Located};
+use crate::prioritize::Method;
 use crate::report::claims::{BEST_BASELINE, Claims, Rule};
 use crate::report::outline::{FigureKind, Item, Outline, TableKind, with_ablations};
 use crate::report::references::References;
@@ -61,6 +62,9 @@ pub fn complete(study: &RawStudy, file: &TomlFile, scope: &Scope) -> Result<Outl
         lead: kind == FigureKind::Leads,
         ..Demands::default()
     })?;
+    for (number, item) in outline.figures.iter().enumerate().filter(|item| item.1.kind == FigureKind::Detection) {
+        scope.check_single_ranks(item).with_context(|| file.place(&[&"figures", &number, &"methods"]))?;
+    }
     if let Some(name) = &study.claims {
         let file = sources::read(&sources::beside(&file.path, name)).with_context(|| file.place(&[&"claims"]))?;
         outline.claims = Some(scope.checked_claims(&file)?);
@@ -241,14 +245,31 @@ impl Scope<'_> {
             "{}: this kind sets one method against the `baselines`; name just one in `methods`",
             place("methods")
         );
+        let setting = item.setting();
+        let methods =
+            self.entries.iter().filter(|entry| entry.settings().contains(&setting)).map(|entry| &entry.method);
+        let rivals = |ablation: Ablation| {
+            let is_rival =
+                move |method: &&Method| method.ablation == ablation && !method.ties_first && !method.is_optimal();
+            methods.clone().filter(is_rival).map(|method| method.name.clone())
+        };
         if demands.lead && item.baselines.is_empty() {
-            let is_rival = |name: &String| {
-                let is_reference = |entry: &Entry| {
-                    entry.method.name == *name && (entry.method.ties_first || entry.method.is_optimal())
-                };
-                name.split('/').next() != item.methods[0].split('/').next() && !self.entries.iter().any(is_reference)
-            };
-            item.baselines = self.methods(item.setting()).into_iter().filter(is_rival).collect();
+            let lead = &item.methods[0];
+            let ablation = methods.clone().find(|method| method.name == *lead).map(|method| method.ablation);
+            let is_other = |name: &String| name.split('/').next() != lead.split('/').next();
+            item.baselines = rivals(ablation.unwrap_or_default()).filter(is_other).collect();
+        } else if demands.contest && item.methods.is_empty() {
+            item.methods = rivals(Ablation::default()).collect();
+        }
+        Ok(())
+    }
+
+    /// With a diff the curves come from each row's first failure, of which a mean tells too little.
+    fn check_single_ranks(&self, item: &Item<FigureKind>) -> Result<()> {
+        let repeats = |slot: &Slot| slot.setting == item.setting() && slot.setting.knows_change() && slot.repeats > 1;
+        let mut shown = self.entries.iter().filter(|entry| item.everyone().contains(&entry.method.name));
+        if let Some(entry) = shown.find(|entry| entry.slots.iter().any(repeats)) {
+            bail!("`{}` has `repeats`, which this figure cannot draw with a diff; leave it out", entry.method.name);
         }
         Ok(())
     }

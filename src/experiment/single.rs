@@ -92,7 +92,7 @@ impl Ordering<'_> {
     fn source(&self, method: &Method, project: &Project) -> Result<Source<'_>> {
         let (family, classes) = (&project.manifest.family, Classes::of(project));
         if self.takes_file(method, project)? {
-            let file = self.model.unwrap_or(ModelFile::pretrained());
+            let file = self.model.unwrap_or_else(|| ModelFile::pretrained());
             if file.has_seen(family, &classes) {
                 eprintln!(
                     "note: the model has seen the faults of {family}, so this order's score on them would flatter it"

@@ -8,8 +8,6 @@ use tempfile::TempDir;
 use super::{Options, Plan, Request, run};
 use crate::cache::Cache;
 use crate::formats::scores::{self, Metric, Row};
-use crate::names::Located;
-use crate::report::analysis::Scores;
 use crate::report::record::Record;
 use crate::subject::generated::Sample;
 use crate::subject::{Subject, store};
@@ -57,7 +55,7 @@ pub(super) fn refusal(text: &str, alter_c: impl Fn(&mut Subject)) -> String {
     format!("{:#}", plan_of(&path, &Cache::new(None)).err().expect("the study is refused"))
 }
 
-const LEARNERS: &str = "[[runs]]\nsettings = ['blind', 'change']\nmethods = ['gcn', 'gat', 'sage', 'lstm', 'rl']\nsweep.max_epochs = [3]\n";
+const LEARNERS: &str = "[[runs]]\nsettings = ['blind', 'change']\nmethods = ['gcn', 'gat', 'sage', 'lstm', 'rl', 'firstfail', 'boosted-trees']\nsweep.max_epochs = [3]\n";
 
 #[test]
 fn scores_are_the_same_on_one_thread_and_two() {
@@ -71,7 +69,10 @@ fn scores_are_the_same_on_one_thread_and_two() {
 fn a_projects_own_outcomes_never_reach_the_model_that_scores_it() {
     // Mutation score shows the order without depending on the edits' outcomes.
     let mutation_scores = |alter: &dyn Fn(&mut Subject)| {
-        let (_folder, path) = study("[[runs]]\nmethods = ['gat', 'lstm', 'rl']\nsweep.max_epochs = [3]\n", alter);
+        let (_folder, path) = study(
+            "[[runs]]\nmethods = ['gat', 'lstm', 'rl', 'firstfail', 'boosted-trees']\nsweep.max_epochs = [3]\n",
+            alter,
+        );
         let rows = scores_of(&path, 2).0.into_iter().filter(|row| row.name.dataset == "mutants").collect_vec();
         let (own, others): (Vec<Row>, Vec<Row>) = rows.into_iter().partition(|row| row.name.project == "c");
         (untimed(own), untimed(others))
@@ -91,6 +92,15 @@ fn rankers_share_a_model_and_the_record_names_its_families() {
         let scored = record.subjects.iter().find(|subject| subject.fold == training.fold).unwrap();
         let seen = training.trained_on.iter().chain(&training.validated_on).chain([&scored.family]);
         assert_eq!(seen.sorted().collect_vec(), ["a", "b", "c"]);
+    }
+}
+
+#[test]
+fn a_committee_is_recorded_as_trained_on_every_family_of_the_other_folds() {
+    let (_folder, path) = study("[[runs]]\nmethods = ['mlp/max_epochs=1', 'mlp/max_epochs=1/members=1']\n", |_| {});
+    for training in &scores_of(&path, 2).1.trainings {
+        let count = if training.methods[0].ends_with("members=1") { 1 } else { 2 };
+        assert_eq!([training.trained_on.len(), training.validated_on.len()], [count; 2]);
     }
 }
 
@@ -162,6 +172,20 @@ fn mistakes_are_refused_with_their_line_and_the_nearest_name() {
             "[[runs]]\nmethods = ['cost']\n[[tables]]\nname = 't'\nkind = 'methods'\nmethods = ['gat']\n",
             "study.toml:8: not among the [[runs]]",
         ),
+        ("[[runs]]\nmethods = ['mlp/pretrained']\n", "study.toml:4: only `firstfail`"),
+        ("[[runs]]\nmethods = ['firstfail/pretrained/rate=0.1']\n", "`rate` is a parameter of training"),
+        (
+            "[[runs]]\nmethods = ['cost', 'random']\n[[tables]]\nname = 't'\nkind = 'leaderboard'\n",
+            "name just one in `methods`",
+        ),
+        (
+            "[[runs]]\nmethods = ['cost']\n[[figures]]\nname = 'f'\nkind = 'detection'\ndataset = 'plantd'\n",
+            "study.toml:8: unknown dataset `plantd`; did you mean `planted`?",
+        ),
+        (
+            "[[runs]]\nsettings = ['change']\nmethods = ['random']\nrepeats = 2\n[[figures]]\nname = 'f'\nkind = 'detection'\n",
+            "`random` has `repeats`",
+        ),
         ("split.folds = 1\n[[runs]]\nmethods = ['gat']\n", "study.toml:3: `gat` must be trained on one fold"),
         ("format_version = 2\nnovelty = true\n", "study.toml:3: this is format 2"),
     ];
@@ -177,34 +201,6 @@ fn one_code_base_under_two_family_names_is_refused() {
     assert!(
         refusal("[[runs]]\nmethods = ['gat']\n", renamed).contains("`a` and `c` have most of their classes in common")
     );
-}
-
-#[test]
-fn the_tuned_parameters_are_the_recorded_winners() {
-    let (folder, tuned) =
-        (Path::new(env!("CARGO_MANIFEST_DIR")).join("results/tuning"), super::catalogue::tuned().unwrap().catalogue);
-    let record = Record::load(&folder).unwrap();
-    assert!(record.subjects.iter().all(|subject| !subject.lockbox) && !record.quick);
-    let scores = Scores::new(scores::read(&folder.join("scores.csv.gz"), &["apfd"]).unwrap(), Default::default());
-    for (method, setting) in ["gcn", "gat", "sage", "lstm", "rl"].into_iter().cartesian_product(["blind", "change"]) {
-        let knows_change = setting == "change";
-        let trials = record
-            .methods
-            .iter()
-            .filter(|trial| trial.knows_change == knows_change && trial.name.starts_with(method))
-            .collect_vec();
-        assert_eq!(trials.len(), 8);
-        let names = trials.iter().map(|trial| trial.name.clone()).collect_vec();
-        let best = scores.arena(setting, None, &names).best(&names).unwrap();
-        let ours = tuned
-            .resolve(&Located { value: method.into(), place: String::new() }, setting.to_owned().try_into().unwrap())
-            .unwrap();
-        assert_eq!(
-            ours.parameters,
-            trials.iter().find(|trial| trial.name == *best).unwrap().parameters,
-            "{method} {setting}"
-        );
-    }
 }
 
 #[test]

@@ -11,7 +11,7 @@ use super::member::Member;
 use super::plan::Plan;
 use super::stand_ins;
 use crate::cache::Key;
-use crate::episode::{Example, Training};
+use crate::episode::Training;
 use crate::learn::Weights;
 use crate::plugin::{Failure, ModelFiles};
 use crate::prioritize::{Entrant, Trained};
@@ -103,14 +103,14 @@ impl Task<'_> {
         else {
             return Ok(Fitted { learnt: Learnt::Nothing, record: None });
         };
-        let families = |examples: &[Example]| examples.iter().map(|example| example.family.clone()).unique().collect();
+        let [trained_on, validated_on] = method.families(&training);
         let mut record = TrainingRecord {
             methods: Vec::new(),
             knows_change,
             fold: self.fold,
             seed: self.seed,
-            trained_on: families(&training.examples),
-            validated_on: families(&training.validation),
+            trained_on,
+            validated_on,
             epochs: 0,
             best_epoch: 0,
             converged: true,

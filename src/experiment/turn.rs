@@ -170,7 +170,7 @@ impl<'a> Turn<'a> {
         let evidence = project.evidence.ablated(method.ablation);
         if method.is_optimal() {
             return bouts.for_each(|bout| {
-                let order = scoring::optimal(evidence.tests, evidence.seconds.as_deref(), &bout.episode.faults);
+                let order = scoring::optimal(evidence.tests, project.evidence.seconds.as_deref(), &bout.episode.faults);
                 self.mark(bout, &Scored::of(project, &order, 0.0));
             });
         }

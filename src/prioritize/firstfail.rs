@@ -52,6 +52,10 @@ impl Learner for Recipe {
         Some(Box::new(Exposure(Committee::restore(self.shape, weights)?)))
     }
 
+    fn judges<'a>(&self, training: &'a Training) -> Vec<&'a String> {
+        self.regimen.judges(training)
+    }
+
     fn recipe(&self) -> Option<Recipe> {
         Some(*self)
     }
@@ -60,6 +64,10 @@ impl Learner for Recipe {
 impl Learner for Boosting {
     fn train(&self, training: &Training) -> Trained {
         self.fit(training)
+    }
+
+    fn judges<'a>(&self, training: &'a Training) -> Vec<&'a String> {
+        self.regimen.judges(training)
     }
 
     fn restore(&self, weights: &Weights) -> Option<Box<dyn Model>> {

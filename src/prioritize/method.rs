@@ -3,6 +3,7 @@
 use std::fmt::Debug;
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 
 use super::entrant::Entrant;
 use super::history::Forecaster;
@@ -45,6 +46,11 @@ pub(super) trait Learner: Debug + Send + Sync {
     fn train(&self, training: &Training) -> Trained;
 
     fn restore(&self, weights: &Weights) -> Option<Box<dyn Model>>;
+
+    /// For each of its models, the family that only decides when training stops.
+    fn judges<'a>(&self, training: &'a Training) -> Vec<&'a String> {
+        vec![&training.validation[0].family]
+    }
 
     /// For a network that a model file can hold.
     fn recipe(&self) -> Option<Recipe> {
@@ -163,6 +169,19 @@ impl Method {
         Some(learner.train(training))
     }
 
+    /// The families that it learns from, and those that decide when it stops.
+    pub fn families(&self, training: &Training) -> [Vec<String>; 2] {
+        let judges = match &self.approach {
+            Approach::Learned(learner, _) => learner.judges(training),
+            _ => vec![&training.validation[0].family],
+        };
+        let taught = training.examples.iter().chain(training.validation.iter().filter(|_| !judges.iter().all_equal()));
+        [
+            taught.map(|example| example.family.clone()).unique().collect(),
+            judges.into_iter().unique().cloned().collect(),
+        ]
+    }
+
     /// `None` for weights that this method's training did not give.
     pub fn restore(&self, weights: &Weights) -> Option<Box<dyn Model>> {
         let Approach::Learned(learner, _) = &self.approach else { return None };
@@ -210,7 +229,16 @@ impl Method {
         Box::new(move |diff| {
             let (mut order, mut placed) = (near_diff(diff), vec![false; evidence.tests]);
             order.iter().for_each(|&test| placed[test as usize] = true);
-            order.extend(rest.iter().filter(|&&test| !placed[test as usize]));
+            let unmeasured = diff.filter(|_| self.ablation.stale).map(|diff| evidence.unmeasured_near(&diff.nodes()));
+            let unmeasured = unmeasured
+                .into_iter()
+                .flatten()
+                .flat_map(|tests| tests.into_iter().sorted_by_key(|&test| ties.of(test)));
+            order.extend(
+                unmeasured
+                    .chain(rest.iter().copied())
+                    .filter(|&test| !std::mem::replace(&mut placed[test as usize], true)),
+            );
             order
         })
     }

@@ -16,6 +16,8 @@ mod expected_gain;
 mod fast_additional;
 mod fast_pw;
 mod firstfail;
+#[cfg(test)]
+mod firstfail_tests;
 mod genetic;
 mod history;
 mod method;

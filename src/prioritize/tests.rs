@@ -10,7 +10,7 @@ use crate::names::Located;
 use crate::subject::generated::Sample;
 use crate::subject::{Subject, Trace};
 
-const GNNS_AND_LSTM: [&str; 4] = ["gcn", "gat", "sage", "lstm"];
+const LEARNERS: [&str; 7] = ["gcn", "gat", "sage", "lstm", "firstfail", "mlp", "boosted-trees"];
 
 fn resolve(name: &str, knows_change: bool) -> anyhow::Result<Method> {
     Catalogue::default().resolve(
@@ -53,7 +53,7 @@ fn networks_learn_a_signal_planted_in_the_code() {
     let (others, scored) = (["a", "b", "c", "d"].map(project), project("unseen"));
     // About 30% of the tests can fail, so putting them first scores about 0.85.
     assert!(planted_apfd("coverage-total", Setting::Blind, &[], &scored) < 0.62);
-    for name in GNNS_AND_LSTM.into_iter().chain(["gat/learning-to-rank"]) {
+    for name in LEARNERS.into_iter().chain(["gat/learning-to-rank"]) {
         let apfd = planted_apfd(&format!("{name}/alpha=0"), Setting::Blind, &others, &scored);
         assert!(apfd > 0.76, "{name}: {apfd}");
     }
@@ -66,7 +66,7 @@ fn networks_fall_to_chance_on_shuffled_labels() {
         sample.shuffled = true;
         Project::new(sample.subject(), Cut::default())
     };
-    for name in GNNS_AND_LSTM {
+    for name in LEARNERS {
         // One training may lean on the signal by luck, for or against, so several are averaged.
         let trials = (0..6).map(|trial| {
             let others = ["a", "b", "c"].map(|name| shuffled(format!("{name}{trial}")));
@@ -86,11 +86,11 @@ fn networks_fall_to_chance_on_shuffled_labels() {
 fn given_a_diff_a_network_learns_which_edit_to_suspect() {
     let (others, scored) = (["a", "b", "c"].map(project), project("unseen"));
     let setting = Setting::Change(20);
-    let (learned, covering) = (
-        planted_apfd("gat/alpha=0", setting, &others, &scored),
-        planted_apfd("change-coverage", setting, &[], &scored),
-    );
-    assert!(learned > covering + 0.1, "{learned} against {covering}");
+    let covering = planted_apfd("change-coverage", setting, &[], &scored);
+    for name in ["gat/alpha=0", "firstfail/alpha=0", "boosted-trees/alpha=0"] {
+        let learned = planted_apfd(name, setting, &others, &scored);
+        assert!(learned > covering + 0.1, "{name}: {learned} against {covering}");
+    }
 }
 
 /// Here slow tests are the ones that fail, which the agent can see in their features.
@@ -128,7 +128,16 @@ fn every_method_gives_a_permutation_that_held_out_outcomes_do_not_change() {
     let altered = Project::new(with_other_outcomes(Sample::named("unseen").subject(), &scored), Cut::default());
     assert_ne!(scored.held_out_killers().collect_vec(), altered.held_out_killers().collect_vec());
     let diff = Diff::new((0..20).map(|method| edit_of(3 * method + 1)).collect());
-    let variants = ["gat/pareto", "gat/probability", "gat/learning-to-rank", "gat/no-traces", "gat/no-mutation"];
+    let variants = [
+        "gat/pareto",
+        "gat/probability",
+        "gat/learning-to-rank",
+        "gat/no-traces",
+        "gat/no-mutation",
+        "firstfail/stale",
+        "firstfail/no-traces/no-mutation/no-graph",
+        "firstfail/no-prior/no-greedy",
+    ];
     for (name, diff) in
         registry::METHODS.iter().map(|method| method.0).chain(variants).cartesian_product([None, Some(diff)])
     {
@@ -154,13 +163,15 @@ fn an_ablated_method_ignores_what_it_is_denied() {
         }
         Project::new(subject, Cut::default())
     };
-    for (ablation, traces) in [("no-traces", true), ("no-mutation", false)] {
+    for (method, (ablation, traces)) in
+        ["gat", "firstfail"].into_iter().cartesian_product([("no-traces", true), ("no-mutation", false)])
+    {
         let order = |name: &str, make: &dyn Fn(&str) -> Project| {
             orders(&format!("{name}/max_epochs=3"), &["a", "b"].map(make), &make("c"), &[None])
         };
-        let ablated = format!("gat/{ablation}");
+        let ablated = format!("{method}/{ablation}");
         assert_eq!(order(&ablated, &project), order(&ablated, &|name| blanked(name, traces)));
-        assert_ne!(order("gat", &project), order("gat", &|name| blanked(name, traces)));
+        assert_ne!(order(method, &project), order(method, &|name| blanked(name, traces)));
     }
 }
 
@@ -241,4 +252,14 @@ fn bm25_prefers_rare_words_and_short_tests_and_knows_the_changed_methods_name() 
     // ln(121/1.5) = 4.39 for `price` and `discount`, and ln(121/3.5) = 3.54 for `tax`, over 0.97, 1.74 or 2.91 by length.
     assert_eq!(order("bm25")[..5], [3, 1, 2, 0, 5]);
     assert_eq!(order("bm25/length_weight=0")[..2].iter().sorted().collect_vec(), [&2, &3]);
+}
+
+#[test]
+fn on_stale_evidence_the_tests_that_it_cannot_rule_out_follow_those_near_the_diff() {
+    let (project, diff) = (project("old"), Diff::new(vec![edit_of(1)]));
+    let method = resolve("change-coverage/stale", true).unwrap();
+    let stale = project.evidence.ablated(method.ablation);
+    let (near, [_, new]) = (stale.tests_near(&[1]).len(), stale.unmeasured_near(&[1]));
+    let order = orders(&method.name, &[], &project, &[Some(diff)]).remove(0);
+    assert!(new.len() > 5 && order[near..][..new.len()].iter().sorted().eq(&new));
 }

@@ -94,13 +94,17 @@ impl<'a> Series<'a> {
 
     /// Versions of one code base are resampled together.
     pub fn estimate(&self) -> Option<Estimate> {
-        let family = |name: &'a EpisodeName| self.families.get(&name.project).unwrap_or(&name.project).as_str();
-        bootstrap::estimate(self.values.iter().map(|(name, &value)| (family(name), value)))
+        bootstrap::estimate(self.with_families())
     }
 
-    pub fn by_project(&self) -> BTreeMap<&'a str, f64> {
-        let grouped = self.values.iter().map(|(name, &value)| (name.project.as_str(), value)).into_group_map();
-        grouped.into_iter().filter_map(|(project, values)| Some((project, mean(values)?))).collect()
+    pub fn by_family(&self) -> BTreeMap<&'a str, f64> {
+        let grouped = self.with_families().into_group_map();
+        grouped.into_iter().filter_map(|(family, values)| Some((family, mean(values)?))).collect()
+    }
+
+    fn with_families(&self) -> impl Iterator<Item = (&'a str, f64)> {
+        let family = |name: &'a EpisodeName| self.families.get(&name.project).unwrap_or(&name.project).as_str();
+        self.values.iter().map(move |(name, &value)| (family(name), value))
     }
 
     pub fn percent(&self) -> Option<Estimate> {

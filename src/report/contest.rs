@@ -36,7 +36,7 @@ impl<'a> Contest<'a> {
         });
         let standings = scored.sorted_by(|a, b| b.0.total_cmp(&a.0)).map(|scored| scored.1).collect_vec();
         let (episodes, projects) =
-            standings.first().map_or((0, 0), |best| (best.1.values().len(), best.1.by_project().len()));
+            standings.first().map_or((0, 0), |best| (best.1.values().len(), best.1.by_family().len()));
         let dataset = item.dataset.as_deref().unwrap_or("All datasets");
         Self {
             arena,

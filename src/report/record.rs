@@ -76,6 +76,8 @@ pub struct Split {
     /// Each family trains with as many of its versions as hold this many tests; left out, with all.
     pub training_tests: Option<usize>,
     pub allow_first_killer: bool,
+    /// Turn it off to keep as evidence all the mutants of a subject in which the change chose them.
+    pub hold_out_chosen: bool,
     /// The fewest runs of tests in a CI cycle that is scored.
     pub fewest_runs: usize,
     /// Turn it off to tune on CI histories: the later half of each is in the lockbox.
@@ -86,8 +88,15 @@ pub struct Split {
 
 impl Default for Split {
     fn default() -> Self {
-        let Cut { held_out, scored_mutants, allow_first_killer, fewest_runs, score_later_cycles, seed } =
-            Cut::default();
+        let Cut {
+            held_out,
+            scored_mutants,
+            allow_first_killer,
+            hold_out_chosen,
+            fewest_runs,
+            score_later_cycles,
+            seed,
+        } = Cut::default();
         Self {
             by: SplitBy::Family,
             folds: 3,
@@ -95,6 +104,7 @@ impl Default for Split {
             scored_mutants,
             training_tests: None,
             allow_first_killer,
+            hold_out_chosen,
             fewest_runs,
             score_later_cycles,
             seed,
@@ -104,8 +114,17 @@ impl Default for Split {
 
 impl Split {
     pub fn cut(self) -> Cut {
-        let Self { held_out, scored_mutants, allow_first_killer, fewest_runs, score_later_cycles, seed, .. } = self;
-        Cut { held_out, scored_mutants, allow_first_killer, fewest_runs, score_later_cycles, seed }
+        let Self {
+            held_out,
+            scored_mutants,
+            allow_first_killer,
+            hold_out_chosen,
+            fewest_runs,
+            score_later_cycles,
+            seed,
+            ..
+        } = self;
+        Cut { held_out, scored_mutants, allow_first_killer, hold_out_chosen, fewest_runs, score_later_cycles, seed }
     }
 }
 

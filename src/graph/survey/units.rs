@@ -9,7 +9,7 @@ use super::{Survey, counted, share, tamed, union};
 use crate::episode::Edit;
 use crate::subject::{Mutant, NodeIndex, NodeKind, TestIndex};
 
-pub const UNIT: usize = 23;
+pub const UNIT: usize = 22;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Kind {
@@ -62,21 +62,21 @@ fn grouped<'a>(
 
 impl<'a> Survey<'a> {
     pub fn all_sites(&self) -> Vec<Site<'a>> {
-        (0..self.methods.len()).map(|method| self.site(method, &[], 0)).collect()
+        (0..self.methods.len()).map(|method| self.site(method, &[])).collect()
     }
 
-    /// Their sizes add up to 1, so that every edit starts out as suspect as any other.
+    /// Their sizes add up to 1, so that every edit starts out as suspect as any other. No feature counts the edit's
+    /// methods, since harmless edits are not matched to faults in that.
     pub fn sites_of(&self, edit: &Edit) -> Vec<Site<'a>> {
         let methods = self.evidence.methods_of(&edit.nodes);
-        let site =
-            |&method: &usize| Site { words: edit.tokens.clone(), ..self.site(method, &edit.nodes, methods.len()) };
+        let site = |&method: &usize| Site { words: edit.tokens.clone(), ..self.site(method, &edit.nodes) };
         let mut sites = methods.iter().map(site).collect_vec();
         let total: f32 = sites.iter().flat_map(|site| &site.units).map(|unit| unit.size).sum();
         sites.iter_mut().flat_map(|site| &mut site.units).for_each(|unit| unit.size /= total);
         sites
     }
 
-    fn site(&self, method: usize, changed: &[NodeIndex], changed_methods: usize) -> Site<'a> {
+    fn site(&self, method: usize, changed: &[NodeIndex]) -> Site<'a> {
         let (evidence, nodes) = (self.evidence, &self.nodes_of[method]);
         // Beside traces, a method with none is more often dead than new, unless it has just changed.
         let is_credible = |&test: &TestIndex| {
@@ -149,7 +149,6 @@ impl<'a> Survey<'a> {
                 f32::from(changes > 0.0),
                 share(changes, own_changes.len() as f32).min(1.0),
                 share(own_changes.len() as f32, self.nodes_of[method].len() as f32),
-                counted(changed_methods.saturating_sub(1)),
             ];
             Unit { kind, nodes, tests, size, is_changed: changes > 0.0, row }
         };

@@ -100,6 +100,28 @@ fn hdf5_gives_the_same_subject_as_its_text() {
 }
 
 #[test]
+fn of_a_classs_metrics_only_its_size_is_read() {
+    use std::io::Write;
+    let metrics = |is_buggy: u32| format!("ClassLongName,TNOS,is_buggy,commits\np.C,40,{is_buggy},{is_buggy}\n");
+    let (packed, plain) = (Scratch::new(), Scratch::new());
+    for copy in [&packed, &plain] {
+        let files =
+            [("FailedTests", "p.T#a\n"), ("tests", "p.T#a\n"), ("methods", "p.C$D#f\np.E#f\n"), ("coverage", "0\n")];
+        files.into_iter().for_each(|(name, text)| drop(copy.write(&format!("Lang/7/{name}.txt"), text)));
+    }
+    let mut archive = zip::ZipWriter::new(std::fs::File::create(packed.path().join("Lang/7/Metrics.zip")).unwrap());
+    archive.start_file("Metrics.csv", zip::write::SimpleFileOptions::default()).unwrap();
+    archive.write_all(metrics(0).as_bytes()).unwrap();
+    archive.finish().unwrap();
+    plain.write("Lang/7/Metrics.csv", metrics(1));
+    let subject = imported("defects4j-coverage", &packed, "Lang-7").unwrap();
+    assert_eq!(subject, imported("defects4j-coverage", &plain, "Lang-7").unwrap());
+    assert_eq!(subject.program.unwrap().methods.iter().map(|own| own.class_statements).collect_vec(), [Some(40), None]);
+    plain.write("Lang/7/Metrics.csv", "ClassLongName,TNOS\np.C,many\n");
+    assert!(format!("{:#}", imported("defects4j-coverage", &plain, "Lang-7").unwrap_err()).contains("Metrics.csv:2"));
+}
+
+#[test]
 fn kill_matrices_of_the_fixed_classes_are_closed_to_blind() {
     use crate::episode::{Cut, Project, Setting};
     let copy = Scratch::new();

@@ -19,6 +19,15 @@ pub struct Regimen {
     pub schedule: Schedule,
 }
 
+impl Regimen {
+    /// By member, the family that it is judged on.
+    pub fn judges(self, training: &Training) -> Vec<&String> {
+        let all = training.examples.iter().chain(&training.validation).map(|example| &example.family);
+        let families = all.sorted().dedup().collect_vec().into_iter().cycle();
+        families.skip_while(|&family| *family != training.validation[0].family).take(self.members).collect()
+    }
+}
+
 pub struct Curriculum<T> {
     /// For each project: a lesson with all its evidence, then one for each way in which a user's may fall short.
     pub projects: Vec<Vec<T>>,
@@ -49,13 +58,15 @@ impl<T> Curriculum<T> {
             };
             views(&example.evidence, training.knows_change).enumerate().filter_map(lesson).collect()
         };
-        let families = all.iter().map(|example| &example.family).sorted().dedup().collect_vec();
-        let first = families.iter().position(|&family| *family == training.validation[0].family).unwrap_or(0);
-        let held = |member: usize| match families.len() {
-            1 => (0..all.len()).map(|at| at >= training.examples.len()).collect(),
-            count => all.iter().map(|example| example.family == *families[(first + member) % count]).collect(),
+        let is_one_family = all.iter().map(|example| &example.family).all_equal();
+        let held = |judge: &String| match is_one_family {
+            true => (0..all.len()).map(|at| at >= training.examples.len()).collect(),
+            false => all.iter().map(|example| example.family == *judge).collect(),
         };
-        Self { projects: all.iter().map(lessons).collect(), held: (0..regimen.members).map(held).collect() }
+        Self {
+            projects: all.iter().map(lessons).collect(),
+            held: regimen.judges(training).into_iter().map(held).collect(),
+        }
     }
 
     pub fn map<U>(self, convert: impl Fn(T) -> U) -> Curriculum<U> {

@@ -36,7 +36,7 @@ pub fn detection(item: &Request, run: &Run) -> Drawn {
 
 pub fn critical_difference(item: &Request, run: &Run) -> Drawn {
     let contest = Contest::of(item, run);
-    let scores = contest.standings.iter().map(|own| own.1.by_project().into_values().collect_vec()).collect_vec();
+    let scores = contest.standings.iter().map(|own| own.1.by_family().into_values().collect_vec()).collect_vec();
     let ranking = nemenyi::rank(&scores, SIGNIFICANCE)?;
     let rows = contest
         .standings

@@ -26,7 +26,7 @@ pub fn leaderboard(item: &Request, run: &Run) -> Content {
         ];
         if let Some(comparison) = (method != lead).then(|| comparisons.next()).flatten().flatten() {
             let leads = ours.minus(series);
-            let count = |sign: f64| leads.by_project().values().filter(|&lead| sign * lead > 1e-12).count();
+            let count = |sign: f64| leads.by_family().values().filter(|&lead| sign * lead > 1e-12).count();
             line.extend([
                 ("Lead", Cell::Estimate(comparison.difference.scaled(100.0), places)),
                 ("Lockbox lead", Cell::percent(in_lockbox(&leads, run).mean(), places)),

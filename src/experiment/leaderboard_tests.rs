@@ -1,0 +1,107 @@
+//! What makes the leaderboard fair, and its tables.
+
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::study::RawPart;
+use super::tests::{scores_of, study};
+use super::{catalogue, sources};
+use crate::episode::Setting;
+use crate::evaluate::mean;
+use crate::formats::scores::{self, Metric};
+use crate::names::Located;
+use crate::report::record::Record;
+use crate::subject::bundled;
+
+#[test]
+fn every_tuned_method_had_eight_trials_and_has_the_values_of_its_best() {
+    let (mut methods, rivals) =
+        (catalogue::tuned().unwrap(), sources::read("bundled:configs/methods/rivals.toml".as_ref()).unwrap());
+    methods.extend(&rivals.parse::<RawPart>().unwrap().methods, &rivals).unwrap();
+    let papers = ["gcn", "gat", "sage", "lstm", "rl"];
+    let contests: [(&str, Setting, Metric, &[&str]); 6] = [
+        ("tuning", Setting::Blind, Metric::Apfd, &papers),
+        ("tuning", Setting::CHANGE, Metric::Apfd, &papers),
+        ("tuning-leaderboard", Setting::Blind, Metric::Apfd, &["firstfail", "mlp", "boosted-trees", "genetic"]),
+        ("tuning-leaderboard", Setting::CHANGE, Metric::Apfd, &["bm25"]),
+        ("tuning-leaderboard", Setting::CHANGE, Metric::Apfdc, &["firstfail", "mlp", "boosted-trees", "gat-per-cost"]),
+        ("tuning-leaderboard", Setting::History, Metric::Apfd, &["firstfail", "deeporder", "lstm", "rl", "decay"]),
+    ];
+    for (run, setting, metric, names) in contests {
+        let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("results").join(run);
+        let (record, rows) =
+            (Record::load(&folder).unwrap(), scores::read(&folder.join("scores.csv.gz"), &["apfd", "apfdc"]).unwrap());
+        assert!(!record.quick && rows.iter().all(|row| !record.in_lockbox(&row.name)));
+        let rows = rows.iter().filter(|row| row.setting == setting.to_string());
+        let trials = rows.filter_map(|row| Some((row.method.as_str(), row.get(metric)?))).into_group_map();
+        let resolve = |name: &str| {
+            methods.catalogue.resolve(&Located { value: name.into(), place: String::new() }, setting).unwrap()
+        };
+        for name in names {
+            let ours = resolve(name);
+            let own = trials.iter().filter(|trial| trial.0.split('/').next() == Some(&ours.base));
+            let own = own.map(|(trial, scores)| (*trial, mean(scores.iter().copied()).unwrap())).collect_vec();
+            assert_eq!(own.len(), 8, "{name} {setting}");
+            let best = own.iter().max_set_by(|a, b| a.1.total_cmp(&b.1));
+            let is_ours = |trial: &str| {
+                let mut recorded = record.methods.iter().filter(|method| method.name == trial);
+                recorded.any(|method| method.parameters == ours.parameters)
+            };
+            assert!(best.iter().any(|trial| is_ours(trial.0)), "{name} {setting}: {best:?}");
+        }
+    }
+}
+
+#[test]
+fn the_pretrained_model_is_not_scored_on_code_that_it_saw_under_any_name() {
+    for (family, program) in [("commons-cli", false), ("c", true)] {
+        let (_folder, path) = study("[[runs]]\nmethods = ['firstfail/pretrained']\n", |c| {
+            if program {
+                *c = bundled::load("commons-cli").unwrap();
+            }
+            (c.manifest.name, c.manifest.family) = ("c".into(), family.into());
+        });
+        let (rows, record) = scores_of(&path, 2);
+        assert_eq!(rows.iter().map(|row| &row.name.project).sorted().dedup().collect_vec(), ["a", "b"]);
+        assert!(record.trainings.is_empty() && record.not_applicable.len() == 1, "{:?}", record.not_applicable);
+    }
+}
+
+#[test]
+fn a_leaderboard_sets_one_method_against_its_equals() {
+    let mut text =
+        "[[runs]]\nmethods = ['optimal', 'original', 'cost', 'random', 'coverage-total', 'coverage-total/stale']\n"
+            .to_owned();
+    let kinds = [("tables", ["leaderboard", "projects"].as_slice()), ("figures", &["leads"])];
+    for (key, kind) in kinds.into_iter().flat_map(|(key, kinds)| kinds.iter().map(move |kind| (key, kind))) {
+        text += &format!("[[{key}]]\nname = '{kind}'\nkind = '{kind}'\ndataset = 'planted'\nmethods = ['optimal']\n");
+    }
+    for kind in ["detection", "critical-difference", "tradeoff"] {
+        text += &format!("[[figures]]\nname = '{kind}'\nkind = '{kind}'\nmetric = 'apfdc'\n");
+    }
+    let (folder, path) = study(&text, |_| {});
+    let (rows, out) = (scores_of(&path, 2).0, folder.path().join("out"));
+    crate::report::write(&out).unwrap();
+    let table = |name: &str| {
+        let mut reader = csv::Reader::from_path(out.join(format!("tables/{name}.csv"))).unwrap();
+        reader.deserialize().map(Result::unwrap).collect::<Vec<std::collections::HashMap<String, String>>>()
+    };
+    let board = table("leaderboard");
+    let names = board.iter().map(|line| line["method"].as_str()).collect_vec();
+    assert!(
+        names[0] == "optimal" && names[1..].iter().copied().sorted().eq(["cost", "coverage-total", "random"]),
+        "{names:?}"
+    );
+    for line in &board[1..] {
+        let own = rows.iter().filter(|row| row.method == line["method"] && row.name.dataset == "planted");
+        // The best order finds a lone fault with the first of 120 tests.
+        let lead = 100.0 * (1.0 - 0.5 / 120.0 - mean(own.filter_map(|row| row.get(Metric::Apfd))).unwrap());
+        assert!((line["lead"].parse::<f64>().unwrap() - lead).abs() < 0.06, "{line:?}");
+        assert_eq!(["projects_won", "projects_lost", "result"].map(|key| line[key].as_str()), ["3", "0", "win"]);
+    }
+    assert_eq!(table("projects").iter().map(|line| line["project"].clone()).collect_vec(), ["a", "b", "c"]);
+    for figure in ["leads", "detection", "critical-difference", "tradeoff"] {
+        assert!(std::fs::read_to_string(out.join(format!("figures/{figure}.svg"))).unwrap().contains("coverage-total"));
+    }
+}
