@@ -16,7 +16,7 @@ const THROWING: u32 = 4;
 
 pub struct Sample<'a> {
     name: &'a str,
-    /// Outcomes go to random tests instead.
+    /// Faults lie anywhere, and their outcomes go to random tests.
     pub shuffled: bool,
 }
 
@@ -37,7 +37,8 @@ impl<'a> Sample<'a> {
         let edit = |number: u32| {
             let method = if number < 120 { number % THROWING } else { number % METHODS };
             let (id, dataset) = (format!("e{number}"), "planted".into());
-            Edit { id, dataset, nodes: vec![3 * method + 1], failing: outcome(method, rng), ..Edit::default() }
+            let place = if self.shuffled { number % METHODS } else { method };
+            Edit { id, dataset, nodes: vec![3 * place + 1], failing: outcome(method, rng), ..Edit::default() }
         };
         let edits = (0..180).map(edit).collect();
         let mutant = |node: u32| Mutant {
