@@ -82,7 +82,7 @@ fn a_diff_brings_the_tests_of_its_file_forward() {
     let file = "src/main/java/org/apache/commons/cli/PatternOptionBuilder.java";
     let diff = format!("--- a/{file}\n+++ b/{file}\n@@ -1,300 +0,0 @@\n{}", "-gone\n".repeat(300));
     fs::write(folder.path().join("change.diff"), diff).unwrap();
-    for (method, first) in [("change-coverage", 5), ("sage/max_epochs=2", 5), ("bm25", 3)] {
+    for (method, first) in [("change-coverage", 5), ("sage/max_epochs=2", 5), ("bm25/length_weight=0.41", 3)] {
         let order = succeeds(folder.path(), &["order", CLI, "--method", method, "--diff", "change.diff"]);
         assert!(
             order

@@ -111,3 +111,10 @@ fn explanations_name_the_changed_code_and_leave_the_order_alone() {
     );
     refuses(folder.path(), &["order", CLI, "--method", "cost", "--explain"], "gives no reasons");
 }
+
+#[test]
+fn a_diff_that_changes_no_method_gives_the_blind_order() {
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "a.diff", "--- a/README\n+++ b/README\n@@ -1 +1 @@\n-old\n+new\n");
+    assert!(succeeds(folder.path(), &["order", CLI, "--diff", "a.diff"]) == succeeds(folder.path(), &["order", CLI]));
+}

@@ -9,7 +9,7 @@ use crate::formats::scores::{Metric, Row};
 use crate::subject::generated::Sample;
 use crate::subject::{Cycle, Run, Subject, store};
 
-const HISTORY: &str = "[[runs]]\nsettings = ['history']\nmethods = ['random', 'cost', 'recent-failure', 'decay', 'decay-per-cost', 'lstm', 'rl', 'deeporder', 'firstfail', 'optimal']\n";
+const HISTORY: &str = "[[runs]]\nsettings = ['history']\nmethods = ['random', 'cost', 'recent-failure', 'decay', 'decay-per-cost', 'lstm', 'rl', 'deeporder/updates=8', 'firstfail', 'optimal']\n";
 
 /// Generated: a test that breaks tends to stay broken.
 fn with_history(subject: &mut Subject) {
@@ -32,7 +32,7 @@ fn history_methods_learn_and_the_later_half_is_the_lockbox() {
     let (_folder, path) = study(HISTORY, with_history);
     let (rows, record) = scores_of(&path, 2);
     assert!(apfd(&rows, "random") < 0.6);
-    for method in ["recent-failure", "decay", "lstm", "rl", "deeporder", "firstfail"] {
+    for method in ["recent-failure", "decay", "lstm", "rl", "deeporder/updates=8", "firstfail"] {
         assert!((0.75..apfd(&rows, "optimal")).contains(&apfd(&rows, method)), "{method}: {}", apfd(&rows, method));
     }
     assert!(

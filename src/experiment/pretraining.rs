@@ -62,7 +62,9 @@ pub fn train(projects: &[Project], start: Option<&ModelFile>, seed: u64) -> Resu
     let networks = workers::map(&[Setting::Blind, Setting::CHANGE], workers::cores(), network)?;
     let (has_learnt, told) = (networks.iter().any(|own| own.2), networks.iter().map(|own| &own.1).join(""));
     let remedy = match start {
-        Some(_) => "give subjects with coverage or mutants, and with several faults or a full kill matrix",
+        Some(_) => {
+            "give subjects with coverage or mutants, and with several faults or a full kill matrix; a CI history needs no training"
+        }
         None => "give subjects with a full kill matrix or with faults in known places, or leave out --from-scratch",
     };
     let (blind, change) = networks

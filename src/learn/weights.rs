@@ -16,11 +16,17 @@ impl ModuleVisitor for Reader {
     }
 }
 
-struct Writer<'a>(std::slice::Iter<'a, Vec<f32>>);
+struct Writer<'a> {
+    lists: std::slice::Iter<'a, Vec<f32>>,
+    learns: bool,
+}
 
 impl ModuleMapper for Writer<'_> {
     fn map_float<const D: usize>(&mut self, parameter: Param<Tensor<D>>) -> Param<Tensor<D>> {
-        let values = self.0.next().cloned().unwrap_or_default();
+        let values = self.lists.next().cloned().unwrap_or_default();
+        if self.learns {
+            return tensors::parameter(values, parameter.val().dims());
+        }
         parameter.map(|old| Tensor::from_data(TensorData::new(values, old.dims()), &old.device()))
     }
 }
@@ -33,6 +39,15 @@ pub fn of(module: &impl Module) -> Weights {
 
 /// `None` if they are of a network of another shape.
 pub fn restore<M: Module>(blank: M, weights: &Weights) -> Option<M> {
+    put(blank, weights, false)
+}
+
+/// The same, for a network that is to be trained further.
+pub fn resume<M: Module>(blank: M, weights: &Weights) -> Option<M> {
+    put(blank, weights, true)
+}
+
+fn put<M: Module>(blank: M, weights: &Weights, learns: bool) -> Option<M> {
     let fits = of(&blank).iter().map(Vec::len).eq(weights.iter().map(Vec::len));
-    fits.then(|| blank.map(&mut Writer(weights.iter())))
+    fits.then(|| blank.map(&mut Writer { lists: weights.iter(), learns }))
 }

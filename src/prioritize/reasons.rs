@@ -30,8 +30,10 @@ fn of_risk(risk: &Risk, test: TestIndex, evidence: &Evidence) -> String {
         || evidence.mutants_in(index).iter().any(|mutant| mutant.covering.contains(&test));
     let code = if risk.is_changed { "changed code" } else { "code" };
     let what = match risk.kind {
-        Kind::Mutant => format!("a mutant of {code}, killed by {who}"),
+        Kind::Mutant if risk.is_changed => format!("a mutant of changed code, killed by {who}"),
+        Kind::Mutant => format!("a mutant killed by {who}"),
         Kind::Path => format!("a branch or call in {code}, taken by {who}"),
+        _ if is_measured && evidence.coverage.is_none() => format!("{code} whose mutants are reached by {who}"),
         _ if is_measured => format!("{code} run by {who}"),
         _ => format!("{code} that it may run, going by its calls or its class's name"),
     };

@@ -38,11 +38,16 @@ impl<'a> Contest<'a> {
         let (episodes, projects) =
             standings.first().map_or((0, 0), |best| (best.1.values().len(), best.1.by_family().len()));
         let dataset = item.dataset.as_deref().unwrap_or("All datasets");
+        let why = match measure {
+            _ if episodes > 0 => "",
+            Measure::Apfd => " No method was scored on it.",
+            Measure::Apfdc => " No method has an APFDc on it, which needs durations.",
+        };
         Self {
             arena,
             standings,
             measure,
-            scope: format!("{dataset}, {setting}: {episodes} episodes; projects: {projects}."),
+            scope: format!("{dataset}, {setting}: {episodes} episodes; projects: {projects}.{why}"),
         }
     }
 

@@ -40,7 +40,7 @@ impl Recipe {
             (&mut seed::stream(training.seed, &["exposure"]), start.into_iter().flat_map(of_members));
         let member = |_| {
             let blank = Network::new(shape, rng);
-            let network = starts.next().and_then(|start| weights::restore(blank.clone(), &start)).unwrap_or(blank);
+            let network = starts.next().and_then(|start| weights::resume(blank.clone(), &start)).unwrap_or(blank);
             Member { mean: weights::of(&network), network, optimizer: adam() }
         };
         let mut members = (0..members).map(member).collect_vec();

@@ -77,5 +77,5 @@ pub fn tradeoff(item: &Request, run: &Run) -> Drawn {
     let axes = [format!("{cost} (log10 of seconds)"), contest.measure.heading().into()];
     let caption =
         format!("{} Higher and further left is better. Training and mutation are not included.", contest.scope);
-    (!points.is_empty()).then(|| (Chart::Points(Points { axes, points }), caption))
+    (!points.is_empty()).then_some((Chart::Points(Points { axes, points }), caption))
 }

@@ -78,7 +78,7 @@ pub fn projects(item: &Request, run: &Run) -> Content {
         Some(vec![
             ("Project", Cell::text(project.unwrap_or("the lockbox's, together"))),
             ("Episodes", Cell::count(ours.values().len())),
-            (contest.measure.heading(), Cell::percent(ours.mean(), places)),
+            (contest.measure.heading(), Cell::percent(Some(ours.mean()?), places)),
             ("Best rival", Cell::text(rival)),
             ("Its score", Cell::percent(Some(best), places)),
             ("Lead", Cell::percent(leads.mean(), places)),
