@@ -19,14 +19,17 @@ mod evaluate;
 mod experiment;
 mod files;
 mod formats;
+mod git;
 mod graph;
 mod import;
 mod learn;
+mod local;
 mod names;
 mod plugin;
 mod prioritize;
 mod progress;
 mod report;
+mod runners;
 #[cfg(test)]
 mod scratch;
 mod seed;

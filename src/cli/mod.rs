@@ -12,6 +12,7 @@ mod inspect;
 mod merge;
 mod new;
 mod order;
+mod replay;
 mod run;
 mod score;
 mod train;
@@ -30,6 +31,10 @@ use crate::plugin::serve::{self, Prioritizer};
 #[derive(Parser)]
 #[command(name = "firstfail", version)]
 enum Command {
+    /// Run your usual test command, with the tests most likely to fail first
+    Test(crate::local::Options),
+    /// Show how soon each method would have met the failures that `test` recorded
+    Replay(replay::Options),
     /// Train every model on the bundled projects, and judge the paper's claims
     Reproduce(run::Options),
     /// Run a study, and write its scores and report
@@ -136,6 +141,8 @@ fn dispatch(command: Command, own_methods: &[String]) -> Result<Verdict> {
         Command::History(options) => history::run(&options)?,
         Command::Merge(options) => merge::run(&options)?,
         Command::Cache(action) => cache::run(&action)?,
+        Command::Replay(options) => replay::run(&options)?,
+        Command::Test(options) => return Ok(Verdict { text: String::new(), passed: crate::local::test(&options)? }),
         Command::Schema => schema(),
         Command::Completions { shell } => completions(shell),
         Command::Gate(options) => return gate::run(&options),

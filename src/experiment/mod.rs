@@ -46,7 +46,7 @@ pub use forecast::Due;
 pub use plan::{Plan, Request};
 pub use run::{Options, dry_run, run, run_shard};
 pub use shard::{Part, merge};
-pub use single::Ordering;
+pub use single::{Ordering, chances};
 pub use sources::{PAPER_STUDY, is_named_subject, load_subject};
 pub use study::schema;
 

@@ -25,6 +25,10 @@ impl Ordering<'_> {
     /// The order, and the reasons for its first tests.
     pub fn of(&self, project: &Project) -> Result<(Order, Vec<String>)> {
         let method = self.method(project)?;
+        // With nothing changed that it knows of, a forecast would be empty.
+        if method.explains() && self.diff.is_some_and(|diff| diff.edits().is_empty()) {
+            return Self { diff: None, ..*self }.of(project);
+        }
         let ties = &method.ties(project.evidence.tests, self.seed, 0);
         if let Some((order, past)) = replay::next_order(&method, project, ties, self.seed) {
             let reasons = order.iter().take(self.explained).map(|&test| reasons::of_record(&past, test)).collect();
@@ -75,7 +79,7 @@ impl Ordering<'_> {
         );
         ensure!(
             self.model.is_none() || self.takes_file(&method, project)?,
-            "`{name}` takes no model file here; use --model with `{FIRSTFAIL}` on a subject with code, and set no parameter of training"
+            "`{name}` takes no model file here; use --model with `{FIRSTFAIL}` on a subject with code, and with no /no-graph or parameter of training"
         );
         // `random` is nothing but ties, and would otherwise give the suite's own order.
         method.ties_first |= self.ties_first && method.base != "random";
@@ -117,6 +121,13 @@ impl Ordering<'_> {
         let training = Training::new(&others, method.ablation, self.diff.is_some(), self.seed);
         Ok(Source::Training(training.context("there is nothing to train on")?))
     }
+}
+
+/// By test, its chance of being the first to fail, by the pretrained model.
+pub fn chances(project: &Project, diff: &Diff) -> Result<Vec<f64>> {
+    let name = Located { value: FIRSTFAIL.into(), place: String::new() };
+    let (method, evidence) = (catalogue::tuned()?.catalogue.resolve(&name, Setting::CHANGE)?, &project.evidence);
+    Ok(method.chances(evidence, &*ModelFile::pretrained().model(true), &method.ties(evidence.tests, 1, 0), Some(diff)))
 }
 
 /// Where a method's model comes from.

@@ -1,6 +1,7 @@
 //! One reader per outside format.
 
 pub mod defects4j;
+pub mod definitions;
 pub mod history;
 pub mod maven_log;
 pub mod measurements;

@@ -8,20 +8,51 @@ use itertools::Itertools;
 /// a bug number in a test's name.
 pub fn words(code: &str) -> String {
     let mut found = BTreeSet::new();
-    for name in code.split(|c: char| !c.is_alphabetic()) {
-        let letters: Vec<char> = name.chars().collect();
-        let starts_word = |at: usize| {
-            letters[at].is_uppercase()
-                && (letters[at - 1].is_lowercase() || letters.get(at + 1).is_some_and(|next| next.is_lowercase()))
-        };
-        let cuts = (1..letters.len()).filter(|&at| starts_word(at));
-        for (from, to) in [0].into_iter().chain(cuts).chain([letters.len()]).tuple_windows() {
-            if to - from > 1 {
-                found.insert(letters[from..to].iter().collect::<String>().to_lowercase());
-            }
+    code.split(|c: char| !c.is_alphabetic())
+        .for_each(|name| split_at_case(name, |word| found.extend([word.to_lowercase()])));
+    found.into_iter().join(" ")
+}
+
+/// Every use of a word, in lower case. A name of several words also counts whole, since `NoAppException` tells more
+/// than its parts.
+pub fn each_term(code: &str, mut each: impl FnMut(&str)) {
+    let mut whole = String::new();
+    for name in code.split(|c: char| !c.is_alphabetic() && c != '_') {
+        let mut parts = 0;
+        whole.clear();
+        for piece in name.split('_') {
+            split_at_case(piece, |word| {
+                let start = whole.len();
+                if word.is_ascii() {
+                    whole.push_str(word);
+                    whole[start..].make_ascii_lowercase();
+                } else {
+                    whole += &word.to_lowercase();
+                }
+                parts += 1;
+                each(&whole[start..]);
+            });
+        }
+        if parts > 1 {
+            each(&whole);
         }
     }
-    found.into_iter().join(" ")
+}
+
+/// Single letters are left out.
+fn split_at_case(name: &str, mut each: impl FnMut(&str)) {
+    let (mut letters, mut start, mut previous) = (name.char_indices().peekable(), 0, ' ');
+    let mut end_word = |word: &str| word.chars().nth(1).into_iter().for_each(|_| each(word));
+    while let Some((at, letter)) = letters.next() {
+        if letter.is_uppercase()
+            && (previous.is_lowercase() || letters.peek().is_some_and(|next| next.1.is_lowercase()))
+        {
+            end_word(&name[start..at]);
+            start = at;
+        }
+        previous = letter;
+    }
+    end_word(&name[start..]);
 }
 
 #[cfg(test)]
@@ -29,5 +60,12 @@ mod tests {
     #[test]
     fn splits_camel_case_and_drops_numbers() {
         assert_eq!(super::words("testCSVParser_bug162(x, MAX_SIZE)"), "bug csv max parser size test");
+    }
+
+    #[test]
+    fn terms_repeat_and_keep_whole_names() {
+        let mut terms = Vec::new();
+        super::each_term("raise NoApp(app, no_app)", |term| terms.push(term.to_owned()));
+        assert_eq!(terms, ["raise", "no", "app", "noapp", "app", "no", "app", "noapp"]);
     }
 }

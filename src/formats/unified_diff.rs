@@ -97,7 +97,7 @@ fn dialect(text: &str) -> ParseOptions {
     if from_git { ParseOptions::gitdiff() } else { ParseOptions::unidiff() }
 }
 
-fn parse(text: &str) -> Result<Vec<ChangedFile>> {
+pub fn parse(text: &str) -> Result<Vec<ChangedFile>> {
     if text.trim().is_empty() {
         return Ok(Vec::new());
     }

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use super::entrant::Entrant;
+use super::expected_gain::Pick;
 use super::history::Forecaster;
 use super::rankers::Ranker;
 use super::{Order, Ties, coverage_additional, random, reasons};
@@ -259,14 +260,33 @@ impl Method {
         diff: Option<&Diff>,
         count: usize,
     ) -> Vec<String> {
+        let (picks, forecast) = self.picks(evidence, model, ties, diff).unwrap_or_default();
+        picks.iter().take(count).map(|pick| reasons::of_pick(pick, &forecast, evidence)).collect()
+    }
+
+    /// By test, its chance of being the first to fail in this method's order.
+    pub fn chances(&self, evidence: &Evidence, model: &dyn Model, ties: &Ties, diff: Option<&Diff>) -> Vec<f64> {
+        let mut chances = vec![0.0; evidence.tests];
+        for pick in self.picks(evidence, model, ties, diff).unwrap_or_default().0 {
+            chances[pick.test as usize] = pick.gain;
+        }
+        chances
+    }
+
+    fn picks(
+        &self,
+        evidence: &Evidence,
+        model: &dyn Model,
+        ties: &Ties,
+        diff: Option<&Diff>,
+    ) -> Option<(Vec<Pick>, Forecast)> {
         let (
             Approach::Learned(_, Ranker::ExpectedGain(gain)) | Approach::Pretrained(Ranker::ExpectedGain(gain)),
             Answer::Forecast(forecast),
         ) = (&self.approach, model.read(evidence, ties)(diff))
         else {
-            return Vec::new();
+            return None;
         };
-        let picks = gain.picks(&forecast, evidence, ties);
-        picks.iter().take(count).map(|pick| reasons::of_pick(pick, &forecast, evidence)).collect()
+        Some((gain.picks(&forecast, evidence, ties), forecast))
     }
 }

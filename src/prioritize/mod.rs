@@ -31,6 +31,7 @@ mod rankers;
 pub mod reasons;
 mod registry;
 mod rl;
+pub mod signals;
 #[cfg(test)]
 mod tests;
 mod ties;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -59,14 +58,7 @@ fn digest(value: &impl serde::Serialize) -> String {
 }
 
 fn git(folder: &Path, arguments: &[&str]) -> Option<String> {
-    let output = Command::new("git")
-        .current_dir(folder)
-        .arg("--no-optional-locks")
-        .args(arguments)
-        .stdin(Stdio::null())
-        .output()
-        .ok()?;
-    output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
+    crate::git::ask(folder, arguments).ok()
 }
 
 fn machine() -> Machine {

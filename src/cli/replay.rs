@@ -1,0 +1,40 @@
+//! `firstfail replay`
+
+use anyhow::Result;
+use clap::Args;
+
+use crate::local::replay::{self, Standing};
+use crate::local::{Place, Repository};
+use crate::report::{Cell, Table, markdown_table};
+
+#[derive(Args)]
+pub struct Options {
+    #[command(flatten)]
+    place: Place,
+    /// Print a JSON array
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(options: &Options) -> Result<String> {
+    let standings = replay::standings(&Repository::here(&options.place)?.state)?;
+    if options.json {
+        return Ok(serde_json::to_string_pretty(&standings)? + "\n");
+    }
+    let line = |own: &Standing| {
+        vec![
+            ("Method", Cell::text(own.method)),
+            ("First failure, mean rank", Cell::Number(own.first_failure_rank, 1)),
+            ("First failure (s)", Cell::Number(own.first_failure_seconds, 3)),
+            (
+                "Sooner than original (s)",
+                Cell::Number(standings[0].first_failure_seconds - own.first_failure_seconds, 3),
+            ),
+        ]
+    };
+    let table = markdown_table(&Table::new("", "", String::new(), standings.iter().map(line).collect()));
+    Ok(format!(
+        "{table}\nReplayed runs with a failure: {}. Seconds are the tests' own, one after another.\n",
+        standings[0].runs
+    ))
+}

@@ -1,0 +1,127 @@
+//! Makes a test runner follow an order, and say what it ran.
+//!
+//! Our helper inside the runner shares a folder with us. It reads `order.txt`, appends to files in `events`, starts no
+//! test once there is a file `stop`, and makes that file at a failure if there is a file `fail-fast`.
+
+mod discovery;
+mod events;
+mod jvm;
+mod nextest;
+mod pytest;
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::SystemTime;
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+
+pub use discovery::Found;
+pub use events::{Ended, Events, Outcome};
+
+use crate::files;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Runner {
+    Pytest,
+    Maven,
+    Gradle,
+    Nextest,
+}
+
+/// One run of the user's command.
+pub struct Launch<'a> {
+    pub runner: Runner,
+    words: &'a [OsString],
+    /// The position of the word that names the runner.
+    named_at: usize,
+    root: &'a Path,
+    /// For what outlasts a run.
+    store: &'a Path,
+    fails_fast: bool,
+    folder: tempfile::TempDir,
+    started: SystemTime,
+}
+
+impl Runner {
+    pub fn name(self) -> &'static str {
+        ["pytest", "maven", "gradle", "nextest"][self as usize]
+    }
+
+    /// The last part of the word decides, so that wrappers and paths work.
+    fn named_by(word: &OsStr) -> Option<Self> {
+        match word
+            .to_str()?
+            .rsplit(['/', '\\'])
+            .next()?
+            .trim_end_matches(".exe")
+            .trim_end_matches(".cmd")
+            .trim_end_matches(".bat")
+        {
+            "pytest" | "py.test" | "pytest-3" | "-mpytest" => Some(Self::Pytest),
+            "mvn" | "mvnw" => Some(Self::Maven),
+            "gradle" | "gradlew" => Some(Self::Gradle),
+            "nextest" => Some(Self::Nextest),
+            _ => None,
+        }
+    }
+}
+
+impl<'a> Launch<'a> {
+    pub fn new(words: &'a [OsString], root: &'a Path, store: &'a Path, fails_fast: bool) -> Result<Self> {
+        // In `uv run --with pytest pytest`, the first names a package.
+        let is_value = |at: usize| {
+            at > 0 && ["--with", "--from", "--group", "--extra", "-e"].iter().any(|flag| words[at - 1] == *flag)
+        };
+        let named = words.iter().enumerate().filter(|word| !is_value(word.0));
+        let (named_at, runner) = { named }.find_map(|(at, word)| Some((at, Runner::named_by(word)?))).context(
+            "the command names none of pytest, mvn, gradle and cargo nextest; give that command itself, not a script",
+        )?;
+        let folder = tempfile::Builder::new().prefix("firstfail-").tempdir();
+        let folder = folder.context("cannot make a temporary folder; free space, or set TMPDIR to another")?;
+        files::make_folder(&folder.path().join("events"))?;
+        if fails_fast {
+            files::write(&folder.path().join("fail-fast"), "")?;
+        }
+        Ok(Self { runner, words, named_at, root, store, fails_fast, folder, started: SystemTime::now() })
+    }
+
+    /// The user's command, with what makes it run these tests first to last.
+    pub fn command(&self, order: &[&str]) -> Result<Command> {
+        files::write(&self.path("order.txt"), order.iter().join("\n"))?;
+        match self.runner {
+            Runner::Pytest => pytest::command(self),
+            Runner::Maven => jvm::maven(self),
+            Runner::Gradle => jvm::gradle(self),
+            Runner::Nextest => nextest::command(self, order),
+        }
+    }
+
+    /// Asks that no more tests start. `false` if the runner has to be interrupted for that.
+    pub fn stop(&self) -> bool {
+        files::write(&self.path("stop"), "").is_ok() && self.runner != Runner::Nextest
+    }
+
+    pub fn is_stopped(&self) -> bool {
+        self.path("stop").exists()
+    }
+
+    pub fn events(&self) -> Result<Events> {
+        match self.runner {
+            Runner::Nextest => nextest::events(self),
+            _ => Events::read(&self.path("events")),
+        }
+    }
+
+    fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// The user's command with more words after the one at that position.
+    fn with_words(&self, after: usize, more: &[&OsStr]) -> Command {
+        let mut command = Command::new(&self.words[0]);
+        command.args(&self.words[1..=after]).args(more).args(&self.words[after + 1..]);
+        command
+    }
+}
