@@ -22,6 +22,7 @@ mod formats;
 mod git;
 mod graph;
 mod import;
+mod interpreter;
 mod learn;
 mod local;
 mod names;

@@ -5,15 +5,25 @@ use std::fmt::Write;
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use crate::collect::{Options, batch, java};
+use crate::collect::{Options, batch, java, python};
 
 pub fn run(options: &Options) -> Result<String> {
+    if python::is_python(options) {
+        return summary(
+            options,
+            python::collect(options)?.map(|subject| java::Collected { subject, detection: String::new() }),
+        );
+    }
     if let Some(batch) = batch::collect(options)? {
         super::print(&batch.summary)?;
         ensure!(batch.failed.is_empty(), "could not collect {}; the same command tries again", batch.failed.join(", "));
         return Ok(String::new());
     }
-    let Some(java::Collected { subject, detection }) = java::collect(options)? else {
+    summary(options, java::collect(options)?)
+}
+
+fn summary(options: &Options, collected: Option<java::Collected>) -> Result<String> {
+    let Some(java::Collected { subject, detection }) = collected else {
         eprintln!("Stopped as asked; the same command without --stop-after goes on.");
         return Ok(String::new());
     };

@@ -11,7 +11,7 @@ use wait_timeout::ChildExt;
 
 use super::{Verdict, cache};
 use crate::experiment::slurm;
-use crate::import::public::python;
+use crate::interpreter;
 use crate::report::{Cell, Table, markdown_table};
 
 const PATIENCE: Duration = Duration::from_secs(20);
@@ -31,6 +31,8 @@ enum Use {
     Cache,
     /// Measuring a Java project
     Collect,
+    /// Measuring a pytest project
+    CollectPython,
     /// Getting the public datasets
     Data,
     /// A prioritizer in Python
@@ -41,6 +43,8 @@ enum Use {
     Schedule,
     /// --executor slurm
     Slurm,
+    /// `firstfail test`
+    Test,
 }
 
 impl Use {
@@ -57,7 +61,13 @@ impl Use {
                 ("JDK", crate::collect::find_jdk().map(|jdk| jdk.version)),
                 ("mvn", first_line("mvn".as_ref(), &["--batch-mode", "--version"], "install Maven 3.6.3 or later")),
             ],
-            Self::Data => vec![tool("git", "install git"), module(&python::interpreter(), "h5py")],
+            Self::CollectPython => {
+                let script = "import ensurepip, sys, venv; assert sys.version_info >= (3, 9); print(sys.version)";
+                let remedy = "install Python 3.9 or later, with its `venv` module";
+                vec![("python3", first_line(&interpreter::python(), &["-c", script], remedy))]
+            }
+            Self::Test => vec![tool("git", "install git")],
+            Self::Data => vec![tool("git", "install git"), module(&interpreter::python(), "h5py")],
             Self::Python => vec![tool("python3", "install Python 3.9 or later"), module("python3".as_ref(), "pyarrow")],
             Self::Rust => vec![tool("cargo", "install Rust with rustup")],
             Self::Schedule => vec![tool("git", "install git"), tool("just", "run: cargo install --locked just")],
@@ -74,7 +84,7 @@ pub fn run(options: &Options) -> Verdict {
         .collect();
     let line = |(purpose, name, found): &(Use, &str, Result<String>)| {
         vec![
-            ("For", Cell::Text(format!("{purpose:?}").to_lowercase())),
+            ("For", Cell::text(purpose.to_possible_value().unwrap_or_default().get_name())),
             ("Needs", Cell::text(name)),
             ("State", Cell::Badge(if found.is_ok() { "ok" } else { "missing" })),
             (

@@ -7,8 +7,8 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use crate::subject::{Edge, EdgeKind, NodeKind, Program};
 
-/// A statement that no branch governs depends on its method's entry.
-pub fn edges(program: &Program) -> Vec<Edge> {
+/// A statement that no branch governs depends on its method's entry. `open_ends` leave a method with no `return`.
+pub fn edges(program: &Program, open_ends: &[u32]) -> Vec<Edge> {
     let flow = || program.edges.iter().filter(|edge| edge.kind == EdgeKind::Flow);
     // Methods share no flow edges, so one exit node serves them all.
     let exit = program.nodes.len() as u32;
@@ -18,7 +18,7 @@ pub fn edges(program: &Program) -> Vec<Edge> {
     }
     reversed.extend_with_edges(flow().map(|edge| (edge.to, edge.from)));
     let ends = (0..).zip(&program.nodes).filter(|(_, node)| matches!(node.kind, NodeKind::Return | NodeKind::Throw));
-    reversed.extend_with_edges(ends.map(|(index, _)| (exit, index)));
+    reversed.extend_with_edges(ends.map(|(index, _)| index).chain(open_ends.iter().copied()).map(|end| (exit, end)));
     let dominators = simple_fast(&reversed, exit.into());
     let after = |node: u32| dominators.immediate_dominator(NodeIndex::from(node)).map(|next| next.index() as u32);
 
@@ -62,7 +62,7 @@ mod tests {
             variables: 0,
         });
         let program = Program { methods: vec![], nodes: nodes.into(), edges: flow.into() };
-        let found: Vec<_> = edges(&program).iter().map(|edge| (edge.from, edge.to)).collect();
+        let found: Vec<_> = edges(&program, &[]).iter().map(|edge| (edge.from, edge.to)).collect();
         assert_eq!(found, [(0, 1), (0, 5), (1, 1), (1, 2), (1, 4), (2, 3)]);
     }
 }

@@ -4,7 +4,10 @@ pub mod batch;
 mod bug;
 mod control_dependence;
 pub mod java;
+mod logged;
 mod options;
+pub mod python;
+mod transfers;
 mod tree;
 mod workspace;
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 #[derive(Args, Clone, Debug)]
 pub struct Options {
-    /// A release as GROUP:ARTIFACT:VERSION, a project's folder, a checkout of Defects4J or Bugs.jar, a folder of such checkouts, or a CSV file of bugs
+    /// A release as GROUP:ARTIFACT:VERSION or pypi:NAME==VERSION, a project's folder, a checkout of Defects4J or Bugs.jar, a folder of such checkouts, or a CSV file of bugs
     pub source: String,
     /// The subject to write; for several bugs, the folder of their subjects
     #[arg(long, value_name = "SUBJECT")]
@@ -21,7 +21,7 @@ pub struct Options {
     /// More earlier releases, newest first: a GROUP:ARTIFACT that the project once had, or a source folder
     #[arg(long, value_name = "RELEASES")]
     pub earlier: Vec<String>,
-    /// Size of the seeded sample of mutants; 0 skips PIT [default: 2000, or 0 for a bug]
+    /// Size of the seeded sample of mutants; 0 makes none [default: 2000, or 0 for a bug]
     #[arg(long, value_name = "N")]
     pub mutants: Option<usize>,
     /// How many seeded one-statement faults to look for [default: 50, or 0 for a bug]
@@ -39,7 +39,7 @@ pub struct Options {
     /// Leave out, and list, tests that take longer than this on the unchanged program
     #[arg(long, default_value_t = 60, value_name = "SECONDS", value_parser = clap::value_parser!(u32).range(1..))]
     pub test_timeout: u32,
-    /// Test classes to pass over, as a Surefire pattern such as '**/*PerfTest.java'
+    /// Test classes to pass over, as a Surefire pattern such as '**/*PerfTest.java', or Python's test files, such as 'tests/slow_*'
     #[arg(long, value_name = "PATTERN")]
     pub exclude: Vec<String>,
     /// An argument for the JVMs that run tests
@@ -64,6 +64,47 @@ pub struct Options {
     pub bug: BugOptions,
     #[command(flatten, next_help_heading = "A project that Maven does not build (paths start from its folder)")]
     pub folders: Folders,
+    #[command(flatten, next_help_heading = "A pytest project")]
+    pub python: PythonOptions,
+}
+
+#[derive(Args, Clone, Debug, Default, PartialEq)]
+pub struct PythonOptions {
+    /// The Python to measure with [default: $FIRSTFAIL_PYTHON, or python3]
+    #[arg(long = "python", value_name = "PROGRAM")]
+    pub interpreter: Option<PathBuf>,
+    /// Something else that the tests need, as pip takes it, or a requirements file of the project
+    #[arg(long, value_name = "REQUIREMENT")]
+    pub with: Vec<String>,
+    /// A package or module of the program, from the project's folder [default: those in src, or else at the top]
+    #[arg(long, value_name = "PATH")]
+    pub package: Vec<PathBuf>,
+    /// An argument for pytest
+    #[arg(long, value_name = "ARGUMENT", allow_hyphen_values = true)]
+    pub pytest_arg: Vec<String>,
+    /// How many detected faults to seed in changes [default: 100]
+    #[arg(long, value_name = "N")]
+    pub faults: Option<usize>,
+    /// Take changes from this many earlier releases on PyPI [default: 10]
+    #[arg(long, value_name = "N")]
+    pub releases: Option<usize>,
+    /// Take changes from the folder's last N commits to the program
+    #[arg(long, value_name = "N")]
+    pub commits: Option<usize>,
+}
+
+impl PythonOptions {
+    pub fn any(&self) -> bool {
+        *self != Self::default()
+    }
+
+    pub fn faults(&self) -> usize {
+        self.faults.unwrap_or(100)
+    }
+
+    pub fn releases(&self) -> usize {
+        self.releases.unwrap_or(10)
+    }
 }
 
 #[derive(Args, Clone, Debug)]
@@ -148,36 +189,87 @@ impl Options {
         }
     }
 
-    /// The command that remakes the subject. Folders appear by name alone, as subjects get shared.
+    /// One that was given, of those that mean nothing for Python.
+    pub fn java_flag(&self) -> Option<&'static str> {
+        let flags = [
+            ("--module", self.module.is_some()),
+            ("--sstubs", self.sstubs.is_some() || self.sstubs_mix.is_some()),
+            ("--reverts", self.reverts.is_some()),
+            ("--jvm-arg", !self.jvm_arg.is_empty()),
+            ("--build-jdk", self.build_jdk.is_some()),
+            ("--buggy", self.bug.buggy.is_some()),
+            ("--patch", self.bug.patch.is_some() || self.bug.patch_adds_bug),
+            ("--name", self.bug.name.is_some()),
+            ("A flag for folders of sources or classes", self.folders.any()),
+        ];
+        flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
+    }
+
+    /// The command that remakes a Python subject.
+    pub fn python_command(&self) -> String {
+        let (own, is_release) = (&self.python, !Path::new(&self.source).is_dir());
+        let mut words = CommandLine::new(&self.source);
+        words.flag(
+            "with",
+            own.with.iter().map(|requirement| {
+                if Path::new(requirement).has_root() { folder_name(requirement.as_ref()) } else { requirement.clone() }
+            }),
+        );
+        words.flag("package", own.package.iter().map(|path| path.display()));
+        words.0.extend(own.pytest_arg.iter().map(|argument| format!("--pytest-arg={argument}")));
+        words.flag("mutants", [self.amounts(false).mutants]);
+        words.flag("faults", (is_release || own.commits.is_some() || !self.earlier.is_empty()).then(|| own.faults()));
+        words.flag("releases", is_release.then(|| own.releases()));
+        words.flag("commits", own.commits);
+        words.flag("family", &self.family);
+        words.flag("earlier", self.earlier.iter().map(|release| without_place(release)));
+        words.finish(self)
+    }
+
+    /// The command that remakes a Java subject. Folders appear by name alone, as subjects get shared.
     pub fn command(&self, amounts: Amounts) -> String {
-        let mut words = vec!["firstfail".into(), "collect".into(), without_place(&self.source)];
-        words.extend(self.bug.patch_adds_bug.then(|| "--patch-adds-bug".into()));
-        let mut flag = |name: &str, values: Vec<String>| {
-            words.extend(values.into_iter().flat_map(|value| [format!("--{name}"), value]));
-        };
-        flag("buggy", self.bug.buggy.iter().map(|tree| folder_name(tree)).collect());
-        flag("patch", self.bug.patch.iter().map(|patch| folder_name(patch)).collect());
-        flag("name", self.bug.name.iter().cloned().collect());
-        self.folders.named().for_each(|(name, folder)| flag(name, vec![from_tree(folder)]));
+        let mut words = CommandLine::new(&self.source);
+        words.0.extend(self.bug.patch_adds_bug.then(|| "--patch-adds-bug".into()));
+        words.flag("buggy", self.bug.buggy.iter().map(|tree| folder_name(tree)));
+        words.flag("patch", self.bug.patch.iter().map(|patch| folder_name(patch)));
+        words.flag("name", &self.bug.name);
+        self.folders.named().for_each(|(name, folder)| words.flag(name, [from_tree(folder)]));
         let entries =
             |classpath: &String| std::env::split_paths(classpath.trim()).map(|entry| from_tree(&entry)).join(":");
-        flag("classpath", self.folders.classpath.iter().map(entries).collect());
-        flag("build-jdk", self.build_jdk.iter().map(|jdk| folder_name(jdk)).collect());
-        flag("module", self.module.iter().cloned().collect());
-        flag("family", self.family.iter().cloned().collect());
-        flag("earlier", self.earlier.iter().map(|release| without_place(release)).collect());
-        flag("mutants", vec![amounts.mutants.to_string()]);
-        flag("sstubs", vec![amounts.sstubs.to_string()]);
-        flag("sstubs-mix", self.sstubs_mix.iter().map(|file| folder_name(file)).collect());
-        flag("reverts", amounts.reverts.iter().map(usize::to_string).collect());
-        flag("repeats", vec![self.repeats.to_string()]);
-        flag("test-timeout", vec![self.test_timeout.to_string()]);
-        flag("exclude", self.exclude.clone());
-        flag("jvm-arg", self.jvm_arg.clone());
-        flag("past-defects", self.past_defects.iter().map(u32::to_string).collect());
-        flag("seed", vec![self.seed.to_string()]);
-        flag("out", vec![folder_name(&self.out)]);
-        shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+        words.flag("classpath", self.folders.classpath.iter().map(entries));
+        words.flag("build-jdk", self.build_jdk.iter().map(|jdk| folder_name(jdk)));
+        words.flag("module", &self.module);
+        words.flag("family", &self.family);
+        words.flag("earlier", self.earlier.iter().map(|release| without_place(release)));
+        words.flag("mutants", [amounts.mutants]);
+        words.flag("sstubs", [amounts.sstubs]);
+        words.flag("sstubs-mix", self.sstubs_mix.iter().map(|file| folder_name(file)));
+        words.flag("reverts", amounts.reverts);
+        words.finish(self)
+    }
+}
+
+struct CommandLine(Vec<String>);
+
+impl CommandLine {
+    fn new(source: &str) -> Self {
+        Self(vec!["firstfail".into(), "collect".into(), without_place(source)])
+    }
+
+    fn flag(&mut self, name: &str, values: impl IntoIterator<Item = impl ToString>) {
+        self.0.extend(values.into_iter().flat_map(|value| [format!("--{name}"), value.to_string()]));
+    }
+
+    /// With the flags that every language has.
+    fn finish(mut self, options: &Options) -> String {
+        self.flag("repeats", [options.repeats]);
+        self.flag("test-timeout", [options.test_timeout]);
+        self.flag("exclude", &options.exclude);
+        self.flag("jvm-arg", &options.jvm_arg);
+        self.flag("past-defects", options.past_defects);
+        self.flag("seed", [options.seed]);
+        self.flag("out", [folder_name(&options.out)]);
+        shlex::try_join(self.0.iter().map(String::as_str)).unwrap_or_default()
     }
 }
 

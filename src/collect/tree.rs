@@ -20,12 +20,14 @@ enum Content {
 }
 
 impl Tree {
-    /// Leaves out version control, Maven's output and the folders in `ours`.
+    /// Leaves out version control, Maven's and Python's output, and the folders in `ours`.
     pub fn scan(folder: &Path, ours: &[&Path]) -> Result<Self> {
         let root = folder.canonicalize().with_context(|| format!("cannot open {}", folder.display()))?;
         let ours: Vec<PathBuf> = ours.iter().filter_map(|path| path.canonicalize().ok()).collect();
         let wanted = |path: &Path| {
-            let built = path.ends_with("target") && path.with_file_name("pom.xml").exists();
+            let built = path.ends_with("target") && path.with_file_name("pom.xml").exists()
+                || ["__pycache__", ".tox", ".nox"].iter().any(|name| path.ends_with(name))
+                || path.join("pyvenv.cfg").exists();
             path == root || !built && !path.ends_with(".git") && !ours.iter().any(|own| own == path)
         };
         let mut found = BTreeMap::new();

@@ -70,6 +70,11 @@ impl Workspace {
         Ok(result)
     }
 
+    /// Once the subject is saved.
+    pub fn remove_unless_named(&self, options: &Options) -> Result<()> {
+        if options.work.is_some() { Ok(()) } else { files::remove_folder(&self.root) }
+    }
+
     pub fn root(&self) -> &Path {
         &self.root
     }

@@ -18,6 +18,13 @@ pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     (count > 0).then(|| sum / count as f64)
 }
 
+/// Of an even number, the upper of the middle two.
+pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
+    let mut values: Vec<f64> = values.into_iter().collect();
+    let middle = values.len() / 2;
+    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
+}
+
 /// Twice each value's rank from 1, ties sharing the middle one, so that mid-ranks stay whole.
 pub fn doubled_ranks(values: &[f64]) -> Vec<usize> {
     let mut sorted: Vec<usize> = (0..values.len()).collect();

@@ -13,11 +13,20 @@ pub fn words(code: &str) -> String {
     found.into_iter().join(" ")
 }
 
+/// Every use of a name, sorted so that none of the code is left. They give the same terms as the code.
+pub fn names(code: &str) -> String {
+    names_in(code).filter(|name| name.chars().nth(1).is_some()).sorted_unstable().join(" ")
+}
+
+fn names_in(code: &str) -> impl Iterator<Item = &str> {
+    code.split(|c: char| !c.is_alphabetic() && c != '_').filter(|name| !name.is_empty())
+}
+
 /// Every use of a word, in lower case. A name of several words also counts whole, since `NoAppException` tells more
 /// than its parts.
 pub fn each_term(code: &str, mut each: impl FnMut(&str)) {
     let mut whole = String::new();
-    for name in code.split(|c: char| !c.is_alphabetic() && c != '_') {
+    for name in names_in(code) {
         let mut parts = 0;
         whole.clear();
         for piece in name.split('_') {

@@ -243,7 +243,7 @@ impl Join {
         let test = |(id, test): (String, &MeasuredTest)| Test {
             tokens: tokens::words(&format!("{id}{}", test.text)),
             id,
-            calls: Vec::new(),
+            ..Test::default()
         };
         subject.tests = self.roster.ids.into_iter().zip(&self.tests).map(test).collect();
         subject.traces = self.has_coverage.then(|| self.tests.into_iter().map(|test| trace(test.hits)).collect());

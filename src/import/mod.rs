@@ -99,6 +99,6 @@ pub fn history(path: &Path, mut manifest: Manifest) -> Result<Imported> {
     if manifest.origin.is_empty() {
         manifest.origin = format!("imported from {} (history)", files::plain_name(path));
     }
-    let tests = tests.into_iter().map(|id| Test { tokens: tokens::words(&id), id, calls: Vec::new() }).collect();
+    let tests = tests.into_iter().map(|id| Test { tokens: tokens::words(&id), id, ..Test::default() }).collect();
     Ok(Imported { subject: Subject { manifest, tests, history: cycles, ..Subject::default() }, notes: warnings })
 }

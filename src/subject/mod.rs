@@ -47,6 +47,8 @@ pub struct Test {
     pub id: String,
     /// Words of the identifiers in the test's code.
     pub tokens: String,
+    /// Every use of a name, whole. Empty where only the words are known.
+    pub names: String,
     /// Entry nodes of the methods that the test's code names, found without running it.
     pub calls: Vec<NodeIndex>,
 }
@@ -85,6 +87,10 @@ pub struct Edit {
     pub origin: String,
     pub nodes: Vec<NodeIndex>,
     pub tokens: String,
+    /// As for a test.
+    pub names: String,
+    /// The place in time of the real change that it is, or is seeded in.
+    pub change: Option<u32>,
     /// Empty for a harmless edit.
     pub failing: Vec<TestIndex>,
     pub only_exception_type: bool,

@@ -26,13 +26,17 @@ pub struct Method {
 }
 
 impl Method {
-    /// Its top-level class or, without one, its file.
+    /// Its top-level class or, without one, its file. Python's tests are named after files, so there it is always the file.
     pub fn home(&self) -> &str {
         let class = self.class.split('$').next().unwrap_or_default();
         let mut ends = class.match_indices('.').map(|dot| dot.0);
         let is_class =
             |end: &usize| class[..*end].rsplit('.').next().is_some_and(|name| name.starts_with(char::is_uppercase));
-        if class.is_empty() { &self.file } else { ends.find(is_class).map_or(class, |end| &class[..end]) }
+        if class.is_empty() || self.file.ends_with(".py") {
+            &self.file
+        } else {
+            ends.find(is_class).map_or(class, |end| &class[..end])
+        }
     }
 
     pub fn name(&self) -> &str {

@@ -82,7 +82,8 @@ pub fn save(subject: &Subject, folder: &Path) -> Result<()> {
 
 fn write(subject: &Subject, folder: &Path) -> Result<()> {
     // What `collect` measures is slow to make and worth packing tightly; an import is quick to repeat.
-    let effort = if subject.manifest.tools.contains_key("jdk") { 19 } else { 3 };
+    let effort =
+        if subject.manifest.command.as_ref().is_some_and(|own| own.starts_with("firstfail collect")) { 19 } else { 3 };
     let mut manifest =
         Manifest { format_version: FORMAT_VERSION, checksums: Default::default(), ..subject.manifest.clone() };
     for (name, columns) in tables::split(subject) {

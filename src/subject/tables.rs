@@ -36,14 +36,18 @@ pub fn split(subject: &Subject) -> Vec<(&'static str, Vec<Column>)> {
 pub fn join(subject: &mut Subject, name: &str, table: &Table) -> Result<()> {
     match name {
         "tests" => {
-            subject.tests = izip!(table.text("id")?, table.text("tokens")?, table.indexes("calls")?)
-                .map(|(id, tokens, calls)| Test { id, tokens, calls })
-                .collect();
+            subject.tests = izip!(
+                table.text("id")?,
+                table.text("tokens")?,
+                or_default(table, "names", Table::text)?,
+                table.indexes("calls")?
+            )
+            .map(|(id, tokens, names, calls)| Test { id, tokens, names, calls })
+            .collect();
             subject.seconds = table.has("seconds").then(|| table.reals("seconds")).transpose()?;
         }
         "methods" => {
-            let sizes = table.has(CLASS_SIZES).then(|| table.optional_numbers(CLASS_SIZES)).transpose()?;
-            let sizes = sizes.into_iter().flatten().chain(std::iter::repeat(None));
+            let sizes = or_default(table, CLASS_SIZES, Table::optional_numbers)?;
             subject.program.get_or_insert_default().methods =
                 izip!(table.text("class")?, table.text("signature")?, table.text("file")?, sizes)
                     .map(|(class, signature, file, class_statements)| Method {
@@ -78,6 +82,20 @@ pub fn join(subject: &mut Subject, name: &str, table: &Table) -> Result<()> {
     Ok(())
 }
 
+/// A column that an earlier format, or a subject with nothing to put in it, lacks.
+fn or_default<T: Default>(
+    table: &Table,
+    name: &str,
+    read: fn(&Table, &str) -> Result<Vec<T>>,
+) -> Result<impl Iterator<Item = T> + use<T>> {
+    let cells = table.has(name).then(|| read(table, name)).transpose()?;
+    Ok(cells.into_iter().flatten().chain(std::iter::repeat_with(T::default)))
+}
+
+fn names_column<'a>(names: impl Iterator<Item = &'a String> + Clone) -> Option<Column> {
+    names.clone().any(|own| !own.is_empty()).then(|| text("names", names))
+}
+
 fn test_columns(subject: &Subject) -> Vec<Column> {
     let tests = || subject.tests.iter();
     let mut columns = vec![
@@ -85,6 +103,7 @@ fn test_columns(subject: &Subject) -> Vec<Column> {
         text("tokens", tests().map(|test| &test.tokens)),
         indexes("calls", tests().map(|test| test.calls.clone())),
     ];
+    columns.extend(names_column(tests().map(|test| &test.names)));
     columns.extend(subject.seconds.iter().map(|seconds| Column::new("seconds".into(), seconds)));
     columns
 }
@@ -199,7 +218,7 @@ fn read_mutants(table: &Table) -> Result<Vec<Mutant>> {
 
 fn edit_columns(edits: &[Edit]) -> Vec<Column> {
     let rows = || edits.iter();
-    vec![
+    let mut columns = vec![
         text("id", rows().map(|edit| &edit.id)),
         text("dataset", rows().map(|edit| &edit.dataset)),
         text("origin", rows().map(|edit| &edit.origin)),
@@ -208,25 +227,21 @@ fn edit_columns(edits: &[Edit]) -> Vec<Column> {
         indexes("failing", rows().map(|edit| edit.failing.clone())),
         flags("only_exception_type", rows().map(|edit| edit.only_exception_type)),
         flags("whole_diff", rows().map(|edit| edit.whole_diff)),
-    ]
+    ];
+    columns.extend(names_column(rows().map(|edit| &edit.names)));
+    let changes = rows().map(|edit| edit.change).collect_vec();
+    columns.extend(changes.iter().any(Option::is_some).then(|| Column::new("change".into(), changes)));
+    columns
 }
 
 fn read_edits(table: &Table) -> Result<Vec<Edit>> {
     let names = izip!(table.text("id")?, table.text("dataset")?, table.text("origin")?);
-    // Format 1 has no such column.
-    let whole = table.has("whole_diff").then(|| table.flags("whole_diff")).transpose()?;
-    let whole = whole.into_iter().flatten().chain(std::iter::repeat(false));
+    let words = izip!(table.text("tokens")?, or_default(table, "names", Table::text)?);
+    let whole = or_default(table, "whole_diff", Table::flags)?;
     let results = izip!(table.indexes("failing")?, table.flags("only_exception_type")?, whole);
-    Ok(izip!(names, table.indexes("nodes")?, table.text("tokens")?, results)
-        .map(|((id, dataset, origin), nodes, tokens, (failing, only_exception_type, whole_diff))| Edit {
-            id,
-            dataset,
-            origin,
-            nodes,
-            tokens,
-            failing,
-            only_exception_type,
-            whole_diff,
+    Ok(izip!(names, table.indexes("nodes")?, words, or_default(table, "change", Table::optional_numbers)?, results)
+        .map(|((id, dataset, origin), nodes, (tokens, names), change, (failing, only_exception_type, whole_diff))| {
+            Edit { id, dataset, origin, nodes, tokens, names, change, failing, only_exception_type, whole_diff }
         })
         .collect())
 }

@@ -44,6 +44,7 @@ pub fn subject(
         subject.tests.push(Test {
             id,
             tokens: tokens::words(&format!("{class} {} {identifiers}", case.method)),
+            names: String::new(),
             calls,
         });
         seconds.push(case.seconds());
@@ -83,8 +84,8 @@ pub fn subject(
             nodes: real.nodes.clone(),
             tokens: real.tokens.clone(),
             failing: real.failing.iter().filter_map(|id| positions.get(id).copied()).sorted().collect(),
-            only_exception_type: false,
             whole_diff: true,
+            ..Edit::default()
         });
         let tallies = &mut subject.manifest.tallies;
         *tallies.entry("reverted".into()).or_default().entry("fault".into()).or_default() += 1;
@@ -196,6 +197,6 @@ fn edit(dataset: &str, candidate: &Candidate, label: &Label, positions: &Positio
         tokens: candidate.tokens(),
         failing,
         only_exception_type: label.only_exception_type(candidate),
-        whole_diff: false,
+        ..Edit::default()
     })
 }

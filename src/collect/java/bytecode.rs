@@ -6,8 +6,9 @@ use anyhow::{Context, Result, ensure};
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
 
 use super::project::Project;
-use super::{tools, tsv};
+use super::tsv;
 use crate::collect::control_dependence;
+use crate::collect::logged;
 use crate::subject::{Edge, Method, Node, NodeIndex, NodeKind, Program, parse_kind};
 
 const SUREFIRE_DEFAULTS: [&str; 4] = ["**/Test*.java", "**/*Test.java", "**/*Tests.java", "**/*TestCase.java"];
@@ -27,7 +28,7 @@ pub fn analyse(project: &Project) -> Result<Bytecode> {
     project.workspace.stage("graph", || {
         let mut command = project.helper(&[], "firstfail.graph.GraphMain")?;
         command.args([&pom.classes, &pom.test_classes]).arg(&folder);
-        tools::run(command, &folder.join("graph.log"))
+        logged::run(command, &folder.join("graph.log"))
     })?;
 
     let mut program = Program::default();
@@ -55,7 +56,7 @@ pub fn analyse(project: &Project) -> Result<Bytecode> {
             variables: row.number(3)?,
         });
     }
-    program.edges.extend(control_dependence::edges(&program));
+    program.edges.extend(control_dependence::edges(&program, &[]));
     program.edges.sort();
 
     let mut test_code = HashMap::new();

@@ -29,7 +29,6 @@ use anyhow::{Result, ensure};
 
 use super::workspace::Workspace;
 use super::{Options, Stage};
-use crate::files;
 use crate::subject::{Subject, store};
 use project::Project;
 use source::Source;
@@ -97,8 +96,6 @@ pub fn collect(options: &Options) -> Result<Option<Collected>> {
         detection.trim_end()
     );
     store::save(&subject, &options.out)?;
-    if options.work.is_none() {
-        files::remove_folder(workspace.root())?;
-    }
+    workspace.remove_unless_named(options)?;
     Ok(Some(Collected { subject, detection }))
 }

@@ -10,7 +10,8 @@ use wait_timeout::ChildExt;
 
 use super::project::Project;
 use super::suite::Suite;
-use super::{tools, tsv};
+use super::tsv;
+use crate::collect::logged;
 use crate::files;
 use crate::formats::pit::{self, Mutation};
 use crate::progress::Progress;
@@ -92,7 +93,7 @@ fn run(project: &Project, program: &Program, suite: &Suite, folder: &Path) -> Re
         "--timeoutFactor=2",
     ]);
     let log = attempt.join("pit.log");
-    tools::log_to(&mut command, &log)?;
+    logged::log_to(&mut command, &log)?;
     let mut child = command.stdin(Stdio::piped()).spawn().context("cannot start PIT")?;
     // PIT stops when this pipe closes, and waiting for a child would close it.
     let _lifeline = child.stdin.take();
@@ -112,7 +113,7 @@ fn run(project: &Project, program: &Program, suite: &Suite, folder: &Path) -> Re
     if status.success() && finished(folder)?.len() == sample_size(folder, 0).unwrap_or(0) {
         Ok(())
     } else {
-        Err(tools::failure("PIT", &log))
+        Err(logged::failure("PIT", &log))
     }
 }
 

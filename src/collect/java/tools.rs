@@ -1,13 +1,13 @@
-//! Finds the JDK and Maven, and runs them with their output in a log.
+//! Finds the JDK and Maven, and runs them.
 
 use std::ffi::OsStr;
-use std::fs::File;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
+use crate::collect::logged::run;
 use crate::files;
 
 const OLDEST_JDK: u32 = 17;
@@ -107,27 +107,4 @@ fn major(version: &str) -> Option<u32> {
 
 pub fn join(classpath: &[PathBuf]) -> Result<String> {
     Ok(std::env::join_paths(classpath)?.to_string_lossy().into_owned())
-}
-
-pub fn log_to(command: &mut Command, log: &Path) -> Result<()> {
-    files::write(log, "")?;
-    let file = File::options().append(true).open(log)?;
-    command.stdout(file.try_clone()?).stderr(file);
-    Ok(())
-}
-
-pub fn run(mut command: Command, log: &Path) -> Result<()> {
-    log_to(&mut command, log)?;
-    let name = command.get_program().display().to_string();
-    let status = command.stdin(Stdio::null()).status().with_context(|| format!("cannot start {name}"))?;
-    if status.success() { Ok(()) } else { Err(failure(&name, log)) }
-}
-
-/// An error that quotes the log's first errors, or else its end.
-pub fn failure(what: &str, log: &Path) -> anyhow::Error {
-    const SHOWN: usize = 8;
-    let text = String::from_utf8_lossy(&std::fs::read(log).unwrap_or_default()).into_owned();
-    let errors = text.lines().filter(|line| line.contains("ERROR") || line.contains("error:")).take(SHOWN).join("\n");
-    let excerpt = if errors.is_empty() { text.lines().tail(SHOWN).join("\n") } else { errors };
-    anyhow!("{what} failed; its whole output is in {}\n{excerpt}", log.display())
 }

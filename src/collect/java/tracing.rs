@@ -1,6 +1,6 @@
 //! Runs each test alone, then each class instrumented.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -10,8 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::bytecode::Bytecode;
 use super::project::Project;
 use super::suite::Suite;
+use crate::collect::transfers::{self, RawTrace};
 use crate::progress::Progress;
-use crate::subject::{Edge, EdgeKind, NodeIndex, NodeKind, Program, Trace};
+use crate::subject::{NodeIndex, Program, Trace};
 
 /// Probes and cold classes slow a test down.
 const SLOWDOWN: u64 = 10;
@@ -23,13 +24,6 @@ pub struct Traced {
     traces: BTreeMap<String, RawTrace>,
     /// For each test class, run with no earlier state, every method that it entered at any time.
     pub reached: BTreeMap<String, Vec<NodeIndex>>,
-}
-
-#[derive(Serialize, Deserialize)]
-struct RawTrace {
-    nodes: Vec<(NodeIndex, u32)>,
-    transfers: Vec<(NodeIndex, NodeIndex, u32)>,
-    method_order: Vec<NodeIndex>,
 }
 
 pub fn trace(project: &Project, bytecode: &Bytecode, mut suite: Suite) -> Result<Traced> {
@@ -85,31 +79,8 @@ impl Traced {
         covered
     }
 
-    /// The traces of the given tests. Calls that only a run reveals join the program's edges.
+    /// The traces of the given tests.
     pub fn finish(&self, program: &mut Program, unique_ids: &[&String]) -> Vec<Trace> {
-        let raw = || unique_ids.iter().map(|&id| &self.traces[id]);
-        let calls = raw().flat_map(|trace| &trace.transfers).map(|&(from, to, _)| (from, to));
-        let calls = calls.filter(|&(_, to)| program.nodes[to as usize].kind == NodeKind::Method).unique();
-        program.edges.extend(calls.map(|(from, to)| Edge { kind: EdgeKind::Call, from, to, variables: 0 }));
-        program.edges.sort();
-        program.edges.dedup();
-        let positions: HashMap<_, u32> = (0..)
-            .zip(&program.edges)
-            .filter(|(_, edge)| matches!(edge.kind, EdgeKind::Flow | EdgeKind::Call))
-            .map(|(position, edge)| ((edge.from, edge.to), position))
-            .collect();
-        raw()
-            .map(|trace| Trace {
-                nodes: trace.nodes.clone(),
-                // Racing threads can pair a decision with another thread's statement.
-                edges: trace
-                    .transfers
-                    .iter()
-                    .filter_map(|&(from, to, count)| Some((*positions.get(&(from, to))?, count)))
-                    .sorted()
-                    .collect(),
-                method_order: trace.method_order.clone(),
-            })
-            .collect()
+        transfers::finish(program, &unique_ids.iter().map(|&id| &self.traces[id]).collect_vec())
     }
 }

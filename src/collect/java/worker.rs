@@ -9,8 +9,8 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::project::Project;
-use super::tools;
 use super::tsv::{self, Row};
+use crate::collect::logged;
 
 /// For steps outside any test, such as discovery, class-level set-up and compiling.
 const SETUP_LIMIT: Duration = Duration::from_secs(30);
@@ -99,7 +99,7 @@ impl<'a> Worker<'a> {
         if greeting.iter().chain(&self.standing).all(|request| jvm.exchange(request, |_| SETUP_LIMIT).complete) {
             Ok(jvm)
         } else {
-            Err(tools::failure("starting a JVM for the tests", &log))
+            Err(logged::failure("starting a JVM for the tests", &log))
         }
     }
 }

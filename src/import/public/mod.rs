@@ -5,7 +5,7 @@ mod defects4j_coverage;
 mod defects4j_kills;
 mod download;
 mod fast;
-pub mod python;
+mod python;
 #[cfg(test)]
 mod tests;
 

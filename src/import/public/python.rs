@@ -1,6 +1,5 @@
 //! Runs `convert.py`, for the two formats that have no good reader in Rust.
 
-use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
@@ -8,13 +7,9 @@ use anyhow::{Context, Result, ensure};
 
 const HELPER: &str = include_str!("convert.py");
 
-pub fn interpreter() -> OsString {
-    std::env::var_os("FIRSTFAIL_PYTHON").unwrap_or("python3".into())
-}
-
 /// Gives what the helper prints.
 pub fn run(scratch: &Path, task: &str, paths: &[&Path]) -> Result<Vec<u8>> {
-    let python = interpreter();
+    let python = crate::interpreter::python();
     let mut command = Command::new(&python);
     // Run from our own folder, so that no file of a dataset can pass for a module.
     command.current_dir(scratch).args(["-c", HELPER, task]).stdin(Stdio::null());

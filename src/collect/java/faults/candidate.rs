@@ -8,7 +8,8 @@ use itertools::Itertools;
 use similar::{Algorithm, DiffTag, capture_diff_slices};
 
 use crate::collect::java::project::Project;
-use crate::collect::java::{tools, tsv};
+use crate::collect::java::tsv;
+use crate::collect::logged;
 use crate::formats::tokens;
 use crate::subject::{NodeIndex, Program, nodes_at};
 
@@ -43,7 +44,7 @@ pub fn list(
     project.workspace.stage(&format!("{dataset}/listed"), || {
         let mut command = project.helper(&[], "firstfail.edit.CandidatesMain")?;
         command.arg(&listing).args([&project.build.pom.sources, &project.build.encoding(), dataset]).args(arguments()?);
-        tools::run(command, &listing.with_extension("log"))
+        logged::run(command, &listing.with_extension("log"))
     })?;
     let by_file: HashMap<&str, Vec<(NodeIndex, u32)>> =
         program.statements().map(|(node, file, line)| (file, (node, line))).into_group_map();

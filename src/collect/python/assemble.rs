@@ -1,0 +1,147 @@
+//! Joins the stages' results into a subject.
+
+use std::collections::BTreeMap;
+
+use itertools::Itertools;
+
+use super::changes::Change;
+use super::graph::{Graph, Site};
+use super::labeller::{Label, Labeller, Trial};
+use super::pytest::Pytest;
+use super::seeding::{Mutants, Seeded};
+use super::source::Source;
+use crate::collect::options::folder_name;
+use crate::collect::transfers;
+use crate::formats::tokens;
+use crate::subject::{Edit, FORMAT_VERSION, LeftOut, Manifest, Mutant, Subject, Test};
+use crate::workers;
+
+const DATASET: &str = "seeded";
+
+pub fn subject(
+    labeller: &Labeller,
+    source: &Source,
+    mutants: &Mutants,
+    changes: &[Change],
+    seeded: &Seeded,
+) -> Subject {
+    let Labeller { graph, traced, .. } = labeller;
+    let mut taken = std::collections::HashSet::new();
+    let test = |((id, _), own): (&(String, _), &super::suite::TracedTest)| {
+        // An order file has one id a line.
+        let id = crate::names::unused(id.replace(char::is_control, " ").trim_end(), |id| taken.contains(id));
+        taken.insert(id.clone());
+        let text = format!("{} {}", id.split('[').next().unwrap_or_default(), own.text);
+        Test { id, tokens: tokens::words(&text), names: tokens::names(&text), calls: own.calls.clone() }
+    };
+    let mut program = graph.program.clone();
+    let traces = transfers::finish(&mut program, &traced.tests.iter().map(|test| &test.trace).collect_vec());
+    let mut subject = Subject {
+        manifest: manifest(labeller.pytest, source),
+        tests: traced.suite.tests.iter().zip(&traced.tests).map(test).collect(),
+        seconds: Some(traced.suite.seconds()),
+        program: Some(program),
+        traces: Some(traces),
+        edits: edits(graph, changes, seeded),
+        left_out: traced.suite.left_out.iter().cloned().map(|(id, reason)| LeftOut { id, reason }).collect(),
+        ..Subject::default()
+    };
+    let manifest = &mut subject.manifest;
+    if !mutants.trials.is_empty() {
+        let all = mutants.trials.iter().map(|trial| mutant(labeller, trial)).collect_vec();
+        let mut fates = tally(all.iter().map(|mutant| mutant.status.to_lowercase().replace('_', " ")));
+        fates.insert("not sampled".into(), mutants.population - all.len());
+        manifest.tallies.insert("mutants".into(), fates);
+        let seconds: f64 = mutants.trials.iter().map(|trial| trial.seconds).sum();
+        manifest.mutation_seconds = Some((seconds / workers::cores() as f64).round());
+        subject.mutants = Some(all);
+    }
+    if !changes.is_empty() {
+        manifest.tallies.insert(DATASET.into(), tally(seeded.trials.iter().map(|own| fate(&own.1).into())));
+        manifest.cautions.push(format!(
+            "the `{DATASET}` faults are artificial, on lines of real changes, and the tests and their coverage are of a version that \
+             has all those changes, which favours the methods that use coverage"
+        ));
+    }
+    subject
+}
+
+fn tally(fates: impl Iterator<Item = String>) -> BTreeMap<String, usize> {
+    fates.counts().into_iter().collect()
+}
+
+fn fate(trial: &Trial) -> &'static str {
+    match &trial.label {
+        Label::Ran(failing) if failing.is_empty() => "undetected",
+        Label::Ran(_) => "fault",
+        Label::Hangs => "hangs",
+        Label::BreaksCollection => "breaks collection",
+    }
+}
+
+fn manifest(&Pytest { build, options, .. }: &Pytest, source: &Source) -> Manifest {
+    let package = build.metadata.as_ref().map_or(build.layout.packages[0].trim_end_matches(".py"), |own| &own.name);
+    let family = package.to_lowercase().replace(['_', '.'], "-");
+    let origin = match source {
+        Source::Release { name, version } => format!("pypi:{name}=={version}"),
+        Source::Folder { .. } => format!("a local build of {package}"),
+    };
+    let mut tools = build.tools.clone();
+    tools.insert("firstfail".into(), env!("CARGO_PKG_VERSION").into());
+    Manifest {
+        format_version: FORMAT_VERSION,
+        name: folder_name(&options.out),
+        family: options.family.clone().unwrap_or(family),
+        origin,
+        licence: build.metadata.as_ref().and_then(|own| own.licence()),
+        command: Some(options.python_command()),
+        tools,
+        past_defects: options.past_defects,
+        ..Manifest::default()
+    }
+}
+
+fn mutant(labeller: &Labeller, trial: &Trial) -> Mutant {
+    let site = &labeller.graph.sites[trial.site];
+    let (covering, line) =
+        (labeller.reaching(site), labeller.graph.sources[&site.file].lines().nth(site.line as usize - 1));
+    let (status, killers) = match &trial.label {
+        Label::Ran(_) if covering.is_empty() => ("NO_COVERAGE", Some(Vec::new())),
+        Label::Ran(failing) => (if failing.is_empty() { "SURVIVED" } else { "KILLED" }, Some(failing.clone())),
+        Label::Hangs => ("TIMED_OUT", None),
+        Label::BreaksCollection => ("RUN_ERROR", None),
+    };
+    Mutant {
+        id: format!("m{}-{}", trial.site, site.operator),
+        operator: site.operator.clone(),
+        status: status.into(),
+        nodes: vec![site.node],
+        tokens: tokens::words(line.unwrap_or_default()),
+        covering: covering.to_vec(),
+        killers,
+    }
+}
+
+/// The faults, and then each change as it really was, for larger diffs to be made of.
+fn edits(graph: &Graph, changes: &[Change], seeded: &Seeded) -> Vec<Edit> {
+    let edit = |at: usize, fault: Option<&Site>| {
+        let text = changes[at].text(graph, fault);
+        Edit {
+            id: format!("c{at}"),
+            dataset: DATASET.into(),
+            origin: changes[at].origin.clone(),
+            nodes: changes[at].nodes(graph),
+            tokens: tokens::words(&text),
+            names: tokens::names(&text),
+            change: Some(at as u32),
+            ..Edit::default()
+        }
+    };
+    let fault = |(at, trial): &(usize, Trial)| {
+        let site = &graph.sites[trial.site];
+        let id = format!("c{at}-{}-{}", trial.site, site.operator);
+        Some(Edit { id, failing: trial.failing()?.clone(), whole_diff: true, ..edit(*at, Some(site)) })
+    };
+    let faults = seeded.trials.iter().sorted_by_key(|own| (own.0, own.1.site)).filter_map(fault);
+    faults.chain(seeded.changes.iter().map(|&at| edit(at, None))).collect()
+}

@@ -1,0 +1,158 @@
+//! A private Python with the project and its test tools installed.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use include_dir::{Dir, include_dir};
+use serde::{Deserialize, Serialize};
+
+use super::layout::Layout;
+use super::source::{INSTALLABLE, Source};
+use crate::collect::workspace::Workspace;
+use crate::collect::{Options, logged};
+use crate::{files, interpreter};
+
+static HELPERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/collect/python/helpers");
+
+/// The user's own settings must not reach a measurement.
+const UNSET: [&str; 5] =
+    ["PYTHONPATH", "PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX", "PYTEST_ADDOPTS", "PYTEST_PLUGINS"];
+
+pub struct Environment<'a> {
+    pub workspace: &'a Workspace,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Build {
+    pub layout: Layout,
+    /// What the project calls itself, if it can be installed.
+    pub metadata: Option<Metadata>,
+    /// The versions of Python and of every other package.
+    pub tools: BTreeMap<String, String>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Metadata {
+    pub name: String,
+    pub version: String,
+    license_expression: Option<String>,
+    #[serde(default)]
+    classifier: Vec<String>,
+}
+
+/// What `pip inspect` prints.
+#[derive(Deserialize)]
+struct Inspection {
+    installed: Vec<Installed>,
+    environment: BTreeMap<String, String>,
+}
+
+#[derive(Deserialize)]
+struct Installed {
+    metadata: Metadata,
+    #[serde(default)]
+    direct_url: serde_json::Value,
+}
+
+impl Metadata {
+    pub fn licence(&self) -> Option<String> {
+        let classified = || self.classifier.iter().find(|own| own.starts_with("License"))?.rsplit(":: ").next();
+        self.license_expression.as_deref().or_else(classified).map(String::from)
+    }
+}
+
+impl<'a> Environment<'a> {
+    pub fn new(workspace: &'a Workspace) -> Result<Self> {
+        let own = Self { workspace };
+        HELPERS.files().try_for_each(|file| files::write(&own.helpers().join(file.path()), file.contents()))?;
+        Ok(own)
+    }
+
+    pub fn project(&self) -> PathBuf {
+        self.workspace.path("project")
+    }
+
+    pub fn helpers(&self) -> PathBuf {
+        self.workspace.path("helpers")
+    }
+
+    pub fn python(&self) -> Command {
+        let mut command =
+            Command::new(self.workspace.path(if cfg!(windows) { "venv/Scripts/python" } else { "venv/bin/python" }));
+        for name in UNSET {
+            command.env_remove(name);
+        }
+        command.current_dir(self.helpers()).env("PYTHONHASHSEED", "0");
+        command
+    }
+
+    fn pip_command(&self, arguments: &[&str]) -> Command {
+        let mut command = self.python();
+        command.args(["-m", "pip", "--disable-pip-version-check", "--no-input"]).args(arguments);
+        command
+    }
+
+    /// Gives what it printed.
+    pub fn pip(&self, arguments: &[&str]) -> Result<String> {
+        let log = self.workspace.path("pip.log");
+        logged::run(self.pip_command(arguments), &log)?;
+        Ok(String::from_utf8_lossy(&files::read(&log)?).into_owned())
+    }
+
+    pub fn build(&self, source: &Source, options: &Options) -> Result<Build> {
+        eprintln!("Installing {} in {}", options.source, self.workspace.root().display());
+        let base = options.python.interpreter.clone().map_or_else(interpreter::python, Into::into);
+        let mut command = Command::new(&base);
+        command.args(["-m", "venv", "--clear"]).arg(self.workspace.path("venv"));
+        logged::run(command, &self.workspace.path("venv.log")).context(
+            "collect needs Python 3.9 or later with its `venv` module; install it, or name it with --python",
+        )?;
+        let project = self.project();
+        source.copy_to(&project, self)?;
+        let layout = Layout::find(&project, &options.python.package)?;
+        self.install(&project, source, &options.python.with)
+            .context("cannot install the project and pytest; mend its requirements, or those of --with")?;
+        let inspected = self.pip_command(&["inspect", "--local"]).output()?;
+        let Inspection { installed, environment } =
+            serde_json::from_slice(&inspected.stdout).context("cannot read `pip inspect`; use a later Python")?;
+        let (own, others): (Vec<_>, Vec<_>) =
+            installed.into_iter().partition(|package| package.direct_url["dir_info"]["editable"] == true);
+        let others = others.into_iter().map(|package| (package.metadata.name.to_lowercase(), package.metadata.version));
+        let python = environment.get("python_full_version").map(|version| ("python".into(), version.clone()));
+        Ok(Build {
+            layout,
+            metadata: own.into_iter().next().map(|own| own.metadata),
+            tools: others.chain(python).collect(),
+        })
+    }
+
+    fn install(&self, project: &Path, source: &Source, more: &[String]) -> Result<()> {
+        // `pip inspect` came with 22.2.
+        let mut command = self.pip_command(&["install", "pip>=22.2", "pytest", "coverage>=7"]);
+        if INSTALLABLE.iter().any(|name| project.join(name).is_file()) && is_package(project) {
+            // In place, so that what the build generates lies beside the sources. An unknown extra is passed over.
+            command.args(["--editable", ".[test,tests,testing]"]);
+        } else if project.join("requirements.txt").is_file() {
+            command.args(["--requirement", "requirements.txt"]);
+        }
+        if matches!(source, Source::Folder { .. }) {
+            // The copy has no git history to take a version from.
+            command.env("SETUPTOOLS_SCM_PRETEND_VERSION", "9999");
+        }
+        for requirement in more {
+            command.args(requirement.ends_with(".txt").then_some("--requirement")).arg(requirement);
+        }
+        command.current_dir(project);
+        logged::run(command, &self.workspace.path("pip.log"))
+    }
+}
+
+/// A `pyproject.toml` may hold nothing but the settings of tools.
+fn is_package(project: &Path) -> bool {
+    let settings =
+        files::read_text(&project.join(INSTALLABLE[0])).ok().and_then(|text| text.parse::<toml::Table>().ok());
+    project.join(INSTALLABLE[1]).is_file()
+        || settings.is_none_or(|own| own.contains_key("project") || own.contains_key("build-system"))
+}

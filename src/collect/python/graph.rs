@@ -1,0 +1,95 @@
+//! The program as its syntax shows it: statements, dependences, and the sites where a fault can go.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use anyhow::{Context, Result, ensure};
+use serde::Deserialize;
+
+use super::environment::Environment;
+use super::layout::{Layout, Sources};
+use crate::collect::{control_dependence, logged};
+use crate::files;
+use crate::subject::{Edge, EdgeKind, Method, Node, NodeIndex, NodeKind, Program};
+
+pub struct Graph {
+    pub program: Program,
+    pub sources: Sources,
+    pub sites: Vec<Site>,
+    files: BTreeMap<String, Lines>,
+}
+
+#[derive(Deserialize)]
+pub struct Site {
+    pub file: String,
+    pub line: u32,
+    pub node: NodeIndex,
+    pub operator: String,
+    /// Ascending: from one byte to another, and what takes their place.
+    splices: Vec<(usize, usize, String)>,
+    pub in_function: bool,
+}
+
+#[derive(Deserialize)]
+struct Lines {
+    changes: Vec<Vec<NodeIndex>>,
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    methods: Vec<(String, String, String)>,
+    nodes: Vec<(u32, NodeKind, u32)>,
+    edges: Vec<(EdgeKind, NodeIndex, NodeIndex, u32)>,
+    open_ends: Vec<NodeIndex>,
+    files: BTreeMap<String, Lines>,
+    sites: Vec<Site>,
+    unread: Vec<String>,
+}
+
+impl Site {
+    /// The part of its file's text that starts at byte `from`, with the fault in it.
+    pub fn applied_to(&self, part: &str, from: usize) -> String {
+        let (mut text, end) = (part.to_owned(), from + part.len());
+        for (start, stop, new) in self.splices.iter().rev().filter(|own| own.0 <= end && from <= own.1) {
+            let new = if (from..end).contains(start) || *start == end && !part.ends_with('\n') { new } else { "" };
+            text.replace_range(start.saturating_sub(from)..end.min(*stop) - from, new);
+        }
+        text
+    }
+}
+
+impl Graph {
+    pub fn path(environment: &Environment) -> PathBuf {
+        environment.workspace.path("graph.json")
+    }
+
+    pub fn read(environment: &Environment, layout: &Layout) -> Result<Self> {
+        let (workspace, project) = (environment.workspace, environment.project());
+        let mut sources = workspace.stage("sources", || layout.sources_in(&project))?;
+        let request = workspace.path("graph-request.json");
+        let names: Vec<_> = sources.keys().collect();
+        files::write_json(&request, &serde_json::json!({ "root": project.join(&layout.root), "files": names }))?;
+        let mut command = environment.python();
+        command.arg("firstfail_graph.py").arg(&request).arg(Self::path(environment));
+        logged::run(command, &workspace.path("graph.log"))?;
+        let Answer { methods, nodes, edges, open_ends, files, sites, unread } =
+            serde_json::from_slice(&files::read(&Self::path(environment))?)
+                .context("cannot read the program's graph")?;
+        unread.iter().for_each(|problem| eprintln!("warning: not measured: {problem}"));
+        ensure!(!files.is_empty(), "the project has no Python that can be read; name its code with --package");
+        sources.retain(|name, _| files.contains_key(name));
+        let method = |(class, signature, file)| Method { class, signature, file, class_statements: None };
+        let mut program = Program {
+            methods: methods.into_iter().map(method).collect(),
+            nodes: nodes.into_iter().map(|(method, kind, line)| Node { method, kind, line }).collect(),
+            edges: edges.into_iter().map(|(kind, from, to, variables)| Edge { kind, from, to, variables }).collect(),
+        };
+        program.edges.extend(control_dependence::edges(&program, &open_ends));
+        Ok(Self { program, sources, sites, files })
+    }
+
+    /// The statements on the line, or else the entry of the function or class around it.
+    pub fn changed_by(&self, file: &str, line: u32) -> &[NodeIndex] {
+        self.files[file].changes.get(line as usize).map_or(&[], Vec::as_slice)
+    }
+}

@@ -1,0 +1,67 @@
+//! Measures a pytest project. The helpers that run inside its Python are in `helpers/`.
+
+mod assemble;
+mod changes;
+mod environment;
+mod graph;
+mod labeller;
+mod layout;
+mod pytest;
+mod seeding;
+mod source;
+mod suite;
+#[cfg(test)]
+mod tests;
+mod versions;
+
+pub use source::is_python;
+
+use anyhow::Result;
+
+use super::workspace::Workspace;
+use super::{Options, Stage};
+use crate::subject::{Subject, store};
+use environment::Environment;
+use graph::Graph;
+use labeller::Labeller;
+use pytest::Pytest;
+use source::Source;
+
+/// Measures and saves the subject; `None` when asked to stop after an earlier stage.
+pub fn collect(options: &Options) -> Result<Option<Subject>> {
+    store::check_destination(&options.out)?;
+    let (work, own) = (Workspace::location(options)?, &options.python);
+    let source = Source::identify(options, &work)?;
+    let measuring = (&own.interpreter, &own.with, &own.package, &own.pytest_arg, &options.exclude);
+    let limits = (options.repeats, options.test_timeout);
+    let inputs = format!("{} {} {measuring:?} {limits:?}", env!("CARGO_PKG_VERSION"), source.fingerprint()?);
+    let workspace = Workspace::open(work, &inputs)?;
+    let stops_after = |stage| options.stop_after == Some(stage);
+
+    let environment = Environment::new(&workspace)?;
+    let build = workspace.stage("build", || environment.build(&source, options))?;
+    let graph = Graph::read(&environment, &build.layout)?;
+    let changes = changes::of(&versions::earlier(options, &source, &environment, &build)?, &graph, options.seed);
+    if stops_after(Stage::Build) {
+        return Ok(None);
+    }
+    let pytest = Pytest { environment: &environment, build: &build, options };
+    let suite = workspace.stage("durations", || suite::measure(&pytest))?;
+    if stops_after(Stage::Durations) {
+        return Ok(None);
+    }
+    let traced = workspace.stage("traces", || suite::trace(&pytest, suite))?;
+    if stops_after(Stage::Traces) {
+        return Ok(None);
+    }
+    let labeller = Labeller::new(&pytest, &graph, &traced);
+    let mutants = seeding::mutants(&labeller, options)?;
+    if stops_after(Stage::Mutants) {
+        return Ok(None);
+    }
+    let seeded = seeding::faults(&labeller, &changes, &mutants, options)?;
+    let subject = assemble::subject(&labeller, &source, &mutants, &changes, &seeded);
+    store::save(&subject, &options.out)?;
+    workspace.remove_unless_named(options)?;
+    Ok(Some(subject))
+}

@@ -1,0 +1,117 @@
+//! One run of pytest on a copy of the project.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::process::Stdio;
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::environment::{Build, Environment};
+use crate::collect::{Options, logged};
+use crate::files;
+
+/// Plug-ins that would change the order or the outcome, each with the flags that still it.
+const STILLED: [(&str, &[&str]); 4] = [
+    ("pytest-cov", &["--no-cov"]),
+    ("pytest-xdist", &["-n0"]),
+    ("pytest-randomly", &["-p", "no:randomly"]),
+    ("pytest-rerunfailures", &["--reruns=0"]),
+];
+
+pub struct Pytest<'a> {
+    pub environment: &'a Environment<'a>,
+    pub build: &'a Build,
+    pub options: &'a Options,
+}
+
+#[derive(Serialize)]
+pub struct Request<'a> {
+    /// In order, each with its limit in seconds; `None` for the whole suite.
+    pub tests: Option<Vec<(&'a str, f64)>>,
+    pub startup_seconds: f64,
+    /// The graph to read, and the file that gets the traces.
+    pub trace: Option<[PathBuf; 2]>,
+    pub is_faulty: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Outcome {
+    Passed,
+    Failed,
+    Skipped,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Event {
+    Broken(String),
+    Listed(Vec<String>),
+    Started(String),
+    Ended(String, Outcome, f64),
+}
+
+#[derive(Default)]
+pub struct Report {
+    /// `None` if pytest ended before it had collected the tests.
+    pub listed: Option<Vec<String>>,
+    /// Files that could not be collected.
+    pub broken: Vec<String>,
+    pub ended: HashMap<String, (Outcome, f64)>,
+    /// The test that hung, or ended the process.
+    pub unfinished: Option<String>,
+    pub log: PathBuf,
+}
+
+impl Pytest<'_> {
+    pub fn run(&self, copy: &Path, request: &Request) -> Result<Report> {
+        let [asked, events, log] = ["request.json", "events", "log"].map(|ending| copy.with_extension(ending));
+        let root: PathBuf = copy.join(&self.build.layout.root).components().collect();
+        let mut whole = serde_json::to_value(request)?;
+        whole["root"] = serde_json::to_value(&root)?;
+        whole["events"] = serde_json::to_value(&events)?;
+        whole["test_seconds"] = self.options.test_timeout.into();
+        files::write_json(&asked, &whole)?;
+        files::write(&events, "")?;
+
+        let mut command = self.environment.python();
+        command.current_dir(copy).stdin(Stdio::null()).env("FIRSTFAIL_REQUEST", asked);
+        // Only this core of coverage.py has contexts.
+        command
+            .env("COVERAGE_CORE", "ctrace")
+            .env("PYTHONPATH", std::env::join_paths([root, self.environment.helpers()])?);
+        // A faulty file's bytecode must not outlive it.
+        command.envs(request.is_faulty.then_some(("PYTHONDONTWRITEBYTECODE", "1")));
+        command.args(["-m", "pytest", "-p", "firstfail_run", "-p", "no:faulthandler", "--rootdir=.", "--assert=plain"]);
+        command
+            .args(["--maxfail=0", "--continue-on-collection-errors", "-q", "--basetemp"])
+            .arg(copy.with_extension("tmp"));
+        command.arg(if request.is_faulty { "--tb=no" } else { "--tb=short" });
+        command.args(STILLED.iter().filter(|own| self.build.tools.contains_key(own.0)).flat_map(|own| own.1));
+        command.args(self.options.exclude.iter().map(|pattern| format!("--ignore-glob={pattern}")));
+        command.args(&self.options.python.pytest_arg);
+        // Collecting the other files would take longer than most of these runs.
+        let homes = request.tests.iter().flatten().filter(|_| request.is_faulty);
+        command.args(homes.filter_map(|test| test.0.split("::").next()).unique().map(|file| Path::new(".").join(file)));
+        logged::log_to(&mut command, &log)?;
+        command.status().context("cannot start the project's Python; remove the work folder, and collect again")?;
+
+        let mut report = Report { log, ..Report::default() };
+        // A time-out leaves a traceback among the events.
+        let events = files::read(&events)?;
+        for event in events.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()) {
+            match event {
+                Event::Broken(file) => report.broken.push(file),
+                Event::Listed(tests) => report.listed = Some(tests),
+                Event::Started(test) => report.unfinished = Some(test),
+                Event::Ended(test, outcome, seconds) => {
+                    report.ended.insert(test, (outcome, seconds));
+                    report.unfinished = None;
+                }
+            }
+        }
+        Ok(report)
+    }
+}

@@ -1,0 +1,159 @@
+//! The tests that pass reliably, with their durations and traces.
+
+use std::collections::{BTreeSet, HashMap};
+
+use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use super::graph::Graph;
+use super::pytest::{Outcome, Pytest, Report, Request};
+use crate::collect::logged;
+use crate::collect::transfers::RawTrace;
+use crate::evaluate::median;
+use crate::files;
+use crate::progress::Progress;
+use crate::subject::NodeIndex;
+
+const STARTUP_SECONDS: f64 = 600.0;
+/// How much slower a traced test may be.
+const TRACING: f64 = 20.0;
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Suite {
+    /// In pytest's order, each with its seconds in every timed run.
+    pub tests: Vec<(String, Vec<f64>)>,
+    pub left_out: Vec<(String, String)>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Traced {
+    pub suite: Suite,
+    /// One for each of the suite's tests.
+    pub tests: Vec<TracedTest>,
+    /// Statements that run on import, or for whichever test comes first. Any test may depend on them.
+    pub shared: BTreeSet<NodeIndex>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct TracedTest {
+    #[serde(flatten)]
+    pub trace: RawTrace,
+    pub text: String,
+    pub calls: Vec<NodeIndex>,
+}
+
+#[derive(Deserialize)]
+struct Answer {
+    tests: HashMap<String, TracedTest>,
+    shared: RawTrace,
+}
+
+impl Suite {
+    pub fn seconds(&self) -> Vec<f64> {
+        self.tests.iter().map(|test| (median(test.1.iter().copied()).unwrap_or(0.0) * 1e6).round() / 1e6).collect()
+    }
+
+    /// Leaves out the tests that did not pass, and says whether the run went to its end. `when` completes a reason.
+    fn sift(&mut self, report: &Report, when: &str) -> Result<bool> {
+        let listed: BTreeSet<&String> =
+            report.listed.as_ref().ok_or_else(|| logged::failure("pytest", &report.log))?.iter().collect();
+        let before = self.tests.len();
+        self.tests.retain(|(id, _)| {
+            let reason = match report.ended.get(id) {
+                Some((Outcome::Passed, _)) => return true,
+                Some((Outcome::Failed, _)) => "fails",
+                Some((Outcome::Skipped, _)) => "is skipped",
+                None if report.unfinished.as_ref() == Some(id) => "runs over --test-timeout, or ends the process",
+                None if !listed.contains(id) => "has another id",
+                None => return true,
+            };
+            self.left_out.push((id.clone(), format!("{reason}{when}")));
+            false
+        });
+        let is_whole = report.unfinished.is_none() && self.tests.iter().all(|test| report.ended.contains_key(&test.0));
+        if self.tests.is_empty() || (!is_whole && self.tests.len() == before) {
+            return Err(logged::failure("pytest", &report.log)).context(
+                "the suite cannot be run; add what its tests need with --with, or pass over some with --exclude",
+            );
+        }
+        Ok(is_whole)
+    }
+
+    /// Runs the tests again and again, until none of them stops the run.
+    fn run(&mut self, pytest: &Pytest, pass: Pass) -> Result<Report> {
+        let (environment, is_traced) = (pytest.environment, matches!(pass, Pass::Traced | Pass::Reversed));
+        let limit = f64::from(pytest.options.test_timeout) * if is_traced { TRACING } else { 1.0 };
+        loop {
+            let mut tests = self.tests.iter().map(|test| (test.0.as_str(), limit)).collect_vec();
+            if pass == Pass::Reversed {
+                tests.reverse();
+            }
+            let trace = is_traced.then(|| [Graph::path(environment), environment.workspace.path("trace.json")]);
+            let request = Request { tests: Some(tests), startup_seconds: STARTUP_SECONDS, trace, is_faulty: false };
+            let report = pytest.run(&environment.project(), &request)?;
+            if self.sift(&report, [" in some runs", " when traced", " in reverse order"][pass as usize])? {
+                return Ok(report);
+            }
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Pass {
+    Timed,
+    Traced,
+    Reversed,
+}
+
+pub fn measure(pytest: &Pytest) -> Result<Suite> {
+    let progress = Progress::new("Timing the suite", pytest.options.repeats as usize + 1);
+    let request = Request { tests: None, startup_seconds: STARTUP_SECONDS, trace: None, is_faulty: false };
+    let first = pytest.run(&pytest.environment.project(), &request)?;
+    let mut suite = Suite {
+        tests: first.listed.iter().flatten().map(|id| (id.clone(), Vec::new())).collect(),
+        left_out: first.broken.iter().map(|file| (file.clone(), "cannot be imported".into())).collect(),
+    };
+    ensure!(
+        !suite.tests.is_empty(),
+        "{:#}\npytest collected no test; add what the tests need with --with, or name their folder with --pytest-arg",
+        logged::failure("pytest", &first.log)
+    );
+    suite.sift(&first, "")?;
+    progress.step();
+    for _ in 0..pytest.options.repeats {
+        let report = suite.run(pytest, Pass::Timed)?;
+        suite.tests.iter_mut().for_each(|(id, seconds)| seconds.push(report.ended[id].1));
+        progress.step();
+    }
+    Ok(suite)
+}
+
+/// A second run, backwards, shows the tests that depend on others and the code whose result is kept between tests.
+pub fn trace(pytest: &Pytest, mut suite: Suite) -> Result<Traced> {
+    let (progress, path) = (Progress::new("Tracing", 2), pytest.environment.workspace.path("trace.json"));
+    let mut traced = |pass: Pass| {
+        files::write(&path, "")?;
+        let report = suite.run(pytest, pass)?;
+        progress.step();
+        serde_json::from_slice::<Answer>(&files::read(&path)?).map_err(|_| logged::failure("tracing", &report.log))
+    };
+    let (backward, mut forward) = (traced(Pass::Reversed)?, traced(Pass::Traced)?);
+    let nodes = |trace: &RawTrace| trace.nodes.iter().map(|hit| hit.0).collect::<BTreeSet<_>>();
+    let (mut shared, mut tests) = (nodes(&forward.shared), Vec::new());
+    for (id, _) in &suite.tests {
+        let (own, other) = forward
+            .tests
+            .remove(id)
+            .zip(backward.tests.get(id))
+            .with_context(|| format!("{id} left no trace; --exclude it"))?;
+        shared.extend(&nodes(&own.trace) ^ &nodes(&other.trace));
+        tests.push(own);
+    }
+    ensure!(
+        tests.iter().any(|test| !test.trace.nodes.is_empty()),
+        "no test runs the code in {}; name the program's with --package",
+        pytest.build.layout.packages.join(", ")
+    );
+    Ok(Traced { suite, tests, shared })
+}
