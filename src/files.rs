@@ -203,10 +203,13 @@ pub fn write_json(path: &Path, value: &impl serde::Serialize) -> Result<()> {
 /// One of our own JSON files, with a `format_version`.
 pub fn read_versioned<T: serde::de::DeserializeOwned>(path: &Path, what: &str, newest: u32, remedy: &str) -> Result<T> {
     let damaged = || format!("{} is missing or damaged; {remedy}", path.display());
-    let json: serde_json::Value =
-        serde_json::from_str(&read_text(path).with_context(damaged)?).with_context(damaged)?;
-    check_version(path, what, json["format_version"].as_u64().with_context(damaged)?, newest)?;
-    serde_json::from_value(json).with_context(damaged)
+    #[derive(serde::Deserialize)]
+    struct Head {
+        format_version: u64,
+    }
+    let text = read_text(path).with_context(damaged)?;
+    check_version(path, what, serde_json::from_str::<Head>(&text).with_context(damaged)?.format_version, newest)?;
+    serde_json::from_str(&text).with_context(damaged)
 }
 
 /// Refuses what a later firstfail wrote. `what` names the format.

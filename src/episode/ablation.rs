@@ -7,6 +7,7 @@ use rand::RngExt;
 use serde::Serialize;
 
 use super::{Coverage, Evidence, Kills};
+use crate::evaluate::median;
 use crate::seed;
 use crate::subject::{Method, Mutant, Node, NodeIndex, NodeKind, Program, TestIndex, Trace};
 
@@ -100,12 +101,11 @@ impl Evidence {
             false => Trace::default(),
         });
         self.seconds = self.seconds.as_ref().map(|seconds| {
-            let median = seconds.iter().sorted_by(|a, b| a.total_cmp(b)).nth(seconds.len() / 2);
+            let median = median(seconds.iter().copied());
             seconds
                 .iter()
                 .zip(&old_tests)
-                .filter_map(|(own, &is_old)| if is_old { Some(own) } else { median })
-                .copied()
+                .filter_map(|(&own, &is_old)| if is_old { Some(own) } else { median })
                 .collect()
         });
         let among_old =

@@ -21,12 +21,15 @@ pub struct Evidence {
     pub kills: Option<Arc<Kills>>,
     /// By test: the words of its identifiers, which have no digits.
     pub tokens: Arc<[String]>,
+    /// By test: every use of a name in it, whole; or its words, where only those are known.
+    pub names: Arc<[String]>,
     /// By test: its class or module, less any digits. Empty where its id names none.
     pub test_classes: Arc<[String]>,
     /// A user's own columns.
     pub features: Arc<[(String, Vec<Option<f64>>)]>,
     pub past_defects: Option<u32>,
     pub(super) has_past_durations: bool,
+    pub(super) has_dated_changes: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -38,6 +41,7 @@ pub enum Need {
     TracesOrMutants,
     Tokens,
     Features,
+    Changes,
 }
 
 impl Need {
@@ -50,6 +54,7 @@ impl Need {
             "traces or mutants",
             "the tests' text",
             "extra columns",
+            "a CI history, or faults in a series of changes",
         ][self as usize]
     }
 }
@@ -64,12 +69,14 @@ pub struct Available {
     pub features: bool,
     traces: bool,
     mutants: bool,
+    changes: bool,
 }
 
 impl Available {
     pub fn has(self, need: Need, ablation: Ablation) -> bool {
         let (traces, mutants) = (self.traces && !ablation.no_traces, self.mutants && !ablation.no_mutation);
-        [self.durations, self.graph, traces, mutants, traces || mutants, self.tokens, self.features][need as usize]
+        [self.durations, self.graph, traces, mutants, traces || mutants, self.tokens, self.features, self.changes]
+            [need as usize]
     }
 }
 
@@ -87,6 +94,7 @@ impl Evidence {
             features: !self.features.is_empty(),
             traces: self.coverage.is_some(),
             mutants: self.kills.is_some(),
+            changes: self.has_dated_changes,
         }
     }
 

@@ -5,7 +5,6 @@ use std::ops::Range;
 use itertools::Itertools;
 
 use super::{Diff, Edit};
-use crate::formats::tokens;
 use crate::formats::unified_diff::ChangedFile;
 use crate::subject::{NodeIndex, Program, nodes_at};
 
@@ -30,9 +29,9 @@ pub fn locate(files: &[ChangedFile], program: &Program) -> (Diff, Vec<String>) {
         }
     }
     let by_method = nodes.into_iter().sorted().into_group_map_by(|changed| program.method_of(changed.0));
-    let edit = |changed: Vec<(NodeIndex, &String)>| Edit {
-        nodes: changed.iter().map(|changed| changed.0).dedup().collect(),
-        tokens: tokens::words(&changed.iter().map(|changed| changed.1).unique().join(" ")),
+    let edit = |changed: Vec<(NodeIndex, &String)>| {
+        let text = changed.iter().map(|changed| changed.1).unique().join(" ");
+        Edit::of_text(changed.iter().map(|changed| changed.0).dedup().collect(), &text)
     };
     (Diff::new(by_method.into_values().map(edit).collect()), elsewhere)
 }

@@ -25,6 +25,8 @@ pub struct Case {
     pub outcome: Outcome,
     /// The edit is the diff that the fault came with.
     pub whole_diff: bool,
+    /// The place in time of the real change that it is seeded in.
+    pub change: Option<u32>,
 }
 
 #[derive(Clone, Debug)]
@@ -44,11 +46,13 @@ pub struct Episode {
 }
 
 impl Case {
-    /// A fault with no known place has no diff, and one with its own diff has no other.
+    /// A fault with no known place has no diff, and one with its own diff has no other, unless it is one of a series.
     pub fn suits(&self, setting: Setting) -> bool {
         match setting {
             Setting::Blind => true,
-            Setting::Change(_) => !self.edit.nodes.is_empty() && (setting == Setting::CHANGE || !self.whole_diff),
+            Setting::Change(_) => {
+                !self.edit.nodes.is_empty() && (setting == Setting::CHANGE || !self.whole_diff || self.change.is_some())
+            }
             Setting::History => false,
         }
     }
@@ -59,10 +63,18 @@ impl Pool {
     pub fn episode(&self, fault: &Case, setting: Setting, evidence: &Evidence, rng: &mut Rng) -> Option<Episode> {
         let diff = match setting {
             Setting::Blind | Setting::History => None,
-            Setting::Change(_) if fault.whole_diff => Some(Diff::new(vec![fault.edit.clone()])),
+            Setting::CHANGE if fault.whole_diff => Some(Diff::new(vec![fault.edit.clone()])),
             Setting::Change(size) => Some(self.diff(&fault.edit, size, evidence, rng)?),
         };
+        let diff = diff.map(|diff| Diff { earlier_failures: self.failures_before(fault), ..diff });
         Some(Episode { id: fault.id.clone(), diff, faults: vec![fault.outcome.clone()] })
+    }
+
+    /// Each fault of an earlier change stands for one run. Those of its own change are its near copies, and stay hidden.
+    fn failures_before(&self, fault: &Case) -> Vec<Vec<TestIndex>> {
+        let Some(now) = fault.change else { return Vec::new() };
+        let earlier = self.faults.iter().filter(|other| other.change.is_some_and(|then| then < now));
+        earlier.sorted_by_key(|other| other.change).map(|other| other.outcome.failing.clone()).collect()
     }
 
     /// Each harmless edit with a weight, 1 on average, under which they have the faults' mix of sizes.

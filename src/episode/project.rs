@@ -77,31 +77,45 @@ impl Project {
             kills: (!known.is_empty()).then(|| Arc::new(Kills::new(tests.len(), &program, known))),
             program: Arc::new(program),
             tokens: tests.iter().map(|test| test.tokens.clone()).collect(),
+            names: tests
+                .iter()
+                .map(|test| if test.names.is_empty() { &test.tokens } else { &test.names }.clone())
+                .collect(),
             test_classes: tests.iter().map(|test| class_of(&test.id)).collect(),
             features: features.into(),
             past_defects: manifest.past_defects,
+            has_dated_changes: edits.iter().any(|edit| edit.change.is_some()),
             has_past_durations: history.iter().flat_map(|cycle| &cycle.runs).any(|run| run.seconds.is_some()),
         };
 
         let mut pools: BTreeMap<String, Pool> = BTreeMap::new();
         let mut undetected = 0;
-        let mut add = |dataset: &str, id: String, edit: Edit, failing: Vec<TestIndex>, whole_diff: bool| {
-            let empty = || Pool { dataset: dataset.into(), faults: Vec::new(), harmless: Vec::new() };
-            let pool = pools.entry(dataset.into()).or_insert_with(empty);
-            if !failing.is_empty() {
-                pool.faults.push(Case { id, edit, outcome: Outcome { failing }, whole_diff });
-            } else if whole_diff || edit.nodes.is_empty() {
-                undetected += 1;
-            } else {
-                pool.harmless.push(edit);
-            }
-        };
+        let mut add =
+            |dataset: &str, id: String, edit: Edit, failing: Vec<TestIndex>, whole_diff: bool, change: Option<u32>| {
+                let empty = || Pool { dataset: dataset.into(), faults: Vec::new(), harmless: Vec::new() };
+                let pool = pools.entry(dataset.into()).or_insert_with(empty);
+                if !failing.is_empty() {
+                    pool.faults.push(Case { id, edit, outcome: Outcome { failing }, whole_diff, change });
+                } else if whole_diff || edit.nodes.is_empty() {
+                    undetected += 1;
+                } else {
+                    pool.harmless.push(edit);
+                }
+            };
         for edit in edits {
-            add(&edit.dataset, edit.id, Edit { nodes: edit.nodes, tokens: edit.tokens }, edit.failing, edit.whole_diff);
+            let seen = Edit { nodes: edit.nodes, tokens: edit.tokens, names: edit.names };
+            add(&edit.dataset, edit.id, seen, edit.failing, edit.whole_diff, edit.change);
         }
         for mutant in held_out.into_iter().filter(|mutant| !mutant.covering.is_empty()) {
             if let Some(killers) = mutant.killers {
-                add(MUTANTS, mutant.id, Edit { nodes: mutant.nodes, tokens: mutant.tokens }, killers, false);
+                add(
+                    MUTANTS,
+                    mutant.id,
+                    Edit { nodes: mutant.nodes, tokens: mutant.tokens, ..Edit::default() },
+                    killers,
+                    false,
+                    None,
+                );
             }
         }
         let test_ids = tests.into_iter().map(|test| test.id).collect();

@@ -65,8 +65,8 @@ impl Entry {
 
     /// What it needs that the subject is not, or has not.
     pub fn lacks(&self, member: &Member) -> Option<&'static str> {
-        let is_seen =
-            self.method.is_pretrained() && ModelFile::pretrained().has_seen(&member.manifest.family, &member.classes);
+        let is_seen = self.method.rests_on_pretrained()
+            && ModelFile::pretrained().has_seen(&member.manifest.family, &member.classes);
         self.method.lacks(member.available).map(Need::name).or(is_seen.then_some("a family that its model never saw"))
     }
 
@@ -109,7 +109,7 @@ pub fn of(study: &RawStudy, file: &TomlFile, catalogue: &Catalogue) -> Result<Ve
             method.check_setting(setting, "run it with settings = [\"change\"]").context(name.place.clone())?;
             let at = *places.entry((name.value.clone(), setting.kind())).or_insert_with(|| {
                 let mut code = Key::of_this_build().and(&method.entrant().map(Entrant::key).unwrap_or_default());
-                if method.is_pretrained() {
+                if method.rests_on_pretrained() {
                     code = code.with("the pretrained model", ModelFile::pretrained());
                 }
                 entries.push(Entry { method, slots: Vec::new(), code });

@@ -161,6 +161,7 @@ fn record(project: &Project, lockbox: bool) -> SubjectRecord {
         cycles: cycles.len(),
         undetected: project.undetected,
         episodes,
+        groups: super::groups::of(project),
         suite_seconds: evidence.seconds.as_ref().map(|seconds| (seconds.iter().sum::<f64>() * 1e3).round() / 1e3),
         mutation_seconds: manifest.mutation_seconds,
     }

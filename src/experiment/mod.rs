@@ -12,6 +12,7 @@ mod entries;
 mod examination;
 mod exhibits;
 mod forecast;
+mod groups;
 #[cfg(test)]
 mod imported_tests;
 #[cfg(test)]
@@ -46,7 +47,7 @@ pub use forecast::Due;
 pub use plan::{Plan, Request};
 pub use run::{Options, dry_run, run, run_shard};
 pub use shard::{Part, merge};
-pub use single::{Ordering, chances};
+pub use single::Ordering;
 pub use sources::{PAPER_STUDY, is_named_subject, load_subject};
 pub use study::schema;
 

@@ -47,8 +47,11 @@ pub fn complete(study: &RawStudy, file: &TomlFile, scope: &Scope) -> Result<Outl
         baselines: matches!(kind, TableKind::Datasets | TableKind::Comparison),
         ablations: kind == TableKind::Ablation,
         several_settings: kind == TableKind::Comparison,
-        contest: matches!(kind, TableKind::Leaderboard | TableKind::Projects),
-        lead: matches!(kind, TableKind::Leaderboard | TableKind::Projects),
+        contest: matches!(
+            kind,
+            TableKind::Leaderboard | TableKind::Projects | TableKind::Immediacy | TableKind::Changes
+        ),
+        lead: matches!(kind, TableKind::Leaderboard | TableKind::Projects | TableKind::Changes),
         ..Demands::default()
     })?;
     scope.check_items(&mut outline.figures, "figures", file, |kind| Demands {
@@ -57,12 +60,22 @@ pub fn complete(study: &RawStudy, file: &TomlFile, scope: &Scope) -> Result<Outl
         blind: matches!(kind, FigureKind::Training | FigureKind::Orders | FigureKind::Embeddings),
         contest: matches!(
             kind,
-            FigureKind::Detection | FigureKind::CriticalDifference | FigureKind::Tradeoff | FigureKind::Leads
+            FigureKind::Detection
+                | FigureKind::CriticalDifference
+                | FigureKind::Tradeoff
+                | FigureKind::Leads
+                | FigureKind::Immediacy
         ),
         lead: kind == FigureKind::Leads,
         ..Demands::default()
     })?;
-    for (number, item) in outline.figures.iter().enumerate().filter(|item| item.1.kind == FigureKind::Detection) {
+    let counts_rows = |item: &Item<FigureKind>| {
+        item.kind == FigureKind::Immediacy || (item.kind == FigureKind::Detection && item.setting().knows_change())
+    };
+    for (number, item) in outline.tables.iter().enumerate().filter(|item| item.1.kind == TableKind::Immediacy) {
+        scope.check_single_ranks(item).with_context(|| file.place(&[&"tables", &number, &"methods"]))?;
+    }
+    for (number, item) in outline.figures.iter().enumerate().filter(|item| counts_rows(item.1)) {
         scope.check_single_ranks(item).with_context(|| file.place(&[&"figures", &number, &"methods"]))?;
     }
     if let Some(name) = &study.claims {
@@ -264,12 +277,15 @@ impl Scope<'_> {
         Ok(())
     }
 
-    /// With a diff the curves come from each row's first failure, of which a mean tells too little.
-    fn check_single_ranks(&self, item: &Item<FigureKind>) -> Result<()> {
-        let repeats = |slot: &Slot| slot.setting == item.setting() && slot.setting.knows_change() && slot.repeats > 1;
+    /// For the kinds that count each row's first failure, of which a mean tells too little.
+    fn check_single_ranks<Kind>(&self, item: &Item<Kind>) -> Result<()> {
+        let repeats = |slot: &Slot| slot.setting == item.setting() && slot.repeats > 1;
         let mut shown = self.entries.iter().filter(|entry| item.everyone().contains(&entry.method.name));
         if let Some(entry) = shown.find(|entry| entry.slots.iter().any(repeats)) {
-            bail!("`{}` has `repeats`, which this figure cannot draw with a diff; leave it out", entry.method.name);
+            bail!(
+                "`{}` has `repeats`, whose means this kind cannot count; leave it out, or use more `seeds`",
+                entry.method.name
+            );
         }
         Ok(())
     }

@@ -15,11 +15,14 @@ use crate::prioritize::model_file::{FORMAT_VERSION, ModelFile, Seen, Stored};
 use crate::subject::bundled;
 use crate::workers;
 
+/// The bundled Java subjects. The others stay unseen, so that the pretrained model can be scored on them.
 pub fn bundle() -> Result<Vec<Project>> {
-    bundled::names().into_par_iter().map(|name| Ok(Project::new(bundled::load(name)?, Cut::default()))).collect()
+    let all: Vec<_> = bundled::names().into_par_iter().map(bundled::load).collect::<Result<_>>()?;
+    let java = all.into_par_iter().filter(|subject| subject.manifest.tools.contains_key("jdk"));
+    Ok(java.map(|subject| Project::new(subject, Cut::default())).collect())
 }
 
-/// The subjects that the paths name or hold; with no paths, the bundled ones.
+/// The subjects that the paths name or hold; with no paths, the bundled Java ones.
 pub fn projects(paths: &[PathBuf]) -> Result<Vec<Project>> {
     if paths.is_empty() {
         return bundle();

@@ -123,13 +123,6 @@ impl Ordering<'_> {
     }
 }
 
-/// By test, its chance of being the first to fail, by the pretrained model.
-pub fn chances(project: &Project, diff: &Diff) -> Result<Vec<f64>> {
-    let name = Located { value: FIRSTFAIL.into(), place: String::new() };
-    let (method, evidence) = (catalogue::tuned()?.catalogue.resolve(&name, Setting::CHANGE)?, &project.evidence);
-    Ok(method.chances(evidence, &*ModelFile::pretrained().model(true), &method.ties(evidence.tests, 1, 0), Some(diff)))
-}
-
 /// Where a method's model comes from.
 enum Source<'a> {
     None,

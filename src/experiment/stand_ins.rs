@@ -42,7 +42,13 @@ fn with_faults_of(versions: &[&Member], project: &Project) -> Project {
         if project.pool(dataset).is_none() {
             project.pools.push(Pool { dataset: dataset.clone(), faults: Vec::new(), harmless: Vec::new() });
         }
-        let case = Case { id: String::new(), edit: Edit::default(), outcome: Outcome { failing }, whole_diff: false };
+        let case = Case {
+            id: String::new(),
+            edit: Edit::default(),
+            outcome: Outcome { failing },
+            whole_diff: false,
+            change: None,
+        };
         let pool = project.pools.iter_mut().find(|pool| pool.dataset == *dataset && !case.outcome.failing.is_empty());
         pool.into_iter().for_each(|pool| pool.faults.push(case.clone()));
     }

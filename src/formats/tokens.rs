@@ -22,9 +22,9 @@ fn names_in(code: &str) -> impl Iterator<Item = &str> {
     code.split(|c: char| !c.is_alphabetic() && c != '_').filter(|name| !name.is_empty())
 }
 
-/// Every use of a word, in lower case. A name of several words also counts whole, since `NoAppException` tells more
-/// than its parts.
-pub fn each_term(code: &str, mut each: impl FnMut(&str)) {
+/// Every use of a word, in lower case. With `whole_names` a name of several words then counts as one term too, since
+/// `NoAppException` tells more than its parts.
+pub fn each_term(code: &str, whole_names: bool, mut each: impl FnMut(&str)) {
     let mut whole = String::new();
     for name in names_in(code) {
         let mut parts = 0;
@@ -42,7 +42,7 @@ pub fn each_term(code: &str, mut each: impl FnMut(&str)) {
                 each(&whole[start..]);
             });
         }
-        if parts > 1 {
+        if parts > 1 && whole_names {
             each(&whole);
         }
     }
@@ -74,7 +74,7 @@ mod tests {
     #[test]
     fn terms_repeat_and_keep_whole_names() {
         let mut terms = Vec::new();
-        super::each_term("raise NoApp(app, no_app)", |term| terms.push(term.to_owned()));
+        super::each_term("raise NoApp(app, no_app)", true, |term| terms.push(term.to_owned()));
         assert_eq!(terms, ["raise", "no", "app", "noapp", "app", "no", "app", "noapp"]);
     }
 }

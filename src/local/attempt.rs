@@ -17,12 +17,9 @@ const GLANCE: Duration = Duration::from_millis(50);
 
 /// Whether no test failed; `None` if the run was dropped because `is_stale` said so.
 pub fn run(options: &Options, interruption: &Interruption, is_stale: &mut dyn FnMut() -> bool) -> Result<Option<bool>> {
-    let (started, repository) = (Instant::now(), Repository::here(&options.place));
-    let prepared = match &repository {
-        Ok(repository) => prepare(options, repository).map(|prepared| (repository, prepared)),
-        Err(problem) => Err(anyhow::anyhow!("{problem:#}")),
-    };
-    let (repository, (launch, lineup, command)) = match prepared {
+    let (started, mut repository) = (Instant::now(), None);
+    let prepared = Repository::here(&options.place).and_then(|here| prepare(options, repository.insert(here)));
+    let (repository, launch, lineup, command) = match prepared {
         Ok(prepared) => prepared,
         Err(problem) => {
             let limits = if options.budget.is_some() || options.fail_fast { " and to the end" } else { "" };
@@ -40,15 +37,10 @@ pub fn run(options: &Options, interruption: &Interruption, is_stale: &mut dyn Fn
         return Ok(None);
     };
     let events = launch.events().inspect_err(|problem| eprintln!("warning: {problem:#}")).unwrap_or_default();
-    let not_run = match launch.runner {
-        Runner::Nextest if launch.is_stopped() || events.has_failure() => {
-            events.not_run(lineup.ids[..lineup.found].iter().map(String::as_str))
-        }
-        _ if launch.is_stopped() => events.not_run(events.planned.iter().map(String::as_str)),
-        _ => Vec::new(),
-    };
-    let is_whole = !interruption.has_come() && events.not_run(events.planned.iter().map(String::as_str)).is_empty();
-    if let Err(problem) = learn(repository, launch.runner, &lineup, &events, is_whole && not_run.is_empty()) {
+    let not_run = launch.not_run(&events, &lineup.ids[..lineup.found]);
+    if let Err(problem) =
+        learn(repository, launch.runner, &lineup, &events, !interruption.has_come() && not_run.is_empty())
+    {
         eprintln!("warning: nothing was learnt from this run: {problem:#}");
     }
     summary::after(&events, &not_run, launch.is_stopped(), &repository.state);
@@ -56,18 +48,20 @@ pub fn run(options: &Options, interruption: &Interruption, is_stale: &mut dyn Fn
         return Ok(Some(status.success()));
     }
     ensure!(!interruption.has_come(), "interrupted");
-    // These two end with an error when they are stopped.
-    if launch.is_stopped() && !events.ended.is_empty() && matches!(launch.runner, Runner::Pytest | Runner::Nextest) {
+    if !events.ended.is_empty() && launch.is_ended_by_stop(status) {
         return Ok(Some(true));
     }
     bail!("{} ended with {status}, and no test is known to have failed; see its output", options.command[0].display())
 }
 
-fn prepare<'a>(options: &'a Options, repository: &'a Repository) -> Result<(Launch<'a>, Lineup, Command)> {
+fn prepare<'a>(
+    options: &'a Options,
+    repository: &'a Repository,
+) -> Result<(&'a Repository, Launch<'a>, Lineup, Command)> {
     let launch = Launch::new(&options.command, &repository.root, &repository.state, options.fail_fast)?;
     let lineup = Lineup::new(options, repository, launch.runner)?;
     let command = launch.command(&lineup.order())?;
-    Ok((launch, lineup, command))
+    Ok((repository, launch, lineup, command))
 }
 
 /// `None` if it had to be ended.

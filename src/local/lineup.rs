@@ -10,7 +10,7 @@ use super::change::Change;
 use super::memory::{Habit, Memory};
 use super::{Options, Repository, coverage};
 use crate::prioritize::Ties;
-use crate::prioritize::signals::{self, Signals};
+use crate::prioritize::signals::{Blend, Signals};
 use crate::runners::{Found, Runner};
 
 pub struct Lineup {
@@ -48,13 +48,19 @@ impl Lineup {
         let found: Vec<Found> =
             sources.par_iter().flat_map_iter(|(source, path)| runner.tests_in(path, source)).collect();
         let found = found.iter().unique_by(|test| &test.id).collect_vec();
-        let words =
-            signals::matches(&change.query, &found.iter().map(|test| [test.id.as_str(), test.text]).collect_vec());
+        let texts = found.iter().map(|test| [test.id.as_str(), test.text]).collect_vec();
+        let words = Blend::default().matches(&change.query, &texts.iter().map(|parts| &parts[..]).collect_vec());
         let covered = covered(options, repository, &change);
+        // A subject's ids start from its project's folder, which may lie deeper than the repository's.
+        let coverage_of = |id: &str| {
+            let tails =
+                std::iter::successors(Some(id).filter(|_| !covered.is_empty()), |id| Some(id.split_once('/')?.1));
+            tails.filter_map(|tail| covered.get(tail)).next().copied().unwrap_or(0.0)
+        };
 
         let of_source = |at: usize| {
             let Found { id, file, lines, .. } = found[at];
-            let coverage = covered.get(id).copied().unwrap_or(0.0);
+            let coverage = coverage_of(id);
             Signals { words: words[at], coverage, is_edited: change.touches(file, lines), ..Signals::default() }
         };
         let mut cases = memory.tests.iter().into_group_map_by(|known| function_of(known.0));
@@ -70,12 +76,12 @@ impl Lineup {
         let by_name: HashMap<&str, usize> = found.iter().map(|test| last_name(&test.id)).zip(0..).collect();
         for (function, known) in cases.into_iter().sorted_by_key(|cases| cases.0) {
             let namesake = by_name.get(last_name(function)).map(|&at| of_source(at)).unwrap_or_default();
-            lineup.add_cases(&known, Signals { coverage: covered.get(function).copied().unwrap_or(0.0), ..namesake });
+            lineup.add_cases(&known, Signals { coverage: coverage_of(function), ..namesake });
         }
         let grounds = [
             (change.files() > 0).then(|| format!("the change (files {}: {})", change.scope, change.files())),
             (!memory.tests.is_empty()).then(|| "earlier runs".into()),
-            covered.values().any(|&chance| chance > 0.0).then(|| "coverage".into()),
+            lineup.signals.iter().any(|test| test.coverage > 0.0).then(|| "coverage".into()),
         ];
         Ok(Self { grounds: grounds.into_iter().flatten().join(", "), ..lineup })
     }
@@ -94,7 +100,7 @@ impl Lineup {
 
     /// Tests that nothing tells apart keep their order, as their runner would.
     pub fn order(&self) -> Vec<&str> {
-        let order = signals::order(&self.signals, &Ties::suite_order(self.ids.len(), 0));
+        let order = Blend::default().order(&self.signals, &Ties::suite_order(self.ids.len(), 0));
         order.into_iter().map(|test| self.ids[test as usize].as_str()).collect()
     }
 }

@@ -8,11 +8,10 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::files;
+use crate::prioritize::signals::LATEST;
 use crate::runners::{Ended, Outcome, Runner};
 
 pub const FORMAT_VERSION: u32 = 1;
-/// The weight of the latest run in both running means; `decay`'s best on the CI histories.
-const LATEST: f64 = 0.65;
 /// A test that so many runs went without has been removed.
 const FORGOTTEN_AFTER: u32 = 500;
 

@@ -11,7 +11,7 @@ use super::lineup::{Lineup, function_of};
 use super::memory::{FORMAT_VERSION, Verdict};
 use crate::evaluate::mean;
 use crate::files;
-use crate::prioritize::signals::{self, Signals};
+use crate::prioritize::signals::{Blend, Signals};
 use crate::prioritize::{FIRSTFAIL, Order, Ties};
 
 const FOLDER: &str = "failed-runs";
@@ -26,7 +26,7 @@ const METHODS: [Method; 6] = [
     ("cost", |tests, ties| by(tests, ties, |test| -test.seconds.unwrap_or(0.0))),
     ("decay", |tests, ties| by(tests, ties, |test| test.failures)),
     ("bm25", |tests, ties| by(tests, ties, |test| test.words)),
-    (FIRSTFAIL, signals::order),
+    (FIRSTFAIL, |tests, ties| Blend::default().order(tests, ties)),
 ];
 
 fn by(tests: &[Signals], ties: &Ties, score: fn(&Signals) -> f64) -> Order {

@@ -99,6 +99,8 @@ pub enum Request {
         tests: Option<Vec<u32>>,
         diff: Option<Vec<Vec<u32>>>,
         tokens: Option<Vec<String>>,
+        #[serde(default)]
+        names: Option<Vec<String>>,
     },
     Learn {
         runs: Vec<Run>,

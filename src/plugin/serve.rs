@@ -63,6 +63,8 @@ pub struct Suite {
     pub diff: Option<Vec<Vec<u32>>>,
     /// The words of each of those edits.
     pub diff_tokens: Option<Vec<String>>,
+    /// Every use of a name in each of them, whole; or its words, where only those are known.
+    pub diff_names: Option<Vec<String>>,
     /// The earlier CI cycles, oldest first.
     pub past: Vec<Vec<Run>>,
     /// The folder that training filled.
@@ -162,9 +164,9 @@ fn answer(prioritizer: &dyn Prioritizer, request: Request, current: &mut Suite) 
             *current = Suite { model, ..Suite::new(suite, seed, &parameters) }
         }
         Request::Learn { runs } => current.past.push(runs),
-        Request::Order { tests, diff, tokens } => {
+        Request::Order { tests, diff, tokens, names } => {
             current.tests = tests.unwrap_or_else(|| std::mem::take(&mut current.tests));
-            (current.diff, current.diff_tokens) = (diff, tokens);
+            (current.diff, current.diff_tokens, current.diff_names) = (diff, tokens, names);
             return Ok(json!({ "order": prioritizer.order(current)? }));
         }
     }

@@ -113,12 +113,12 @@ impl<'a> Session<'a> {
         let process = self.process.insert(process);
         let numbers = tests.iter().map(|&test| self.numbering.number(test)).collect_vec();
         let edits = diff.filter(|_| program.asks_for(messages::Evidence::Diff)).map(Diff::edits);
+        let worded = edits.filter(|_| program.asks_for(messages::Evidence::Tokens));
         let request = Request::Order {
             tests: (self.brief.setting == Setting::History).then(|| numbers.clone()),
             diff: edits.map(|edits| edits.iter().map(|edit| edit.nodes.clone()).collect()),
-            tokens: edits
-                .filter(|_| program.asks_for(messages::Evidence::Tokens))
-                .map(|edits| edits.iter().map(|edit| edit.tokens.clone()).collect()),
+            tokens: worded.map(|edits| edits.iter().map(|edit| edit.tokens.clone()).collect()),
+            names: worded.map(|edits| edits.iter().map(|edit| edit.names_or_words().into()).collect()),
         };
         let started = Instant::now();
         let answer = process.ask(&request, limit)?;

@@ -98,7 +98,15 @@ impl Parcel {
         tables.extend(evidence.kills.iter().filter(|_| asked(Mutants)).flat_map(|kills| mutants(kills, numbering)));
         if available.tokens && asked(Tokens) {
             let (words, classes) = (numbering.arrange(&evidence.tokens), numbering.arrange(&evidence.test_classes));
-            tables.push(("tokens", vec![each_test(), text("tokens", words), text("class", classes)]));
+            tables.push((
+                "tokens",
+                vec![
+                    each_test(),
+                    text("tokens", words),
+                    text("class", classes),
+                    text("names", numbering.arrange(&evidence.names)),
+                ],
+            ));
         }
         if available.features && asked(Features) {
             let column = |(name, cells): &(String, Vec<Option<f64>>)| {

@@ -82,6 +82,8 @@ impl Stakes<'_> {
 impl ExpectedGain {
     pub const KEYS: [&str; 4] = ["cost_weight", "fade", "prior", "greedy"];
 
+    pub const PER_SECOND: Self = Self { cost_weight: 1.0, fade: 0.2, prior: true, greedy: true };
+
     pub fn new(parameters: &mut Parameters) -> Result<Self> {
         Ok(Self {
             cost_weight: parameters.real("cost_weight", 0.0, 0.0..=2.0)?,

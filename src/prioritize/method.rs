@@ -39,6 +39,11 @@ pub(super) trait Rule: Send + Sync {
     /// If so, it orders the tests near the diff; if not, all of them.
     fn reads_diff(&self) -> bool;
 
+    /// It uses the built-in model.
+    fn is_pretrained(&self) -> bool {
+        false
+    }
+
     fn read<'a>(&'a self, evidence: &'a Evidence, ties: &'a Ties) -> Reader<'a, Order>;
 }
 
@@ -104,8 +109,9 @@ impl Method {
     }
 
     pub fn uses_mutants(&self) -> bool {
-        let may_use =
-            self.training_key().is_some() || self.is_pretrained() || self.entrant().is_some_and(Entrant::reads_mutants);
+        let may_use = self.training_key().is_some()
+            || self.rests_on_pretrained()
+            || self.entrant().is_some_and(Entrant::reads_mutants);
         self.needs.contains(&Need::Mutants) || (may_use && !self.ablation.no_mutation)
     }
 
@@ -116,6 +122,11 @@ impl Method {
 
     pub fn is_pretrained(&self) -> bool {
         matches!(self.approach, Approach::Pretrained(_))
+    }
+
+    /// As its model, or as a part.
+    pub fn rests_on_pretrained(&self) -> bool {
+        self.is_pretrained() || matches!(&self.approach, Approach::Ruled(rule) if rule.is_pretrained())
     }
 
     pub fn recipe(&self) -> Option<Recipe> {
@@ -262,15 +273,6 @@ impl Method {
     ) -> Vec<String> {
         let (picks, forecast) = self.picks(evidence, model, ties, diff).unwrap_or_default();
         picks.iter().take(count).map(|pick| reasons::of_pick(pick, &forecast, evidence)).collect()
-    }
-
-    /// By test, its chance of being the first to fail in this method's order.
-    pub fn chances(&self, evidence: &Evidence, model: &dyn Model, ties: &Ties, diff: Option<&Diff>) -> Vec<f64> {
-        let mut chances = vec![0.0; evidence.tests];
-        for pick in self.picks(evidence, model, ties, diff).unwrap_or_default().0 {
-            chances[pick.test as usize] = pick.gain;
-        }
-        chances
     }
 
     fn picks(

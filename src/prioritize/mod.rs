@@ -1,12 +1,12 @@
 //! The prioritizers: one file for each, and a registry.
 
 pub mod additional_greedy;
-mod bm25;
 mod catalogue;
 mod change_coverage;
 mod change_coverage_additional;
 mod change_coverage_per_cost;
 mod change_mutation;
+mod change_recent_failure;
 mod cost;
 mod coverage_additional;
 mod coverage_per_cost;
@@ -20,6 +20,8 @@ mod firstfail;
 mod firstfail_tests;
 mod genetic;
 mod history;
+mod lexical;
+pub mod lexicon;
 mod method;
 pub mod model_file;
 mod mutation_additional;
@@ -35,6 +37,7 @@ pub mod signals;
 #[cfg(test)]
 mod tests;
 mod ties;
+mod working_tree;
 
 pub use catalogue::{Catalogue, built_in};
 pub use entrant::Entrant;

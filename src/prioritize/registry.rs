@@ -6,7 +6,7 @@ use super::history::{by_record, decay, learned, recent_failure};
 use super::method::Approach::{self, Blind, Change, Optimal};
 use super::parameters::Parameters;
 use super::*;
-use crate::episode::Need::{self, Durations, Graph, Mutants, Tokens, Traces, TracesOrMutants};
+use crate::episode::Need::{self, Changes, Durations, Graph, Mutants, Tokens, Traces, TracesOrMutants};
 use crate::learn::Architecture;
 use crate::learn::online::Kind;
 
@@ -55,7 +55,10 @@ pub const METHODS: &[Entry] = &[
     ("change-coverage", &[Traces], |_| Ok(Change(change_coverage::order))),
     ("change-coverage-additional", &[Traces], |_| Ok(Change(change_coverage_additional::order))),
     ("change-coverage-per-cost", &[Traces, Durations], |_| Ok(Change(change_coverage_per_cost::order))),
-    ("bm25", &[Tokens], bm25::build),
+    ("bm25", &[Tokens], lexical::bm25),
+    ("tf-idf", &[Tokens], lexical::tf_idf),
+    ("recent-failure", &[Changes], |_| Ok(Change(change_recent_failure::order))),
+    ("firstfail-test", &[Tokens], working_tree::build),
     ("change-mutation", &[Mutants], |_| Ok(Change(change_mutation::order))),
     ("lstm", &[Traces], |parameters| neural::build(Architecture::Lstm, parameters)),
     ("rl", &[TracesOrMutants], rl::build),

@@ -1,25 +1,41 @@
 //! `firstfail` on a working tree: joins what is known of each test into its chance of failing first.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
-use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::expected_gain::ExpectedGain;
+use super::lexicon::Lexicon;
+use super::method::{Answer, Model};
 use super::{Order, Ties};
-use crate::formats::tokens;
+use crate::episode::{Diff, Edit, Evidence};
+use crate::evaluate::median;
 
-/// BM25's usual k1 and b.
-const SATURATION: f64 = 1.2;
-const LENGTH_WEIGHT: f64 = 0.75;
-/// The chance that a test fails again, and that one of the edited tests fails.
-const AGAIN: f64 = 0.5;
+/// The weight of the latest run in a running mean; `decay`'s best on the CI histories.
+pub const LATEST: f64 = 0.65;
+/// The chance that one of the edited tests fails, and that a test which nothing points to does. Both are set by hand.
 const EDITED: f64 = 0.3;
-/// The share of a change's risk that coverage accounts for, where there is any. The rest goes by words.
-const COVERED: f64 = 0.7;
 const UNFORESEEN: f64 = 0.02;
 /// What a runner spends on any test, so that the clock's noise does not decide among quick ones.
 const OVERHEAD_SECONDS: f64 = 0.002;
+
+#[derive(Clone, Copy)]
+pub struct Blend {
+    /// BM25's.
+    pub length_weight: f64,
+    /// The power of a match that its chance goes with.
+    pub sharpness: f64,
+    /// The share of a change's risk that coverage accounts for, where there is any. The rest goes by words.
+    pub covered: f64,
+    /// The chance that one of the tests which failed lately fails again.
+    pub again: f64,
+}
+
+impl Default for Blend {
+    /// The best trial of `results/tuning-lexical`.
+    fn default() -> Self {
+        Self { length_weight: 0.41, sharpness: 3.0, covered: 0.7, again: 0.5 }
+    }
+}
 
 /// What was known of a test before a run. Recorded runs hold these.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -36,69 +52,65 @@ pub struct Signals {
     pub twins: u32,
 }
 
-/// Each text's BM25 score against the query.
-pub fn matches(query: &str, texts: &[[&str; 2]]) -> Vec<f64> {
-    let mut wanted: HashMap<String, usize> = HashMap::new();
-    tokens::each_term(query, |term| {
-        let number = wanted.len();
-        wanted.entry(term.into()).or_insert(number);
-    });
-    let count = |parts: &[&str; 2]| {
-        let (mut length, mut hits) = (0.0, Vec::new());
-        for part in parts.iter().filter(|_| !wanted.is_empty()) {
-            tokens::each_term(part, |term| {
-                length += 1.0;
-                hits.extend(wanted.get(term).copied());
-            });
-        }
-        (length, hits.into_iter().sorted_unstable().dedup_with_count().collect_vec())
-    };
-    let counted: Vec<(f64, _)> = texts.par_iter().map(count).collect();
-    let mut users = vec![0.0; wanted.len()];
-    counted.iter().flat_map(|own| &own.1).for_each(|hit| users[hit.1] += 1.0);
-    let (all, usual) = (texts.len() as f64, counted.iter().map(|own| own.0).sum::<f64>() / texts.len() as f64);
-    let score = |(length, hits): &(f64, Vec<(usize, usize)>)| {
-        let damping = SATURATION * (1.0 + LENGTH_WEIGHT * (length / usual - 1.0));
-        let of_hit = |&(uses, term): &(usize, usize)| {
-            ((all + 1.0) / (users[term] + 0.5)).ln() * uses as f64 * (SATURATION + 1.0) / (uses as f64 + damping)
+/// By test, its chance of failing first. An edit stands for its whole methods, as lines move between commits.
+pub fn coverage<'a>(
+    model: &'a dyn Model,
+    evidence: &'a Evidence,
+    ties: &'a Ties,
+) -> impl Fn(&[(usize, &str)]) -> Vec<f64> {
+    let (program, forecast) = (&evidence.program, model.read(evidence, ties));
+    let by_method = program.statements().map(|(node, ..)| (program.method_of(node) as usize, node)).into_group_map();
+    move |changed_with_words| {
+        let edit = |(method, words): &(usize, &str)| {
+            Some(Edit { nodes: by_method.get(method)?.clone(), tokens: (*words).into(), ..Edit::default() })
         };
-        hits.iter().map(of_hit).fold(0.0, |sum, own| sum + own)
-    };
-    counted.iter().map(score).collect()
+        let mut chances = vec![0.0; evidence.tests];
+        if let Answer::Forecast(forecast) =
+            forecast(Some(&Diff::new(changed_with_words.iter().filter_map(edit).collect())))
+        {
+            for pick in ExpectedGain::PER_SECOND.picks(&forecast, evidence, ties) {
+                chances[pick.test as usize] = pick.gain;
+            }
+        }
+        chances
+    }
 }
 
-/// The best chance for its time first. The weights are set by hand.
-pub fn order(tests: &[Signals], ties: &Ties) -> Order {
-    let shares = |weight: &dyn Fn(&Signals) -> f64| {
-        let total: f64 = tests.iter().map(weight).sum();
-        tests.iter().map(|test| if total > 0.0 { weight(test) / total } else { 0.0 }).collect_vec()
-    };
-    // Cases of one function tend to fail together, and the best matches are far likelier than fair ones.
-    let novelty = |test: &Signals| 1.0 / f64::from(test.twins + 1);
-    let words = shares(&|test| test.words.powi(3) * novelty(test));
-    let (edited, covered) = (shares(&|test| f64::from(test.is_edited) * novelty(test)), shares(&|test| test.coverage));
-    let by_coverage = if covered.iter().any(|&share| share > 0.0) { COVERED } else { 0.0 };
-    let timed = tests.iter().filter_map(|test| test.seconds).sorted_by(f64::total_cmp).collect_vec();
-    let usual_seconds = timed.get(timed.len() / 2).copied().unwrap_or(0.0);
-    let worth = |(at, test): (usize, &Signals)| {
-        let by_change = by_coverage * covered[at] + (1.0 - by_coverage) * words[at];
-        let chance = by_change / 2.0 + AGAIN * test.failures + EDITED * edited[at] + UNFORESEEN / tests.len() as f64;
-        chance / (test.seconds.unwrap_or(usual_seconds).max(0.0) + OVERHEAD_SECONDS)
-    };
-    ties.highest_first((0..).zip(tests.iter().enumerate().map(worth)))
+impl Blend {
+    /// How well each text, given in parts, matches the query.
+    pub fn matches(self, query: &str, texts: &[&[&str]]) -> Vec<f64> {
+        Lexicon::of_terms_in(&[query], texts, true).bm25(query, self.length_weight)
+    }
+
+    /// The best chance for its time first.
+    pub fn order(self, tests: &[Signals], ties: &Ties) -> Order {
+        // Each signal has a fixed chance to share out; weights that add up to less than `least` leave some of it.
+        let shares = |least: f64, weight: &dyn Fn(&Signals) -> f64| {
+            let weights = tests.iter().map(weight).collect_vec();
+            let total = weights.iter().sum::<f64>().max(least);
+            weights.into_iter().map(|own| if total > 0.0 { own / total } else { 0.0 }).collect_vec()
+        };
+        // Cases of one function tend to fail together.
+        let novelty = |test: &Signals| 1.0 / (f64::from(test.twins) + 1.0);
+        let words = shares(0.0, &|test| test.words.powf(self.sharpness) * novelty(test));
+        let edited = shares(0.0, &|test| f64::from(test.is_edited) * novelty(test));
+        let (covered, failed) =
+            (shares(0.0, &|test| test.coverage), shares(1.0, &|test| test.failures * novelty(test)));
+        let by_coverage = if covered.iter().any(|&share| share > 0.0) { self.covered } else { 0.0 };
+        let usual_seconds = median(tests.iter().filter_map(|test| test.seconds)).unwrap_or(0.0);
+        let worth = |(at, test): (usize, &Signals)| {
+            let by_change = by_coverage * covered[at] + (1.0 - by_coverage) * words[at];
+            let chance =
+                by_change / 2.0 + self.again * failed[at] + EDITED * edited[at] + UNFORESEEN / tests.len() as f64;
+            chance / (test.seconds.unwrap_or(usual_seconds).max(0.0) + OVERHEAD_SECONDS)
+        };
+        ties.highest_first((0..).zip(tests.iter().enumerate().map(worth)))
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_whole_name_beats_its_scattered_words() {
-        let scores = matches("NoAppException", &[["no app", "exception"], ["raises", "NoAppException"], ["other", ""]]);
-        assert!(scores[1] > scores[0] && scores[2] == 0.0, "{scores:?}");
-        // One use in a text of usual length scores its rarity: ln(3 / 1.5).
-        assert!((matches("tax", &[["tax", ""], ["fee", ""]])[0] - 2_f64.ln()).abs() < 1e-12);
-    }
 
     #[test]
     fn each_signal_moves_a_test_forward() {
@@ -110,7 +122,10 @@ mod tests {
             Signals { is_edited: true, ..plain },
             Signals { seconds: Some(0.5), ..plain },
         ] {
-            assert_eq!(order(&[Signals { twins: 1, ..plain }, plain, favoured], &Ties::suite_order(3, 0)), [2, 1, 0]);
+            assert_eq!(
+                Blend::default().order(&[Signals { twins: 1, ..plain }, plain, favoured], &Ties::suite_order(3, 0)),
+                [2, 1, 0]
+            );
         }
     }
 }

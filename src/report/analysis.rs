@@ -66,6 +66,11 @@ impl<'a> Arena<'a> {
         self.metric(method, Metric::Apfd)
     }
 
+    /// Whether a test has failed once tests have run for that long.
+    pub fn fails_within(&self, method: &str, seconds: f64) -> Series<'a> {
+        self.series(method, |row| Some(f64::from(row.get(Metric::FirstFailureSeconds)? <= seconds)))
+    }
+
     /// Ranking time plus test time up to the first failure.
     pub fn cost(&self, method: &str) -> Series<'a> {
         self.series(method, |row| Some(row.get(Metric::RankSeconds)? + row.get(Metric::FirstFailureSeconds)?))

@@ -91,6 +91,8 @@ pub enum TableKind {
     References,
     Leaderboard,
     Projects,
+    Immediacy,
+    Changes,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -108,6 +110,7 @@ pub enum FigureKind {
     CriticalDifference,
     Tradeoff,
     Leads,
+    Immediacy,
 }
 
 /// A method's name, then those of its two ablations.

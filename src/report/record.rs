@@ -15,7 +15,7 @@ use crate::files;
 use crate::formats::scores::{EpisodeName, FIRST_METRICS, METRICS};
 use crate::formats::speeds;
 
-pub const FORMAT_VERSION: u32 = 4;
+pub const FORMAT_VERSION: u32 = 5;
 pub const MANIFEST: &str = "manifest.json";
 const EXHIBITS: &str = "exhibits.json";
 
@@ -151,8 +151,21 @@ pub struct SubjectRecord {
     #[serde(default)]
     pub undetected: usize,
     pub episodes: BTreeMap<String, usize>,
+    /// The ids of its episodes, by the kind of change.
+    #[serde(default)]
+    pub groups: BTreeMap<Group, Vec<String>>,
     pub suite_seconds: Option<f64>,
     pub mutation_seconds: Option<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Group {
+    Small,
+    Medium,
+    Large,
+    GenericWords,
+    OtherNames,
 }
 
 impl SubjectRecord {

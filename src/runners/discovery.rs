@@ -50,7 +50,7 @@ impl Runner {
         };
         match self {
             Self::Pytest => function.name.starts_with("test"),
-            Self::Nextest => marks("#[").any(|mark| mark.contains("test")),
+            Self::Nextest => marks("#[").any(|mark| mark.contains("test")) && !marks("#[").contains("ignore"),
             Self::Maven | Self::Gradle => {
                 function.name.starts_with("test") || marks("@").any(|mark| mark.contains("Test"))
             }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use crate::files;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Outcome {
     Skipped,
     Passed,

@@ -14,6 +14,7 @@ RUN = Path(__file__).parent.parent
 ROOT = os.environ.get("FIRSTFAIL_ROOT", ".")
 OWN_ORDER_OPTIONS = {"failedfirst": "--ff", "newfirst": "--nf", "stepwise": "--sw"}
 OWN_ORDER_MARKS = {"order", "run", "dependency", "depends"}
+SHARED_SCOPES = (("package", pytest.Package), ("module", pytest.Module), ("class", pytest.Class))
 
 
 def pytest_configure(config: Any) -> None:
@@ -29,9 +30,11 @@ def kin(test: str) -> Iterator[str]:
 
 def shared_scope(item: Any) -> Any:
     """The node whose fixtures would be set up again if its tests were parted."""
-    fixtures = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
+    fixtures = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", None)
+    if not fixtures:
+        return item
     scopes = {definitions[-1].scope for definitions in fixtures.values() if definitions}
-    for scope, kind in (("package", pytest.Package), ("module", pytest.Module), ("class", pytest.Class)):
+    for scope, kind in SHARED_SCOPES:
         if scope in scopes:
             return item.getparent(kind) or item
     return item
@@ -57,11 +60,13 @@ class Follower:
         file, separator, rest = nodeid.partition("::")
         if file not in self.files:
             self.files[file] = os.path.relpath(os.path.join(self.folder, file), ROOT).replace(os.sep, "/")
-        return re.sub(r"[\t\r\n]", " ", self.files[file] + separator + rest)
+        test = self.files[file] + separator + rest
+        return test if test.isprintable() else re.sub(r"[\t\r\n]", " ", test)
 
     def own_order(self, items: list[Any]) -> str | None:
         flags = [flag for option, flag in OWN_ORDER_OPTIONS.items() if self.config.getoption(option, False)]
-        marks = {mark.name for item in items for mark in item.iter_markers()} & OWN_ORDER_MARKS
+        marks = {mark.name for parent in {item.parent for item in items} for mark in parent.iter_markers()}
+        marks = (marks | {mark.name for item in items for mark in item.own_markers}) & OWN_ORDER_MARKS
         return next(iter(flags + [f"The mark `{name}`" for name in sorted(marks)]), None)
 
     def ordered(self, items: list[Any]) -> list[Any]:
@@ -77,10 +82,11 @@ class Follower:
                 ranks.setdefault(test, next((ranks[name] for name in kin(test) if name in ranks), -1))
         own = [ranks[test] for test in ids]
         scopes = [shared_scope(item) for item in items]
-        best: dict[int, tuple[int, int]] = {}
-        for at in sorted(range(len(items)), key=own.__getitem__):
-            best.setdefault(id(scopes[at]), (own[at], at))
-        return [items[at] for at in sorted(range(len(items)), key=lambda at: (best[id(scopes[at])], own[at]))]
+        by_rank = sorted(range(len(items)), key=own.__getitem__)
+        best: dict[int, int] = {}
+        for place, at in enumerate(by_rank):
+            best.setdefault(id(scopes[at]), place)
+        return [items[at] for at in sorted(by_rank, key=lambda at: best[id(scopes[at])])]
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> Iterator[None]:

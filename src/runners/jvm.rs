@@ -16,7 +16,8 @@ static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/runners/jvm");
 const AGENT: &str = "firstfail-agent.jar";
 
 pub fn maven(launch: &Launch) -> Result<Command> {
-    let (agent, folder) = (place_agent(launch)?, launch.folder.path());
+    place_agent(launch)?;
+    let (agent, folder) = (launch.path(AGENT), launch.folder.path());
     ensure!(
         !folder.to_string_lossy().contains([' ', '=', ',']),
         "MAVEN_OPTS cannot name {}; set TMPDIR to a folder with no space, comma or `=` in its path",
@@ -30,8 +31,7 @@ pub fn maven(launch: &Launch) -> Result<Command> {
 }
 
 pub fn gradle(launch: &Launch) -> Result<Command> {
-    place_agent(launch)?;
-    let script = sources(launch)?.join("init.gradle");
+    let script = place_agent(launch)?.join("init.gradle");
     let mut command = launch.with_words(launch.named_at, &["--init-script".as_ref(), script.as_ref()]);
     command.env("FIRSTFAIL_RUN", launch.folder.path());
     Ok(command)
@@ -47,9 +47,11 @@ fn sources(launch: &Launch) -> Result<PathBuf> {
     Ok(folder)
 }
 
+/// Copies it into the run's folder, and gives that of its sources.
 fn place_agent(launch: &Launch) -> Result<PathBuf> {
-    files::write(&launch.path(AGENT), files::read(&sources(launch)?.join(AGENT))?)?;
-    Ok(launch.path(AGENT))
+    let sources = sources(launch)?;
+    files::write(&launch.path(AGENT), files::read(&sources.join(AGENT))?)?;
+    Ok(sources)
 }
 
 fn compile(folder: &Path) -> Result<()> {

@@ -11,7 +11,7 @@ mod pytest;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, ExitStatus};
 use std::time::SystemTime;
 
 use anyhow::{Context, Result};
@@ -105,6 +105,21 @@ impl<'a> Launch<'a> {
 
     pub fn is_stopped(&self) -> bool {
         self.path("stop").exists()
+    }
+
+    /// Two runners end with an error when they are stopped.
+    pub fn is_ended_by_stop(&self, status: ExitStatus) -> bool {
+        self.is_stopped()
+            && matches!((self.runner, status.code()), (Runner::Pytest, Some(2)) | (Runner::Nextest, Some(100) | None))
+    }
+
+    /// The tests that it left out by ending early. nextest tells no plan, so those `found` in the sources stand in.
+    pub fn not_run<'e>(&self, events: &'e Events, found: &'e [String]) -> Vec<&'e str> {
+        let expected = match self.runner {
+            Runner::Nextest if self.is_stopped() || (events.has_failure() && nextest::may_fail_fast(self)) => found,
+            _ => &events.planned,
+        };
+        events.not_run(expected.iter().map(String::as_str))
     }
 
     pub fn events(&self) -> Result<Events> {

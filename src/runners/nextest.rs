@@ -37,6 +37,11 @@ pub fn command(launch: &Launch, order: &[&str]) -> Result<Command> {
     Ok(launch.with_words(run_at, &["--tool-config-file".as_ref(), &*config].into_iter().chain(fail_fast).collect_vec()))
 }
 
+/// It does so by default, and its report does not say.
+pub fn may_fail_fast(launch: &Launch) -> bool {
+    !launch.words.iter().any(|word| ["--no-fail-fast", "--nff", "--max-fail=all"].iter().any(|flag| word == flag))
+}
+
 /// The first tests have a priority each, and the rest share the negative ones.
 fn buckets<'a>(order: &'a [&'a str]) -> impl Iterator<Item = (i32, &'a [&'a str])> {
     let (first, rest) = order.split_at(order.len().min(HIGHEST as usize));

@@ -23,6 +23,7 @@ pub fn make(item: &Request, run: &Run) -> Drawn {
         FigureKind::CriticalDifference => contest::critical_difference(item, run),
         FigureKind::Tradeoff => contest::tradeoff(item, run),
         FigureKind::Leads => contest::leads(item, run),
+        FigureKind::Immediacy => scores::immediacy(item, run),
         FigureKind::Training => models::training(item, run),
         FigureKind::Orders => models::orders(item, run),
         FigureKind::Embeddings => models::embeddings(item, run),

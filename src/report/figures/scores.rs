@@ -8,6 +8,7 @@ use crate::formats::scores::Metric;
 use crate::report::Run;
 use crate::report::analysis::{Arena, SIGNIFICANCE};
 use crate::report::charts::{Bar, Bars, Boxes, Chart};
+use crate::report::contest::Contest;
 use crate::report::outline::with_ablations;
 use crate::report::tables::against_best;
 
@@ -71,6 +72,17 @@ pub fn cost(item: &Request, run: &Run) -> Drawn {
             item.setting()
         ),
     ))
+}
+
+pub fn immediacy(item: &Request, run: &Run) -> Drawn {
+    let contest = Contest::of(item, run);
+    let bar = |method: &str, seconds: f64| {
+        let value = contest.arena.fails_within(method, seconds).percent()?;
+        Some(Bar { value, text: format!("{:.0}", value.mean), paper: None })
+    };
+    let rows = contest.standings.iter().map(|(method, _)| (method.clone(), vec![bar(method, 0.1), bar(method, 1.0)]));
+    let chart = bars("Chance of a failure (%)", &["within 0.1 s", "within 1 s"], rows.collect(), None)?;
+    Some((chart, format!("{} {WHISKERS}", contest.scope)))
 }
 
 pub fn boxplots(item: &Request, run: &Run) -> Drawn {

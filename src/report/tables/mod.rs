@@ -4,6 +4,7 @@ mod agreement;
 mod comparison;
 mod details;
 mod leaderboard;
+mod lexical;
 mod paper;
 
 use super::Run;
@@ -30,6 +31,8 @@ pub fn make(item: &Request, run: &Run) -> Table {
         TableKind::Subjects => details::subjects(run),
         TableKind::Leaderboard => leaderboard::leaderboard(item, run),
         TableKind::Projects => leaderboard::projects(item, run),
+        TableKind::Immediacy => lexical::immediacy(item, run),
+        TableKind::Changes => lexical::changes(item, run),
         TableKind::Agreement => agreement::summary(run),
         TableKind::Misses => agreement::each(run, true),
         TableKind::References => agreement::each(run, false),

@@ -65,6 +65,8 @@ class Suite:
         self.diff: list[list[int]] = []
         # "diff" and "tokens": the words of each of those edits.
         self.diff_tokens: list[str] = []
+        # The same, with every use of a name kept whole.
+        self.diff_names: list[str] = []
         # "history": the earlier CI cycles, oldest first, each a list of {"test", "seconds", "failed"}.
         self.past: list[list[Message]] = []
         # The folder that `train` fills, and `order` reads.
@@ -147,6 +149,7 @@ def serve(
                 # Afresh for each order, which `order` may then change as it likes.
                 suite.tests, suite.diff = request["tests"] or list(range(count)), request["diff"] or []
                 suite.diff_tokens = request["tokens"] or []
+                suite.diff_names = request.get("names") or []
                 random.seed(f"{suite.seed} {len(suite.past)}")
                 answer["order"] = _numbers(order(suite))
         except Exception as error:  # noqa: BLE001

@@ -1,0 +1,81 @@
+//! `firstfail-test`: the order of `firstfail test`, made from a study's evidence.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+use indexmap::IndexSet;
+use itertools::Itertools;
+
+use super::lexicon::{self, Lexicon};
+use super::method::{Approach, Model, Reader, Rule};
+use super::model_file::ModelFile;
+use super::parameters::Parameters;
+use super::signals::{self, Blend, LATEST, Signals};
+use super::{Order, Ties};
+use crate::episode::{Diff, Evidence};
+
+struct WorkingTree {
+    blend: Blend,
+    durations: bool,
+    history: bool,
+    /// With coverage.
+    model: Option<Box<dyn Model>>,
+}
+
+pub fn build(parameters: &mut Parameters) -> Result<Approach> {
+    let usual = Blend::default();
+    let blend = Blend {
+        length_weight: parameters.real("length_weight", usual.length_weight, 0.0..=1.0)?,
+        sharpness: parameters.real("sharpness", usual.sharpness, 0.1..=20.0)?,
+        covered: parameters.real("covered", usual.covered, 0.0..=1.0)?,
+        again: parameters.real("again", usual.again, 0.0..=1.0)?,
+    };
+    let (durations, history) = (parameters.flag("durations", true)?, parameters.flag("failures", true)?);
+    let model = parameters.flag("coverage", true)?.then(|| ModelFile::pretrained().model(true));
+    Ok(Approach::Ruled(Box::new(WorkingTree { blend, durations, history, model })))
+}
+
+impl Rule for WorkingTree {
+    fn reads_diff(&self) -> bool {
+        true
+    }
+
+    fn is_pretrained(&self) -> bool {
+        self.model.is_some()
+    }
+
+    fn read<'a>(&'a self, evidence: &'a Evidence, ties: &'a Ties) -> Reader<'a, Order> {
+        // Tests with one text are the cases of one function, which its source has once.
+        let mut functions = IndexSet::new();
+        let function_of = evidence.names.iter().map(|names| functions.insert_full(names.as_str()).0).collect_vec();
+        let lexicon = Lexicon::new(&functions.into_iter().collect_vec(), true);
+        let (mut known, mut cases) = (vec![Signals::default(); evidence.tests], HashMap::new());
+        for test in evidence.all_tests().filter(|_| self.durations).sorted_by_key(|&test| ties.of(test)) {
+            let own = &mut known[test as usize];
+            own.twins = *cases.entry(function_of[test as usize]).and_modify(|count| *count += 1).or_insert(0);
+            own.seconds = evidence.seconds.as_ref().map(|seconds| seconds[test as usize]);
+        }
+        let model = self.model.as_deref().filter(|_| evidence.coverage.is_some());
+        let coverage = model.map(|model| signals::coverage(model, evidence, ties));
+        Box::new(move |diff| {
+            let Some(diff) = diff else { return Vec::new() };
+            let (mut tests, words) =
+                (known.clone(), lexicon.bm25(&lexicon::query(evidence, diff), self.blend.length_weight));
+            tests.iter_mut().zip(&function_of).for_each(|(test, &function)| test.words = words[function]);
+            let chances = coverage.iter().flat_map(|chances| chances(&changed_methods(evidence, diff)));
+            tests.iter_mut().zip(chances).for_each(|(test, chance)| test.coverage = chance);
+            for (age, failed) in diff.earlier_failures().iter().rev().enumerate().filter(|_| self.history) {
+                let weight = LATEST * (1.0 - LATEST).powi(age as i32);
+                failed.iter().for_each(|&test| tests[test as usize].failures += weight);
+            }
+            self.blend.order(&tests, ties)
+        })
+    }
+}
+
+fn changed_methods<'a>(evidence: &Evidence, diff: &'a Diff) -> Vec<(usize, &'a str)> {
+    let of_edit = |edit: &'a crate::episode::Edit| {
+        evidence.methods_of(&edit.nodes).into_iter().map(|method| (method, edit.tokens.as_str()))
+    };
+    diff.edits().iter().flat_map(of_edit).collect()
+}
