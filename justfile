@@ -31,9 +31,14 @@ benchmark study="experiments/scheduled.toml" state="out/state" *flags:
 data +names:
     {{ firstfail }} data get "$@"
 
-# Measure a Java project
+# Measure a Java or Python project
 collect source *flags:
     {{ firstfail }} collect "$@"
+
+# Measure `firstfail test` beside plain pytest: overhead or gain
+bench-test which:
+    cargo build --release
+    FIRSTFAIL="'$PWD/target/release/firstfail'" python3 benches/test_command.py "$1"
 
 # The tests that need Rust alone
 test *filter:

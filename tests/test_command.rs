@@ -125,6 +125,29 @@ fn pytest_follows_the_change_and_then_the_failure() {
 }
 
 #[test]
+#[ignore = "needs git, pytest and PyPI"]
+fn collected_coverage_finds_a_test_that_shares_no_word_with_the_change() {
+    let project = Checkout::of("pytest-project");
+    write(
+        &project.root(),
+        "shop.py",
+        &(read(&project.root(), "shop.py") + "\n\ndef gross():\n    return base()\n\n\ndef base():\n    return 7\n"),
+    );
+    write(&project.root(), "tests/test_zoo.py", "import shop\n\n\ndef test_far():\n    assert shop.gross() == 7\n");
+    project.commit();
+    project.edit(("shop.py", "return 7", "return 8"));
+    assert!(project.test(1, &format!("--state ../unused -- {PYTEST}")).contains("test 7 of 7"));
+    project.git("stash -q");
+    common::succeeds(
+        &project.root(),
+        &["collect", ".", "--out", ".git/firstfail/subject", "--work", "../work", "--mutants", "0", "--repeats", "1"],
+    );
+    project.git("stash pop -q");
+    let text = project.test(1, &format!("-- {PYTEST}"));
+    assert!(text.contains(", coverage") && text.contains("test 1 of 7"), "{text}");
+}
+
+#[test]
 #[ignore = "needs git and pytest"]
 fn new_and_renamed_tests_run_once_and_first() {
     let project = Checkout::of("pytest-project");
@@ -214,6 +237,9 @@ fn nextest_follows_the_change_and_keeps_to_a_budget() {
         let text = project.test(1, "-- cargo nextest run -j1 --profile ci --no-fail-fast");
         let order = project.reported("target/nextest/ci/own.xml");
         assert!(order.len() == 4 && order[0] == first && text.contains("test 1 of 4"), "{order:?} {text}");
+        let filtered = project.test(1, "-- cargo nextest run --no-fail-fast -E not(test(waits))");
+        assert!(!filtered.contains("stopped early"), "{filtered}");
+        assert_eq!(common::json(&project.root(), &["replay"])[0]["runs"], 2);
         project.git("checkout -q .");
         std::fs::remove_dir_all(project.root().join(".git/firstfail")).unwrap();
     }

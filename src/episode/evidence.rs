@@ -21,8 +21,8 @@ pub struct Evidence {
     pub kills: Option<Arc<Kills>>,
     /// By test: the words of its identifiers, which have no digits.
     pub tokens: Arc<[String]>,
-    /// By test: every use of a name in it, whole; or its words, where only those are known.
-    pub names: Arc<[String]>,
+    /// By test: every use of a name in it, whole, where more than its words are known.
+    pub names: Option<Arc<[String]>>,
     /// By test: its class or module, less any digits. Empty where its id names none.
     pub test_classes: Arc<[String]>,
     /// A user's own columns.
@@ -96,6 +96,10 @@ impl Evidence {
             mutants: self.kills.is_some(),
             changes: self.has_dated_changes,
         }
+    }
+
+    pub fn names_or_words(&self) -> &[String] {
+        self.names.as_ref().unwrap_or(&self.tokens)
     }
 
     /// The filled cells of its coverage and kill matrices.

@@ -79,8 +79,8 @@ impl Project {
             tokens: tests.iter().map(|test| test.tokens.clone()).collect(),
             names: tests
                 .iter()
-                .map(|test| if test.names.is_empty() { &test.tokens } else { &test.names }.clone())
-                .collect(),
+                .any(|test| !test.names.is_empty())
+                .then(|| tests.iter().map(|test| test.names.clone()).collect()),
             test_classes: tests.iter().map(|test| class_of(&test.id)).collect(),
             features: features.into(),
             past_defects: manifest.past_defects,

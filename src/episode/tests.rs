@@ -114,3 +114,26 @@ fn versions_of_one_family_with_a_fault_each_are_divided_for_validation() {
     let training = Training::new(&versions.each_ref(), Ablation::default(), false, 1).unwrap();
     assert_eq!((training.examples.len(), training.validation.len()), (6, 2));
 }
+
+/// Its faults are seeded in a series of changes, two in each.
+fn series() -> Subject {
+    let mut subject = Sample::named("a").subject();
+    for (number, edit) in (0..).zip(&mut subject.edits) {
+        (edit.change, edit.whole_diff) = (Some(number / 2), !edit.failing.is_empty());
+    }
+    subject
+}
+
+#[test]
+fn a_fault_in_a_series_sees_the_failures_of_earlier_changes_alone() {
+    let (subject, mut altered) = (series(), series());
+    altered.edits.iter_mut().skip(10).filter(|edit| edit.whole_diff).for_each(|edit| edit.failing = vec![7]);
+    let earlier = subject.edits[..10].iter().map(|edit| edit.failing.clone()).collect_vec();
+    for (subject, (setting, edits)) in
+        [subject, altered].into_iter().cartesian_product([(Setting::CHANGE, 1), (Setting::Change(20), 20)])
+    {
+        let episodes = Project::new(subject, Cut::default()).episodes("planted", setting);
+        let diff = episodes.into_iter().flatten().find(|episode| episode.id == "e11").unwrap().diff.unwrap();
+        assert_eq!((diff.earlier_failures(), diff.edits().len()), (&earlier[..], edits));
+    }
+}

@@ -56,7 +56,7 @@ impl Training {
                 .pools
                 .iter()
                 .filter(|pool| !(ablation.no_mutation && pool.dataset == MUTANTS))
-                .cloned()
+                .map(taught)
                 .collect(),
         };
         let has_faults = |example: &Example| example.outcomes().next().is_some();
@@ -81,6 +81,16 @@ impl Training {
         validation.retain(has_faults);
         (!examples.is_empty() && !validation.is_empty()).then_some(Self { examples, validation, knows_change, seed })
     }
+}
+
+/// The harmless edits of a series are its faults' own changes, less the faults. They would teach that a whole change
+/// is the mark of a harmless one.
+fn taught(pool: &Pool) -> Pool {
+    let mut pool = pool.clone();
+    if pool.faults.iter().any(|fault| fault.change.is_some()) {
+        pool.harmless.clear();
+    }
+    pool
 }
 
 /// With one family to learn from, a quarter of its faults stand in for another.

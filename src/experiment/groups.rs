@@ -7,7 +7,7 @@ use crate::formats::tokens;
 use crate::prioritize::lexicon::{self, Lexicon};
 use crate::report::record::Group;
 
-/// Shares of the tests: the most that use a distinctive name, and the fewest that use a generic word.
+/// Shares of the test functions: the most that use a distinctive name, and the fewest that use a generic word.
 const DISTINCTIVE: f64 = 0.02;
 const GENERIC: f64 = 0.05;
 
@@ -15,7 +15,7 @@ const GENERIC: f64 = 0.05;
 pub fn of(project: &Project) -> BTreeMap<Group, Vec<String>> {
     let (mut groups, mut lexicon) = (BTreeMap::<_, Vec<_>>::new(), None);
     for fault in project.pools.iter().flat_map(|pool| &pool.faults).filter(|fault| fault.change.is_some()) {
-        let lexicon = lexicon.get_or_insert_with(|| Lexicon::of_tests(&project.evidence, true));
+        let lexicon = lexicon.get_or_insert_with(|| Lexicon::of_tests(&project.evidence, true).0);
         let size = match fault.edit.nodes.len() {
             0..=3 => Group::Small,
             4..=12 => Group::Medium,

@@ -20,12 +20,13 @@ fn every_tuned_method_had_eight_trials_and_has_the_values_of_its_best() {
         (catalogue::tuned().unwrap(), sources::read("bundled:configs/methods/rivals.toml".as_ref()).unwrap());
     methods.extend(&rivals.parse::<RawPart>().unwrap().methods, &rivals).unwrap();
     let papers = ["gcn", "gat", "sage", "lstm", "rl"];
-    let contests: [(&str, Setting, Metric, &[&str]); 6] = [
+    let contests: [(&str, Setting, Metric, &[&str]); 7] = [
         ("tuning", Setting::Blind, Metric::Apfd, &papers),
         ("tuning", Setting::CHANGE, Metric::Apfd, &papers),
         ("tuning-leaderboard", Setting::Blind, Metric::Apfd, &["firstfail", "mlp", "boosted-trees", "genetic"]),
         ("tuning-leaderboard", Setting::CHANGE, Metric::Apfd, &["bm25"]),
         ("tuning-leaderboard", Setting::CHANGE, Metric::Apfdc, &["firstfail", "mlp", "boosted-trees", "gat-per-cost"]),
+        ("tuning-lexical", Setting::CHANGE, Metric::Apfdc, &["firstfail-test"]),
         ("tuning-leaderboard", Setting::History, Metric::Apfd, &["firstfail", "deeporder", "lstm", "rl", "decay"]),
     ];
     for (run, setting, metric, names) in contests {
@@ -46,7 +47,9 @@ fn every_tuned_method_had_eight_trials_and_has_the_values_of_its_best() {
             let best = own.iter().max_set_by(|a, b| a.1.total_cmp(&b.1));
             let is_ours = |trial: &str| {
                 let mut recorded = record.methods.iter().filter(|method| method.name == trial);
-                recorded.any(|method| method.parameters == ours.parameters)
+                // A parameter that came after the trials is not in their record.
+                recorded
+                    .any(|method| method.parameters.iter().all(|(key, value)| ours.parameters.get(key) == Some(value)))
             };
             assert!(best.iter().any(|trial| is_ours(trial.0)), "{name} {setting}: {best:?}");
         }

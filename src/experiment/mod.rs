@@ -17,6 +17,8 @@ mod groups;
 mod imported_tests;
 #[cfg(test)]
 mod leaderboard_tests;
+#[cfg(test)]
+mod lexical_tests;
 mod member;
 mod outline;
 mod outsider;

@@ -104,7 +104,7 @@ impl Parcel {
                     each_test(),
                     text("tokens", words),
                     text("class", classes),
-                    text("names", numbering.arrange(&evidence.names)),
+                    text("names", numbering.arrange(evidence.names_or_words())),
                 ],
             ));
         }

@@ -32,13 +32,13 @@ impl Rule for Lexical {
     }
 
     fn read<'a>(&'a self, evidence: &'a Evidence, ties: &'a Ties) -> Reader<'a, Order> {
-        let lexicon = Lexicon::of_tests(evidence, self.whole_names);
+        let (lexicon, text_of) = Lexicon::of_tests(evidence, self.whole_names);
         let norms = if self.length_weight.is_none() { lexicon.norms() } else { Vec::new() };
         Box::new(move |diff| {
             let query = diff.map(|diff| lexicon::query(evidence, diff)).unwrap_or_default();
             let scores =
                 self.length_weight.map_or_else(|| lexicon.tf_idf(&query, &norms), |own| lexicon.bm25(&query, own));
-            ties.highest_first((0..).zip(scores).filter(|scored| scored.1 > 0.0))
+            ties.highest_first((0..).zip(text_of.iter().map(|&text| scores[text])).filter(|scored| scored.1 > 0.0))
         })
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use indexmap::IndexSet;
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -34,8 +35,14 @@ impl Lexicon {
         Self::of_terms_in(texts, &texts.iter().map(std::slice::from_ref).collect_vec(), whole_names)
     }
 
-    pub fn of_tests(evidence: &Evidence, whole_names: bool) -> Self {
-        Self::new(&evidence.names.iter().map(String::as_str).collect_vec(), whole_names)
+    /// With each test's text. Tests with the same names are the cases of one function, which counts once.
+    pub fn of_tests(evidence: &Evidence, whole_names: bool) -> (Self, Vec<usize>) {
+        let (all, mut distinct) = (evidence.names_or_words().iter().map(String::as_str), IndexSet::new());
+        if evidence.names.is_none() {
+            return (Self::new(&all.collect_vec(), whole_names), (0..evidence.tests).collect());
+        }
+        let text_of = all.map(|names| distinct.insert_full(names).0).collect();
+        (Self::new(&distinct.into_iter().collect_vec(), whole_names), text_of)
     }
 
     /// Knows only the terms of `wanted`, which is quicker, and enough for BM25 with that query. A text comes in parts.

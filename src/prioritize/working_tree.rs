@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 
 use anyhow::Result;
-use indexmap::IndexSet;
 use itertools::Itertools;
 
 use super::lexicon::{self, Lexicon};
@@ -45,10 +44,8 @@ impl Rule for WorkingTree {
     }
 
     fn read<'a>(&'a self, evidence: &'a Evidence, ties: &'a Ties) -> Reader<'a, Order> {
-        // Tests with one text are the cases of one function, which its source has once.
-        let mut functions = IndexSet::new();
-        let function_of = evidence.names.iter().map(|names| functions.insert_full(names.as_str()).0).collect_vec();
-        let lexicon = Lexicon::new(&functions.into_iter().collect_vec(), true);
+        let (lexicon, function_of) = Lexicon::of_tests(evidence, true);
+        let sizes = function_of.iter().copied().counts();
         let (mut known, mut cases) = (vec![Signals::default(); evidence.tests], HashMap::new());
         for test in evidence.all_tests().filter(|_| self.durations).sorted_by_key(|&test| ties.of(test)) {
             let own = &mut known[test as usize];
@@ -62,8 +59,14 @@ impl Rule for WorkingTree {
             let (mut tests, words) =
                 (known.clone(), lexicon.bm25(&lexicon::query(evidence, diff), self.blend.length_weight));
             tests.iter_mut().zip(&function_of).for_each(|(test, &function)| test.words = words[function]);
-            let chances = coverage.iter().flat_map(|chances| chances(&changed_methods(evidence, diff)));
-            tests.iter_mut().zip(chances).for_each(|(test, chance)| test.coverage = chance);
+            if let Some(chances) = &coverage {
+                // A working tree's subject may be old, so it speaks of functions and not of their cases.
+                let sums = function_of.iter().zip(chances(&changed_methods(evidence, diff))).into_grouping_map().sum();
+                tests
+                    .iter_mut()
+                    .zip(&function_of)
+                    .for_each(|(test, own)| test.coverage = sums[own] / sizes[own] as f64);
+            }
             for (age, failed) in diff.earlier_failures().iter().rev().enumerate().filter(|_| self.history) {
                 let weight = LATEST * (1.0 - LATEST).powi(age as i32);
                 failed.iter().for_each(|&test| tests[test as usize].failures += weight);
@@ -73,9 +76,10 @@ impl Rule for WorkingTree {
     }
 }
 
+/// Code outside functions has no name to be found by.
 fn changed_methods<'a>(evidence: &Evidence, diff: &'a Diff) -> Vec<(usize, &'a str)> {
     let of_edit = |edit: &'a crate::episode::Edit| {
         evidence.methods_of(&edit.nodes).into_iter().map(|method| (method, edit.tokens.as_str()))
     };
-    diff.edits().iter().flat_map(of_edit).collect()
+    diff.edits().iter().flat_map(of_edit).filter(|own| !evidence.program.methods[own.0].name().is_empty()).collect()
 }

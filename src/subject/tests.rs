@@ -7,6 +7,8 @@ fn saved() -> (tempfile::TempDir, Subject) {
     let (folder, mut subject) = (tempfile::tempdir().unwrap(), Sample::named("a").subject());
     subject.mutants.as_mut().unwrap()[0].killers = None;
     subject.tests[0].id = "a, \"quoted\" náme".into();
+    (subject.tests[1].names, subject.edits[1].names, subject.edits[1].change) =
+        ("a_b a_b".into(), "NoApp".into(), Some(3));
     store::save(&subject, folder.path()).unwrap();
     (folder, subject)
 }
@@ -17,6 +19,17 @@ fn a_subject_comes_back_as_it_was_saved() {
     let loaded = store::load(folder.path()).unwrap();
     assert!(
         Subject { manifest: Manifest::default(), ..loaded } == Subject { manifest: Manifest::default(), ..subject }
+    );
+}
+
+#[test]
+fn a_subject_of_format_2_opens_whole() {
+    let subject =
+        store::load(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/subject-format-2").as_ref()).unwrap();
+    assert_eq!((subject.manifest.format_version, subject.seconds), (2, Some(vec![1.0, 2.0])));
+    assert_eq!(
+        (&subject.edits[0].failing[..], subject.edits[0].change, subject.tests[1].id.as_str()),
+        (&[1][..], None, "b")
     );
 }
 
@@ -60,7 +73,7 @@ fn the_bundle_is_large_enough_small_enough_and_credited() {
     };
     assert!(subjects.len() >= 8 && total(&|subject| subject.tests.len()) >= 5000);
     assert!(total(&|subject| subject.mutants.iter().flatten().count()) >= 10_000);
-    assert!(faults("reverted") >= 200 && faults("sstubs") >= 400);
+    assert!(faults("reverted") >= 200 && faults("sstubs") >= 400 && faults("seeded") >= 400);
     assert!(subjects.iter().all(|subject| subject.manifest.licence.is_some() && subject.manifest.command.is_some()));
     let files = walkdir::WalkDir::new(concat!(env!("CARGO_MANIFEST_DIR"), "/data"))
         .into_iter()

@@ -80,15 +80,29 @@ impl<'a> Labeller<'a> {
     /// Each trial is kept as it ends. `after_each` may be called from any thread.
     pub fn label(&self, sites: &[usize], after_each: impl Fn() + Sync) -> Result<Vec<Trial>> {
         workers::map(sites, workers::cores(), |&site| {
-            let trial = self.pytest.environment.workspace.stage(&format!("trials/{site}"), || self.try_out(site));
+            let trial = self
+                .pytest
+                .environment
+                .workspace
+                .stage(&format!("trials/{site}"), || self.try_out(site, self.reaching(&self.graph.sites[site])));
             after_each();
             trial
         })
     }
 
-    fn try_out(&self, at: usize) -> Result<Trial> {
+    /// Runs each trial's failing tests again, alone and backwards, and keeps those that fail again. One that failed by
+    /// chance, or by what another left behind, would be credited in orders in which it passes.
+    pub fn confirm(&self, trials: &[Trial]) -> Result<Vec<Trial>> {
+        workers::map(trials, workers::cores(), |trial| {
+            let Some(failing) = trial.failing() else { return Ok(trial.clone()) };
+            let again = || self.try_out(trial.site, &failing.iter().rev().copied().collect_vec());
+            self.pytest.environment.workspace.stage(&format!("confirmed/{}", trial.site), again)
+        })
+    }
+
+    fn try_out(&self, at: usize, tests: &[TestIndex]) -> Result<Trial> {
         let site = &self.graph.sites[at];
-        if self.reaching(site).is_empty() {
+        if tests.is_empty() {
             return Ok(Trial { site: at, label: Label::Ran(Vec::new()), seconds: 0.0 });
         }
         let (bench, source) = (self.take_bench()?, &self.graph.sources[&site.file]);
@@ -96,7 +110,7 @@ impl<'a> Labeller<'a> {
         let saved_at = path.metadata()?.modified()?;
         // Python tells stale bytecode by its source's length and second.
         rewrite(&path, &site.applied_to(source, 0), saved_at + Duration::from_secs(2))?;
-        let label = self.run(&bench, self.reaching(site))?;
+        let label = self.run(&bench, tests)?;
         rewrite(&path, source, saved_at)?;
         self.benches.lock().unwrap_or_else(PoisonError::into_inner).0.push(bench);
         Ok(Trial { site: at, label, seconds: started.elapsed().as_secs_f64() })
@@ -110,7 +124,9 @@ impl<'a> Labeller<'a> {
         let report = self.pytest.run(&bench.folder, &request)?;
         let outcomes: Option<Vec<_>> = tests.iter().map(|test| Some((*test, report.ended.get(id(test))?.0))).collect();
         Ok(match outcomes {
-            Some(all) => Label::Ran(all.into_iter().filter(|own| own.1 == Outcome::Failed).map(|own| own.0).collect()),
+            Some(all) => {
+                Label::Ran(all.into_iter().filter(|own| own.1 == Outcome::Failed).map(|own| own.0).sorted().collect())
+            }
             None if report.unfinished.is_some() => Label::Hangs,
             None => Label::BreaksCollection,
         })

@@ -62,6 +62,7 @@ pub fn faults(labeller: &Labeller, changes: &[Change], mutants: &Mutants, option
     let progress = Progress::unless_idle("Faults in changes", wanted.min(candidates.len()));
     for batch in candidates.chunks(8 * workers::cores()) {
         let trials = labeller.label(&batch.iter().map(|own| own.1).collect_vec(), || ())?;
+        let trials = labeller.confirm(&trials)?;
         for (candidate, trial) in batch.iter().zip(trials) {
             found += usize::from(trial.failing().is_some());
             seeded.trials.push((candidate.0, trial));

@@ -63,7 +63,7 @@ impl Suite {
             let reason = match report.ended.get(id) {
                 Some((Outcome::Passed, _)) => return true,
                 Some((Outcome::Failed, _)) => "fails",
-                Some((Outcome::Skipped, _)) => "is skipped",
+                Some((Outcome::Skipped, _)) => "is skipped, or expected to fail",
                 None if report.unfinished.as_ref() == Some(id) => "runs over --test-timeout, or ends the process",
                 None if !listed.contains(id) => "has another id",
                 None => return true,
@@ -92,7 +92,7 @@ impl Suite {
             let trace = is_traced.then(|| [Graph::path(environment), environment.workspace.path("trace.json")]);
             let request = Request { tests: Some(tests), startup_seconds: STARTUP_SECONDS, trace, is_faulty: false };
             let report = pytest.run(&environment.project(), &request)?;
-            if self.sift(&report, [" in some runs", " when traced", " in reverse order"][pass as usize])? {
+            if self.sift(&report, [" in a timed run", " when traced", " in reverse order"][pass as usize])? {
                 return Ok(report);
             }
         }

@@ -74,8 +74,8 @@ pub fn changes(item: &Request, run: &Run) -> Content {
         }));
     }
     let note = format!(
-        "{} Scores of {lead}, on faults seeded in real changes. A name of generic words is used by at most 2% of the tests, and each of \
-         its words by 5% or more.",
+        "{} Scores of {lead}, on faults seeded in real changes. A name of generic words is used by some test functions but at most 2%, and each of \
+         its words by 5% or more. Large changes have one more often, and since a test does use it, that group favours whole names.",
         contest.scope
     );
     (lines, note)

@@ -17,7 +17,6 @@ from typing import Any
 
 import coverage
 import pytest
-
 from firstfail_graph import called
 
 # Imports, and whatever else runs outside a test.

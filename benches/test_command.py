@@ -1,0 +1,148 @@
+"""Measures `firstfail test` beside plain pytest: `overhead` on 10,000 generated tests, or `gain` on Flask.
+
+It needs git, PyPI, a quiet machine, and firstfail on the PATH or in $FIRSTFAIL.
+"""
+
+from __future__ import annotations
+
+import json
+import os
+import random
+import re
+import shlex
+import statistics
+import subprocess
+import sys
+import tarfile
+import tempfile
+import time
+from pathlib import Path
+
+FIRSTFAIL = [*shlex.split(os.environ.get("FIRSTFAIL", "firstfail")), "test", "--"]
+GRAPH = Path(__file__).resolve().parent.parent / "src/collect/python/helpers/firstfail_graph.py"
+FLASK = "flask-3.1.3"
+FAULTS = 40
+# It fails on the unchanged release with the current Werkzeug.
+BROKEN = "tests/test_reqctx.py::test_bad_environ_raises_bad_request"
+WORDS = "account basket currency discount invoice ledger order payment price refund shipment stock".split()  # noqa: SIM905
+# Collection's own noise is larger than what is measured, so the plug-in's steps are timed from inside.
+STOPWATCH = """
+import sys, time
+
+def timed(step):
+    def run(*arguments):
+        started, result = time.perf_counter(), step(*arguments)
+        print(f"plug-in: {1000 * (time.perf_counter() - started)} ms", file=sys.__stderr__)
+        return result
+    return run
+
+if "firstfail_pytest" in sys.modules:
+    follower = sys.modules["firstfail_pytest"].Follower
+    for name in ("own_order", "ordered", "plan"):
+        setattr(follower, name, timed(getattr(follower, name)))
+"""
+
+
+def run(folder: Path, *words: str | Path, check: bool = True) -> tuple[str, float]:
+    environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    started = time.perf_counter()
+    done = subprocess.run(words, cwd=folder, env=environment, capture_output=True, text=True, check=check, timeout=300)
+    return done.stdout + done.stderr, time.perf_counter() - started
+
+
+def commit(project: Path) -> None:
+    (project / ".gitignore").write_text("__pycache__\n")
+    for words in ("init -q", "add -A", "-c user.name=bench -c user.email=bench@localhost commit -qm start"):
+        run(project, "git", *words.split())
+
+
+def overhead(scratch: Path, python: Path) -> None:
+    project, draw = scratch / "generated", random.Random(0)
+    project.mkdir()
+    for file in range(200):
+        names = ["_".join(draw.sample(WORDS, 3)) for _ in range(50)]
+        body = "def test_{0}_{1}():\n    {0} = shop.total({1})\n    assert {0} >= {1}\n    assert {0} is not None\n"
+        tests = (body.format(name, number) for number, name in enumerate(names))
+        (project / f"test_{file}.py").write_text("import shop\n\n" + "\n".join(tests))
+    (project / "conftest.py").write_text(STOPWATCH)
+    (project / "shop.py").write_text("def total(price):\n    return price\n")
+    commit(project)
+    (project / "shop.py").write_text("def total(price, discount=0):\n    return price - discount\n")
+    pytest: list[str | Path] = [python, "-m", "pytest", "-q"]
+    run(project, *FIRSTFAIL, *pytest)
+    plain = run(project, *pytest)[1]
+    ours: list[float] = []
+    plug_in: list[float] = []
+    for _ in range(5):
+        said = run(project, *FIRSTFAIL, *pytest, "--collect-only")[0]
+        ours += map(float, re.findall(r"ordered 10000 tests in (\d+) ms", said))
+        plug_in.append(sum(map(float, re.findall(r"plug-in: (\S+) ms", said))))
+    first, second = statistics.median(ours), statistics.median(plug_in)
+    print(f"Ordering 10,000 generated tests takes {first:.0f} ms, and the plug-in {second:.0f} ms (medians of 5).")
+    print(f"Together that is {(first + second) / 10 / plain:.1f}% of plain pytest's {plain:.1f} s.")
+
+
+def gain(scratch: Path, python: Path) -> None:
+    run(scratch, python, "-m", "pip", "download", "--no-deps", "--no-binary", "flask", FLASK.replace("-", "=="))
+    with tarfile.open(scratch / f"{FLASK}.tar.gz") as archive:
+        archive.extractall(scratch, filter="data")
+    project = scratch / FLASK
+    run(project, python, "-m", "pip", "install", "-e", ".", "asgiref", "python-dotenv", "greenlet")
+    commit(project)
+    files = sorted(path.relative_to(project).as_posix() for path in project.glob("src/**/*.py"))
+    (scratch / "request.json").write_text(json.dumps({"root": str(project), "files": files}))
+    run(scratch, python, "-B", GRAPH, "request.json", "graph.json")
+    sites = [site for site in json.loads((scratch / "graph.json").read_text())["sites"] if site["in_function"]]
+    random.Random(0).shuffle(sites)
+    pytest: list[str | Path] = [python, "-m", "pytest", "-q", "-x", "--tb=line", "--deselect", BROKEN]
+    run(project, *FIRSTFAIL, *pytest)
+    rows: list[list[tuple[int, float]]] = []
+    while len(rows) < FAULTS:
+        site = sites.pop()
+        path = project / site["file"]
+        faulty = original = path.read_bytes()
+        for start, end, text in reversed(site["splices"]):
+            faulty = faulty[:start] + text.encode() + faulty[end:]
+        save(path, faulty)
+        # firstfail goes first, and so pays for compiling the edit.
+        ours = first_failure(*run(project, *FIRSTFAIL, *pytest, check=False))
+        plain = ours and first_failure(*run(project, *pytest, check=False))
+        if ours and plain:
+            rows.append([plain, ours])
+            print(f"{site['file']}:{site['line']} {site['operator']}: test {plain[0]}, then {ours[0]}", file=sys.stderr)
+        save(path, original)
+    print(f"{FAULTS} seeded faults in {FLASK}, one uncommitted edit each. Up to the first failure:")
+    for name, own in zip(("pytest -x", "firstfail test -- pytest -x"), zip(*rows)):
+        ranks, seconds = zip(*own)
+        middle, usual = statistics.median(ranks), statistics.mean(ranks)
+        print(f"{name}: median {middle} tests, mean {usual:.0f}; {statistics.mean(seconds):.2f} s by the clock")
+
+
+def save(path: Path, text: bytes) -> None:
+    path.write_bytes(text)
+    # An edit of the same length in the same second would leave the old bytecode in use.
+    for compiled in path.parent.glob(f"__pycache__/{path.stem}.*"):
+        compiled.unlink()
+
+
+def first_failure(said: str, seconds: float) -> tuple[int, float] | None:
+    """Its rank and the run's time. A fault that stops the collection has none."""
+    totals = re.findall(r"^(\d+ .*) in [\d.]+s", said, re.MULTILINE)
+    if not totals or not re.search(r"^(FAILED|ERROR) \S+::", said, re.MULTILINE):
+        return None
+    return 1 + sum(map(int, re.findall(r"(\d+) (?:passed|skipped)", totals[-1]))), seconds
+
+
+def main() -> None:
+    benchmark = {"overhead": overhead, "gain": gain}.get(" ".join(sys.argv[1:]))
+    if benchmark is None:
+        sys.exit(__doc__)
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        run(scratch, sys.executable, "-m", "venv", "venv")
+        run(scratch, scratch / "venv/bin/python", "-m", "pip", "install", "pytest<9")
+        benchmark(scratch, scratch / "venv/bin/python")
+
+
+if __name__ == "__main__":
+    main()
