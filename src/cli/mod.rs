@@ -52,7 +52,7 @@ enum Command {
         /// The --out of the run
         folder: PathBuf,
     },
-    /// Measure a Java project or its real bugs: durations, traces, dependence graph, kill matrix and faults
+    /// Measure a Java or pytest project, or real bugs in Java: durations, traces, dependence graph, kill matrix and faults
     Collect(Box<crate::collect::Options>),
     /// Make a subject of other tools' output, or subjects of a dataset
     Import(Box<import::Options>),
