@@ -74,7 +74,7 @@ def overhead(scratch: Path, python: Path) -> None:
     ours: list[float] = []
     plug_in: list[float] = []
     for _ in range(5):
-        said = run(project, *FIRSTFAIL, *pytest, "--collect-only")[0]
+        said = run(project, *FIRSTFAIL[:-1], "--budget", "1ms", "--", *pytest)[0]
         ours += map(float, re.findall(r"ordered 10000 tests in (\d+) ms", said))
         plug_in.append(sum(map(float, re.findall(r"plug-in: (\S+) ms", said))))
     first, second = statistics.median(ours), statistics.median(plug_in)

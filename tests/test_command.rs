@@ -176,6 +176,19 @@ fn a_run_that_stops_early_lists_the_rest() {
 
 #[test]
 #[ignore = "needs git and pytest"]
+fn a_stop_hides_no_error_and_a_test_that_ends_the_process_has_failed() {
+    let project = Checkout::of("pytest-project");
+    assert!(!project.test(0, &format!("-- {PYTEST} --collect-only")).contains("stopped early"));
+    write(&project.root(), "tests/test_slow.py", "import time\ntime.sleep(2)\n");
+    assert!(project.test(0, &format!("--budget 1ms -- {PYTEST}")).contains("these 6 did not run"));
+    write(&project.root(), "tests/test_slow.py", "import time\ntime.sleep(2)\nimport absent\n");
+    project.test(2, &format!("--budget 1ms -- {PYTEST} --continue-on-collection-errors"));
+    write(&project.root(), "tests/test_slow.py", "import os\ndef test_crash():\n    os._exit(3)\n");
+    assert!(project.test(1, &format!("-- {PYTEST}")).contains("s of tests: tests/test_slow.py::test_crash"));
+}
+
+#[test]
+#[ignore = "needs git and pytest"]
 fn a_pull_requests_base_is_found_unless_the_clone_is_shallow() {
     let project = Checkout::of("pytest-project");
     project.git("checkout -qb work");

@@ -48,7 +48,7 @@ pub fn run(options: &Options, interruption: &Interruption, is_stale: &mut dyn Fn
         return Ok(Some(status.success()));
     }
     ensure!(!interruption.has_come(), "interrupted");
-    if !events.ended.is_empty() && launch.is_ended_by_stop(status) {
+    if !(events.is_broken || events.ended.is_empty() && events.planned.is_empty()) && launch.is_ended_by_stop(status) {
         return Ok(Some(true));
     }
     bail!("{} ended with {status}, and no test is known to have failed; see its output", options.command[0].display())

@@ -29,6 +29,8 @@ pub struct Events {
     /// On the JVM, each case of a parameterized method ends under that method's id.
     pub ended: Vec<Ended>,
     pub notes: Vec<String>,
+    /// A file of tests could not be loaded.
+    pub is_broken: bool,
 }
 
 impl Events {
@@ -36,11 +38,16 @@ impl Events {
     pub(super) fn read(folder: &Path) -> Result<Self> {
         let mut events = Self::default();
         for file in files::entries(folder)? {
+            let mut under_way = None;
             for line in String::from_utf8_lossy(&files::read(&file)?).lines() {
                 match line.split('\t').collect_vec()[..] {
                     ["plan", id] => events.planned.push(id.into()),
                     ["note", text] => events.notes.push(text.into()),
+                    ["broken"] => events.is_broken = true,
+                    ["start", id] => under_way = Some(id.to_owned()),
+                    ["done"] => under_way = None,
                     ["end", id, outcome, seconds] => {
+                        under_way = None;
                         let outcome = match outcome {
                             "passed" => Outcome::Passed,
                             "failed" => Outcome::Failed,
@@ -51,6 +58,8 @@ impl Events {
                     _ => {}
                 }
             }
+            // It took the process with it.
+            events.ended.extend(under_way.map(|id| Ended { id, outcome: Outcome::Failed, seconds: 0.0 }));
         }
         Ok(events)
     }

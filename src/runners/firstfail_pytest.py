@@ -14,6 +14,7 @@ RUN = Path(__file__).parent.parent
 ROOT = os.environ.get("FIRSTFAIL_ROOT", ".")
 OWN_ORDER_OPTIONS = {"failedfirst": "--ff", "newfirst": "--nf", "stepwise": "--sw"}
 OWN_ORDER_MARKS = {"order", "run", "dependency", "depends"}
+STOPPED = "firstfail stops here, as asked"
 SHARED_SCOPES = (("package", pytest.Package), ("module", pytest.Module), ("class", pytest.Class))
 
 
@@ -104,7 +105,7 @@ class Follower:
         self.session = session
 
     def pytest_collection_finish(self, session: Any) -> None:
-        if not self.is_worker:
+        if not self.is_worker and not self.config.getoption("collectonly"):
             self.plan([item.nodeid for item in session.items])
 
     @pytest.hookimpl(optionalhook=True)
@@ -115,6 +116,19 @@ class Follower:
     def plan(self, nodeids: list[str]) -> None:
         self.events.writelines(f"plan\t{self.id_of(nodeid)}\n" for nodeid in nodeids)
         self.events.flush()
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            self.tell("broken")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> None:
+        if not self.is_worker and (RUN / "stop").exists() and getattr(session, "items", None):
+            raise session.Interrupted(STOPPED)
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        if not self.is_worker:
+            self.tell("start", self.id_of(nodeid))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         if self.is_worker:
@@ -132,7 +146,8 @@ class Follower:
             (RUN / "stop").touch()
         if (RUN / "stop").exists():
             loop = self.config.pluginmanager.getplugin("dsession") or self.session
-            loop.shouldstop = "firstfail stops here, as asked"
+            loop.shouldstop = STOPPED
 
     def pytest_unconfigure(self) -> None:
+        self.tell("done")
         self.events.close()

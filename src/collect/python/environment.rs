@@ -9,7 +9,7 @@ use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
 use super::layout::Layout;
-use super::source::{INSTALLABLE, Source};
+use super::source::Source;
 use crate::collect::workspace::Workspace;
 use crate::collect::{Options, logged};
 use crate::{files, interpreter};
@@ -19,6 +19,9 @@ static HELPERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/collect/python/h
 /// The user's own settings must not reach a measurement.
 const UNSET: [&str; 5] =
     ["PYTHONPATH", "PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX", "PYTEST_ADDOPTS", "PYTEST_PLUGINS"];
+
+/// The usual names of the extra, or the group, that tests need.
+const FOR_TESTS: [&str; 3] = ["test", "tests", "testing"];
 
 pub struct Environment<'a> {
     pub workspace: &'a Workspace,
@@ -112,6 +115,7 @@ impl<'a> Environment<'a> {
         let project = self.project();
         source.copy_to(&project, self)?;
         let layout = Layout::find(&project, &options.python.package)?;
+        eprintln!("The program is {}; --package names other code", layout.packages.join(", "));
         self.install(&project, source, &options.python.with)
             .context("cannot install the project and pytest; mend its requirements, or those of --with")?;
         let inspected = self.pip_command(&["inspect", "--local"]).output()?;
@@ -131,28 +135,39 @@ impl<'a> Environment<'a> {
     fn install(&self, project: &Path, source: &Source, more: &[String]) -> Result<()> {
         // `pip inspect` came with 22.2.
         let mut command = self.pip_command(&["install", "pip>=22.2", "pytest", "coverage>=7"]);
-        if INSTALLABLE.iter().any(|name| project.join(name).is_file()) && is_package(project) {
+        let settings =
+            files::read_text(&project.join("pyproject.toml")).ok().and_then(|text| text.parse::<toml::Table>().ok());
+        let settings = serde_json::to_value(settings)?;
+        if project.join("setup.py").is_file() || !settings["build-system"].is_null() {
             // In place, so that what the build generates lies beside the sources. An unknown extra is passed over.
-            command.args(["--editable", ".[test,tests,testing]"]);
+            command.arg("--editable").arg(format!(".[{}]", FOR_TESTS.join(",")));
         } else if project.join("requirements.txt").is_file() {
             command.args(["--requirement", "requirements.txt"]);
         }
+        command.args(declared(&settings));
         if matches!(source, Source::Folder { .. }) {
             // The copy has no git history to take a version from.
             command.env("SETUPTOOLS_SCM_PRETEND_VERSION", "9999");
         }
         for requirement in more {
-            command.args(requirement.ends_with(".txt").then_some("--requirement")).arg(requirement);
+            command.args(requirement.ends_with(".txt").then_some("--requirement"));
+            // pip runs in the copy, from which a path that leaves the project leads nowhere.
+            let is_outside = requirement.contains(['/', '.']) && !project.join(requirement).exists();
+            command
+                .arg(Path::new(requirement).canonicalize().ok().filter(|_| is_outside).unwrap_or(requirement.into()));
         }
         command.current_dir(project);
         logged::run(command, &self.workspace.path("pip.log"))
     }
 }
 
-/// A `pyproject.toml` may hold nothing but the settings of tools.
-fn is_package(project: &Path) -> bool {
-    let settings =
-        files::read_text(&project.join(INSTALLABLE[0])).ok().and_then(|text| text.parse::<toml::Table>().ok());
-    project.join(INSTALLABLE[1]).is_file()
-        || settings.is_none_or(|own| own.contains_key("project") || own.contains_key("build-system"))
+/// What a `pyproject.toml` says that its program and its tests need.
+pub(super) fn declared(settings: &serde_json::Value) -> Vec<&str> {
+    let (project, groups) = (&settings["project"], &settings["dependency-groups"]);
+    let mut lists = vec![&project["dependencies"]];
+    lists.extend(FOR_TESTS.iter().flat_map(|name| [&project["optional-dependencies"][name], &groups[name]]));
+    if lists[1..].iter().all(|list| list.is_null()) {
+        lists.push(&groups["dev"]);
+    }
+    lists.into_iter().filter_map(|list| list.as_array()).flatten().filter_map(|own| own.as_str()).collect()
 }

@@ -47,7 +47,7 @@ pub enum Outcome {
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
 enum Event {
-    Broken(String),
+    Broken(String, String),
     Listed(Vec<String>),
     Started(String),
     Ended(String, Outcome, f64),
@@ -57,8 +57,8 @@ enum Event {
 pub struct Report {
     /// `None` if pytest ended before it had collected the tests.
     pub listed: Option<Vec<String>>,
-    /// Files that could not be collected.
-    pub broken: Vec<String>,
+    /// Files that could not be collected, each with its error.
+    pub broken: Vec<(String, String)>,
     pub ended: HashMap<String, (Outcome, f64)>,
     /// The test that hung, or ended the process.
     pub unfinished: Option<String>,
@@ -103,7 +103,7 @@ impl Pytest<'_> {
         let events = files::read(&events)?;
         for event in events.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()) {
             match event {
-                Event::Broken(file) => report.broken.push(file),
+                Event::Broken(file, error) => report.broken.push((file, error)),
                 Event::Listed(tests) => report.listed = Some(tests),
                 Event::Started(test) => report.unfinished = Some(test),
                 Event::Ended(test, outcome, seconds) => {

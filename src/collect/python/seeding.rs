@@ -74,7 +74,7 @@ pub fn faults(labeller: &Labeller, changes: &[Change], mutants: &Mutants, option
     }
     if !changes.is_empty() {
         eprintln!(
-            "warning: the changes gave {found} of {wanted} faults; take more with --releases, --commits or --earlier"
+            "warning: the changes gave {found} of {wanted} faults; take more earlier versions, or fewer --mutants"
         );
     }
     Ok(seeded)

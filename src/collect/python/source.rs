@@ -12,8 +12,8 @@ use crate::collect::tree::Tree;
 use crate::files;
 
 const PREFIX: &str = "pypi:";
-pub const INSTALLABLE: [&str; 2] = ["pyproject.toml", "setup.py"];
-const CONFIGURED: [&str; 5] = ["pytest.ini", "setup.cfg", "tox.ini", "conftest.py", "requirements.txt"];
+const MARKERS: [&str; 7] =
+    ["pyproject.toml", "setup.py", "pytest.ini", "setup.cfg", "tox.ini", "conftest.py", "requirements.txt"];
 
 pub enum Source {
     Release { name: String, version: String },
@@ -25,7 +25,12 @@ pub fn is_python(options: &Options) -> bool {
     let root = Path::new(&options.source);
     let is_java =
         root.join("pom.xml").exists() || Layout::is_marked(root) || options.folders.any() || options.module.is_some();
-    let looks_so = INSTALLABLE.iter().chain(&CONFIGURED).any(|name| root.join(name).is_file());
+    let looks_so = MARKERS.iter().any(|name| root.join(name).is_file())
+        || [".", "test", "tests"].iter().any(|folder| {
+            let names =
+                files::entries(&root.join(folder)).unwrap_or_default().into_iter().map(|path| files::plain_name(&path));
+            { names }.any(|name| name.starts_with("test_") && name.ends_with(".py"))
+        });
     options.source.starts_with(PREFIX) || options.python.any() || (looks_so && !is_java)
 }
 

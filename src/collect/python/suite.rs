@@ -112,12 +112,19 @@ pub fn measure(pytest: &Pytest) -> Result<Suite> {
     let first = pytest.run(&pytest.environment.project(), &request)?;
     let mut suite = Suite {
         tests: first.listed.iter().flatten().map(|id| (id.clone(), Vec::new())).collect(),
-        left_out: first.broken.iter().map(|file| (file.clone(), "cannot be imported".into())).collect(),
+        left_out: first
+            .broken
+            .iter()
+            .map(|(file, error)| (file.clone(), format!("cannot be imported: {error}; --with adds a package")))
+            .collect(),
     };
     ensure!(
         !suite.tests.is_empty(),
-        "{:#}\npytest collected no test; add what the tests need with --with, or name their folder with --pytest-arg",
-        logged::failure("pytest", &first.log)
+        "pytest collected no test; add what the tests need with --with, or name their folder with --pytest-arg\n{}",
+        suite
+            .left_out
+            .first()
+            .map_or_else(|| logged::failure("pytest", &first.log).to_string(), |own| format!("{} {}", own.0, own.1))
     );
     suite.sift(&first, "")?;
     progress.step();

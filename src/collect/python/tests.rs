@@ -94,9 +94,19 @@ fn the_program_is_told_from_its_tests_and_tools() {
 }
 
 #[test]
+fn what_the_tests_need_is_read_from_the_pyproject() {
+    let text =
+        "project.dependencies = ['a']\n[dependency-groups]\ndev = ['b', { include-group = 'docs' }]\ndocs = ['c']\n";
+    for (more, expected) in [("", ["a", "b"]), ("tests = ['d']", ["a", "d"])] {
+        let settings = serde_json::to_value(format!("{text}{more}").parse::<toml::Table>().unwrap()).unwrap();
+        assert_eq!(super::environment::declared(&settings), expected);
+    }
+}
+
+#[test]
 fn a_wrong_source_or_flag_is_refused_before_anything_is_installed() {
     let folder = Scratch::new();
-    let (project, out) = (folder.write("p/pytest.ini", "").with_file_name(""), folder.path().join("out"));
+    let (project, out) = (folder.write("p/test_a.py", "").with_file_name(""), folder.path().join("out"));
     for (words, expected) in [
         (&["pypi:flask"][..], "pypi:flask==3.1.3"),
         (&["pypi:--index-url==1"], "is no folder, and no release"),

@@ -53,7 +53,9 @@ class Reporter:
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
-            self.tell({"broken": report.nodeid})
+            self.tell(
+                {"broken": [report.nodeid, str(report.longrepr).strip().rpartition("\n")[2].removeprefix("E ").strip()]}
+            )
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> Iterator[None]:
