@@ -250,7 +250,7 @@ fn nextest_follows_the_change_and_keeps_to_a_budget() {
         let text = project.test(1, "-- cargo nextest run -j1 --profile ci --no-fail-fast");
         let order = project.reported("target/nextest/ci/own.xml");
         assert!(order.len() == 4 && order[0] == first && text.contains("test 1 of 4"), "{order:?} {text}");
-        let filtered = project.test(1, "-- cargo nextest run --no-fail-fast -E not(test(waits))");
+        let filtered = project.test(1, "-- cargo nextest run --no-fail-fast -E !test(waits)");
         assert!(!filtered.contains("stopped early"), "{filtered}");
         assert_eq!(common::json(&project.root(), &["replay"])[0]["runs"], 2);
         project.git("checkout -q .");

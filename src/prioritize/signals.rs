@@ -33,7 +33,7 @@ pub struct Blend {
 impl Default for Blend {
     /// The best trial of `results/tuning-lexical`.
     fn default() -> Self {
-        Self { length_weight: 0.41, sharpness: 3.0, covered: 0.7, again: 0.5 }
+        Self { length_weight: 1.0, sharpness: 3.0, covered: 0.8, again: 0.1 }
     }
 }
 

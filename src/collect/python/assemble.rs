@@ -93,7 +93,7 @@ fn manifest(&Pytest { build, options, .. }: &Pytest, source: &Source) -> Manifes
         name: folder_name(&options.out),
         family: options.family.clone().unwrap_or(family),
         origin,
-        licence: build.metadata.as_ref().and_then(|own| own.licence()),
+        licence: build.metadata.as_ref().and_then(|own| own.licence.clone()),
         command: Some(options.python_command()),
         tools,
         past_defects: options.past_defects,

@@ -40,9 +40,8 @@ pub struct Build {
 pub struct Metadata {
     pub name: String,
     pub version: String,
-    license_expression: Option<String>,
     #[serde(default)]
-    classifier: Vec<String>,
+    pub licence: Option<String>,
 }
 
 /// What `pip inspect` prints.
@@ -55,14 +54,18 @@ struct Inspection {
 #[derive(Deserialize)]
 struct Installed {
     metadata: Metadata,
+    metadata_location: PathBuf,
     #[serde(default)]
     direct_url: serde_json::Value,
 }
 
-impl Metadata {
-    pub fn licence(&self) -> Option<String> {
-        let classified = || self.classifier.iter().find(|own| own.starts_with("License"))?.rsplit(":: ").next();
-        self.license_expression.as_deref().or_else(classified).map(String::from)
+impl Installed {
+    /// The licence is read from the file, since an old pip passes over the newer field for it.
+    fn with_licence(self) -> Metadata {
+        let text = files::read_text(&self.metadata_location.join("METADATA")).unwrap_or_default();
+        let field = |start: &str| text.lines().find_map(|line| line.strip_prefix(start)?.rsplit(":: ").next());
+        let licence = field("License-Expression: ").or_else(|| field("Classifier: License :: "));
+        Metadata { licence: licence.map(String::from), ..self.metadata }
     }
 }
 
@@ -127,7 +130,7 @@ impl<'a> Environment<'a> {
         let python = environment.get("python_full_version").map(|version| ("python".into(), version.clone()));
         Ok(Build {
             layout,
-            metadata: own.into_iter().next().map(|own| own.metadata),
+            metadata: own.into_iter().next().map(Installed::with_licence),
             tools: others.chain(python).collect(),
         })
     }

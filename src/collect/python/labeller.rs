@@ -155,7 +155,7 @@ impl<'a> Labeller<'a> {
         let failed = self.traced.suite.tests.iter().map(|test| &test.0).filter(|id| !has_passed(id)).take(3).join(", ");
         if !failed.is_empty() {
             return Err(logged::failure("pytest", &report.log)).with_context(|| {
-                format!("these tests fail in a second copy of the project, or beside another run: {failed}; --exclude their files")
+                format!("these tests fail in a second copy of the project, or beside another run: {failed}; pass over each with --pytest-arg=--deselect=ID")
             });
         }
         Ok(Bench { folder, startup_seconds: 30.0 + 3.0 * started.elapsed().as_secs_f64() })
