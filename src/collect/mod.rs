@@ -7,6 +7,7 @@ pub mod java;
 mod logged;
 mod options;
 pub mod python;
+mod remake;
 mod transfers;
 mod tree;
 mod workspace;

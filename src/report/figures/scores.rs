@@ -78,7 +78,7 @@ pub fn immediacy(item: &Request, run: &Run) -> Drawn {
     let contest = Contest::of(item, run);
     let bar = |method: &str, seconds: f64| {
         let value = contest.arena.fails_within(method, seconds).percent()?;
-        Some(Bar { value, text: format!("{:.0}", value.mean), paper: None })
+        Some(Bar { value, text: format!("{:.1}", value.mean), paper: None })
     };
     let rows = contest.standings.iter().map(|(method, _)| (method.clone(), vec![bar(method, 0.1), bar(method, 1.0)]));
     let chart = bars("Chance of a failure (%)", &["within 0.1 s", "within 1 s"], rows.collect(), None)?;
