@@ -25,6 +25,7 @@ mod import;
 mod interpreter;
 mod learn;
 mod local;
+mod mutation;
 mod names;
 mod plugin;
 mod prioritize;

@@ -24,7 +24,7 @@ pub fn collect(options: &Options) -> Result<Option<Batch>> {
     let (mut summary, mut failed) = (String::new(), Vec::new());
     let (mut collected, mut finished) = (0, 0);
     for (number, (name, bug)) in (1..).zip(&bugs) {
-        if store::load(&bug.out).is_ok() {
+        if store::load(&bug.out).is_ok() && !options.amend {
             finished += 1;
             continue;
         }

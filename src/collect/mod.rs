@@ -1,11 +1,13 @@
 //! Runs a real project and measures it.
 
+mod amending;
 pub mod batch;
 mod bug;
 mod control_dependence;
 pub mod java;
 mod logged;
 mod options;
+mod pairing;
 pub mod python;
 mod remake;
 mod transfers;

@@ -23,6 +23,18 @@ pub struct Options {
     /// Size of the seeded sample of mutants; 0 makes none [default: 2000, or 0 for a bug]
     #[arg(long, value_name = "N")]
     pub mutants: Option<usize>,
+    /// List the mutants with their covering tests, and run none; `predict` then tells which would be killed
+    #[arg(long, conflicts_with_all = ["pairs", "own_mutants"])]
+    pub no_kills: bool,
+    /// Mutants of your own for a Java project, as CSV with the columns file, line, old and new
+    #[arg(long, value_name = "FILE")]
+    pub own_mutants: Option<PathBuf>,
+    /// Build and run this many second-order mutants
+    #[arg(long, default_value_t = 0, value_name = "N")]
+    pub pairs: usize,
+    /// Add infection, equivalence, coverage goals and --pairs to the subject at --out, and measure nothing again
+    #[arg(long, conflicts_with_all = ["stop_after", "no_kills", "own_mutants"])]
+    pub amend: bool,
     /// How many seeded one-statement faults to look for [default: 50, or 0 for a bug]
     #[arg(long, value_name = "N")]
     pub sstubs: Option<usize>,
@@ -193,6 +205,7 @@ impl Options {
         let flags = [
             ("--module", self.module.is_some()),
             ("--sstubs", self.sstubs.is_some() || self.sstubs_mix.is_some()),
+            ("--own-mutants", self.own_mutants.is_some()),
             ("--reverts", self.reverts.is_some()),
             ("--jvm-arg", !self.jvm_arg.is_empty()),
             ("--build-jdk", self.build_jdk.is_some()),

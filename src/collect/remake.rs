@@ -51,6 +51,15 @@ impl Options {
     }
 }
 
+/// A recorded command, with another number of pairs.
+pub fn with_pairs(command: &str, pairs: usize) -> String {
+    let mut words = shlex::split(command).unwrap_or_default();
+    let out = words.iter().rposition(|word| word == "--out").unwrap_or(words.len());
+    let start = out.checked_sub(2).filter(|&at| words[at] == "--pairs").unwrap_or(out);
+    words.splice(start..out, ["--pairs".into(), pairs.to_string()].into_iter().filter(|_| pairs > 0));
+    shlex::try_join(words.iter().map(String::as_str)).unwrap_or_default()
+}
+
 struct CommandLine(Vec<String>);
 
 impl CommandLine {
@@ -69,7 +78,10 @@ impl CommandLine {
         self.flag("exclude", &options.exclude);
         self.flag("jvm-arg", &options.jvm_arg);
         self.flag("past-defects", options.past_defects);
+        self.flag("own-mutants", options.own_mutants.iter().map(|file| folder_name(file)));
+        self.0.extend(options.no_kills.then(|| "--no-kills".into()));
         self.flag("seed", [options.seed]);
+        self.flag("pairs", (options.pairs > 0).then_some(options.pairs));
         self.flag("out", [folder_name(&options.out)]);
         shlex::try_join(self.0.iter().map(String::as_str)).unwrap_or_default()
     }

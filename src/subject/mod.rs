@@ -8,6 +8,7 @@ pub mod families;
 pub mod generated;
 mod manifest;
 mod program;
+pub mod scrutiny;
 pub mod store;
 mod tables;
 #[cfg(test)]
@@ -19,6 +20,7 @@ use serde::{Deserialize, Serialize};
 pub use columns::parse_kind;
 pub use manifest::{FORMAT_VERSION, Manifest};
 pub use program::{Edge, EdgeKind, Method, Node, NodeKind, Program, nodes_at};
+pub use scrutiny::{Goals, Pair, Scrutiny, Tally};
 pub use tables::method_columns;
 
 /// A position in [`Subject::tests`].
@@ -34,6 +36,11 @@ pub struct Subject {
     pub program: Option<Program>,
     pub traces: Option<Vec<Trace>>,
     pub mutants: Option<Vec<Mutant>>,
+    /// Empty, or one for each mutant.
+    pub scrutiny: Vec<Scrutiny>,
+    pub pairs: Vec<Pair>,
+    /// Empty, or one for each method.
+    pub goals: Vec<Goals>,
     pub edits: Vec<Edit>,
     pub left_out: Vec<LeftOut>,
     /// CI cycles, oldest first.

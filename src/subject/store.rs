@@ -4,12 +4,16 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use polars::prelude::Column;
 
 use super::columns::{Table, to_parquet};
-use super::{FORMAT_VERSION, Manifest, Subject, tables, validate};
+use super::{FORMAT_VERSION, Manifest, Subject, scrutiny, tables, validate};
 use crate::files;
 
 pub(super) const MANIFEST: &str = "manifest.json";
+
+/// A level of zstd.
+const TIGHT: i32 = 19;
 
 pub fn load(folder: &Path) -> Result<Subject> {
     ensure!(
@@ -80,13 +84,39 @@ pub fn save(subject: &Subject, folder: &Path) -> Result<()> {
     files::replace_folder(folder, |fresh| write(subject, fresh))
 }
 
+/// Replaces the tables of [`scrutiny`] alone. The others keep their bytes, so recorded runs still name this subject.
+pub fn amend(subject: &Subject, folder: &Path) -> Result<()> {
+    validate::check(subject).context("the measurements are inconsistent")?;
+    check_destination(folder)?;
+    let mut manifest = subject.manifest.clone();
+    manifest.checksums.retain(|file, _| !scrutiny::TABLES.contains(&file.trim_end_matches(".parquet")));
+    files::replace_folder(folder, |fresh| {
+        for file in manifest.checksums.keys() {
+            files::write(&fresh.join(file), files::read(&folder.join(file))?)?;
+        }
+        write_tables(scrutiny::split(subject), TIGHT, manifest, fresh)
+    })
+}
+
 fn write(subject: &Subject, folder: &Path) -> Result<()> {
     // What `collect` measures is slow to make and worth packing tightly; an import is quick to repeat.
-    let effort =
-        if subject.manifest.command.as_ref().is_some_and(|own| own.starts_with("firstfail collect")) { 19 } else { 3 };
-    let mut manifest =
+    let effort = if subject.manifest.command.as_ref().is_some_and(|own| own.starts_with("firstfail collect")) {
+        TIGHT
+    } else {
+        3
+    };
+    let manifest =
         Manifest { format_version: FORMAT_VERSION, checksums: Default::default(), ..subject.manifest.clone() };
-    for (name, columns) in tables::split(subject) {
+    write_tables(tables::split(subject).into_iter(), effort, manifest, folder)
+}
+
+fn write_tables(
+    tables: impl Iterator<Item = (&'static str, Vec<Column>)>,
+    effort: i32,
+    mut manifest: Manifest,
+    folder: &Path,
+) -> Result<()> {
+    for (name, columns) in tables {
         let (file, bytes) = (format!("{name}.parquet"), to_parquet(columns, effort)?);
         files::write(&folder.join(&file), &bytes)?;
         manifest.checksums.insert(file, files::sha256(&bytes));

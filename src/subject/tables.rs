@@ -5,7 +5,7 @@ use itertools::{Itertools, izip};
 use polars::prelude::Column;
 
 use super::columns::{Table, counts, flags, indexes, kinds, numbers, text};
-use super::{Cycle, Edge, Edit, LeftOut, Method, Mutant, Node, Program, Run, Subject, Test, Trace};
+use super::{Cycle, Edge, Edit, LeftOut, Method, Mutant, Node, Program, Run, Subject, Test, Trace, scrutiny};
 
 const CLASS_SIZES: &str = "class_statements";
 
@@ -29,6 +29,7 @@ pub fn split(subject: &Subject) -> Vec<(&'static str, Vec<Column>)> {
         tables
             .push(("features", subject.features.iter().map(|(name, cells)| Column::new(name.into(), cells)).collect()));
     }
+    tables.extend(scrutiny::split(subject));
     tables
 }
 
@@ -77,7 +78,7 @@ pub fn join(subject: &mut Subject, name: &str, table: &Table) -> Result<()> {
             let column = |name: String| Ok((name.clone(), table.optional_reals(&name)?));
             subject.features = table.names().into_iter().map(column).collect::<Result<_>>()?;
         }
-        _ => {}
+        _ => scrutiny::join(subject, name, table)?,
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use super::faults::{Candidate, Label, RealBug};
 use super::harness::{ASM_VERSION, PIT_VERSION};
 use super::mutation::Matrix;
 use super::project::Project;
-use super::suite::Case;
+use super::suite::{Case, Suite};
 use super::tracing::Traced;
 use crate::collect::bug::Bug;
 use crate::collect::options::folder_name;
@@ -30,10 +30,7 @@ pub fn subject(
     let Bytecode { mut program, test_code, .. } = bytecode;
     let mut subject = Subject { manifest: manifest(project, real.map(|real| real.bug)), ..Subject::default() };
     let (mut unique_ids, mut seconds) = (Vec::new(), Vec::new());
-    let mut taken = HashMap::new();
-    for (unique_id, case) in traced.suite.tests.iter().sorted_by_key(|(_, case)| test_id(case)) {
-        let earlier = taken.entry(test_id(case)).and_modify(|count| *count += 1).or_insert(1);
-        let id = if *earlier == 1 { test_id(case) } else { format!("{}~{earlier}", test_id(case)) };
+    for (id, unique_id, case) in test_ids(&traced.suite) {
         if let Some(reason) = &case.left_out {
             subject.left_out.push(LeftOut { id, reason: reason.clone() });
             continue;
@@ -64,7 +61,7 @@ pub fn subject(
         let mut tally = tally(mutants.iter().map(|mutant| mutant.status.to_lowercase().replace('_', " ")));
         tally.insert("not sampled".into(), matrix.population - mutants.len());
         subject.manifest.tallies.insert("mutants".into(), tally);
-        subject.manifest.mutation_seconds = Some(matrix.seconds.round());
+        subject.manifest.mutation_seconds = (!project.options.no_kills).then(|| matrix.seconds.round());
         subject.mutants = Some(mutants);
     }
     for (dataset, tried) in tried {
@@ -93,6 +90,15 @@ pub fn subject(
     }
     subject.program = Some(program);
     subject
+}
+
+/// Every test with its id in the subject and JUnit's unique id, in the subject's order.
+pub fn test_ids(suite: &Suite) -> impl Iterator<Item = (String, &String, &Case)> {
+    let mut taken = HashMap::new();
+    suite.tests.iter().sorted_by_key(|(_, case)| test_id(case)).map(move |(unique_id, case)| {
+        let earlier = taken.entry(test_id(case)).and_modify(|count| *count += 1).or_insert(1);
+        (if *earlier == 1 { test_id(case) } else { format!("{}~{earlier}", test_id(case)) }, unique_id, case)
+    })
 }
 
 /// `class#method`, with the invocation's number or name in brackets for a parameterized test.

@@ -14,6 +14,7 @@ mod mutation;
 mod old_maven;
 mod plain;
 mod project;
+mod scrutiny;
 mod source;
 mod suite;
 #[cfg(test)]
@@ -28,7 +29,7 @@ pub use tools::find_jdk;
 use anyhow::{Result, ensure};
 
 use super::workspace::Workspace;
-use super::{Options, Stage};
+use super::{Options, Stage, amending};
 use crate::subject::{Subject, store};
 use project::Project;
 use source::Source;
@@ -43,6 +44,7 @@ pub struct Collected {
 /// Measures and saves the subject; `None` when asked to stop after an earlier stage.
 pub fn collect(options: &Options) -> Result<Option<Collected>> {
     store::check_destination(&options.out)?;
+    let amended = amending::load(options)?;
     let mix = faults::Mix::new(options.sstubs_mix.as_deref())?;
     let work = Workspace::location(options)?;
     let source = Source::identify(options, &work)?;
@@ -64,10 +66,19 @@ pub fn collect(options: &Options) -> Result<Option<Collected>> {
     let build_buggy = |(folder, bug)| workspace.stage("buggy", || buggy::build(&project, &builders, folder, bug));
     let buggy = source.bug().map(build_buggy).transpose()?.map(|build| Project { build, ..project });
     let bytecode = bytecode::analyse(&project)?;
+    scrutiny::own_mutants::read(&project, &bytecode.program)?;
+    amended.iter().try_for_each(|subject| amending::check_program(subject, &bytecode.program, options))?;
     if stops_after(Stage::Build) {
         return Ok(None);
     }
-    let suite = workspace.stage("durations", || suite::measure(&project, &bytecode.test_classes))?;
+    let test_classes = bytecode.test_classes.clone();
+    let suite = workspace.stage("durations", || suite::measure(&project, &test_classes))?;
+    if let Some(mut subject) = amended {
+        scrutiny::examine(&project, &suite, &test_classes, &mut subject)?;
+        amending::save(&mut subject, options)?;
+        workspace.remove_unless_named(options)?;
+        return Ok(Some(Collected { subject, detection: String::new() }));
+    }
     if stops_after(Stage::Durations) {
         return Ok(None);
     }
@@ -87,7 +98,7 @@ pub fn collect(options: &Options) -> Result<Option<Collected>> {
     }
     let tried = if undetected { Vec::new() } else { faults::label(&project, &bytecode, &traced, &mix)? };
 
-    let subject = assemble::subject(&project, bytecode, &traced, matrix.as_ref(), &tried, real.as_ref());
+    let mut subject = assemble::subject(&project, bytecode, &traced, matrix.as_ref(), &tried, real.as_ref());
     let detection = real.map(|real| real.bug.report(&subject)).unwrap_or_default();
     ensure!(
         subject.edits.iter().all(|edit| !edit.whole_diff || !edit.failing.is_empty()),
@@ -95,6 +106,7 @@ pub fn collect(options: &Options) -> Result<Option<Collected>> {
          versions are not swapped, and that the fixed one has the bug's test\n{}",
         detection.trim_end()
     );
+    scrutiny::examine(&project, &traced.suite, &test_classes, &mut subject)?;
     store::save(&subject, &options.out)?;
     workspace.remove_unless_named(options)?;
     Ok(Some(Collected { subject, detection }))

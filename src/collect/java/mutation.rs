@@ -35,7 +35,9 @@ impl Matrix {
 /// Runs the sample's unfinished mutants. Tests that fail under PIT without a mutant leave the suite.
 pub fn analyse(project: &Project, program: &Program, suite: &mut Suite) -> Result<Matrix> {
     let folder = project.workspace.path("pit");
-    project.workspace.reset_unless_made_from("pit", &project.amounts.mutants.to_string())?;
+    project
+        .workspace
+        .reset_unless_made_from("pit", &format!("{} {}", project.amounts.mutants, project.options.no_kills))?;
     let rows = suite.kept().enumerate().map(|(number, (id, case))| tsv::line(&[&case.root, &number.to_string(), id]));
     files::write(&folder.join("tests.tsv"), rows.collect::<String>())?;
     project.workspace.stage("pit/finished", || run(project, program, suite, &folder))?;
@@ -92,6 +94,7 @@ fn run(project: &Project, program: &Program, suite: &Suite, folder: &Path) -> Re
         "--timeoutConst=2000",
         "--timeoutFactor=2",
     ]);
+    command.args(options.no_kills.then_some("--dryRun=true"));
     let log = attempt.join("pit.log");
     logged::log_to(&mut command, &log)?;
     let mut child = command.stdin(Stdio::piped()).spawn().context("cannot start PIT")?;

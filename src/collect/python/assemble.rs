@@ -1,6 +1,6 @@
 //! Joins the stages' results into a subject.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
@@ -10,6 +10,7 @@ use super::labeller::{Label, Labeller, Trial};
 use super::pytest::Pytest;
 use super::seeding::{Mutants, Seeded};
 use super::source::Source;
+use super::suite::{Suite, TracedTest};
 use crate::collect::options::folder_name;
 use crate::collect::transfers;
 use crate::formats::tokens;
@@ -26,11 +27,7 @@ pub fn subject(
     seeded: &Seeded,
 ) -> Subject {
     let Labeller { graph, traced, .. } = labeller;
-    let mut taken = std::collections::HashSet::new();
-    let test = |((id, _), own): (&(String, _), &super::suite::TracedTest)| {
-        // An order file has one id a line.
-        let id = crate::names::unused(id.replace(char::is_control, " ").trim_end(), |id| taken.contains(id));
-        taken.insert(id.clone());
+    let test = |(id, own): (String, &TracedTest)| {
         let text = format!("{} {}", id.split('[').next().unwrap_or_default(), own.text);
         Test { id, tokens: tokens::words(&text), names: tokens::names(&text), calls: own.calls.clone() }
     };
@@ -38,7 +35,7 @@ pub fn subject(
     let traces = transfers::finish(&mut program, &traced.tests.iter().map(|test| &test.trace).collect_vec());
     let mut subject = Subject {
         manifest: manifest(labeller.pytest, source),
-        tests: traced.suite.tests.iter().zip(&traced.tests).map(test).collect(),
+        tests: test_ids(&traced.suite).zip(&traced.tests).map(test).collect(),
         seconds: Some(traced.suite.seconds()),
         program: Some(program),
         traces: Some(traces),
@@ -53,7 +50,8 @@ pub fn subject(
         fates.insert("not sampled".into(), mutants.population - all.len());
         manifest.tallies.insert("mutants".into(), fates);
         let seconds: f64 = mutants.trials.iter().map(|trial| trial.seconds).sum();
-        manifest.mutation_seconds = Some((seconds / workers::cores() as f64).round());
+        manifest.mutation_seconds =
+            (!labeller.pytest.options.no_kills).then(|| (seconds / workers::cores() as f64).round());
         subject.mutants = Some(all);
     }
     if !changes.is_empty() {
@@ -66,6 +64,16 @@ pub fn subject(
     subject
 }
 
+/// An order file has one id a line.
+pub fn test_ids(suite: &Suite) -> impl Iterator<Item = String> {
+    let mut taken = HashSet::new();
+    suite.tests.iter().map(move |(id, _)| {
+        let id = crate::names::unused(id.replace(char::is_control, " ").trim_end(), |id| taken.contains(id));
+        taken.insert(id.clone());
+        id
+    })
+}
+
 fn tally(fates: impl Iterator<Item = String>) -> BTreeMap<String, usize> {
     fates.counts().into_iter().collect()
 }
@@ -76,6 +84,7 @@ fn fate(trial: &Trial) -> &'static str {
         Label::Ran(_) => "fault",
         Label::Hangs => "hangs",
         Label::BreaksCollection => "breaks collection",
+        Label::NotRun => "not run",
     }
 }
 
@@ -106,10 +115,11 @@ fn mutant(labeller: &Labeller, trial: &Trial) -> Mutant {
     let (covering, line) =
         (labeller.reaching(site), labeller.graph.sources[&site.file].lines().nth(site.line as usize - 1));
     let (status, killers) = match &trial.label {
-        Label::Ran(_) if covering.is_empty() => ("NO_COVERAGE", Some(Vec::new())),
+        Label::Ran(_) | Label::NotRun if covering.is_empty() => ("NO_COVERAGE", Some(Vec::new())),
         Label::Ran(failing) => (if failing.is_empty() { "SURVIVED" } else { "KILLED" }, Some(failing.clone())),
         Label::Hangs => ("TIMED_OUT", None),
         Label::BreaksCollection => ("RUN_ERROR", None),
+        Label::NotRun => ("NOT_STARTED", None),
     };
     Mutant {
         id: format!("m{}-{}", trial.site, site.operator),

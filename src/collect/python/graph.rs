@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use serde::Deserialize;
 
 use super::environment::Environment;
@@ -11,6 +12,8 @@ use super::layout::{Layout, Sources};
 use crate::collect::{control_dependence, logged};
 use crate::files;
 use crate::subject::{Edge, EdgeKind, Method, Node, NodeIndex, NodeKind, Program};
+
+const LONGEST_QUOTE: usize = 40;
 
 pub struct Graph {
     pub program: Program,
@@ -55,6 +58,31 @@ impl Site {
             text.replace_range(start.saturating_sub(from)..end.min(*stop) - from, new);
         }
         text
+    }
+
+    /// A file's text with the faults of several sites, none of which overlaps another.
+    pub fn all_applied(sites: &[&Self], source: &str) -> String {
+        let mut text = source.to_owned();
+        for (start, stop, new) in sites.iter().flat_map(|site| &site.splices).sorted().rev() {
+            text.replace_range(*start..*stop, new);
+        }
+        text
+    }
+
+    pub fn overlaps(&self, other: &Self) -> bool {
+        let mut pairs = self.splices.iter().cartesian_product(&other.splices);
+        self.file == other.file && pairs.any(|(a, b)| a.0 <= b.1 && b.0 <= a.1)
+    }
+
+    /// The old code and the new, each cut to a few words.
+    pub fn change(&self, sources: &Sources) -> String {
+        let (start, stop) = (self.splices[0].0, self.splices[self.splices.len() - 1].1);
+        let old = &sources[&self.file][start..stop];
+        let short = |code: &str| match code.split_whitespace().join(" ") {
+            code if code.chars().count() > LONGEST_QUOTE => code.chars().take(LONGEST_QUOTE).chain(['…']).collect(),
+            code => code,
+        };
+        format!("{} → {}", short(old), short(&self.applied_to(old, start)))
     }
 }
 

@@ -43,6 +43,7 @@ pub enum Label {
     Hangs,
     /// Some tests could not be collected, or came under other ids.
     BreaksCollection,
+    NotRun,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -100,27 +101,41 @@ impl<'a> Labeller<'a> {
         })
     }
 
-    fn try_out(&self, at: usize, tests: &[TestIndex]) -> Result<Trial> {
-        let site = &self.graph.sites[at];
+    fn try_out(&self, site: usize, tests: &[TestIndex]) -> Result<Trial> {
+        let (label, seconds) = self.run_with(&[&self.graph.sites[site]], tests)?;
+        Ok(Trial { site, label, seconds })
+    }
+
+    /// With all the faults at once. Gives the seconds too.
+    pub fn run_with(&self, sites: &[&Site], tests: &[TestIndex]) -> Result<(Label, f64)> {
         if tests.is_empty() {
-            return Ok(Trial { site: at, label: Label::Ran(Vec::new()), seconds: 0.0 });
+            return Ok((Label::Ran(Vec::new()), 0.0));
         }
-        let (bench, source) = (self.take_bench()?, &self.graph.sources[&site.file]);
-        let (path, started) = (bench.folder.join(&self.pytest.build.layout.root).join(&site.file), Instant::now());
-        let saved_at = path.metadata()?.modified()?;
-        // Python tells stale bytecode by its source's length and second.
-        rewrite(&path, &site.applied_to(source, 0), saved_at + Duration::from_secs(2))?;
+        let bench = self.take_bench()?;
+        let (started, mut originals) = (Instant::now(), Vec::new());
+        for (file, own) in sites.iter().copied().into_group_map_by(|site| &site.file) {
+            let (path, source) =
+                (bench.folder.join(&self.pytest.build.layout.root).join(file), &self.graph.sources[file]);
+            let saved_at = path.metadata()?.modified()?;
+            // Python tells stale bytecode by its source's length and second.
+            rewrite(&path, &Site::all_applied(&own, source), saved_at + Duration::from_secs(2))?;
+            originals.push((path, source, saved_at));
+        }
         let label = self.run(&bench, tests)?;
-        rewrite(&path, source, saved_at)?;
+        originals.into_iter().try_for_each(|(path, source, saved_at)| rewrite(&path, source, saved_at))?;
         self.benches.lock().unwrap_or_else(PoisonError::into_inner).0.push(bench);
-        Ok(Trial { site: at, label, seconds: started.elapsed().as_secs_f64() })
+        Ok((label, started.elapsed().as_secs_f64()))
     }
 
     fn run(&self, bench: &Bench, tests: &[TestIndex]) -> Result<Label> {
         let id = |test: &TestIndex| self.traced.suite.tests[*test as usize].0.as_str();
         let limits = tests.iter().map(|test| (id(test), LONGER + SLOWER * self.seconds[*test as usize])).collect();
-        let request =
-            Request { tests: Some(limits), startup_seconds: bench.startup_seconds, trace: None, is_faulty: true };
+        let request = Request {
+            tests: Some(limits),
+            startup_seconds: bench.startup_seconds,
+            is_faulty: true,
+            ..Request::default()
+        };
         let report = self.pytest.run(&bench.folder, &request)?;
         let outcomes: Option<Vec<_>> = tests.iter().map(|test| Some((*test, report.ended.get(id(test))?.0))).collect();
         Ok(match outcomes {
@@ -149,7 +164,7 @@ impl<'a> Labeller<'a> {
             .tests
             .iter()
             .map(|test| (test.0.as_str(), self.pytest.options.test_timeout as f64 * SLOWER));
-        let request = Request { tests: Some(all.collect()), startup_seconds: 600.0, trace: None, is_faulty: false };
+        let request = Request { tests: Some(all.collect()), startup_seconds: 600.0, ..Request::default() };
         let (started, report) = (Instant::now(), self.pytest.run(&folder, &request)?);
         let has_passed = |id: &&String| report.ended.get(*id).is_some_and(|own| own.0 == Outcome::Passed);
         let failed = self.traced.suite.tests.iter().map(|test| &test.0).filter(|id| !has_passed(id)).take(3).join(", ");

@@ -7,6 +7,7 @@ mod graph;
 mod labeller;
 mod layout;
 mod pytest;
+mod scrutiny;
 mod seeding;
 mod source;
 mod suite;
@@ -19,7 +20,7 @@ pub use source::is_python;
 use anyhow::Result;
 
 use super::workspace::Workspace;
-use super::{Options, Stage};
+use super::{Options, Stage, amending};
 use crate::subject::{Subject, store};
 use environment::Environment;
 use graph::Graph;
@@ -30,6 +31,7 @@ use source::Source;
 /// Measures and saves the subject; `None` when asked to stop after an earlier stage.
 pub fn collect(options: &Options) -> Result<Option<Subject>> {
     store::check_destination(&options.out)?;
+    let amended = amending::load(options)?;
     let (work, own) = (Workspace::location(options)?, &options.python);
     let source = Source::identify(options, &work)?;
     let measuring = (&own.interpreter, &own.with, &own.package, &own.pytest_arg, &options.exclude);
@@ -41,7 +43,10 @@ pub fn collect(options: &Options) -> Result<Option<Subject>> {
     let environment = Environment::new(&workspace)?;
     let build = workspace.stage("build", || environment.build(&source, options))?;
     let graph = Graph::read(&environment, &build.layout)?;
-    let changes = changes::of(&versions::earlier(options, &source, &environment, &build)?, &graph, options.seed);
+    let changes = match &amended {
+        Some(subject) => amending::check_program(subject, &graph.program, options).map(|()| Vec::new())?,
+        None => changes::of(&versions::earlier(options, &source, &environment, &build)?, &graph, options.seed),
+    };
     if stops_after(Stage::Build) {
         return Ok(None);
     }
@@ -55,12 +60,19 @@ pub fn collect(options: &Options) -> Result<Option<Subject>> {
         return Ok(None);
     }
     let labeller = Labeller::new(&pytest, &graph, &traced);
+    if let Some(mut subject) = amended {
+        scrutiny::examine(&labeller, &mut subject)?;
+        amending::save(&mut subject, options)?;
+        workspace.remove_unless_named(options)?;
+        return Ok(Some(subject));
+    }
     let mutants = seeding::mutants(&labeller, options)?;
     if stops_after(Stage::Mutants) {
         return Ok(None);
     }
     let seeded = seeding::faults(&labeller, &changes, &mutants, options)?;
-    let subject = assemble::subject(&labeller, &source, &mutants, &changes, &seeded);
+    let mut subject = assemble::subject(&labeller, &source, &mutants, &changes, &seeded);
+    scrutiny::examine(&labeller, &mut subject)?;
     store::save(&subject, &options.out)?;
     workspace.remove_unless_named(options)?;
     Ok(Some(subject))

@@ -26,13 +26,15 @@ pub struct Pytest<'a> {
     pub options: &'a Options,
 }
 
-#[derive(Serialize)]
+#[derive(Default, Serialize)]
 pub struct Request<'a> {
     /// In order, each with its limit in seconds; `None` for the whole suite.
     pub tests: Option<Vec<(&'a str, f64)>>,
     pub startup_seconds: f64,
     /// The graph to read, and the file that gets the traces.
     pub trace: Option<[PathBuf; 2]>,
+    /// The graph, the list of the mutants' sites, and the file that gets what is observed.
+    pub scrutiny: Option<[PathBuf; 3]>,
     pub is_faulty: bool,
 }
 

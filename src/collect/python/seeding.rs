@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rand::seq::SliceRandom;
 
 use super::changes::Change;
-use super::labeller::{Labeller, Trial};
+use super::labeller::{Label, Labeller, Trial};
 use crate::collect::Options;
 use crate::progress::Progress;
 use crate::{seed, workers};
@@ -32,6 +32,10 @@ pub fn mutants(labeller: &Labeller, options: &Options) -> Result<Mutants> {
     sites.shuffle(&mut seed::stream(options.seed, &["mutants"]));
     sites.truncate(options.amounts(false).mutants);
     sites.sort_unstable();
+    if options.no_kills {
+        let trials = sites.into_iter().map(|site| Trial { site, label: Label::NotRun, seconds: 0.0 }).collect();
+        return Ok(Mutants { trials, population });
+    }
     let progress = Progress::unless_idle("Mutants", sites.len());
     Ok(Mutants { trials: labeller.label(&sites, || progress.iter().for_each(Progress::step))?, population })
 }

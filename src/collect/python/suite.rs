@@ -90,7 +90,7 @@ impl Suite {
                 tests.reverse();
             }
             let trace = is_traced.then(|| [Graph::path(environment), environment.workspace.path("trace.json")]);
-            let request = Request { tests: Some(tests), startup_seconds: STARTUP_SECONDS, trace, is_faulty: false };
+            let request = Request { tests: Some(tests), startup_seconds: STARTUP_SECONDS, trace, ..Request::default() };
             let report = pytest.run(&environment.project(), &request)?;
             if self.sift(&report, [" in a timed run", " when traced", " in reverse order"][pass as usize])? {
                 return Ok(report);
@@ -108,7 +108,7 @@ enum Pass {
 
 pub fn measure(pytest: &Pytest) -> Result<Suite> {
     let progress = Progress::new("Timing the suite", pytest.options.repeats as usize + 1);
-    let request = Request { tests: None, startup_seconds: STARTUP_SECONDS, trace: None, is_faulty: false };
+    let request = Request { startup_seconds: STARTUP_SECONDS, ..Request::default() };
     let first = pytest.run(&pytest.environment.project(), &request)?;
     let mut suite = Suite {
         tests: first.listed.iter().flatten().map(|id| (id.clone(), Vec::new())).collect(),

@@ -134,11 +134,14 @@ class Body:
 
     def data(self) -> Counter[tuple[int, int]]:
         """How many variables each statement takes from each that may have written them last."""
+        return Counter((writer, reader) for writer, reader, _ in self.reaching())
+
+    def reaching(self) -> Iterator[tuple[int, int, str]]:
+        """A statement that writes a variable, one that may read that value, and the variable."""
         successors: list[list[int]] = [[] for _ in self.statements]
         for earlier, later in self.flow | self.catches:
             successors[earlier].append(later)
         written, read = [own.written() for own in self.statements], [own.read() for own in self.statements]
-        carried: Counter[tuple[int, int]] = Counter()
         for writer, names in enumerate(written):
             for name in names:
                 seen: set[int] = set()
@@ -147,6 +150,5 @@ class Body:
                     at = pending.pop()
                     if at not in seen:
                         seen.add(at)
-                        carried.update([(writer, at)] if name in read[at] else [])
+                        yield from [(writer, at, name)] if name in read[at] else []
                         pending += [] if name in written[at] else successors[at]
-        return carried

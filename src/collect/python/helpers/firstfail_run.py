@@ -27,6 +27,11 @@ def pytest_load_initial_conftests(early_config: Any) -> None:
 
         graph, answer = map(Path, request["trace"])
         early_config.pluginmanager.register(Tracer(request["root"], graph, answer), "firstfail-tracer")
+    if request["scrutiny"]:
+        from firstfail_scrutiny import Scrutiniser
+
+        scrutiniser = Scrutiniser(request["root"], *map(Path, request["scrutiny"]))
+        early_config.pluginmanager.register(scrutiniser, "firstfail-scrutiniser")
 
 
 class Reporter:

@@ -1,0 +1,114 @@
+//! Mutants that the user wrote, as replacements of text on a line.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use itertools::Itertools;
+
+use super::Bench;
+use crate::collect::java::project::Project;
+use crate::collect::java::tsv;
+use crate::files;
+use crate::formats::reading::Sheet;
+use crate::formats::tokens;
+use crate::subject::{Mutant, NodeIndex, Program, Subject};
+
+pub struct Written {
+    /// In the user's list.
+    place: String,
+    path: PathBuf,
+    nodes: Vec<NodeIndex>,
+    line: String,
+    /// Counted as Java counts text.
+    span: [usize; 2],
+    old: String,
+    new: String,
+}
+
+pub fn read(project: &Project, program: &Program) -> Result<Vec<Written>> {
+    let Some(list) = &project.options.own_mutants else { return Ok(Vec::new()) };
+    let (mut sheet, [file, line, old, new]) = Sheet::open(list, ["file", "line", "old", "new"])?;
+    let mut written = Vec::new();
+    while sheet.advance()? {
+        let row = [file, line, old, new].map(|column| sheet.cell(column).trim());
+        written.push(locate(project, program, row, sheet.place()).map_err(|problem| sheet.problem(problem))?);
+    }
+    ensure!(!written.is_empty(), "{} lists no mutant; add a row under its header", list.display());
+    Ok(written)
+}
+
+fn locate(project: &Project, program: &Program, [file, line, old, new]: [&str; 4], place: String) -> Result<Written> {
+    let given = PathBuf::from(file.replace('\\', "/"));
+    let known = program.methods.iter().map(|method| method.file.as_str()).unique();
+    let fitting = known.filter(|own| given.ends_with(own) || Path::new(own).ends_with(&given)).collect_vec();
+    let [file] = fitting[..] else {
+        bail!("`{file}` names {} files of the program; write its path from the source folder", fitting.len())
+    };
+    let number: u32 = line.parse().ok().with_context(|| format!("`{line}` is no line; write a number from 1"))?;
+    let nodes = program.statements().filter(|own| (own.1, own.2) == (file, number)).map(|own| own.0).collect_vec();
+    ensure!(!nodes.is_empty(), "line {number} of {file} has no code; name the line of a statement");
+    let path = Path::new(&project.build.pom.sources).join(file);
+    let encoding = encoding_rs::Encoding::for_label(project.build.encoding().as_bytes()).unwrap_or(encoding_rs::UTF_8);
+    let text = encoding.decode_without_bom_handling(&files::read(&path)?).0.into_owned();
+    let before: usize = text.split_inclusive('\n').take(number as usize - 1).map(str::len).sum();
+    let line = text[before..].lines().next().unwrap_or_default();
+    let found = line.match_indices(old).map(|own| own.0).collect_vec();
+    let [column] = found[..] else {
+        bail!(
+            "line {number} of {file} has `{old}` {} times; quote a part that it has once: {}",
+            found.len(),
+            line.trim()
+        )
+    };
+    let span = [0, old.len()].map(|length| text[..before + column + length].encode_utf16().count());
+    Ok(Written { place, path, nodes, line: line.into(), span, old: old.into(), new: new.into() })
+}
+
+/// Compiles and runs them. Gives each one's number, classes and description.
+pub fn add(bench: &Bench, subject: &mut Subject) -> Result<String> {
+    let project = bench.project;
+    let written = subject.program.as_ref().map_or(Ok(Vec::new()), |program| read(project, program))?;
+    if written.is_empty() {
+        return Ok(String::new());
+    }
+    let mut worker = bench.worker()?;
+    worker.always("compiler", &[vec![project.build.encoding()], project.build.javac_options()?].concat())?;
+    let (mutants, mut rows) = (subject.mutants.get_or_insert_default(), String::new());
+    for (number, own) in (1..).zip(written) {
+        let overlay = project.workspace.path(&format!("own-mutants/{number}"));
+        files::remove_folder(&overlay)?;
+        files::make_folder(&overlay)?;
+        let [folder, path] = [&overlay, &own.path].map(|path| path.display().to_string());
+        let request = [folder.clone(), path, own.span[0].to_string(), own.span[1].to_string(), own.new.clone()];
+        let reply = worker.ask("compile", &request, |_| Duration::ZERO)?;
+        let compiles = reply.events.first().is_some_and(|event| event.text(1) != "error");
+        ensure!(compiles, "{}: the program does not compile with `{}`; correct or remove the row", own.place, own.new);
+
+        let reaches = |hits: &[(NodeIndex, u32)]| hits.iter().any(|hit| own.nodes.contains(&hit.0));
+        let traces = subject.traces.iter().flatten();
+        let covering = (0..).zip(traces).filter(|test| reaches(&test.1.nodes)).map(|test| test.0).collect_vec();
+        let classes = bench.by_class(&covering).into_iter().collect_vec();
+        let killers = bench.killers(&mut worker, Some(&overlay), &classes, |_| false)?;
+        let status = match &killers {
+            None => "TIMED_OUT",
+            Some(_) if covering.is_empty() => "NO_COVERAGE",
+            Some(killers) if killers.is_empty() => "SURVIVED",
+            Some(_) => "KILLED",
+        };
+        let fates = subject.manifest.tallies.entry("own mutants".into()).or_default();
+        *fates.entry(status.to_lowercase().replace('_', " ")).or_default() += 1;
+        rows += &tsv::line(&[mutants.len().to_string(), folder, format!("{} → {}", own.old, own.new)]);
+        let (id, tokens) = (format!("own-{number}"), tokens::words(&own.line));
+        mutants.push(Mutant {
+            id,
+            operator: "Own".into(),
+            status: status.into(),
+            nodes: own.nodes,
+            tokens,
+            covering,
+            killers,
+        });
+    }
+    Ok(rows)
+}

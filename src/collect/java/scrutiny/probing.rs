@@ -1,0 +1,88 @@
+//! One run of the suite on the unchanged program, with probes for infection and def-use.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+
+use super::{Bench, decisions};
+use crate::collect::java::tsv;
+use crate::collect::logged;
+use crate::files;
+use crate::progress::Progress;
+use crate::subject::{Goals, Scrutiny, Subject, TestIndex};
+
+/// A probe at every use of a variable slows a test down.
+const SLOWDOWN: u64 = 30;
+
+pub fn run(bench: &Bench, subject: &Subject) -> Result<(Vec<Scrutiny>, Vec<Goals>)> {
+    let (project, mutants) = (bench.project, subject.mutants.as_deref().unwrap_or_default());
+    let methods = subject.program.as_ref().map_or(&[][..], |program| &program.methods);
+    files::write(&bench.folder.join("classes.txt"), methods.iter().map(|method| &method.class).unique().join("\n"))?;
+    let mut command = project.helper(&[], "firstfail.mutant.ScrutinyMain")?;
+    command.arg(&bench.folder).args([&project.build.pom.classes, &mutants.len().to_string()]);
+    logged::run(command, &bench.folder.join("scrutiny.log"))?;
+    let facts = tsv::read(&bench.folder.join("facts.tsv"))?;
+    let probes = facts.last().map_or(Ok(0), |row| row.number(1))?;
+    let (mut infecting, was_hit) = hits(bench, mutants.len(), probes)?;
+
+    let (mut scrutiny, mut goals) = (vec![Scrutiny::default(); mutants.len()], decisions::goals(subject));
+    let positions: HashMap<_, _> =
+        methods.iter().map(|method| (method.class.as_str(), method.signature.as_str())).zip(0..).collect();
+    for row in &facts {
+        match row.text(0) {
+            "mutant" => {
+                let own = &mut scrutiny[row.number::<usize>(1)?];
+                (own.is_equivalent, own.change) = (row.number(2)?, row.text(3).into());
+            }
+            "observed" => {
+                let mutant: usize = row.number(1)?;
+                scrutiny[mutant].infecting = Some(infecting[mutant].drain(..).sorted().dedup().collect());
+            }
+            "def-uses" => {
+                // Traces leave class initializers out, so their goals are left out too.
+                if let Some(&method) =
+                    positions.get(&(row.text(1), row.text(2))).filter(|_| row.text(2) != "<clinit>()V")
+                {
+                    let own: &mut Goals = &mut goals[method];
+                    own.def_uses = row.numbers::<usize>(3)?.into_iter().map(|probe| was_hit[probe]).collect();
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok((scrutiny, goals))
+}
+
+/// The tests that hit each mutant's probe, and whether any test hit each probe.
+fn hits(bench: &Bench, mutants: usize, probes: usize) -> Result<(Vec<Vec<TestIndex>>, Vec<bool>)> {
+    let project = bench.project;
+    let (mut infecting, mut was_hit) = (vec![Vec::new(); mutants], vec![false; probes]);
+    let mut worker = bench.suite.worker(project, bench.test_classes, &[format!("-Dfirstfail.nodes={probes}")])?;
+    let roots = bench.roots.iter().copied().unique().collect_vec();
+    let (progress, mut passed) = (Progress::new(&project.label("infection"), roots.len()), 0);
+    let limit = Duration::from_secs(SLOWDOWN * u64::from(project.options.test_timeout));
+    for root in roots {
+        worker.load(Some(&bench.folder.join("probed")))?;
+        let mut test = None;
+        for event in worker.ask("trace", std::slice::from_ref(root), |_| limit)?.events {
+            if event.text(0) == "test" {
+                test = bench.positions.get(event.text(1)).copied();
+                passed += usize::from(test.is_some() && event.text(5) == "passed");
+            } else if let Some(test) = test.filter(|_| event.text(0) == "trace") {
+                for probe in event.numbers::<usize>(1)?.into_iter().step_by(2) {
+                    was_hit[probe] = true;
+                    infecting.get_mut(probe).into_iter().for_each(|own| own.push(test));
+                }
+            }
+        }
+        progress.step();
+    }
+    let failed = bench.roots.len().saturating_sub(passed);
+    ensure!(passed > 0, "no test passes with the probes for infection; collect with --mutants 0, and report this");
+    if failed > 0 {
+        eprintln!("warning: {failed} tests do not pass with probes, so infection and def-use may be undercounted");
+    }
+    Ok((infecting, was_hit))
+}

@@ -1,0 +1,83 @@
+//! Chooses the second-order mutants to run.
+
+use std::collections::HashSet;
+
+use itertools::Itertools;
+use rand::seq::SliceRandom;
+
+use super::Options;
+use crate::mutation::sets;
+use crate::seed;
+use crate::subject::{Mutant, Pair, Subject};
+
+/// Only two mutants with a killer in common can be strongly subsumed, so only those are candidates. Half the budget is
+/// drawn from them evenly. The other half goes to those whose killers are most alike, with each mutant in one pair
+/// before any is in two, since only disjoint pairs reduce the mutants.
+pub fn choose(subject: &mut Subject, options: &Options, can_combine: impl Fn(usize, usize) -> bool) -> Vec<Pair> {
+    subject.manifest.tallies.remove(TALLY);
+    if options.pairs == 0 {
+        return Vec::new();
+    }
+    let mutants = subject.mutants.as_deref().unwrap_or_default();
+    let killers = |mutant: usize| mutants[mutant].killers.as_deref().unwrap_or_default();
+    let likeness = |(a, b): (usize, usize)| {
+        let shared = sets::shared(killers(a), killers(b));
+        let share = shared as f64 / (killers(a).len() + killers(b).len() - shared) as f64;
+        (shared > 0 && can_combine(a, b)).then_some(([a as u32, b as u32], share))
+    };
+    let killed = (0..mutants.len()).filter(|&mutant| !killers(mutant).is_empty()).collect_vec();
+    let all = killed.iter().enumerate().flat_map(|(at, &a)| killed[at + 1..].iter().map(move |&b| (a, b)));
+    let mut candidates = all.filter_map(likeness).collect_vec();
+    let population = candidates.len();
+    candidates.shuffle(&mut seed::stream(options.seed, &["pairs"]));
+
+    let drawn = if population <= options.pairs { population } else { options.pairs / 2 };
+    let mut rest = candidates.split_off(drawn);
+    let mut pairs = candidates.into_iter().map(|(parts, _)| Pair { parts, ..Pair::default() }).collect_vec();
+    rest.sort_by(|a, b| b.1.total_cmp(&a.1));
+    while pairs.len() < options.pairs.min(population) {
+        let mut used = HashSet::new();
+        rest.retain(|&(parts, _)| {
+            let is_taken = pairs.len() < options.pairs && parts.iter().all(|part| !used.contains(part));
+            if is_taken {
+                used.extend(parts);
+                pairs.push(Pair { parts, is_guided: true, killers: None });
+            }
+            !is_taken
+        });
+    }
+    let fates = [("drawn", drawn), ("guided", pairs.len() - drawn), ("not sampled", population - pairs.len())];
+    subject.manifest.tallies.insert(TALLY.into(), fates.map(|(fate, count)| (fate.into(), count)).into());
+    pairs
+}
+
+const TALLY: &str = "pairs";
+
+/// The tests that reach either part; the others run as on the original.
+pub fn reaching(mutants: &[Mutant], pair: &Pair) -> Vec<u32> {
+    pair.parts.iter().map(|&part| &mutants[part as usize].covering).kmerge().dedup().copied().collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn chosen(killers: &[&[u32]], budget: &str) -> Vec<Pair> {
+        let mutant = |own: &&[u32]| Mutant { killers: Some(own.to_vec()), ..Mutant::default() };
+        let mut subject = Subject { mutants: Some(killers.iter().map(mutant).collect()), ..Subject::default() };
+        choose(&mut subject, &Options::of(&["x", "--out=y", "--pairs", budget]), |a, b| (a, b) != (0, 4))
+    }
+
+    #[test]
+    fn only_mutants_with_a_common_killer_are_paired() {
+        let pairs = chosen(&[&[0], &[0, 1], &[2], &[], &[0]], "9");
+        assert_eq!(pairs.iter().map(|pair| pair.parts).sorted().collect_vec(), [[0, 1], [1, 4]]);
+        assert!(pairs.iter().all(|pair| !pair.is_guided));
+    }
+
+    #[test]
+    fn the_guided_half_starts_with_the_most_alike() {
+        let pairs = chosen(&[&[0, 1], &[0, 2], &[0, 3], &[0, 3]], "1");
+        assert_eq!(pairs, [Pair { parts: [2, 3], is_guided: true, killers: None }]);
+    }
+}

@@ -1,0 +1,3 @@
+//! Mutation analysis: which mutants matter, and what they say of a suite.
+
+pub mod sets;
