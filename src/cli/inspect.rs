@@ -91,5 +91,5 @@ pub fn listing(facts: &Facts) -> String {
         Value::Object(parts) => parts.iter().map(|(name, value)| format!("{name}: {value}")).join(", "),
         other => other.to_string(),
     };
-    facts.iter().map(|(name, value)| format!("{name:24}{}\n", shown(value))).join("")
+    facts.iter().map(|(name, value)| format!("{name:23} {}\n", shown(value))).join("")
 }

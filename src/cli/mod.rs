@@ -10,11 +10,14 @@ mod history;
 mod import;
 mod inspect;
 mod merge;
+mod mutation;
 mod new;
 mod order;
+mod predict;
 mod replay;
 mod run;
 mod score;
+mod subsume;
 mod train;
 mod verify;
 
@@ -65,6 +68,12 @@ enum Command {
     Order(order::Options),
     /// Fine-tune the model of the `firstfail` method on your subjects, or make it again
     Train(train::Options),
+    /// Find the mutants that subsume the others, the redundant operators, and the tests that alone kill a mutant
+    Subsume(subsume::Options),
+    /// Write a subject's mutation report, with its surviving mutants by file and line
+    Mutation(mutation::Options),
+    /// Predict which tests kill a subject's mutants, without running them
+    Predict(predict::Options),
     /// Score an order against a subject's faults
     Score(score::Options),
     /// Test each method of a scores.csv against a baseline
@@ -135,6 +144,9 @@ fn dispatch(command: Command, own_methods: &[String]) -> Result<Verdict> {
         Command::Data(action) => data::run(&action)?,
         Command::Order(options) => order::run(&options)?,
         Command::Train(options) => train::run(&options)?,
+        Command::Subsume(options) => subsume::run(&options)?,
+        Command::Mutation(options) => mutation::run(&options)?,
+        Command::Predict(options) => predict::run(&options)?,
         Command::Score(options) => score::run(&options)?,
         Command::Compare(options) => compare::run(&options)?,
         Command::New(options) => new::run(&options)?,

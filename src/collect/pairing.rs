@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rand::seq::SliceRandom;
 
 use super::Options;
-use crate::mutation::sets;
+use crate::subject::sets;
 use crate::seed;
 use crate::subject::{Mutant, Pair, Subject};
 

@@ -136,6 +136,14 @@ impl Evidence {
         self.coverage.as_ref().map_or(&[], |coverage| &coverage.covered_by[node as usize])
     }
 
+    pub fn mutants(&self) -> impl Iterator<Item = &Mutant> {
+        self.kills.iter().flat_map(|kills| &kills.by_method).flatten()
+    }
+
+    pub fn with_mutants(&self, mutants: Vec<Mutant>) -> Self {
+        Self { kills: Some(Arc::new(Kills::new(self.tests, &self.program, mutants))), ..self.clone() }
+    }
+
     pub fn mutants_in(&self, method: usize) -> &[Mutant] {
         self.kills.as_ref().map_or(&[], |kills| &kills.by_method[method])
     }

@@ -1,6 +1,6 @@
 //! A subject after the cut.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -10,7 +10,7 @@ use serde::Serialize;
 
 use super::{Case, Coverage, Edit, Episode, Evidence, Kills, MUTANTS, Outcome, Pool, Setting};
 use crate::seed;
-use crate::subject::{Cycle, Manifest, Mutant, Program, Subject, TestIndex};
+use crate::subject::{Cycle, Manifest, Mutant, Pair, Program, Scrutiny, Subject, TestIndex};
 
 /// The same for every method and seed of a study, so that all meet the same episodes.
 #[derive(Clone, Copy, Debug, Serialize)]
@@ -50,6 +50,10 @@ pub struct Project {
     pub test_ids: Vec<String>,
     pub evidence: Evidence,
     pub pools: Vec<Pool>,
+    /// Second-order mutants whose parts are both evidence, by their positions in [`Self::known_mutants`].
+    pub pairs: Vec<Pair>,
+    /// Empty, or one for each of those.
+    pub scrutiny: Vec<Scrutiny>,
     pub history: Vec<Cycle>,
     /// Imported faults that no test detects.
     pub undetected: usize,
@@ -58,7 +62,8 @@ pub struct Project {
 
 impl Project {
     pub fn new(subject: Subject, cut: Cut) -> Self {
-        let Subject { manifest, tests, seconds, program, traces, mutants, edits, history, features, .. } = subject;
+        let Subject { manifest, tests, seconds, program, traces, mutants, scrutiny, pairs, edits, history, features, .. } =
+            subject;
         let program = program.unwrap_or_default();
         let mut named_by = vec![Vec::new(); program.methods.len()];
         for (index, test) in (0..).zip(&tests) {
@@ -67,6 +72,7 @@ impl Project {
         }
         let can_be_scored =
             (cut.allow_first_killer || !manifest.first_killer_only) && (cut.hold_out_chosen || !manifest.change_only);
+        let ids = mutants.iter().flatten().map(|mutant| mutant.id.clone()).collect_vec();
         let (held_out, known): (Vec<_>, Vec<_>) =
             mutants.into_iter().flatten().partition(|mutant| can_be_scored && is_held_out(mutant, &program, cut));
         let evidence = Evidence {
@@ -119,7 +125,15 @@ impl Project {
             }
         }
         let test_ids = tests.into_iter().map(|test| test.id).collect();
-        Self { manifest, test_ids, evidence, pools: pools.into_values().collect(), history, undetected, cut }
+        let pairs = among(&evidence, &ids, pairs);
+        let mut by_id: HashMap<_, _> = ids.iter().zip(scrutiny).collect();
+        let scrutiny = evidence.mutants().filter_map(|mutant| by_id.remove(&mutant.id)).collect();
+        Self { manifest, test_ids, evidence, pools: pools.into_values().collect(), pairs, scrutiny, history, undetected, cut }
+    }
+
+    /// Those that are evidence.
+    pub fn known_mutants(&self) -> Vec<Mutant> {
+        self.evidence.mutants().cloned().collect()
     }
 
     pub fn name(&self) -> &str {
@@ -181,6 +195,16 @@ impl Project {
     pub fn is_later_cycle(&self, at: usize) -> bool {
         2 * at >= self.history.len()
     }
+}
+
+/// A pair with a held-out part would give away some of its killers.
+fn among(evidence: &Evidence, ids: &[String], pairs: Vec<Pair>) -> Vec<Pair> {
+    let known: HashMap<&String, u32> = evidence.mutants().map(|mutant| &mutant.id).zip(0..).take_while(|_| !pairs.is_empty()).collect();
+    let place = |part: u32| known.get(&ids[part as usize]).copied();
+    pairs
+        .into_iter()
+        .filter_map(|pair| Some(Pair { parts: [place(pair.parts[0])?, place(pair.parts[1])?], ..pair }))
+        .collect()
 }
 
 fn class_of(test: &str) -> String {

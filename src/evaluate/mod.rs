@@ -3,6 +3,7 @@
 pub mod bootstrap;
 pub mod change_points;
 pub mod clustering;
+pub mod correlation;
 pub mod effect_size;
 pub mod holm;
 pub mod metrics;

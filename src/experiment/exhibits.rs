@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use anyhow::Result;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -75,9 +76,12 @@ pub struct Scene<'a> {
 }
 
 impl Observations {
-    pub fn gather(wanted: &Wanted, scene: &Scene) -> Self {
+    pub fn gather(wanted: &Wanted, scene: &Scene) -> Result<Self> {
+        if !wanted.curve && wanted.order.is_none() && wanted.embeddings.is_empty() {
+            return Ok(Self::default());
+        }
         let Scene { method, project, seed, .. } = *scene;
-        let (evidence, mut seen) = (project.evidence.ablated(method.ablation), Self::default());
+        let (evidence, mut seen) = (method.evidence(project, seed)?, Self::default());
         if wanted.curve {
             let ties = method.ties(project.evidence.tests, seed, 0);
             let scores = scene.checkpoints.iter().flat_map(|(count, weights)| {
@@ -99,7 +103,7 @@ impl Observations {
             let vectors = scene.model.and_then(|model| model.embeddings(&evidence));
             seen.embeddings.extend(vectors.map(|vectors| embeddings(figure, &method.name, &vectors, project, seed)));
         }
-        seen
+        Ok(seen)
     }
 
     pub fn merge(&mut self, other: Self) {
@@ -111,7 +115,7 @@ impl Observations {
     pub fn into_exhibits(self, outline: &Outline) -> Exhibits {
         let figures = outline.figures.iter().filter(|item| item.kind == FigureKind::Orders);
         let orders = figures.filter_map(|item| self.median_episode(item)).collect();
-        Exhibits { curves: self.curves, orders, embeddings: self.embeddings }
+        Exhibits { mutation: None, curves: self.curves, orders, embeddings: self.embeddings }
     }
 
     /// The episode on which the first and the last method differ by the median amount, so that neither is flattered.

@@ -14,7 +14,7 @@ use crate::cache::{Cache, Key, Stage};
 use crate::episode::{Available, Classes, Cut, MUTANTS, Project, Setting};
 use crate::files;
 use crate::report::record::SubjectRecord;
-use crate::subject::Manifest;
+use crate::subject::{Manifest, scrutiny};
 
 /// Matrix cells that stay in memory, at about 25 bytes each. Subjects beyond them are read again when they are needed.
 const RESIDENT_CELLS: usize = 40_000_000;
@@ -107,6 +107,10 @@ impl Member {
         Ok(Arc::new(project))
     }
 
+    pub fn path(&self) -> &Path {
+        &self.source.0
+    }
+
     pub fn is_resident(&self) -> bool {
         self.resident.is_some()
     }
@@ -146,12 +150,14 @@ fn record(project: &Project, lockbox: bool) -> SubjectRecord {
         .iter()
         .filter(|_| lockbox && manifest.project.is_some())
         .flat_map(|pool| project.episode_ids(pool));
+    // Amending a subject leaves it the one that earlier runs recorded.
+    let tables = manifest.checksums.iter().filter(|table| !scrutiny::is_its_file(table.0));
     SubjectRecord {
         name: manifest.name.clone(),
         project: manifest.project.clone(),
         family: manifest.family.clone(),
         origin: manifest.origin.clone(),
-        sha256: files::sha256(manifest.checksums.values().join(" ").as_bytes()),
+        sha256: files::sha256(tables.map(|table| table.1).join(" ").as_bytes()),
         lockbox,
         lockbox_episodes: later.chain(own).collect(),
         fold: 0,

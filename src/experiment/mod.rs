@@ -20,6 +20,9 @@ mod leaderboard_tests;
 #[cfg(test)]
 mod lexical_tests;
 mod member;
+mod mutation;
+#[cfg(test)]
+mod mutation_tests;
 mod outline;
 mod outsider;
 mod plan;

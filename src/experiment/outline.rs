@@ -10,9 +10,11 @@ use super::study::RawStudy;
 use crate::episode::{Ablation, Setting};
 use crate::formats::scores::METRICS;
 use crate::formats::toml_file::TomlFile;
+use crate::mutation::thrift::Matrix;
 use crate::names::{self, Located};
 use crate::prioritize::Method;
 use crate::report::claims::{BEST_BASELINE, Claims, Rule};
+use crate::report::mutation::claims::MutationClaims;
 use crate::report::outline::{FigureKind, Item, Outline, TableKind, with_ablations};
 use crate::report::references::References;
 use crate::{files, report};
@@ -35,6 +37,8 @@ struct Demands {
     /// It shows one dataset and metric; and of those, whether it sets one method against the others.
     contest: bool,
     lead: bool,
+    /// It shows every variant of a method.
+    variants: bool,
 }
 
 pub fn complete(study: &RawStudy, file: &TomlFile, scope: &Scope) -> Result<Outline> {
@@ -49,9 +53,14 @@ pub fn complete(study: &RawStudy, file: &TomlFile, scope: &Scope) -> Result<Outl
         several_settings: kind == TableKind::Comparison,
         contest: matches!(
             kind,
-            TableKind::Leaderboard | TableKind::Projects | TableKind::Immediacy | TableKind::Changes
+            TableKind::Leaderboard
+                | TableKind::Projects
+                | TableKind::Immediacy
+                | TableKind::Changes
+                | TableKind::MutationCost
         ),
         lead: matches!(kind, TableKind::Leaderboard | TableKind::Projects | TableKind::Changes),
+        variants: kind == TableKind::MutationCost,
         ..Demands::default()
     })?;
     scope.check_items(&mut outline.figures, "figures", file, |kind| Demands {
@@ -65,8 +74,10 @@ pub fn complete(study: &RawStudy, file: &TomlFile, scope: &Scope) -> Result<Outl
                 | FigureKind::Tradeoff
                 | FigureKind::Leads
                 | FigureKind::Immediacy
+                | FigureKind::MutationCost
         ),
         lead: kind == FigureKind::Leads,
+        variants: kind == FigureKind::MutationCost,
         ..Demands::default()
     })?;
     let counts_rows = |item: &Item<FigureKind>| {
@@ -94,7 +105,35 @@ pub fn complete(study: &RawStudy, file: &TomlFile, scope: &Scope) -> Result<Outl
             file.place(&[&"tables", &number, &"kind"])
         );
     }
-    Ok(outline)
+    check_mutation(&mut outline, study, file).map(|()| outline)
+}
+
+fn check_mutation(outline: &mut Outline, study: &RawStudy, file: &TomlFile) -> Result<()> {
+    let own = study.mutation.as_ref();
+    let lack = |kind: TableKind| match kind {
+        _ if !kind.is_of_mutation() => None,
+        TableKind::MutationClaims if own.is_none_or(|own| own.claims.is_none()) => Some("`claims` under [mutation]"),
+        TableKind::Releases if own.is_none_or(|own| own.earlier.is_empty()) => Some("`earlier` under [mutation]"),
+        TableKind::Prediction | TableKind::PredictionByProject | TableKind::Releases
+            if own.is_none_or(|own| own.models.is_empty()) =>
+        {
+            Some("`models` under [mutation]")
+        }
+        _ => own.is_none().then_some("a line [mutation]"),
+    };
+    let tables = outline.tables.iter().enumerate().map(|(number, item)| ("tables", number, item.kind));
+    let figures = outline.figures.iter().positions(|item| item.kind == FigureKind::MutationCost);
+    for (key, number, kind) in tables.chain(figures.map(|number| ("figures", number, TableKind::MutationCost))) {
+        if let Some(lack) = lack(kind) {
+            bail!("{}: this kind needs {lack}; add it", file.place(&[&key, &number, &"kind"]));
+        }
+    }
+    if let Some(name) = own.and_then(|own| own.claims.as_ref()) {
+        let place = || file.place(&[&"mutation", &"claims"]);
+        outline.mutation_claims =
+            Some(MutationClaims::read(&sources::read(&sources::beside(&file.path, name)).with_context(place)?)?);
+    }
+    Ok(())
 }
 
 impl Scope<'_> {
@@ -262,8 +301,12 @@ impl Scope<'_> {
         let methods =
             self.entries.iter().filter(|entry| entry.settings().contains(&setting)).map(|entry| &entry.method);
         let rivals = |ablation: Ablation| {
-            let is_rival =
-                move |method: &&Method| method.ablation == ablation && !method.ties_first && !method.is_optimal();
+            let is_rival = move |method: &&Method| {
+                method.ablation == ablation
+                    && method.matrix == Matrix::Full
+                    && !method.ties_first
+                    && !method.is_optimal()
+            };
             methods.clone().filter(is_rival).map(|method| method.name.clone())
         };
         if demands.lead && item.baselines.is_empty() {
@@ -271,7 +314,7 @@ impl Scope<'_> {
             let ablation = methods.clone().find(|method| method.name == *lead).map(|method| method.ablation);
             let is_other = |name: &String| name.split('/').next() != lead.split('/').next();
             item.baselines = rivals(ablation.unwrap_or_default()).filter(is_other).collect();
-        } else if demands.contest && item.methods.is_empty() {
+        } else if demands.contest && !demands.variants && item.methods.is_empty() {
             item.methods = rivals(Ablation::default()).collect();
         }
         Ok(())

@@ -42,7 +42,7 @@ impl<'a> Outsider<'a> {
                 // With the ties for numbers, a stable sort breaks them just as the built-in methods do.
                 let (numbers, seed) = method.ties(project.evidence.tests, seed, repeat).into_parts();
                 let brief = Brief { program, parameters: &method.parameters, model, setting, seed };
-                Some(Self::Program(Box::new(Session::new(brief, &project.evidence.ablated(method.ablation), numbers)?)))
+                Some(Self::Program(Box::new(Session::new(brief, &method.evidence(project, seed)?, numbers)?)))
             }
         })
     }

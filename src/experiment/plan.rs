@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::entries::{self, Entry};
 use super::member::Member;
+use super::mutation::Inquiry;
 use super::study::{RawPart, RawStudy};
 use super::subjects::{self, Listed};
 use super::{catalogue, destination, outline, outsider, sources};
@@ -48,6 +49,7 @@ pub struct Plan {
     pub(super) members: Vec<Member>,
     pub(super) entries: Vec<Entry>,
     pub(super) outline: Outline,
+    pub(super) mutation: Option<Inquiry>,
     /// Of the study's file and all that it includes.
     pub(super) sha256: String,
 }
@@ -135,9 +137,11 @@ impl Plan {
             study.name.clone().unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());
         let scope =
             outline::Scope { entries: &entries, members: &members, datasets: &datasets, quick, on_other_subjects };
+        let inquiry = |raw| Inquiry::new(raw, &file, &members, !quick && !on_other_subjects);
         Ok(Self {
             request: request.clone(),
             outline: outline::complete(&study, &file, &scope)?,
+            mutation: study.mutation.as_ref().map(inquiry).transpose()?,
             title: study.title.unwrap_or_else(|| name.clone()),
             budget_percent: study.budget_percent.unwrap_or(20),
             split,

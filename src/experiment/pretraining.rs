@@ -15,10 +15,11 @@ use crate::prioritize::model_file::{FORMAT_VERSION, ModelFile, Seen, Stored};
 use crate::subject::bundled;
 use crate::workers;
 
-/// The bundled Java subjects. The others stay unseen, so that the pretrained model can be scored on them.
+/// The bundled Java subjects that have faults. The others stay unseen, so that the pretrained model can be scored on them.
 pub fn bundle() -> Result<Vec<Project>> {
     let all: Vec<_> = bundled::names().into_par_iter().map(bundled::load).collect::<Result<_>>()?;
-    let java = all.into_par_iter().filter(|subject| subject.manifest.tools.contains_key("jdk"));
+    let java =
+        all.into_par_iter().filter(|subject| subject.manifest.tools.contains_key("jdk") && !subject.edits.is_empty());
     Ok(java.map(|subject| Project::new(subject, Cut::default())).collect())
 }
 

@@ -16,6 +16,7 @@ use super::turn::Output;
 use crate::episode::Setting;
 use crate::formats::{scores, speeds};
 use crate::prioritize::Entrant;
+use crate::report::exhibits::Exhibits;
 use crate::report::record::{
     EntrantRecord, FORMAT_VERSION, MethodRecord, Record, Source, SubjectRecord, TrainingRecord,
 };
@@ -105,7 +106,8 @@ pub fn write(mut record: Record, mut outputs: Vec<(usize, Output)>, gzip: bool, 
     record.trainings = trainings;
     record.not_applicable = record.not_applicable.into_iter().unique().collect();
     record.warnings = record.warnings.into_iter().unique().collect();
-    record.exhibits = observations.into_exhibits(&record.outline);
+    record.exhibits =
+        Exhibits { mutation: record.exhibits.mutation.take(), ..observations.into_exhibits(&record.outline) };
     rows.sort_by(|a, b| (&a.setting, &a.method, &a.name.project).cmp(&(&b.setting, &b.method, &b.name.project)));
     scores::write(&folder.join(if gzip { "scores.csv.gz" } else { "scores.csv" }), &rows)?;
     speeds::write(&folder.join(speeds::FILE), &times)?;

@@ -13,9 +13,10 @@ use super::plan::Plan;
 use super::shard::{Part, Shard};
 use super::slurm::{self, Slurm};
 use super::work::Work;
-use super::{destination, recording};
+use super::{destination, mutation, recording};
 use crate::cache::{Cache, Found, Key, Stage};
 use crate::files;
+use crate::report::exhibits::Exhibits;
 use crate::report::record::Record;
 
 #[derive(Default)]
@@ -58,7 +59,9 @@ pub fn run(plan: &Plan, out: &Path, options: &Options, cache: &Cache) -> Result<
     }
     let edit = edited(plan).inspect(|edit| eprintln!("warning: {edit}. What it gave since then is not cached."));
     let is_final = edit.is_none() && !done.outputs.iter().any(|output| output.1.has_failed());
+    let exhibits = Exhibits { mutation: mutation::findings(plan, cache, options.threads)?, ..Exhibits::default() };
     let record = Record {
+        exhibits,
         source: Some(source),
         seconds: started.elapsed().as_secs_f64().round(),
         threads: options.threads,
@@ -83,13 +86,14 @@ pub fn run_shard(plan: &Plan, out: &Path, part: Part, options: &Options, cache: 
     if let Some(edit) = edited(plan) {
         bail!("{edit}. Run this shard again.");
     }
+    let findings = if part.index == 1 { mutation::findings(plan, cache, options.threads)? } else { None };
     let record = Record {
         source: Some(recording::source(&plan.request.study, &plan.request.subjects, &std::env::current_dir()?)),
         seconds: started.elapsed().as_secs_f64().round(),
         threads: options.threads,
         ..recording::of_plan(plan)
     };
-    Shard::new(part, work.key(), record, done).save(out)
+    Shard::new(part, work.key(), record, done, findings).save(out)
 }
 
 /// What would be computed, and the number of rankings in all.

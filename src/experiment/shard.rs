@@ -15,6 +15,7 @@ use super::work::Done;
 use super::{destination, recording};
 use crate::cache::{Key, sealed};
 use crate::files;
+use crate::mutation::findings::Findings;
 use crate::report::record::Record;
 
 const FORMAT_VERSION: u32 = 1;
@@ -62,6 +63,9 @@ pub struct Shard {
     record: Record,
     pub outputs: Vec<(usize, Output)>,
     pub reused: usize,
+    /// In the first shard.
+    #[serde(default)]
+    findings: Option<Findings>,
 }
 
 #[derive(Deserialize)]
@@ -70,8 +74,14 @@ struct Versioned {
 }
 
 impl Shard {
-    pub fn new(part: Part, key: Key, record: Record, Done { outputs, reused }: Done) -> Self {
-        Self { format_version: FORMAT_VERSION, part, key, record, outputs, reused }
+    pub fn new(
+        part: Part,
+        key: Key,
+        record: Record,
+        Done { outputs, reused }: Done,
+        findings: Option<Findings>,
+    ) -> Self {
+        Self { format_version: FORMAT_VERSION, part, key, record, outputs, reused, findings }
     }
 
     pub fn save(&self, folder: &Path) -> Result<PathBuf> {
@@ -138,6 +148,7 @@ pub fn merge(paths: &[PathBuf], out: Option<&Path>, gzip: bool) -> Result<Publis
     destination::prepare(&out)?;
     record.source = record.source.map(|source| recording::source(&source.study, &source.subjects, &out));
     record.seconds = shards.iter().map(|shard| shard.0.record.seconds).sum();
+    record.exhibits.mutation = shards.iter().find_map(|shard| shard.0.findings.clone());
     let reused: usize = shards.iter().map(|shard| shard.0.reused).sum();
     let outputs = shards.into_iter().flat_map(|shard| shard.0.outputs).collect_vec();
     record.reused = reused as f64 / outputs.len().max(1) as f64;

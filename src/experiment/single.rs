@@ -34,7 +34,7 @@ impl Ordering<'_> {
             let reasons = order.iter().take(self.explained).map(|&test| reasons::of_record(&past, test)).collect();
             return Ok((order, reasons));
         }
-        let (source, evidence) = (self.source(&method, project)?, project.evidence.ablated(method.ablation));
+        let (source, evidence) = (self.source(&method, project)?, method.evidence(project, self.seed)?);
         let mut answers = workers::map(&[source], 1, |source| {
             let model: Option<Box<dyn Model>> = match source {
                 Source::None => None,

@@ -6,6 +6,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
 use crate::episode::Setting;
+use crate::learn::kills::Kind;
 use crate::report::outline::{FigureKind, Item, TableKind};
 use crate::report::record::Split;
 
@@ -59,8 +60,24 @@ pub struct RawStudy {
     pub tables: Vec<Item<TableKind>>,
     #[serde(default)]
     pub figures: Vec<Item<FigureKind>>,
+    /// Analyses the subjects' mutants, for the tables and the figure of mutation.
+    pub mutation: Option<RawMutation>,
     #[serde(default)]
     pub quick: RawQuick,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields, default)]
+#[schemars(rename = "Mutation")]
+pub struct RawMutation {
+    /// Subjects that are analysed too, and not ranked.
+    pub others: Vec<String>,
+    /// The models that predict each subject's kills; the first is set against the rest.
+    pub models: Vec<Kind>,
+    /// Earlier releases of development subjects, for the models to learn from.
+    pub earlier: Vec<String>,
+    /// A file of a paper's figures on subsumption and second-order mutants.
+    pub claims: Option<String>,
 }
 
 /// A file that studies share.

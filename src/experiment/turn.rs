@@ -73,6 +73,7 @@ impl<'a> Turn<'a> {
             .code
             .clone()
             .with("parameters", &(&method.name, &method.base, &method.parameters, method.ablation, method.ties_first))
+            .with("matrix", &method.matrix)
             .with("subject", &member.digest)
             .with("settings, datasets or repeats", &meetings.collect_vec())
             .with("budget_percent", &plan.budget_percent)
@@ -119,7 +120,7 @@ impl<'a> Turn<'a> {
             training,
             not_applicable: None,
             warning,
-            observations: Observations::gather(&self.wanted, &scene),
+            observations: Observations::gather(&self.wanted, &scene)?,
         })
     }
 
@@ -144,7 +145,7 @@ impl<'a> Turn<'a> {
         for repeat in 0..meetings.iter().map(|meeting| meeting.0.repeats).max().unwrap_or(0) {
             let due = bouts.iter_mut().filter(|bout| repeat < bout.slot.repeats);
             if self.entry.method.entrant().is_none() {
-                self.score_built_in(project, model, repeat, due, notes);
+                self.score_built_in(project, model, repeat, due, notes)?;
                 continue;
             }
             // A process for each setting, since a diff of one edit would give away the fault in that of five.
@@ -163,16 +164,18 @@ impl<'a> Turn<'a> {
         repeat: u64,
         bouts: impl Iterator<Item = &'b mut Bout<'a>>,
         notes: &mut Notes,
-    ) where
+    ) -> Result<()>
+    where
         'a: 'b,
     {
         let (method, knows_change) = (&self.entry.method, self.entry.kind().knows_change());
-        let evidence = project.evidence.ablated(method.ablation);
+        let evidence = method.evidence(project, self.seed)?;
         if method.is_optimal() {
-            return bouts.for_each(|bout| {
+            bouts.for_each(|bout| {
                 let order = scoring::optimal(evidence.tests, project.evidence.seconds.as_deref(), &bout.episode.faults);
                 self.mark(bout, &Scored::of(project, &order, 0.0));
             });
+            return Ok(());
         }
         let (ties, started) = (method.ties(evidence.tests, self.seed, repeat), Instant::now());
         let reader = method.read(&evidence, model, &ties, knows_change);
@@ -189,6 +192,7 @@ impl<'a> Turn<'a> {
             });
             self.mark(bout, last.insert(own));
         }
+        Ok(())
     }
 
     /// The bouts are all of one setting.

@@ -52,6 +52,7 @@ impl<'a> Work<'a> {
         let outline = &self.plan.outline;
         Key::of_this_build()
             .with("the study's files", &(&self.plan.sha256, &self.plan.name, &outline.claims, &outline.references))
+            .with("[mutation]", &(&self.plan.mutation, &outline.mutation_claims))
             .with("--quick", &self.plan.quick)
             .with(
                 "the subjects",

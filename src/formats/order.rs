@@ -19,6 +19,15 @@ const SPELLINGS: [fn(&str) -> String; 4] = [
 
 /// The file must list each of the `ids` once.
 pub fn read(path: &Path, ids: &[String]) -> Result<Vec<TestIndex>> {
+    read_list(path, ids, true)
+}
+
+/// The file lists some of the `ids`. With no whole to check against, a title could be a misspelt test, and is refused.
+pub fn read_some(path: &Path, ids: &[String]) -> Result<Vec<TestIndex>> {
+    read_list(path, ids, false)
+}
+
+fn read_list(path: &Path, ids: &[String], is_whole: bool) -> Result<Vec<TestIndex>> {
     let known: [HashMap<String, Vec<TestIndex>>; 4] =
         SPELLINGS.map(|spell| ids.iter().map(|id| spell(id)).zip(0..).into_group_map());
     let find = |name: &str| {
@@ -47,13 +56,13 @@ pub fn read(path: &Path, ids: &[String]) -> Result<Vec<TestIndex>> {
                 order.push(test);
             }
             None if as_cell(line).is_empty() => {}
-            None if order.is_empty() => drop(title.get_or_insert_with(|| (number, line.to_owned()))),
+            None if order.is_empty() && is_whole => drop(title.get_or_insert_with(|| (number, line.to_owned()))),
             None => bail!(unknown(line)),
         }
         Ok(())
     })?;
     let file = path.display();
-    match (listed_on.iter().position(Option::is_none), &title) {
+    match (listed_on.iter().position(Option::is_none).filter(|_| is_whole), &title) {
         (Some(_), Some((line, id))) => bail!("{file}:{line}: {}", unknown(id)),
         (Some(missing), None) => {
             bail!("{file} lists {} of the {} tests; add the others, such as `{}`", order.len(), ids.len(), ids[missing])

@@ -5,6 +5,7 @@ mod encoder;
 pub mod exposure;
 mod fit;
 mod kernels;
+pub mod kills;
 mod layers;
 mod network;
 mod objective;

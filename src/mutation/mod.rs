@@ -1,3 +1,12 @@
 //! Mutation analysis: which mutants matter, and what they say of a suite.
 
-pub mod sets;
+pub mod adequacy;
+pub mod coupling;
+pub mod findings;
+pub mod prediction;
+pub mod redundancy;
+pub mod second_order;
+pub mod subsumption;
+#[cfg(test)]
+mod tests;
+pub mod thrift;

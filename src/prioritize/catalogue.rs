@@ -12,6 +12,7 @@ use super::rankers::Ranker;
 use super::registry::{Entry, HISTORY_METHODS, METHODS, ORIGINAL, RESERVED};
 use super::{Entrant, FIRSTFAIL, Method};
 use crate::episode::{Ablation, Setting};
+use crate::mutation::thrift::Matrix;
 use crate::names::{self, Located};
 
 const TIES_FIRST: &str = "ties-first";
@@ -23,6 +24,7 @@ const VARIANTS: [&str; 8] =
 struct Choices {
     values: Values,
     ablation: Ablation,
+    matrix: Matrix,
     ties_first: bool,
     pretrained: bool,
 }
@@ -107,7 +109,7 @@ impl Catalogue {
             Root::BuiltIn(&(base, needs, _)) => (base, needs.to_vec()),
             Root::Entered(base, entrant) => (base, entrant.needs()),
         };
-        let Choices { mut values, ablation, ties_first, pretrained } = choices;
+        let Choices { mut values, ablation, matrix, ties_first, pretrained } = choices;
         let read = |values: &Values| {
             let mut parameters = Parameters::new(values, ablation);
             let approach = match root {
@@ -138,15 +140,23 @@ impl Catalogue {
             }
             parameters.retain(|key, _| ExpectedGain::KEYS.contains(&key.as_str()));
         }
-        Ok(Method {
+        let method = Method {
             name: name.value.clone(),
             ablation,
+            matrix,
             ties_first: ties_first || base == ORIGINAL,
             base: base.into(),
             parameters,
             needs,
             approach,
-        })
+        };
+        ensure!(
+            matrix == Matrix::Full || method.uses_mutants(),
+            "{}: `{}` reads no mutants here, so another matrix would change nothing; remove that suffix",
+            name.place,
+            name.value
+        );
+        Ok(method)
     }
 
     /// Later sources win: the base, the definition, its `change` table, the suffixes.
@@ -176,7 +186,7 @@ impl Catalogue {
                 Root::BuiltIn(found.ok_or_else(|| names::unknown("method", stem, valid)).context(name.place.clone())?)
             }
         };
-        let Choices { values, ablation, ties_first, pretrained } = choices;
+        let Choices { values, ablation, matrix, ties_first, pretrained } = choices;
         let is_other_model = setting == Setting::History
             && matches!(root, Root::BuiltIn(entry) if built_in().filter(|&name| name == entry.0).count() > 1);
         if let Some(definition) = definition {
@@ -199,10 +209,15 @@ impl Catalogue {
                 None if suffix == "no-greedy" => set("greedy", false.into()),
                 None if suffix == "pretrained" => *pretrained = true,
                 None if suffix == TIES_FIRST => *ties_first = true,
+                None if Matrix::SUFFIXES.contains(&suffix) => *matrix = Matrix::of_suffix(suffix).unwrap_or_default(),
                 None if Ranker::NAMES.contains(&suffix) => set("ranker", suffix.into()),
                 None => {
-                    return Err(names::unknown("variant", suffix, VARIANTS.iter().chain(&Ranker::NAMES))
-                        .context(name.place.clone()));
+                    return Err(names::unknown(
+                        "variant",
+                        suffix,
+                        VARIANTS.iter().chain(&Matrix::SUFFIXES).chain(&Ranker::NAMES),
+                    )
+                    .context(name.place.clone()));
                 }
             }
         }

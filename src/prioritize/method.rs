@@ -10,9 +10,10 @@ use super::expected_gain::Pick;
 use super::history::Forecaster;
 use super::rankers::Ranker;
 use super::{Order, Ties, coverage_additional, random, reasons};
-use crate::episode::{Ablation, Available, Diff, Evidence, Need, Setting, Training};
+use crate::episode::{Ablation, Available, Diff, Evidence, Need, Project, Setting, Training};
 use crate::learn::exposure::{Forecast, Recipe};
 use crate::learn::{Course, Weights};
+use crate::mutation::thrift::Matrix;
 use crate::subject::TestIndex;
 
 pub(super) enum Approach {
@@ -87,6 +88,8 @@ pub trait Model: Send + Sync {
 pub struct Method {
     pub name: String,
     pub ablation: Ablation,
+    /// The mutants that it ranks with. It is trained with all.
+    pub matrix: Matrix,
     /// Of equal tests, the earlier in the suite goes first.
     pub ties_first: bool,
     /// Every parameter's value, defaults included.
@@ -101,6 +104,11 @@ impl Method {
     /// What the method needs that the evidence, once ablated, lacks.
     pub fn lacks(&self, available: Available) -> Option<Need> {
         self.needs.iter().copied().find(|&need| !available.has(need, self.ablation))
+    }
+
+    /// What it may know of the project when it ranks.
+    pub fn evidence(&self, project: &Project, seed: u64) -> Result<Evidence> {
+        self.matrix.evidence(project, self.ablation, seed)
     }
 
     pub fn ties(&self, tests: usize, seed: u64, repeat: u64) -> Ties {

@@ -1,14 +1,17 @@
-//! What figures need beyond the scores. All of it is from the study's first seed.
+//! What tables and figures need beyond the scores. What comes from rankings is of the study's first seed.
 
 use serde::{Deserialize, Serialize};
 
 use crate::evaluate::clustering::Clustering;
+use crate::mutation::findings::Findings;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Exhibits {
     pub curves: Vec<Curve>,
     pub orders: Vec<Orders>,
     pub embeddings: Vec<Embeddings>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mutation: Option<Findings>,
 }
 
 pub const CHECKPOINTS: usize = 20;

@@ -7,6 +7,7 @@ mod contest;
 pub mod exhibits;
 pub mod failures;
 mod figures;
+pub mod mutation;
 pub mod outline;
 pub mod record;
 pub mod references;
@@ -60,6 +61,8 @@ struct Report {
     title: String,
     /// Limits of this run that a reader must see first.
     warnings: Vec<String>,
+    /// Other pages, each by its file and its words.
+    links: Vec<(&'static str, String)>,
     /// The tables above the summary.
     lead: Vec<Table>,
     summary: Vec<String>,
@@ -86,6 +89,7 @@ pub fn write(folder: &Path) -> Result<String> {
             .map(|caveat| format!("{caveat} The last table has the reasons."))
             .chain(summary::warnings(&run.record))
             .collect(),
+        links: Vec::new(),
         lead: of_claims(verdicts::of_claims(&run)).into_iter().collect(),
         summary: summary::paragraphs(&run.record),
         tables: outline.tables.iter().map(of_item).chain(of_claims(verdicts::of_printed(&run))).collect(),

@@ -4,6 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::claims::Claims;
+use super::mutation::claims::MutationClaims;
 use super::references::References;
 use crate::episode::Setting;
 
@@ -16,6 +17,8 @@ pub struct Outline {
     /// The study's own words, for the head of its report.
     #[serde(default)]
     pub notes: Vec<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub mutation_claims: Option<MutationClaims>,
 }
 
 impl Outline {
@@ -93,6 +96,23 @@ pub enum TableKind {
     Projects,
     Immediacy,
     Changes,
+    Subsumption,
+    SecondOrder,
+    MutationClaims,
+    Adequacy,
+    Funnel,
+    Coupling,
+    Prediction,
+    PredictionByProject,
+    Releases,
+    MutationCost,
+}
+
+impl TableKind {
+    /// It shows what a study's `[mutation]` finds.
+    pub fn is_of_mutation(self) -> bool {
+        self as usize >= Self::Subsumption as usize
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -111,6 +131,7 @@ pub enum FigureKind {
     Tradeoff,
     Leads,
     Immediacy,
+    MutationCost,
 }
 
 /// A method's name, then those of its two ablations.

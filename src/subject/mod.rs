@@ -9,6 +9,7 @@ pub mod generated;
 mod manifest;
 mod program;
 pub mod scrutiny;
+pub mod sets;
 pub mod store;
 mod tables;
 #[cfg(test)]

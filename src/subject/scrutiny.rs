@@ -9,7 +9,11 @@ use super::columns::{Table, flags, indexes, numbers, text};
 use super::{Subject, TestIndex};
 
 /// The tables that `collect --amend` writes.
-pub const TABLES: [&str; 3] = ["scrutiny", "pairs", "goals"];
+const TABLES: [&str; 3] = ["scrutiny", "pairs", "goals"];
+
+pub fn is_its_file(file: &str) -> bool {
+    TABLES.contains(&file.trim_end_matches(".parquet"))
+}
 
 /// A closer look at one mutant.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -65,6 +69,14 @@ impl std::ops::AddAssign for Tally {
     fn add_assign(&mut self, other: Self) {
         self.met += other.met;
         self.all += other.all;
+    }
+}
+
+impl std::ops::AddAssign for Goals {
+    fn add_assign(&mut self, other: Self) {
+        self.branches += other.branches;
+        self.conditions += other.conditions;
+        self.def_uses += other.def_uses;
     }
 }
 

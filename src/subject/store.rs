@@ -89,7 +89,7 @@ pub fn amend(subject: &Subject, folder: &Path) -> Result<()> {
     validate::check(subject).context("the measurements are inconsistent")?;
     check_destination(folder)?;
     let mut manifest = subject.manifest.clone();
-    manifest.checksums.retain(|file, _| !scrutiny::TABLES.contains(&file.trim_end_matches(".parquet")));
+    manifest.checksums.retain(|file, _| !scrutiny::is_its_file(file));
     files::replace_folder(folder, |fresh| {
         for file in manifest.checksums.keys() {
             files::write(&fresh.join(file), files::read(&folder.join(file))?)?;

@@ -1,7 +1,7 @@
 //! The on-disk format, and the bundle.
 
 use super::generated::Sample;
-use super::{Manifest, Subject, bundled, store};
+use super::{Goals, Manifest, Pair, Scrutiny, Subject, Tally, bundled, store};
 
 fn saved() -> (tempfile::TempDir, Subject) {
     let (folder, mut subject) = (tempfile::tempdir().unwrap(), Sample::named("a").subject());
@@ -9,6 +9,10 @@ fn saved() -> (tempfile::TempDir, Subject) {
     subject.tests[0].id = "a, \"quoted\" náme".into();
     (subject.tests[1].names, subject.edits[1].names, subject.edits[1].change) =
         ("a_b a_b".into(), "NoApp".into(), Some(3));
+    subject.scrutiny = vec![Scrutiny::default(); 120];
+    subject.scrutiny[1] = Scrutiny { change: "+ → -".into(), infecting: Some(vec![3, 9]), is_equivalent: true };
+    subject.pairs = vec![Pair { parts: [1, 4], is_guided: true, killers: Some(vec![7]) }];
+    subject.goals = vec![Goals { conditions: Tally { met: 1, all: 2 }, ..Goals::default() }; 60];
     store::save(&subject, folder.path()).unwrap();
     (folder, subject)
 }
@@ -20,6 +24,16 @@ fn a_subject_comes_back_as_it_was_saved() {
     assert!(
         Subject { manifest: Manifest::default(), ..loaded } == Subject { manifest: Manifest::default(), ..subject }
     );
+}
+
+#[test]
+fn amending_replaces_its_own_tables_and_no_other() {
+    let (folder, _) = saved();
+    let before = store::load(folder.path()).unwrap();
+    store::amend(&Subject { pairs: Vec::new(), edits: Vec::new(), ..before.clone() }, folder.path()).unwrap();
+    let mut expected = Subject { pairs: Vec::new(), ..before };
+    expected.manifest.checksums.remove("pairs.parquet");
+    assert!(store::load(folder.path()).unwrap() == expected);
 }
 
 #[test]
@@ -52,6 +66,8 @@ fn repeated_ids_and_unsorted_lists_are_refused() {
     };
     assert_eq!(problem(|subject| subject.edits[1].id = "e0".into()), "`e0` is in planted twice");
     assert!(problem(|subject| subject.edits[1].failing = vec![2, 1]).contains("not ascending"));
+    assert!(problem(|subject| subject.pairs[0].parts[1] = 120).contains("does not name two mutants"));
+    assert!(problem(|subject| subject.scrutiny.truncate(5)).contains("lacks a row for each mutant"));
 }
 
 #[test]

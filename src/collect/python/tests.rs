@@ -151,7 +151,7 @@ fn repository(folder: &Scratch) -> String {
 fn a_pytest_project_is_measured_as_worked_out_by_hand() {
     let folder = Scratch::new();
     let root = repository(&folder);
-    let subject = collect(&folder, &root, "--test-timeout 3");
+    let subject = collect(&folder, &root, "--test-timeout 3 --pairs 2");
     let short = |id: &str| id.trim_start_matches("tests/test_ledger.py::test_").to_owned();
     let left_out =
         subject.left_out.iter().map(|test| format!("{} {}", short(&test.id), test.reason)).sorted().join("; ");
@@ -199,6 +199,8 @@ fn a_pytest_project_is_measured_as_worked_out_by_hand() {
     assert_eq!(fates(37, "negate-condition"), "KILLED tax[5-5] tax[100-120]");
     assert_eq!([fates(31, "swap-operator"), fates(43, "change-number")], ["TIMED_OUT ", "NO_COVERAGE "]);
 
+    check_scrutiny(&subject);
+
     let seeded = collect(&folder, &root, "--test-timeout 3 --mutants 0 --commits 1");
     let faults = seeded.edits.iter().filter(|edit| edit.whole_diff).collect_vec();
     assert_eq!(faults.iter().map(|edit| named(&seeded, &edit.failing)).counts()["tax[100-120]"], 2);
@@ -207,6 +209,22 @@ fn a_pytest_project_is_measured_as_worked_out_by_hand() {
         assert_eq!(edit.origin, git::ask(root.as_ref(), &["rev-parse", "--short=10", "HEAD~1"]).unwrap());
     }
     assert_eq!(git::ask(root.as_ref(), &["status", "--short"]).unwrap(), "");
+}
+
+fn check_scrutiny(subject: &Subject) {
+    let infecting = |change: &str| {
+        let tests = subject.scrutiny.iter().find(|own| own.change == change).unwrap().infecting.as_ref()?;
+        Some(tests.iter().map(|&test| subject.tests[test as usize].id.rsplit("::test_").next().unwrap()).join(" "))
+    };
+    let seen = ["// → *", "+ → -", "+= → -="].map(infecting);
+    assert_eq!(seen, [Some("tax[5-5] tax[100-120]".into()), Some("tax[100-120]".into()), None]);
+    let goals = |name: &str| {
+        let own = subject.goals[subject.program.as_ref().unwrap().methods.iter().position(|own| own.name() == name).unwrap()];
+        [own.branches, own.conditions, own.def_uses].map(|own| format!("{}/{}", own.met, own.all)).join(" ")
+    };
+    // No test sums an empty basket, or one of two prices.
+    assert_eq!(["with_levy", "total"].map(goals), ["2/2 2/2 5/5", "0/0 0/0 3/5"]);
+    assert!(subject.pairs.len() == 2 && subject.pairs.iter().all(|pair| pair.killers.is_some()));
 }
 
 #[test]

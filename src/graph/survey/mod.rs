@@ -5,6 +5,7 @@
 //! fix. Stored models depend on the order of the features.
 
 mod affinity;
+pub mod casebook;
 mod pairs;
 mod reach;
 mod relations;

@@ -6,6 +6,7 @@ mod defects4j_kills;
 mod download;
 mod fast;
 mod python;
+mod subsumption;
 #[cfg(test)]
 mod tests;
 
@@ -65,6 +66,7 @@ impl Catalogue {
             "fast" => fast::import,
             "defects4j-coverage" => defects4j_coverage::import,
             "defects4j-kills" => defects4j_kills::import,
+            "subsumption" => subsumption::import,
             "ci-history" => histories,
             _ => anyhow::bail!("this firstfail cannot convert `{name}`; upgrade it"),
         };

@@ -11,7 +11,7 @@ mod forecast;
 mod lesson;
 mod likelihood;
 mod network;
-mod tree;
+pub(super) mod tree;
 
 use crate::graph::survey::{Sheet, Survey};
 

@@ -2,6 +2,7 @@
 
 mod bars;
 mod boxes;
+mod crossed;
 mod dots;
 mod frame;
 mod lines;
@@ -18,6 +19,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 
 pub use bars::{Bar, Bars};
 pub use boxes::Boxes;
+pub use crossed::{Cross, Crossed};
 pub use dots::Dots;
 use frame::{Area, Backend};
 pub use lines::{Line, Lines};
@@ -31,6 +33,7 @@ const LABEL_HEIGHT: u32 = 50;
 pub enum Chart {
     Bars(Bars),
     Boxes(Boxes),
+    Crossed(Crossed),
     Dots(Dots),
     Lines(Lines),
     Points(Points),
@@ -76,6 +79,7 @@ fn draw(chart: &Chart, label: Option<&str>, page: &Area<impl Backend>) -> Result
     match chart {
         Chart::Bars(bars) => bars.draw(&area)?,
         Chart::Boxes(boxes) => boxes.draw(&area)?,
+        Chart::Crossed(crossed) => crossed.draw(&area)?,
         Chart::Dots(dots) => dots.draw(&area)?,
         Chart::Points(points) => points.draw(&area)?,
         Chart::Lines(lines) => lines.draw(&area)?,

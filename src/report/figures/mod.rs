@@ -24,6 +24,7 @@ pub fn make(item: &Request, run: &Run) -> Drawn {
         FigureKind::Tradeoff => contest::tradeoff(item, run),
         FigureKind::Leads => contest::leads(item, run),
         FigureKind::Immediacy => scores::immediacy(item, run),
+        FigureKind::MutationCost => super::mutation::cost::figure(item, run, run.record.exhibits.mutation.as_ref()?),
         FigureKind::Training => models::training(item, run),
         FigureKind::Orders => models::orders(item, run),
         FigureKind::Embeddings => models::embeddings(item, run),

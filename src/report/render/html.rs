@@ -18,6 +18,7 @@ pub fn page(report: &Report) -> String {
             body {
                 h1 { (report.title) }
                 @for warning in &report.warnings { p.warning role="note" { (warning) } }
+                @for (file, words) in &report.links { p { a href=(file) { (words) } } }
                 @for table in &report.lead { (section(table)) }
                 @if !report.summary.is_empty() {
                     section {

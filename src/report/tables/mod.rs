@@ -7,19 +7,22 @@ mod leaderboard;
 mod lexical;
 mod paper;
 
-use super::Run;
 use super::analysis::Series;
 use super::outline::{Item, TableKind};
 use super::table::{Cell, Line, Table};
+use super::{Run, mutation};
 use crate::episode::Setting;
+use crate::mutation::findings::Findings;
 
 pub use paper::against_best;
 
 type Request = Item<TableKind>;
 /// The lines, and the note beneath them.
-type Content = (Vec<Line>, String);
+pub type Content = (Vec<Line>, String);
 
 pub fn make(item: &Request, run: &Run) -> Table {
+    let none = Findings::default();
+    let findings = run.record.exhibits.mutation.as_ref().unwrap_or(&none);
     let (lines, note) = match item.kind {
         TableKind::Methods => paper::methods(item, run),
         TableKind::Datasets => paper::datasets(item, run),
@@ -33,6 +36,16 @@ pub fn make(item: &Request, run: &Run) -> Table {
         TableKind::Projects => leaderboard::projects(item, run),
         TableKind::Immediacy => lexical::immediacy(item, run),
         TableKind::Changes => lexical::changes(item, run),
+        TableKind::Subsumption => mutation::study::subsumption(findings),
+        TableKind::SecondOrder => mutation::study::second_order(findings),
+        TableKind::MutationClaims => mutation::claims::verdicts(run.record.outline.mutation_claims.as_ref(), findings),
+        TableKind::Adequacy => mutation::study::adequacy(findings),
+        TableKind::Funnel => mutation::study::funnel(findings),
+        TableKind::Coupling => mutation::study::coupling(findings),
+        TableKind::Prediction => mutation::prediction::models(findings),
+        TableKind::PredictionByProject => mutation::prediction::projects(findings),
+        TableKind::Releases => mutation::prediction::releases(findings),
+        TableKind::MutationCost => mutation::cost::table(item, run, findings),
         TableKind::Agreement => agreement::summary(run),
         TableKind::Misses => agreement::each(run, true),
         TableKind::References => agreement::each(run, false),
@@ -41,11 +54,11 @@ pub fn make(item: &Request, run: &Run) -> Table {
 }
 
 /// With a diff every method is close to 100, and differences lie in the second decimal.
-fn decimals(setting: Setting) -> usize {
+pub fn decimals(setting: Setting) -> usize {
     if setting.knows_change() { 2 } else { 1 }
 }
 
-fn in_lockbox<'a>(series: &Series<'a>, run: &Run) -> Series<'a> {
+pub(super) fn in_lockbox<'a>(series: &Series<'a>, run: &Run) -> Series<'a> {
     series.of_episodes(|name| run.record.in_lockbox(name))
 }
 

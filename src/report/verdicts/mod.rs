@@ -1,6 +1,6 @@
 //! Judges a paper's claims by the rules written beside them.
 
-mod rules;
+pub(super) mod rules;
 
 use itertools::{Itertools, izip};
 

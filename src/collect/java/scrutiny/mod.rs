@@ -4,6 +4,8 @@ mod decisions;
 pub mod own_mutants;
 mod pairs;
 mod probing;
+#[cfg(test)]
+mod tests;
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
@@ -66,7 +68,7 @@ impl<'a> Bench<'a> {
         for (position, test) in (0..).zip(&subject.tests) {
             let Some((unique_id, case)) = found.get(&test.id) else {
                 bail!(
-                    "the project has no test `{}`; give the --exclude of the subject's manifest, or collect afresh",
+                    "the project has no test `{}`; give the --exclude of the subject's manifest and a longer --test-timeout, or collect afresh",
                     test.id
                 )
             };

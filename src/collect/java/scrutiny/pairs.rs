@@ -9,7 +9,7 @@ use super::{Bench, place_of};
 use crate::collect::java::tsv;
 use crate::collect::{logged, pairing};
 use crate::files;
-use crate::mutation::sets;
+use crate::subject::sets;
 use crate::progress::Progress;
 use crate::subject::{Pair, Subject};
 

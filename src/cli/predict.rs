@@ -1,0 +1,104 @@
+//! `firstfail predict`
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+use clap::Args;
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::inspect::listing;
+use crate::evaluate::mean;
+use crate::formats::scores::as_spreadsheet_text;
+use crate::learn::kills::{Forecast, Kind, Predictor};
+use crate::mutation::prediction::{self, Accuracy, Example};
+use crate::subject::{Mutant, Subject};
+use crate::{experiment, files};
+
+#[derive(Args)]
+pub struct Options {
+    /// A subject whose mutants need not have been run, as from `collect --no-kills`
+    subject: PathBuf,
+    /// Learn from this subject too, such as an earlier release
+    #[arg(long, value_name = "SUBJECT")]
+    from: Vec<PathBuf>,
+    /// Learn from --from alone, and not from the bundled subjects of other families
+    #[arg(long, requires = "from")]
+    only: bool,
+    #[arg(long, default_value = "gnn")]
+    model: Kind,
+    /// Write the chance that each covering test kills each mutant, as CSV
+    #[arg(long, value_name = "FILE")]
+    out: Option<PathBuf>,
+    /// Print one JSON object
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(options: &Options) -> Result<String> {
+    let subject = load(&options.subject)?;
+    let (tests, own) = (subject.tests.iter().map(|test| test.id.clone()).collect_vec(), subject.manifest.clone());
+    let (example, mut names, mut given) = (Example::of(subject), Vec::new(), Vec::new());
+    for path in &options.from {
+        let subject = load(path)?;
+        let has_kills = subject.mutants.iter().flatten().any(|own| own.killers.iter().flatten().next().is_some());
+        ensure!(
+            has_kills && !subject.manifest.first_killer_only,
+            "{} has no full kill matrix to learn from; collect it without --no-kills",
+            path.display()
+        );
+        ensure!(
+            subject.manifest.checksums != own.checksums,
+            "{} is the subject to predict; give --from another release",
+            path.display()
+        );
+        names.push(subject.manifest.name.clone());
+        given.push(Example::of(subject).lesson);
+    }
+    let teachers = if options.only { Vec::new() } else { prediction::teachers(&example.family, &example.classes)? };
+    names.extend(teachers.iter().map(|own| own.0.to_owned()));
+    eprintln!("Training on {}", names.join(", "));
+    let lessons = given.iter().chain(teachers.iter().map(|own| own.1)).collect_vec();
+    let model = match given.is_empty() {
+        true => prediction::stranger(options.model, &example.family, &example.classes)?,
+        false => Arc::new(Predictor::train(options.model, &lessons, 0)),
+    };
+    let (mutants, forecasts) = (&example.lesson.mutants, model.forecast(&example.lesson.casebook));
+    options.out.iter().try_for_each(|path| write(path, &tests, mutants, &forecasts))?;
+    let mut facts = vec![
+        ("learnt_from", json!(names)),
+        ("mutants", json!(mutants.len())),
+        ("covering_pairs", json!(mutants.iter().map(|mutant| mutant.covering.len()).sum::<usize>())),
+        ("predicted_mutation_score", json!(mean(forecasts.iter().map(|own| own.killed)))),
+    ];
+    if let Some(known) = Accuracy::of(mutants, &forecasts) {
+        facts.extend([
+            ("measured_mutation_score", json!(known.score)),
+            ("score_error", json!(known.predicted_score - known.score)),
+            ("auc", json!(known.auc)),
+            ("mutant_auc", json!(known.mutant_auc)),
+        ]);
+    }
+    Ok(if options.json { format!("{:#}\n", Value::from_iter(facts)) } else { listing(&facts) })
+}
+
+fn load(path: &Path) -> Result<Subject> {
+    let subject = experiment::load_subject(path)?;
+    if let Some(lack) = prediction::lack(&subject) {
+        bail!("{} has no {lack}, which the model reads; measure it with `firstfail collect`", path.display());
+    }
+    Ok(subject)
+}
+
+fn write(path: &Path, tests: &[String], mutants: &[Mutant], forecasts: &[Forecast]) -> Result<()> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    writer.write_record(["mutant", "test", "predicted_chance", "predicted_chance_of_any"])?;
+    for (mutant, forecast) in mutants.iter().zip(forecasts) {
+        for (&test, chance) in mutant.covering.iter().zip(&forecast.by_test) {
+            let names = [&mutant.id, &tests[test as usize]].map(|name| as_spreadsheet_text(name));
+            writer.write_record(names.into_iter().chain([chance, &forecast.killed].map(|own| format!("{own:.4}"))))?;
+        }
+    }
+    files::write(path, writer.into_inner()?)
+}

@@ -1,0 +1,113 @@
+//! `firstfail subsume`
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use itertools::Itertools;
+use serde_json::json;
+
+use crate::formats::order;
+use crate::mutation::redundancy::{self, Counts, share};
+use crate::mutation::subsumption::{Graph, Node};
+use crate::mutation::second_order;
+use crate::subject::sets;
+use crate::report::mutation::picture::Picture;
+use crate::report::{markdown_section, mutation};
+use crate::subject::Subject;
+use crate::{experiment, files};
+
+const MOST_TESTS: usize = 10;
+
+#[derive(Args)]
+pub struct Options {
+    /// A subject with a full kill matrix
+    subject: PathBuf,
+    /// Write the whole graph for Graphviz
+    #[arg(long, value_name = "FILE")]
+    dot: Option<PathBuf>,
+    /// Draw the graph, or a part of a large one
+    #[arg(long, value_name = "FILE")]
+    svg: Option<PathBuf>,
+    /// Write the ids of a minimal set of mutants, one a line
+    #[arg(long, value_name = "FILE")]
+    minimal: Option<PathBuf>,
+    /// Score these of the subject's tests too, listed one a line
+    #[arg(long, value_name = "FILE")]
+    tests: Option<PathBuf>,
+    /// Print one JSON object, with every list whole
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn load_with_mutants(path: &Path) -> Result<Subject> {
+    let subject = experiment::load_subject(path)?;
+    ensure!(
+        subject.mutants.as_ref().is_some_and(|own| !own.is_empty()),
+        "{} has no mutants; collect it with --mutants above 0, or import a kill matrix",
+        path.display()
+    );
+    Ok(subject)
+}
+
+pub fn run(options: &Options) -> Result<String> {
+    let subject = load_with_mutants(&options.subject)?;
+    if subject.manifest.first_killer_only {
+        eprintln!(
+            "warning: {} names only each mutant's first killer, so its killed mutants count as unknown; import a full matrix",
+            options.subject.display()
+        );
+    }
+    let (graph, mutants) = (Graph::of(&subject), subject.mutants.as_deref().unwrap_or_default());
+    let (counts, ids) =
+        (Counts::of(&subject, &graph), |all: &[usize]| all.iter().map(|&at| &mutants[at].id).collect_vec());
+    let part = options.tests.as_deref().map(|path| scores(path, &subject, &graph, &counts)).transpose()?;
+    if options.dot.is_some() || options.svg.is_some() {
+        let picture = Picture::new(&graph, mutants);
+        options.dot.iter().try_for_each(|path| files::write(path, picture.dot()))?;
+        if let Some(path) = &options.svg {
+            let (svg, caption) =
+                picture.svg().context("no mutant has known killers, so there is no graph; leave out --svg")?;
+            files::write(path, svg)?;
+            eprintln!("{}: {caption}", path.display());
+        }
+    }
+    let set = ids(&graph.minimal_set());
+    options.minimal.iter().try_for_each(|path| files::write(path, set.iter().map(|id| format!("{id}\n")).join("")))?;
+    if !options.json {
+        let tables =
+            mutation::subsumption::tables(&subject, &graph, MOST_TESTS).iter().map(markdown_section).join("\n");
+        let shown = |share: Option<f64>| share.map_or("unknown".into(), |share| format!("{:.1}%", 100.0 * share));
+        let part = part.map(|(tests, nodes, score)| {
+            format!(
+                "\nThe {tests} listed tests kill {nodes} of the {} minimal nodes: subsuming score {}, mutation score {}.\n",
+                counts.minimal_nodes,
+                shown(counts.subsuming_score(nodes)),
+                shown(score)
+            )
+        });
+        return Ok(tables + &part.unwrap_or_default());
+    }
+    let mut all = json!(counts);
+    all["mutation_score"] = json!(share(counts.killed, counts.killed + counts.live()));
+    all["subsuming_score"] = json!(counts.subsuming_score(counts.minimal_nodes));
+    all["minimal_set"] = json!(set);
+    all["minimal_node_mutants"] = graph.minimal().map(|node| json!(ids(&node.mutants))).collect();
+    all["operators"] = json!(redundancy::operators(&subject, &graph));
+    let sole = redundancy::sole_killers(&graph).into_iter();
+    all["sole_killers"] = sole.map(|(test, own)| (subject.tests[test as usize].id.clone(), json!(ids(own)))).collect();
+    all["second_order"] = json!(second_order::Findings::of(&subject, &graph));
+    all["listed_tests"] = json!(part.map(|(tests, nodes, score)| {
+        json!({ "tests": tests, "minimal_nodes": nodes, "subsuming_score": counts.subsuming_score(nodes), "mutation_score": score })
+    }));
+    Ok(format!("{all:#}\n"))
+}
+
+/// How many tests the file lists, how many minimal nodes they kill, and their mutation score.
+fn scores(path: &Path, subject: &Subject, graph: &Graph, counts: &Counts) -> Result<(usize, usize, Option<f64>)> {
+    let ids = subject.tests.iter().map(|test| test.id.clone()).collect_vec();
+    let tests = order::read_some(path, &ids)?.into_iter().sorted().collect_vec();
+    let is_killed = |node: &&Node| sets::shared(node.killers, &tests) > 0;
+    let killed = graph.nodes.iter().filter(is_killed).map(|node| node.mutants.len()).sum();
+    Ok((tests.len(), graph.minimal().filter(is_killed).count(), share(killed, counts.killed + counts.live())))
+}

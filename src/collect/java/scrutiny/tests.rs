@@ -1,0 +1,57 @@
+//! Collects `tests/fixtures/gauge`, and checks it against what its source implies.
+
+use itertools::Itertools;
+
+use crate::collect::Options;
+use crate::collect::java::tests::{FIXTURES, node, tests};
+use crate::mutation::adequacy::Adequacy;
+use crate::mutation::second_order::is_strongly_subsuming;
+use crate::scratch::Scratch;
+use crate::subject::{Subject, store};
+
+fn collect(scratch: &Scratch, extra: &str) -> Subject {
+    let places = ["out", "work"].map(|flag| format!("--{flag}={}", scratch.path().join(flag).display()));
+    let project = format!("{FIXTURES}/gauge");
+    let words = [&project, &places[0], &places[1]];
+    let words = words.map(String::as_str).into_iter().chain(extra.split(' ')).collect_vec();
+    crate::collect::java::collect(&Options::of(&words)).unwrap();
+    store::load(&scratch.path().join("out")).unwrap()
+}
+
+#[test]
+#[ignore = "needs a JDK, Maven and the Maven Central repository"]
+fn infection_equivalence_goals_and_pairs_are_as_the_source_implies() {
+    let scratch = Scratch::new();
+    let unrun = collect(&scratch, "--sstubs=0 --reverts=0 --no-kills");
+    let before = collect(&scratch, "--sstubs=0 --reverts=0");
+    let subject = collect(&scratch, "--amend --pairs=99");
+    let mutants = subject.mutants.as_ref().unwrap();
+    assert!(before.mutants == subject.mutants && before.pairs.is_empty() && unrun.scrutiny == subject.scrutiny);
+    assert!(unrun.mutants.iter().flatten().zip(mutants).all(|(own, run)| own.killers.is_none() && own.covering == run.covering));
+    assert!(subject.manifest.command.as_ref().unwrap().ends_with("--sstubs 0 --reverts 0 --repeats 3 --test-timeout 60 --seed 0 --pairs 99 --out out"));
+
+    let fates = Adequacy::of(&subject).fates;
+    let survivors = (0..mutants.len()).filter(|&at| fates[at].is_survivor()).map(|at| {
+        let infecting = tests(&subject, subject.scrutiny[at].infecting.as_ref().unwrap());
+        format!("{} {} {:?} {infecting}", node(&subject, mutants[at].nodes[0]), mutants[at].operator, fates[at])
+    });
+    let expected = [
+        "10 Math Uninfected ",
+        "14 InvertNegs Unpropagated lax",
+        "14 Math Unpropagated lax",
+        "18 Math Equivalent ",
+        "23 ConditionalsBoundary Uninfected ",
+        "23 ConditionalsBoundary Unpropagated edge",
+        "23 NegateConditionals Unpropagated edge",
+    ];
+    assert_eq!(survivors.sorted().collect_vec(), expected);
+    // `value <= high` is never false, and both definitions of `result` reach the return.
+    let clamp = subject.goals.last().unwrap();
+    assert_eq!([clamp.branches, clamp.conditions, clamp.def_uses].map(|own| (own.met, own.all)), [(2, 2), (3, 4), (8, 8)]);
+
+    // With both signs of the sum turned, `cancels` passes again.
+    let is_sum = |part: &u32| mutants[*part as usize].operator == "Math" && node(&subject, mutants[*part as usize].nodes[0]) == "6";
+    let pair = subject.pairs.iter().find(|pair| pair.parts.iter().all(is_sum)).unwrap();
+    assert_eq!(tests(&subject, pair.killers.as_ref().unwrap()), "adds");
+    assert!(is_strongly_subsuming(pair, mutants));
+}

@@ -1,0 +1,59 @@
+//! The models, on generated subjects.
+
+use itertools::Itertools;
+
+use super::{Kind, Lesson, Predictor};
+use crate::mutation::prediction::{self, Accuracy, Example};
+use crate::subject::generated::Sample;
+use crate::subject::{NodeKind, Subject, bundled};
+
+/// A mutant is killed, by every test that covers it, just when the next statement is a `throw`.
+fn planted(name: &str) -> Subject {
+    let mut subject = Sample::named(name).subject();
+    let (program, mutants) = (subject.program.as_mut().unwrap(), subject.mutants.as_mut().unwrap());
+    mutants.retain(|mutant| mutant.nodes[0] % 3 == 1);
+    for (at, mutant) in mutants.iter_mut().enumerate() {
+        let throws = (at + name.len()).is_multiple_of(2);
+        program.nodes[mutant.nodes[0] as usize + 1].kind = if throws { NodeKind::Throw } else { NodeKind::Return };
+        mutant.killers = Some(if throws { mutant.covering.clone() } else { Vec::new() });
+    }
+    subject
+}
+
+fn lesson(subject: Subject) -> Lesson {
+    Example::of(subject).lesson
+}
+
+#[test]
+fn the_network_learns_what_lies_in_the_graph_and_plain_features_do_not() {
+    let (taught, unseen) = (["a", "bb", "ccc"].map(planted).map(lesson), lesson(planted("dddd")));
+    let [gnn, trees, plain] = [Kind::Gnn, Kind::Trees, Kind::PlainTrees].map(|kind| {
+        let forecasts = Predictor::train(kind, &taught.each_ref(), 0).forecast(&unseen.casebook);
+        Accuracy::of(&unseen.mutants, &forecasts).unwrap()
+    });
+    assert!(gnn.auc > Some(0.99) && trees.auc > Some(0.99) && plain.auc < Some(0.7), "{gnn:?} {trees:?} {plain:?}");
+    assert!((gnn.predicted_score - 0.5).abs() < 0.05 && gnn.score == 0.5, "{gnn:?}");
+}
+
+#[test]
+fn no_feature_depends_on_a_kill() {
+    let features = |subject: Subject| {
+        let casebook = lesson(subject).casebook;
+        let trials = casebook.cases.iter().flat_map(|case| &case.trials).map(|own| (own.row, own.neighbours.clone()));
+        (trials.collect_vec(), casebook.cases.iter().map(|case| case.row).collect_vec(), casebook.statements)
+    };
+    let whole = bundled::load("commons-cli").unwrap();
+    let mut unrun = Subject { edits: Vec::new(), pairs: Vec::new(), ..whole.clone() };
+    unrun.mutants.iter_mut().flatten().for_each(|own| (own.killers, own.status) = (None, "NOT_STARTED".into()));
+    assert!(features(whole) == features(unrun));
+}
+
+#[test]
+fn no_version_of_a_project_and_nothing_of_the_lockbox_teaches_its_model() {
+    let mut renamed = bundled::load("commons-cli-1.6.0").unwrap();
+    renamed.manifest.family = "another".into();
+    let example = Example::of(renamed);
+    let names = |family| prediction::teachers(family, &example.classes).unwrap().iter().map(|own| own.0).join(" ");
+    assert_eq!(names("another"), "commons-jxpath commons-lang3 commons-text commons-validator flask sqlparse");
+    assert!(!names("flask").contains("flask"));
+}

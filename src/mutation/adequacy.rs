@@ -1,0 +1,167 @@
+//! How well a suite tests some of a program: by coverage, and by weak and strong mutation.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+
+use crate::subject::{Goals, Mutant, NodeKind, Scrutiny, Subject, Tally};
+
+/// In the statuses of mutants that a tool counts as detected, though it may name no killer.
+const DETECTED: [&str; 5] = ["kill", "time", "memory", "fail", "exc"];
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Fate {
+    Killed,
+    /// It was not run, or could not be.
+    Unjudged,
+    Equivalent,
+    Unreached,
+    Uninfected,
+    /// Its state differed, and no test noticed.
+    Unpropagated,
+    /// With no observation of its infection.
+    Survived,
+}
+
+impl Fate {
+    pub fn of(mutant: &Mutant, scrutiny: Option<&Scrutiny>, knows_reach: bool) -> Self {
+        let status = mutant.status.to_lowercase();
+        match (&mutant.killers, scrutiny.and_then(|own| own.infecting.as_ref())) {
+            (Some(killers), _) if !killers.is_empty() => Self::Killed,
+            (None, _) if DETECTED.iter().any(|word| status.contains(word)) && !status.contains("runtime") => {
+                Self::Killed
+            }
+            (None, _) => Self::Unjudged,
+            _ if scrutiny.is_some_and(|own| own.is_equivalent) => Self::Equivalent,
+            (_, Some(infecting)) if !infecting.is_empty() => Self::Unpropagated,
+            _ if knows_reach && mutant.covering.is_empty() => Self::Unreached,
+            (_, Some(_)) => Self::Uninfected,
+            (_, None) => Self::Survived,
+        }
+    }
+
+    pub fn is_survivor(self) -> bool {
+        !matches!(self, Self::Killed | Self::Unjudged)
+    }
+}
+
+/// Of the mutants whose infection can be seen, how many get how far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Funnel {
+    pub observed: usize,
+    pub reached: usize,
+    pub infected: usize,
+    pub propagated: usize,
+    /// Killed with no infection seen, which counts as infected. It tells how far the probes can be trusted.
+    pub unexplained: usize,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Measures {
+    pub lines: Tally,
+    pub statements: Tally,
+    pub goals: Goals,
+    /// Less the equivalent and the unjudged.
+    pub mutants: Tally,
+    pub equivalent: usize,
+    pub unjudged: usize,
+    pub funnel: Funnel,
+}
+
+pub struct Adequacy<'a> {
+    subject: &'a Subject,
+    /// By mutant.
+    pub fates: Vec<Fate>,
+    /// By method: each of its statements' lines, and whether a test runs the statement.
+    statements: Vec<Vec<(u32, bool)>>,
+}
+
+impl<'a> Adequacy<'a> {
+    pub fn of(subject: &'a Subject) -> Self {
+        let mutants = subject.mutants.as_deref().unwrap_or_default();
+        // Some tools list a mutant's killers alone, and so no test for a survivor.
+        let knows_reach = !subject.scrutiny.is_empty()
+            || mutants.iter().any(|own| Some(&own.covering) != own.killers.as_ref() && own.killers.is_some());
+        let fate = |(at, mutant)| Fate::of(mutant, subject.scrutiny.get(at), knows_reach);
+        let mut statements = vec![Vec::new(); subject.program.as_ref().map_or(0, |program| program.methods.len())];
+        if let Some((program, traces)) = subject.program.as_ref().zip(subject.traces.as_ref()) {
+            let mut ran = vec![false; program.nodes.len()];
+            traces.iter().flat_map(|trace| &trace.nodes).for_each(|hit| ran[hit.0 as usize] = true);
+            for (node, ran) in program.nodes.iter().zip(ran).filter(|own| own.0.kind != NodeKind::Method) {
+                // What runs when a class or module loads is in no test's trace.
+                if !["<clinit>()V", "(body)"].contains(&program.methods[node.method as usize].signature.as_str()) {
+                    statements[node.method as usize].push((node.line, ran));
+                }
+            }
+        }
+        Self { subject, fates: mutants.iter().enumerate().map(fate).collect(), statements }
+    }
+
+    pub fn whole(&self) -> Measures {
+        self.measure(0..self.statements.len(), 0..self.fates.len())
+    }
+
+    pub fn measure(
+        &self,
+        methods: impl IntoIterator<Item = usize>,
+        mutants: impl IntoIterator<Item = usize>,
+    ) -> Measures {
+        let (mut measures, mut lines) = (Measures::default(), HashMap::new());
+        for method in methods {
+            let file = self.subject.program.as_ref().map(|program| &program.methods[method].file);
+            for &(line, ran) in &self.statements[method] {
+                measures.statements.count(ran);
+                if line > 0 {
+                    *lines.entry((file, line)).or_insert(false) |= ran;
+                }
+            }
+            measures.goals += self.subject.goals.get(method).copied().unwrap_or_default();
+        }
+        measures.lines = lines.into_values().collect();
+        mutants.into_iter().for_each(|mutant| measures.count(self.fates[mutant], self.subject.scrutiny.get(mutant)));
+        measures
+    }
+}
+
+impl Measures {
+    fn count(&mut self, fate: Fate, scrutiny: Option<&Scrutiny>) {
+        match fate {
+            Fate::Equivalent => return self.equivalent += 1,
+            Fate::Unjudged => return self.unjudged += 1,
+            _ => self.mutants.count(fate == Fate::Killed),
+        }
+        if let Some(infecting) = scrutiny.and_then(|own| own.infecting.as_ref()) {
+            self.funnel += Funnel {
+                observed: 1,
+                reached: (fate != Fate::Unreached).into(),
+                infected: matches!(fate, Fate::Killed | Fate::Unpropagated).into(),
+                propagated: (fate == Fate::Killed).into(),
+                unexplained: (fate == Fate::Killed && infecting.is_empty()).into(),
+            };
+        }
+    }
+
+    pub fn sum<'a>(all: impl IntoIterator<Item = &'a Self>) -> Self {
+        let mut sum = Self::default();
+        for own in all {
+            sum.lines += own.lines;
+            sum.statements += own.statements;
+            sum.goals += own.goals;
+            sum.mutants += own.mutants;
+            sum.equivalent += own.equivalent;
+            sum.unjudged += own.unjudged;
+            sum.funnel += own.funnel;
+        }
+        sum
+    }
+}
+
+impl std::ops::AddAssign for Funnel {
+    fn add_assign(&mut self, other: Self) {
+        self.observed += other.observed;
+        self.reached += other.reached;
+        self.infected += other.infected;
+        self.propagated += other.propagated;
+        self.unexplained += other.unexplained;
+    }
+}

@@ -1,0 +1,80 @@
+//! How well mutants stand in for faults.
+
+use itertools::Itertools;
+use rand::seq::SliceRandom;
+use serde::{Deserialize, Serialize};
+
+use crate::subject::sets;
+use super::subsumption::Graph;
+use crate::evaluate::metrics::{Ranks, apfd};
+use crate::evaluate::{correlation, mean};
+use crate::seed;
+use crate::subject::{Edit, Subject, TestIndex};
+
+pub const ORDERS: usize = 200;
+
+/// Of one dataset's faults.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Coupling {
+    pub dataset: String,
+    pub faults: usize,
+    /// Some mutant is killed by the fault's failing tests alone; and one in a method that the fault changes.
+    pub coupled: usize,
+    pub coupled_nearby: usize,
+    /// Means over random orders, which know nothing of either.
+    pub mutant_apfd: f64,
+    pub fault_apfd: f64,
+    /// Spearman's, between the two over those orders.
+    pub correlation: Option<f64>,
+}
+
+pub fn of(subject: &Subject, graph: &Graph) -> Vec<Coupling> {
+    let faults = subject.edits.iter().filter(|edit| !edit.failing.is_empty()).into_group_map_by(|edit| &edit.dataset);
+    if faults.is_empty() || graph.nodes.is_empty() {
+        return Vec::new();
+    }
+    let (tests, rng) = (subject.tests.len(), &mut seed::stream(0, &["coupling"]));
+    let mut order = (0..tests as TestIndex).collect_vec();
+    let shuffled = |_| {
+        order.shuffle(rng);
+        Ranks::of(&order)
+    };
+    let orders = (0..ORDERS).map(shuffled).collect_vec();
+    let scores = |detectors: Vec<(&[TestIndex], usize)>| {
+        let found = |ranks: &Ranks| {
+            detectors
+                .iter()
+                .filter_map(|own| Some(std::iter::repeat_n(ranks.first(own.0)?, own.1)))
+                .flatten()
+                .collect_vec()
+        };
+        orders.iter().filter_map(|ranks| apfd(tests, &found(ranks))).collect_vec()
+    };
+    let of_mutants = scores(graph.nodes.iter().map(|node| (node.killers, node.mutants.len())).collect());
+    let dataset = |(dataset, faults): (&String, Vec<&Edit>)| {
+        let of_faults = scores(faults.iter().map(|fault| (&fault.failing[..], 1)).collect());
+        let coupled = faults.iter().map(|fault| is_coupled(subject, graph, fault)).collect_vec();
+        Some(Coupling {
+            dataset: dataset.clone(),
+            faults: faults.len(),
+            coupled: coupled.iter().filter(|own| own.0).count(),
+            coupled_nearby: coupled.iter().filter(|own| own.1).count(),
+            mutant_apfd: mean(of_mutants.iter().copied())?,
+            fault_apfd: mean(of_faults.iter().copied())?,
+            correlation: correlation::spearman(&of_mutants, &of_faults),
+        })
+    };
+    faults.into_iter().sorted_by_key(|own| own.0).filter_map(dataset).collect()
+}
+
+/// To any mutant, and to one nearby.
+fn is_coupled(subject: &Subject, graph: &Graph, fault: &Edit) -> (bool, bool) {
+    let Some((program, mutants)) = subject.program.as_ref().zip(subject.mutants.as_ref()) else {
+        return (false, false);
+    };
+    let methods = fault.nodes.iter().map(|&node| program.method_of(node)).sorted().dedup().collect_vec();
+    let nodes = graph.nodes.iter().filter(|node| sets::is_subset(node.killers, &fault.failing));
+    let coupled = nodes.flat_map(|node| &node.mutants).collect_vec();
+    let is_near = |mutant: &&usize| methods.binary_search(&program.method_of(mutants[**mutant].nodes[0])).is_ok();
+    (!coupled.is_empty(), coupled.iter().any(is_near))
+}

@@ -1,0 +1,104 @@
+//! Cheaper kill matrices, for a method to rank with in place of the whole one.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use itertools::Itertools;
+use rand::seq::IndexedRandom;
+use serde::{Deserialize, Serialize};
+
+use super::subsumption::Graph;
+use super::{prediction, second_order};
+use crate::episode::{Ablation, Evidence, Project};
+use crate::seed;
+use crate::subject::{Mutant, Pair, TestIndex};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Matrix {
+    #[default]
+    Full,
+    /// One mutant of each minimal node.
+    Minimal,
+    /// Disjoint SS2OMs in place of their parts.
+    SecondOrder,
+    /// As many mutants as are minimal, at random.
+    Sample,
+    /// By a model that never saw the project.
+    Predicted,
+}
+
+/// What it takes to run a matrix once more.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Cost {
+    pub mutants: usize,
+    /// Of the covering tests of each; their number, where durations are unknown.
+    pub seconds: f64,
+}
+
+impl Matrix {
+    pub const SUFFIXES: [&str; 4] = ["minimal", "second-order", "sample", "predicted"];
+
+    pub fn of_suffix(suffix: &str) -> Option<Self> {
+        let at = Self::SUFFIXES.iter().position(|own| *own == suffix)?;
+        Some([Self::Minimal, Self::SecondOrder, Self::Sample, Self::Predicted][at])
+    }
+
+    /// All of it comes from the mutants that are evidence, so the held-out ones stay unseen.
+    pub fn evidence(self, project: &Project, ablation: Ablation, seed: u64) -> Result<Evidence> {
+        let whole = &project.evidence;
+        if self == Self::Full || whole.kills.is_none() || ablation.no_mutation {
+            return Ok(whole.ablated(ablation));
+        }
+        let mutants = match self {
+            Self::Predicted => {
+                // What is withheld from the method is withheld from the model too.
+                let seen = whole.ablated(Ablation { stale: false, ..ablation });
+                prediction::predicted(project, &seen)?
+            }
+            _ => self.runs(project, seed).concat(),
+        };
+        Ok(whole.with_mutants(mutants).ablated(ablation))
+    }
+
+    pub fn cost(self, project: &Project, seed: u64) -> Cost {
+        let runs = self.runs(project, seed);
+        let time = |test: &TestIndex| project.evidence.seconds.as_ref().map_or(1.0, |all| all[*test as usize]);
+        let tests = runs.iter().flat_map(|parts| parts.iter().map(|part| &part.covering).kmerge().dedup());
+        Cost { mutants: runs.len(), seconds: tests.map(time).sum() }
+    }
+
+    /// Each run of a mutant, as what it says of each method that it is in.
+    fn runs(self, project: &Project, seed: u64) -> Vec<Vec<Mutant>> {
+        let known = project.known_mutants();
+        let alone = |mutant: &Mutant| vec![mutant.clone()];
+        let minimal = || Graph::new(project.evidence.tests, &known, project.manifest.first_killer_only).minimal_set();
+        match self {
+            Self::Full => known.iter().map(alone).collect(),
+            Self::Predicted => Vec::new(),
+            Self::Minimal => minimal().into_iter().map(|at| alone(&known[at])).collect(),
+            Self::Sample => {
+                known.sample(&mut seed::stream(seed, &[project.name(), "sample"]), minimal().len()).map(alone).collect()
+            }
+            Self::SecondOrder => {
+                let found = project.pairs.iter().filter(|pair| second_order::is_strongly_subsuming(pair, &known));
+                let pairs = second_order::disjoint(&found.collect_vec());
+                let replaced: HashSet<u32> = pairs.iter().flat_map(|pair| pair.parts).collect();
+                let both = |pair: &Pair| {
+                    let parts = pair.parts.map(|part| &known[part as usize]);
+                    let covering = parts.iter().map(|part| &part.covering).kmerge().dedup().copied().collect_vec();
+                    let places = parts.into_iter().unique_by(|part| project.evidence.program.method_of(part.nodes[0]));
+                    places
+                        .map(|part| Mutant {
+                            covering: covering.clone(),
+                            killers: pair.killers.clone(),
+                            ..part.clone()
+                        })
+                        .collect()
+                };
+                let rest = (0..).zip(&known).filter(|own| !replaced.contains(&own.0)).map(|own| alone(own.1));
+                pairs.into_iter().map(both).chain(rest).collect()
+            }
+        }
+    }
+}

@@ -1,0 +1,166 @@
+//! A paper's figures on subsumption and second-order mutants, and their verdicts.
+
+use anyhow::{Result, ensure};
+use globset::Glob;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::evaluate::bootstrap;
+use crate::formats::toml_file::TomlFile;
+use crate::mutation::findings::{Analysis, Findings};
+use crate::report::table::Cell;
+use crate::report::tables::Content;
+use crate::report::verdicts::rules::{Verdict, level};
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MutationClaims {
+    format_version: Option<u32>,
+    source: String,
+    claims: Vec<Claim>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Claim {
+    text: String,
+    measure: Measure,
+    printed: f64,
+    #[serde(default)]
+    tolerance: f64,
+    /// A pattern for the names of the paper's own subjects, which are pooled. Left out, all that have the measure.
+    subjects: Option<String>,
+    /// Other printed numbers, for `sum` and `reduction`.
+    #[serde(default)]
+    numbers: Vec<f64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+enum Measure {
+    Sum,
+    /// From the first number to the second.
+    Reduction,
+    Mutants,
+    MinimalNodes,
+    MinimalMutants,
+    Ss2oms,
+    BeyondMinimal,
+    /// Subjects in which SS2OMs save as much as the graph, or might with more pairs.
+    PairsAhead,
+    SavedByGraph,
+    SavedByPairs,
+    SameMinimal,
+    DifferentMinimal,
+    MinimalAndSubsumed,
+    SameSubsumed,
+    DifferentSubsumed,
+}
+
+impl MutationClaims {
+    pub fn read(file: &TomlFile) -> Result<Self> {
+        let claims: Self = file.parse()?;
+        for (number, claim) in claims.claims.iter().enumerate() {
+            let place = |key: &str| file.place(&[&"claims", &number, &key]);
+            let (fits, wanted) = match claim.measure {
+                Measure::Sum => (!claim.numbers.is_empty(), "the `numbers` to add"),
+                Measure::Reduction => {
+                    (matches!(claim.numbers[..], [before, _] if before > 0.0), "`numbers` as [before, after]")
+                }
+                _ => (claim.numbers.is_empty(), "no `numbers`"),
+            };
+            ensure!(fits, "{}: give this measure {wanted}", place("measure"));
+            let is_finite = claim.numbers.iter().chain([&claim.printed, &claim.tolerance]).all(|own| own.is_finite());
+            ensure!(
+                is_finite && claim.tolerance >= 0.0,
+                "{}: give finite numbers, and no negative `tolerance`",
+                place("printed")
+            );
+            let is_pattern = claim.subjects.iter().all(|pattern| Glob::new(pattern).is_ok());
+            ensure!(is_pattern, "{}: give a pattern such as \"diniz-*\"", place("subjects"));
+        }
+        Ok(claims)
+    }
+}
+
+impl Measure {
+    /// A count, and for a percentage the whole that it is of. `None` if the subject cannot tell.
+    fn of(self, Analysis { counts, pairs, .. }: &Analysis) -> Option<(usize, Option<usize>)> {
+        let (graph, pairs) = (Some(counts).filter(|own| own.killed > 0), pairs.as_ref());
+        let saved = || Some(counts.mutants - graph?.minimal_mutants);
+        Some(match self {
+            Self::Sum | Self::Reduction => return None,
+            Self::Mutants => (graph?.mutants, None),
+            Self::MinimalNodes => (graph?.minimal_nodes, None),
+            Self::MinimalMutants => (graph?.minimal_mutants, None),
+            Self::Ss2oms => (pairs?.found, None),
+            Self::BeyondMinimal => (graph.and(pairs)?.beyond_minimal, None),
+            Self::PairsAhead => {
+                let most = if pairs?.is_sampled() { counts.killed / 2 } else { pairs?.saved };
+                ((most >= saved()?).into(), None)
+            }
+            Self::SavedByGraph => (graph.and(pairs).and(saved())?, Some(counts.mutants)),
+            Self::SavedByPairs => (pairs.filter(|own| !own.is_sampled())?.saved, Some(counts.mutants)),
+            class => {
+                let classes = &pairs?.classes;
+                let whole = Some(classes.iter().sum()).filter(|&whole| whole > 0)?;
+                (*classes.get(class as usize - Self::SameMinimal as usize)?, Some(whole))
+            }
+        })
+    }
+}
+
+impl Claim {
+    fn judge(&self, subjects: &[Analysis]) -> (Verdict, Cell, String) {
+        let exactly = |ours: f64, decimals: usize, basis: String| {
+            let holds = (ours - self.printed).abs() <= self.tolerance;
+            (if holds { Verdict::Holds } else { Verdict::DoesNotHold }, Cell::Number(ours, decimals), basis)
+        };
+        let pattern = self.subjects.as_deref().and_then(|own| Glob::new(own).ok()).map(|own| own.compile_matcher());
+        let named = subjects.iter().filter(|own| pattern.as_ref().is_none_or(|pattern| pattern.is_match(&own.name)));
+        let known = named.clone().filter_map(|own| Some((own, self.measure.of(own)?))).collect_vec();
+        let (count, whole) = (known.iter().map(|own| own.1.0).sum::<usize>(), known.iter().map(|own| own.1.1).sum());
+        let basis =
+            format!("{} of {} subjects", known.len(), if pattern.is_some() { "the paper's" } else { "this study's" });
+        match (self.measure, &self.numbers[..], whole) {
+            (Measure::Sum, numbers, _) => exactly(numbers.iter().sum(), 0, "other printed figures".into()),
+            (Measure::Reduction, [before, after], _) => {
+                exactly(100.0 * (1.0 - after / before), 2, "other printed figures".into())
+            }
+            _ if known.is_empty() || pattern.is_some() && known.len() < named.count() => {
+                (Verdict::NotComparable, Cell::Empty, "the data for it is unpublished, or not in this run".into())
+            }
+            (.., None::<usize>) => exactly(count as f64, 0, basis),
+            (.., Some(whole)) if pattern.is_some() => exactly(100.0 * count as f64 / whole as f64, 2, basis),
+            _ => {
+                let shares = known.iter().filter_map(|(own, (part, whole))| {
+                    Some((own.family.as_str(), 100.0 * *part as f64 / (*whole)? as f64))
+                });
+                let ours = bootstrap::estimate(shares);
+                let (min, max) = (self.printed - self.tolerance, self.printed + self.tolerance);
+                (ours.map_or(Verdict::Inconclusive, |ours| level(ours, min, max)), Cell::estimate(ours, 1), basis)
+            }
+        }
+    }
+}
+
+pub(in crate::report) fn verdicts(claims: Option<&MutationClaims>, findings: &Findings) -> Content {
+    let Some(MutationClaims { source, claims, .. }) = claims else { return Content::default() };
+    let line = |claim: &Claim| {
+        let (verdict, ours, basis) = claim.judge(&findings.subjects);
+        let shown = |number: f64| Cell::Number(number, number.to_string().split('.').nth(1).map_or(0, str::len));
+        vec![
+            ("Claim", Cell::text(&claim.text)),
+            ("Verdict", verdict.cell()),
+            ("Paper", shown(claim.printed)),
+            ("Ours", ours),
+            ("Tolerance", shown(claim.tolerance)),
+            ("From", Cell::Text(basis)),
+        ]
+    };
+    let note = format!(
+        "The claims of {source}. On the paper's own subjects a figure holds within its tolerance. On this study's, a share is the \
+         mean over subjects: it holds if that is within the tolerance, and does not if its 95% interval over families is outside."
+    );
+    (claims.iter().map(line).collect(), note)
+}

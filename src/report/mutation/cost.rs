@@ -1,0 +1,71 @@
+//! What each kill matrix costs, against what it gains in the order.
+
+use itertools::Itertools;
+
+use crate::mutation::findings::{Findings, Price};
+use crate::report::Run;
+use crate::report::analysis::Comparison;
+use crate::report::charts::{Chart, Cross, Crossed};
+use crate::report::contest::Contest;
+use crate::report::outline::Item;
+use crate::report::table::Cell;
+use crate::report::tables::{Content, decimals, in_lockbox};
+
+const COST: &str = "Cost is the time of the mutants' covering tests, as a share of the full matrix's, in the mean over projects. It \
+    is that of running a set again: to find minimal mutants or SS2OMs takes the full matrix first, and SS2OMs their pairs too. \
+    The sample has as many mutants as the minimal set. Predicted kills are a model's, and need no run.";
+
+fn name(price: &Price) -> &'static str {
+    price.matrix.map_or("none", |matrix| ["full", "minimal", "SS2OMs", "random sample", "predicted"][matrix as usize])
+}
+
+fn stem(price: &Price) -> &str {
+    price.method.split('/').next().unwrap_or_default()
+}
+
+fn prices<'a, Kind>(item: &Item<Kind>, contest: &Contest, findings: &'a Findings) -> Vec<&'a Price> {
+    let scored = item.everyone().into_iter().filter(|method| contest.standings.iter().any(|own| own.0 == *method));
+    scored.filter_map(|method| findings.prices.iter().find(|price| price.method == method)).collect()
+}
+
+pub(in crate::report) fn table<Kind>(item: &Item<Kind>, run: &Run, findings: &Findings) -> Content {
+    let (contest, places) = (Contest::of(item, run), decimals(item.setting()));
+    let prices = prices(item, &contest, findings);
+    let pair = |price: &&Price| {
+        let whole = prices.iter().find(|other| stem(other) == stem(price) && name(other) == "full");
+        let whole = whole.filter(|whole| whole.method != price.method).map_or("", |whole| &whole.method);
+        (contest.of_method(&price.method), contest.of_method(whole))
+    };
+    let line = |(price, comparison): (&&Price, Option<Comparison>)| {
+        let series = contest.of_method(&price.method);
+        let mut line = vec![
+            ("Method", Cell::text(&price.method)),
+            ("Matrix", Cell::text(name(price))),
+            ("Mutants (%)", Cell::percent(Some(price.mutants), 1)),
+            ("Cost (%)", Cell::percent(Some(price.seconds), 1)),
+            (contest.measure.heading(), Cell::estimate(series.percent(), places)),
+            ("Lockbox", Cell::percent(in_lockbox(&series, run).mean(), places)),
+        ];
+        line.extend(comparison.into_iter().flat_map(|own| {
+            [
+                ("Against the full matrix", Cell::Estimate(own.difference.scaled(100.0), places)),
+                ("p (Holm)", Cell::P(own.p_holm)),
+                ("Result", Cell::Badge(own.result())),
+            ]
+        }));
+        line
+    };
+    let comparisons = Comparison::family(&prices.iter().map(pair).collect_vec());
+    (prices.iter().zip(comparisons).map(line).collect(), format!("{} {COST}", contest.scope))
+}
+
+pub(in crate::report) fn figure<Kind>(item: &Item<Kind>, run: &Run, findings: &Findings) -> Option<(Chart, String)> {
+    let contest = Contest::of(item, run);
+    let point = |price: &Price| {
+        let place = (100.0 * price.seconds, 100.0 * contest.of_method(&price.method).mean()?);
+        Some(Cross { colour: stem(price).into(), shape: name(price), place })
+    };
+    let points = prices(item, &contest, findings).into_iter().filter_map(point).collect_vec();
+    let axes = ["Cost of mutation (% of the full matrix)".into(), contest.measure.heading().into()];
+    (!points.is_empty()).then(|| (Chart::Crossed(Crossed { axes, points }), format!("{} {COST}", contest.scope)))
+}

@@ -1,0 +1,137 @@
+//! The subsumption graph as DOT and as SVG.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+use layout::backends::svg::SVGWriter;
+use layout::core::base::Orientation;
+use layout::core::color::Color;
+use layout::core::style::StyleAttr;
+use layout::std_shapes::render::get_shape_size;
+use layout::std_shapes::shapes::{Arrow, Element, ShapeKind};
+use layout::topo::layout::VisualGraph;
+
+use crate::mutation::subsumption::{Graph, Node};
+use crate::subject::Mutant;
+
+/// More cannot be read on a page.
+const MOST_NODES: usize = 50;
+/// In characters.
+const LABEL_WIDTH: usize = 28;
+const MINIMAL_FILL: u32 = 0xbfe3ff;
+
+pub struct Picture<'a> {
+    graph: &'a Graph<'a>,
+    mutants: &'a [Mutant],
+    parents: Vec<Vec<usize>>,
+}
+
+impl<'a> Picture<'a> {
+    pub fn new(graph: &'a Graph, mutants: &'a [Mutant]) -> Self {
+        Self { graph, mutants, parents: graph.parents() }
+    }
+
+    fn ids(&self, node: &Node) -> Vec<String> {
+        node.mutants.iter().map(|&mutant| self.mutants[mutant].id.replace(char::is_control, " ")).collect()
+    }
+
+    /// Every node, with all its mutants.
+    pub fn dot(&self) -> String {
+        let node = |(at, node): (usize, &Node)| {
+            let ids = self
+                .ids(node)
+                .into_iter()
+                .map(|id| id.replace('\\', "\\\\").replace('"', "\\\"").replace('&', "&amp;"));
+            let fill = if node.is_minimal {
+                format!(", style=filled, fillcolor=\"#{MINIMAL_FILL:06x}\"")
+            } else {
+                String::new()
+            };
+            format!("  n{at} [label=\"{}\", killers={}{fill}];\n", { ids }.join("\\n"), node.killers.len())
+        };
+        let edges = self
+            .parents
+            .iter()
+            .enumerate()
+            .flat_map(|(at, own)| own.iter().map(move |from| format!("  n{from} -> n{at};\n")));
+        let body: String = self.graph.nodes.iter().enumerate().map(node).chain(edges).collect();
+        format!("digraph subsumption {{\n  rankdir=LR;\n  node [shape=box];\n{body}}}\n")
+    }
+
+    /// The picture and its caption. `None` if there is no node.
+    pub fn svg(&self) -> Option<(String, String)> {
+        let (shown, mut drawing) = (self.shown(), VisualGraph::new(Orientation::LeftToRight));
+        shown.first()?;
+        let handles: HashMap<_, _> = shown.iter().map(|&at| (at, drawing.add_node(self.element(at)))).collect();
+        for (from, to) in shown.iter().flat_map(|at| self.parents[*at].iter().map(move |parent| (parent, at))) {
+            if let Some(&from) = handles.get(from) {
+                let look = StyleAttr::new(Color::new(0x77808aff), 1, None, 0, 14);
+                drawing.add_edge(Arrow { look, ..Arrow::simple("") }, from, handles[to]);
+            }
+        }
+        let mut writer = SVGWriter::new();
+        drawing.do_it(false, false, false, &mut writer);
+        let (svg, all) = (writer.finalize(), self.graph.nodes.len());
+        let part = (shown.len() < all).then(|| {
+            format!(
+                " Of {all} nodes, {} are shown: minimal ones with the most below them, and the nearest of those.",
+                shown.len()
+            )
+        });
+        let caption = format!(
+            "A box holds mutants with the same killers, and blue boxes are minimal. Any test that kills a box kills those that it points to.{}",
+            part.unwrap_or_default()
+        );
+        Some((svg[svg.find("<svg")?..].into(), caption))
+    }
+
+    fn element(&self, at: usize) -> Element {
+        let node = &self.graph.nodes[at];
+        let (ids, mut width) = (self.ids(node), 0);
+        let fits = |id: &&String| {
+            width += id.chars().count() + 2;
+            width <= LABEL_WIDTH
+        };
+        let named = ids.iter().take_while(fits).count().max(1);
+        let more = if named < ids.len() { format!(" +{}", ids.len() - named) } else { String::new() };
+        let killers = if node.killers.len() == 1 { "killer" } else { "killers" };
+        let shape =
+            ShapeKind::new_box(&format!("{:.40}{more}\n{} {killers}", ids[..named].join(", "), node.killers.len()));
+        let fill = Color::new(if node.is_minimal { MINIMAL_FILL << 8 | 0xff } else { 0xffffffff });
+        let mut size = get_shape_size(Orientation::LeftToRight, &shape, 14, false);
+        // It allows each character a whole em.
+        size.x = 0.6 * size.x + 12.0;
+        Element::create(
+            shape,
+            StyleAttr::new(Color::new(0x1c2126ff), 1, Some(fill), 4, 14),
+            Orientation::LeftToRight,
+            size,
+        )
+    }
+
+    /// Each of the busiest minimal nodes in turn, with a few generations below it.
+    fn shown(&self) -> Vec<usize> {
+        let count = self.graph.nodes.len();
+        if count <= MOST_NODES {
+            return (0..count).collect();
+        }
+        let mut children = vec![Vec::new(); count];
+        self.parents.iter().enumerate().for_each(|(at, own)| own.iter().for_each(|&parent| children[parent].push(at)));
+        let roots =
+            (0..count).filter(|&at| self.parents[at].is_empty()).sorted_by_key(|&at| Reverse(children[at].len()));
+        let mut shown = IndexSet::new();
+        for root in roots {
+            shown.insert(root);
+            for &child in children[root].iter().take(2) {
+                shown.insert(child);
+                shown.extend(children[child].first());
+            }
+            if shown.len() >= MOST_NODES {
+                break;
+            }
+        }
+        shown.into_iter().take(MOST_NODES).collect()
+    }
+}

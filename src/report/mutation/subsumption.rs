@@ -1,0 +1,98 @@
+//! One subject's tables of subsumption.
+
+use itertools::Itertools;
+
+use super::cells::{self, some};
+use crate::mutation::redundancy::{self, Counts, Operator, share};
+use crate::mutation::second_order::Findings;
+use crate::mutation::subsumption::Graph;
+use crate::report::table::{Cell, Table};
+use crate::subject::{Subject, TestIndex};
+
+/// Of a list in a cell.
+const MOST_IDS: usize = 3;
+
+/// At most `most_tests` of the only killers are listed. A table with nothing to show is left out.
+pub fn tables(subject: &Subject, graph: &Graph, most_tests: usize) -> Vec<Table> {
+    let all = [
+        summary(subject, graph),
+        second_order(subject, graph),
+        operators(subject, graph),
+        sole_killers(subject, graph, most_tests),
+    ];
+    all.into_iter().filter(|table| !table.columns.is_empty()).collect()
+}
+
+fn summary(subject: &Subject, graph: &Graph) -> Table {
+    let counts = Counts::of(subject, graph);
+    let line = vec![
+        ("Mutants", Cell::count(counts.mutants)),
+        ("Killed", Cell::count(counts.killed)),
+        ("Unkilled", Cell::count(counts.unkilled)),
+        ("Of them equivalent", some(counts.equivalent)),
+        ("Killers unknown", Cell::count(counts.unknown)),
+        ("Nodes", Cell::count(counts.nodes)),
+        ("Minimal nodes", Cell::count(counts.minimal_nodes)),
+        ("Mutants in them", Cell::count(counts.minimal_mutants)),
+        ("Subsuming score (%)", Cell::percent(counts.subsuming_score(counts.minimal_nodes), 1)),
+    ];
+    let note = "Tests that kill one mutant of each minimal node kill all that the suite kills. The subsuming score is minimal \
+        nodes over those and the unkilled mutants that are not proved equivalent.";
+    Table::new("subsumption", "Subsumption", note.into(), vec![line])
+}
+
+fn second_order(subject: &Subject, graph: &Graph) -> Table {
+    let line = Findings::of(subject, graph).map(|own| {
+        [cells::second_order(&[&own]), vec![("Mutants saved (%)", Cell::percent(share(own.saved, graph.mutants()), 2))]]
+            .concat()
+    });
+    Table::new("second-order", "Second-order mutants", cells::SECOND_ORDER.into(), line.into_iter().collect())
+}
+
+fn operators(subject: &Subject, graph: &Graph) -> Table {
+    let line = |own: Operator| {
+        vec![
+            ("Operator", Cell::text(own.operator)),
+            ("Mutants", Cell::count(own.mutants)),
+            ("Killed", Cell::count(own.killed)),
+            ("In minimal nodes", Cell::count(own.minimal_mutants)),
+            ("Nodes of its own", Cell::count(own.own_nodes)),
+            (
+                "Redundant",
+                Cell::text(if own.killed == 0 {
+                    "unknown"
+                } else if own.redundant {
+                    "yes"
+                } else {
+                    "no"
+                }),
+            ),
+        ]
+    };
+    let note = "Without all the redundant operators, every minimal node still has a mutant. That holds for this suite and these mutants.";
+    Table::new(
+        "operators",
+        "Redundant operators",
+        note.into(),
+        redundancy::operators(subject, graph).into_iter().map(line).collect(),
+    )
+}
+
+fn sole_killers(subject: &Subject, graph: &Graph, most: usize) -> Table {
+    let (all, mutants) = (redundancy::sole_killers(graph), subject.mutants.as_deref().unwrap_or_default());
+    let line = |&(test, own): &(TestIndex, &[usize])| {
+        let ids = own
+            .iter()
+            .take(MOST_IDS)
+            .map(|&mutant| mutants[mutant].id.as_str())
+            .chain((own.len() > MOST_IDS).then_some("…"));
+        vec![
+            ("Test", Cell::text(&subject.tests[test as usize].id)),
+            ("Mutants", Cell::count(own.len())),
+            ("Which", Cell::Text({ ids }.join(", "))),
+        ]
+    };
+    let more = (all.len() > most).then(|| format!(" These are {most} of {}; `subsume --json` lists all.", all.len()));
+    let note = format!("Without one of these tests, its mutants would survive.{}", more.unwrap_or_default());
+    Table::new("sole-killers", "Tests that are a mutant's only killer", note, all.iter().take(most).map(line).collect())
+}

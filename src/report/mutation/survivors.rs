@@ -1,0 +1,74 @@
+//! The page of surviving mutants, by file and line.
+
+use std::path::Path;
+
+use itertools::Itertools;
+
+use super::cells::some;
+use crate::mutation::adequacy::Fate;
+use crate::report::Report;
+use crate::report::table::{Cell, Table};
+use crate::subject::{Method, Node, Subject};
+
+/// Where a project's folder may keep its sources.
+const ROOTS: [&str; 5] = ["", "src/main/java", "src", "src/java", "source"];
+
+fn advice(fate: Fate) -> &'static str {
+    match fate {
+        Fate::Equivalent => "equivalent: no test can kill it",
+        Fate::Unreached => "not reached: write a test that runs it",
+        Fate::Uninfected => "not infected: try other inputs",
+        Fate::Unpropagated => "infected: check more of the result",
+        _ => "survived",
+    }
+}
+
+fn lines_of(sources: Option<&Path>, file: &str) -> Vec<String> {
+    // A subject may come from anyone, so its paths stay inside the folder.
+    let is_inside = Path::new(file).components().all(|part| matches!(part, std::path::Component::Normal(_)));
+    let read = |folder: &Path| ROOTS.iter().find_map(|root| std::fs::read(folder.join(root).join(file)).ok());
+    let bytes = sources.filter(|_| is_inside).and_then(read).unwrap_or_default();
+    String::from_utf8_lossy(&bytes).lines().map(|line| line.trim().into()).collect()
+}
+
+pub(super) fn page(subject: &Subject, fates: &[Fate], sources: Option<&Path>) -> Report {
+    let mutants = subject.mutants.as_deref().unwrap_or_default();
+    let place = |mutant: usize| {
+        let program = subject.program.as_ref()?;
+        let node = program.nodes[mutants[mutant].nodes[0] as usize];
+        Some((&program.methods[node.method as usize], node, mutant))
+    };
+    let survivors = fates.iter().positions(|fate| fate.is_survivor()).filter_map(place);
+    let by_file = survivors.sorted_by_key(|own| (&own.0.file, own.1.line, own.2)).collect_vec();
+    let mut unread = 0;
+    let table = |(number, all): (usize, &[(&Method, Node, usize)])| {
+        let (file, text) = (&all[0].0.file, |text: &str| if text.is_empty() { Cell::Empty } else { Cell::text(text) });
+        let code = lines_of(sources, file);
+        unread += usize::from(sources.is_some() && code.is_empty());
+        let line = |&(method, node, at): &(&Method, Node, usize)| {
+            let change = subject.scrutiny.get(at).map_or(&mutants[at].operator, |own| &own.change);
+            vec![
+                ("Line", some(node.line as usize)),
+                ("Method", text(method.name())),
+                ("Code", text(code.get((node.line as usize).wrapping_sub(1)).map_or("", String::as_str))),
+                ("Change", text(change)),
+                ("State", Cell::text(advice(fates[at]))),
+                ("Tests that reach it", some(mutants[at].covering.len())),
+                ("Mutant", Cell::text(&mutants[at].id)),
+            ]
+        };
+        let title = if file.is_empty() { "In no known file" } else { file };
+        Table::new(&number.to_string(), title, String::new(), all.iter().map(line).collect())
+    };
+    let tables = by_file.chunk_by(|a, b| a.0.file == b.0.file).enumerate().map(table).collect_vec();
+    let warning = (unread > 0)
+        .then(|| format!("{unread} of {} files are not in --sources, so their code is not shown.", tables.len()));
+    warning.iter().for_each(|warning| eprintln!("warning: {warning}"));
+    Report {
+        title: format!("Surviving mutants of {}: {}", subject.manifest.name, by_file.len()),
+        warnings: warning.into_iter().collect(),
+        links: vec![(super::page::REPORT, "The mutation report".into())],
+        tables,
+        ..Report::default()
+    }
+}
