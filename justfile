@@ -40,6 +40,11 @@ bench-test which:
     cargo build --release
     FIRSTFAIL="'$PWD/target/release/firstfail'" python3 benches/test_command.py "$1"
 
+# Measure `firstfail subsume` on generated matrices
+bench-subsume *killers:
+    cargo build --release
+    FIRSTFAIL="'$PWD/target/release/firstfail'" python3 benches/subsumption.py "$@"
+
 # The tests that need Rust alone
 test *filter:
     cargo test --release "$@"

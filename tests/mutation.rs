@@ -15,8 +15,8 @@ fn counts(all: &Value) -> [u64; 4] {
 /// The slides' example, with an id that means something to HTML and to DOT.
 fn five_mutants(folder: &Path) {
     let kills = "m1,t1 m1,t2 m2,t1 m2,t4 <b>\\&,t2 m4,t1 m4,t2 m4,t3 m4,t4 m5,t1 m5,t4";
-    write(folder, "in/kills.csv", &format!("mutant,test\n{}\n", kills.replace(' ', "\n")));
-    succeeds(folder, &["import", "matrix", "in", "--out", "s"]);
+    write(folder, "kills.csv", &format!("mutant,test\n{}\n", kills.replace(' ', "\n")));
+    succeeds(folder, &["import", "matrix", "--kills", "kills.csv", "--out", "s"]);
 }
 
 #[test]
@@ -25,10 +25,19 @@ fn subsume_counts_draws_and_scores_an_imported_matrix() {
     let folder = folder.path();
     five_mutants(folder);
     write(folder, "some.txt", "t3\nt4\n");
-    let all = json(folder, &["subsume", "s", "--dot", "g.dot", "--svg", "g.svg", "--minimal", "set.txt", "--tests", "some.txt"]);
+    let all = json(
+        folder,
+        &["subsume", "s", "--dot", "g.dot", "--svg", "g.svg", "--minimal", "set.txt", "--tests", "some.txt"],
+    );
     assert_eq!(counts(&all), [5, 5, 2, 3]);
-    assert_eq!(all["listed_tests"], json!({ "tests": 2, "minimal_nodes": 1, "subsuming_score": 0.5, "mutation_score": 0.6 }));
-    assert_eq!((read(folder, "set.txt").as_str(), &all["sole_killers"]), ("m2\n<b>\\&\n", &json!({ "t2": ["<b>\\&"] })));
+    assert_eq!(
+        all["listed_tests"],
+        json!({ "tests": 2, "minimal_nodes": 1, "subsuming_score": 0.5, "mutation_score": 0.6 })
+    );
+    assert_eq!(
+        (read(folder, "set.txt").as_str(), &all["sole_killers"]),
+        ("m2\n<b>\\&\n", &json!({ "t2": ["<b>\\&"] }))
+    );
     let (dot, svg) = (read(folder, "g.dot"), read(folder, "g.svg"));
     assert!(dot.matches(" -> ").count() == 3 && dot.contains(r#"label="<b>\\&amp;""#), "{dot}");
     let drawing = roxmltree::Document::parse(&svg).unwrap();
@@ -55,7 +64,10 @@ fn a_report_replaces_only_a_report() {
 fn a_release_is_predicted_from_an_earlier_one_and_never_from_itself() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
-    let all = json(folder, &["predict", "bundled:commons-cli", "--from", "bundled:commons-cli-1.6.0", "--only", "--out", "p.csv"]);
+    let all = json(
+        folder,
+        &["predict", "bundled:commons-cli", "--from", "bundled:commons-cli-1.6.0", "--only", "--out", "p.csv"],
+    );
     assert_eq!(all["learnt_from"], json!(["commons-cli-1.6.0"]));
     assert!(all["auc"].as_f64() > Some(0.7), "{all}");
     assert_eq!(json!(read(folder, "p.csv").lines().count() - 1), all["covering_pairs"]);
@@ -112,6 +124,9 @@ fn the_published_matrices_have_the_published_graphs() {
     ];
     for (name, graph, found, classes) in wong {
         let own = of(&format!("wong-{name}"));
-        assert_eq!((counts(&own), &own["second_order"]["found"], &own["second_order"]["classes"]), (graph, &json!(found), &json!(classes)));
+        assert_eq!(
+            (counts(&own), &own["second_order"]["found"], &own["second_order"]["classes"]),
+            (graph, &json!(found), &json!(classes))
+        );
     }
 }

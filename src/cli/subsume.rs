@@ -9,12 +9,12 @@ use serde_json::json;
 
 use crate::formats::order;
 use crate::mutation::redundancy::{self, Counts, share};
-use crate::mutation::subsumption::{Graph, Node};
 use crate::mutation::second_order;
-use crate::subject::sets;
+use crate::mutation::subsumption::{Graph, Node};
 use crate::report::mutation::picture::Picture;
 use crate::report::{markdown_section, mutation};
 use crate::subject::Subject;
+use crate::subject::sets;
 use crate::{experiment, files};
 
 const MOST_TESTS: usize = 10;

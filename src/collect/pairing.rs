@@ -6,8 +6,8 @@ use itertools::Itertools;
 use rand::seq::SliceRandom;
 
 use super::Options;
-use crate::subject::sets;
 use crate::seed;
+use crate::subject::sets;
 use crate::subject::{Mutant, Pair, Subject};
 
 /// Only two mutants with a killer in common can be strongly subsumed, so only those are candidates. Half the budget is

@@ -62,8 +62,20 @@ pub struct Project {
 
 impl Project {
     pub fn new(subject: Subject, cut: Cut) -> Self {
-        let Subject { manifest, tests, seconds, program, traces, mutants, scrutiny, pairs, edits, history, features, .. } =
-            subject;
+        let Subject {
+            manifest,
+            tests,
+            seconds,
+            program,
+            traces,
+            mutants,
+            scrutiny,
+            pairs,
+            edits,
+            history,
+            features,
+            ..
+        } = subject;
         let program = program.unwrap_or_default();
         let mut named_by = vec![Vec::new(); program.methods.len()];
         for (index, test) in (0..).zip(&tests) {
@@ -128,7 +140,17 @@ impl Project {
         let pairs = among(&evidence, &ids, pairs);
         let mut by_id: HashMap<_, _> = ids.iter().zip(scrutiny).collect();
         let scrutiny = evidence.mutants().filter_map(|mutant| by_id.remove(&mutant.id)).collect();
-        Self { manifest, test_ids, evidence, pools: pools.into_values().collect(), pairs, scrutiny, history, undetected, cut }
+        Self {
+            manifest,
+            test_ids,
+            evidence,
+            pools: pools.into_values().collect(),
+            pairs,
+            scrutiny,
+            history,
+            undetected,
+            cut,
+        }
     }
 
     /// Those that are evidence.
@@ -199,7 +221,8 @@ impl Project {
 
 /// A pair with a held-out part would give away some of its killers.
 fn among(evidence: &Evidence, ids: &[String], pairs: Vec<Pair>) -> Vec<Pair> {
-    let known: HashMap<&String, u32> = evidence.mutants().map(|mutant| &mutant.id).zip(0..).take_while(|_| !pairs.is_empty()).collect();
+    let known: HashMap<&String, u32> =
+        evidence.mutants().map(|mutant| &mutant.id).zip(0..).take_while(|_| !pairs.is_empty()).collect();
     let place = |part: u32| known.get(&ids[part as usize]).copied();
     pairs
         .into_iter()

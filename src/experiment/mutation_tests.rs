@@ -40,7 +40,12 @@ fn claims_are_judged_and_matrices_priced_whole_or_in_shards() {
     files::write(&folder.path().join("claims.toml"), CLAIMS).unwrap();
     let findings = scores_of(&path, 2).1.exhibits.mutation.unwrap();
     let claims = files::read_text(&folder.path().join("out/tables/claims.csv")).unwrap();
-    for row in ["right,holds,240.0,240.0", "wrong,does not hold,2.0,1.0", "partly known,not comparable", "sums,does not hold,70.0,75.0"] {
+    for row in [
+        "right,holds,240.0,240.0",
+        "wrong,does not hold,2.0,1.0",
+        "partly known,not comparable",
+        "sums,does not hold,70.0,75.0",
+    ] {
         assert!(claims.replace(".0,", ",").contains(&row.replace(".0", "")), "{claims}");
     }
     let shares: Vec<_> = findings.prices.iter().map(|price| price.seconds).collect();
@@ -53,7 +58,10 @@ fn claims_are_judged_and_matrices_priced_whole_or_in_shards() {
         run_shard(&plan_of(&path, &cache).unwrap(), &shards, Part { index, count: 2 }, &options, &cache).unwrap();
     }
     let merged = merge(&[shards], Some(&folder.path().join("merged")), false).unwrap();
-    assert_eq!(format!("{:?}", Record::load(&merged.folder).unwrap().exhibits.mutation), format!("{:?}", Some(findings)));
+    assert_eq!(
+        format!("{:?}", Record::load(&merged.folder).unwrap().exhibits.mutation),
+        format!("{:?}", Some(findings))
+    );
 }
 
 #[test]

@@ -4,11 +4,11 @@ use itertools::Itertools;
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 
-use crate::subject::sets;
 use super::subsumption::Graph;
 use crate::evaluate::metrics::{Ranks, apfd};
 use crate::evaluate::{correlation, mean};
 use crate::seed;
+use crate::subject::sets;
 use crate::subject::{Edit, Subject, TestIndex};
 
 pub const ORDERS: usize = 200;

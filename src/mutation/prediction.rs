@@ -67,8 +67,13 @@ pub fn stranger(kind: Kind, family: &str, classes: &Classes) -> Result<Arc<Predi
 /// The mutants that are evidence, with their likely killers in place of the real ones.
 pub fn predicted(project: &Project, evidence: &Evidence) -> Result<Vec<Mutant>> {
     let model = stranger(Kind::Gnn, &project.manifest.family, &Classes::of(project))?;
-    let (mutants, scrutiny) = (project.known_mutants(), if evidence.coverage.is_some() { &project.scrutiny[..] } else { &[] });
-    Ok(mutants.iter().zip(model.forecast(&Casebook::new(evidence, &mutants, scrutiny))).map(|own| likely(own.0, &own.1)).collect())
+    let (mutants, scrutiny) =
+        (project.known_mutants(), if evidence.coverage.is_some() { &project.scrutiny[..] } else { &[] });
+    Ok(mutants
+        .iter()
+        .zip(model.forecast(&Casebook::new(evidence, &mutants, scrutiny)))
+        .map(|own| likely(own.0, &own.1))
+        .collect())
 }
 
 fn likely(mutant: &Mutant, forecast: &Forecast) -> Mutant {

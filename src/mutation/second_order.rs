@@ -7,8 +7,8 @@ use petgraph::algo::maximum_matching;
 use petgraph::graph::UnGraph;
 use serde::{Deserialize, Serialize};
 
-use crate::subject::sets;
 use super::subsumption::Graph;
+use crate::subject::sets;
 use crate::subject::{Mutant, Pair, Subject};
 
 /// Where an SS2OM's parts lie in the subsumption graph.

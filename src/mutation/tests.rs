@@ -8,10 +8,10 @@ use super::redundancy::{self, Counts};
 use super::subsumption::Graph;
 use super::thrift::Matrix;
 use super::{coupling, second_order};
-use crate::subject::sets;
 use crate::episode::{Ablation, Cut, Project};
 use crate::seed;
 use crate::subject::generated::Sample;
+use crate::subject::sets;
 use crate::subject::{Edit, Mutant, Pair, Scrutiny, Subject, Tally};
 
 /// Each mutant as its operator and killers, such as `a:1 2`; `a:?` for unknown ones. Each lies in its own method.
@@ -27,7 +27,11 @@ fn subject(mutants: &[&str]) -> Subject {
             ..Mutant::default()
         }
     };
-    Subject { mutants: Some((0..).zip(mutants).map(mutant).collect()), edits: Vec::new(), ..Sample::named("a").subject() }
+    Subject {
+        mutants: Some((0..).zip(mutants).map(mutant).collect()),
+        edits: Vec::new(),
+        ..Sample::named("a").subject()
+    }
 }
 
 fn pair(parts: [u32; 2], killers: &[u32]) -> Pair {
@@ -43,7 +47,8 @@ fn the_slides_five_mutants_have_two_minimal_nodes() {
     assert_eq!(graph.minimal().map(|node| node.mutants.clone()).collect_vec(), [vec![2], vec![1, 4]]);
     assert_eq!((graph.minimal_set(), &graph.unkilled[..], &graph.unknown[..]), (vec![1, 2], &[5][..], &[6][..]));
     let named = |node: usize| graph.nodes[node].mutants[0] + 1;
-    let edges = graph.parents().into_iter().enumerate().flat_map(|(to, all)| all.into_iter().map(move |from| (from, to)));
+    let edges =
+        graph.parents().into_iter().enumerate().flat_map(|(to, all)| all.into_iter().map(move |from| (from, to)));
     assert_eq!(edges.map(|(from, to)| (named(from), named(to))).sorted().collect_vec(), [(1, 4), (2, 4), (3, 1)]);
     let counts = Counts::of(&subject, &graph);
     assert_eq!((counts.killed, counts.minimal_mutants, counts.subsuming_score(2)), (5, 3, Some(2.0 / 3.0)));
@@ -65,13 +70,17 @@ fn first_killers_alone_prove_no_subsumption() {
 fn random_graphs_agree_with_the_definitions() {
     let rng = &mut seed::stream(0, &["graphs"]);
     for density in [0.1, 0.3, 0.7] {
-        let mutant = |_| Mutant { killers: Some((0..12).filter(|_| rng.random_bool(density)).collect()), ..Mutant::default() };
+        let mutant =
+            |_| Mutant { killers: Some((0..12).filter(|_| rng.random_bool(density)).collect()), ..Mutant::default() };
         let mutants = (0..200).map(mutant).collect_vec();
         let graph = Graph::new(12, &mutants, false);
         let (all, parents) = (0..graph.nodes.len(), graph.parents());
-        let above = |a: usize, b: usize| a != b && graph.nodes[a].killers.iter().all(|test| graph.nodes[b].killers.contains(test));
+        let above = |a: usize, b: usize| {
+            a != b && graph.nodes[a].killers.iter().all(|test| graph.nodes[b].killers.contains(test))
+        };
         for node in all.clone() {
-            let nearest = all.clone().filter(|&a| above(a, node) && !all.clone().any(|b| above(a, b) && above(b, node)));
+            let nearest =
+                all.clone().filter(|&a| above(a, node) && !all.clone().any(|b| above(a, b) && above(b, node)));
             assert_eq!(parents[node].iter().copied().sorted().collect_vec(), nearest.collect_vec());
             assert_eq!(graph.nodes[node].is_minimal, parents[node].is_empty());
         }
@@ -81,7 +90,8 @@ fn random_graphs_agree_with_the_definitions() {
 #[test]
 fn second_order_mutants_are_classed_and_matched() {
     let mut subject = subject(&["a:1 2", "a:1 2", "a:1 3", "a:1 2 4", "a:1 2 4", "a:1 3 4"]);
-    let found = [[1, 2], [0, 1], [2, 3], [3, 4], [4, 5]].map(|parts| pair(parts, if parts == [0, 1] { &[2] } else { &[1] }));
+    let found =
+        [[1, 2], [0, 1], [2, 3], [3, 4], [4, 5]].map(|parts| pair(parts, if parts == [0, 1] { &[2] } else { &[1] }));
     let refuted = [pair([0, 2], &[1, 2]), pair([0, 3], &[]), Pair { killers: None, ..pair([0, 4], &[]) }];
     subject.pairs = [&found[..], &refuted].concat();
     let own = second_order::Findings::of(&subject, &Graph::of(&subject)).unwrap();
@@ -94,7 +104,8 @@ fn second_order_mutants_are_classed_and_matched() {
 fn each_survivor_has_the_stage_at_which_it_stopped() {
     let mut subject = subject(&["a:1", "a:", "a:", "a:", "a:", "a:", "a:?", "a:?"]);
     let mutants = subject.mutants.as_mut().unwrap();
-    (mutants[3].covering, mutants[6].status, mutants[7].status) = (Vec::new(), "TIMED_OUT".into(), "RuntimeError".into());
+    (mutants[3].covering, mutants[6].status, mutants[7].status) =
+        (Vec::new(), "TIMED_OUT".into(), "RuntimeError".into());
     let infecting = [Some(vec![1]), Some(vec![2]), Some(vec![]), Some(vec![]), None, Some(vec![]), Some(vec![]), None];
     subject.scrutiny = infecting.map(|infecting| Scrutiny { infecting, ..Scrutiny::default() }).into();
     subject.scrutiny[5].is_equivalent = true;
@@ -109,7 +120,12 @@ fn each_survivor_has_the_stage_at_which_it_stopped() {
 #[test]
 fn a_fault_is_coupled_to_a_mutant_that_only_its_failing_tests_kill() {
     let mut subject = subject(&["a:1 2", "a:3 4", "a:"]);
-    let fault = |node, failing: &[u32]| Edit { dataset: "d".into(), nodes: vec![node], failing: failing.into(), ..Edit::default() };
+    let fault = |node, failing: &[u32]| Edit {
+        dataset: "d".into(),
+        nodes: vec![node],
+        failing: failing.into(),
+        ..Edit::default()
+    };
     subject.edits = vec![fault(2, &[1, 2]), fault(2, &[0, 3, 4]), fault(2, &[2, 3]), fault(2, &[])];
     let own = &coupling::of(&subject, &Graph::of(&subject))[0];
     assert_eq!((own.faults, own.coupled, own.coupled_nearby), (3, 2, 1));
@@ -128,7 +144,8 @@ fn a_cheaper_matrix_keeps_and_costs_what_it_should() {
         evidence.mutants().map(|own| own.killers.iter().flatten().join("")).join(" ")
     };
     assert_eq!([Matrix::Minimal, Matrix::SecondOrder].map(killers), ["14 2", "1 1 2 1234 14"]);
-    let costs = [Matrix::Full, Matrix::Minimal, Matrix::Sample, Matrix::SecondOrder, Matrix::Predicted].map(|own| own.cost(&project, 1));
+    let costs = [Matrix::Full, Matrix::Minimal, Matrix::Sample, Matrix::SecondOrder, Matrix::Predicted]
+        .map(|own| own.cost(&project, 1));
     assert_eq!(costs.map(|own| (own.mutants, own.seconds as u32)), [(5, 25), (2, 10), (2, 10), (4, 20), (0, 0)]);
 }
 

@@ -219,7 +219,8 @@ fn check_scrutiny(subject: &Subject) {
     let seen = ["// → *", "+ → -", "+= → -="].map(infecting);
     assert_eq!(seen, [Some("tax[5-5] tax[100-120]".into()), Some("tax[100-120]".into()), None]);
     let goals = |name: &str| {
-        let own = subject.goals[subject.program.as_ref().unwrap().methods.iter().position(|own| own.name() == name).unwrap()];
+        let own =
+            subject.goals[subject.program.as_ref().unwrap().methods.iter().position(|own| own.name() == name).unwrap()];
         [own.branches, own.conditions, own.def_uses].map(|own| format!("{}/{}", own.met, own.all)).join(" ")
     };
     // No test sums an empty basket, or one of two prices.

@@ -94,7 +94,7 @@ impl Predictor {
     pub fn train(kind: Kind, lessons: &[&Lesson], seed: u64) -> Self {
         let rng = &mut seed::stream(seed, &["kills"]);
         let scorer: Box<dyn Scorer> = match kind {
-            Kind::Gnn | Kind::Mlp => Box::new(network::Committee::train(lessons, kind == Kind::Gnn, rng)),
+            Kind::Gnn | Kind::Mlp => Box::new(network::Trained::new(lessons, kind == Kind::Gnn, rng)),
             Kind::Trees | Kind::PlainTrees => Box::new(trees::Forest::train(lessons, kind == Kind::PlainTrees, rng)),
         };
         let outcomes = lessons.iter().flat_map(|lesson| {

@@ -13,13 +13,25 @@ use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::{Lesson, Sample, Scorer, chance, knob};
+use super::{Lesson, Sample, Scorer, chance};
 use crate::graph::packed::{Entry, Sparse};
 use crate::graph::survey::casebook::{Case, Casebook, MUTANT, RELATIONS, STATEMENT, TRIAL, Trial};
 use crate::learn::schedule::adam;
 use crate::learn::tensors::{self, constant, from_rows, linear, unbiased};
 use crate::learn::{kernels, weights};
 use crate::seed::Rng;
+
+const HIDDEN: usize = 48;
+const EMBEDDING: usize = 8;
+/// Mutants in a step.
+const BATCH: usize = 48;
+const STEPS: usize = 3000;
+/// Ends the training on a small project sooner.
+const MOST_EPOCHS: usize = 200;
+const RATE: f64 = 0.003;
+const DROPOUT: f32 = 0.35;
+/// The latest step's share in the running mean of the weights, which is what is kept.
+const AVERAGING: f32 = 0.005;
 
 #[derive(Module, Debug)]
 struct Network {
@@ -87,15 +99,14 @@ impl Batch {
 
 impl Network {
     fn new(rng: &mut Rng) -> Self {
-        let (hidden, embedding) = (knob("HIDDEN", 48.0) as usize, knob("EMB", 8.0) as usize);
         Self {
-            statement: linear(STATEMENT, embedding, rng),
-            mutant: linear(MUTANT, hidden, rng),
-            trial: unbiased(TRIAL, hidden, rng),
-            neighbours: unbiased(RELATIONS * embedding, hidden, rng),
-            deeper: linear(hidden, hidden, rng),
-            fellows: unbiased(hidden, hidden, rng),
-            output: linear(hidden, 1, rng),
+            statement: linear(STATEMENT, EMBEDDING, rng),
+            mutant: linear(MUTANT, HIDDEN, rng),
+            trial: unbiased(TRIAL, HIDDEN, rng),
+            neighbours: unbiased(RELATIONS * EMBEDDING, HIDDEN, rng),
+            deeper: linear(HIDDEN, HIDDEN, rng),
+            fellows: unbiased(HIDDEN, HIDDEN, rng),
+            output: linear(HIDDEN, 1, rng),
         }
     }
 
@@ -117,49 +128,38 @@ impl Network {
 
     fn train(lessons: &[&Lesson], passes_messages: bool, rng: &mut Rng) -> Self {
         let (mut network, mut optimizer) = (Self::new(rng), adam());
-        let (steps, size, rate, dropout, averaging) = (
-            knob("STEPS", 1000.0) as usize,
-            knob("BATCH", 48.0) as usize,
-            knob("RATE", 0.003),
-            knob("DROP", 0.15),
-            knob("AVG", 0.005),
-        );
         let (mut mean, mut step) = (weights::of(&network), 0);
-        for _ in 0..knob("EPOCHS", 30.0) as usize {
+        for _ in 0..MOST_EPOCHS {
             let mut samples = lessons.iter().map(|lesson| lesson.samples(rng)).collect_vec();
             samples.iter_mut().for_each(|own| own.shuffle(rng));
             let chunks = lessons
                 .iter()
                 .zip(&samples)
-                .flat_map(|(lesson, own)| own.chunks(size).map(move |chunk| (lesson, chunk)));
+                .flat_map(|(lesson, own)| own.chunks(BATCH).map(move |chunk| (lesson, chunk)));
             let mut chunks = chunks.collect_vec();
             chunks.shuffle(rng);
-            for (lesson, chunk) in chunks.into_iter().take(steps - step) {
-                let pull = network.pull(&lesson.casebook, chunk, passes_messages, dropout, rng);
+            for (lesson, chunk) in chunks.into_iter().take(STEPS - step) {
+                let pull = network.pull(&lesson.casebook, chunk, passes_messages, rng);
                 let gradients = GradientsParams::from_grads(pull.backward(), &network);
-                network = optimizer.step(f64::from(rate), network, gradients);
+                network = optimizer.step(RATE, network, gradients);
                 step += 1;
-                let (latest, share) = (weights::of(&network).concat(), averaging.max(4.0 / (step + 3) as f32));
+                let (latest, share) = (weights::of(&network).concat(), AVERAGING.max(4.0 / (step + 3) as f32));
                 mean.iter_mut().flatten().zip(latest).for_each(|(mean, latest)| *mean += share * (latest - *mean));
+            }
+            if step == STEPS {
+                break;
             }
         }
         weights::restore(network, &mean).expect("the mean has the network's shape").valid()
     }
 
     /// A number whose gradient is that of the samples' cross-entropy.
-    fn pull(
-        &self,
-        casebook: &Casebook,
-        samples: &[Sample],
-        passes_messages: bool,
-        dropout: f32,
-        rng: &mut Rng,
-    ) -> Tensor<1> {
+    fn pull(&self, casebook: &Casebook, samples: &[Sample], passes_messages: bool, rng: &mut Rng) -> Tensor<1> {
         let cases =
             samples.iter().map(|own| (own.case, own.trials.iter().map(|trial| trial.0).collect())).collect_vec();
         let logits = self.logits(&Batch::new(casebook, &cases, passes_messages), |values| {
             let [rows, width] = values.dims();
-            let kept = (0..rows * width).map(|_| f32::from(rng.random::<f32>() >= dropout) / (1.0 - dropout));
+            let kept = (0..rows * width).map(|_| f32::from(rng.random::<f32>() >= DROPOUT) / (1.0 - DROPOUT));
             values * constant(kept.collect(), width)
         });
         let truths = samples.iter().flat_map(|own| own.trials.iter().map(|trial| (own.weight, f32::from(trial.1))));
@@ -169,31 +169,24 @@ impl Network {
     }
 }
 
-/// Networks whose log-odds are averaged.
-pub struct Committee {
-    members: Vec<Network>,
+pub struct Trained {
+    network: Network,
     passes_messages: bool,
 }
 
-impl Committee {
-    pub fn train(lessons: &[&Lesson], passes_messages: bool, rng: &mut Rng) -> Self {
-        Self {
-            members: (0..knob("MEMBERS", 1.0) as usize)
-                .map(|_| Network::train(lessons, passes_messages, rng))
-                .collect(),
-            passes_messages,
-        }
+impl Trained {
+    pub fn new(lessons: &[&Lesson], passes_messages: bool, rng: &mut Rng) -> Self {
+        Self { network: Network::train(lessons, passes_messages, rng), passes_messages }
     }
 }
 
-impl Scorer for Committee {
+impl Scorer for Trained {
     fn logits(&self, casebook: &Casebook) -> Vec<Vec<f32>> {
         let covered = casebook.cases.iter().filter(|case| !case.trials.is_empty());
         let cases = covered.map(|case| (case, case.trials.iter().collect())).collect_vec();
-        let mut logits = cases.chunks(48).flat_map(|chunk| {
+        let mut logits = cases.chunks(BATCH).flat_map(|chunk| {
             let batch = Batch::new(casebook, chunk, self.passes_messages);
-            let each = self.members.iter().map(|network| network.logits(&batch, |values| values)).collect();
-            tensors::values(Tensor::cat(each, 1).mean_dim(1))
+            tensors::values(self.network.logits(&batch, |values| values))
         });
         casebook.cases.iter().map(|case| logits.by_ref().take(case.trials.len()).collect()).collect()
     }

@@ -9,8 +9,8 @@ use super::{Bench, place_of};
 use crate::collect::java::tsv;
 use crate::collect::{logged, pairing};
 use crate::files;
-use crate::subject::sets;
 use crate::progress::Progress;
+use crate::subject::sets;
 use crate::subject::{Pair, Subject};
 
 pub fn run(bench: &Bench, subject: &mut Subject) -> Result<Vec<Pair>> {

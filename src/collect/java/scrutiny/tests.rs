@@ -27,8 +27,22 @@ fn infection_equivalence_goals_and_pairs_are_as_the_source_implies() {
     let subject = collect(&scratch, "--amend --pairs=99");
     let mutants = subject.mutants.as_ref().unwrap();
     assert!(before.mutants == subject.mutants && before.pairs.is_empty() && unrun.scrutiny == subject.scrutiny);
-    assert!(unrun.mutants.iter().flatten().zip(mutants).all(|(own, run)| own.killers.is_none() && own.covering == run.covering));
-    assert!(subject.manifest.command.as_ref().unwrap().ends_with("--sstubs 0 --reverts 0 --repeats 3 --test-timeout 60 --seed 0 --pairs 99 --out out"));
+    assert!(
+        unrun
+            .mutants
+            .iter()
+            .flatten()
+            .zip(mutants)
+            .all(|(own, run)| own.killers.is_none() && own.covering == run.covering)
+    );
+    assert!(
+        subject
+            .manifest
+            .command
+            .as_ref()
+            .unwrap()
+            .ends_with("--sstubs 0 --reverts 0 --repeats 3 --test-timeout 60 --seed 0 --pairs 99 --out out")
+    );
 
     let fates = Adequacy::of(&subject).fates;
     let survivors = (0..mutants.len()).filter(|&at| fates[at].is_survivor()).map(|at| {
@@ -47,10 +61,15 @@ fn infection_equivalence_goals_and_pairs_are_as_the_source_implies() {
     assert_eq!(survivors.sorted().collect_vec(), expected);
     // `value <= high` is never false, and both definitions of `result` reach the return.
     let clamp = subject.goals.last().unwrap();
-    assert_eq!([clamp.branches, clamp.conditions, clamp.def_uses].map(|own| (own.met, own.all)), [(2, 2), (3, 4), (8, 8)]);
+    assert_eq!(
+        [clamp.branches, clamp.conditions, clamp.def_uses].map(|own| (own.met, own.all)),
+        [(2, 2), (3, 4), (8, 8)]
+    );
 
     // With both signs of the sum turned, `cancels` passes again.
-    let is_sum = |part: &u32| mutants[*part as usize].operator == "Math" && node(&subject, mutants[*part as usize].nodes[0]) == "6";
+    let is_sum = |part: &u32| {
+        mutants[*part as usize].operator == "Math" && node(&subject, mutants[*part as usize].nodes[0]) == "6"
+    };
     let pair = subject.pairs.iter().find(|pair| pair.parts.iter().all(is_sum)).unwrap();
     assert_eq!(tests(&subject, pair.killers.as_ref().unwrap()), "adds");
     assert!(is_strongly_subsuming(pair, mutants));

@@ -96,7 +96,8 @@ impl<'a> Place<'a> {
             &[
                 share(nodes.partition_point(|&own| own < self.node) as f32, nodes.len() as f32),
                 share(tests as f32, survey.reach.measured[self.method].len() as f32).min(1.0),
-                self.infecting.map_or(0.0, |own| 1.0 - share(sets::shared(own, &self.mutant.covering) as f32, tests as f32)),
+                self.infecting
+                    .map_or(0.0, |own| 1.0 - share(sets::shared(own, &self.mutant.covering) as f32, tests as f32)),
             ],
         ])
     }
