@@ -57,7 +57,17 @@ fn a_report_replaces_only_a_report() {
     assert!(!read(folder, "r/mutation.html").contains("<b>"));
     write(folder, "r/notes.txt", "mine");
     refuses(folder, &["mutation", "s", "--out", "r"], "holds `notes.txt`");
+}
+
+#[test]
+fn a_matrix_that_cannot_be_made_is_refused() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    five_mutants(folder);
     refuses(folder, &["predict", "s"], "traces and a dependence graph");
+    refuses(folder, &["order", "s", "--method", "mutation-additional/predicted"], "it needs traces");
+    refuses(folder, &["order", "s", "--method", "mutation-additional/second-order"], "it needs second-order mutants");
+    assert_eq!(succeeds(folder, &["order", "s", "--method", "mutation-additional/minimal"]).lines().count(), 4);
 }
 
 #[test]

@@ -75,6 +75,7 @@ pub fn run(options: &Options) -> Result<String> {
     if let Some(known) = Accuracy::of(mutants, &forecasts) {
         facts.extend([
             ("measured_mutation_score", json!(known.score)),
+            ("predicted_score_of_those_measured", json!(known.predicted_score)),
             ("score_error", json!(known.predicted_score - known.score)),
             ("auc", json!(known.auc)),
             ("mutant_auc", json!(known.mutant_auc)),

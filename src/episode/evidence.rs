@@ -42,6 +42,9 @@ pub enum Need {
     Tokens,
     Features,
     Changes,
+    Edges,
+    AllKillers,
+    Pairs,
 }
 
 impl Need {
@@ -55,6 +58,9 @@ impl Need {
             "the tests' text",
             "extra columns",
             "a CI history, or faults in a series of changes",
+            "a dependence graph with edges",
+            "a full kill matrix",
+            "second-order mutants",
         ][self as usize]
     }
 }
@@ -70,13 +76,27 @@ pub struct Available {
     traces: bool,
     mutants: bool,
     changes: bool,
+    /// Only a project can tell these.
+    pub(super) all_killers: bool,
+    pub(super) pairs: bool,
 }
 
 impl Available {
     pub fn has(self, need: Need, ablation: Ablation) -> bool {
         let (traces, mutants) = (self.traces && !ablation.no_traces, self.mutants && !ablation.no_mutation);
-        [self.durations, self.graph, traces, mutants, traces || mutants, self.tokens, self.features, self.changes]
-            [need as usize]
+        match need {
+            Need::Durations => self.durations,
+            Need::Graph => self.graph,
+            Need::Traces => traces,
+            Need::Mutants => mutants,
+            Need::TracesOrMutants => traces || mutants,
+            Need::Tokens => self.tokens,
+            Need::Features => self.features,
+            Need::Changes => self.changes,
+            Need::Edges => self.edges,
+            Need::AllKillers => self.all_killers,
+            Need::Pairs => self.pairs,
+        }
     }
 }
 
@@ -95,6 +115,8 @@ impl Evidence {
             traces: self.coverage.is_some(),
             mutants: self.kills.is_some(),
             changes: self.has_dated_changes,
+            all_killers: false,
+            pairs: false,
         }
     }
 

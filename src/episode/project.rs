@@ -8,7 +8,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use serde::Serialize;
 
-use super::{Case, Coverage, Edit, Episode, Evidence, Kills, MUTANTS, Outcome, Pool, Setting};
+use super::{Available, Case, Coverage, Edit, Episode, Evidence, Kills, MUTANTS, Outcome, Pool, Setting};
 use crate::seed;
 use crate::subject::{Cycle, Manifest, Mutant, Pair, Program, Scrutiny, Subject, TestIndex};
 
@@ -151,6 +151,13 @@ impl Project {
             undetected,
             cut,
         }
+    }
+
+    pub fn available(&self) -> Available {
+        let is_run = self.evidence.mutants().any(|own| own.killers.is_some());
+        let mut available = self.evidence.available();
+        (available.all_killers, available.pairs) = (is_run && !self.manifest.first_killer_only, !self.pairs.is_empty());
+        available
     }
 
     /// Those that are evidence.

@@ -11,6 +11,8 @@ use super::sweep;
 use crate::cache::Key;
 use crate::episode::{Need, Setting};
 use crate::formats::toml_file::TomlFile;
+use crate::mutation::prediction;
+use crate::mutation::thrift::Matrix;
 use crate::names::Located;
 use crate::prioritize::model_file::ModelFile;
 use crate::prioritize::{Catalogue, Entrant, Method};
@@ -111,6 +113,9 @@ pub fn of(study: &RawStudy, file: &TomlFile, catalogue: &Catalogue) -> Result<Ve
                 let mut code = Key::of_this_build().and(&method.entrant().map(Entrant::key).unwrap_or_default());
                 if method.rests_on_pretrained() {
                     code = code.with("the pretrained model", ModelFile::pretrained());
+                }
+                if method.matrix == Matrix::Predicted {
+                    code = code.with("the predictor's teachers", &prediction::teachers_stamp());
                 }
                 entries.push(Entry { method, slots: Vec::new(), code });
                 entries.len() - 1

@@ -77,7 +77,7 @@ impl Member {
             manifest: project.manifest.clone(),
             digest: Key::default().with("subject", &(&project.manifest, cut)).digest(),
             record: record(project, lockbox),
-            available: project.evidence.available(),
+            available: project.available(),
             classes: Classes::of(project),
             episodes: episodes.collect(),
             named_faults: faults()

@@ -79,6 +79,7 @@ pub fn findings(plan: &Plan, cache: &Cache, threads: usize) -> Result<Option<Fin
     let Some(inquiry) = &plan.mutation else { return Ok(None) };
     let members = plan.members.iter().map(|member| (&member.digest, member.record.lockbox)).collect_vec();
     let key = Key::of_this_build().with("mutation", inquiry).with("subjects", &members);
+    let key = key.with("the predictor's teachers", &prediction::teachers_stamp());
     let find = || {
         Ok(Findings {
             subjects: analyses(plan, inquiry, threads)?,

@@ -70,7 +70,7 @@ impl Ordering<'_> {
             !method.is_optimal(),
             "`{name}` needs the outcome, so it is only a row of a study; choose another method"
         );
-        if let Some(need) = method.lacks(project.evidence.available()) {
+        if let Some(need) = method.lacks(project.available()) {
             bail!("`{name}` is not applicable to {}: it needs {}; choose another method", project.name(), need.name());
         }
         ensure!(

@@ -22,7 +22,7 @@ pub struct Coupling {
     pub coupled: usize,
     pub coupled_nearby: usize,
     /// Means over random orders, which know nothing of either.
-    pub mutant_apfd: f64,
+    pub mutant_apfd: Option<f64>,
     pub fault_apfd: f64,
     /// Spearman's, between the two over those orders.
     pub correlation: Option<f64>,
@@ -30,7 +30,7 @@ pub struct Coupling {
 
 pub fn of(subject: &Subject, graph: &Graph) -> Vec<Coupling> {
     let faults = subject.edits.iter().filter(|edit| !edit.failing.is_empty()).into_group_map_by(|edit| &edit.dataset);
-    if faults.is_empty() || graph.nodes.is_empty() {
+    if faults.is_empty() || graph.nodes.is_empty() && !graph.unknown.is_empty() {
         return Vec::new();
     }
     let (tests, rng) = (subject.tests.len(), &mut seed::stream(0, &["coupling"]));
@@ -59,9 +59,9 @@ pub fn of(subject: &Subject, graph: &Graph) -> Vec<Coupling> {
             faults: faults.len(),
             coupled: coupled.iter().filter(|own| own.0).count(),
             coupled_nearby: coupled.iter().filter(|own| own.1).count(),
-            mutant_apfd: mean(of_mutants.iter().copied())?,
+            mutant_apfd: mean(of_mutants.iter().copied()),
             fault_apfd: mean(of_faults.iter().copied())?,
-            correlation: correlation::spearman(&of_mutants, &of_faults),
+            correlation: (!of_mutants.is_empty()).then(|| correlation::spearman(&of_mutants, &of_faults)).flatten(),
         })
     };
     faults.into_iter().sorted_by_key(|own| own.0).filter_map(dataset).collect()

@@ -54,6 +54,11 @@ pub fn teachers(family: &str, classes: &Classes) -> Result<Vec<(&'static str, &'
     Ok(others.map(|(name, own)| (name, &own.lesson)).collect())
 }
 
+/// For the cache's keys.
+pub fn teachers_stamp() -> Vec<Option<Vec<u8>>> {
+    TEACHERS.map(bundled::manifest).into()
+}
+
 /// Trained once in a process, for all the projects that have the same teachers.
 pub fn stranger(kind: Kind, family: &str, classes: &Classes) -> Result<Arc<Predictor>> {
     type Trained = HashMap<(Kind, Vec<&'static str>), Arc<OnceLock<Arc<Predictor>>>>;
@@ -67,13 +72,9 @@ pub fn stranger(kind: Kind, family: &str, classes: &Classes) -> Result<Arc<Predi
 /// The mutants that are evidence, with their likely killers in place of the real ones.
 pub fn predicted(project: &Project, evidence: &Evidence) -> Result<Vec<Mutant>> {
     let model = stranger(Kind::Gnn, &project.manifest.family, &Classes::of(project))?;
-    let (mutants, scrutiny) =
-        (project.known_mutants(), if evidence.coverage.is_some() { &project.scrutiny[..] } else { &[] });
-    Ok(mutants
-        .iter()
-        .zip(model.forecast(&Casebook::new(evidence, &mutants, scrutiny)))
-        .map(|own| likely(own.0, &own.1))
-        .collect())
+    let mutants = project.known_mutants();
+    let forecasts = model.forecast(&Casebook::new(evidence, &mutants, &project.scrutiny));
+    Ok(mutants.iter().zip(&forecasts).map(|(mutant, forecast)| likely(mutant, forecast)).collect())
 }
 
 fn likely(mutant: &Mutant, forecast: &Forecast) -> Mutant {
@@ -89,6 +90,8 @@ pub struct Accuracy {
     pub auc: Option<f64>,
     /// Of whether any test kills a covered mutant.
     pub mutant_auc: Option<f64>,
+    /// The share of the mutants that some test covers.
+    pub covered: f64,
     pub score: f64,
     pub predicted_score: f64,
 }
@@ -109,6 +112,7 @@ impl Accuracy {
             pairs: Some(chances.len()).filter(|&count| count > 0)?,
             auc: auc(&chances, &kills),
             mutant_auc: auc(&any, &is_killed),
+            covered: mean(known.iter().map(|own| f64::from(!own.0.covering.is_empty())))?,
             score: mean(known.iter().map(|own| f64::from(!own.1.is_empty())))?,
             predicted_score: mean(known.iter().map(|own| own.2.killed))?,
         })

@@ -29,6 +29,8 @@ pub struct Findings {
     pub saved_greedily: usize,
     /// SS2OMs that subsume several minimal nodes, and so reduce even a minimal set.
     pub beyond_minimal: usize,
+    /// SS2OMs with their parts in different minimal nodes, whether drawn or guided.
+    pub across_minimal: usize,
 }
 
 /// A published pair whose parts' killers are not is taken at its makers' word.
@@ -78,6 +80,7 @@ impl Findings {
                 .collect(),
             saved: disjoint(&found).len(),
             saved_greedily: found.iter().filter(is_free).count(),
+            across_minimal: found.iter().filter(|pair| class(pair) == Some(1)).count(),
             beyond_minimal: found.iter().filter(subsumes_several).count(),
         })
     }

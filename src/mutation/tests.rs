@@ -97,7 +97,7 @@ fn second_order_mutants_are_classed_and_matched() {
     let own = second_order::Findings::of(&subject, &Graph::of(&subject)).unwrap();
     assert_eq!((own.found, &own.classes[..]), (5, &[1, 1, 1, 1, 1][..]));
     // Test 1 alone kills both minimal nodes.
-    assert_eq!((own.saved, own.saved_greedily, own.beyond_minimal), (3, 2, 4));
+    assert_eq!((own.saved, own.saved_greedily, own.beyond_minimal, own.across_minimal), (3, 2, 4, 1));
 }
 
 #[test]
@@ -131,7 +131,10 @@ fn a_fault_is_coupled_to_a_mutant_that_only_its_failing_tests_kill() {
     assert_eq!((own.faults, own.coupled, own.coupled_nearby), (3, 2, 1));
     subject.edits = vec![fault(2, &[1, 2]), fault(2, &[3, 4])];
     let same = &coupling::of(&subject, &Graph::of(&subject))[0];
-    assert_eq!((same.correlation, same.fault_apfd), (Some(1.0), same.mutant_apfd));
+    assert_eq!((same.correlation, Some(same.fault_apfd)), (Some(1.0), same.mutant_apfd));
+    subject.mutants.as_mut().unwrap().drain(..2);
+    let unkilled = &coupling::of(&subject, &Graph::of(&subject))[0];
+    assert_eq!((unkilled.faults, unkilled.coupled, unkilled.mutant_apfd), (2, 0, None));
 }
 
 #[test]
@@ -143,10 +146,13 @@ fn a_cheaper_matrix_keeps_and_costs_what_it_should() {
         let evidence = matrix.evidence(&project, Ablation::default(), 1).unwrap();
         evidence.mutants().map(|own| own.killers.iter().flatten().join("")).join(" ")
     };
-    assert_eq!([Matrix::Minimal, Matrix::SecondOrder].map(killers), ["14 2", "1 1 2 1234 14"]);
+    assert_eq!([Matrix::Minimal, Matrix::SecondOrder].map(killers), ["14 2", "1 2 1234 14"]);
     let costs = [Matrix::Full, Matrix::Minimal, Matrix::Sample, Matrix::SecondOrder, Matrix::Predicted]
         .map(|own| own.cost(&project, 1));
-    assert_eq!(costs.map(|own| (own.mutants, own.seconds as u32)), [(5, 25), (2, 10), (2, 10), (4, 20), (0, 0)]);
+    assert_eq!(
+        costs.map(|own| (own.mutants, own.seconds as u32)),
+        [(5, 25), (2, 10), (2, 10), (4, 20), (1, project.evidence.tests as u32)]
+    );
 }
 
 #[test]

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::subsumption::Graph;
 use super::{prediction, second_order};
-use crate::episode::{Ablation, Evidence, Project};
+use crate::episode::{Ablation, Evidence, Need, Project};
 use crate::seed;
 use crate::subject::{Mutant, Pair, TestIndex};
 
@@ -44,6 +44,16 @@ impl Matrix {
         Some([Self::Minimal, Self::SecondOrder, Self::Sample, Self::Predicted][at])
     }
 
+    /// Only a collected subject has edges. In an imported one, the covering tests may be just the killers.
+    pub fn needs(self) -> &'static [Need] {
+        match self {
+            Self::Full => &[],
+            Self::Minimal | Self::Sample => &[Need::AllKillers],
+            Self::SecondOrder => &[Need::AllKillers, Need::Pairs],
+            Self::Predicted => &[Need::Mutants, Need::Traces, Need::Edges],
+        }
+    }
+
     /// All of it comes from the mutants that are evidence, so the held-out ones stay unseen.
     pub fn evidence(self, project: &Project, ablation: Ablation, seed: u64) -> Result<Evidence> {
         let whole = &project.evidence;
@@ -56,47 +66,42 @@ impl Matrix {
                 let seen = whole.ablated(Ablation { stale: false, ..ablation });
                 prediction::predicted(project, &seen)?
             }
-            _ => self.runs(project, seed).concat(),
+            _ => self.runs(project, seed),
         };
         Ok(whole.with_mutants(mutants).ablated(ablation))
     }
 
     pub fn cost(self, project: &Project, seed: u64) -> Cost {
+        let time = |test: TestIndex| project.evidence.seconds.as_ref().map_or(1.0, |all| all[test as usize]);
+        if self == Self::Predicted {
+            // Infection takes one run of the suite.
+            return Cost { mutants: 1, seconds: project.evidence.all_tests().map(time).sum() };
+        }
         let runs = self.runs(project, seed);
-        let time = |test: &TestIndex| project.evidence.seconds.as_ref().map_or(1.0, |all| all[*test as usize]);
-        let tests = runs.iter().flat_map(|parts| parts.iter().map(|part| &part.covering).kmerge().dedup());
-        Cost { mutants: runs.len(), seconds: tests.map(time).sum() }
+        Cost { mutants: runs.len(), seconds: runs.iter().flat_map(|own| &own.covering).copied().map(time).sum() }
     }
 
-    /// Each run of a mutant, as what it says of each method that it is in.
-    fn runs(self, project: &Project, seed: u64) -> Vec<Vec<Mutant>> {
+    fn runs(self, project: &Project, seed: u64) -> Vec<Mutant> {
         let known = project.known_mutants();
-        let alone = |mutant: &Mutant| vec![mutant.clone()];
         let minimal = || Graph::new(project.evidence.tests, &known, project.manifest.first_killer_only).minimal_set();
         match self {
-            Self::Full => known.iter().map(alone).collect(),
+            Self::Full => known,
             Self::Predicted => Vec::new(),
-            Self::Minimal => minimal().into_iter().map(|at| alone(&known[at])).collect(),
+            Self::Minimal => minimal().into_iter().map(|at| known[at].clone()).collect(),
             Self::Sample => {
-                known.sample(&mut seed::stream(seed, &[project.name(), "sample"]), minimal().len()).map(alone).collect()
+                known.sample(&mut seed::stream(seed, &[project.name(), "sample"]), minimal().len()).cloned().collect()
             }
             Self::SecondOrder => {
                 let found = project.pairs.iter().filter(|pair| second_order::is_strongly_subsuming(pair, &known));
                 let pairs = second_order::disjoint(&found.collect_vec());
                 let replaced: HashSet<u32> = pairs.iter().flat_map(|pair| pair.parts).collect();
+                // A pair counts once, where its first part is.
                 let both = |pair: &Pair| {
                     let parts = pair.parts.map(|part| &known[part as usize]);
-                    let covering = parts.iter().map(|part| &part.covering).kmerge().dedup().copied().collect_vec();
-                    let places = parts.into_iter().unique_by(|part| project.evidence.program.method_of(part.nodes[0]));
-                    places
-                        .map(|part| Mutant {
-                            covering: covering.clone(),
-                            killers: pair.killers.clone(),
-                            ..part.clone()
-                        })
-                        .collect()
+                    let covering = parts.iter().map(|part| &part.covering).kmerge().dedup().copied().collect();
+                    Mutant { covering, killers: pair.killers.clone(), ..parts[0].clone() }
                 };
-                let rest = (0..).zip(&known).filter(|own| !replaced.contains(&own.0)).map(|own| alone(own.1));
+                let rest = (0..).zip(&known).filter(|own| !replaced.contains(&own.0)).map(|own| own.1.clone());
                 pairs.into_iter().map(both).chain(rest).collect()
             }
         }

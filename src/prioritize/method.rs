@@ -103,7 +103,7 @@ pub struct Method {
 impl Method {
     /// What the method needs that the evidence, once ablated, lacks.
     pub fn lacks(&self, available: Available) -> Option<Need> {
-        self.needs.iter().copied().find(|&need| !available.has(need, self.ablation))
+        self.needs.iter().chain(self.matrix.needs()).copied().find(|&need| !available.has(need, self.ablation))
     }
 
     /// What it may know of the project when it ranks.

@@ -33,7 +33,7 @@ pub struct Pair {
     pub parts: [u32; 2],
     /// Picked as promising, not drawn at random.
     pub is_guided: bool,
-    /// A run may stop at a killer that spares one of the parts. `None` after a time-out.
+    /// A run may stop at a killer that spares one of the parts. `None` after a time-out, or in doubt.
     pub killers: Option<Vec<TestIndex>>,
 }
 

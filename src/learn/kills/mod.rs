@@ -17,9 +17,6 @@ use crate::seed::{self, Rng};
 use crate::subject::Mutant;
 use calibration::Calibration;
 
-/// The most tests of one mutant that a model learns from; more say little that is new.
-const MOST_TRIALS: usize = 24;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 #[schemars(rename = "KillModel")]
@@ -73,11 +70,12 @@ impl Kind {
 }
 
 impl Lesson {
-    fn samples(&self, rng: &mut Rng) -> Vec<Sample<'_>> {
+    /// With at most `most` tests of each mutant, drawn at random.
+    fn samples(&self, most: usize, rng: &mut Rng) -> Vec<Sample<'_>> {
         let mut samples = Vec::new();
         for (case, mutant) in self.casebook.cases.iter().zip(&self.mutants).filter(|own| !own.0.trials.is_empty()) {
             let Some(killers) = &mutant.killers else { continue };
-            let drawn = case.trials.sample(rng, MOST_TRIALS);
+            let drawn = case.trials.sample(rng, most);
             let trials = drawn.map(|trial| (trial, killers.binary_search(&trial.test).is_ok())).collect_vec();
             // Halfway between a vote for each pair and one for each mutant.
             samples.push(Sample { case, weight: (case.trials.len() as f32).sqrt() / trials.len() as f32, trials });

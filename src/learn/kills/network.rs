@@ -25,6 +25,8 @@ const HIDDEN: usize = 48;
 const EMBEDDING: usize = 8;
 /// Mutants in a step.
 const BATCH: usize = 48;
+/// Of one mutant, drawn anew in each epoch.
+const MOST_TRIALS: usize = 24;
 const STEPS: usize = 3000;
 /// Ends the training on a small project sooner.
 const MOST_EPOCHS: usize = 200;
@@ -130,7 +132,7 @@ impl Network {
         let (mut network, mut optimizer) = (Self::new(rng), adam());
         let (mut mean, mut step) = (weights::of(&network), 0);
         for _ in 0..MOST_EPOCHS {
-            let mut samples = lessons.iter().map(|lesson| lesson.samples(rng)).collect_vec();
+            let mut samples = lessons.iter().map(|lesson| lesson.samples(MOST_TRIALS, rng)).collect_vec();
             samples.iter_mut().for_each(|own| own.shuffle(rng));
             let chunks = lessons
                 .iter()

@@ -30,7 +30,8 @@ impl Forest {
     pub fn train(lessons: &[&Lesson], is_plain: bool, rng: &mut Rng) -> Self {
         let (trees, depth, rate, weight_unit) =
             (knob("TREES", 300.0) as usize, knob("DEPTH", 6.0) as usize, knob("TRATE", 0.05), knob("TW", 0.002));
-        let samples = lessons.iter().flat_map(|lesson| lesson.samples(rng)).collect_vec();
+        let samples =
+            lessons.iter().flat_map(|lesson| lesson.samples(knob("TRIALS", 96.0) as usize, rng)).collect_vec();
         let rows = || samples.iter().flat_map(|sample| sample.trials.iter().map(move |trial| (sample, trial)));
         let values = columns(rows().map(|(sample, trial)| (sample.case, trial.0)));
         let edges = values.iter().map(|column| edges(column)).collect_vec();

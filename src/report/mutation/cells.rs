@@ -15,7 +15,8 @@ pub const FUNNEL: &str = "Only mutants whose infection can be observed: not remo
     were killed with no infection seen, and count as infected.";
 pub const SECOND_ORDER: &str = "An SS2OM is a pair of mutants that is killed, but only by tests that kill both parts. Candidates \
     are the pairs with a common killer. Half of a budget is drawn from them evenly, and only that half is classed; the other \
-    half goes to pairs with like killers. Beyond minimal are the SS2OMs that subsume several minimal nodes.";
+    half goes to pairs with like killers. Of both halves, across minimal are the SS2OMs with parts in different minimal \
+    nodes, and beyond minimal those that subsume several minimal nodes.";
 
 pub fn coupling_note() -> String {
     format!(
@@ -66,10 +67,10 @@ pub fn coupling(all: &[&Coupling]) -> Line {
     vec![
         ("Dataset", Cell::text(&all[0].dataset)),
         ("Faults", Cell::count(sum(|own| own.faults))),
-        ("Coupled", Cell::count(sum(|own| own.coupled))),
+        ("Coupled faults", Cell::count(sum(|own| own.coupled))),
         ("Coupled (%)", Cell::percent(share(sum(|own| own.coupled), sum(|own| own.faults)), 1)),
         ("Nearby (%)", Cell::percent(share(sum(|own| own.coupled_nearby), sum(|own| own.faults)), 1)),
-        ("Mutant APFD (%)", Cell::percent(usual(|own| Some(own.mutant_apfd)), 1)),
+        ("Mutant APFD (%)", Cell::percent(usual(|own| own.mutant_apfd), 1)),
         ("Fault APFD (%)", Cell::percent(usual(|own| Some(own.fault_apfd)), 1)),
         ("Correlation", Cell::number(usual(|own| own.correlation), 2)),
     ]
@@ -85,6 +86,7 @@ pub fn second_order(all: &[&Findings]) -> Line {
     ];
     if all.iter().all(|own| own.classes.len() == CLASSES.len()) {
         line.extend(CLASSES.iter().enumerate().map(|(at, &class)| (class, Cell::count(sum(&|own| own.classes[at])))));
+        line.push(("Across minimal", Cell::count(sum(&|own| own.across_minimal))));
         line.push(("Beyond minimal", Cell::count(sum(&|own| own.beyond_minimal))));
     }
     line

@@ -1,7 +1,7 @@
 //! A paper's figures on subsumption and second-order mutants, and their verdicts.
 
 use anyhow::{Result, ensure};
-use globset::Glob;
+use globset::{Glob, GlobMatcher};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
@@ -11,6 +11,9 @@ use crate::mutation::findings::{Analysis, Findings};
 use crate::report::table::Cell;
 use crate::report::tables::Content;
 use crate::report::verdicts::rules::{Verdict, level};
+
+/// A share of fewer is too rough to count.
+const FEWEST: usize = 30;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -46,7 +49,8 @@ enum Measure {
     MinimalMutants,
     Ss2oms,
     BeyondMinimal,
-    /// Subjects in which SS2OMs save as much as the graph, or might with more pairs.
+    AcrossMinimal,
+    /// Subjects in which SS2OMs save as much as the graph.
     PairsAhead,
     SavedByGraph,
     SavedByPairs,
@@ -95,10 +99,8 @@ impl Measure {
             Self::MinimalMutants => (graph?.minimal_mutants, None),
             Self::Ss2oms => (pairs?.found, None),
             Self::BeyondMinimal => (graph.and(pairs)?.beyond_minimal, None),
-            Self::PairsAhead => {
-                let most = if pairs?.is_sampled() { counts.killed / 2 } else { pairs?.saved };
-                ((most >= saved()?).into(), None)
-            }
+            Self::AcrossMinimal => (graph.and(pairs)?.across_minimal, None),
+            Self::PairsAhead => ((pairs?.saved >= saved()?).into(), None),
             Self::SavedByGraph => (graph.and(pairs).and(saved())?, Some(counts.mutants)),
             Self::SavedByPairs => (pairs.filter(|own| !own.is_sampled())?.saved, Some(counts.mutants)),
             class => {
@@ -111,14 +113,27 @@ impl Measure {
 }
 
 impl Claim {
-    fn judge(&self, subjects: &[Analysis]) -> (Verdict, Cell, String) {
+    fn pattern(&self) -> Option<GlobMatcher> {
+        Some(Glob::new(self.subjects.as_deref()?).ok()?.compile_matcher())
+    }
+
+    /// `papers` match the paper's own subjects.
+    fn judge(&self, subjects: &[Analysis], papers: &[GlobMatcher]) -> (Verdict, Cell, String) {
         let exactly = |ours: f64, decimals: usize, basis: String| {
             let holds = (ours - self.printed).abs() <= self.tolerance;
             (if holds { Verdict::Holds } else { Verdict::DoesNotHold }, Cell::Number(ours, decimals), basis)
         };
-        let pattern = self.subjects.as_deref().and_then(|own| Glob::new(own).ok()).map(|own| own.compile_matcher());
+        let pattern = self.pattern();
         let named = subjects.iter().filter(|own| pattern.as_ref().is_none_or(|pattern| pattern.is_match(&own.name)));
-        let known = named.clone().filter_map(|own| Some((own, self.measure.of(own)?))).collect_vec();
+        let mut known = named.clone().filter_map(|own| Some((own, self.measure.of(own)?))).collect_vec();
+        known.retain(|(own, (_, whole))| {
+            let is_other = !papers.iter().any(|pattern| pattern.is_match(&own.name));
+            pattern.is_some() || whole.is_none_or(|whole| is_other && whole >= FEWEST)
+        });
+        let might_catch_up = |Analysis { counts, pairs, .. }: &Analysis| {
+            pairs.as_ref().is_some_and(|own| own.is_sampled())
+                && counts.killed / 2 >= counts.mutants - counts.minimal_mutants
+        };
         let (count, whole) = (known.iter().map(|own| own.1.0).sum::<usize>(), known.iter().map(|own| own.1.1).sum());
         let basis =
             format!("{} of {} subjects", known.len(), if pattern.is_some() { "the paper's" } else { "this study's" });
@@ -129,6 +144,9 @@ impl Claim {
             }
             _ if known.is_empty() || pattern.is_some() && known.len() < named.count() => {
                 (Verdict::NotComparable, Cell::Empty, "the data for it is unpublished, or not in this run".into())
+            }
+            (Measure::PairsAhead, ..) if count == 0 && known.iter().any(|own| might_catch_up(own.0)) => {
+                (Verdict::Inconclusive, Cell::count(0), format!("{basis}; more pairs might catch up"))
             }
             (.., None::<usize>) => exactly(count as f64, 0, basis),
             (.., Some(whole)) if pattern.is_some() => exactly(100.0 * count as f64 / whole as f64, 2, basis),
@@ -146,8 +164,9 @@ impl Claim {
 
 pub(in crate::report) fn verdicts(claims: Option<&MutationClaims>, findings: &Findings) -> Content {
     let Some(MutationClaims { source, claims, .. }) = claims else { return Content::default() };
+    let papers = claims.iter().filter_map(Claim::pattern).collect_vec();
     let line = |claim: &Claim| {
-        let (verdict, ours, basis) = claim.judge(&findings.subjects);
+        let (verdict, ours, basis) = claim.judge(&findings.subjects, &papers);
         let shown = |number: f64| Cell::Number(number, number.to_string().split('.').nth(1).map_or(0, str::len));
         vec![
             ("Claim", Cell::text(&claim.text)),
@@ -160,7 +179,8 @@ pub(in crate::report) fn verdicts(claims: Option<&MutationClaims>, findings: &Fi
     };
     let note = format!(
         "The claims of {source}. On the paper's own subjects a figure holds within its tolerance. On this study's, a share is the \
-         mean over subjects: it holds if that is within the tolerance, and does not if its 95% interval over families is outside."
+         mean over the other subjects that have at least {FEWEST} to share: it holds if that is within the tolerance, and does \
+         not if its 95% interval over families is outside."
     );
     (claims.iter().map(line).collect(), note)
 }

@@ -11,9 +11,10 @@ use crate::report::outline::Item;
 use crate::report::table::Cell;
 use crate::report::tables::{Content, decimals, in_lockbox};
 
-const COST: &str = "Cost is the time of the mutants' covering tests, as a share of the full matrix's, in the mean over projects. It \
-    is that of running a set again: to find minimal mutants or SS2OMs takes the full matrix first, and SS2OMs their pairs too. \
-    The sample has as many mutants as the minimal set. Predicted kills are a model's, and need no run.";
+const COST: &str = "Mutants run and the time of their covering tests are shares of the full matrix's, in the mean over projects. \
+    Both are of running a set again: to find minimal mutants or SS2OMs takes the full matrix first, and SS2OMs their pairs too. \
+    Where pairs were sampled, SS2OMs save less than they could, and a pair with a held-out part is lost. The sample has as many \
+    mutants as the minimal set. Predicted kills are a model's, and are charged one run of the suite.";
 
 fn name(price: &Price) -> &'static str {
     price.matrix.map_or("none", |matrix| ["full", "minimal", "SS2OMs", "random sample", "predicted"][matrix as usize])
@@ -32,7 +33,8 @@ pub(in crate::report) fn table<Kind>(item: &Item<Kind>, run: &Run, findings: &Fi
     let (contest, places) = (Contest::of(item, run), decimals(item.setting()));
     let prices = prices(item, &contest, findings);
     let pair = |price: &&Price| {
-        let whole = prices.iter().find(|other| stem(other) == stem(price) && name(other) == "full");
+        let wholes = prices.iter().filter(|other| name(other) == "full");
+        let whole = wholes.clone().find(|other| stem(other) == stem(price)).or(wholes.clone().next());
         let whole = whole.filter(|whole| whole.method != price.method).map_or("", |whole| &whole.method);
         (contest.of_method(&price.method), contest.of_method(whole))
     };
@@ -41,8 +43,8 @@ pub(in crate::report) fn table<Kind>(item: &Item<Kind>, run: &Run, findings: &Fi
         let mut line = vec![
             ("Method", Cell::text(&price.method)),
             ("Matrix", Cell::text(name(price))),
-            ("Mutants (%)", Cell::percent(Some(price.mutants), 1)),
-            ("Cost (%)", Cell::percent(Some(price.seconds), 1)),
+            ("Mutants run (%)", Cell::percent(Some(price.mutants), 1)),
+            ("Test time (%)", Cell::percent(Some(price.seconds), 1)),
             (contest.measure.heading(), Cell::estimate(series.percent(), places)),
             ("Lockbox", Cell::percent(in_lockbox(&series, run).mean(), places)),
         ];
@@ -56,16 +58,17 @@ pub(in crate::report) fn table<Kind>(item: &Item<Kind>, run: &Run, findings: &Fi
         line
     };
     let comparisons = Comparison::family(&prices.iter().map(pair).collect_vec());
-    (prices.iter().zip(comparisons).map(line).collect(), format!("{} {COST}", contest.scope))
+    let note = format!("{} {COST} A method with no full matrix of its own is set against the first.", contest.scope);
+    (prices.iter().zip(comparisons).map(line).collect(), note)
 }
 
 pub(in crate::report) fn figure<Kind>(item: &Item<Kind>, run: &Run, findings: &Findings) -> Option<(Chart, String)> {
     let contest = Contest::of(item, run);
     let point = |price: &Price| {
-        let place = (100.0 * price.seconds, 100.0 * contest.of_method(&price.method).mean()?);
+        let place = (100.0 * price.mutants, 100.0 * contest.of_method(&price.method).mean()?);
         Some(Cross { colour: stem(price).into(), shape: name(price), place })
     };
     let points = prices(item, &contest, findings).into_iter().filter_map(point).collect_vec();
-    let axes = ["Cost of mutation (% of the full matrix)".into(), contest.measure.heading().into()];
+    let axes = ["Cost: mutants run (% of the full matrix)".into(), contest.measure.heading().into()];
     (!points.is_empty()).then(|| (Chart::Crossed(Crossed { axes, points }), format!("{} {COST}", contest.scope)))
 }

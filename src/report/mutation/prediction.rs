@@ -9,7 +9,7 @@ use crate::mutation::findings::{Findings, Prediction, Release};
 use crate::report::table::{Cell, Line};
 use crate::report::tables::Content;
 
-const METHOD: &str = "AUC is over the pairs of a mutant and a test that covers it, within each project; mutant AUC is of whether \
+const METHOD: &str = "AUC is over the pairs of a mutant and a test that covers it, within each project, so widely covered mutants weigh most. Mutant AUC is of whether \
     any test kills a covered mutant. The score is the share killed of the mutants whose killers are known, and its error is in points.";
 
 fn kinds(findings: &Findings) -> Vec<Kind> {
@@ -39,23 +39,31 @@ pub fn models(findings: &Findings) -> Content {
             ("Bias", Cell::percent(mean(all().map(error)), 1)),
         ];
         let lead = |(ours, theirs): (&'_ Prediction, &Prediction)| Some(ours.accuracy.auc? - theirs.accuracy.auc?);
-        let leads =
-            of(findings, first).zip(all()).filter_map(|own| Some((own.0.family.as_str(), lead(own)?))).collect_vec();
+        let leads = of(findings, first).zip(all()).filter_map(|own| Some((own.0, lead(own)?))).collect_vec();
+        let estimate = |lockbox_only: bool| {
+            let chosen = leads.iter().filter(|own| own.0.lockbox || !lockbox_only);
+            Cell::estimate(bootstrap::estimate(chosen.map(|own| (own.0.family.as_str(), own.1))), 3)
+        };
         if model != first {
-            line.push(("Lead", Cell::estimate(bootstrap::estimate(leads.iter().copied()), 3)));
+            line.extend([("Lead", estimate(false)), ("Lockbox lead", estimate(true))]);
             line.push(("Projects won", Cell::count(leads.iter().filter(|own| own.1 > 0.0).count())));
         }
         headed("Model", model.name(), line)
     };
     let guess = |own: &Prediction| {
         let others = of(findings, first).filter(|other| other.family != own.family && !other.lockbox);
-        Some((mean(others.map(|other| other.accuracy.score))? - own.accuracy.score).abs())
+        let kill_rate = mean(others.map(|other| other.accuracy.score / other.accuracy.covered))?;
+        Some((own.accuracy.covered * kill_rate - own.accuracy.score).abs())
     };
-    let guessed = mean(of(findings, first).filter_map(guess))
-        .map(|error| format!(" To guess the other development projects' mean score errs by {:.1}.", 100.0 * error));
+    let guessed = mean(of(findings, first).filter_map(guess)).map(|error| {
+        format!(
+            " With no model, the covered share times the other development projects' kill rate errs by {:.1}.",
+            100.0 * error
+        )
+    });
     let note = format!(
-        "Means over {} projects, each predicted by a model of the bundled development projects of other families. {METHOD}{} \
-         Lead and Projects won are those of {} over that row's model.",
+        "Means over {} projects, each predicted by a model of the bundled development projects of other families, from \
+         one seed. {METHOD}{} Leads and Projects won are those of {} over that row's model.",
         of(findings, first).count(),
         guessed.unwrap_or_default(),
         first.name()

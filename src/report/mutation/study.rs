@@ -39,13 +39,17 @@ pub fn subsumption(findings: &Findings) -> Content {
         }
         if let Some(pairs) = all.iter().map(|own| own.pairs.as_ref()).collect::<Option<Vec<_>>>() {
             line.push(("By SS2OMs (%)", Cell::percent(share(pairs.iter().map(|own| own.saved).sum(), mutants), 2)));
+            line.push((
+                "Greedily (%)",
+                Cell::percent(share(pairs.iter().map(|own| own.saved_greedily).sum(), mutants), 2),
+            ));
             line.push(("Pairs", Cell::text(if pairs.iter().any(|own| own.is_sampled()) { "sampled" } else { "all" })));
         }
         [line]
     };
     let note = "The graph saves every mutant outside the minimal nodes, the unkilled and the unknown among them, as Diniz counts; \
         a minimal set keeps one mutant of each such node. SS2OMs save one mutant for each pair of a maximum matching, so at \
-        most half; sampled pairs give a lower bound. The subsuming score is minimal nodes over those and the survivors.";
+        most half, or greedily as listed; sampled pairs give a lower bound. The subsuming score is minimal nodes over those and the survivors.";
     (by_row(findings, line), note.into())
 }
 

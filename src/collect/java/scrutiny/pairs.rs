@@ -7,11 +7,12 @@ use itertools::Itertools;
 
 use super::{Bench, place_of};
 use crate::collect::java::tsv;
+use crate::collect::java::worker::Worker;
 use crate::collect::{logged, pairing};
 use crate::files;
 use crate::progress::Progress;
 use crate::subject::sets;
-use crate::subject::{Pair, Subject};
+use crate::subject::{Pair, Subject, TestIndex};
 
 pub fn run(bench: &Bench, subject: &mut Subject) -> Result<Vec<Pair>> {
     let (project, mutants) = (bench.project, subject.mutants.clone().unwrap_or_default());
@@ -22,12 +23,13 @@ pub fn run(bench: &Bench, subject: &mut Subject) -> Result<Vec<Pair>> {
     });
     let Some(progress) = Progress::unless_idle(&project.label("pairs"), pairs.len()) else { return Ok(pairs) };
     let rows = pairs.iter().map(|pair| tsv::line(&pair.parts.map(|part| part.to_string())));
-    files::write(&bench.folder.join("pairs.tsv"), rows.collect::<String>())?;
+    let parts = pairs.iter().flat_map(|pair| pair.parts).unique().map(|part| tsv::line(&[part.to_string()]));
+    files::write(&bench.folder.join("pairs.tsv"), rows.chain(parts).collect::<String>())?;
     let mut command = project.helper(&[], "firstfail.mutant.PairsMain")?;
     command.arg(&bench.folder).arg(&project.build.pom.classes);
     logged::run(command, &bench.folder.join("pairs.log"))?;
 
-    let mut worker = bench.worker()?;
+    let (mut worker, mut doubted) = (bench.worker()?, 0);
     for pair in &mut pairs {
         let name = pair.parts.iter().join("-");
         let [first, second] = pair.parts.map(|part| mutants[part as usize].killers.as_deref().unwrap_or_default());
@@ -39,7 +41,28 @@ pub fn run(bench: &Bench, subject: &mut Subject) -> Result<Vec<Pair>> {
         let overlay = bench.folder.join("built").join(&name);
         let run = || bench.killers(&mut worker, Some(&overlay), &classes, refutes);
         pair.killers = project.workspace.stage(&format!("scrutiny/pairs/{name}"), run)?;
+        if let Some(killers) = pair.killers.as_ref().filter(|own| !own.is_empty() && !refutes(own)) {
+            for (part, expected) in pair.parts.into_iter().zip([first, second]).filter(|own| own.1 != killers) {
+                let spared = spared_here(bench, &mut worker, part, expected)?;
+                if spared.iter().any(|test| !kills(killers, test)) {
+                    (pair.killers, doubted) = (None, doubted + 1);
+                    break;
+                }
+            }
+        }
         progress.step();
     }
+    if doubted > 0 {
+        eprintln!("warning: {doubted} pairs count as unknown, since a test that kills a part under PIT does not here");
+    }
     Ok(pairs)
+}
+
+/// The killers of one mutant under PIT that pass it here, as a test with a class loader of its own may. Such a test
+/// would make any pair look harder to kill than its parts.
+fn spared_here(bench: &Bench, worker: &mut Worker, mutant: u32, killers: &[TestIndex]) -> Result<Vec<TestIndex>> {
+    let overlay = bench.folder.join("built").join(mutant.to_string());
+    let run = || bench.killers(worker, Some(&overlay), &bench.by_class(killers).into_iter().collect_vec(), |_| false);
+    let failed = bench.project.workspace.stage(&format!("scrutiny/pairs/{mutant}"), run)?.unwrap_or_default();
+    Ok(killers.iter().copied().filter(|test| !failed.contains(test)).collect())
 }

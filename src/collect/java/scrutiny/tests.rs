@@ -68,9 +68,15 @@ fn infection_equivalence_goals_and_pairs_are_as_the_source_implies() {
 
     // With both signs of the sum turned, `cancels` passes again.
     let is_sum = |part: &u32| {
-        mutants[*part as usize].operator == "Math" && node(&subject, mutants[*part as usize].nodes[0]) == "6"
+        let own = &mutants[*part as usize];
+        own.operator == "Math" && tests(&subject, &own.covering) == "adds cancels"
     };
     let pair = subject.pairs.iter().find(|pair| pair.parts.iter().all(is_sum)).unwrap();
     assert_eq!(tests(&subject, pair.killers.as_ref().unwrap()), "adds");
     assert!(is_strongly_subsuming(pair, mutants));
+
+    // `isolated` sees PIT's mutants and not ours, so it must not make a pair look harder to kill.
+    let is_area = |part: &u32| tests(&subject, mutants[*part as usize].killers.as_ref().unwrap()).contains("isolated");
+    let doubtful = subject.pairs.iter().filter(|pair| pair.parts.iter().all(is_area)).collect_vec();
+    assert!(!doubtful.is_empty() && doubtful.iter().all(|pair| pair.killers.is_none()), "{doubtful:?}");
 }

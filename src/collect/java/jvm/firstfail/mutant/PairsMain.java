@@ -6,9 +6,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.Stream;
 import org.objectweb.asm.tree.ClassNode;
 
-/** Builds second-order mutants: for each line of pairs.tsv, a folder of the classes that it changes. */
+/** Builds mutants of any order: for each line of pairs.tsv, a folder of the classes that it changes. */
 public final class PairsMain {
   private PairsMain() {}
 
@@ -18,13 +19,13 @@ public final class PairsMain {
     Path classes = Path.of(args[1]);
     Map<Integer, Change> changes = PitChanges.read(folder, classes);
     for (String line : Files.readAllLines(folder.resolve("pairs.tsv"))) {
-      String[] pair = Tsv.fields(line);
-      List<Change> both = List.of(changes.get(Integer.valueOf(pair[0])), changes.get(Integer.valueOf(pair[1])));
-      for (String owner : both.stream().map(Change::owner).distinct().toList()) {
+      String[] parts = Tsv.fields(line);
+      List<Change> all = Stream.of(parts).map(Integer::valueOf).map(changes::get).toList();
+      for (String owner : all.stream().map(Change::owner).distinct().toList()) {
         ClassNode type = Classes.read(classes, owner);
-        List<Change> own = both.stream().filter(change -> change.owner().equals(owner)).toList();
+        List<Change> own = all.stream().filter(change -> change.owner().equals(owner)).toList();
         type.methods.forEach(method -> Change.applyAll(own, method));
-        Classes.write(folder.resolve("built").resolve(pair[0] + "-" + pair[1]), type);
+        Classes.write(folder.resolve("built").resolve(String.join("-", parts)), type);
       }
     }
   }
