@@ -42,6 +42,7 @@ fn subsume_counts_draws_and_scores_an_imported_matrix() {
     assert!(dot.matches(" -> ").count() == 3 && dot.contains(r#"label="<b>\\&amp;""#), "{dot}");
     let drawing = roxmltree::Document::parse(&svg).unwrap();
     assert!(drawing.descendants().any(|node| node.text() == Some("<b>\\&")), "{svg}");
+    assert!(svg.rfind("<path") < svg.find("<rect"), "{svg}");
     write(folder, "some.txt", "t5\n");
     refuses(folder, &["subsume", "s", "--tests", "some.txt"], "some.txt:1");
 }

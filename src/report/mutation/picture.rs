@@ -84,7 +84,8 @@ impl<'a> Picture<'a> {
             "A box holds mutants with the same killers, and blue boxes are minimal. Any test that kills a box kills those that it points to.{}",
             part.unwrap_or_default()
         );
-        Some((svg[svg.find("<svg")?..].into(), caption))
+        let svg = &svg[svg.find("<svg")?..];
+        Some((arrows_behind(svg).unwrap_or_else(|| svg.into()), caption))
     }
 
     fn element(&self, at: usize) -> Element {
@@ -134,4 +135,10 @@ impl<'a> Picture<'a> {
         }
         shown.into_iter().take(MOST_NODES).collect()
     }
+}
+
+/// The layout draws the arrows last, where they would strike through the labels that they cross.
+fn arrows_behind(svg: &str) -> Option<String> {
+    let (boxes, arrows, end) = (svg.find("<g ")?, svg[..svg.find("<path")?].rfind("<g ")?, svg.rfind("</svg>")?);
+    Some([&svg[..boxes], &svg[arrows..end], &svg[boxes..arrows], &svg[end..]].concat())
 }
