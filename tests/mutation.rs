@@ -45,6 +45,45 @@ fn subsume_counts_draws_and_scores_an_imported_matrix() {
     assert!(svg.rfind("<path") < svg.find("<rect"), "{svg}");
     write(folder, "some.txt", "t5\n");
     refuses(folder, &["subsume", "s", "--tests", "some.txt"], "some.txt:1");
+    write(folder, "some.txt", "");
+    refuses(folder, &["subsume", "s", "--tests", "some.txt"], "lists no test");
+}
+
+#[test]
+fn an_output_never_takes_the_place_of_other_data() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    five_mutants(folder);
+    refuses(folder, &["subsume", "s", "--minimal", "s/manifest.json"], "is inside a subject");
+    refuses(folder, &["predict", "s", "--out", "s/p.csv"], "is inside a subject");
+    refuses(folder, &["subsume", "s", "--svg", "s"], "is a folder");
+    refuses(folder, &["subsume", "s", "--svg", "g", "--dot", "./g"], "is named twice");
+    refuses(folder, &["subsume", "s", "--tests", "kills.csv", "--minimal", "kills.csv"], "is named twice");
+}
+
+#[test]
+fn what_an_import_cannot_tell_is_left_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let mutant = "<mutation detected='true' status='KILLED'><sourceFile>A.java</sourceFile><mutatedClass>A</mutatedClass>\
+        <mutatedMethod>f</mutatedMethod><methodDescription>()I</methodDescription><mutator>Math</mutator>\
+        <lineNumber>3</lineNumber><index>1</index><killingTest>t</killingTest></mutation>";
+    write(folder, "pit/mutations.xml", &format!("<mutations>{mutant}</mutations>"));
+    let block = "<block classname='A' method='f()I' number='0'><tests><test name='t'/></tests></block>";
+    write(folder, "pit/linecoverage.xml", &format!("<coverage>{block}</coverage>"));
+    succeeds(folder, &["import", "pit", "pit", "--out", "s"]);
+    let report = succeeds(folder, &["mutation", "s", "--out", "r"]);
+    assert!(report.contains("Mutation (%)") && !report.contains("Line (%)"), "{report}");
+    refuses(folder, &["subsume", "s", "--minimal", "set.txt"], "there is no graph");
+}
+
+#[test]
+fn a_broken_list_of_own_mutants_is_refused_before_the_build() {
+    let folder = tempfile::tempdir().unwrap();
+    write(folder.path(), "own.csv", "file,line,old,new\nA.java,x,1,2\n");
+    let project = repository().join("examples/fibonacci");
+    let words = ["collect", project.to_str().unwrap(), "--own-mutants", "own.csv", "--out", "s"];
+    refuses(folder.path(), &words, "`x` is no line");
 }
 
 #[test]
@@ -65,7 +104,7 @@ fn a_matrix_that_cannot_be_made_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     five_mutants(folder);
-    refuses(folder, &["predict", "s"], "traces and a dependence graph");
+    refuses(folder, &["predict", "s"], "no dependence graph with traces");
     refuses(folder, &["order", "s", "--method", "mutation-additional/predicted"], "it needs traces");
     refuses(folder, &["order", "s", "--method", "mutation-additional/second-order"], "it needs second-order mutants");
     assert_eq!(succeeds(folder, &["order", "s", "--method", "mutation-additional/minimal"]).lines().count(), 4);
@@ -100,6 +139,9 @@ fn the_tutorial_prints_what_it_says() {
         }
     }
     assert!(shown >= 3);
+    let amend = "collect examples/fibonacci --own-mutants examples/fibonacci/four-mutants.csv --amend --out out/strict";
+    succeeds(folder.path(), &amend.split(' ').collect_vec());
+    succeeds(folder.path(), &["mutation", "out/strict", "--out", "out/strict-report"]);
     assert!(read(folder.path(), "out/strict-report/survivors.html").contains("equivalent: no test can kill it"));
 }
 

@@ -13,6 +13,7 @@ mod merge;
 mod mutation;
 mod new;
 mod order;
+mod outputs;
 mod predict;
 mod replay;
 mod run;

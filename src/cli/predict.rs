@@ -8,7 +8,6 @@ use clap::Args;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::inspect::listing;
 use crate::evaluate::mean;
 use crate::formats::scores::as_spreadsheet_text;
 use crate::learn::kills::{Forecast, Kind, Predictor};
@@ -37,6 +36,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<String> {
+    super::outputs::check(&[("--out", &options.out)], None)?;
     let subject = load(&options.subject)?;
     let (tests, own) = (subject.tests.iter().map(|test| test.id.clone()).collect_vec(), subject.manifest.clone());
     let (example, mut names, mut given) = (Example::of(subject), Vec::new(), Vec::new());
@@ -81,7 +81,16 @@ pub fn run(options: &Options) -> Result<String> {
             ("mutant_auc", json!(known.mutant_auc)),
         ]);
     }
-    Ok(if options.json { format!("{:#}\n", Value::from_iter(facts)) } else { listing(&facts) })
+    if options.json {
+        return Ok(format!("{:#}\n", Value::from_iter(facts)));
+    }
+    let shown = |value: &Value| match value {
+        Value::Array(_) => names.join(", "),
+        Value::Number(number) if number.is_f64() => format!("{:.3}", number.as_f64().unwrap_or_default()),
+        Value::Null => "unknown".into(),
+        other => other.to_string(),
+    };
+    Ok(facts.iter().map(|(name, value)| format!("{name:34} {}\n", shown(value))).join(""))
 }
 
 fn load(path: &Path) -> Result<Subject> {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use itertools::Itertools;
 use serde_json::json;
@@ -51,6 +51,8 @@ pub fn load_with_mutants(path: &Path) -> Result<Subject> {
 }
 
 pub fn run(options: &Options) -> Result<String> {
+    let outputs = [("--dot", &options.dot), ("--svg", &options.svg), ("--minimal", &options.minimal)];
+    super::outputs::check(&outputs, options.tests.as_ref())?;
     let subject = load_with_mutants(&options.subject)?;
     if subject.manifest.first_killer_only {
         eprintln!(
@@ -59,6 +61,9 @@ pub fn run(options: &Options) -> Result<String> {
         );
     }
     let (graph, mutants) = (Graph::of(&subject), subject.mutants.as_deref().unwrap_or_default());
+    if let Some((flag, _)) = outputs.iter().find(|own| own.1.is_some() && graph.nodes.is_empty()) {
+        bail!("no mutant of {} has known killers, so there is no graph; leave out {flag}", options.subject.display());
+    }
     let (counts, ids) =
         (Counts::of(&subject, &graph), |all: &[usize]| all.iter().map(|&at| &mutants[at].id).collect_vec());
     let part = options.tests.as_deref().map(|path| scores(path, &subject, &graph, &counts)).transpose()?;
@@ -66,8 +71,7 @@ pub fn run(options: &Options) -> Result<String> {
         let picture = Picture::new(&graph, mutants);
         options.dot.iter().try_for_each(|path| files::write(path, picture.dot()))?;
         if let Some(path) = &options.svg {
-            let (svg, caption) =
-                picture.svg().context("no mutant has known killers, so there is no graph; leave out --svg")?;
+            let (svg, caption) = picture.svg().context("there is no graph to draw; leave out --svg")?;
             files::write(path, svg)?;
             eprintln!("{}: {caption}", path.display());
         }
@@ -80,7 +84,7 @@ pub fn run(options: &Options) -> Result<String> {
         let shown = |share: Option<f64>| share.map_or("unknown".into(), |share| format!("{:.1}%", 100.0 * share));
         let part = part.map(|(tests, nodes, score)| {
             format!(
-                "\nThe {tests} listed tests kill {nodes} of the {} minimal nodes: subsuming score {}, mutation score {}.\n",
+                "\nThe listed tests ({tests}) kill {nodes} of the {} minimal nodes: subsuming score {}, mutation score {}.\n",
                 counts.minimal_nodes,
                 shown(counts.subsuming_score(nodes)),
                 shown(score)
@@ -107,6 +111,7 @@ pub fn run(options: &Options) -> Result<String> {
 fn scores(path: &Path, subject: &Subject, graph: &Graph, counts: &Counts) -> Result<(usize, usize, Option<f64>)> {
     let ids = subject.tests.iter().map(|test| test.id.clone()).collect_vec();
     let tests = order::read_some(path, &ids)?.into_iter().sorted().collect_vec();
+    ensure!(!tests.is_empty(), "{} lists no test; write one a line", path.display());
     let is_killed = |node: &&Node| sets::shared(node.killers, &tests) > 0;
     let killed = graph.nodes.iter().filter(is_killed).map(|node| node.mutants.len()).sum();
     Ok((tests.len(), graph.minimal().filter(is_killed).count(), share(killed, counts.killed + counts.live())))

@@ -33,7 +33,7 @@ pub struct Options {
     #[arg(long, default_value_t = 0, value_name = "N")]
     pub pairs: usize,
     /// Add infection, equivalence, coverage goals and --pairs to the subject at --out, and measure nothing again
-    #[arg(long, conflicts_with_all = ["stop_after", "no_kills", "own_mutants"])]
+    #[arg(long, conflicts_with_all = ["stop_after", "no_kills"])]
     pub amend: bool,
     /// How many seeded one-statement faults to look for [default: 50, or 0 for a bug]
     #[arg(long, value_name = "N")]

@@ -84,7 +84,9 @@ impl<'a> Adequacy<'a> {
             || mutants.iter().any(|own| Some(&own.covering) != own.killers.as_ref() && own.killers.is_some());
         let fate = |(at, mutant)| Fate::of(mutant, subject.scrutiny.get(at), knows_reach);
         let mut statements = vec![Vec::new(); subject.program.as_ref().map_or(0, |program| program.methods.len())];
-        if let Some((program, traces)) = subject.program.as_ref().zip(subject.traces.as_ref()) {
+        // Only a collected program has edges. An imported one holds just the units that some tool named.
+        let whole = subject.program.as_ref().filter(|program| !program.edges.is_empty());
+        if let Some((program, traces)) = whole.zip(subject.traces.as_ref()) {
             let mut ran = vec![false; program.nodes.len()];
             traces.iter().flat_map(|trace| &trace.nodes).for_each(|hit| ran[hit.0 as usize] = true);
             for (node, ran) in program.nodes.iter().zip(ran).filter(|own| own.0.kind != NodeKind::Method) {

@@ -40,7 +40,7 @@ impl Example {
 pub fn lack(subject: &Subject) -> Option<&'static str> {
     let has_cover = subject.mutants.iter().flatten().any(|mutant| !mutant.covering.is_empty());
     let has_graph = subject.traces.is_some() && subject.program.as_ref().is_some_and(|own| !own.edges.is_empty());
-    [(has_cover, "mutants with covering tests"), (has_graph, "traces and a dependence graph")]
+    [(has_cover, "mutants with covering tests"), (has_graph, "dependence graph with traces")]
         .into_iter()
         .find_map(|(has, what)| (!has).then_some(what))
 }

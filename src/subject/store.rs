@@ -72,6 +72,10 @@ pub fn check_destination(folder: &Path) -> Result<()> {
     Ok(())
 }
 
+pub fn is_in(folder: &Path) -> bool {
+    manifest_in(folder).is_some()
+}
+
 /// Nothing, if `folder` has no manifest that can be read.
 pub(super) fn manifest_in(folder: &Path) -> Option<Manifest> {
     serde_json::from_slice(&fs::read(folder.join(MANIFEST)).ok()?).ok()

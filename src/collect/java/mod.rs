@@ -45,6 +45,7 @@ pub struct Collected {
 pub fn collect(options: &Options) -> Result<Option<Collected>> {
     store::check_destination(&options.out)?;
     let amended = amending::load(options)?;
+    scrutiny::own_mutants::check(options, amended.as_ref())?;
     let mix = faults::Mix::new(options.sstubs_mix.as_deref())?;
     let work = Workspace::location(options)?;
     let source = Source::identify(options, &work)?;

@@ -28,7 +28,7 @@ pub fn subsumption(findings: &Findings) -> Content {
         let mut line = vec![("Mutants", Cell::count(mutants)), ("Unknown", some(sum(&|own| own.counts.unknown)))];
         if nodes > 0 {
             line.extend([
-                ("Killed", Cell::count(sum(&|own| own.counts.killed))),
+                ("Killers known", Cell::count(sum(&|own| own.counts.killed))),
                 ("Unkilled", Cell::count(sum(&|own| own.counts.unkilled))),
                 ("Minimal nodes", Cell::count(nodes)),
                 ("In them", Cell::count(sum(&|own| own.counts.minimal_mutants))),

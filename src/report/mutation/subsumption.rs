@@ -27,7 +27,7 @@ fn summary(subject: &Subject, graph: &Graph) -> Table {
     let counts = Counts::of(subject, graph);
     let line = vec![
         ("Mutants", Cell::count(counts.mutants)),
-        ("Killed", Cell::count(counts.killed)),
+        ("Killers known", Cell::count(counts.killed)),
         ("Unkilled", Cell::count(counts.unkilled)),
         ("Of them equivalent", some(counts.equivalent)),
         ("Killers unknown", Cell::count(counts.unknown)),
@@ -54,7 +54,7 @@ fn operators(subject: &Subject, graph: &Graph) -> Table {
         vec![
             ("Operator", Cell::text(own.operator)),
             ("Mutants", Cell::count(own.mutants)),
-            ("Killed", Cell::count(own.killed)),
+            ("Killers known", Cell::count(own.killed)),
             ("In minimal nodes", Cell::count(own.minimal_mutants)),
             ("Nodes of its own", Cell::count(own.own_nodes)),
             (
@@ -74,7 +74,7 @@ fn operators(subject: &Subject, graph: &Graph) -> Table {
         "operators",
         "Redundant operators",
         note.into(),
-        redundancy::operators(subject, graph).into_iter().map(line).collect(),
+        redundancy::operators(subject, graph).into_iter().filter(|_| !graph.nodes.is_empty()).map(line).collect(),
     )
 }
 

@@ -50,7 +50,12 @@ pub fn examine(project: &Project, suite: &Suite, test_classes: &[String], subjec
     let classpath = project.test_classpath();
     files::write(&bench.folder.join("classpath.txt"), classpath.iter().map(|entry| entry.display()).join("\n"))?;
 
-    (subject.scrutiny, subject.goals) = project.workspace.stage("scrutiny/probed", || probing::run(&bench, subject))?;
+    let (mut scrutiny, goals) = project.workspace.stage("scrutiny/probed", || probing::run(&bench, subject))?;
+    // An amended subject's own mutants are not compiled again, so what is known of them stays.
+    for (at, earlier) in subject.scrutiny.iter().enumerate().filter(|own| own_mutants::is_own(&mutants[own.0])) {
+        scrutiny[at] = earlier.clone();
+    }
+    (subject.scrutiny, subject.goals) = (scrutiny, goals);
     subject.pairs = pairs::run(&bench, subject)?;
     Ok(())
 }

@@ -7,12 +7,15 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::Bench;
+use crate::collect::Options;
 use crate::collect::java::project::Project;
 use crate::collect::java::tsv;
 use crate::files;
 use crate::formats::reading::Sheet;
 use crate::formats::tokens;
 use crate::subject::{Mutant, NodeIndex, Program, Subject};
+
+const OPERATOR: &str = "Own";
 
 pub struct Written {
     /// In the user's list.
@@ -26,26 +29,56 @@ pub struct Written {
     new: String,
 }
 
+pub fn is_own(mutant: &Mutant) -> bool {
+    mutant.operator == OPERATOR
+}
+
+/// Whatever can be found wrong before the project is built.
+pub fn check(options: &Options, amended: Option<&Subject>) -> Result<()> {
+    let Some(list) = &options.own_mutants else { return Ok(()) };
+    let Some(subject) = amended else { return rows(list, |_, _, _| Ok(())).map(drop) };
+    ensure!(
+        subject.mutants.iter().flatten().any(is_own),
+        "--amend adds no mutants to {}; leave out --own-mutants, or collect afresh",
+        options.out.display()
+    );
+    Ok(())
+}
+
+/// None for `--amend`, whose subject has them already.
 pub fn read(project: &Project, program: &Program) -> Result<Vec<Written>> {
-    let Some(list) = &project.options.own_mutants else { return Ok(Vec::new()) };
+    let list = project.options.own_mutants.as_ref().filter(|_| !project.options.amend);
+    list.map_or(Ok(Vec::new()), |list| rows(list, |row, number, place| locate(project, program, row, number, place)))
+}
+
+/// `make` gets a row's file, old text and new text, then its line and its place in the list.
+fn rows<T>(list: &Path, make: impl Fn([&str; 3], u32, String) -> Result<T>) -> Result<Vec<T>> {
     let (mut sheet, [file, line, old, new]) = Sheet::open(list, ["file", "line", "old", "new"])?;
     let mut written = Vec::new();
     while sheet.advance()? {
-        let row = [file, line, old, new].map(|column| sheet.cell(column).trim());
-        written.push(locate(project, program, row, sheet.place()).map_err(|problem| sheet.problem(problem))?);
+        let [file, line, old, new] = [file, line, old, new].map(|column| sheet.cell(column).trim());
+        let number = line.parse().ok().with_context(|| format!("`{line}` is no line; write a number from 1"));
+        let made = number.and_then(|number| make([file, old, new], number, sheet.place()));
+        written.push(made.map_err(|problem| sheet.problem(problem))?);
     }
     ensure!(!written.is_empty(), "{} lists no mutant; add a row under its header", list.display());
     Ok(written)
 }
 
-fn locate(project: &Project, program: &Program, [file, line, old, new]: [&str; 4], place: String) -> Result<Written> {
+fn locate(
+    project: &Project,
+    program: &Program,
+    [file, old, new]: [&str; 3],
+    number: u32,
+    place: String,
+) -> Result<Written> {
     let given = PathBuf::from(file.replace('\\', "/"));
     let known = program.methods.iter().map(|method| method.file.as_str()).unique();
     let fitting = known.filter(|own| given.ends_with(own) || Path::new(own).ends_with(&given)).collect_vec();
     let [file] = fitting[..] else {
-        bail!("`{file}` names {} files of the program; write its path from the source folder", fitting.len())
+        let count = if fitting.is_empty() { "no" } else { "more than one" };
+        bail!("the program has {count} file `{file}`; write its path from the source folder")
     };
-    let number: u32 = line.parse().ok().with_context(|| format!("`{line}` is no line; write a number from 1"))?;
     let nodes = program.statements().filter(|own| (own.1, own.2) == (file, number)).map(|own| own.0).collect_vec();
     ensure!(!nodes.is_empty(), "line {number} of {file} has no code; name the line of a statement");
     let path = Path::new(&project.build.pom.sources).join(file);
@@ -102,7 +135,7 @@ pub fn add(bench: &Bench, subject: &mut Subject) -> Result<String> {
         let (id, tokens) = (format!("own-{number}"), tokens::words(&own.line));
         mutants.push(Mutant {
             id,
-            operator: "Own".into(),
+            operator: OPERATOR.into(),
             status: status.into(),
             nodes: own.nodes,
             tokens,
