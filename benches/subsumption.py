@@ -36,7 +36,9 @@ def imported(folder: Path, mutants: int, killers: int) -> Path:
         rows.write("test,mutant\n")
         for mutant, tests in enumerate(generated(mutants, killers)):
             rows.write("".join(f"t{test},m{mutant}\n" for test in tests) or f",m{mutant}\n")
-    subprocess.run([*FIRSTFAIL, "import", "matrix", "--kills", table, "--out", subject], check=True, capture_output=True)
+    subprocess.run(
+        [*FIRSTFAIL, "import", "matrix", "--kills", table, "--out", subject], check=True, capture_output=True
+    )
     return subject
 
 

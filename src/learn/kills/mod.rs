@@ -115,7 +115,3 @@ impl Predictor {
 fn chance(logit: f32) -> f32 {
     1.0 / (1.0 + (-logit).exp())
 }
-
-pub fn knob(name: &str, usual: f32) -> f32 {
-    std::env::var(name).ok().and_then(|own| own.parse().ok()).unwrap_or(usual)
-}

@@ -4,11 +4,20 @@ use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::index;
 
-use super::{Lesson, Scorer, chance, knob};
+use super::{Lesson, Scorer, chance};
 use crate::graph::survey::casebook::{Case, Casebook, MUTANT, PLAIN_MUTANT, PLAIN_TRIAL, TRIAL, Trial};
 use crate::learn::exposure::Row;
 use crate::learn::exposure::tree::{BINS, Plot, Tree};
 use crate::seed::Rng;
+
+// The best of four trials on the development projects, which lay within 0.01 of AUC.
+const TREES: usize = 300;
+const DEPTH: usize = 6;
+const RATE: f32 = 0.05;
+/// A trial's weight, against the shrinkage of a leaf.
+const WEIGHT: f32 = 0.02;
+/// Of one mutant.
+const MOST_TRIALS: usize = 96;
 
 pub struct Forest(Vec<Tree>);
 
@@ -28,10 +37,7 @@ fn edges(column: &[f32]) -> Vec<f32> {
 
 impl Forest {
     pub fn train(lessons: &[&Lesson], is_plain: bool, rng: &mut Rng) -> Self {
-        let (trees, depth, rate, weight_unit) =
-            (knob("TREES", 300.0) as usize, knob("DEPTH", 6.0) as usize, knob("TRATE", 0.05), knob("TW", 0.002));
-        let samples =
-            lessons.iter().flat_map(|lesson| lesson.samples(knob("TRIALS", 96.0) as usize, rng)).collect_vec();
+        let samples = lessons.iter().flat_map(|lesson| lesson.samples(MOST_TRIALS, rng)).collect_vec();
         let rows = || samples.iter().flat_map(|sample| sample.trials.iter().map(move |trial| (sample, trial)));
         let values = columns(rows().map(|(sample, trial)| (sample.case, trial.0)));
         let edges = values.iter().map(|column| edges(column)).collect_vec();
@@ -50,17 +56,17 @@ impl Forest {
                 .flat_map(|own| std::iter::repeat_n(rng.random_bool(0.5), own.trials.len()))
                 .collect_vec();
             let pull = |(at, (sample, trial)): (u32, (&super::Sample, &(&Trial, bool)))| {
-                let (chance, weight) = (chance(logits[at as usize][0]), weight_unit * sample.weight);
+                let (chance, weight) = (chance(logits[at as usize][0]), WEIGHT * sample.weight);
                 (at, [[weight * (chance - f32::from(trial.1)), 0.0, 0.0], [weight * chance * (1.0 - chance), 0.0, 0.0]])
             };
             let pulls = (0..).zip(rows()).filter(|own| is_drawn[own.0 as usize]).map(pull).collect();
             let asked =
                 index::sample(rng, features.len(), features.len() / 3).into_iter().map(|at| features[at]).collect_vec();
-            let tree = Tree::grow(&[Plot { columns: &columns, pulls }], &edges, &asked, depth, rate);
+            let tree = Tree::grow(&[Plot { columns: &columns, pulls }], &edges, &asked, DEPTH, RATE);
             tree.apply(&columns, bin, &mut logits);
             tree
         };
-        Self((0..trees).map(grow).collect())
+        Self((0..TREES).map(grow).collect())
     }
 }
 
