@@ -71,7 +71,7 @@ class Scrutiniser:
             self.prepare(name, os.path.join(root, *name.split("/")))
         setattr(builtins, PROBES, self.probes)
         usual = SourceFileLoader.get_code
-        SourceFileLoader.get_code = lambda own, name: self.code.get(str(own.path)) or usual(own, name)  # type: ignore[assignment,method-assign]
+        SourceFileLoader.get_code = lambda own, name: self.code.get(str(own.path)) or usual(own, name)  # type: ignore[assignment, method-assign, attr-defined]
         sys.settrace(self.notice)
 
     def prepare(self, name: str, path: str) -> None:
