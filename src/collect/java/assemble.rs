@@ -15,7 +15,7 @@ use super::tracing::Traced;
 use crate::collect::bug::Bug;
 use crate::collect::options::folder_name;
 use crate::formats::tokens;
-use crate::subject::{Edit, FORMAT_VERSION, LeftOut, Manifest, Mutant, Program, Subject, Test, TestIndex};
+use crate::subject::{Edit, FORMAT_VERSION, LeftOut, Manifest, Mutant, Program, Subject, Test, TestIndex, Trace};
 
 type Positions<'a> = HashMap<&'a String, TestIndex>;
 
@@ -57,7 +57,10 @@ pub fn subject(
 
     let positions: Positions = unique_ids.into_iter().zip(0..).collect();
     if let Some(matrix) = matrix {
-        let mutants = mutants(project, &program, matrix, &positions);
+        let mut mutants = mutants(project, &program, matrix, &positions);
+        if project.options.no_kills {
+            cover_from_traces(&mut mutants, subject.traces.as_deref().unwrap_or_default());
+        }
         let mut tally = tally(mutants.iter().map(|mutant| mutant.status.to_lowercase().replace('_', " ")));
         tally.insert("not sampled".into(), matrix.population - mutants.len());
         subject.manifest.tallies.insert("mutants".into(), tally);
@@ -187,6 +190,15 @@ fn mutants(project: &Project, program: &Program, matrix: &Matrix, positions: &Po
     }
     mutants.sort_by(|a, b| (&a.nodes, &a.id).cmp(&(&b.nodes, &b.id)));
     mutants
+}
+
+/// PIT's dry run names no covering test.
+fn cover_from_traces(mutants: &mut [Mutant], traces: &[Trace]) {
+    for mutant in mutants {
+        let reaches =
+            |trace: &Trace| mutant.nodes.iter().any(|node| trace.nodes.binary_search_by_key(node, |own| own.0).is_ok());
+        mutant.covering = (0..).zip(traces).filter(|own| reaches(own.1)).map(|own| own.0).collect();
+    }
 }
 
 fn edit(dataset: &str, candidate: &Candidate, label: &Label, positions: &Positions) -> Option<Edit> {

@@ -27,14 +27,12 @@ fn infection_equivalence_goals_and_pairs_are_as_the_source_implies() {
     let subject = collect(&scratch, "--amend --pairs=99");
     let mutants = subject.mutants.as_ref().unwrap();
     assert!(before.mutants == subject.mutants && before.pairs.is_empty() && unrun.scrutiny == subject.scrutiny);
-    assert!(
-        unrun
-            .mutants
-            .iter()
-            .flatten()
-            .zip(mutants)
-            .all(|(own, run)| own.killers.is_none() && own.covering == run.covering)
-    );
+    // Traces go by statements, so they may name more tests than PIT. Only PIT sees into the loader of `isolated`.
+    for (own, run) in unrun.mutants.iter().flatten().zip(mutants) {
+        let missed = run.covering.iter().copied().filter(|test| !own.covering.contains(test)).collect_vec();
+        assert!(own.killers.is_none() && ["", "isolated"].contains(&tests(&subject, &missed).as_str()), "{own:?}");
+    }
+    assert!(unrun.mutants.iter().flatten().all(|own| own.covering.len() < subject.tests.len()));
     assert!(
         subject
             .manifest
