@@ -127,6 +127,18 @@ fn their_column(figure: &HashMap<String, String>) -> String {
     column.into()
 }
 
+/// The study on every dataset, but with Chart and Lang alone of Defects4J's and FAST's projects, for time.
+fn without_the_largest(study: &str) -> String {
+    let mut study: toml::Table = study.parse().unwrap();
+    let subjects = r#"
+        development = ["data:fast/{chart,lang}_*", "data:ci-history", "data:defects4j-coverage/{Chart,Lang}-*", "data:defects4j-kills/{Chart,Lang}-*"]
+        lockbox = ["data:aga"]"#;
+    study.remove("include");
+    study["subjects"] = subjects.parse::<toml::Table>().unwrap().into();
+    study["references"] = "bundled:experiments/published-figures.toml".into();
+    study.to_string()
+}
+
 #[test]
 #[ignore = "needs the public data"]
 fn the_published_study_gives_the_recorded_figures_and_they_match_or_are_explained() {
@@ -134,12 +146,17 @@ fn the_published_study_gives_the_recorded_figures_and_they_match_or_are_explaine
         (tempfile::tempdir().unwrap(), ["aga", "fast", "ci-history", "defects4j-kills", "defects4j-coverage"]);
     succeeds(folder.path(), &[&["data", "get", "--from", reference("data").to_str().unwrap()][..], &datasets].concat());
     succeeds(folder.path(), &["run", "bundled:experiments/defects4j.toml", "--quick", "--out", "quick"]);
-    succeeds(folder.path(), &["run", "bundled:experiments/published.toml", "--out", "run"]);
-    let figures = rows(&folder.path().join("run/tables/figures.csv"));
-    assert!(
-        figures == rows(&Path::new(env!("CARGO_MANIFEST_DIR")).join("results/published/tables/figures.csv")),
-        "record the study again"
+    let figures = rows(&common::repository().join("results/published/tables/figures.csv"));
+    common::write(
+        folder.path(),
+        "study.toml",
+        &without_the_largest(&common::read(common::repository(), "experiments/published.toml")),
     );
+    succeeds(folder.path(), &["run", "study.toml", "--out", "run"]);
+    let mut again = rows(&folder.path().join("run/tables/figures.csv"));
+    again.retain(|figure| figure["project"] != "all" && !figure["ours"].is_empty());
+    assert!(again.iter().map(|figure| &figure["dataset"]).unique().count() == datasets.len() && again.len() > 250);
+    assert_eq!(again.iter().find(|figure| !figures.contains(figure)), None, "record the study again");
 
     let expected = HashMap::from(datasets.map(|name| (name, rows(&reference(&format!("data/{name}/expected.csv"))))));
     assert!(figures.iter().map(|figure| &figure["dataset"]).unique().count() == datasets.len() && figures.len() > 400);

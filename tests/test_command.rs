@@ -2,64 +2,18 @@
 
 mod common;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
+use common::checkout::{Checkout, said};
 use common::{ends_with, read, write};
 use itertools::Itertools;
-
-struct Checkout(tempfile::TempDir);
 
 const PYTEST: &str = "python3 -m pytest --junitxml=report.xml";
 const LEVY: (&str, &str, &str) = ("shop.py", "amount // 5", "amount // 4");
 const FIFTH: &str = "test_a_fifth_is_added";
 
 impl Checkout {
-    fn of(fixture: &str) -> Self {
-        let checkout = Self(tempfile::tempdir().unwrap());
-        ends_with(
-            0,
-            Command::new("cp")
-                .arg("-R")
-                .arg(common::repository().join("tests/fixtures").join(fixture))
-                .arg(checkout.root()),
-        );
-        checkout.git("init -q -b main");
-        checkout.commit();
-        checkout
-    }
-
-    fn root(&self) -> PathBuf {
-        self.0.path().join("a project")
-    }
-
-    fn git(&self, arguments: &str) -> String {
-        ends_with(0, Command::new("git").current_dir(self.root()).args(arguments.split(' ')))
-    }
-
-    fn commit(&self) {
-        self.git("add -A");
-        self.git("-c user.name=t -c user.email=t@example.org -c commit.gpgsign=false commit -qm step");
-    }
-
-    fn edit(&self, (file, old, new): (&str, &str, &str)) {
-        let text = read(&self.root(), file);
-        assert!(text.contains(old));
-        write(&self.root(), file, &text.replace(old, new));
-    }
-
-    fn command(&self, line: &str) -> Command {
-        let mut command = common::firstfail(&self.root(), &line.split_whitespace().collect_vec());
-        command.env_remove("GITHUB_BASE_REF").env_remove("CARGO_TARGET_DIR").env("PYTHONDONTWRITEBYTECODE", "1");
-        command
-    }
-
-    /// All that it printed.
-    #[track_caller]
-    fn test(&self, status: i32, line: &str) -> String {
-        said(status, &mut self.command(&format!("test {line}")))
-    }
-
     /// The names in a runner's own report, in the order in which they ran.
     fn reported(&self, file: &str) -> Vec<String> {
         let text = read(&self.root(), file);
@@ -75,14 +29,6 @@ impl Checkout {
     fn not_run(&self) -> String {
         read(&self.root(), ".git/firstfail/not-run.txt")
     }
-}
-
-#[track_caller]
-fn said(status: i32, command: &mut Command) -> String {
-    let output = command.output().unwrap();
-    let text = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert_eq!(output.status.code(), Some(status), "{text}");
-    text
 }
 
 #[test]

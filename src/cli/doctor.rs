@@ -35,6 +35,8 @@ enum Use {
     CollectPython,
     /// Getting the public datasets
     Data,
+    /// `firstfail heal`
+    Heal,
     /// A prioritizer in Python
     Python,
     /// A prioritizer in Rust
@@ -67,6 +69,7 @@ impl Use {
                 vec![("python3", first_line(&interpreter::python(), &["-c", script], remedy))]
             }
             Self::Test => vec![tool("git", "install git")],
+            Self::Heal => vec![tool("git", "install git"), tool("curl", "install curl, or give --model a folder")],
             Self::Data => vec![tool("git", "install git"), module(&interpreter::python(), "h5py")],
             Self::Python => vec![tool("python3", "install Python 3.9 or later"), module("python3".as_ref(), "pyarrow")],
             Self::Rust => vec![tool("cargo", "install Rust with rustup")],

@@ -19,6 +19,10 @@ pub struct Keeping {
 }
 
 impl Keeping {
+    pub fn is_wanted(&self) -> bool {
+        self.state.is_some()
+    }
+
     pub fn prepare(&self, study: &str) -> Result<()> {
         self.state.iter().try_for_each(|state| History::prepare(state, study).map(drop))
     }

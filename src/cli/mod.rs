@@ -37,6 +37,8 @@ use crate::plugin::serve::{self, Prioritizer};
 enum Command {
     /// Run your usual test command, with the tests most likely to fail first
     Test(crate::local::Options),
+    /// Run your usual test command, heal its flaky tests, and name their culprits
+    Heal(Box<crate::local::healing::Options>),
     /// Show how soon each method would have met the failures that `test` recorded
     Replay(replay::Options),
     /// Train every model on the bundled projects, and judge the paper's claims
@@ -156,6 +158,10 @@ fn dispatch(command: Command, own_methods: &[String]) -> Result<Verdict> {
         Command::Cache(action) => cache::run(&action)?,
         Command::Replay(options) => replay::run(&options)?,
         Command::Test(options) => return Ok(Verdict { text: String::new(), passed: crate::local::test(&options)? }),
+        Command::Heal(options) => {
+            outputs::check(&[("--report", &options.report), ("--junit", &options.junit)], None)?;
+            return crate::local::healing::run(&options).map(|(text, passed)| Verdict { text, passed });
+        }
         Command::Schema => schema(),
         Command::Completions { shell } => completions(shell),
         Command::Gate(options) => return gate::run(&options),

@@ -9,7 +9,7 @@ use clap::{Args, ValueEnum};
 use super::{cache, history};
 use crate::cache::Cache;
 use crate::experiment::slurm::Slurm;
-use crate::experiment::{self, Due, Part, Plan, Published, Request};
+use crate::experiment::{self, Due, Part, Plan, Published, Request, healing};
 use crate::report::record::run_name;
 use crate::report::{Cell, Table, markdown_table};
 
@@ -95,6 +95,18 @@ impl Options {
         Ok((plan, out))
     }
 
+    /// A study of healing, with its folder. It runs real suites here and now, and is never cached or compressed.
+    fn healing(&self, study: &Path) -> Result<Option<(healing::Study, PathBuf)>> {
+        let Some(study) = healing::Study::read(study, self.quick)? else { return Ok(None) };
+        let is_plain = self.subjects.is_empty() && !self.dry_run && self.shard.is_none() && !self.keeping.is_wanted();
+        ensure!(
+            is_plain && self.execution()?.slurm.is_none(),
+            "a healing study takes --out, --quick and --threads; leave out the other flags"
+        );
+        let out = self.out.clone().unwrap_or_else(|| experiment::usual_out(&study.name, self.quick));
+        Ok(Some((study, out)))
+    }
+
     fn cache(&self) -> Cache {
         Cache::new(self.cache.folder().filter(|_| !self.no_cache))
     }
@@ -111,6 +123,9 @@ impl Options {
 }
 
 pub fn run(study: &Path, options: &Options, own_methods: &[String]) -> Result<String> {
+    if let Some((study, out)) = options.healing(study)? {
+        return Ok(closing(&healing::run(&study, &out, options.threads.count())?, &out));
+    }
     let (execution, cache) =
         (options.execution()?, if options.dry_run { options.cache().read_only() } else { options.cache() });
     let (plan, out) = options.plan(study, own_methods, &cache)?;
@@ -154,6 +169,9 @@ fn forecast(due: Option<Vec<Due>>, rankings: usize) -> String {
 }
 
 pub fn check(study: &Path, options: &Options, own_methods: &[String]) -> Result<String> {
+    if options.healing(study)?.is_some() {
+        return Ok(format!("{} is ready to run\n", study.display()));
+    }
     options.execution()?;
     let (plan, out) = options.plan(study, own_methods, &options.cache().read_only())?;
     let watched = plan.check(&out)?;

@@ -5,13 +5,13 @@ pub mod batch;
 mod bug;
 mod control_dependence;
 pub mod java;
-mod logged;
+pub mod logged;
 mod options;
 mod pairing;
 pub mod python;
 mod remake;
 mod transfers;
-mod tree;
+pub mod tree;
 mod workspace;
 
 pub use java::find_jdk;

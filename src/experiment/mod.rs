@@ -13,6 +13,7 @@ mod examination;
 mod exhibits;
 mod forecast;
 mod groups;
+pub mod healing;
 #[cfg(test)]
 mod imported_tests;
 #[cfg(test)]

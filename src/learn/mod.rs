@@ -1,9 +1,11 @@
 //! The learned models, in burn: layers, sparse kernels and training loops.
 
+pub mod bert;
 pub mod dqn;
 mod encoder;
 pub mod exposure;
 mod fit;
+pub mod healing;
 mod kernels;
 pub mod kills;
 mod layers;

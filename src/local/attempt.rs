@@ -8,9 +8,9 @@ use wait_timeout::ChildExt;
 
 use super::lineup::Lineup;
 use super::memory::{self, Memory};
-use super::process::{self, Interruption};
 use super::{Options, Repository, replay, summary};
 use crate::files;
+use crate::process::{self, Interruption};
 use crate::runners::{Events, Launch, Runner};
 
 const GLANCE: Duration = Duration::from_millis(50);
@@ -59,8 +59,9 @@ fn prepare<'a>(
     repository: &'a Repository,
 ) -> Result<(&'a Repository, Launch<'a>, Lineup, Command)> {
     let launch = Launch::new(&options.command, &repository.root, &repository.state, options.fail_fast)?;
-    let lineup = Lineup::new(options, repository, launch.runner)?;
-    let command = launch.command(&lineup.order())?;
+    let lineup = Lineup::new(options.base.as_deref(), options.subject.as_deref(), repository, launch.runner)?;
+    let pairs = crate::heal::precedences(&repository.state, launch.runner)?;
+    let command = launch.command(&lineup.order(), &pairs)?;
     Ok((repository, launch, lineup, command))
 }
 

@@ -1,6 +1,7 @@
 //! The tests that a run may meet, each with its signals.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -8,7 +9,7 @@ use rayon::prelude::*;
 
 use super::change::Change;
 use super::memory::{Habit, Memory};
-use super::{Options, Repository, coverage};
+use super::{Repository, coverage};
 use crate::prioritize::Ties;
 use crate::prioritize::signals::{Blend, Signals};
 use crate::runners::{Found, Runner};
@@ -33,7 +34,7 @@ fn last_name(id: &str) -> &str {
 }
 
 impl Lineup {
-    pub fn new(options: &Options, repository: &Repository, runner: Runner) -> Result<Self> {
+    pub fn new(base: Option<&str>, subject: Option<&Path>, repository: &Repository, runner: Runner) -> Result<Self> {
         let untracked = repository.untracked()?;
         let sources = || {
             let paths =
@@ -42,7 +43,7 @@ impl Lineup {
         };
         let ((memory, sources), change) = rayon::join(
             || (Memory::load(&repository.state, runner), sources()),
-            || Change::read(repository, options.base.as_deref(), &untracked),
+            || Change::read(repository, base, &untracked),
         );
         let (memory, sources, change) = (memory?, sources?, change?);
         let found: Vec<Found> =
@@ -50,7 +51,7 @@ impl Lineup {
         let found = found.iter().unique_by(|test| &test.id).collect_vec();
         let texts = found.iter().map(|test| [test.id.as_str(), test.text]).collect_vec();
         let words = Blend::default().matches(&change.query, &texts.iter().map(|parts| &parts[..]).collect_vec());
-        let covered = covered(options, repository, &change);
+        let covered = covered(subject, repository, &change);
         // A subject's ids start from its project's folder, which may lie deeper than the repository's.
         let coverage_of = |id: &str| {
             let tails =
@@ -105,8 +106,9 @@ impl Lineup {
     }
 }
 
-fn covered(options: &Options, repository: &Repository, change: &Change) -> HashMap<String, f64> {
-    let subject = options.subject.clone().or(Some(repository.state.join("subject")).filter(|usual| usual.exists()));
+fn covered(subject: Option<&Path>, repository: &Repository, change: &Change) -> HashMap<String, f64> {
+    let subject =
+        subject.map(Path::to_path_buf).or(Some(repository.state.join("subject")).filter(|usual| usual.exists()));
     let chances = subject.filter(|_| !change.functions.is_empty()).map(|subject| coverage::chances(&subject, change));
     let chances =
         chances.transpose().inspect_err(|problem| eprintln!("warning: the order goes without coverage: {problem:#}"));

@@ -3,9 +3,9 @@
 mod attempt;
 mod change;
 mod coverage;
+pub mod healing;
 mod lineup;
 mod memory;
-mod process;
 pub mod replay;
 mod repository;
 mod summary;
@@ -18,7 +18,7 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 
-use process::Interruption;
+use crate::process::Interruption;
 pub use repository::Repository;
 
 #[derive(Args)]

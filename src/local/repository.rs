@@ -31,6 +31,12 @@ impl Repository {
         Ok(Self { root: root.into(), state })
     }
 
+    /// Its state is a hidden folder in it.
+    pub fn without_git(folder: &Path, place: &Place) -> Result<Self> {
+        let state = place.state.as_ref().map_or(Ok(folder.join(".firstfail")), std::path::absolute)?;
+        Ok(Self { root: folder.into(), state })
+    }
+
     pub fn git(&self, arguments: &[&str]) -> Result<String> {
         git::ask(&self.root, arguments)
     }

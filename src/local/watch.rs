@@ -4,10 +4,10 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 
-use super::process::Interruption;
 use super::{Options, Repository, attempt};
 use crate::files;
 use crate::formats::definitions;
+use crate::process::Interruption;
 
 const PAUSE: Duration = Duration::from_millis(250);
 

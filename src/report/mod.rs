@@ -7,6 +7,7 @@ mod contest;
 pub mod exhibits;
 pub mod failures;
 mod figures;
+pub mod healing;
 pub mod mutation;
 pub mod outline;
 pub mod record;
@@ -74,6 +75,9 @@ struct Report {
 
 /// Writes the report beside the recorded files, and returns its first table for the terminal.
 pub fn write(folder: &Path) -> Result<String> {
+    if healing::record::is_in(folder) {
+        return healing::write(folder);
+    }
     let record = Record::load(folder)?;
     let families = record.subjects.iter().map(|subject| (subject.label().into(), subject.family.clone())).collect();
     let rows = scores::read(&record::scores_path(folder), record.metrics())?;
@@ -99,28 +103,45 @@ pub fn write(folder: &Path) -> Result<String> {
     };
     // A table or figure may travel without its report.
     let label = summary::label(&run.record);
-    for table in report.lead.iter_mut().chain(&mut report.tables) {
-        table.label = label;
-        let path = |extension: &str| folder.join("tables").join(format!("{}.{extension}", table.name));
-        files::write(&path("csv"), render::csv::table(table)?)?;
-        files::write(&path("md"), render::markdown::titled_table(table))?;
-        files::write(&path("tex"), render::latex::table(table))?;
-    }
+    report.write_tables(folder, label)?;
     for item in &outline.figures {
         let Some((chart, caption)) = figures::make(item, &run) else {
             report.not_applicable.push(format!("{}: not applicable: this run has nothing to draw for it", item.name));
             continue;
         };
-        let path = |extension: &str| folder.join("figures").join(format!("{}.{extension}", item.name));
-        let svg = charts::svg(&chart, label)?;
-        files::write(&path("svg"), &svg)?;
-        charts::png(&chart, label, &path("png")).with_context(|| format!("cannot write {}", path("png").display()))?;
+        let svg = write_figure(folder, &item.name, &chart, label)?;
         let caption = [caption].into_iter().chain(caveat(item, &failures)).join(" ");
         report.figures.push(Figure { name: item.name.clone(), title: item.title().into(), caption, svg });
     }
-    files::write(&folder.join("report.html"), render::html::page(&report))?;
-    files::write(&folder.join("report.md"), render::markdown::page(&report))?;
-    Ok(report.tables.first().map(render::markdown::titled_table).unwrap_or_default())
+    report.write_pages(folder)
+}
+
+impl Report {
+    fn write_tables(&mut self, folder: &Path, label: Option<&'static str>) -> Result<()> {
+        for table in self.lead.iter_mut().chain(&mut self.tables) {
+            table.label = label;
+            let path = |extension: &str| folder.join("tables").join(format!("{}.{extension}", table.name));
+            files::write(&path("csv"), render::csv::table(table)?)?;
+            files::write(&path("md"), render::markdown::titled_table(table))?;
+            files::write(&path("tex"), render::latex::table(table))?;
+        }
+        Ok(())
+    }
+
+    fn write_pages(&self, folder: &Path) -> Result<String> {
+        files::write(&folder.join("report.html"), render::html::page(self))?;
+        files::write(&folder.join("report.md"), render::markdown::page(self))?;
+        Ok(self.tables.first().map(render::markdown::titled_table).unwrap_or_default())
+    }
+}
+
+/// Gives the SVG.
+fn write_figure(folder: &Path, name: &str, chart: &charts::Chart, label: Option<&str>) -> Result<String> {
+    let path = |extension: &str| folder.join("figures").join(format!("{name}.{extension}"));
+    let svg = charts::svg(chart, label)?;
+    files::write(&path("svg"), &svg)?;
+    charts::png(chart, label, &path("png")).with_context(|| format!("cannot write {}", path("png").display()))?;
+    Ok(svg)
 }
 
 fn caveat<Kind>(item: &Item<Kind>, failures: &Failures) -> Option<String> {

@@ -1,6 +1,6 @@
 //! What a runner says of its run.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
@@ -22,6 +22,19 @@ pub struct Ended {
     pub seconds: f64,
 }
 
+/// What a runner tells of a test when it is being healed.
+#[derive(Clone, Debug, Default)]
+pub struct Detail {
+    /// Each with its message, and the line of Python or the Java method that failed.
+    pub failures: Vec<[String; 2]>,
+    /// It is blamed for the teardown of a fixture that it does not use.
+    pub is_scapegoat: bool,
+    pub log: String,
+    /// Resources, each as `kind:name`.
+    pub wrote: Vec<String>,
+    pub used: Vec<String>,
+}
+
 #[derive(Debug, Default)]
 pub struct Events {
     /// The tests, or classes of them, that it meant to run.
@@ -31,6 +44,23 @@ pub struct Events {
     pub notes: Vec<String>,
     /// A file of tests could not be loaded.
     pub is_broken: bool,
+    /// In the order of their sources.
+    pub listed: Vec<String>,
+    pub details: HashMap<String, Detail>,
+    /// The failures by the runner's own count, where it gives one.
+    pub counted: usize,
+    /// pytest's options, the folders that it imports the project from, and whether a plug-in shuffles its tests.
+    pub words: Vec<String>,
+    pub homes: Vec<String>,
+    pub is_shuffled: bool,
+    /// An earlier version was to run, and code of the working tree got in.
+    pub is_foreign: bool,
+}
+
+impl Detail {
+    pub fn message(&self) -> &str {
+        self.failures.first().map_or("", |own| &own[0])
+    }
 }
 
 impl Events {
@@ -44,6 +74,22 @@ impl Events {
                     ["plan", id] => events.planned.push(id.into()),
                     ["note", text] => events.notes.push(text.into()),
                     ["broken"] => events.is_broken = true,
+                    ["counted", count] => events.counted += count.parse().unwrap_or(0),
+                    ["word", word] => events.words.push(word.into()),
+                    ["home", folder] => events.homes.push(folder.into()),
+                    ["foreign"] => events.is_foreign = true,
+                    ["listed", ref ids @ ..] => events.listed.extend(ids.iter().map(|id| (*id).into())),
+                    ["shuffled"] => events.is_shuffled = true,
+                    ["why", id, message, place, log] => {
+                        let detail = events.details.entry(id.into()).or_default();
+                        detail.failures.push([message, place].map(unescaped));
+                        detail.log += &(unescaped(log) + "\n");
+                    }
+                    ["scapegoat", id] => events.details.entry(id.into()).or_default().is_scapegoat = true,
+                    [kind @ ("wrote" | "used"), id, ref names @ ..] => {
+                        let Detail { wrote, used, .. } = events.details.entry(id.into()).or_default();
+                        if kind == "wrote" { wrote } else { used }.extend(names.iter().map(|name| unescaped(name)));
+                    }
                     ["start", id] => under_way = Some(id.to_owned()),
                     ["done"] => under_way = None,
                     ["end", id, outcome, seconds] => {
@@ -76,6 +122,10 @@ impl Events {
         }
         ids.filter(|id| !begun.contains(id)).unique().collect()
     }
+}
+
+fn unescaped(text: &str) -> String {
+    text.split("\\\\").map(|part| part.replace("\\n", "\n")).join("\\")
 }
 
 pub(super) fn seconds_in(text: &str) -> f64 {

@@ -1,4 +1,4 @@
-"""Runs pytest's tests in firstfail's order, and tells firstfail how each ended."""
+"""Runs pytest's tests in firstfail's order, and tells firstfail how each ended. PYTEST_DONT_REWRITE"""
 
 from __future__ import annotations
 
@@ -89,15 +89,40 @@ class Follower:
             best.setdefault(id(scopes[at]), place)
         return [items[at] for at in sorted(by_rank, key=lambda at: best[id(scopes[at])])]
 
+    def constrained(self, items: list[Any]) -> list[Any]:
+        """Each test is preceded by those that healing found must come before it."""
+        earlier: dict[str, list[str]] = {}
+        for line in filter(None, (RUN / "pairs.txt").read_text(encoding="utf-8").split("\n")):
+            first, _, second = line.partition("\t")
+            earlier.setdefault(second, []).append(first)
+        if not earlier:
+            return items
+        by_id = {self.id_of(item.nodeid): item for item in items}
+        placed: list[Any] = []
+        met: set[int] = set()
+
+        def place(item: Any) -> None:
+            if item is not None and id(item) not in met:
+                met.add(id(item))
+                for other in earlier.get(self.id_of(item.nodeid), ()):
+                    place(by_id.get(other))
+                placed.append(item)
+
+        for item in items:
+            place(item)
+        return placed
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(self, items: list[Any]) -> Iterator[None]:
         yield
+        if (RUN / "heal").exists() and not (RUN / "order.txt").stat().st_size:
+            return
         try:
             reason = self.own_order(items)
             if reason:
                 self.tell("note", f"{reason} asks for an order of its own, so the tests run in that one.")
             else:
-                items[:] = self.ordered(items)
+                items[:] = self.constrained(self.ordered(items))
         except Exception as problem:  # noqa: BLE001
             self.tell("note", f"Ordering failed, so the tests run in pytest's order: {problem!r}")
 

@@ -1,13 +1,17 @@
 //! Makes a test runner follow an order, and say what it ran.
 //!
 //! Our helper inside the runner shares a folder with us. It reads `order.txt`, appends to files in `events`, starts no
-//! test once there is a file `stop`, and makes that file at a failure if there is a file `fail-fast`.
+//! test once there is a file `stop`, and makes that file at a failure if there is a file `fail-fast`. For healing
+//! there is a file `heal`, and `rig.rs` has the rest.
 
 mod discovery;
 mod events;
 mod jvm;
+pub mod maven_line;
 mod nextest;
+mod precedence;
 mod pytest;
+pub mod rig;
 
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
@@ -18,7 +22,7 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 pub use discovery::Found;
-pub use events::{Ended, Events, Outcome};
+pub use events::{Detail, Ended, Events, Outcome};
 
 use crate::files;
 
@@ -50,7 +54,7 @@ impl Runner {
     }
 
     /// The last part of the word decides, so that wrappers and paths work.
-    fn named_by(word: &OsStr) -> Option<Self> {
+    pub fn named_by(word: &OsStr) -> Option<Self> {
         match word
             .to_str()?
             .rsplit(['/', '\\'])
@@ -87,8 +91,11 @@ impl<'a> Launch<'a> {
         Ok(Self { runner, words, named_at, root, store, fails_fast, folder, started: SystemTime::now() })
     }
 
-    /// The user's command, with what makes it run these tests first to last.
-    pub fn command(&self, order: &[&str]) -> Result<Command> {
+    /// The user's command, with what makes it run these tests first to last, but the first of each pair before the second.
+    pub fn command(&self, order: &[&str], pairs: &[(String, String)]) -> Result<Command> {
+        let is_by_class = self.runner == Runner::Maven && !pairs.is_empty();
+        let order = if is_by_class { &precedence::by_class(order, pairs) } else { order };
+        files::write(&self.path("pairs.txt"), pairs.iter().map(|pair| format!("{}\t{}", pair.0, pair.1)).join("\n"))?;
         files::write(&self.path("order.txt"), order.iter().join("\n"))?;
         match self.runner {
             Runner::Pytest => pytest::command(self),

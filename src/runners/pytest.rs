@@ -1,6 +1,7 @@
 //! pytest takes a plug-in from its command line.
 
 use std::env;
+use std::ffi::OsStr;
 use std::process::Command;
 
 use anyhow::{Result, ensure};
@@ -8,7 +9,13 @@ use anyhow::{Result, ensure};
 use super::Launch;
 use crate::files;
 
-const PLUGIN: &str = "firstfail_pytest";
+const SOURCES: [(&str, &str); 4] = [
+    ("firstfail_pytest.py", include_str!("firstfail_pytest.py")),
+    ("firstfail_heal.py", include_str!("firstfail_heal.py")),
+    ("firstfail_forks.py", include_str!("firstfail_forks.py")),
+    ("firstfail_state.py", include_str!("firstfail_state.py")),
+];
+pub const PLUGINS: [&str; 4] = ["-p", "firstfail_pytest", "-p", "firstfail_heal"];
 
 pub fn command(launch: &Launch) -> Result<Command> {
     let mut before = launch.words[..launch.named_at].iter().filter_map(|word| word.to_str());
@@ -17,10 +24,11 @@ pub fn command(launch: &Launch) -> Result<Command> {
         "the command resets PYTHONPATH, by which pytest finds the plug-in; set that variable before `firstfail`, and drop -I or -E"
     );
     let folder = launch.path("plugin");
-    files::write(&folder.join(format!("{PLUGIN}.py")), include_str!("firstfail_pytest.py"))?;
+    SOURCES.iter().try_for_each(|(name, text)| files::write(&folder.join(name), text))?;
+    let plugins = PLUGINS.map(OsStr::new);
     let own = env::var_os("PYTHONPATH").filter(|paths| !paths.is_empty());
     let paths = env::join_paths(own.iter().flat_map(env::split_paths).chain([folder]))?;
-    let mut command = launch.with_words(launch.named_at, &["-p".as_ref(), PLUGIN.as_ref()]);
+    let mut command = launch.with_words(launch.named_at, &plugins[..if launch.path("heal").exists() { 4 } else { 2 }]);
     command.env("PYTHONPATH", paths).env("FIRSTFAIL_ROOT", launch.root);
     Ok(command)
 }

@@ -1,6 +1,8 @@
 //! Runs the real binary in a folder, which holds its datasets and its cache too.
 #![allow(dead_code, reason = "each file of tests uses some of these")]
 
+pub mod checkout;
+
 use std::ffi::OsStr;
 use std::path::Path;
 use std::process::{Command, Output};

@@ -15,7 +15,7 @@ mod suite;
 mod tests;
 mod versions;
 
-pub use source::is_python;
+pub use source::{is_python, unpack};
 
 use anyhow::Result;
 

@@ -82,17 +82,22 @@ impl Source {
         environment
             .pip(&flags)
             .with_context(|| format!("cannot get the source archive of {release}; check both on PyPI"))?;
-        let archive = files::entries(&folder)?.into_iter().next().context("pip downloaded nothing; upgrade it")?;
-        let (unpacked, cannot) =
-            (folder.join("unpacked"), || format!("cannot unpack {}; give its folder", archive.display()));
-        if archive.extension().is_some_and(|ending| ending == "zip") {
-            zip::ZipArchive::new(files::open(&archive)?)?.extract(&unpacked).with_context(cannot)?;
-        } else {
-            tar::Archive::new(flate2::read::GzDecoder::new(files::open(&archive)?))
-                .unpack(&unpacked)
-                .with_context(cannot)?;
-        }
-        let top = files::entries(&unpacked)?.into_iter().exactly_one().unwrap_or(unpacked);
-        Tree::scan(&top, &[])?.copy_to(copy)
+        unpack(&folder, copy)
     }
+}
+
+/// The source archive that pip has put in the folder.
+pub fn unpack(folder: &Path, copy: &Path) -> Result<()> {
+    let archive = files::entries(folder)?.into_iter().next().context("pip downloaded nothing; upgrade it")?;
+    let (unpacked, cannot) =
+        (folder.join("unpacked"), || format!("cannot unpack {}; give its folder", archive.display()));
+    if archive.extension().is_some_and(|ending| ending == "zip") {
+        zip::ZipArchive::new(files::open(&archive)?)?.extract(&unpacked).with_context(cannot)?;
+    } else {
+        tar::Archive::new(flate2::read::GzDecoder::new(files::open(&archive)?))
+            .unpack(&unpacked)
+            .with_context(cannot)?;
+    }
+    let top = files::entries(&unpacked)?.into_iter().exactly_one().unwrap_or(unpacked);
+    Tree::scan(&top, &[])?.copy_to(copy)
 }

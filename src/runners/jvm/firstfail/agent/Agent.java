@@ -19,6 +19,9 @@ public final class Agent {
       if (addHooks(roleAndFolder[0])) {
         instrumentation.addTransformer(new Hooks());
       }
+      if (Run.file("heal").exists()) {
+        StaticState.watch(instrumentation);
+      }
     } catch (Exception | LinkageError problem) {
       Run.noteFailure("start", problem);
     }

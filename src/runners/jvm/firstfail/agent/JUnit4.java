@@ -36,7 +36,7 @@ final class JUnit4 {
 
   static void addHooks() {
     Hooks.add(NOTIFIER, "addListener", JUnit4::recognize);
-    record("fireTestStarted", test -> RUNNING.put(test, new RunningTest()));
+    record("fireTestStarted", JUnit4::start);
     record("fireTestFailure", failure -> mark(failure, Outcome.FAILED));
     record("fireTestAssumptionFailed", failure -> mark(failure, Outcome.SKIPPED));
     record("fireTestIgnored", test -> Run.end(Ids.ofDescription(test), Outcome.SKIPPED, 0));
@@ -85,9 +85,17 @@ final class JUnit4 {
         });
   }
 
+  private static void start(Object description) {
+    Evidence.begin(Ids.ofDescription(description));
+    RUNNING.put(description, new RunningTest());
+  }
+
   private static void mark(Object failure, Outcome outcome) throws IOException {
     Object description = Reflect.call(failure, "getDescription");
     RunningTest test = RUNNING.get(description);
+    if (outcome == Outcome.FAILED) {
+      Evidence.explain(Ids.ofDescription(description), Reflect.call(failure, "getException"));
+    }
     if (test == null) {
       // A class's set-up or tear-down.
       Run.end(Ids.ofDescription(description), outcome, 0);
@@ -100,6 +108,7 @@ final class JUnit4 {
     RunningTest test = RUNNING.remove(description);
     if (test != null) {
       Run.end(Ids.ofDescription(description), test.outcome, System.nanoTime() - test.started);
+      Evidence.end(Ids.ofDescription(description));
     }
   }
 

@@ -45,6 +45,7 @@ final class Maven {
   private static Object reportUnlessNothingStarted(Call report) throws Throwable {
     Object result = report.arguments[1];
     boolean forkFailed = report.arguments.length > 3 && report.arguments[3] != null;
+    Evidence.count(result);
     boolean nothingStarted =
         Run.isStopped()
             && !forkFailed

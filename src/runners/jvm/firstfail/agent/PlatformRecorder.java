@@ -55,20 +55,28 @@ final class PlatformRecorder {
 
   private void record(String event, Object[] arguments) throws IOException {
     if (event.equals("executionStarted") && arguments[0] != root) {
+      if (isTest(arguments[0])) {
+        Evidence.begin(Ids.ofDescriptor(arguments[0]));
+      }
       started.put(arguments[0], System.nanoTime());
     } else if (event.equals("executionSkipped")) {
       Run.end(Ids.ofDescriptor(arguments[0]), Outcome.SKIPPED, 0);
     } else if (event.equals("executionFinished")) {
-      finish(arguments[0], Reflect.<Enum<?>>call(arguments[1], "getStatus").name());
+      finish(arguments[0], arguments[1]);
     }
   }
 
-  private void finish(Object descriptor, String status) throws IOException {
+  private void finish(Object descriptor, Object result) throws IOException {
+    String status = Reflect.<Enum<?>>call(result, "getStatus").name();
     Long start = started.remove(descriptor);
     Outcome outcome =
         status.equals("SUCCESSFUL") ? Outcome.PASSED : status.equals("FAILED") ? Outcome.FAILED : Outcome.SKIPPED;
+    if (outcome == Outcome.FAILED) {
+      Evidence.explain(Ids.ofDescriptor(descriptor), Reflect.optional(result, "getThrowable"));
+    }
     if (isTest(descriptor)) {
       Run.end(Ids.ofDescriptor(descriptor), outcome, start == null ? 0 : System.nanoTime() - start);
+      Evidence.end(Ids.ofDescriptor(descriptor));
     } else if (outcome != Outcome.PASSED) {
       // A container's time is mostly that of its tests, which have their own lines.
       Run.end(Ids.ofDescriptor(descriptor), outcome, 0);

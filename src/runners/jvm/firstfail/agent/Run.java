@@ -67,7 +67,7 @@ final class Run {
     note("firstfail's Java agent failed to " + action + ", and left that to the test runner (" + problem + ").");
   }
 
-  private static synchronized void write(String... fields) {
+  static synchronized void write(String... fields) {
     StringJoiner line = new StringJoiner("\t", "", "\n");
     for (String field : fields) {
       line.add(field.replaceAll("\\t|\\R", " "));

@@ -1,0 +1,54 @@
+//! The healing study: real suites in random orders, healed by each method.
+
+mod faults;
+mod messages;
+mod oracle;
+mod schooling;
+mod site;
+mod study;
+mod trial;
+
+use std::path::Path;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+pub use study::Study;
+
+use crate::heal::reading::Classifier;
+use crate::progress::Progress;
+use crate::report::healing::record::{self, Manifest, Record};
+use crate::{files, workers};
+use site::{Site, Workshop};
+
+/// Gives the first table, for the terminal.
+pub fn run(study: &Study, out: &Path, threads: usize) -> Result<String> {
+    record::check_destination(out)?;
+    let (plan, workshop) = (&study.healing, Workshop::new(study)?);
+    let classifier = Classifier::loaded(&plan.model)?;
+    let messages = messages::classed(study, &classifier)?;
+    let prepare =
+        |projects| workers::map(&<[_]>::iter(projects).collect_vec(), threads, |project| Site::new(&workshop, project));
+    let (training, unseen) = (prepare(&plan.training)?, prepare(&plan.unseen)?);
+    let knowledge = schooling::train(plan, &training, &classifier, threads)?;
+    let progress = Progress::new("Healing", unseen.iter().map(|site| site.runs).sum());
+    let trials = workers::map(&unseen, threads, |site| trial::run(plan, site, &knowledge, &classifier, &progress))?;
+    let manifest = Manifest {
+        format_version: record::FORMAT_VERSION,
+        kind: record::KIND.into(),
+        title: study.title.clone(),
+        is_quick: study.is_quick,
+        firstfail: env!("CARGO_PKG_VERSION").into(),
+        seed: plan.seed,
+        model: plan.model.clone(),
+        requirements: plan.requirements.clone(),
+        training: training.iter().map(Site::described).collect(),
+        unseen: unseen.iter().map(Site::described).collect(),
+        paper: plan.paper.clone(),
+    };
+    let (scores, culprits, faults): (Vec<_>, Vec<_>, Vec<_>) = trials.into_iter().multiunzip();
+    Record { manifest, scores: scores.concat(), culprits: culprits.concat(), faults: faults.concat(), messages }
+        .write(out)?;
+    files::write(&out.join("agent.json"), serde_json::to_vec(&knowledge)?)?;
+    crate::report::write(out)
+}

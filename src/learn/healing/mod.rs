@@ -1,0 +1,4 @@
+//! The networks of healing.
+
+pub mod mapper;
+pub mod values;

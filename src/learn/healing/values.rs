@@ -1,0 +1,74 @@
+//! A deep Q-network: what each of a few actions is worth in a state.
+
+use burn::module::Module;
+use burn::nn::Linear;
+use burn::optim::GradientsParams;
+use burn::tensor::Tensor;
+use burn::tensor::activation::relu;
+use itertools::Itertools;
+
+use crate::learn::schedule::adam;
+use crate::learn::tensors::{constant, linear, values};
+use crate::learn::{Weights, weights};
+use crate::seed::{self, Rng};
+
+const HIDDEN: usize = 32;
+
+#[derive(Module, Debug)]
+pub struct Values {
+    first: Linear,
+    second: Linear,
+    output: Linear,
+}
+
+/// A state, the action taken, and what that turned out to be worth.
+pub type Target = (Vec<f32>, usize, f32);
+
+impl Values {
+    pub fn new(inputs: usize, actions: usize, rng: &mut Rng) -> Self {
+        Self {
+            first: linear(inputs, HIDDEN, rng),
+            second: linear(HIDDEN, HIDDEN, rng),
+            output: linear(HIDDEN, actions, rng),
+        }
+    }
+
+    pub fn restore(inputs: usize, actions: usize, weights: &Weights) -> Option<Self> {
+        weights::resume(Self::new(inputs, actions, &mut seed::stream(0, &[])), weights)
+    }
+
+    pub fn weights(&self) -> Weights {
+        weights::of(self)
+    }
+
+    fn forward(&self, states: &[&[f32]]) -> Tensor<2> {
+        let states = constant(states.concat(), states[0].len());
+        self.output.forward(relu(self.second.forward(relu(self.first.forward(states)))))
+    }
+
+    /// By state and action.
+    pub fn of(&self, states: &[&[f32]]) -> Vec<Vec<f32>> {
+        if states.is_empty() {
+            return Vec::new();
+        }
+        let all = values(self.valid().forward(states));
+        all.chunks(all.len() / states.len()).map(<[f32]>::to_vec).collect()
+    }
+
+    /// A step down the squared error of each batch, which `batch` makes from the network as it then is.
+    pub fn fit(mut self, steps: usize, rate: f64, mut batch: impl FnMut(usize, &Self) -> Vec<Target>) -> Self {
+        let mut optimizer = adam();
+        for step in 0..steps {
+            let targets = batch(step, &self);
+            let worth = self.forward(&targets.iter().map(|own| &own.0[..]).collect_vec());
+            let (plain, actions) = (values(worth.clone()), worth.dims()[1]);
+            let mut slopes = vec![0.0; plain.len()];
+            for (row, (_, action, target)) in targets.iter().enumerate() {
+                slopes[row * actions + action] = plain[row * actions + action] - target;
+            }
+            let gradients = GradientsParams::from_grads((worth * constant(slopes, actions)).sum().backward(), &self);
+            self = optimizer.step(rate * (1.0 - step as f64 / steps as f64), self, gradients);
+        }
+        self
+    }
+}

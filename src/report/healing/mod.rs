@@ -1,0 +1,75 @@
+//! The report of a healing study.
+
+pub mod record;
+mod sums;
+mod tables;
+mod verdicts;
+
+use std::path::Path;
+
+use anyhow::Result;
+
+use super::charts::{Bar, Bars, Chart};
+use super::{Figure, Report};
+use record::{REAL, Record, SEEDED};
+
+const FIGURE: &str = "healed";
+
+/// Gives the first table, for the terminal.
+pub(super) fn write(folder: &Path) -> Result<String> {
+    let record = Record::load(folder)?;
+    let (manifest, label) = (&record.manifest, record.manifest.is_quick.then_some("quick run"));
+    let of_paper = manifest
+        .paper
+        .iter()
+        .flat_map(|paper| [tables::paper_example(&record, paper), tables::paper_costs(&record, paper)]);
+    let mut tables = vec![tables::methods(&record, REAL), tables::methods(&record, SEEDED)];
+    tables.extend(of_paper.chain([
+        tables::culprits(&record),
+        tables::faults(&record),
+        tables::classes(&record),
+        tables::projects(&record),
+    ]));
+    tables.retain(|table| !table.columns.is_empty());
+    let summary = format!(
+        "Each run is a random order of a suite, really run once for each method, with the same seeded luck. The agent was trained on {} \
+         other suites, and goes on learning within each unseen one. Every method may restore the project's files before a fresh process, \
+         as with `--reset` and `--fork`. For pytest that is a fork from before the first test, which takes milliseconds; a cold \
+         start would weigh more on processes. No seconds include the watching of the first run, which only the full system needs.",
+        manifest.training.len()
+    );
+    let mut report = Report {
+        title: manifest.title.clone(),
+        warnings: label.map(|_| "This is a quick run, with too few runs to judge by.".into()).into_iter().collect(),
+        lead: vec![verdicts::table(&record)],
+        summary: vec![summary],
+        tables,
+        not_applicable: record
+            .messages
+            .is_empty()
+            .then(|| "Others' messages: they need `labels` and $FIRSTFAIL_REFERENCE".into())
+            .into_iter()
+            .collect(),
+        ..Report::default()
+    };
+    report.write_tables(folder, label)?;
+    let svg = super::write_figure(folder, FIGURE, &chart(&record), label)?;
+    let caption = "With 95% intervals that resample projects.".into();
+    report.figures.push(Figure { name: FIGURE.into(), title: "Flaky failures healed".into(), caption, svg });
+    report.write_pages(folder)
+}
+
+fn chart(record: &Record) -> Chart {
+    let bar = |method: &str, dataset: &str| {
+        let value = record.runs(method, |score| score.dataset == dataset).healed()?;
+        Some(Bar { value, text: format!("{:.1}", value.mean), paper: None })
+    };
+    let rows =
+        record.methods().skip(1).map(|method| (method.into(), vec![bar(method, REAL), bar(method, SEEDED)])).collect();
+    Chart::Bars(Bars {
+        axis: "Flaky failures healed (%)".into(),
+        series: vec![REAL.into(), SEEDED.into()],
+        rows,
+        threshold: None,
+    })
+}

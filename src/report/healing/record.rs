@@ -1,0 +1,192 @@
+//! The files of a healing study.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::files;
+use crate::heal::reading::Class;
+use crate::report::record::MANIFEST;
+
+pub const FORMAT_VERSION: u32 = 1;
+pub const KIND: &str = "healing";
+
+pub const NONE: &str = "no-healing";
+pub const RETRIES: &str = "three-retries";
+pub const FRESH: &str = "fresh-process";
+pub const CHECKLIST: &str = "checklist";
+pub const TABLE: &str = "model-and-rl";
+pub const FULL: &str = "full";
+pub const METHODS: [&str; 6] = [NONE, RETRIES, FRESH, CHECKLIST, TABLE, FULL];
+
+pub const REAL: &str = "real";
+pub const SEEDED: &str = "seeded";
+pub const FLAKY: &str = "flakerake";
+pub const FAULTY: &str = "defects4j";
+
+#[derive(Serialize, Deserialize)]
+pub struct Manifest {
+    pub format_version: u32,
+    pub kind: String,
+    pub title: String,
+    pub is_quick: bool,
+    pub firstfail: String,
+    pub seed: u64,
+    pub model: String,
+    pub requirements: Vec<String>,
+    pub training: Vec<Suite>,
+    pub unseen: Vec<Suite>,
+    pub paper: Option<Paper>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Suite {
+    pub name: String,
+    pub origin: String,
+    pub tests: usize,
+    pub left_out: usize,
+}
+
+/// The printed figures. Those in threes are for no healing, a language model with RL, and the full system.
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Paper {
+    pub example: String,
+    pub pass_rates: [f64; 2],
+    pub failures: [f64; 3],
+    pub reruns: [f64; 3],
+    pub debugging: [f64; 3],
+    pub dollars: [f64; 3],
+    pub developers: f64,
+    pub pipeline: f64,
+    pub graph: f64,
+}
+
+/// One method in one run of one project.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Score {
+    pub dataset: String,
+    pub setting: String,
+    pub project: String,
+    pub episode: usize,
+    pub method: String,
+    pub seed: u64,
+    pub failures: usize,
+    /// With those `suspected`.
+    pub left: usize,
+    pub suspected: usize,
+    pub attempts: usize,
+    pub processes: usize,
+    /// Tests that were run.
+    pub reruns: usize,
+    pub seconds: f64,
+    pub diagnosis_reruns: usize,
+    pub diagnosis_seconds: f64,
+}
+
+/// One order-dependent failure. Bisection is tried only while no culprit of the test is known.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Blame {
+    pub project: String,
+    pub episode: usize,
+    pub test: String,
+    pub is_brittle: bool,
+    pub culprit: Option<String>,
+    pub is_right: bool,
+    pub runs: usize,
+    pub has_cleaner: bool,
+    pub has_command: bool,
+    pub bisection_runs: Option<usize>,
+    pub bisection_culprit: Option<String>,
+    pub bisection_is_right: bool,
+    /// Of all that trying every pair finds, those that no earlier row of the project has.
+    pub new_culprits: usize,
+    pub by_model: Class,
+    pub by_rules: Class,
+}
+
+/// One fault, with what became of the tests that it made fail.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Seeded {
+    pub project: String,
+    pub episode: usize,
+    pub place: String,
+    pub kind: String,
+    pub failures: usize,
+    pub healed: usize,
+    pub suspected: usize,
+    pub passes_when_fresh: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Message {
+    pub source: String,
+    pub digest: String,
+    pub label: Class,
+    pub by_model: Class,
+    pub by_rules: Class,
+}
+
+pub struct Record {
+    pub manifest: Manifest,
+    pub scores: Vec<Score>,
+    pub culprits: Vec<Blame>,
+    pub faults: Vec<Seeded>,
+    pub messages: Vec<Message>,
+}
+
+pub fn is_in(folder: &Path) -> bool {
+    let manifest = std::fs::read(folder.join(MANIFEST))
+        .ok()
+        .and_then(|bytes| serde_json::from_slice::<serde_json::Value>(&bytes).ok());
+    manifest.is_some_and(|own| own["kind"] == KIND)
+}
+
+pub fn check_destination(folder: &Path) -> Result<()> {
+    files::prepare_folder(folder, "--out")?;
+    let is_free = is_in(folder) || files::entries(folder)?.is_empty();
+    ensure!(
+        is_free,
+        "{} holds something other than a healing study; choose another folder for --out",
+        folder.display()
+    );
+    Ok(())
+}
+
+pub fn rows<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
+    let all: csv::Result<_> = csv::Reader::from_reader(files::read_text(path)?.as_bytes()).deserialize().collect();
+    all.with_context(|| format!("{} is damaged; mend that line, or make the file again", path.display()))
+}
+
+fn write_rows(path: &Path, rows: &[impl Serialize]) -> Result<()> {
+    let mut writer = csv::Writer::from_writer(Vec::new());
+    rows.iter().try_for_each(|row| writer.serialize(row))?;
+    files::write(path, writer.into_inner()?)
+}
+
+impl Record {
+    pub fn load(folder: &Path) -> Result<Self> {
+        Ok(Self {
+            manifest: files::read_versioned(
+                &folder.join(MANIFEST),
+                "healing study",
+                FORMAT_VERSION,
+                "run the study again",
+            )?,
+            scores: rows(&folder.join("scores.csv"))?,
+            culprits: rows(&folder.join("culprits.csv"))?,
+            faults: rows(&folder.join("faults.csv"))?,
+            messages: rows(&folder.join("messages.csv"))?,
+        })
+    }
+
+    pub fn write(&self, folder: &Path) -> Result<()> {
+        files::write_json(&folder.join(MANIFEST), &self.manifest)?;
+        write_rows(&folder.join("scores.csv"), &self.scores)?;
+        write_rows(&folder.join("culprits.csv"), &self.culprits)?;
+        write_rows(&folder.join("faults.csv"), &self.faults)?;
+        write_rows(&folder.join("messages.csv"), &self.messages)
+    }
+}

@@ -1,0 +1,115 @@
+package firstfail.agent;
+
+import java.lang.instrument.Instrumentation;
+import java.lang.reflect.Field;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.security.CodeSource;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Set;
+
+/** Compares the system properties, and the static fields of the project's classes, from one moment to the next. */
+final class StaticState {
+  private static final long MOST_NANOS = 5_000_000_000L;
+
+  private static Instrumentation instrumentation;
+  private static Object unsafe;
+  private static Method awaitsInitializing;
+  private static Map<String, Object> last = new HashMap<>();
+  private static long spent;
+
+  private static final ClassValue<Boolean> IS_PROJECTS =
+      new ClassValue<Boolean>() {
+        @Override
+        protected Boolean computeValue(Class<?> type) {
+          CodeSource source = type.getProtectionDomain().getCodeSource();
+          return source != null && String.valueOf(source.getLocation()).endsWith("classes/") && !type.isSynthetic();
+        }
+      };
+
+  private StaticState() {}
+
+  /** To read a field would initialize its class, and so change the run. Only Unsafe tells whether that has happened. */
+  static void watch(Instrumentation given) {
+    try {
+      Class<?> type = exportedUnsafe(given);
+      unsafe = type.getMethod("getUnsafe").invoke(null);
+      awaitsInitializing = type.getMethod("shouldBeInitialized", Class.class);
+      instrumentation = given;
+    } catch (ReflectiveOperationException | RuntimeException unavailable) {
+      // The properties are still watched.
+    }
+  }
+
+  private static Class<?> exportedUnsafe(Instrumentation given) throws ReflectiveOperationException {
+    if (!Reflect.has(Object.class, "getModule")) {
+      return Class.forName("sun.misc.Unsafe");
+    }
+    Method moduleOf = Class.class.getMethod("getModule");
+    Object exports = Collections.singletonMap("jdk.internal.misc", Collections.singleton(moduleOf.invoke(Run.class)));
+    Object noSet = Collections.emptySet();
+    Object noMap = Collections.emptyMap();
+    Instrumentation.class
+        .getMethod("redefineModule", moduleOf.getReturnType(), Set.class, Map.class, Map.class, Set.class, Map.class)
+        .invoke(given, moduleOf.invoke(Object.class), noSet, exports, noMap, noSet, noMap);
+    return Class.forName("jdk.internal.misc.Unsafe");
+  }
+
+  static synchronized List<String> changes() {
+    List<String> changed = new ArrayList<>();
+    if (spent > MOST_NANOS) {
+      return changed;
+    }
+    long started = System.nanoTime();
+    Map<String, Object> now = new HashMap<>();
+    System.getProperties().stringPropertyNames().forEach(name -> now.put("env:" + name, System.getProperty(name)));
+    for (Class<?> type : instrumentation == null ? new Class<?>[0] : instrumentation.getAllLoadedClasses()) {
+      if (type.getClassLoader() != null && !type.isArray()) {
+        addFields(type, now);
+      }
+    }
+    // A class that the test was the first to use counts too: nothing tells its first values from the test's.
+    now.forEach((name, value) -> changed.addAll(Collections.nCopies(Objects.equals(last.get(name), value) ? 0 : 1, name)));
+    last = now;
+    spent += System.nanoTime() - started;
+    return changed;
+  }
+
+  private static void addFields(Class<?> type, Map<String, Object> state) {
+    try {
+      if (!IS_PROJECTS.get(type) || (Boolean) awaitsInitializing.invoke(unsafe, type)) {
+        return;
+      }
+      for (Field field : type.getDeclaredFields()) {
+        if (Modifier.isStatic(field.getModifiers()) && !field.isSynthetic()) {
+          field.setAccessible(true);
+          Object value = field.get(null);
+          if (!Modifier.isFinal(field.getModifiers()) || value instanceof Collection || value instanceof Map) {
+            state.put("state:" + type.getName() + "." + field.getName(), mark(value));
+          }
+        }
+      }
+    } catch (ReflectiveOperationException | RuntimeException | LinkageError unreadable) {
+      // The tests matter more than their record.
+    }
+  }
+
+  /** With no call into the project's own code. */
+  private static Object mark(Object value) {
+    if (value == null || value.getClass().getClassLoader() != null) {
+      return value == null ? null : System.identityHashCode(value);
+    }
+    if (value instanceof Collection || value instanceof Map) {
+      int size = value instanceof Map ? ((Map<?, ?>) value).size() : ((Collection<?>) value).size();
+      return size == 0 ? null : size;
+    }
+    boolean isPlain = value instanceof Number || value instanceof Boolean || value instanceof CharSequence;
+    return isPlain ? value.toString() : System.identityHashCode(value);
+  }
+}
