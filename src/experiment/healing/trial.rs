@@ -119,7 +119,7 @@ impl<'a> Trial<'a> {
         Ok(self.score(name, &session, &cases))
     }
 
-    /// The steps of `firstfail heal`.
+    /// The steps of `firstfail heal`, with the agent left to itself.
     fn full(&self, agent: &mut Agent, memory: &mut Memory) -> Result<Healed<'a>> {
         self.site.restore(None)?;
         let past = Past::find(&self.site.root, self.site.runner(), None, memory);
