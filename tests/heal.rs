@@ -133,6 +133,20 @@ fn neither_an_old_flake_nor_a_tree_left_changed_covers_for_a_new_fault() {
 
 #[test]
 #[ignore = "needs git and pytest"]
+fn a_known_dependency_does_not_cover_for_a_setter_or_cleaner_that_a_change_broke() {
+    let setter = "S = []\nLATE = 0\n\ndef test_sets():\n    S.append(1)\n\ndef test_undoes():\n    LATE and S.clear()\n\ndef test_needs():\n    assert S\n";
+    let cleaner = "S = []\nLATE = 0\n\ndef test_sets():\n    S.append(1)\n\ndef test_undoes():\n    LATE or S.clear()\n\ndef test_needs():\n    assert not S\n";
+    for (source, first) in [(setter, "needs sets undoes"), (cleaner, "sets needs undoes")] {
+        let project = Checkout::with_test(source);
+        let order = first.split(' ').map(|name| format!(" test_kiosk.py::test_{name}")).collect::<String>();
+        assert!(project.heal(0, &format!("{BY_RULES}{order}")).contains("1 healed"));
+        project.edit(("test_kiosk.py", "LATE = 0", "LATE = 1"));
+        assert!(project.heal(1, BY_RULES).contains("SUSPECTED REGRESSION test_kiosk.py::test_needs"));
+    }
+}
+
+#[test]
+#[ignore = "needs git and pytest"]
 fn without_git_a_leak_is_suspected_once_the_sources_have_changed() {
     let project = Checkout::of("kiosk");
     std::fs::remove_dir_all(project.root().join(".git")).unwrap();
@@ -203,8 +217,7 @@ fn a_named_endpoint_reads_the_log() {
 #[test]
 #[ignore = "needs git, a JDK, Maven, and the model from Hugging Face"]
 fn maven_is_healed_with_its_culprit_and_later_orders_respect_it() {
-    let (project, maven) =
-        (Checkout::of("../../experiments/healing/depot"), "-- mvn -B -q test -Dtest=Crate*,Export*,Home*");
+    let (project, maven) = (Checkout::of("depot"), "-- mvn -B -q test -Dtest=Crate*,Export*,Home*");
     project.heal(0, &format!("{maven} -Dsurefire.runOrder=reversealphabetical"));
     let victim = project.entry("depot.CrateTest#aDozenFillsOne");
     assert_eq!([&victim["result"], &victim["classed_by"]], ["healed", MODEL]);
@@ -216,6 +229,17 @@ fn maven_is_healed_with_its_culprit_and_later_orders_respect_it() {
     // The edit would put the polluter first.
     project.edit(("src/test/java/depot/ExportTest.java", "(2, Depot.crates(12))", "(3, Depot.crates(18))"));
     project.test(0, "-- mvn -B -q test -Dtest=Crate*,Export*");
+}
+
+#[test]
+#[ignore = "needs git, a JDK, Maven, and the model from Hugging Face"]
+fn the_published_tests_of_ormlite_are_healed() {
+    let project = Checkout::of("../../experiments/healing/ormlite");
+    let tests = "LoggerFactoryTest#testSetLogFactory+testGetSimpleClassName,BaseConnectionSourceTest#testClearNone";
+    project.heal(0, &format!("-- mvn -B -q test -Dtest={tests} -Dsurefire.runOrder=alphabetical"));
+    let victim = project.entry("com.j256.ormlite.support.BaseConnectionSourceTest#testClearNone");
+    assert_eq!([&victim["result"], &victim["classed_by"]], ["healed", MODEL]);
+    assert_eq!(victim["culprit"], "com.j256.ormlite.logger.LoggerFactoryTest#testSetLogFactory");
 }
 
 #[test]

@@ -66,14 +66,15 @@ pub struct State {
 }
 
 impl State {
-    /// Nothing is flagged before a fresh process has been tried, so a run of real faults cannot teach the agent to give up.
+    /// Nothing is repeated or flagged before the two surest have been tried, so real faults cannot teach the agent to give up.
     pub fn allowed(&self) -> impl Iterator<Item = Action> {
-        Action::ALL.into_iter().filter(|&action| {
-            self.uses[action as usize] < action.most_uses()
+        let is_free = [Action::Reset, Action::Reorder].iter().all(|&action| self.uses[action as usize] > 0);
+        Action::ALL.into_iter().filter(move |&action| {
+            self.uses[action as usize] < if is_free { action.most_uses() } else { 1 }
                 && match action {
                     Action::MoreTime => self.has_limit,
                     Action::Dependencies => self.context.is_some(),
-                    Action::Flag => self.uses[Action::Reset as usize] > 0,
+                    Action::Flag => is_free,
                     _ => true,
                 }
         })

@@ -38,8 +38,6 @@ pub struct Case {
 
 pub enum Policy<'a> {
     Agent(&'a mut Agent),
-    /// The agent, but it may neither repeat an action nor give up before the two surest have been tried.
-    Thorough(&'a mut Agent),
     /// These in turn, where they apply; with or without pauses before retries.
     Fixed(&'a [Action], bool),
 }
@@ -132,12 +130,6 @@ impl Policy<'_> {
     fn choose(&self, case: &Case) -> Action {
         match self {
             Self::Agent(agent) => agent.choose(&case.state),
-            Self::Thorough(agent) => {
-                let (chosen, is_untried) =
-                    (agent.choose(&case.state), |action: &Action| case.state.uses[*action as usize] == 0);
-                let owed = [Action::Reset, Action::Reorder].into_iter().find(is_untried);
-                owed.filter(|_| chosen == Action::Flag || !is_untried(&chosen)).unwrap_or(chosen)
-            }
             Self::Fixed(actions, _) => {
                 let apt = actions.iter().filter(|&&action| action != Action::MoreTime || case.state.has_limit);
                 { apt }.nth(case.attempts.len()).copied().unwrap_or(Action::Flag)
@@ -160,7 +152,7 @@ pub fn heal(session: &mut Session, cases: &mut [Case], mut policy: Policy, most_
             steps.push(Step { state, action, reward, is_last: rerun.has_passed() });
         }
     }
-    if let Policy::Agent(agent) | Policy::Thorough(agent) = &mut policy {
+    if let Policy::Agent(agent) = &mut policy {
         agent.learn(&steps);
     }
     Ok(())

@@ -46,6 +46,15 @@ impl Finding {
             .unique_by(|own| own.1.clone())
     }
 
+    /// Its setter ran before it, or its cleaner after its polluter. The change may have broken that test.
+    fn was_provided_for(&self, session: &Session) -> bool {
+        let earlier = |id: &String| session.place(id).filter(|&at| at < self.case.test);
+        self.diagnosis.culprit.as_ref().is_some_and(|own| match own.role {
+            Role::StateSetter => earlier(&own.id).is_some(),
+            Role::Polluter => own.cleaner.as_ref().and_then(earlier) > earlier(&own.id),
+        })
+    }
+
     /// A test that is known to be flaky in one way may still catch a fault in another.
     fn key(&self, session: &Session) -> (String, Option<String>) {
         let culprit = self.diagnosis.culprit.as_ref().filter(|_| self.diagnosis.explains);
@@ -63,8 +72,9 @@ pub fn judge(session: &mut Session, findings: &mut [Finding], past: &Past, accep
         let record = memory.tests.entry(id.clone()).or_default();
         let failing = record.failing_since.take().filter(|own| run.saturating_sub(own.1) <= LAPSE).map(|own| own.0);
         let before = record.suspected_since.clone().or(failing).or_else(|| past.commit());
-        let is_known =
-            record.known.contains(&finding.key(session)) && finding.setbacks().all(|own| record.seen.contains(&own.1));
+        let is_known = record.known.contains(&finding.key(session))
+            && finding.setbacks().all(|own| record.seen.contains(&own.1))
+            && !(before.is_some() && finding.was_provided_for(session));
         match (before, past) {
             (before, _) if finding.case.healing().is_none() => {
                 record.failing_since = before.map(|commit| (commit, run))
@@ -158,6 +168,9 @@ fn is_old(session: &mut Session, rig: &mut Rig, finding: &Finding) -> Result<boo
     let (chances, whole) = (CHANCES[usize::from(rig.is_quick())], (0..test).collect_vec());
     let other = culprit.and_then(|id| session.place(&id)).into_iter().collect_vec();
     let (failing, passing): (Vec<&[usize]>, &[usize]) = match finding.diagnosis.sought.filter(|_| !other.is_empty()) {
+        Some(role) if finding.was_provided_for(session) => {
+            (vec![&whole], if role == Role::Polluter { &[] } else { &other })
+        }
         Some(Role::Polluter) => (vec![&other], &[]),
         Some(Role::StateSetter) => (vec![&[]], &other),
         None => ([&whole[..]].into_iter().chain(repeat_n(&healing.before[..], chances)).collect(), &healing.before),

@@ -118,7 +118,7 @@ pub fn run(options: &Options) -> Result<(String, bool)> {
     let mut cases = attempts::cases(&session, Some(&Classifier::new(options.reader.clone())), Some(insight));
     // Loading the model is no part of the tests' time.
     session.ended = std::time::Instant::now();
-    attempts::heal(&mut session, &mut cases, Policy::Thorough(&mut agent), options.attempts.into())?;
+    attempts::heal(&mut session, &mut cases, Policy::Agent(&mut agent), options.attempts.into())?;
     let mut findings = guard::findings(&mut session, cases, &graph, &memory)?;
     guard::judge(&mut session, &mut findings, &past, &options.accept, &mut memory);
     let status = session.rig.finish()?;

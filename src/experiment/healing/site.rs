@@ -13,7 +13,7 @@ use super::faults::Place;
 use super::study::{Project, Study};
 use crate::collect::{logged, python, tree::Tree};
 use crate::heal::session::Session;
-use crate::report::healing::record::Suite;
+use crate::report::healing::record::{self, Suite};
 use crate::runners::rig::{Sequence, Setup};
 use crate::runners::{Outcome, Runner};
 use crate::{files, git, interpreter, seed};
@@ -129,6 +129,14 @@ impl<'a> Site<'a> {
         self.project.release().is_some()
     }
 
+    pub fn dataset(&self) -> &'static str {
+        match self.project.origin {
+            _ if self.is_real() => record::REAL,
+            Some(_) => record::WRAPPED,
+            None => record::SEEDED,
+        }
+    }
+
     fn is_java(&self) -> bool {
         self.runner() == Runner::Maven
     }
@@ -142,7 +150,8 @@ impl<'a> Site<'a> {
     }
 
     pub fn described(&self) -> Suite {
-        let origin = if self.is_real() { self.project.source() } else { "generated" };
+        let origin = self.project.origin.as_deref().or(self.is_real().then(|| self.project.source()));
+        let origin = origin.unwrap_or("generated");
         Suite { name: self.name.clone(), origin: origin.into(), tests: self.tests.len(), left_out: self.left_out }
     }
 

@@ -44,6 +44,8 @@ pub struct Plan {
 #[serde(deny_unknown_fields)]
 pub struct Project {
     source: String,
+    /// The release whose published tests a folder runs. Without it, a folder's suite is reported as generated.
+    pub origin: Option<String>,
     pub runs: Option<usize>,
     pub shuffle: Option<bool>,
 }

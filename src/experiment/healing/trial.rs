@@ -90,10 +90,9 @@ pub fn run(
 
 impl<'a> Trial<'a> {
     fn blank(&self, method: &str, failures: usize) -> Score {
-        let dataset = if self.site.is_real() { record::REAL } else { record::SEEDED };
         let (project, method) = (self.site.name.clone(), method.into());
         Score {
-            dataset: dataset.into(),
+            dataset: self.site.dataset().into(),
             setting: "healing".into(),
             project,
             episode: self.run,
@@ -119,7 +118,7 @@ impl<'a> Trial<'a> {
         Ok(self.score(name, &session, &cases))
     }
 
-    /// The steps of `firstfail heal`, with the agent left to itself.
+    /// The steps of `firstfail heal`.
     fn full(&self, agent: &mut Agent, memory: &mut Memory) -> Result<Healed<'a>> {
         self.site.restore(None)?;
         let past = Past::find(&self.site.root, self.site.runner(), None, memory);

@@ -11,7 +11,7 @@ use anyhow::Result;
 
 use super::charts::{Bar, Bars, Chart};
 use super::{Figure, Report};
-use record::{REAL, Record, SEEDED};
+use record::{REAL, Record, SEEDED, WRAPPED};
 
 const FIGURE: &str = "healed";
 
@@ -23,7 +23,7 @@ pub(super) fn write(folder: &Path) -> Result<String> {
         .paper
         .iter()
         .flat_map(|paper| [tables::paper_example(&record, paper), tables::paper_costs(&record, paper)]);
-    let mut tables = vec![tables::methods(&record, REAL), tables::methods(&record, SEEDED)];
+    let mut tables = Vec::from([REAL, WRAPPED, SEEDED].map(|dataset| tables::methods(&record, dataset)));
     tables.extend(of_paper.chain([
         tables::culprits(&record),
         tables::faults(&record),

@@ -22,6 +22,8 @@ pub const FULL: &str = "full";
 pub const METHODS: [&str; 6] = [NONE, RETRIES, FRESH, CHECKLIST, TABLE, FULL];
 
 pub const REAL: &str = "real";
+/// Published tests that a folder of the study runs.
+pub const WRAPPED: &str = "real-wrapped";
 pub const SEEDED: &str = "seeded";
 pub const FLAKY: &str = "flakerake";
 pub const FAULTY: &str = "defects4j";

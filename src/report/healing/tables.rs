@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::record::{self, Blame, FRESH, FULL, NONE, Paper, REAL, Record, SEEDED, Seeded, TABLE};
+use super::record::{self, Blame, FRESH, FULL, NONE, Paper, REAL, Record, SEEDED, Seeded, TABLE, WRAPPED};
 use super::sums::share;
 use crate::heal::reading::Class;
 use crate::report::table::{Cell, Line, Table};
@@ -37,12 +37,13 @@ pub fn methods(record: &Record, dataset: &str) -> Table {
         record.methods().filter(|_| record.scores.iter().any(|score| score.dataset == dataset)).map(line).collect();
     match dataset {
         REAL => Table::new(REAL, "Real order-dependent tests, in unseen releases", METHODS.into(), lines),
-        _ => Table::new(
-            SEEDED,
-            "Seeded flakiness, in generated suites",
-            "As above. Maven's runs take most of the seconds.".into(),
+        WRAPPED => Table::new(
+            WRAPPED,
+            "Real order-dependent tests, chosen from a larger suite",
+            "As above. They have no part in the savings, the culprits or the seeded faults.".into(),
             lines,
         ),
+        _ => Table::new(SEEDED, "Seeded flakiness, in generated suites", "As above.".into(), lines),
     }
 }
 
