@@ -229,13 +229,15 @@ impl<'a> Site<'a> {
                 .iter()
                 .filter(|test| !self.is_real() || (test.outcome == Outcome::Passed && test.seconds < MOST_SECONDS));
             let (kept, ran) = (kept.map(|test| test.id.clone()).collect_vec(), session.tests.len());
+            // Those that pytest stopped short of are left out too.
+            let listed = session.events.listed.len();
             drop(session);
             ensure!(
                 !kept.is_empty(),
                 "no test of {} passes; add what it imports to the study's `requirements`",
                 self.name
             );
-            (self.left_out, self.tests) = (self.left_out + ran - kept.len(), kept);
+            (self.left_out, self.tests) = ((self.left_out + ran).max(listed) - kept.len(), kept);
             if ran == self.tests.len() {
                 break;
             }
