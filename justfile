@@ -1,6 +1,9 @@
 set positional-arguments
 
 firstfail := env("FIRSTFAIL", "cargo run --release --")
+built := "FIRSTFAIL=\"'$PWD/target/release/firstfail'\""
+# Without it glibc returns PyTorch's buffers to the system at every step.
+tuned_malloc := "MALLOC_MMAP_THRESHOLD_=1073741824 MALLOC_TRIM_THRESHOLD_=4294967296"
 
 # List the commands
 default:
@@ -35,15 +38,37 @@ data +names:
 collect source *flags:
     {{ firstfail }} collect "$@"
 
+# Measure training, greedy and reading beside their peers; needs micromamba, and `just data aga fast`
+bench *subjects="data:aga/assertj-core data:fast/math_v0-line":
+    cargo build --release
+    [ -d target/peers ] || micromamba create --yes --quiet --prefix "$PWD/target/peers" --channel conda-forge python=3.12 pytorch-cpu pytorch_geometric lxml
+    {{ tuned_malloc }} {{ built }} target/peers/bin/python benches/training.py
+    {{ built }} target/peers/bin/python benches/reading.py
+    {{ built }} target/peers/bin/python benches/greedy.py "$@"
+
+# Measure each stage on generated subjects, of TESTS tests and of ten times as many
+bench-scale *tests:
+    cargo build --release
+    {{ built }} python3 benches/scale.py "$@"
+
+# Measure `reproduce` beside another build of firstfail
+bench-reproduce other:
+    cargo build --release
+    {{ built }} python3 benches/reproduce.py "$1"
+
+# Damage sample files at random, and read them with overflow checked
+fuzz rounds="20000":
+    FIRSTFAIL_FUZZ_ROUNDS="$1" cargo test --release --lib --config profile.release.package.firstfail.overflow-checks=true fuzz_tests
+
 # Measure `firstfail test` beside plain pytest: overhead or gain
 bench-test which:
     cargo build --release
-    FIRSTFAIL="'$PWD/target/release/firstfail'" python3 benches/test_command.py "$1"
+    {{ built }} python3 benches/test_command.py "$1"
 
 # Measure `firstfail subsume` on generated matrices
 bench-subsume *killers:
     cargo build --release
-    FIRSTFAIL="'$PWD/target/release/firstfail'" python3 benches/subsumption.py "$@"
+    {{ built }} python3 benches/subsumption.py "$@"
 
 # The tests that need Rust alone
 test *filter:

@@ -1,22 +1,19 @@
 """Measures `firstfail subsume` on generated kill matrices, beside a pairwise comparison of bit sets.
 
-It needs a quiet machine, and firstfail on the PATH or in $FIRSTFAIL. The argument is the mean number of killers (100).
+The argument is the mean number of killers (100).
 """
 
 from __future__ import annotations
 
-import json
-import os
 import random
-import shlex
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-FIRSTFAIL = shlex.split(os.environ.get("FIRSTFAIL", "firstfail"))
+from harness import agree, run
+
 TESTS = 10_000
 MUTANTS_OF_A_METHOD = 20
 
@@ -36,19 +33,8 @@ def imported(folder: Path, mutants: int, killers: int) -> Path:
         rows.write("test,mutant\n")
         for mutant, tests in enumerate(generated(mutants, killers)):
             rows.write("".join(f"t{test},m{mutant}\n" for test in tests) or f",m{mutant}\n")
-    subprocess.run(
-        [*FIRSTFAIL, "import", "matrix", "--kills", table, "--out", subject], check=True, capture_output=True
-    )
+    run("import", "matrix", "--kills", table, "--out", subject)
     return subject
-
-
-def ours(subject: Path) -> tuple[int, float, float]:
-    """Minimal nodes, seconds and peak megabytes of the whole command."""
-    started = time.perf_counter()
-    with subprocess.Popen([*FIRSTFAIL, "subsume", subject, "--json"], stdout=subprocess.PIPE) as child:
-        assert child.stdout
-        printed, usage = child.stdout.read(), os.wait4(child.pid, 0)[2]
-    return json.loads(printed)["minimal_nodes"], time.perf_counter() - started, usage.ru_maxrss / 1024
 
 
 def pairwise(mutants: int, killers: int) -> tuple[int, float]:
@@ -65,10 +51,10 @@ def main() -> None:
     killers = int(sys.argv[1]) if len(sys.argv) > 1 else 100
     for mutants in (10_000, 100_000):
         with tempfile.TemporaryDirectory() as folder:
-            nodes, seconds, megabytes = ours(imported(Path(folder), mutants, killers))
-        expected, peer = pairwise(mutants, killers)
-        if nodes != expected:
-            sys.exit(f"{nodes} minimal nodes, where the pairwise comparison finds {expected}")
+            ours = run("subsume", imported(Path(folder), mutants, killers), "--json")
+        nodes, peer = pairwise(mutants, killers)
+        agree("minimal nodes", ours.json()["minimal_nodes"], nodes)
+        seconds, megabytes = ours.seconds, ours.megabytes
         print(
             f"{mutants:,} generated mutants by {TESTS:,} tests: {nodes:,} minimal nodes in {seconds:.2f} s and "
             f"{megabytes:.0f} MB; pairwise in Python {peer:.1f} s, {peer / seconds:.0f} times as long"

@@ -1,5 +1,6 @@
 //! The command line: one file per command.
 
+mod bench;
 mod cache;
 mod collect;
 mod compare;
@@ -96,6 +97,8 @@ enum Command {
     Cache(cache::Action),
     /// Check the outside tools that some commands need
     Doctor(doctor::Options),
+    #[command(subcommand, hide = true)]
+    Bench(bench::Action),
     /// Print the JSON schema of study files
     Schema,
     /// Print a shell's completion script
@@ -155,6 +158,7 @@ fn dispatch(command: Command, own_methods: &[String]) -> Result<Verdict> {
         Command::New(options) => new::run(&options)?,
         Command::History(options) => history::run(&options)?,
         Command::Merge(options) => merge::run(&options)?,
+        Command::Bench(action) => bench::run(&action)?,
         Command::Cache(action) => cache::run(&action)?,
         Command::Replay(options) => replay::run(&options)?,
         Command::Test(options) => return Ok(Verdict { text: String::new(), passed: crate::local::test(&options)? }),

@@ -202,7 +202,10 @@ pub struct Coverage {
 
 impl Coverage {
     pub(super) fn new(program: &Program, traces: Vec<Trace>) -> Self {
-        let mut covered_by = vec![Vec::new(); program.nodes.len()];
+        // Lists that grew by doubling would take half as much again.
+        let mut sizes = vec![0_u32; program.nodes.len()];
+        traces.iter().flat_map(|trace| &trace.nodes).for_each(|hit| sizes[hit.0 as usize] += 1);
+        let mut covered_by = sizes.into_iter().map(|size| Vec::with_capacity(size as usize)).collect_vec();
         let mut entered_by: Vec<Vec<TestIndex>> = vec![Vec::new(); program.methods.len()];
         let (mut node_counts, mut edge_counts) = (vec![0.0; program.nodes.len()], vec![0.0; program.edges.len()]);
         let mut entered = vec![0; traces.len()];

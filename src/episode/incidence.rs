@@ -1,6 +1,6 @@
 //! Which tests touch which units: statements that they cover, or mutants that they kill.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::subject::TestIndex;
 
@@ -15,7 +15,7 @@ pub struct Incidence {
 impl Incidence {
     pub fn new<'a>(tests: usize, units: impl Iterator<Item = &'a [TestIndex]>) -> Self {
         let mut merged = Self { units_of: vec![Vec::new(); tests], tests_of: Vec::new(), weights: Vec::new() };
-        let mut known: HashMap<&[TestIndex], usize> = HashMap::new();
+        let mut known: HashMap<&[TestIndex], usize> = HashMap::default();
         for touching in units.filter(|touching| !touching.is_empty()) {
             let unit = *known.entry(touching).or_insert_with(|| {
                 let unit = merged.weights.len();

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
+use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use serde_json::Value;
 
@@ -72,13 +73,13 @@ pub struct Tally {
 
 #[derive(Debug, Default)]
 pub struct Measurements {
-    pub tests: IndexMap<String, MeasuredTest>,
+    pub tests: IndexMap<String, MeasuredTest, RandomState>,
     /// The tests are the whole suite, not just those that the tool had a reason to name.
     pub lists_suite: bool,
     /// Users chose the names, so they stay as they are.
     pub verbatim: bool,
     pub skipped: Vec<String>,
-    pub places: IndexSet<Place>,
+    pub places: IndexSet<Place, RandomState>,
     pub has_coverage: bool,
     pub mutants: Vec<MeasuredMutant>,
     pub first_killer_only: bool,

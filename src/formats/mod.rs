@@ -2,6 +2,8 @@
 
 pub mod defects4j;
 pub mod definitions;
+#[cfg(test)]
+mod fuzz_tests;
 pub mod history;
 pub mod maven_log;
 pub mod measurements;

@@ -1,7 +1,5 @@
 //! Joins blocks, methods and tests by weighted links.
 
-use std::collections::BTreeMap;
-
 use itertools::Itertools;
 use petgraph::graph::{DiGraph, NodeIndex as Vertex};
 
@@ -50,7 +48,7 @@ pub fn dependence_graph(evidence: &Evidence, layout: &Layout) -> DiGraph<(), Lin
 
 fn code_links(evidence: &Evidence, layout: &Layout) -> impl Iterator<Item = (usize, usize, Link)> {
     let (program, coverage) = (&evidence.program, evidence.coverage.as_deref());
-    let mut counts: BTreeMap<(usize, usize, LinkKind), f64> = BTreeMap::new();
+    let mut counts = Vec::with_capacity(program.edges.len() + program.nodes.len());
     for (index, edge) in program.edges.iter().enumerate() {
         let taken = coverage.map_or(0.0, |coverage| coverage.edge_counts[index]);
         let decides = matches!(program.nodes[edge.from as usize].kind, NodeKind::Branch | NodeKind::Switch);
@@ -62,15 +60,16 @@ fn code_links(evidence: &Evidence, layout: &Layout) -> impl Iterator<Item = (usi
             EdgeKind::Data => (LinkKind::Data, edge.variables.into()),
             EdgeKind::Call => (LinkKind::Call, taken),
         };
-        *counts.entry((layout.vertex(edge.from), layout.vertex(edge.to), kind)).or_default() += count;
+        counts.push(((layout.vertex(edge.from) as u32, layout.vertex(edge.to) as u32, kind), count));
     }
     for (index, node) in (0..).zip(&program.nodes) {
-        counts.insert((layout.method(node.method as usize), layout.vertex(index), LinkKind::Contains), 0.0);
+        counts
+            .push(((layout.method(node.method as usize) as u32, layout.vertex(index) as u32, LinkKind::Contains), 0.0));
     }
-    counts
-        .into_iter()
-        .filter(|((from, to, _), _)| from != to)
-        .map(|((from, to, kind), count)| (from, to, Link { kind, count }))
+    counts.retain(|((from, to, _), _)| from != to);
+    counts.sort_by_key(|link| link.0);
+    let merged = counts.into_iter().coalesce(|a, b| if a.0 == b.0 { Ok((a.0, a.1 + b.1)) } else { Err((a, b)) });
+    merged.map(|((from, to, kind), count)| (from as usize, to as usize, Link { kind, count }))
 }
 
 fn test_links(evidence: &Evidence, layout: &Layout) -> impl Iterator<Item = (usize, usize, Link)> {
@@ -83,7 +82,8 @@ fn test_links(evidence: &Evidence, layout: &Layout) -> impl Iterator<Item = (usi
         if !reasons.is_empty() {
             reasons.extend(entering(method).iter().map(|&test| (test, LinkKind::Enters)));
         }
-        reasons.sort_unstable();
+        // The stable sort makes use of runs.
+        reasons.sort();
         let link = |of_test: &[(u32, LinkKind)]| {
             let kills = of_test.iter().filter(|reason| reason.1 == LinkKind::Kills).count();
             of_test.last().map(|&(test, kind)| (test, Link { kind, count: kills as f64 }))

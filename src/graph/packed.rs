@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use indexmap::IndexSet;
 use petgraph::Direction;
 use petgraph::graph::DiGraph;
 use petgraph::visit::EdgeRef;
@@ -65,12 +66,24 @@ impl Sparse {
         self.starts.len() - 1
     }
 
+    #[inline(always)]
     pub fn span(&self, row: usize) -> Range<usize> {
         self.starts[row]..self.starts[row + 1]
     }
 
+    #[inline(always)]
     pub fn row(&self, row: usize) -> &[Entry] {
         &self.entries[self.span(row)]
+    }
+
+    /// These rows, with each column numbered by its place among the `columns`, which it joins if new.
+    pub fn renumbered<R: IntoIterator<Item = Entry>>(
+        rows: impl IntoIterator<Item = R>,
+        columns: &mut IndexSet<u32>,
+    ) -> Self {
+        let mut matrix = Self::from_rows(rows);
+        matrix.entries.iter_mut().for_each(|entry| entry.column = columns.insert_full(entry.column).0 as u32);
+        matrix
     }
 
     pub fn with_loops(&self) -> Self {

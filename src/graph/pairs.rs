@@ -1,5 +1,7 @@
 //! What the evidence says of one test and one edit together.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
 
 use crate::episode::{Edit, Evidence};
@@ -16,6 +18,7 @@ pub fn features(evidence: &Evidence, edit: &Edit, tests: &[TestIndex], near: usi
     let (here, nearby) = (records(&on_edit, evidence.tests), records(&in_methods, evidence.tests));
     let mut named = vec![false; evidence.tests];
     methods.iter().flat_map(|&method| &evidence.named_by[method]).for_each(|&test| named[test as usize] = true);
+    let (nearness, size) = ((near as f32).ln_1p() / 3.0, (edit.nodes.len() as f32).ln_1p());
     let row = |&test: &TestIndex| {
         let (mut covered, mut executions, mut fewest_tests) = (0.0, 0.0, f32::INFINITY);
         for (coverage, &node) in evidence.coverage.iter().cartesian_product(&edit.nodes) {
@@ -26,15 +29,15 @@ pub fn features(evidence: &Evidence, edit: &Edit, tests: &[TestIndex], near: usi
             }
         }
         let [[killed_here, missed_here], [killed_near, missed_near]] =
-            [&here, &nearby].map(|records| records[test as usize].map(f32::ln_1p));
+            [&here, &nearby].map(|records| records[test as usize].map(log));
         [
             f32::from(covered > 0.0),
             covered / edit.nodes.len().max(1) as f32,
-            covered.ln_1p(),
-            (executions / covered.max(1.0)).ln_1p() / 3.0,
+            log(covered),
+            log(executions / covered.max(1.0)) / 3.0,
             fewest_tests.sqrt().recip(),
-            (near as f32).ln_1p() / 3.0,
-            (edit.nodes.len() as f32).ln_1p(),
+            nearness,
+            size,
             f32::from(named[test as usize]),
             killed_here,
             missed_here,
@@ -43,6 +46,13 @@ pub fn features(evidence: &Evidence, edit: &Edit, tests: &[TestIndex], near: usi
         ]
     };
     tests.iter().map(row).collect()
+}
+
+/// `ln_1p`, looked up for the small whole numbers that most counts are.
+fn log(count: f32) -> f32 {
+    static LOGS: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|count| (count as f32).ln_1p()));
+    let whole = count as u8;
+    if f32::from(whole) == count { LOGS[usize::from(whole)] } else { count.ln_1p() }
 }
 
 /// By test: how many of the mutants it kills, and how many it reaches in vain.

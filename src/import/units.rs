@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
@@ -12,13 +13,13 @@ use crate::subject::{Method, Node, NodeIndex, NodeKind, Program};
 pub struct Units {
     /// The fullest account of each node.
     places: Vec<Place>,
-    known: HashMap<Place, NodeIndex>,
+    known: HashMap<Place, NodeIndex, RandomState>,
     files: BTreeSet<String>,
 }
 
 impl Units {
     /// The node of each of one source's places.
-    pub fn add(&mut self, places: IndexSet<Place>) -> Vec<NodeIndex> {
+    pub fn add(&mut self, places: IndexSet<Place, RandomState>) -> Vec<NodeIndex> {
         let renamed: HashMap<String, String> =
             places.iter().map(|place| &place.file).unique().map(|file| (file.clone(), self.known_as(file))).collect();
         self.files.extend(renamed.values().filter(|file| !file.is_empty()).cloned());

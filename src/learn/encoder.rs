@@ -15,10 +15,10 @@ use crate::graph::{Layout, dependence_graph, features};
 use crate::seed::Rng;
 
 /// Enough for a test to hear from its methods, their blocks, and those blocks' dependences.
-const LAYERS: usize = 3;
+pub(super) const LAYERS: usize = 3;
 const LSTM_STEPS: usize = 16;
 
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
 pub enum Architecture {
     Gcn,
     Gat,
@@ -26,13 +26,15 @@ pub enum Architecture {
     Lstm,
 }
 
-/// A project as constants.
+/// A project, or a sample of it, as constants.
 pub struct Input {
-    pub layout: Layout,
-    features: Tensor<2>,
+    /// How many of the first vertices each layer computes, the last layer first.
+    pub(super) ends: [usize; LAYERS],
+    pub(super) features: Tensor<2>,
     /// The prepared graph or, for the LSTM, each test's sequence.
-    matrix: Arc<Sparse>,
-    steps: Vec<Tensor<2>>,
+    pub(super) matrix: Arc<Sparse>,
+    /// The LSTM's steps or, where no weight changes it, what the first layer gathers.
+    pub(super) steps: Vec<Tensor<2>>,
 }
 
 /// `methods` and `blocks` are indexed by vertex.
@@ -68,7 +70,7 @@ impl Encoder {
         if matches!(self, Self::Lstm(_)) { features::WIDTH } else { hidden }
     }
 
-    pub fn input(&self, evidence: &Evidence) -> Input {
+    pub fn input(&self, evidence: &Evidence) -> (Layout, Input) {
         let layout = Layout::new(evidence);
         let rows = features::of_vertices(evidence, &layout);
         let neighbours = || Sparse::neighbours(&dependence_graph(evidence, &layout));
@@ -83,18 +85,35 @@ impl Encoder {
                 Sparse::picking(sequences.of_test)
             }
         };
-        Input { layout, features: tensors::from_rows(&rows), matrix: Arc::new(matrix), steps }
+        let ends = [layout.tests.end, layout.methods.end, layout.count()];
+        (layout, self.completed(Input { ends, features: tensors::from_rows(&rows), matrix: Arc::new(matrix), steps }))
+    }
+
+    pub(super) fn completed(&self, mut input: Input) -> Input {
+        if matches!(self, Self::Gcn(_) | Self::Sage(_)) {
+            input.steps = vec![kernels::multiply(&input.matrix, input.ends[2], input.features.clone())];
+        }
+        input
     }
 
     pub fn encode(&self, input: &Input) -> Encoding {
-        let graph = &input.matrix;
+        let (graph, features, rows) = (&input.matrix, input.features.clone(), input.ends[2]);
         match self {
-            Self::Gcn(layers) => stacked(input, |layer, rows, x| layers[layer].forward(graph, rows, x)),
-            Self::Gat(layers) => stacked(input, |layer, rows, x| layers[layer].forward(graph, rows, x)),
-            Self::Sage(layers) => stacked(input, |layer, rows, x| layers[layer].forward(graph, rows, x)),
+            Self::Gcn(layers) => {
+                let first = layers[0].combine(input.steps[0].clone());
+                stacked(input, first, |layer, rows, x| layers[layer].forward(graph, rows, x))
+            }
+            Self::Gat(layers) => {
+                let first = layers[0].forward(graph, rows, features);
+                stacked(input, first, |layer, rows, x| layers[layer].forward(graph, rows, x))
+            }
+            Self::Sage(layers) => {
+                let first = layers[0].combine(features.narrow(0, 0, rows), input.steps[0].clone());
+                stacked(input, first, |layer, rows, x| layers[layer].forward(graph, rows, x))
+            }
             Self::Lstm(lstm) => Encoding {
                 own_features: input.own_features(),
-                tests: kernels::multiply(&input.matrix, input.layout.tests.end, lstm.forward(&input.steps)),
+                tests: kernels::multiply(&input.matrix, input.ends[0], lstm.forward(&input.steps)),
                 methods: input.features.clone(),
                 blocks: input.features.clone(),
             },
@@ -104,16 +123,16 @@ impl Encoder {
 
 impl Input {
     fn own_features(&self) -> Tensor<2> {
-        self.features.clone().narrow(0, 0, self.layout.tests.end)
+        self.features.clone().narrow(0, 0, self.ends[0])
     }
 }
 
 /// Tests link to methods alone, so each layer may drop the outermost kind of vertex.
-fn stacked(input: &Input, layer: impl Fn(usize, usize, Tensor<2>) -> Tensor<2>) -> Encoding {
+fn stacked(input: &Input, first: Tensor<2>, layer: impl Fn(usize, usize, Tensor<2>) -> Tensor<2>) -> Encoding {
     let residual =
         |index: usize, rows: usize, x: &Tensor<2>| relu(layer(index, rows, x.clone())) + x.clone().narrow(0, 0, rows);
-    let blocks = relu(layer(0, input.layout.count(), input.features.clone()));
-    let methods = residual(1, input.layout.methods.end, &blocks);
-    let tests = residual(2, input.layout.tests.end, &methods);
+    let blocks = relu(first);
+    let methods = residual(1, input.ends[1], &blocks);
+    let tests = residual(2, input.ends[0], &methods);
     Encoding { own_features: input.own_features(), tests, methods, blocks }
 }

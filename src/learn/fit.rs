@@ -1,13 +1,13 @@
-//! The training loop of the GNNs and the LSTM: a step for each project in each epoch.
+//! The training loop of the GNNs and the LSTM: a step for each project in each epoch, or for each sample of a large one.
 
 use burn::module::Module;
-use burn::optim::GradientsParams;
+use burn::optim::{GradientsParams, ModuleOptimizer};
 use rand::seq::SliceRandom;
 
 use super::encoder::Input;
 use super::objective::Objective;
 use super::schedule::adam;
-use super::{Architecture, Course, Loss, Network, Schedule, Weighting, tensors};
+use super::{Architecture, Course, Loss, Network, Schedule, Weighting, sampling, tensors};
 use crate::episode::{Example, Training};
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{Ranks, apfd};
@@ -29,13 +29,49 @@ struct Lesson<'a> {
     objective: Objective,
 }
 
+/// A network in training.
+pub(super) struct Pupil {
+    pub network: Network,
+    optimizer: ModuleOptimizer,
+    loss: Loss,
+    rate: f64,
+}
+
+impl Pupil {
+    pub fn new(network: Network, loss: Loss, rate: f64) -> Self {
+        Self { network, optimizer: adam(), loss, rate }
+    }
+
+    /// One pass over a project. Gives the loss that it met.
+    pub fn study(&mut self, input: &Input, objective: &Objective, rng: &mut Rng) -> f32 {
+        if !sampling::is_needed(&self.network.encoder, input) {
+            return self.step(input, objective, rng);
+        }
+        let mut rows: Vec<u32> = (0..objective.rows() as u32).collect();
+        rows.shuffle(rng);
+        let batch = |rows: &[u32]| {
+            let (input, objective) =
+                sampling::sample(&self.network.encoder, (input, objective), rows, sampling::SENDERS, rng);
+            self.step(&input, &objective, rng)
+        };
+        rows.chunks(sampling::BATCH).map(batch).sum()
+    }
+
+    fn step(&mut self, input: &Input, objective: &Objective, rng: &mut Rng) -> f32 {
+        let loss = objective.loss(self.loss, self.network.logits(input, objective.pairs.as_ref()), rng);
+        let gradients = GradientsParams::from_grads(loss.backward(), &self.network);
+        self.network = self.optimizer.step(self.rate, self.network.clone(), gradients);
+        tensors::values(loss)[0]
+    }
+}
+
 pub fn fit<'a>(recipe: Recipe, training: &'a Training) -> Course<Network> {
     let rng = &mut seed::stream(training.seed, &["fit"]);
-    let mut network = Network::new(recipe.architecture, recipe.hidden, rng);
+    let network = Network::new(recipe.architecture, recipe.hidden, rng);
     let mut lesson = |example: &'a Example| {
-        let input = network.encoder.input(&example.evidence);
+        let (layout, input) = network.encoder.input(&example.evidence);
         let objective = if training.knows_change {
-            Objective::change(example, &input.layout, recipe.weighting, rng)
+            Objective::change(example, &layout, recipe.weighting, rng)
         } else {
             Objective::blind(example, recipe.weighting)
         };
@@ -44,16 +80,13 @@ pub fn fit<'a>(recipe: Recipe, training: &'a Training) -> Course<Network> {
     let mut lessons: Vec<Lesson> = training.examples.iter().filter_map(&mut lesson).collect();
     let exams: Vec<Lesson> = training.validation.iter().filter_map(&mut lesson).collect();
 
-    let mut optimizer = adam();
+    let mut pupil = Pupil::new(network, recipe.loss, recipe.schedule.rate);
     recipe.schedule.follow(|_| {
         lessons.shuffle(rng);
         for lesson in &lessons {
-            let logits = network.logits(&lesson.input, lesson.objective.pairs.as_ref());
-            let gradients =
-                GradientsParams::from_grads(lesson.objective.loss(recipe.loss, logits, rng).backward(), &network);
-            network = optimizer.step(recipe.schedule.rate, network.clone(), gradients);
+            pupil.study(&lesson.input, &lesson.objective, rng);
         }
-        let frozen = network.valid();
+        let frozen = pupil.network.valid();
         // The same stream every epoch, so that only the model differs.
         let grades =
             exams.iter().map(|exam| grade(&frozen, exam, recipe.loss, &mut seed::stream(training.seed, &["exam"])));

@@ -35,11 +35,11 @@ pub struct Probe<'a> {
 
 /// Probes as constants: a row for each test of each probe.
 pub struct Pairs {
-    tests: Arc<Sparse>,
-    edits: Arc<Sparse>,
-    blocks: Arc<Sparse>,
-    methods: Arc<Sparse>,
-    features: Tensor<2>,
+    pub(super) tests: Arc<Sparse>,
+    pub(super) edits: Arc<Sparse>,
+    pub(super) blocks: Arc<Sparse>,
+    pub(super) methods: Arc<Sparse>,
+    pub(super) features: Tensor<2>,
 }
 
 impl Pairs {
@@ -105,14 +105,14 @@ impl Network {
     }
 
     pub fn embeddings(&self, evidence: &Evidence) -> Vec<Vec<f32>> {
-        let tests = self.encoder.encode(&self.encoder.input(evidence)).tests;
+        let tests = self.encoder.encode(&self.encoder.input(evidence).1).tests;
         let width = tests.dims()[1];
         tensors::values(tests).chunks(width).map(Vec::from).collect()
     }
 
     /// Scores that rise with the chance of failing: of every test, or of those near a diff.
     pub fn scorer<'a>(&'a self, evidence: &'a Evidence) -> impl Fn(Option<&Diff>) -> Vec<(TestIndex, f64)> + 'a {
-        let input = self.encoder.input(evidence);
+        let (layout, input) = self.encoder.input(evidence);
         let encoding = self.encoder.encode(&input);
         let test_part = self.test_part(&encoding);
         move |diff| {
@@ -124,7 +124,7 @@ impl Network {
                 Probe { edit, near: tests.len(), tests }
             });
             let probes = probes.collect_vec();
-            let Some(pairs) = Pairs::new(evidence, &input.layout, &probes) else { return Vec::new() };
+            let Some(pairs) = Pairs::new(evidence, &layout, &probes) else { return Vec::new() };
             // A test fails if any edit breaks it: the sum is minus the log of the chance that none does.
             let mut hazards = vec![None; evidence.tests];
             for (&test, logit) in probes.iter().flat_map(|probe| &probe.tests).zip(logits(Some(&pairs))) {

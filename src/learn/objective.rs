@@ -7,6 +7,7 @@ use burn::tensor::activation::log_sigmoid;
 use rand::RngExt;
 use rand::distr::weighted::WeightedIndex;
 use rand::seq::IndexedRandom;
+use serde::Serialize;
 
 use super::network::{Pairs, Probe};
 use super::{kernels, tensors};
@@ -38,7 +39,8 @@ pub struct Weighting {
 }
 
 /// For each row of logits, the weight of its failures and of all its runs.
-struct Term {
+#[derive(Serialize)]
+pub struct Term {
     failed: Vec<f32>,
     run: Vec<f32>,
     /// The log-odds of the project's own failure rate, which no order depends on.
@@ -47,7 +49,7 @@ struct Term {
 
 pub struct Objective {
     pub pairs: Option<Pairs>,
-    terms: Vec<Term>,
+    pub terms: Vec<Term>,
 }
 
 impl Objective {
@@ -107,6 +109,17 @@ impl Objective {
         Some(Self { pairs: Some(Pairs::new(&example.evidence, layout, &probes)?), terms: vec![term] })
     }
 
+    pub fn rows(&self) -> usize {
+        self.terms[0].run.len()
+    }
+
+    /// Of some rows alone, which `pairs` has too.
+    pub fn of_rows(&self, rows: &[u32], pairs: Option<Pairs>) -> Self {
+        let part = |all: &[f32]| rows.iter().map(|&row| all[row as usize]).collect();
+        let term = |term: &Term| Term { failed: part(&term.failed), run: part(&term.run), offset: term.offset };
+        Self { pairs, terms: self.terms.iter().map(term).collect() }
+    }
+
     pub fn loss(&self, loss: Loss, logits: Tensor<2>, rng: &mut Rng) -> Tensor<1> {
         match (loss == Loss::Pairwise).then(|| self.comparisons(rng)).flatten() {
             Some(differences) => -log_sigmoid(kernels::multiply(&differences, COMPARISONS, logits)).mean(),
@@ -127,7 +140,7 @@ impl Objective {
     /// Rows that take a passing test's logit from a failing one's. `None` if all pass or all fail.
     fn comparisons(&self, rng: &mut Rng) -> Option<Arc<Sparse>> {
         let drawn_by = |weight: fn(&Term, usize) -> f32| {
-            let rows = 0..self.terms[0].run.len();
+            let rows = 0..self.rows();
             WeightedIndex::new(rows.map(|row| self.terms.iter().map(|term| weight(term, row)).sum::<f32>())).ok()
         };
         let failing = drawn_by(|term, row| term.failed[row])?;

@@ -11,6 +11,7 @@ mod program;
 pub mod scrutiny;
 pub mod sets;
 pub mod store;
+pub mod synthetic;
 mod tables;
 #[cfg(test)]
 mod tests;

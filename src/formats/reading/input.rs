@@ -1,5 +1,6 @@
 //! A file as a stream of UTF-8, whatever it is packed or encoded in.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -52,8 +53,10 @@ impl<R: Read> Read for Bounded<R> {
 
 pub struct Input {
     pub path: PathBuf,
-    /// Of the next byte.
-    pub line: u64,
+    /// Of the buffer's first byte.
+    first_line: u64,
+    /// A place in the buffer and the line feeds before it, so that each is counted once.
+    counted: Cell<(usize, u64)>,
     source: Box<dyn Read + Send>,
     buffer: Vec<u8>,
     start: usize,
@@ -69,7 +72,8 @@ impl Input {
         decoder.encoding(encoding).bom_override(true).strip_bom(true).utf8_passthru(encoding.is_none());
         Ok(Self {
             path: path.into(),
-            line: 1,
+            first_line: 1,
+            counted: Cell::default(),
             source: Box::new(decoder.build(bytes)),
             buffer: Vec::new(),
             start: 0,
@@ -78,14 +82,27 @@ impl Input {
     }
 
     /// At least `count` of the next bytes, unless the file ends first.
+    #[inline]
     pub fn peek(&mut self, count: usize) -> io::Result<&[u8]> {
         if self.buffer.len() - self.start < count {
-            self.buffer.drain(..self.start);
-            self.start = 0;
-            let wanted = count.max(CHUNK) - self.buffer.len();
-            self.source.by_ref().take(wanted as u64).read_to_end(&mut self.buffer)?;
+            self.refill(count.max(CHUNK))?;
         }
         Ok(&self.buffer[self.start..])
+    }
+
+    #[cold]
+    fn refill(&mut self, size: usize) -> io::Result<usize> {
+        (self.first_line, self.counted) = (self.line(), Cell::default());
+        self.buffer.drain(..std::mem::take(&mut self.start));
+        self.source.by_ref().take((size - self.buffer.len()) as u64).read_to_end(&mut self.buffer)
+    }
+
+    /// Of the next byte.
+    pub fn line(&self) -> u64 {
+        let (place, feeds) = self.counted.get();
+        let feeds = feeds + memchr::memchr_iter(b'\n', &self.buffer[place..self.start]).count() as u64;
+        self.counted.set((self.start, feeds));
+        self.first_line + feeds
     }
 
     /// The start of the file, for telling what it is.
@@ -101,7 +118,7 @@ impl Input {
     }
 
     pub fn place(&self) -> String {
-        format!("{}:{}", self.path.display(), self.line)
+        format!("{}:{}", self.path.display(), self.line())
     }
 
     pub fn problem(&self, problem: impl std::fmt::Display) -> anyhow::Error {
@@ -118,6 +135,7 @@ fn xml_encoding(head: &[u8]) -> Option<&'static Encoding> {
 }
 
 impl BufRead for Input {
+    #[inline]
     fn fill_buf(&mut self) -> io::Result<&[u8]> {
         if self.item > limits::ITEM {
             let limit = limits::ITEM >> 20;
@@ -128,8 +146,8 @@ impl BufRead for Input {
         self.peek(1)
     }
 
+    #[inline]
     fn consume(&mut self, count: usize) {
-        self.line += memchr::memchr_iter(b'\n', &self.buffer[self.start..self.start + count]).count() as u64;
         self.start += count;
         self.item += count;
     }

@@ -70,6 +70,17 @@ pub fn whole_number(text: &str) -> Option<u64> {
 }
 
 fn parse(text: &str, decimal: char, thousands: char) -> Option<f64> {
+    // Most numbers are digits around one point.
+    if let Some(point) = text.bytes().position(|byte| !byte.is_ascii_digit())
+        && let [b'.', fraction @ ..] = &text.as_bytes()[point..]
+        && fraction.iter().all(u8::is_ascii_digit)
+    {
+        if decimal == '.' {
+            return text.parse().ok().filter(|value: &f64| value.is_finite());
+        } else if fraction.len() != 3 || text.starts_with('0') {
+            return None;
+        }
+    }
     let (whole, fraction) = text.split_once(decimal).unwrap_or((text, ""));
     let mut groups =
         whole.strip_prefix(['-', '+']).unwrap_or(whole).split([thousands, ' ', '\u{a0}', '\u{202f}', '\'', '’']);

@@ -83,7 +83,8 @@ impl Sheet {
         let skipped = input.peek(1)?.split_inclusive(|byte| b"\n\r".contains(byte)).take(titles).map(<[u8]>::len).sum();
         input.consume(skipped);
         let (feeds_after_row, ending) = if head.contains('\r') { (0, "\r") } else { (1, "\n") };
-        let (skipped_lines, reader) = (input.line - 1, builder(delimiter).from_reader(input.chain(ending.as_bytes())));
+        let (skipped_lines, reader) =
+            (input.line() - 1, builder(delimiter).from_reader(input.chain(ending.as_bytes())));
         let mut sheet = Self {
             reader,
             header: Vec::new(),

@@ -11,10 +11,12 @@ use crate::scratch::Scratch;
 
 fn tags(path: &Path) -> anyhow::Result<Vec<String>> {
     let (mut xml, root) = Xml::open(path)?;
-    let mut found = vec![root.name];
+    let mut found = vec![root.name.into()];
     while let Some(step) = xml.step()? {
         if let Step::Open(element) = step {
-            found.push(format!("{}={}|{}", element.name, element.get("a").unwrap_or_default(), xml.text()?));
+            let mut line = format!("{}={}|", element.name, element.get("a").unwrap_or_default());
+            xml.add_text(&mut line)?;
+            found.push(line);
         }
     }
     Ok(found)

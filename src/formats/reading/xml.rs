@@ -3,11 +3,14 @@
 //! quick-xml parses the tags. The text between them is taken here, because it would hold a whole
 //! text in memory, and refuses characters that real reports contain.
 
+use std::borrow::Cow;
 use std::io::BufRead;
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
-use memchr::memmem;
+use compact_str::CompactString;
+use memchr::{memchr, memmem};
 use quick_xml::events::{BytesStart, Event};
 
 use super::{Input, limits};
@@ -15,19 +18,26 @@ use super::{Input, limits};
 const TRUNCATED: &str = "the file is truncated; let the tool finish, or run it again";
 
 pub struct Element {
-    pub name: String,
-    attributes: Vec<(String, String)>,
+    pub name: CompactString,
+    /// The attributes' names and values, end to end, and where each lies.
+    text: String,
+    attributes: Vec<[Range<usize>; 2]>,
 }
 
 impl Element {
     pub fn get(&self, key: &str) -> Option<String> {
-        self.attributes.iter().find(|attribute| attribute.0 == key).map(|attribute| unescape(&attribute.1))
+        self.value(key).map(Cow::into_owned)
+    }
+
+    pub fn value(&self, key: &str) -> Option<Cow<'_, str>> {
+        let found = self.attributes.iter().find(|own| self.text.as_bytes()[own[0].clone()] == *key.as_bytes());
+        found.map(|own| unescape(&self.text[own[1].clone()]))
     }
 }
 
 pub enum Step {
     Open(Element),
-    Close(String),
+    Close(CompactString),
 }
 
 pub struct Xml {
@@ -35,7 +45,7 @@ pub struct Xml {
     buffer: Vec<u8>,
     depth: usize,
     /// An element written as `<a/>`, which is closed by the next step.
-    empty: Option<String>,
+    empty: Option<CompactString>,
 }
 
 impl Xml {
@@ -99,30 +109,31 @@ impl Xml {
         }
     }
 
-    /// The text at the start of the element just opened, trimmed.
-    pub fn text(&mut self) -> Result<String> {
-        let mut text = String::new();
+    /// Appends the text at the start of the element just opened, trimmed.
+    pub fn add_text(&mut self, to: &mut String) -> Result<()> {
+        let start = to.len();
         if self.empty.is_none() {
-            self.pass_text(Some(&mut text))?;
+            self.pass_text(Some(to))?;
         }
-        Ok(text.trim().into())
+        to.truncate(start + to[start..].trim_end().len());
+        to.drain(start..to.len() - to[start..].trim_start().len());
+        Ok(())
     }
 
     /// Goes to the next tag.
     fn pass_text(&mut self, mut kept: Option<&mut String>) -> Result<()> {
-        let input = self.reader.get_mut();
+        let (input, bytes) = (self.reader.get_mut(), &mut self.buffer);
         let mut pass = || loop {
-            let keep = kept.is_some();
-            let text = take_until(input, b"<", keep)?;
-            kept.iter_mut().for_each(|kept| kept.push_str(&unescape(&text)));
+            take_until(input, b"<", kept.is_some(), bytes)?;
+            kept.iter_mut().for_each(|kept| kept.push_str(&unescape(&as_text(bytes))));
             let (opening, closing, keep) = match input.peek(9)? {
-                next if next.starts_with(b"<![CDATA[") => (9, b"]]>", keep),
+                next if next.starts_with(b"<![CDATA[") => (9, b"]]>", kept.is_some()),
                 next if next.starts_with(b"<!--") => (4, b"-->", false),
                 _ => return Ok(()),
             };
             input.consume(opening);
-            let text = take_until(input, closing, keep)?;
-            kept.iter_mut().for_each(|kept| kept.push_str(&text));
+            take_until(input, closing, keep, bytes)?;
+            kept.iter_mut().for_each(|kept| kept.push_str(&as_text(bytes)));
             let closed = input.peek(3)?.len().min(3);
             input.consume(closed);
         };
@@ -153,38 +164,56 @@ impl Xml {
 }
 
 fn element(tag: &BytesStart) -> quick_xml::Result<Element> {
-    let mut attributes = Vec::new();
+    let (mut text, mut attributes) = (String::new(), Vec::new());
     // Checking for repeated names takes quadratic time.
     for attribute in tag.attributes().with_checks(false) {
         let attribute = attribute?;
-        attributes.push((attribute.key.0.into(), attribute.value.into_owned()));
+        text.reserve(if text.is_empty() { tag.len() } else { 0 });
+        attributes.push([attribute.key.0, &attribute.value].map(|part| {
+            text.push_str(part);
+            text.len() - part.len()..text.len()
+        }));
     }
-    Ok(Element { name: tag.local_name().into_inner().into(), attributes })
+    Ok(Element { name: tag.local_name().into_inner().into(), text, attributes })
 }
 
 /// Stops before `end`, or at the end of the file.
-fn take_until(input: &mut Input, end: &[u8], keep: bool) -> std::io::Result<String> {
-    let mut kept = Vec::new();
+#[inline(always)]
+fn take_until(input: &mut Input, end: &[u8], keep: bool, kept: &mut Vec<u8>) -> std::io::Result<()> {
+    kept.clear();
     loop {
         if !keep {
             input.begin_item();
         }
         input.fill_buf()?;
         let next = input.peek(end.len())?;
-        let found = if next.len() < end.len() { Some(next.len()) } else { memmem::find(next, end) };
+        let found = match *end {
+            _ if next.len() < end.len() => Some(next.len()),
+            _ if next.starts_with(end) => Some(0),
+            [only] => memchr(only, next),
+            _ => memmem::find(next, end),
+        };
         let count = found.unwrap_or_else(|| next.len() + 1 - end.len());
         if keep {
-            kept.extend(&next[..count]);
+            kept.extend_from_slice(&next[..count]);
         }
         input.consume(count);
         if found.is_some() {
-            return Ok(String::from_utf8_lossy(&kept).into_owned());
+            return Ok(());
         }
     }
 }
 
+/// The strict check is several times as fast.
+fn as_text(bytes: &[u8]) -> Cow<'_, str> {
+    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+}
+
 /// An entity that XML does not predefine stays as it is written.
-fn unescape(raw: &str) -> String {
+fn unescape(raw: &str) -> Cow<'_, str> {
+    if memchr(b'&', raw.as_bytes()).is_none() {
+        return raw.into();
+    }
     let mut parts = raw.split('&');
     let mut text = parts.next().unwrap_or_default().to_owned();
     for part in parts {
@@ -201,5 +230,5 @@ fn unescape(raw: &str) -> String {
         text.push(first);
         text += rest;
     }
-    text
+    text.into()
 }

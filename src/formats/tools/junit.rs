@@ -98,12 +98,12 @@ fn cases(mut xml: Xml, root: Element, notation: &mut Notation, mut each: impl Fn
 
 fn case(element: &Element, notation: &mut Notation, xml: &Xml) -> Result<Case> {
     let [class, name, status, time] =
-        ["classname", "name", "status", "time"].map(|key| element.get(key).unwrap_or_default());
+        ["classname", "name", "status", "time"].map(|key| element.value(key).unwrap_or_default());
     let name = match (class.trim(), name.trim()) {
         ("", "") => "(unnamed)".into(),
         ("", only) | (only, "") => only.into(),
         (class, name) if class == name => name.into(),
-        (class, name) => format!("{class}#{name}"),
+        (class, name) => [class, "#", name].concat(),
     };
     let not_run = ["disabled", "notrun"].iter().any(|word| status.eq_ignore_ascii_case(word));
     // A clock that was set back gives a negative time, which tells nothing.

@@ -24,6 +24,9 @@ pub enum Table {
     Columns,
 }
 
+/// By unit, mutant or fault: its tests, with their counts.
+type Pairs = IndexMap<String, Vec<(u32, u32)>, foldhash::fast::RandomState>;
+
 const PAIRED: [(Table, &str, &str); 3] =
     [(Table::Coverage, "unit", "coverage"), (Table::Kills, "mutant", "kills"), (Table::Faults, "fault", "faults")];
 
@@ -107,8 +110,7 @@ fn place(unit: &str) -> Place {
     }
 }
 
-/// The tests of each unit, mutant or fault, with their counts.
-fn pairs(path: &Path, column: &str, into: &mut Measurements) -> Result<IndexMap<String, Vec<(u32, u32)>>> {
+fn pairs(path: &Path, column: &str, into: &mut Measurements) -> Result<Pairs> {
     let is_wide = Sheet::header_in(&Input::open(path)?.head()?, &[TEST, column]).is_none();
     if is_wide
         && let Ok((sheet, [test])) = Sheet::open(path, [TEST])
@@ -118,7 +120,7 @@ fn pairs(path: &Path, column: &str, into: &mut Measurements) -> Result<IndexMap<
     }
     let (mut sheet, [test, item]) = Sheet::open(path, [TEST, column])?;
     let counts = sheet.column("count/hits/killed/detected/covered/failed")?;
-    let mut pairs: IndexMap<String, Vec<(u32, u32)>> = IndexMap::new();
+    let mut pairs = Pairs::default();
     while sheet.advance()? {
         // A test alone touches nothing, and an item alone is touched by nothing.
         let test = Some(sheet.word(test)?).filter(|name| !name.is_empty()).map(|name| into.test(name)).transpose()?;
@@ -135,17 +137,11 @@ fn pairs(path: &Path, column: &str, into: &mut Measurements) -> Result<IndexMap<
     Ok(pairs)
 }
 
-fn wide(
-    mut sheet: Sheet,
-    test: usize,
-    column: &str,
-    into: &mut Measurements,
-) -> Result<IndexMap<String, Vec<(u32, u32)>>> {
+fn wide(mut sheet: Sheet, test: usize, column: &str, into: &mut Measurements) -> Result<Pairs> {
     let items = (0..sheet.header.len()).filter(|&at| at != test && !sheet.header[at].is_empty()).collect_vec();
     // Two columns of numbers are more likely pairs under a misspelt header than a matrix of one item.
     ensure!(items.len() > 1, sheet.problem(format!("the header has no `{column}`; name the columns `test,{column}`")));
-    let mut pairs: IndexMap<String, Vec<(u32, u32)>> =
-        items.iter().map(|&at| (sheet.header[at].clone(), Vec::new())).collect();
+    let mut pairs: Pairs = items.iter().map(|&at| (sheet.header[at].clone(), Vec::new())).collect();
     ensure!(pairs.len() == items.len(), sheet.problem("the header has a name twice; remove one"));
     sheet.need_every_cell();
     while sheet.advance()? {

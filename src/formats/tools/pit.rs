@@ -1,10 +1,9 @@
 //! PIT's `mutations.xml` and `linecoverage.xml`, of any version.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use itertools::Itertools;
 
 use super::files_in;
 use crate::formats::measurements::{MeasuredMutant, Measurements, Place};
@@ -13,6 +12,44 @@ use crate::formats::test_name;
 
 /// After any other status, such as a time-out, PIT names no killer though there may be many.
 const JUDGED: [&str; 3] = ["KILLED", "SURVIVED", "NO_COVERAGE"];
+
+/// The children of a mutation that are read.
+const FIELDS: [&str; 11] = [
+    "sourceFile",
+    "mutatedClass",
+    "mutatedMethod",
+    "methodDescription",
+    "lineNumber",
+    "mutator",
+    "index",
+    "killingTest",
+    "killingTests",
+    "succeedingTests",
+    "coveringTests",
+];
+
+/// Each one's text, and whether it is there. The texts are kept from one mutation to the next for their room.
+#[derive(Default)]
+struct Fields([(String, bool); FIELDS.len()]);
+
+impl Fields {
+    fn get(&self, name: &str) -> Option<&str> {
+        let field = &self.0[FIELDS.iter().position(|known| *known == name)?];
+        field.1.then_some(&field.0)
+    }
+
+    /// A repeated one, such as `index`, is joined by dashes.
+    fn read(&mut self, name: &str, xml: &mut Xml) -> Result<()> {
+        let Some(at) = FIELDS.iter().position(|known| *known == name) else { return Ok(()) };
+        let (text, is_there) = &mut self.0[at];
+        if std::mem::replace(is_there, true) {
+            text.push('-')
+        } else {
+            text.clear()
+        }
+        xml.add_text(text)
+    }
+}
 
 pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
     let files = files_in(path, &["mutations.xml", "linecoverage.xml"])?;
@@ -52,20 +89,17 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
 
 /// Whether the report names every killer.
 fn mutations(mut xml: Xml, into: &mut Measurements) -> Result<bool> {
-    let (mut fields, mut entry) = (HashMap::<String, String>::new(), None);
+    let (mut fields, mut entry) = (Fields::default(), None);
     let (mut all_killers, mut first_killer) = (false, false);
     while let Some(step) = xml.step()? {
         match step {
             Step::Open(element) if element.name == "mutation" => entry = Some(element),
-            Step::Open(element) => {
-                let text = xml.text()?;
-                fields.entry(element.name).and_modify(|field| *field += &format!("-{text}")).or_insert(text);
-            }
+            Step::Open(element) => fields.read(&element.name, &mut xml)?,
             Step::Close(name) if name == "mutation" => {
-                all_killers |= fields.contains_key("killingTests");
-                first_killer |= fields.contains_key("killingTest");
+                all_killers |= fields.get("killingTests").is_some();
+                first_killer |= fields.get("killingTest").is_some();
                 entry.take().map_or(Ok(()), |entry| add(&entry, &fields, &xml, into))?;
-                fields.clear();
+                fields.0.iter_mut().for_each(|field| field.1 = false);
             }
             Step::Close(_) => {}
         }
@@ -73,8 +107,8 @@ fn mutations(mut xml: Xml, into: &mut Measurements) -> Result<bool> {
     Ok(all_killers && !first_killer)
 }
 
-fn add(entry: &Element, fields: &HashMap<String, String>, xml: &Xml, into: &mut Measurements) -> Result<()> {
-    let field = |name: &str| fields.get(name).map_or("", String::as_str);
+fn add(entry: &Element, fields: &Fields, xml: &Xml, into: &mut Measurements) -> Result<()> {
+    let field = |name: &str| fields.get(name).unwrap_or_default();
     let (class, method, status) =
         (field("mutatedClass"), field("mutatedMethod"), entry.get("status").unwrap_or_default());
     ensure!(
@@ -109,20 +143,21 @@ fn add(entry: &Element, fields: &HashMap<String, String>, xml: &Xml, into: &mut 
 
 /// PIT does not escape the `|` between names. One inside a name's brackets is not followed by a package.
 pub(super) fn split(list: &str) -> Vec<&str> {
-    let package = |name: &'_ str| name.split_once('.').map(|parts| parts.0.to_owned());
+    let package = |start: usize| list[start..].split_once('.').map(|parts| parts.0);
     let (mut names, mut start, mut open) = (Vec::new(), 0, 0);
-    for (at, byte) in list.bytes().enumerate() {
-        match byte {
+    for at in memchr::memchr3_iter(b'[', b']', b'|', list.as_bytes()) {
+        match list.as_bytes()[at] {
             b'[' => open += 1,
             b']' => open -= 1,
-            b'|' if open <= 0 || package(&list[at + 1..]) == package(&list[start..]) => {
+            b'|' if open <= 0 || package(at + 1) == package(start) => {
                 names.push(&list[start..at]);
                 (start, open) = (at + 1, 0);
             }
             _ => {}
         }
     }
-    names.into_iter().chain([&list[start..]]).collect_vec()
+    names.push(&list[start..]);
+    names
 }
 
 fn covered_blocks(mut xml: Xml, into: &mut Measurements) -> Result<Vec<(Place, Vec<u32>)>> {

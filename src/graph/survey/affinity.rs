@@ -1,5 +1,6 @@
 //! Which class of the program a class of tests is named after.
 
+use foldhash::HashMap;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
@@ -74,9 +75,11 @@ impl Affinity {
     }
 
     /// By class of tests, how many of these it has.
-    pub fn class_counts(&self, tests: &[TestIndex]) -> Vec<u32> {
-        let mut counts = vec![0; self.classes.len()];
-        tests.iter().for_each(|&test| counts[self.class_of[test as usize]] += 1);
+    pub fn class_counts(&self, tests: &[TestIndex]) -> HashMap<usize, u32> {
+        let mut counts = HashMap::default();
+        for (count, class) in tests.iter().map(|&test| self.class_of[test as usize]).dedup_with_count() {
+            *counts.entry(class).or_default() += count as u32;
+        }
         counts
     }
 }

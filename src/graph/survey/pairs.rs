@@ -53,7 +53,7 @@ impl Survey<'_> {
                     share(1.0, reach.measured[method].len() as f32 * reach.credit[at]).min(1.0).sqrt(),
                     2.0 * (self.tests[at][0] - usual_breadth),
                     2.0 * (self.tests[at][2] - usual_credit),
-                    counted(classmates[self.affinity.class_of[at]] as usize) - tamed(count),
+                    counted(classmates[&self.affinity.class_of[at]] as usize) - tamed(count),
                     share(own.covered, totals.covered),
                     share(own.covered_changes, totals.covered_changes),
                     tamed(own.judged),

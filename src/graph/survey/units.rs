@@ -45,7 +45,7 @@ pub struct Site<'a> {
     pub words: String,
 }
 
-type Groups<'a> = IndexMap<Cow<'a, [TestIndex]>, Vec<NodeIndex>>;
+type Groups<'a> = IndexMap<Cow<'a, [TestIndex]>, Vec<NodeIndex>, foldhash::fast::RandomState>;
 
 fn grouped<'a>(
     members: impl Iterator<Item = (Cow<'a, [TestIndex]>, NodeIndex)>,
@@ -55,7 +55,7 @@ fn grouped<'a>(
     if members.len() == 1 {
         return members.drain(..).map(|(tests, node)| (tests, vec![node])).collect();
     }
-    let mut groups = Groups::new();
+    let mut groups = Groups::default();
     members.into_iter().for_each(|(tests, node)| groups.entry(tests).or_default().push(node));
     groups.into_iter().collect()
 }
@@ -125,7 +125,7 @@ impl<'a> Survey<'a> {
                 f32::from(nodes.iter().any(|&node| evidence.program.nodes[node as usize].kind == kind))
             };
             let changes = nodes.iter().filter(|node| is_changed(node)).count() as f32;
-            let classes = self.affinity.class_counts(&tests).into_iter().filter(|&count| count > 0).count();
+            let classes = self.affinity.class_counts(&tests).len();
             let row = [
                 f32::from(kind == Kind::Mutant),
                 f32::from(kind == Kind::Path),

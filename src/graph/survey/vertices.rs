@@ -32,7 +32,7 @@ impl Survey<'_> {
                 statements.map_or(0.0, |units| tamed(units.credit(test) as f32)),
                 statements.map_or(0.0, |units| tamed(share(units.total(test) as f32, reach.breadth[at]))),
                 footprint(test).filter(|units| !units.is_empty()).map_or(0.0, |own| counted(twins[&Some(own)] - 1)),
-                tamed(classmates[self.affinity.class_of[at]] as f32) / 2.0,
+                tamed(classmates[&self.affinity.class_of[at]] as f32) / 2.0,
                 counted(named[at]),
                 words,
                 own_words,

@@ -9,6 +9,7 @@ use burn::tensor::activation::relu;
 
 use super::board::{ACTION, Action, Board, STATE, Terrain};
 use crate::episode::Diff;
+use crate::learn::kernels::{add_scaled, vectorized};
 use crate::learn::{Weights, tensors};
 use crate::seed::Rng;
 use crate::subject::TestIndex;
@@ -74,13 +75,19 @@ impl Policy {
     }
 
     fn advantage(&self, action: &Action, hidden: &mut Vec<f32>) -> f32 {
-        hidden.clone_from(&self.biases);
-        for (input, weights) in
-            action.iter().zip(self.weights.chunks_exact(self.biases.len())).filter(|pair| *pair.0 != 0.0)
-        {
-            hidden.iter_mut().zip(weights).for_each(|(sum, weight)| *sum += input * weight);
-        }
-        hidden.iter().zip(&self.output).map(|(unit, weight)| unit.max(0.0) * weight).sum()
+        hidden.resize(self.biases.len(), 0.0);
+        vectorized(
+            hidden.len(),
+            #[inline(always)]
+            |width| {
+                let hidden = &mut hidden[..width];
+                hidden.copy_from_slice(&self.biases);
+                for (&input, weights) in action.iter().zip(self.weights[..ACTION * width].chunks_exact(width)) {
+                    add_scaled(hidden, input, weights);
+                }
+                hidden.iter().zip(&self.output[..width]).map(|(unit, weight)| unit.max(0.0) * weight).sum()
+            },
+        )
     }
 
     /// Always the best test; of equal ones, that with the lowest of the `ties`.
@@ -90,7 +97,11 @@ impl Policy {
         diff: Option<&Diff>,
         ties: &'a [u32],
     ) -> impl Iterator<Item = TestIndex> + use<'a> {
-        let mut game = Game::new(self, terrain.board(diff), ties);
+        self.play(terrain.board(diff), ties)
+    }
+
+    pub(super) fn play<'a>(&'a self, board: Board<'a>, ties: &'a [u32]) -> impl Iterator<Item = TestIndex> + use<'a> {
+        let mut game = Game::new(self, board, ties);
         std::iter::from_fn(move || game.best().inspect(|&test| game.pick(test)))
     }
 }

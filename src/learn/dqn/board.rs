@@ -47,7 +47,7 @@ impl<'a> Terrain<'a> {
             ),
         };
         let ledgers = [statements, mutants].map(|units| Ledger::new(units, remaining.len()));
-        Board { terrain: self, candidates: remaining, picked: 0, ledgers, with_diff: self.pair_features(diff) }
+        Board { terrain: self, candidates: remaining, picked: 0, ledgers, with_diff: self.pair_features(diff).into() }
     }
 
     /// What the networks know of each test and edit, as the test's highest over the edits.
@@ -68,10 +68,21 @@ pub struct Board<'a> {
     pub candidates: Vec<TestIndex>,
     picked: usize,
     ledgers: [Ledger<'a>; 2],
-    with_diff: Vec<[f32; pairs::WIDTH]>,
+    with_diff: Cow<'a, [[f32; pairs::WIDTH]]>,
 }
 
 impl Board<'_> {
+    /// To play on, while this one stays as it is.
+    pub fn copy(&self) -> Board<'_> {
+        let ledgers = self.ledgers.each_ref().map(|ledger| Ledger {
+            units: Cow::Borrowed(&*ledger.units),
+            times: ledger.times.clone(),
+            gains: ledger.gains.clone(),
+            ..*ledger
+        });
+        Board { candidates: self.candidates.clone(), ledgers, with_diff: Cow::Borrowed(&self.with_diff), ..*self }
+    }
+
     pub fn action(&self, test: TestIndex) -> Action {
         let mut action = [0.0; ACTION];
         let (own, rest) = action.split_at_mut(features::MEASURES);
@@ -79,8 +90,14 @@ impl Board<'_> {
         with_diff.copy_from_slice(&self.with_diff[test as usize]);
         own.copy_from_slice(&self.terrain.tests[test as usize][..features::MEASURES]);
         for (ledger, features) in self.ledgers.iter().zip(gains.chunks_exact_mut(GAINS)) {
-            for (feature, gain) in features.iter_mut().zip(ledger.gains[test as usize]) {
-                *feature = if gain > 0 { (gain as f32 * ledger.scale).ln_1p() / 2.0 } else { 0.0 };
+            let gains = &ledger.gains[test as usize];
+            for (at, &gain) in gains.iter().enumerate() {
+                features[at] = match gain {
+                    0 => 0.0,
+                    // The levels start out alike, and the logarithm is dear.
+                    _ if at >= 2 && gain == gains[at - 2] => features[at - 2],
+                    _ => (gain as f32 * ledger.scale).ln_1p() / 2.0,
+                };
             }
         }
         action

@@ -10,7 +10,7 @@ use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::agent::{Game, Policy, QNetwork};
-use super::board::{Action, State, Terrain};
+use super::board::{Action, Board, State, Terrain};
 use crate::episode::{Diff, Episode, Example, Setting, Training};
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{Ranks, apfd};
@@ -61,6 +61,10 @@ pub fn fit(recipe: Recipe, training: &Training) -> Course<Policy> {
         (Terrain::new(&example.evidence), rounds, shuffled_ties(example.evidence.tests, rng))
     });
     let exams = exams.collect_vec();
+    let boards = exams.iter().flat_map(|(terrain, rounds, ties)| {
+        rounds.iter().map(move |round| (terrain.board(round.diff.as_ref()), round, ties))
+    });
+    let boards = boards.collect_vec();
     let mut memory = VecDeque::new();
 
     recipe.schedule.follow(|epoch| {
@@ -85,9 +89,7 @@ pub fn fit(recipe: Recipe, training: &Training) -> Course<Policy> {
             network = optimizer.step(recipe.schedule.rate, network.clone(), gradients);
         }
         let policy = network.policy();
-        let grades = exams
-            .iter()
-            .flat_map(|(terrain, rounds, ties)| rounds.iter().map(|round| grade(&policy, terrain, round, ties)));
+        let grades = boards.iter().map(|(board, round, ties)| grade(&policy, board, round, ties));
         let score = mean(grades).unwrap_or(0.0);
         (policy, score)
     })
@@ -171,12 +173,12 @@ fn temporal_difference(network: &QNetwork, target: &QNetwork, batch: &[&Transiti
 }
 
 /// APFD when blind. With a diff, minus the log of the rank, which a few late finds cannot swamp.
-fn grade(policy: &Policy, terrain: &Terrain, round: &Round, ties: &[u32]) -> f64 {
-    let mut order = policy.order(terrain, round.diff.as_ref(), ties);
+fn grade(policy: &Policy, board: &Board, round: &Round, ties: &[u32]) -> f64 {
+    let mut order = policy.play(board.copy(), ties);
     if round.diff.is_some() {
         let first = order.position(|test| round.faults[0].0.binary_search(&test).is_ok());
-        return -(first.map_or(terrain.size(), |at| at + 1) as f64).ln();
+        return -(first.map_or(ties.len(), |at| at + 1) as f64).ln();
     }
     let ranks = Ranks::of(&order.collect_vec());
-    apfd(terrain.size(), &round.faults.iter().filter_map(|fault| ranks.first(&fault.0)).collect_vec()).unwrap_or(0.0)
+    apfd(ties.len(), &round.faults.iter().filter_map(|fault| ranks.first(&fault.0)).collect_vec()).unwrap_or(0.0)
 }

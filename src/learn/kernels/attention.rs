@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use burn::tensor::Tensor;
 
-use super::add_scaled;
 use super::operation::{self, Kernel, Matrix, View};
+use super::{add_scaled, exponential, lanes, vectorized};
 use crate::graph::packed::{Entry, Sparse};
 
 pub const HEADS: usize = 4;
@@ -31,30 +31,87 @@ struct Attention {
     rows: usize,
 }
 
-fn by_head(value: impl FnMut(usize) -> f32) -> ByHead {
-    std::array::from_fn(value)
+/// The kernel's inputs, with the scores in fours.
+#[derive(Clone, Copy)]
+struct Inputs<'a> {
+    messages: View<'a>,
+    /// By vertex: as a sender, and as a receiver.
+    scores: &'a [[ByHead; 2]],
+    relations: &'a [ByHead],
 }
 
-fn edge_score(row: usize, entry: &Entry, scores: View, relations: View) -> ByHead {
-    let (sender, receiver) = (&scores.row(entry.column as usize)[..HEADS], &scores.row(row)[HEADS..2 * HEADS]);
-    let relation = &relations.row(entry.relation.into())[..HEADS];
-    by_head(|head| sender[head] + receiver[head] + entry.value * relation[head])
+impl<'a> Inputs<'a> {
+    #[inline(always)]
+    fn new([messages, scores, relations]: [View<'a>; 3], width: usize) -> Self {
+        Self {
+            messages: messages.at(width),
+            scores: scores.values.as_chunks().0.as_chunks().0,
+            relations: relations.values.as_chunks().0,
+        }
+    }
+
+    #[inline(always)]
+    fn score(self, receiver: ByHead, entry: &Entry) -> ByHead {
+        let (sender, relation) = (self.scores[entry.column as usize][0], self.relations[usize::from(entry.relation)]);
+        lanes(|head| sender[head] + receiver[head] + entry.value * relation[head])
+    }
 }
 
 impl Kernel<3> for Attention {
-    fn forward(&self, [messages, scores, relations]: [View; 3]) -> (Matrix, Vec<f32>) {
-        let channels = messages.width / HEADS;
-        let mut output = Matrix::zeros(self.rows, messages.width);
-        let mut attention: Vec<ByHead> = Vec::with_capacity(self.graph.span(self.rows - 1).end);
+    fn forward(&self, inputs: [View; 3]) -> (Matrix, Vec<f32>) {
+        vectorized(
+            inputs[0].width,
+            #[inline(always)]
+            |width| self.gather(Inputs::new(inputs, width)),
+        )
+    }
+
+    fn backward(&self, inputs: [View; 3], saved: &[f32], gradient: View) -> [Matrix; 3] {
+        let attention = saved.as_chunks().0;
+        vectorized(
+            gradient.width,
+            #[inline(always)]
+            |width| self.scatter(Inputs::new(inputs, width), attention, gradient.at(width)),
+        )
+    }
+}
+
+impl Attention {
+    /// For each edge, e to its score less the highest of its row.
+    #[inline(always)]
+    fn odds(&self, inputs: Inputs) -> Vec<ByHead> {
+        let mut odds = vec![[0.0; HEADS]; self.graph.span(self.rows - 1).end];
         for row in 0..self.rows {
-            let entries = self.graph.row(row);
-            let leaky = |score: f32| score.max(NEGATIVE_SLOPE * score);
-            attention.extend(entries.iter().map(|entry| edge_score(row, entry, scores, relations).map(leaky)));
-            let shares = &mut attention[self.graph.span(row)];
-            softmax(shares);
-            let sums = output.row(row);
-            for (entry, share) in entries.iter().zip(shares) {
-                let message = messages.row(entry.column as usize);
+            let (own, receiver) = (&mut odds[self.graph.span(row)], inputs.scores[row][1]);
+            let mut highest = [f32::NEG_INFINITY; HEADS];
+            for (odds, entry) in own.iter_mut().zip(self.graph.row(row)) {
+                let score = inputs.score(receiver, entry);
+                let leaky = lanes(|head| greater(score[head], NEGATIVE_SLOPE * score[head]));
+                (*odds, highest) = (leaky, lanes(|head| greater(leaky[head], highest[head])));
+            }
+            for odds in own {
+                *odds = lanes(|head| odds[head] - highest[head]);
+            }
+        }
+        for odds in odds.as_flattened_mut() {
+            *odds = exponential(*odds);
+        }
+        odds
+    }
+
+    #[inline(always)]
+    fn gather(&self, inputs: Inputs) -> (Matrix, Vec<f32>) {
+        let (messages, mut attention) = (inputs.messages, self.odds(inputs));
+        let (mut output, channels) = (Matrix::zeros(self.rows, messages.width), messages.width / HEADS);
+        for row in 0..self.rows {
+            let (shares, sums, mut total) = (&mut attention[self.graph.span(row)], output.row(row), [0.0; HEADS]);
+            for &odds in &*shares {
+                total = lanes(|head| total[head] + odds[head]);
+            }
+            for (odds, entry) in shares.iter_mut().zip(self.graph.row(row)) {
+                let (share, message): (ByHead, _) =
+                    (lanes(|head| odds[head] / total[head]), messages.row(entry.column as usize));
+                *odds = share;
                 for (head, &share) in share.iter().enumerate() {
                     add_scaled(
                         &mut sums[head * channels..][..channels],
@@ -67,55 +124,65 @@ impl Kernel<3> for Attention {
         (output, attention.into_flattened())
     }
 
-    fn backward(&self, [messages, scores, relations]: [View; 3], saved: &[f32], gradient: View) -> [Matrix; 3] {
-        let (channels, attention) = (messages.width / HEADS, saved.as_chunks::<HEADS>().0);
-        let [mut of_messages, mut of_scores, mut of_relations] = [messages, scores, relations].map(View::zeros_like);
-        let mut of_shares: Vec<ByHead> = Vec::new();
+    #[inline(always)]
+    fn scatter(&self, inputs: Inputs, attention: &[ByHead], gradient: View) -> [Matrix; 3] {
+        let (messages, channels) = (inputs.messages, gradient.width / HEADS);
+        let (mut of_messages, mut of_shares) = (messages.zeros_like(), Vec::<ByHead>::new());
+        let mut of_scores = Matrix::zeros(inputs.scores.len(), 2 * HEADS);
+        let mut of_relations = Matrix::zeros(inputs.relations.len(), HEADS);
         for row in 0..self.rows {
-            let edges = || self.graph.row(row).iter().zip(&attention[self.graph.span(row)]);
-            let (incoming, mut expected) = (gradient.row(row), [0.0; HEADS]);
-            of_shares.clear();
-            for (entry, share) in edges() {
+            let (entries, shares) = (self.graph.row(row), &attention[self.graph.span(row)]);
+            let (incoming, receiver, mut expected) = (gradient.row(row), inputs.scores[row][1], [0.0; HEADS]);
+            if of_shares.len() < entries.len() {
+                of_shares.resize(entries.len(), [0.0; HEADS]);
+            }
+            for ((entry, &share), kept) in entries.iter().zip(shares).zip(&mut of_shares) {
                 let (message, of_message) =
                     (messages.row(entry.column as usize), of_messages.row(entry.column as usize));
-                let of_share = by_head(|head| {
-                    let incoming = &incoming[head * channels..][..channels];
-                    add_scaled(&mut of_message[head * channels..][..channels], share[head], incoming);
-                    dot(incoming, &message[head * channels..][..channels])
-                });
-                expected = by_head(|head| expected[head] + share[head] * of_share[head]);
-                of_shares.push(of_share);
+                let of_share = dots(incoming, message, channels);
+                for (head, &share) in share.iter().enumerate() {
+                    add_scaled(
+                        &mut of_message[head * channels..][..channels],
+                        share,
+                        &incoming[head * channels..][..channels],
+                    );
+                }
+                (*kept, expected) = (of_share, lanes(|head| expected[head] + share[head] * of_share[head]));
             }
-            for ((entry, share), of_share) in edges().zip(&of_shares) {
-                let slope = edge_score(row, entry, scores, relations)
-                    .map(|score| if score > 0.0 { 1.0 } else { NEGATIVE_SLOPE });
-                let of_score = by_head(|head| slope[head] * share[head] * (of_share[head] - expected[head]));
+            let mut of_receiver = [0.0; HEADS];
+            for ((entry, &share), &of_share) in entries.iter().zip(shares).zip(&of_shares) {
+                let score = inputs.score(receiver, entry);
+                let slope: ByHead = lanes(|head| if score[head] > 0.0 { 1.0 } else { NEGATIVE_SLOPE });
+                let of_score: ByHead = lanes(|head| slope[head] * share[head] * (of_share[head] - expected[head]));
+                of_receiver = lanes(|head| of_receiver[head] + of_score[head]);
                 add_scaled(&mut of_scores.row(entry.column as usize)[..HEADS], 1.0, &of_score);
-                add_scaled(&mut of_scores.row(row)[HEADS..2 * HEADS], 1.0, &of_score);
-                add_scaled(&mut of_relations.row(entry.relation.into())[..HEADS], entry.value, &of_score);
+                add_scaled(of_relations.row(entry.relation.into()), entry.value, &of_score);
             }
+            of_scores.row(row)[HEADS..].copy_from_slice(&of_receiver);
         }
         [of_messages, of_scores, of_relations]
     }
 }
 
-fn softmax(scores: &mut [ByHead]) {
-    let highest =
-        scores.iter().fold([f32::NEG_INFINITY; HEADS], |most, score| by_head(|head| most[head].max(score[head])));
-    let mut total = [0.0; HEADS];
-    for score in scores.iter_mut() {
-        *score = by_head(|head| super::exponential(score[head] - highest[head]));
-        total = by_head(|head| total[head] + score[head]);
-    }
-    scores.iter_mut().for_each(|score| *score = by_head(|head| score[head] / total[head]));
+/// One instruction, where `max` spends three on NaN.
+#[inline(always)]
+fn greater(a: f32, b: f32) -> f32 {
+    if a > b { a } else { b }
 }
 
-/// Four running sums, which the compiler may keep in one register; a single sum it may not reorder.
-fn dot(a: &[f32], b: &[f32]) -> f32 {
-    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<4>(), b.as_chunks::<4>());
-    let sums = a
-        .iter()
-        .zip(b)
-        .fold([0.0; 4], |sums: [f32; 4], (a, b)| std::array::from_fn(|lane| sums[lane] + a[lane] * b[lane]));
-    (sums[0] + sums[2]) + (sums[1] + sums[3]) + a_rest.iter().zip(b_rest).map(|(a, b)| a * b).sum::<f32>()
+/// Each head's dot product, as four running sums, which the compiler may keep in one register; a single sum it may not reorder.
+#[inline(always)]
+fn dots(a: &[f32], b: &[f32], channels: usize) -> ByHead {
+    let (mut sums, mut rests) = ([[0.0_f32; 4]; HEADS], [-0.0; HEADS]);
+    for head in 0..HEADS {
+        let (a, a_rest) = a[head * channels..][..channels].as_chunks::<4>();
+        let (b, b_rest) = b[head * channels..][..channels].as_chunks::<4>();
+        for (&a, &b) in a.iter().zip(b) {
+            sums[head] = lanes(|lane| sums[head][lane] + a[lane] * b[lane]);
+        }
+        for (a, b) in a_rest.iter().zip(b_rest) {
+            rests[head] += a * b;
+        }
+    }
+    lanes(|head| (sums[head][0] + sums[head][2]) + (sums[head][1] + sums[head][3]) + rests[head])
 }

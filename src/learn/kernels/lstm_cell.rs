@@ -2,8 +2,8 @@
 
 use burn::tensor::Tensor;
 
-use super::exponential;
 use super::operation::{self, Kernel, Matrix, View};
+use super::{add_scaled, exponential, vectorized};
 
 /// Each row's hidden values followed by its cell, from the gates (input, forget, candidate, output)
 /// as the sum of two parts and from the state before. Rows beyond that state's begin from zero.
@@ -25,55 +25,102 @@ fn tanh(x: f32) -> f32 {
 }
 
 impl Kernel<3> for Cell {
-    fn forward(&self, [from_input, from_hidden, before]: [View; 3]) -> (Matrix, Vec<f32>) {
-        let (size, rows) = (from_input.width / 4, from_input.rows());
-        let (mut state, zeros) = (Matrix::zeros(rows, 2 * size), vec![0.0; size]);
-        // By row: the four open gates, and the cell's tanh.
-        let mut saved = vec![0.0; rows * 5 * size];
-        for (row, saved) in saved.chunks_exact_mut(5 * size).enumerate() {
-            let (gates, squashed) = saved.split_at_mut(4 * size);
-            gates.copy_from_slice(from_input.row(row));
-            let mut cell_before = &zeros[..];
-            if row < before.rows() {
-                super::add_scaled(gates, 1.0, from_hidden.row(row));
-                cell_before = &before.row(row)[size..];
-            }
-            gates[..2 * size].iter_mut().for_each(|gate| *gate = sigmoid(*gate));
-            gates[2 * size..3 * size].iter_mut().for_each(|gate| *gate = tanh(*gate));
-            gates[3 * size..].iter_mut().for_each(|gate| *gate = sigmoid(*gate));
-            let [input, forget, candidate, output] = std::array::from_fn(|gate| &gates[gate * size..][..size]);
-            let (hidden, cell) = state.row(row).split_at_mut(size);
-            for unit in 0..size {
-                cell[unit] = forget[unit] * cell_before[unit] + input[unit] * candidate[unit];
-                squashed[unit] = tanh(cell[unit]);
-                hidden[unit] = output[unit] * squashed[unit];
-            }
-        }
-        (state, saved)
+    fn forward(&self, inputs: [View; 3]) -> (Matrix, Vec<f32>) {
+        vectorized(
+            inputs[0].width / 4,
+            #[inline(always)]
+            |size| step(inputs, size),
+        )
     }
 
-    fn backward(&self, [from_input, from_hidden, before]: [View; 3], saved: &[f32], gradient: View) -> [Matrix; 3] {
-        let size = from_input.width / 4;
-        let [mut of_input, mut of_hidden, mut of_before] = [from_input, from_hidden, before].map(View::zeros_like);
-        let (zeros, mut carried) = (vec![0.0; size], vec![0.0; size]);
-        for (row, saved) in saved.chunks_exact(5 * size).enumerate() {
-            let [input, forget, candidate, output, squashed] =
-                std::array::from_fn(|part| &saved[part * size..][..size]);
-            let cell_before = if row < before.rows() { &before.row(row)[size..] } else { &zeros };
-            let ((from_above, from_later), gates) = (gradient.row(row).split_at(size), of_input.row(row));
-            for unit in 0..size {
-                let of_cell = from_later[unit] + from_above[unit] * output[unit] * (1.0 - squashed[unit].powi(2));
-                gates[unit] = of_cell * candidate[unit] * input[unit] * (1.0 - input[unit]);
-                gates[size + unit] = of_cell * cell_before[unit] * forget[unit] * (1.0 - forget[unit]);
-                gates[2 * size + unit] = of_cell * input[unit] * (1.0 - candidate[unit].powi(2));
-                gates[3 * size + unit] = from_above[unit] * squashed[unit] * output[unit] * (1.0 - output[unit]);
-                carried[unit] = of_cell * forget[unit];
-            }
-            if row < before.rows() {
-                of_hidden.row(row).copy_from_slice(gates);
-                of_before.row(row)[size..].copy_from_slice(&carried);
-            }
-        }
-        [of_input, of_hidden, of_before]
+    fn backward(&self, inputs: [View; 3], saved: &[f32], gradient: View) -> [Matrix; 3] {
+        vectorized(
+            inputs[0].width / 4,
+            #[inline(always)]
+            |size| step_back(inputs, saved, gradient, size),
+        )
     }
+}
+
+/// Eight units at a time, each read before any is written, so that the compiler need not prove the slices apart.
+#[inline(always)]
+fn fill(values: &mut [f32], value: impl Fn(usize, f32) -> f32) {
+    let (chunks, rest) = values.as_chunks_mut::<8>();
+    for (at, chunk) in chunks.iter_mut().enumerate() {
+        let mut new = *chunk;
+        for (lane, own) in new.iter_mut().enumerate() {
+            *own = value(8 * at + lane, *own);
+        }
+        *chunk = new;
+    }
+    for (at, own) in rest.iter_mut().enumerate() {
+        *own = value(8 * chunks.len() + at, *own);
+    }
+}
+
+#[inline(always)]
+fn step([from_input, from_hidden, before]: [View; 3], size: usize) -> (Matrix, Vec<f32>) {
+    let (from_input, from_hidden, before) = (from_input.at(4 * size), from_hidden.at(4 * size), before.at(2 * size));
+    let (mut state, zeros, begun) = (Matrix::zeros(from_input.rows(), 2 * size), vec![0.0; size], before.rows());
+    // By row: the four open gates, and the cell's tanh.
+    let mut saved = vec![0.0; from_input.rows() * 5 * size];
+    for (row, saved) in saved.chunks_exact_mut(5 * size).enumerate() {
+        let (gates, squashed) = saved.split_at_mut(4 * size);
+        gates.copy_from_slice(from_input.row(row));
+        let mut cell_before = &zeros[..size];
+        if row < begun {
+            add_scaled(gates, 1.0, from_hidden.row(row));
+            cell_before = &before.row(row)[size..];
+        }
+        fill(
+            &mut gates[..2 * size],
+            #[inline(always)]
+            |_, gate| sigmoid(gate),
+        );
+        fill(
+            &mut gates[2 * size..3 * size],
+            #[inline(always)]
+            |_, gate| tanh(gate),
+        );
+        fill(
+            &mut gates[3 * size..],
+            #[inline(always)]
+            |_, gate| sigmoid(gate),
+        );
+        let part = |gate: usize| &gates[gate * size..][..size];
+        let (input, forget, candidate, output) = (part(0), part(1), part(2), part(3));
+        let (hidden, cell) = state.row(row).split_at_mut(size);
+        fill(cell, |unit, _| forget[unit] * cell_before[unit] + input[unit] * candidate[unit]);
+        fill(
+            squashed,
+            #[inline(always)]
+            |unit, _| tanh(cell[unit]),
+        );
+        fill(hidden, |unit, _| output[unit] * squashed[unit]);
+    }
+    (state, saved)
+}
+
+#[inline(always)]
+fn step_back([from_input, _, before]: [View; 3], saved: &[f32], gradient: View, size: usize) -> [Matrix; 3] {
+    let (before, gradient, begun) = (before.at(2 * size), gradient.at(2 * size), before.rows());
+    let (mut of_input, mut of_hidden) = (from_input.at(4 * size).zeros_like(), Matrix::zeros(begun, 4 * size));
+    let (mut of_before, zeros, mut of_cell) = (before.zeros_like(), vec![0.0; size], vec![0.0; size]);
+    let of_cell = &mut of_cell[..size];
+    for (row, saved) in saved.chunks_exact(5 * size).enumerate() {
+        let part = |part: usize| &saved[part * size..][..size];
+        let (input, forget, candidate, output, squashed) = (part(0), part(1), part(2), part(3), part(4));
+        let cell_before = if row < begun { &before.row(row)[size..] } else { &zeros[..size] };
+        let ((from_above, from_later), gates) = (gradient.row(row).split_at(size), of_input.row(row));
+        fill(of_cell, |at, _| from_later[at] + from_above[at] * output[at] * (1.0 - squashed[at].powi(2)));
+        fill(&mut gates[..size], |at, _| of_cell[at] * candidate[at] * input[at] * (1.0 - input[at]));
+        fill(&mut gates[size..2 * size], |at, _| of_cell[at] * cell_before[at] * forget[at] * (1.0 - forget[at]));
+        fill(&mut gates[2 * size..3 * size], |at, _| of_cell[at] * input[at] * (1.0 - candidate[at].powi(2)));
+        fill(&mut gates[3 * size..], |at, _| from_above[at] * squashed[at] * output[at] * (1.0 - output[at]));
+        if row < begun {
+            of_hidden.row(row).copy_from_slice(gates);
+            fill(&mut of_before.row(row)[size..], |at, _| of_cell[at] * forget[at]);
+        }
+    }
+    [of_input, of_hidden, of_before]
 }

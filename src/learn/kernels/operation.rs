@@ -29,10 +29,18 @@ impl<'a> View<'a> {
         self.values.len() / self.width
     }
 
+    #[inline(always)]
     pub fn row(self, row: usize) -> &'a [f32] {
         &self.values[row * self.width..][..self.width]
     }
 
+    /// The same, with a width that the compiler may know.
+    #[inline(always)]
+    pub fn at(self, width: usize) -> Self {
+        Self { width, ..self }
+    }
+
+    #[inline(always)]
     pub fn zeros_like(self) -> Matrix {
         Matrix::zeros(self.rows(), self.width)
     }
@@ -44,10 +52,12 @@ pub struct Matrix {
 }
 
 impl Matrix {
+    #[inline(always)]
     pub fn zeros(rows: usize, width: usize) -> Self {
         Self { values: vec![0.0; rows * width], width }
     }
 
+    #[inline(always)]
     pub fn row(&mut self, row: usize) -> &mut [f32] {
         &mut self.values[row * self.width..][..self.width]
     }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use burn::tensor::Tensor;
 
-use super::add_scaled;
 use super::operation::{self, Kernel, Matrix, View};
+use super::{add_scaled, vectorized};
 use crate::graph::packed::Sparse;
 
 /// The first `rows` rows of the product.
@@ -21,24 +21,47 @@ struct Product {
 
 impl Kernel<1> for Product {
     fn forward(&self, [dense]: [View; 1]) -> (Matrix, Vec<f32>) {
-        let mut product = Matrix::zeros(self.rows, dense.width);
-        for row in 0..self.rows {
-            let sums = product.row(row);
-            self.matrix
-                .row(row)
-                .iter()
-                .for_each(|entry| add_scaled(sums, entry.value, dense.row(entry.column as usize)));
-        }
-        (product, Vec::new())
+        (
+            vectorized(
+                dense.width,
+                #[inline(always)]
+                |width| self.gather(dense.at(width)),
+            ),
+            Vec::new(),
+        )
     }
 
     fn backward(&self, [dense]: [View; 1], _: &[f32], gradient: View) -> [Matrix; 1] {
-        let mut of_dense = dense.zeros_like();
+        [vectorized(
+            dense.width,
+            #[inline(always)]
+            |width| self.scatter(dense.rows(), gradient.at(width)),
+        )]
+    }
+}
+
+impl Product {
+    #[inline(always)]
+    fn gather(&self, dense: View) -> Matrix {
+        let mut product = Matrix::zeros(self.rows, dense.width);
         for row in 0..self.rows {
+            let sums = product.row(row);
             for entry in self.matrix.row(row) {
-                add_scaled(of_dense.row(entry.column as usize), entry.value, gradient.row(row));
+                add_scaled(sums, entry.value, dense.row(entry.column as usize));
             }
         }
-        [of_dense]
+        product
+    }
+
+    #[inline(always)]
+    fn scatter(&self, columns: usize, gradient: View) -> Matrix {
+        let mut of_dense = Matrix::zeros(columns, gradient.width);
+        for row in 0..self.rows {
+            let incoming = gradient.row(row);
+            for entry in self.matrix.row(row) {
+                add_scaled(of_dense.row(entry.column as usize), entry.value, incoming);
+            }
+        }
+        of_dense
     }
 }

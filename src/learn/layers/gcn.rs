@@ -25,6 +25,10 @@ impl Gcn {
     }
 
     pub fn forward(&self, graph: &Arc<Sparse>, rows: usize, features: Tensor<2>) -> Tensor<2> {
-        self.linear.forward(kernels::multiply(graph, rows, features))
+        self.combine(kernels::multiply(graph, rows, features))
+    }
+
+    pub fn combine(&self, gathered: Tensor<2>) -> Tensor<2> {
+        self.linear.forward(gathered)
     }
 }

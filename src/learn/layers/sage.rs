@@ -29,4 +29,10 @@ impl Sage {
         let own = self.own.forward(features.clone().narrow(0, 0, rows));
         self.neighbours.forward(kernels::multiply(graph, rows, features)) + own
     }
+
+    /// For constants, whose neighbours' means are worked out once.
+    pub fn combine(&self, own: Tensor<2>, gathered: Tensor<2>) -> Tensor<2> {
+        let own = self.own.forward(own);
+        self.neighbours.forward(gathered) + own
+    }
 }

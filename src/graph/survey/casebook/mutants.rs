@@ -79,8 +79,7 @@ impl<'a> Place<'a> {
         let (program, nodes, tests) = (&evidence.program, &survey.nodes_of[self.method], self.mutant.covering.len());
         let branches = nodes.iter().filter(|&&own| program.nodes[own as usize].kind == NodeKind::Branch).count();
         let runs = evidence.coverage.as_ref().map_or(0.0, |coverage| coverage.node_counts[node]);
-        let classes =
-            survey.affinity.class_counts(&self.mutant.covering).into_iter().filter(|&count| count > 0).count();
+        let classes = survey.affinity.class_counts(&self.mutant.covering).len();
         let controls = |kind| links.controlled[node].iter().any(|end| program.nodes[end.0 as usize].kind == kind);
         let loops = links.previous[node].iter().any(|end| end.0 >= self.node);
         filled(&[

@@ -1,0 +1,192 @@
+"""Measures a training step beside PyTorch Geometric's and PyTorch's, on one thread, as a study trains.
+
+Both start from the same weights, and their losses must agree. The peer gets what we have: later layers of fewer rows, a
+first aggregation that is worked out once, sequences without padding, and the quickest of its own ways.
+"""
+
+from __future__ import annotations
+
+import math
+import statistics
+import sys
+import time
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from harness import agree, row, run
+from torch import Tensor
+from torch.nn.functional import linear, logsigmoid, one_hot, relu
+from torch.nn.utils.rnn import pack_sequence
+from torch_geometric.nn import GATConv, GCNConv, SAGEConv
+from torch_geometric.utils import spmm
+
+SUBJECTS = ("bundled:commons-cli", "bundled:commons-jxpath", "bundled:commons-lang")
+STEPS, CHECKED = 20, 5
+HEADS, RELATIONS = 4, 17
+
+Encoder = Callable[[], Tensor]
+
+
+class Problem:
+    """What `firstfail bench train --for-peer` printed. Weights are taken in the order of our modules."""
+
+    def __init__(self, printed: dict[str, Any]) -> None:
+        self.given = printed["peer"]
+        self.hidden: int = self.given["hidden"]
+        self.ends: list[int] = printed["ends"][::-1]
+        self.features = torch.tensor(self.given["features"]).view(self.ends[0], -1)
+        self.rows, self.columns, self.values, self.relations = map(torch.tensor, zip(*self.given["entries"]))
+        self.weights = iter(self.given["weights"])
+        self.parameters: list[Tensor] = []
+
+    def take(self, *shape: int) -> Tensor:
+        return torch.tensor(next(self.weights)).view(shape)
+
+    def put(self, parameter: Tensor, values: Tensor | None = None) -> Tensor:
+        """Our matrices are the transposes of PyTorch's."""
+        values = self.take(*parameter.shape[::-1]).t() if values is None else values
+        parameter.data = values.reshape(parameter.shape).contiguous()
+        self.parameters.append(parameter.requires_grad_())
+        return parameter
+
+    def edges(self, rows: int) -> Tensor:
+        return torch.stack([self.columns, self.rows])[:, self.rows < rows]
+
+    def matrix(self, rows: int, columns: int) -> Tensor:
+        entries = torch.sparse_coo_tensor(self.edges(rows).flip(0), self.values[self.rows < rows], (rows, columns))
+        return entries.coalesce().to_sparse_csr()
+
+    def stacked(self, first: Encoder, later: Callable[[int, Tensor], Tensor]) -> Encoder:
+        def encode() -> Tensor:
+            x = relu(first())
+            for layer in (1, 2):
+                x = relu(later(layer, x)) + x[: self.ends[layer]]
+            return x
+
+        return encode
+
+    def widths(self) -> list[int]:
+        return [self.features.shape[1], self.hidden, self.hidden]
+
+
+def gcn(own: Problem, way: str) -> Encoder:
+    layers = [GCNConv(width, own.hidden, normalize=False) for width in own.widths()]
+    for layer in layers:
+        own.put(layer.lin.weight)
+        own.put(layer.bias)
+    matrices = [own.matrix(rows, columns) for rows, columns in zip(own.ends, [own.ends[0], *own.ends])]
+    edges, gathered = [own.edges(rows) for rows in own.ends], spmm(matrices[0], own.features)
+
+    def later(at: int, x: Tensor) -> Tensor:
+        # GCNConv takes no rectangular graph, so its two halves are called, in the cheaper order.
+        if way == "CSR":
+            x = spmm(matrices[at], x)
+        else:
+            weights = own.values[: edges[at].shape[1]]
+            x = layers[at].propagate(edges[at], x=x, edge_weight=weights)[: own.ends[at]]
+        return linear(x, layers[at].lin.weight, layers[at].bias)
+
+    return own.stacked(lambda: linear(gathered, layers[0].lin.weight, layers[0].bias), later)
+
+
+def sage(own: Problem, way: str) -> Encoder:
+    # The matrix averages already, and a sum is PyTorch's quicker product.
+    layers = [SAGEConv(width, own.hidden, aggr="sum" if way == "CSR" else "mean") for width in own.widths()]
+    for layer in layers:
+        for parameter in (layer.lin_l.weight, layer.lin_l.bias, layer.lin_r.weight):
+            own.put(parameter)
+    matrices = [own.matrix(rows, columns) for rows, columns in zip(own.ends, [own.ends[0], *own.ends])]
+    graphs = matrices if way == "CSR" else [own.edges(rows) for rows in own.ends]
+    gathered = spmm(matrices[0], own.features)
+    return own.stacked(
+        lambda: layers[0].lin_l(gathered) + layers[0].lin_r(own.features),
+        lambda at, x: layers[at]((x, x[: own.ends[at]]), graphs[at]),
+    )
+
+
+def gat(own: Problem, _: str) -> Encoder:
+    channels = own.hidden // HEADS
+    layers = [GATConv(width, channels, HEADS, edge_dim=RELATIONS, add_self_loops=False) for width in own.widths()]
+    for layer in layers:
+        own.put(layer.lin.weight)
+        own.put(layer.lin_edge.weight)
+        for parameter, column in zip((layer.att_src, layer.att_dst, layer.att_edge), own.take(own.hidden, 3).T):
+            own.put(parameter, column)
+        own.put(layer.bias)
+    edges, kinds = [own.edges(rows) for rows in own.ends], one_hot(own.relations, RELATIONS) * own.values[:, None]
+
+    def forward(at: int, x: Tensor) -> Tensor:
+        return layers[at]((x, x[: own.ends[at]]), edges[at], kinds[: edges[at].shape[1]])
+
+    return own.stacked(lambda: forward(0, own.features), forward)
+
+
+def lstm(own: Problem, way: str) -> Encoder:
+    steps = [torch.tensor(step).view(-1, own.features.shape[1] + 1) for step in own.given["steps"]]
+    layer = torch.nn.LSTM(steps[0].shape[1], own.hidden)
+    for parameter in (layer.weight_ih_l0, layer.bias_ih_l0, layer.weight_hh_l0):
+        own.put(parameter)
+    layer.bias_hh_l0.requires_grad_(False).zero_()
+    sequences = [torch.stack([step[at] for step in steps if at < len(step)]) for at in range(len(steps[-1]))]
+    if way == "packed":
+        packed = pack_sequence(sequences)
+        return lambda: layer(packed)[1][0][0][own.columns]
+    # Each length is a batch of its own, which oneDNN's fused kernel can take.
+    lengths = sorted({len(sequence) for sequence in sequences}, reverse=True)
+    batches = [torch.stack([one for one in sequences if len(one) == length], 1) for length in lengths]
+    return lambda: torch.cat([layer(batch)[1][0][0] for batch in batches])[own.columns]
+
+
+WAYS: dict[str, tuple[Callable[[Problem, str], Encoder], list[str]]] = {
+    "gcn": (gcn, ["CSR", "edge list"]),
+    "sage": (sage, ["CSR", "edge list"]),
+    "gat": (gat, ["edge list"]),
+    "lstm": (lstm, ["packed", "by length"]),
+}
+
+
+def train(own: Problem, encode: Encoder) -> tuple[list[float], float]:
+    features = own.features[: own.ends[2]]
+    tests = torch.nn.Linear(features.shape[1] + own.hidden, own.hidden)
+    output = torch.nn.Linear(own.hidden, 1)
+    own.put(tests.weight)
+    own.put(tests.bias)
+    # Two layers that only a diff uses.
+    next(own.weights), next(own.weights)
+    own.put(output.weight)
+    own.put(output.bias)
+    terms = [(torch.tensor(term["failed"]), torch.tensor(term["run"]), term["offset"]) for term in own.given["terms"]]
+    optimizer, losses, seconds = torch.optim.Adam(own.parameters, own.given["rate"], fused=True), [], []
+    for _ in range(STEPS):
+        started = time.perf_counter()
+        optimizer.zero_grad()
+        logits = output(relu(tests(torch.cat([features, encode()], 1))))[:, 0]
+        parts = [logsigmoid(-logits - shift) @ ran + (logits + shift) @ failed for failed, ran, shift in terms]
+        loss = -torch.stack(parts).sum()
+        loss.backward()
+        optimizer.step()
+        losses.append(loss.item())
+        seconds.append(time.perf_counter() - started)
+    return losses, statistics.median(seconds)
+
+
+def main() -> None:
+    torch.set_num_threads(1)
+    warnings.simplefilter("ignore")
+    for name, (build, ways) in WAYS.items():
+        for subject in sys.argv[1:] or SUBJECTS:
+            ours, times = run("bench", "train", subject, name, STEPS, "--for-peer").json(), {}
+            for way in ways:
+                problem = Problem(ours)
+                losses, times[way] = train(problem, build(problem, way))
+                for mine, theirs in zip(ours["losses"][:CHECKED], losses):
+                    agree(f"{name}'s loss", mine, mine if math.isclose(mine, theirs, rel_tol=1e-3) else theirs)
+            best = min(times, key=times.__getitem__)
+            note = f"{ours['ends'][2]:,} vertices, {ours['edges']:,} entries; {best}"
+            row(f"{name} step, {subject}", statistics.median(ours["seconds"]), times[best], note)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+//! `firstfail bench`: our side of the scripts in `benches`. It is hidden, and no part of the public interface.
+
+use std::path::PathBuf;
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use clap::Subcommand;
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use crate::episode::{Cut, Example, Incidence, Project};
+use crate::learn::{Architecture, pace};
+use crate::prioritize::{Ties, additional_greedy};
+use crate::subject::{store, synthetic};
+use crate::{experiment, workers};
+
+#[derive(Subcommand)]
+pub enum Action {
+    /// Save a generated subject, with ten statements for each test
+    Generate {
+        #[arg(value_parser = clap::value_parser!(u32).range(1000..=10_000_000))]
+        tests: u32,
+        out: PathBuf,
+    },
+    /// Train a network on one subject, on one thread
+    Train {
+        subject: PathBuf,
+        #[arg(value_enum)]
+        architecture: Architecture,
+        epochs: usize,
+        /// Print the graph and the first weights too
+        #[arg(long)]
+        for_peer: bool,
+    },
+    /// Order by additional greedy, and print the coverage too
+    Greedy { subject: PathBuf },
+}
+
+pub fn run(action: &Action) -> Result<String> {
+    let load = |path: &PathBuf| experiment::load_subject(path).map(|subject| Project::new(subject, Cut::default()));
+    let figures = match action {
+        Action::Generate { tests, out } => store::save(&synthetic::subject(*tests), out).map(|()| json!({}))?,
+        Action::Train { subject, architecture, epochs, for_peer } => {
+            let Project { manifest, evidence, pools, .. } = load(subject)?;
+            let example = Example { name: manifest.name, family: manifest.family, evidence, pools };
+            workers::map(&[example], 1, |example| pace::measure(*architecture, example, *epochs, *for_peer))?.remove(0)
+        }
+        Action::Greedy { subject } => greedy(&load(subject)?)?,
+    };
+    Ok(format!("{figures}\n"))
+}
+
+/// From each statement's tests, so that merging equal statements is in the time.
+fn greedy(Project { evidence, .. }: &Project) -> Result<Value> {
+    evidence.coverage.as_ref().context("the subject has no coverage; give another")?;
+    let units = evidence.program.statements().map(|own| evidence.tests_covering(own.0)).collect_vec();
+    let once = |_| {
+        let (started, incidence) = (Instant::now(), || Incidence::new(evidence.tests, units.iter().copied()));
+        let order = additional_greedy::order(&incidence(), evidence.all_tests(), &Ties::suite_order(evidence.tests, 0));
+        (started.elapsed().as_secs_f64(), order)
+    };
+    let (seconds, orders): (Vec<_>, Vec<_>) = (0..5).map(once).unzip();
+    Ok(json!({ "seconds": seconds, "order": orders[0], "units": units }))
+}
