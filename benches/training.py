@@ -22,7 +22,7 @@ from torch.nn.utils.rnn import pack_sequence
 from torch_geometric.nn import GATConv, GCNConv, SAGEConv
 from torch_geometric.utils import spmm
 
-SUBJECTS = ("bundled:commons-cli", "bundled:commons-jxpath", "bundled:commons-lang")
+SUBJECTS = ("bundled:commons-cli", "bundled:commons-jxpath", "bundled:commons-lang3")
 STEPS, CHECKED = 20, 5
 HEADS, RELATIONS = 4, 17
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::{Ablation, Incidence};
-use crate::subject::{Mutant, Node, NodeIndex, NodeKind, Program, TestIndex, Trace};
+use super::{Ablation, Coverage, Incidence};
+use crate::subject::{Mutant, Node, NodeIndex, Program, TestIndex};
 
 /// Cheap to clone: the large parts are shared.
 #[derive(Clone, Debug)]
@@ -183,59 +183,6 @@ impl Evidence {
     pub fn killers_near<'a>(&'a self, nodes: &[NodeIndex]) -> impl Iterator<Item = &'a [TestIndex]> + use<'a> {
         let mutants = self.methods_of(nodes).into_iter().flat_map(|method| self.mutants_in(method));
         mutants.filter_map(|mutant| mutant.killers.as_deref())
-    }
-}
-
-#[derive(Debug)]
-pub struct Coverage {
-    pub traces: Vec<Trace>,
-    /// By node.
-    pub covered_by: Vec<Vec<TestIndex>>,
-    /// By method.
-    pub entered_by: Vec<Vec<TestIndex>>,
-    /// Executions over the whole suite, by node and by edge.
-    pub node_counts: Vec<f64>,
-    pub edge_counts: Vec<f64>,
-    pub statements: Incidence,
-    entered: Vec<usize>,
-}
-
-impl Coverage {
-    pub(super) fn new(program: &Program, traces: Vec<Trace>) -> Self {
-        // Lists that grew by doubling would take half as much again.
-        let mut sizes = vec![0_u32; program.nodes.len()];
-        traces.iter().flat_map(|trace| &trace.nodes).for_each(|hit| sizes[hit.0 as usize] += 1);
-        let mut covered_by = sizes.into_iter().map(|size| Vec::with_capacity(size as usize)).collect_vec();
-        let mut entered_by: Vec<Vec<TestIndex>> = vec![Vec::new(); program.methods.len()];
-        let (mut node_counts, mut edge_counts) = (vec![0.0; program.nodes.len()], vec![0.0; program.edges.len()]);
-        let mut entered = vec![0; traces.len()];
-        for (test, trace) in (0..).zip(&traces) {
-            for &(node, count) in &trace.nodes {
-                covered_by[node as usize].push(test);
-                node_counts[node as usize] += f64::from(count);
-                let entering = &mut entered_by[program.method_of(node) as usize];
-                if entering.last() != Some(&test) {
-                    entering.push(test);
-                    entered[test as usize] += 1;
-                }
-            }
-            trace.edges.iter().for_each(|&(edge, count)| edge_counts[edge as usize] += f64::from(count));
-        }
-        let statements = covered_by.iter().zip(&program.nodes).filter(|(_, node)| node.kind != NodeKind::Method);
-        let statements = Incidence::new(traces.len(), statements.map(|(tests, _)| tests.as_slice()));
-        Self { traces, covered_by, entered_by, node_counts, edge_counts, statements, entered }
-    }
-
-    /// How many methods the test enters. Imported coverage has no entries, and no order.
-    pub fn methods_entered(&self, test: TestIndex) -> usize {
-        Some(self.traces[test as usize].method_order.len())
-            .filter(|&count| count > 0)
-            .unwrap_or(self.entered[test as usize])
-    }
-
-    pub fn count(&self, test: TestIndex, node: NodeIndex) -> u32 {
-        let nodes = &self.traces[test as usize].nodes;
-        nodes.binary_search_by_key(&node, |hit| hit.0).map_or(0, |at| nodes[at].1)
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod ablation;
 mod classes;
+mod coverage;
 mod evidence;
 pub mod folds;
 mod history;
@@ -16,7 +17,8 @@ mod training;
 
 pub use ablation::Ablation;
 pub use classes::Classes;
-pub use evidence::{Available, Coverage, Evidence, Kills, Need};
+pub use coverage::Coverage;
+pub use evidence::{Available, Evidence, Kills, Need};
 pub use history::{Past, TestRecord};
 pub use incidence::Incidence;
 pub use locate::locate;

@@ -22,7 +22,7 @@ pub fn features(evidence: &Evidence, edit: &Edit, tests: &[TestIndex], near: usi
     let row = |&test: &TestIndex| {
         let (mut covered, mut executions, mut fewest_tests) = (0.0, 0.0, f32::INFINITY);
         for (coverage, &node) in evidence.coverage.iter().cartesian_product(&edit.nodes) {
-            let count = coverage.count(test, node);
+            let count = evidence.tests_covering(node).binary_search(&test).map_or(0, |at| coverage.counts(node)[at]);
             if count > 0 {
                 (covered, executions) = (covered + 1.0, executions + count as f32);
                 fewest_tests = fewest_tests.min(evidence.tests_covering(node).len() as f32);

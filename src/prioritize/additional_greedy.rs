@@ -1,7 +1,7 @@
 //! Repeatedly takes the test that adds the most units, and starts over when none adds any.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::binary_heap::{BinaryHeap, PeekMut};
 
 use itertools::Itertools;
 
@@ -13,6 +13,8 @@ use crate::subject::TestIndex;
 struct Group {
     /// The units as bits, 64 at a time, since most are soon taken and can then be passed over together.
     words: Vec<(usize, u64)>,
+    /// How many of the words, which are kept first, may still add something in this round.
+    live: usize,
     total: u32,
     tests: Vec<TestIndex>,
 }
@@ -25,18 +27,22 @@ pub(super) fn as_words(units: &[u32]) -> Vec<(usize, u64)> {
 
 impl Group {
     fn new(own: &[u32], tests: Vec<TestIndex>, units: &Incidence) -> Self {
-        Self { words: as_words(own), total: units.total(tests[0]), tests }
+        Self { words: as_words(own), live: 0, total: units.total(tests[0]), tests }
     }
 
-    fn gain(&self, taken: &[u64], units: &Incidence) -> u32 {
-        let mut gain = 0;
-        for &(word, bits) in &self.words {
+    fn gain(&mut self, taken: &[u64], units: &Incidence) -> u32 {
+        let (mut gain, mut live) = (0, 0);
+        for at in 0..self.live {
+            let (word, bits) = self.words[at];
             let mut open = bits & !taken[word];
+            self.words.swap(live, at);
+            live += usize::from(open != 0);
             while open != 0 {
                 gain += units.weights[64 * word + open.trailing_zeros() as usize];
                 open &= open - 1;
             }
         }
+        self.live = live;
         gain
     }
 }
@@ -80,19 +86,21 @@ fn order_by_cost(
     let mut order = Vec::new();
     while !groups.is_empty() {
         let mut taken = vec![0_u64; units.weights.len().div_ceil(64)];
-        let entry = |(at, group): (usize, &Group)| {
-            group.tests.last().map(|&test| (worth(group.total, test), Reverse(ties.of(test)), test, at))
+        let entry = |(at, group): (u32, &mut Group)| {
+            group.live = group.words.len();
+            group.tests.last().map(|&test| (worth(group.total, test), Reverse(ties.of(test)), at))
         };
         // Gains only fall within a round, so an entry that is still right when it surfaces is the best.
-        let mut queue: BinaryHeap<_> = groups.iter().enumerate().filter_map(entry).collect();
-        while let Some((promised, tie, test, at)) = queue.pop() {
-            let group = &mut groups[at];
-            match worth(group.gain(&taken, units), test) {
-                0 => {}
-                now if now < promised => queue.push((now, tie, test, at)),
+        let mut queue: BinaryHeap<_> = (0..).zip(&mut groups).filter_map(entry).collect();
+        while let Some(mut best) = queue.peek_mut() {
+            let group = &mut groups[best.2 as usize];
+            match worth(group.gain(&taken, units), group.tests[group.tests.len() - 1]) {
+                0 => _ = PeekMut::pop(best),
+                now if now < best.0 => best.0 = now,
                 _ => {
-                    group.words.iter().for_each(|&(word, bits)| taken[word] |= bits);
+                    group.words[..group.live].iter().for_each(|&(word, bits)| taken[word] |= bits);
                     order.extend(group.tests.pop());
+                    PeekMut::pop(best);
                 }
             }
         }

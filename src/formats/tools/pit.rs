@@ -143,17 +143,22 @@ fn add(entry: &Element, fields: &Fields, xml: &Xml, into: &mut Measurements) -> 
 
 /// PIT does not escape the `|` between names. One inside a name's brackets is not followed by a package.
 pub(super) fn split(list: &str) -> Vec<&str> {
-    let package = |start: usize| list[start..].split_once('.').map(|parts| parts.0);
-    let (mut names, mut start, mut open) = (Vec::new(), 0, 0);
-    for at in memchr::memchr3_iter(b'[', b']', b'|', list.as_bytes()) {
-        match list.as_bytes()[at] {
-            b'[' => open += 1,
-            b']' => open -= 1,
-            b'|' if open <= 0 || package(at + 1) == package(start) => {
-                names.push(&list[start..at]);
-                (start, open) = (at + 1, 0);
-            }
-            _ => {}
+    let (bytes, mut names, mut start) = (list.as_bytes(), Vec::new(), 0);
+    let package = |start: usize| memchr::memchr(b'.', &bytes[start..]).map(|dot| &bytes[start..start + dot]);
+    // Counted only where the packages differ, which is rare.
+    let (mut counted, mut open) = (0, 0);
+    for at in memchr::memchr_iter(b'|', bytes) {
+        let mut is_closed = || {
+            open += bytes[counted..at]
+                .iter()
+                .map(|&byte| isize::from(byte == b'[') - isize::from(byte == b']'))
+                .sum::<isize>();
+            counted = at;
+            open <= 0
+        };
+        if package(at + 1) == package(start) || is_closed() {
+            names.push(&list[start..at]);
+            (start, counted, open) = (at + 1, at + 1, 0);
         }
     }
     names.push(&list[start..]);
