@@ -128,7 +128,11 @@ fn tables_and_lists() {
     fuzz(&[("speed.csv", &fixture("run-format-4/speed.csv"))], |path| speeds::read(path).map(drop));
     let ids = ["p.T#a", "p.T#b[1]", "t.py::c"].map(String::from);
     fuzz(&[("order.txt", "t.py::c\np.T#a\np.T#b[1]\n")], |path| order::read(path, &ids).map(drop));
-    fuzz(&[("pom.xml", &fixture("till/pom.xml"))], |path| pom::read(path).map(drop));
+    let effective = "<project><groupId>p</groupId><artifactId>a</artifactId><version>1</version><properties>\
+        <maven.compiler.source>1.8</maven.compiler.source><argLine>-Da='b c' @{x}</argLine></properties><build>\
+        <sourceDirectory>s</sourceDirectory><outputDirectory>c</outputDirectory>\
+        <testOutputDirectory>t</testOutputDirectory></build></project>";
+    fuzz(&[("pom.xml", effective)], |path| pom::read(path).map(drop));
 }
 
 #[test]

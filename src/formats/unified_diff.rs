@@ -58,6 +58,7 @@ pub fn patches(bytes: &[u8]) -> Result<Vec<FilePatch>> {
     for file in PatchSet::parse_bytes(&text, dialect(&String::from_utf8_lossy(&text))) {
         let file = file.map_err(|problem| anyhow!("{problem}"))?;
         let Some(patch) = file.patch().as_text() else { continue };
+        check_lines(patch)?;
         let name = |prefix: &str, path: &[u8]| {
             Some(prefix.to_owned() + &String::from_utf8_lossy(path).trim().replace('\\', "/"))
         };
@@ -76,6 +77,14 @@ pub fn patches(bytes: &[u8]) -> Result<Vec<FilePatch>> {
     }
     ensure!(!files.is_empty(), "it changes no text file");
     Ok(files)
+}
+
+/// Line numbers are added to later, in 32 bits.
+fn check_lines<T: ToOwned + ?Sized>(patch: &diffy::Patch<T>) -> Result<()> {
+    let starts = patch.hunks().iter().flat_map(|hunk| [hunk.old_range().start(), hunk.new_range().start()]);
+    let last = starts.max().unwrap_or(0);
+    ensure!(i32::try_from(last).is_ok(), "a hunk starts at line {last}, beyond the end of any file");
+    Ok(())
 }
 
 fn old_text(hunk: &diffy::Hunk<[u8]>) -> Excerpt {
@@ -107,6 +116,7 @@ pub fn parse(text: &str) -> Result<Vec<ChangedFile>> {
         let file = file.map_err(|problem| anyhow!("{problem}"))?;
         patches += 1;
         let Some(patch) = file.patch().as_text() else { continue };
+        check_lines(patch)?;
         let Some(path) = patch.original().filter(|path| *path != "/dev/null") else { continue };
         let (lines, texts) = patch.hunks().iter().flat_map(changed_lines).unzip();
         files.push(ChangedFile { path: path.trim().replace('\\', "/"), lines, texts });
@@ -143,6 +153,14 @@ mod tests {
             let files = parse(&text).unwrap();
             assert_eq!((files[0].path.as_str(), &files[0].lines[..]), ("a/src/A.java", &[4..6, 7..7, 21..21][..]));
             assert_eq!(files[0].texts[..2], ["old\n-- older\nnew\n", "added\n"]);
+        }
+    }
+
+    #[test]
+    fn refuses_a_line_number_that_would_wrap() {
+        for line in ["4294967295", "4294967299"] {
+            let text = DIFF.replace("-20,0", &format!("-{line},0"));
+            assert!(parse(&text).unwrap_err().to_string().contains(line) && super::patches(text.as_bytes()).is_err());
         }
     }
 
