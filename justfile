@@ -39,12 +39,12 @@ collect source *flags:
     {{ firstfail }} collect "$@"
 
 # Measure training, greedy and reading beside their peers; needs micromamba, and `just data aga fast`
-bench *subjects="data:aga/assertj-core data:fast/math_v0-line":
+bench:
     cargo build --release
     [ -d target/peers ] || micromamba create --yes --quiet --prefix "$PWD/target/peers" --channel conda-forge python=3.12 pytorch-cpu pytorch_geometric lxml
     {{ tuned_malloc }} {{ built }} target/peers/bin/python benches/training.py
     {{ built }} target/peers/bin/python benches/reading.py
-    {{ built }} target/peers/bin/python benches/greedy.py "$@"
+    {{ built }} target/peers/bin/python benches/greedy.py data:aga/assertj-core data:fast/math_v0-line
 
 # Measure each stage on generated subjects, of TESTS tests and of ten times as many
 bench-scale *tests:
