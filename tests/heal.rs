@@ -134,7 +134,7 @@ fn neither_an_old_flake_nor_a_tree_left_changed_covers_for_a_new_fault() {
 #[test]
 #[ignore = "needs git and pytest"]
 fn a_known_dependency_does_not_cover_for_a_setter_or_cleaner_that_a_change_broke() {
-    let setter = "S = []\nLATE = 0\n\ndef test_sets():\n    S.append(1)\n\ndef test_undoes():\n    LATE and S.clear()\n\ndef test_needs():\n    assert S\n";
+    let setter = "S = []\nLATE = 0\n\ndef test_sets():\n    S.append(1)\n\ndef test_undoes():\n    LATE and S.clear()\n\ndef test_needs():\n    assert S\n\ndef test_sets_again():\n    S.append(1)\n";
     let cleaner = "S = []\nLATE = 0\n\ndef test_sets():\n    S.append(1)\n\ndef test_undoes():\n    LATE or S.clear()\n\ndef test_needs():\n    assert not S\n";
     for (source, first) in [(setter, "needs sets undoes"), (cleaner, "sets needs undoes")] {
         let project = Checkout::with_test(source);
