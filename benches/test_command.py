@@ -9,7 +9,6 @@ import json
 import os
 import random
 import re
-import shlex
 import statistics
 import subprocess
 import sys
@@ -18,7 +17,9 @@ import tempfile
 import time
 from pathlib import Path
 
-FIRSTFAIL = [*shlex.split(os.environ.get("FIRSTFAIL", "firstfail")), "test", "--"]
+import harness
+
+FIRSTFAIL = [*harness.FIRSTFAIL, "test", "--"]
 GRAPH = Path(__file__).resolve().parent.parent / "src/collect/python/helpers/firstfail_graph.py"
 FLASK = "flask-3.1.3"
 FAULTS = 40

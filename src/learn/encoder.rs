@@ -15,7 +15,7 @@ use crate::graph::{Layout, dependence_graph, features};
 use crate::seed::Rng;
 
 /// Enough for a test to hear from its methods, their blocks, and those blocks' dependences.
-pub(super) const LAYERS: usize = 3;
+const LAYERS: usize = 3;
 const LSTM_STEPS: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use burn::tensor::Tensor;
 use indexmap::IndexSet;
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
@@ -54,9 +53,10 @@ pub fn sample(
     let ends = [tests, near, hop(&mut vertices)];
 
     let matrix = Arc::new(Sparse::renumbered(heard, &mut vertices));
-    let features = picked(&input.features, vertices.into_iter());
+    let features = kernels::pick(vertices.into_iter().map(|vertex| vertex as usize), input.features.clone());
     let pairs = || {
-        let ((tests, edits), features) = (links?, picked(&pairs?.features, rows.iter().copied()));
+        let (tests, edits) = links?;
+        let features = kernels::pick(rows.iter().map(|&row| row as usize), pairs?.features.clone());
         Some(Pairs { tests, edits, blocks: blocks?, methods: methods?, features })
     };
     (encoder.completed(Input { ends, features, matrix, steps: Vec::new() }), objective.of_rows(rows, pairs()))
@@ -68,11 +68,6 @@ fn senders(encoder: &Encoder, all: &[Entry], most: usize, rng: &mut Rng) -> Vec<
     // Attention shares out its weight anew.
     let scale = if matches!(encoder, Encoder::Gat(_)) { 1.0 } else { others.len() as f32 / (most - 1) as f32 };
     others.sample(rng, most - 1).map(|entry| Entry { value: scale * entry.value, ..*entry }).chain([last]).collect()
-}
-
-fn picked(from: &Tensor<2>, rows: impl Iterator<Item = u32>) -> Tensor<2> {
-    let picking = Arc::new(Sparse::picking(rows.map(|row| row as usize)));
-    kernels::multiply(&picking, picking.rows(), from.clone())
 }
 
 #[cfg(test)]

@@ -12,8 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::{Corrections, Corrector, MANNERS, Predictor, Row, add_scaled};
 use crate::graph::packed::Sparse;
 use crate::graph::survey::{METHOD, PAIR, Relations, Sheet, Survey, TEST, UNIT};
+use crate::learn::kernels::{self, pick};
 use crate::learn::tensors::{self, from_rows, linear, unbiased};
-use crate::learn::{Weights, kernels, weights};
+use crate::learn::{Weights, weights};
 use crate::seed::{self, Rng};
 
 /// Pairs at a time in ranking, so that they stay in the cache.
@@ -73,11 +74,6 @@ impl Vertices {
             methods: Tensor::cat([self.methods].into_iter().chain(to_methods).collect(), 1),
         }
     }
-}
-
-fn pick(rows: impl Iterator<Item = usize>, from: Tensor<2>) -> Tensor<2> {
-    let picking = Arc::new(Sparse::picking(rows));
-    kernels::multiply(&picking, picking.rows(), from)
 }
 
 pub(super) fn rows(tensor: Tensor<2>) -> Vec<Row> {

@@ -68,8 +68,7 @@ impl Map {
 
 impl Embeddings {
     fn rows(&self, tests: impl IntoIterator<Item = usize>) -> Tensor<2> {
-        let picking = Arc::new(Sparse::picking(tests));
-        kernels::multiply(&picking, picking.rows(), self.0.clone())
+        kernels::pick(tests, self.0.clone())
     }
 
     pub fn of(&self, test: usize) -> Vec<f32> {

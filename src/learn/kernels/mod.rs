@@ -8,7 +8,7 @@ mod product;
 
 pub use attention::{HEADS, attend};
 pub use lstm_cell::lstm_cell;
-pub use product::multiply;
+pub use product::{multiply, pick};
 
 /// Runs the work with the processor's widest vectors, and with `width` a constant where it is a usual one, so that
 /// loops over it unroll. Only what is inlined gains. No sum is reordered or fused, so every processor gives the same bits.

@@ -13,6 +13,12 @@ pub fn multiply(matrix: &Arc<Sparse>, rows: usize, dense: Tensor<2>) -> Tensor<2
     operation::unary(Product { matrix: matrix.clone(), rows }, dense)
 }
 
+/// These rows of a tensor, in this order.
+pub fn pick(rows: impl IntoIterator<Item = usize>, from: Tensor<2>) -> Tensor<2> {
+    let picking = Arc::new(Sparse::picking(rows));
+    multiply(&picking, picking.rows(), from)
+}
+
 #[derive(Debug)]
 struct Product {
     matrix: Arc<Sparse>,
