@@ -86,6 +86,14 @@ impl Sparse {
         matrix
     }
 
+    pub fn transposed(&self, columns: usize) -> Self {
+        let mut turned = vec![Vec::new(); columns];
+        for row in 0..self.rows() {
+            self.row(row).iter().for_each(|own| turned[own.column as usize].push(Entry { column: row as u32, ..*own }));
+        }
+        Self::from_rows(turned)
+    }
+
     pub fn with_loops(&self) -> Self {
         let own = |row: usize| Entry { column: row as u32, value: 1.0, relation: LOOP };
         Self::from_rows((0..self.rows()).map(|row| self.row(row).iter().copied().chain([own(row)])))

@@ -1,11 +1,11 @@
 //! Turns a project into vectors for its tests and code, once for all its episodes.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use burn::module::Module;
 use burn::tensor::Tensor;
-use burn::tensor::activation::relu;
 
+use super::kernels::Activation::Relu;
 use super::layers::{Gat, Gcn, Lstm, Sage};
 use super::{kernels, tensors};
 use crate::episode::Evidence;
@@ -33,8 +33,10 @@ pub struct Input {
     pub(super) features: Tensor<2>,
     /// The prepared graph or, for the LSTM, each test's sequence.
     pub(super) matrix: Arc<Sparse>,
-    /// The LSTM's steps or, where no weight changes it, what the first layer gathers.
+    /// The LSTM's.
     pub(super) steps: Vec<Tensor<2>>,
+    /// What the first layer gathers, where no weight changes it.
+    gathered: OnceLock<Tensor<2>>,
 }
 
 /// `methods` and `blocks` are indexed by vertex.
@@ -86,30 +88,23 @@ impl Encoder {
             }
         };
         let ends = [layout.tests.end, layout.methods.end, layout.count()];
-        (layout, self.completed(Input { ends, features: tensors::from_rows(&rows), matrix: Arc::new(matrix), steps }))
-    }
-
-    pub(super) fn completed(&self, mut input: Input) -> Input {
-        if matches!(self, Self::Gcn(_) | Self::Sage(_)) {
-            input.steps = vec![kernels::multiply(&input.matrix, input.ends[2], input.features.clone())];
-        }
-        input
+        (layout, Input { steps, ..Input::new(ends, tensors::from_rows(&rows), Arc::new(matrix)) })
     }
 
     pub fn encode(&self, input: &Input) -> Encoding {
         let (graph, features, rows) = (&input.matrix, input.features.clone(), input.ends[2]);
         match self {
             Self::Gcn(layers) => {
-                let first = layers[0].combine(input.steps[0].clone());
-                stacked(input, first, |layer, rows, x| layers[layer].forward(graph, rows, x))
+                let first = layers[0].combine(input.gathered(), Relu);
+                stacked(input, first, |layer, rows, x| layers[layer].forward(graph, rows, x, Relu))
             }
             Self::Gat(layers) => {
-                let first = layers[0].forward(graph, rows, features);
-                stacked(input, first, |layer, rows, x| layers[layer].forward(graph, rows, x))
+                let first = layers[0].forward(graph, rows, features, Relu);
+                stacked(input, first, |layer, rows, x| layers[layer].forward(graph, rows, x, Relu))
             }
             Self::Sage(layers) => {
-                let first = layers[0].combine(features.narrow(0, 0, rows), input.steps[0].clone());
-                stacked(input, first, |layer, rows, x| layers[layer].forward(graph, rows, x))
+                let first = layers[0].combine(features.narrow(0, 0, rows), input.gathered(), Relu);
+                stacked(input, first, |layer, rows, x| layers[layer].forward(graph, rows, x, Relu))
             }
             Self::Lstm(lstm) => Encoding {
                 own_features: input.own_features(),
@@ -122,16 +117,23 @@ impl Encoder {
 }
 
 impl Input {
+    pub(super) fn new(ends: [usize; LAYERS], features: Tensor<2>, matrix: Arc<Sparse>) -> Self {
+        Self { ends, features, matrix, steps: Vec::new(), gathered: OnceLock::new() }
+    }
+
+    fn gathered(&self) -> Tensor<2> {
+        self.gathered.get_or_init(|| kernels::multiply(&self.matrix, self.ends[2], self.features.clone())).clone()
+    }
+
     fn own_features(&self) -> Tensor<2> {
         self.features.clone().narrow(0, 0, self.ends[0])
     }
 }
 
 /// Tests link to methods alone, so each layer may drop the outermost kind of vertex.
-fn stacked(input: &Input, first: Tensor<2>, layer: impl Fn(usize, usize, Tensor<2>) -> Tensor<2>) -> Encoding {
+fn stacked(input: &Input, blocks: Tensor<2>, layer: impl Fn(usize, usize, Tensor<2>) -> Tensor<2>) -> Encoding {
     let residual =
-        |index: usize, rows: usize, x: &Tensor<2>| relu(layer(index, rows, x.clone())) + x.clone().narrow(0, 0, rows);
-    let blocks = relu(first);
+        |index: usize, rows: usize, x: &Tensor<2>| layer(index, rows, x.clone()) + x.clone().narrow(0, 0, rows);
     let methods = residual(1, input.ends[1], &blocks);
     let tests = residual(2, input.ends[0], &methods);
     Encoding { own_features: input.own_features(), tests, methods, blocks }

@@ -7,7 +7,7 @@ use rand::seq::SliceRandom;
 use super::encoder::Input;
 use super::objective::Objective;
 use super::schedule::adam;
-use super::{Architecture, Course, Loss, Network, Schedule, Weighting, sampling, tensors};
+use super::{Architecture, Course, Loss, Network, Schedule, Weighting, Weights, device, sampling, tensors};
 use crate::episode::{Example, Training};
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{Ranks, apfd};
@@ -65,7 +65,11 @@ impl Pupil {
     }
 }
 
-pub fn fit<'a>(recipe: Recipe, training: &'a Training) -> Course<Network> {
+pub fn fit(recipe: Recipe, training: &Training) -> Course<Weights> {
+    device::for_training(|| course(recipe, training))
+}
+
+fn course<'a>(recipe: Recipe, training: &'a Training) -> Course<Weights> {
     let rng = &mut seed::stream(training.seed, &["fit"]);
     let network = Network::new(recipe.architecture, recipe.hidden, rng);
     let mut lesson = |example: &'a Example| {
@@ -91,7 +95,7 @@ pub fn fit<'a>(recipe: Recipe, training: &'a Training) -> Course<Network> {
         let grades =
             exams.iter().map(|exam| grade(&frozen, exam, recipe.loss, &mut seed::stream(training.seed, &["exam"])));
         let score = mean(grades).unwrap_or(0.0);
-        (frozen, score)
+        (frozen.weights(), score)
     })
 }
 

@@ -1,6 +1,7 @@
 //! The learned models, in burn: layers, sparse kernels and training loops.
 
 pub mod bert;
+pub mod device;
 pub mod dqn;
 mod encoder;
 pub mod exposure;

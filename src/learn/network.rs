@@ -9,7 +9,8 @@ use burn::tensor::activation::relu;
 use itertools::Itertools;
 
 use super::encoder::{Architecture, Encoder, Encoding, Input};
-use super::{Weights, kernels, tensors, weights};
+use super::kernels::{Activation, Dense, times};
+use super::{Weights, tensors, weights};
 use crate::episode::{Diff, Edit, Evidence};
 use crate::graph::packed::{Entry, Sparse};
 use crate::graph::{Layout, features, pairs};
@@ -92,16 +93,15 @@ impl Network {
     }
 
     fn test_part(&self, encoding: &Encoding) -> Tensor<2> {
-        self.tests.forward(Tensor::cat(vec![encoding.own_features.clone(), encoding.tests.clone()], 1))
+        self.tests.apply(Tensor::cat(vec![encoding.own_features.clone(), encoding.tests.clone()], 1))
     }
 
     fn head(&self, encoding: &Encoding, test_part: Tensor<2>, pairs: Option<&Pairs>) -> Tensor<2> {
-        let Some(pairs) = pairs else { return self.output.forward(relu(test_part)) };
-        let times = |matrix: &Arc<Sparse>, dense: Tensor<2>| kernels::multiply(matrix, matrix.rows(), dense);
+        let Some(pairs) = pairs else { return self.output.apply(relu(test_part)) };
         let code = vec![times(&pairs.blocks, encoding.blocks.clone()), times(&pairs.methods, encoding.methods.clone())];
-        let edit_part = times(&pairs.edits, self.edits.forward(Tensor::cat(code, 1)));
-        self.output
-            .forward(relu(times(&pairs.tests, test_part) + edit_part + self.pairs.forward(pairs.features.clone())))
+        let edit_part = times(&pairs.edits, self.edits.apply(Tensor::cat(code, 1)));
+        let both = times(&pairs.tests, test_part) + edit_part;
+        self.output.apply(self.pairs.apply_onto(Some(both), pairs.features.clone(), Activation::Relu))
     }
 
     pub fn embeddings(&self, evidence: &Evidence) -> Vec<Vec<f32>> {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::encoder::Input;
 use super::fit::Pupil;
 use super::objective::Objective;
-use super::{Architecture, Loss, Network, Weighting, tensors};
+use super::{Architecture, Loss, Network, Weighting, device, tensors};
 use crate::episode::Example;
 use crate::seed;
 
@@ -18,6 +18,10 @@ const RATE: f64 = 0.003;
 
 /// Each blind epoch's seconds and loss, and if asked all that a peer needs to train the same network.
 pub fn measure(architecture: Architecture, example: &Example, epochs: usize, for_peer: bool) -> Result<Value> {
+    device::for_training(|| timed(architecture, example, epochs, for_peer))
+}
+
+fn timed(architecture: Architecture, example: &Example, epochs: usize, for_peer: bool) -> Result<Value> {
     let (rng, started) = (&mut seed::stream(1, &["pace"]), Instant::now());
     let network = Network::new(architecture, HIDDEN, rng);
     let input = network.encoder.input(&example.evidence).1;

@@ -59,7 +59,7 @@ pub fn sample(
         let features = kernels::pick(rows.iter().map(|&row| row as usize), pairs?.features.clone());
         Some(Pairs { tests, edits, blocks: blocks?, methods: methods?, features })
     };
-    (encoder.completed(Input { ends, features, matrix, steps: Vec::new() }), objective.of_rows(rows, pairs()))
+    (Input::new(ends, features, matrix), objective.of_rows(rows, pairs()))
 }
 
 /// The last, which is a vertex's own loop where it has one, always stays. The others stand for those left out.

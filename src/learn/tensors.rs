@@ -2,14 +2,15 @@
 
 use burn::module::Param;
 use burn::nn::Linear;
-use burn::tensor::{Device, Tensor, TensorData};
+use burn::tensor::{Tensor, TensorData};
 use rand::RngExt;
 
+use super::device;
 use crate::seed::Rng;
 
 pub fn constant(values: Vec<f32>, width: usize) -> Tensor<2> {
     let shape = [values.len() / width, width];
-    Tensor::from_data(TensorData::new(values, shape), &Device::flex())
+    Tensor::from_data(TensorData::new(values, shape), &device::current())
 }
 
 pub fn from_rows<const WIDTH: usize>(rows: &[[f32; WIDTH]]) -> Tensor<2> {
@@ -21,7 +22,7 @@ pub fn values<const D: usize>(tensor: Tensor<D>) -> Vec<f32> {
 }
 
 pub fn parameter<const D: usize>(values: Vec<f32>, shape: [usize; D]) -> Param<Tensor<D>> {
-    Param::from_tensor(Tensor::from_data(TensorData::new(values, shape), &Device::flex().autodiff()))
+    Param::from_tensor(Tensor::from_data(TensorData::new(values, shape), &device::current().autodiff()))
 }
 
 /// Glorot's uniform weights. burn's own generator is process-wide, so parallel trainings would race for it.

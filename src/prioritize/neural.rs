@@ -34,7 +34,7 @@ pub fn schedule(parameters: &mut Parameters) -> Result<Schedule> {
 
 impl Learner for Recipe {
     fn train(&self, training: &Training) -> Trained {
-        learn::fit(*self, training).map(|network| network.weights())
+        learn::fit(*self, training)
     }
 
     fn restore(&self, weights: &Weights) -> Option<Box<dyn Model>> {

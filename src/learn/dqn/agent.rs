@@ -1,15 +1,14 @@
 //! The duelling network, Q = V(state) + A(test), and the order that it plays.
 
-use std::collections::BinaryHeap;
-
 use burn::module::Module;
 use burn::nn::Linear;
 use burn::tensor::Tensor;
-use burn::tensor::activation::relu;
 
-use super::board::{ACTION, Action, Board, STATE, Terrain};
+use super::board::{ACTION, Board, FIXED, STATE, Seat, Terrain};
+use super::game::Game;
 use crate::episode::Diff;
-use crate::learn::kernels::{add_scaled, vectorized};
+use crate::learn::kernels::Dense;
+use crate::learn::kernels::vectors::{add_scaled, vectorized};
 use crate::learn::{Weights, tensors};
 use crate::seed::Rng;
 use crate::subject::TestIndex;
@@ -26,7 +25,7 @@ impl Perceptron {
     }
 
     fn forward(&self, input: Tensor<2>) -> Tensor<2> {
-        self.output.forward(relu(self.hidden.forward(input)))
+        self.output.apply(self.hidden.rectify(input))
     }
 }
 
@@ -74,20 +73,33 @@ impl Policy {
         fits.then_some(Self { weights, biases, output })
     }
 
-    fn advantage(&self, action: &Action, hidden: &mut Vec<f32>) -> f32 {
-        hidden.resize(self.biases.len(), 0.0);
-        vectorized(
-            hidden.len(),
-            #[inline(always)]
-            |width| {
-                let hidden = &mut hidden[..width];
-                hidden.copy_from_slice(&self.biases);
-                for (&input, weights) in action.iter().zip(self.weights[..ACTION * width].chunks_exact(width)) {
-                    add_scaled(hidden, input, weights);
+    /// Each seat's hidden layer, as far as the fixed part of its action makes it.
+    pub(super) fn bases(&self, board: &Board) -> Vec<f32> {
+        let (width, mut bases) = (self.biases.len(), self.biases.repeat(board.candidates.len()));
+        vectorized!(width, |simd| {
+            for (seat, hidden) in (0..).zip(bases.chunks_exact_mut(width)) {
+                for (input, weights) in board.fixed(seat).into_iter().zip(self.weights.chunks_exact(width)) {
+                    add_scaled(simd, hidden, input, weights);
                 }
-                hidden.iter().zip(&self.output[..width]).map(|(unit, weight)| unit.max(0.0) * weight).sum()
-            },
-        )
+            }
+        });
+        bases
+    }
+
+    pub(super) fn advantages(&self, board: &Board, bases: &[f32], seats: &[Seat]) -> Vec<f32> {
+        let (width, mut hidden, mut all) = (self.biases.len(), self.biases.clone(), Vec::with_capacity(seats.len()));
+        vectorized!(width, |simd| {
+            let (hidden, output) = (&mut hidden[..width], &self.output[..width]);
+            for &seat in seats {
+                let gains = board.gains(seat);
+                hidden.copy_from_slice(&bases[seat as usize * width..][..width]);
+                for (input, weights) in gains.into_iter().zip(self.weights[FIXED * width..].chunks_exact(width)) {
+                    add_scaled(simd, hidden, input, weights);
+                }
+                all.push(hidden.iter().zip(output).map(|(unit, weight)| unit.max(0.0) * weight).sum());
+            }
+        });
+        all
     }
 
     /// Always the best test; of equal ones, that with the lowest of the `ties`.
@@ -102,67 +114,30 @@ impl Policy {
 
     pub(super) fn play<'a>(&'a self, board: Board<'a>, ties: &'a [u32]) -> impl Iterator<Item = TestIndex> + use<'a> {
         let mut game = Game::new(self, board, ties);
-        std::iter::from_fn(move || game.best().inspect(|&test| game.pick(test)))
-    }
-}
-
-/// Advantages depend on the state only through a test's own gains, so a pick rescores few tests.
-pub struct Game<'a> {
-    pub board: Board<'a>,
-    policy: &'a Policy,
-    ties: &'a [u32],
-    /// The current advantage of each test that remains; entries of the queue that differ are stale.
-    keys: Vec<Option<i32>>,
-    queue: BinaryHeap<(i32, u32, TestIndex)>,
-    hidden: Vec<f32>,
-}
-
-impl<'a> Game<'a> {
-    pub fn new(policy: &'a Policy, board: Board<'a>, ties: &'a [u32]) -> Self {
-        let mut game =
-            Self { board, policy, ties, keys: vec![None; ties.len()], queue: BinaryHeap::new(), hidden: Vec::new() };
-        game.board.candidates.clone().into_iter().for_each(|test| game.rescore(test));
-        game
-    }
-
-    pub fn remains(&self, test: TestIndex) -> bool {
-        self.keys[test as usize].is_some()
-    }
-
-    pub fn best(&mut self) -> Option<TestIndex> {
-        while let Some(&(key, _, test)) = self.queue.peek() {
-            if self.keys[test as usize] == Some(key) {
-                return Some(test);
-            }
-            self.queue.pop();
-        }
-        None
-    }
-
-    pub fn pick(&mut self, test: TestIndex) {
-        self.keys[test as usize] = None;
-        let mut changed = Vec::new();
-        // Taking the key also keeps a test from being listed twice.
-        self.board.pick(test, |other| changed.extend(self.keys[other as usize].take().map(|_| other)));
-        changed.into_iter().for_each(|other| self.rescore(other));
-    }
-
-    fn rescore(&mut self, test: TestIndex) {
-        let key = (self.policy.advantage(&self.board.action(test), &mut self.hidden) * 1e6) as i32;
-        self.keys[test as usize] = Some(key);
-        self.queue.push((key, u32::MAX - self.ties[test as usize], test));
+        std::iter::from_fn(move || game.best().map(|seat| game.pick(seat)))
     }
 }
 
 #[cfg(test)]
 mod tests {
+    use itertools::Itertools;
+
     use super::*;
+    use crate::episode::{Cut, Project};
 
     #[test]
-    fn the_plain_policy_is_the_advantage_network() {
-        let network = QNetwork::new(8, &mut crate::seed::stream(1, &[]));
-        let action: Action = std::array::from_fn(|at| (at as f32).sin());
-        let expected = tensors::values(network.advantage.forward(tensors::from_rows(&[action])))[0];
-        assert!((network.policy().advantage(&action, &mut Vec::new()) - expected).abs() < 1e-5);
+    fn the_plain_policy_always_picks_what_the_advantage_network_values_most() {
+        let project = Project::new(crate::subject::generated::Sample::named("a").subject(), Cut::default());
+        let (terrain, ties) = (Terrain::new(&project.evidence), project.evidence.all_tests().collect_vec());
+        let network = QNetwork::new(12, &mut crate::seed::stream(1, &[]));
+        let (mut board, mut left) = (terrain.board(None), ties.clone());
+        for test in network.policy().order(&terrain, None, &ties) {
+            let actions = left.iter().map(|&seat| board.action(seat)).collect_vec();
+            let worths = tensors::values(network.advantage.forward(tensors::from_rows(&actions)));
+            let at = left.iter().position(|&seat| seat == test).unwrap();
+            assert!(worths.iter().all(|&other| other < worths[at] + 1e-5));
+            board.pick(left.remove(at), |_| ());
+        }
+        assert!(left.is_empty());
     }
 }

@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
+
 use crate::episode::{Diff, Evidence, Incidence};
 use crate::graph::{features, pairs};
 use crate::subject::TestIndex;
@@ -9,11 +11,15 @@ use crate::subject::TestIndex;
 /// Gains are kept for units touched fewer than once, twice and three times.
 const LEVELS: usize = 3;
 const GAINS: usize = 2 * LEVELS;
-pub const ACTION: usize = features::MEASURES + pairs::WIDTH + 2 * GAINS;
+/// The part of an action that no pick changes, which comes first.
+pub const FIXED: usize = features::MEASURES + pairs::WIDTH;
+pub const ACTION: usize = FIXED + 2 * GAINS;
 pub const STATE: usize = 3;
 
 pub type Action = [f32; ACTION];
 pub type State = [f32; STATE];
+/// A test's place on a board, which with a diff holds few of the suite's.
+pub type Seat = u32;
 
 /// What all episodes of a project share.
 pub struct Terrain<'a> {
@@ -32,31 +38,55 @@ impl<'a> Terrain<'a> {
 
     /// With a diff, only the tests near it take part, and only its statements and nearby mutants count.
     pub fn board(&self, diff: Option<&Diff>) -> Board<'_> {
-        let evidence = self.evidence;
-        let nothing = || Cow::Owned(Incidence::new(evidence.tests, std::iter::empty()));
-        let (remaining, statements, mutants) = match diff.map(Diff::nodes) {
-            Some(nodes) => (
-                evidence.tests_near(&nodes),
-                Cow::Owned(Incidence::new(evidence.tests, evidence.coverers(&nodes))),
-                Cow::Owned(Incidence::new(evidence.tests, evidence.killers_near(&nodes))),
-            ),
-            None => (
-                evidence.all_tests().collect(),
+        let (evidence, tests) = (self.evidence, self.size());
+        let Some(diff) = diff else {
+            let nothing = || Cow::Owned(Incidence::new(tests, std::iter::empty()));
+            let units = [
                 evidence.coverage.as_ref().map_or_else(nothing, |coverage| Cow::Borrowed(&coverage.statements)),
                 evidence.kills.as_ref().map_or_else(nothing, |kills| Cow::Borrowed(&kills.killed)),
-            ),
+            ];
+            return self.laid(evidence.all_tests().collect(), units, vec![[0.0; pairs::WIDTH]; tests]);
         };
-        let ledgers = [statements, mutants].map(|units| Ledger::new(units, remaining.len()));
-        Board { terrain: self, candidates: remaining, picked: 0, ledgers, with_diff: self.pair_features(diff).into() }
+        let nodes = diff.nodes();
+        let candidates = evidence.tests_near(&nodes);
+        // A mutant may have a killer that is not near it, which takes a share and no turn.
+        let (mut seats, mut taken) = (vec![None; tests], 0);
+        let mut seat = |&test: &TestIndex| {
+            *seats[test as usize].get_or_insert_with(|| {
+                taken += 1;
+                taken - 1
+            })
+        };
+        candidates.iter().for_each(|test| _ = seat(test));
+        let with_diff = self.pair_features(diff, candidates.len(), &mut seat);
+        let lists = [evidence.coverers(&nodes).collect_vec(), evidence.killers_near(&nodes).collect_vec()]
+            .map(|units| units.into_iter().map(|own| own.iter().map(&mut seat).collect_vec()).collect_vec());
+        let units = lists.map(|own| Cow::Owned(Incidence::new(taken as usize, own.iter().map(Vec::as_slice))));
+        self.laid(candidates, units, with_diff)
+    }
+
+    fn laid<'b>(
+        &'b self,
+        candidates: Vec<TestIndex>,
+        units: [Cow<'b, Incidence>; 2],
+        with_diff: Vec<[f32; pairs::WIDTH]>,
+    ) -> Board<'b> {
+        let ledgers = units.map(|units| Ledger::new(units, candidates.len()));
+        Board { terrain: self, candidates, picked: 0, ledgers, with_diff: with_diff.into() }
     }
 
     /// What the networks know of each test and edit, as the test's highest over the edits.
-    fn pair_features(&self, diff: Option<&Diff>) -> Vec<[f32; pairs::WIDTH]> {
-        let mut highest = vec![[0.0_f32; pairs::WIDTH]; self.size()];
-        for edit in diff.iter().flat_map(|diff| diff.edits()) {
+    fn pair_features(
+        &self,
+        diff: &Diff,
+        candidates: usize,
+        mut seat: impl FnMut(&TestIndex) -> Seat,
+    ) -> Vec<[f32; pairs::WIDTH]> {
+        let mut highest = vec![[0.0_f32; pairs::WIDTH]; candidates];
+        for edit in diff.edits() {
             let near = self.evidence.tests_near(&edit.nodes);
-            for (&test, row) in near.iter().zip(pairs::features(self.evidence, edit, &near, near.len())) {
-                highest[test as usize].iter_mut().zip(row).for_each(|(most, value)| *most = most.max(value));
+            for (test, row) in near.iter().zip(pairs::features(self.evidence, edit, &near, near.len())) {
+                highest[seat(test) as usize].iter_mut().zip(row).for_each(|(most, value)| *most = most.max(value));
             }
         }
         highest
@@ -65,6 +95,7 @@ impl<'a> Terrain<'a> {
 
 pub struct Board<'a> {
     terrain: &'a Terrain<'a>,
+    /// By seat.
     pub candidates: Vec<TestIndex>,
     picked: usize,
     ledgers: [Ledger<'a>; 2],
@@ -83,14 +114,24 @@ impl Board<'_> {
         Board { candidates: self.candidates.clone(), ledgers, with_diff: Cow::Borrowed(&self.with_diff), ..*self }
     }
 
-    pub fn action(&self, test: TestIndex) -> Action {
+    pub fn action(&self, seat: Seat) -> Action {
         let mut action = [0.0; ACTION];
-        let (own, rest) = action.split_at_mut(features::MEASURES);
-        let (with_diff, gains) = rest.split_at_mut(pairs::WIDTH);
-        with_diff.copy_from_slice(&self.with_diff[test as usize]);
-        own.copy_from_slice(&self.terrain.tests[test as usize][..features::MEASURES]);
-        for (ledger, features) in self.ledgers.iter().zip(gains.chunks_exact_mut(GAINS)) {
-            let gains = &ledger.gains[test as usize];
+        action[..FIXED].copy_from_slice(&self.fixed(seat));
+        action[FIXED..].copy_from_slice(&self.gains(seat));
+        action
+    }
+
+    pub fn fixed(&self, seat: Seat) -> [f32; FIXED] {
+        let (mut fixed, test) = ([0.0; FIXED], self.candidates[seat as usize]);
+        fixed[..features::MEASURES].copy_from_slice(&self.terrain.tests[test as usize][..features::MEASURES]);
+        fixed[features::MEASURES..].copy_from_slice(&self.with_diff[seat as usize]);
+        fixed
+    }
+
+    pub fn gains(&self, seat: Seat) -> [f32; 2 * GAINS] {
+        let mut all = [0.0; 2 * GAINS];
+        for (ledger, features) in self.ledgers.iter().zip(all.chunks_exact_mut(GAINS)) {
+            let gains = &ledger.gains[seat as usize];
             for (at, &gain) in gains.iter().enumerate() {
                 features[at] = match gain {
                     0 => 0.0,
@@ -100,7 +141,7 @@ impl Board<'_> {
                 };
             }
         }
-        action
+        all
     }
 
     pub fn state(&self) -> State {
@@ -108,10 +149,10 @@ impl Board<'_> {
         [(self.picked as f32 / self.candidates.len().max(1) as f32).sqrt(), statements, mutants]
     }
 
-    /// Calls `changed` for every test whose gains fell.
-    pub fn pick(&mut self, test: TestIndex, mut changed: impl FnMut(TestIndex)) {
+    /// Calls `changed` for every seat whose gains fell.
+    pub fn pick(&mut self, seat: Seat, mut changed: impl FnMut(Seat)) {
         self.picked += 1;
-        self.ledgers.iter_mut().for_each(|ledger| ledger.pick(test, &mut changed));
+        self.ledgers.iter_mut().for_each(|ledger| ledger.pick(seat, &mut changed));
     }
 }
 
@@ -119,7 +160,7 @@ impl Board<'_> {
 struct Ledger<'a> {
     units: Cow<'a, Incidence>,
     times: Vec<usize>,
-    /// By test and level: the weight of its open units, and its share of them.
+    /// By seat and level: the weight of its open units, and its share of them.
     gains: Vec<[u64; GAINS]>,
     touched: u64,
     total: u64,
@@ -147,8 +188,8 @@ impl<'a> Ledger<'a> {
         }
     }
 
-    fn pick(&mut self, test: TestIndex, changed: &mut impl FnMut(TestIndex)) {
-        for unit in self.units.units_of[test as usize].iter().map(|&unit| unit as usize) {
+    fn pick(&mut self, seat: Seat, changed: &mut impl FnMut(Seat)) {
+        for unit in self.units.units_of[seat as usize].iter().map(|&unit| unit as usize) {
             let level = self.times[unit];
             self.times[unit] += 1;
             if level >= LEVELS {

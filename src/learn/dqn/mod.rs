@@ -2,6 +2,7 @@
 
 mod agent;
 mod board;
+mod game;
 mod training;
 
 pub use agent::Policy;

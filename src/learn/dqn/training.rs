@@ -9,8 +9,9 @@ use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
-use super::agent::{Game, Policy, QNetwork};
-use super::board::{Action, Board, State, Terrain};
+use super::agent::{Policy, QNetwork};
+use super::board::{Action, Board, Seat, State, Terrain};
+use super::game::Game;
 use crate::episode::{Diff, Episode, Example, Setting, Training};
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{Ranks, apfd};
@@ -136,18 +137,19 @@ fn play(mut game: Game, round: &Round, exploration: f64, rng: &mut Rng) -> Vec<T
         .flat_map(|(at, fault)| fault.0.iter().map(move |&test| (test, at)))
         .into_group_map();
     let mut unfound = round.faults.iter().map(|fault| Some(fault.1)).collect_vec();
-    let (mut left, mut unexplored, mut transitions) = (unfound.len(), game.board.candidates.clone(), Vec::new());
+    let (mut left, mut unexplored, mut transitions) =
+        (unfound.len(), (0..candidates as Seat).collect_vec(), Vec::new());
     unexplored.shuffle(rng);
     while let Some(best) = game.best().filter(|_| left > 0) {
         let at_random = rng
             .random_bool(exploration)
-            .then(|| std::iter::from_fn(|| unexplored.pop()).find(|&test| game.remains(test)));
-        let test = at_random.flatten().unwrap_or(best);
+            .then(|| std::iter::from_fn(|| unexplored.pop()).find(|&seat| game.remains(seat)));
+        let seat = at_random.flatten().unwrap_or(best);
         let remembered = round.diff.is_some() || rng.random_range(0..candidates) < REMEMBERED_STEPS;
-        let before = remembered.then(|| (game.board.state(), game.board.action(test)));
+        let before = remembered.then(|| (game.board.state(), game.board.action(seat)));
+        let test = game.pick(seat);
         let found = finds.get(&test).into_iter().flatten().filter_map(|&fault| unfound[fault].take()).collect_vec();
         left -= found.len();
-        game.pick(test);
         if let Some((state, action)) = before.filter(|_| transitions.len() < 2 * REMEMBERED_STEPS) {
             let share: f64 = found.iter().sum();
             // Blind, an even share of the faults earns the same in any suite. With a diff, each wasted test costs.

@@ -11,7 +11,7 @@ use super::network::{Graph, Network, of_members, rows};
 use super::{Corrections, Regimen, Shape, likelihood};
 use crate::episode::Training;
 use crate::learn::schedule::adam;
-use crate::learn::{Course, Weights, tensors, weights};
+use crate::learn::{Course, Weights, device, tensors, weights};
 use crate::seed;
 
 /// A step sees one project, so the weights swing. The model is their running mean, in which a step has this share.
@@ -32,6 +32,10 @@ struct Member {
 impl Recipe {
     /// Given weights to `start` from, the first epoch is those as they are, so that no worse model can win.
     pub fn fit(self, training: &Training, start: Option<&Weights>) -> Course<Weights> {
+        device::for_training(|| self.course(training, start))
+    }
+
+    fn course(self, training: &Training, start: Option<&Weights>) -> Course<Weights> {
         let (shape, Regimen { members, schedule, .. }) = (self.shape, self.regimen);
         let curriculum = Curriculum::new(self.regimen, training, |survey, lesson| {
             (Graph::new(survey, shape.passes_messages), lesson)

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::{Corrections, Corrector, MANNERS, Predictor, Row, add_scaled};
 use crate::graph::packed::Sparse;
 use crate::graph::survey::{METHOD, PAIR, Relations, Sheet, Survey, TEST, UNIT};
-use crate::learn::kernels::{self, pick};
+use crate::learn::kernels::{Activation, Dense, pick, times};
 use crate::learn::tensors::{self, from_rows, linear, unbiased};
 use crate::learn::{Weights, weights};
 use crate::seed::{self, Rng};
@@ -66,8 +66,7 @@ impl Graph {
 impl Vertices {
     fn with_messages(self, relations: Option<&Relations>) -> Self {
         let Some(Relations { runs, run_by, callers, callees }) = relations else { return self };
-        let along =
-            |relation: &Arc<Sparse>, from: &Tensor<2>| kernels::multiply(relation, relation.rows(), from.clone());
+        let along = |relation: &Arc<Sparse>, from: &Tensor<2>| times(relation, from.clone());
         let to_methods = [along(run_by, &self.tests), along(callers, &self.methods), along(callees, &self.methods)];
         Self {
             tests: Tensor::cat(vec![self.tests, along(runs, &self.methods)], 1),
@@ -109,13 +108,13 @@ impl Network {
 
     pub(super) fn embed(&self, graph: &Graph) -> Vertices {
         let layer = |at: usize, input: Vertices| Vertices {
-            tests: relu(self.test_layers[at].forward(input.tests)),
-            methods: relu(self.method_layers[at].forward(input.methods)),
+            tests: self.test_layers[at].rectify(input.tests),
+            methods: self.method_layers[at].rectify(input.methods),
         };
         let first = layer(0, graph.input.clone());
         let second = layer(1, first.clone().with_messages(graph.relations.as_ref()));
         Vertices {
-            tests: self.pair_from_test.forward(first.tests + second.tests),
+            tests: self.pair_from_test.apply(first.tests + second.tests),
             methods: first.methods + second.methods,
         }
     }
@@ -124,7 +123,7 @@ impl Network {
     pub(super) fn of_units(&self, embedded: &Vertices, sheet: &Sheet) -> (Tensor<2>, Tensor<2>) {
         let methods = pick(sheet.methods.iter().copied(), embedded.methods.clone());
         let units = Tensor::cat(vec![from_rows(&sheet.unit_rows), methods], 1);
-        (self.prior.forward(relu(self.unit.forward(units.clone()))), self.pair_from_unit.forward(units))
+        (self.prior.apply(self.unit.rectify(units.clone())), self.pair_from_unit.apply(units))
     }
 
     pub(super) fn of_pairs(
@@ -135,10 +134,10 @@ impl Network {
         range: Range<usize>,
     ) -> Tensor<2> {
         let pairs = || sheet.pairs[range.clone()].iter();
-        let first = self.pair.forward(from_rows(&sheet.pair_rows[range.clone()]))
-            + pick(pairs().map(|pair| pair.unit as usize), units.clone())
+        let of_units = pick(pairs().map(|pair| pair.unit as usize), units.clone());
+        let first = self.pair.apply_onto(Some(of_units), from_rows(&sheet.pair_rows[range.clone()]), Activation::None)
             + pick(pairs().map(|pair| pair.test as usize), embedded.tests.clone());
-        self.exposure.forward(relu(self.deeper.forward(relu(first))))
+        self.exposure.apply(self.deeper.rectify(relu(first)))
     }
 
     pub(super) fn corrections(&self, embedded: &Vertices, sheet: &Sheet) -> Corrections {

@@ -6,11 +6,11 @@ use burn::module::Module;
 use burn::nn::Linear;
 use burn::optim::GradientsParams;
 use burn::tensor::Tensor;
-use burn::tensor::activation::relu;
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
 
 use crate::graph::packed::Sparse;
+use crate::learn::kernels::Activation;
 use crate::learn::layers::Gcn;
 use crate::learn::schedule::adam;
 use crate::learn::tensors::{constant, from_rows, linear, unbiased, values};
@@ -98,8 +98,8 @@ impl Mapper {
     }
 
     pub fn embed(&self, Map { nodes, neighbours }: &Map) -> Embeddings {
-        let hidden = relu(self.first.forward(neighbours, nodes.len(), from_rows(nodes)));
-        Embeddings(self.second.forward(neighbours, nodes.len(), hidden).tanh())
+        let hidden = self.first.forward(neighbours, nodes.len(), from_rows(nodes), Activation::Relu);
+        Embeddings(self.second.forward(neighbours, nodes.len(), hidden, Activation::None).tanh())
     }
 
     fn logits(&self, embeddings: &Embeddings, Question { test, suspects, is_of_setter }: &Question) -> Tensor<2> {

@@ -3,94 +3,118 @@
 use std::sync::Arc;
 
 use burn::tensor::Tensor;
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, f32x8};
 
-use super::operation::{self, Kernel, Matrix, View};
-use super::{add_scaled, exponential, lanes, vectorized};
+use super::matrix::{Kernel, Matrix, Trail, View};
+use super::vectors::{Activation, Vector, add_scaled, exponential, vectorized};
+use super::{operation, portable};
 use crate::graph::packed::{Entry, Sparse};
 
 pub const HEADS: usize = 4;
-const NEGATIVE_SLOPE: f32 = 0.2;
+pub(super) const NEGATIVE_SLOPE: f32 = 0.2;
 
 type ByHead = [f32; HEADS];
 
-/// For the first `rows` vertices. `scores` has each vertex's score as a sender for each head, then
-/// as a receiver; `relations` has the score of each relation, which an edge's weight scales.
-pub fn attend(
-    graph: &Arc<Sparse>,
-    rows: usize,
-    messages: Tensor<2>,
-    scores: Tensor<2>,
-    relations: Tensor<2>,
-) -> Tensor<2> {
-    operation::ternary(Attention { graph: graph.clone(), rows }, [messages, scores, relations])
+/// For the first `rows` vertices, from the messages, scores, relations and bias. The scores are each vertex's as a
+/// sender for each head, then as a receiver. The relations have a score each, which an edge's weight scales.
+pub fn attend(graph: &Arc<Sparse>, rows: usize, inputs: [Tensor<2>; 4], activation: Activation) -> Tensor<2> {
+    if portable::is_needed() {
+        return portable::attend(graph, rows, inputs, activation);
+    }
+    operation::quaternary(Attention { graph: graph.clone(), rows, activation }, inputs.map(Tensor::into_dispatch))
 }
 
 #[derive(Debug)]
 struct Attention {
     graph: Arc<Sparse>,
     rows: usize,
+    activation: Activation,
 }
 
 /// The kernel's inputs, with the scores in fours.
 #[derive(Clone, Copy)]
-struct Inputs<'a> {
+struct Inputs<'a, S> {
+    simd: S,
     messages: View<'a>,
     /// By vertex: as a sender, and as a receiver.
     scores: &'a [[ByHead; 2]],
     relations: &'a [ByHead],
+    bias: &'a [f32],
 }
 
-impl<'a> Inputs<'a> {
+impl<'a, S: Simd> Inputs<'a, S> {
     #[inline(always)]
-    fn new([messages, scores, relations]: [View<'a>; 3], width: usize) -> Self {
+    fn new(simd: S, [messages, scores, relations, bias]: [View<'a>; 4], width: usize) -> Self {
         Self {
+            simd,
             messages: messages.at(width),
             scores: scores.values.as_chunks().0.as_chunks().0,
             relations: relations.values.as_chunks().0,
+            bias: bias.values,
         }
     }
 
     #[inline(always)]
-    fn score(self, receiver: ByHead, entry: &Entry) -> ByHead {
+    fn four(self, values: ByHead) -> f32x4<S> {
+        f32x4::load_array(self.simd, values)
+    }
+
+    #[inline(always)]
+    fn score(self, receiver: f32x4<S>, entry: &Entry) -> f32x4<S> {
         let (sender, relation) = (self.scores[entry.column as usize][0], self.relations[usize::from(entry.relation)]);
-        lanes(|head| sender[head] + receiver[head] + entry.value * relation[head])
+        self.four(sender) + receiver + self.four(relation) * entry.value
+    }
+
+    /// Sums each head's channels from `at` on, a vector at a time. Gives the first channel left.
+    #[inline(always)]
+    fn mix<V: Vector<S>>(self, entries: &[Entry], shares: &[ByHead], mut at: usize, into: &mut [f32]) -> usize {
+        let channels = self.messages.width / HEADS;
+        while at + V::LEN <= channels {
+            let mut sums = [V::splat(self.simd, 0.0); HEADS];
+            for (entry, share) in entries.iter().zip(shares) {
+                let message = self.messages.row(entry.column as usize);
+                for head in 0..HEADS {
+                    sums[head] += V::load(self.simd, message, head * channels + at) * share[head];
+                }
+            }
+            for (head, sum) in sums.into_iter().enumerate() {
+                sum.store(into, head * channels + at);
+            }
+            at += V::LEN;
+        }
+        at
     }
 }
 
-impl Kernel<3> for Attention {
-    fn forward(&self, inputs: [View; 3]) -> (Matrix, Vec<f32>) {
-        vectorized(
-            inputs[0].width,
-            #[inline(always)]
-            |width| self.gather(Inputs::new(inputs, width)),
-        )
+impl Kernel<4> for Attention {
+    fn forward(&self, inputs: [View; 4]) -> (Matrix, Vec<f32>) {
+        let width = inputs[0].width;
+        vectorized!(width, |simd| self.gather(Inputs::new(simd, inputs, width)))
     }
 
-    fn backward(&self, inputs: [View; 3], saved: &[f32], gradient: View) -> [Matrix; 3] {
-        let attention = saved.as_chunks().0;
-        vectorized(
-            gradient.width,
-            #[inline(always)]
-            |width| self.scatter(Inputs::new(inputs, width), attention, gradient.at(width)),
-        )
+    fn backward(&self, trail: Trail<4>) -> [Matrix; 4] {
+        let width = trail.gradient.width;
+        vectorized!(width, |simd| self.scatter(Inputs::new(simd, trail.inputs, width), trail))
     }
 }
 
 impl Attention {
     /// For each edge, e to its score less the highest of its row.
     #[inline(always)]
-    fn odds(&self, inputs: Inputs) -> Vec<ByHead> {
-        let mut odds = vec![[0.0; HEADS]; self.graph.span(self.rows - 1).end];
+    fn odds<S: Simd>(&self, inputs: Inputs<S>) -> Vec<ByHead> {
+        let mut odds = Vec::with_capacity(self.graph.span(self.rows - 1).end);
         for row in 0..self.rows {
-            let (own, receiver) = (&mut odds[self.graph.span(row)], inputs.scores[row][1]);
-            let mut highest = [f32::NEG_INFINITY; HEADS];
-            for (odds, entry) in own.iter_mut().zip(self.graph.row(row)) {
+            let (receiver, start) = (inputs.four(inputs.scores[row][1]), odds.len());
+            let mut highest = f32x4::splat(inputs.simd, f32::NEG_INFINITY);
+            for entry in self.graph.row(row) {
                 let score = inputs.score(receiver, entry);
-                let leaky = lanes(|head| greater(score[head], NEGATIVE_SLOPE * score[head]));
-                (*odds, highest) = (leaky, lanes(|head| greater(leaky[head], highest[head])));
+                let leaky = score.max(score * NEGATIVE_SLOPE);
+                highest = leaky.max(highest);
+                odds.push(leaky.to_array());
             }
-            for odds in own {
-                *odds = lanes(|head| odds[head] - highest[head]);
+            for odds in &mut odds[start..] {
+                *odds = (inputs.four(*odds) - highest).to_array();
             }
         }
         for odds in odds.as_flattened_mut() {
@@ -100,89 +124,89 @@ impl Attention {
     }
 
     #[inline(always)]
-    fn gather(&self, inputs: Inputs) -> (Matrix, Vec<f32>) {
+    fn gather<S: Simd>(&self, inputs: Inputs<S>) -> (Matrix, Vec<f32>) {
         let (messages, mut attention) = (inputs.messages, self.odds(inputs));
-        let (mut output, channels) = (Matrix::zeros(self.rows, messages.width), messages.width / HEADS);
+        let (mut output, channels) = (Matrix::with_room(self.rows, messages.width), messages.width / HEADS);
+        let sums = &mut vec![0.0; messages.width][..];
         for row in 0..self.rows {
-            let (shares, sums, mut total) = (&mut attention[self.graph.span(row)], output.row(row), [0.0; HEADS]);
+            let (entries, shares) = (self.graph.row(row), &mut attention[self.graph.span(row)]);
+            let mut total = f32x4::splat(inputs.simd, 0.0);
             for &odds in &*shares {
-                total = lanes(|head| total[head] + odds[head]);
+                total += inputs.four(odds);
             }
-            for (odds, entry) in shares.iter_mut().zip(self.graph.row(row)) {
-                let (share, message): (ByHead, _) =
-                    (lanes(|head| odds[head] / total[head]), messages.row(entry.column as usize));
-                *odds = share;
-                for (head, &share) in share.iter().enumerate() {
-                    add_scaled(
-                        &mut sums[head * channels..][..channels],
-                        share,
-                        &message[head * channels..][..channels],
-                    );
+            for odds in &mut *shares {
+                *odds = (inputs.four(*odds) / total).to_array();
+            }
+            let at = inputs.mix::<f32x8<S>>(entries, shares, 0, sums);
+            for at in inputs.mix::<f32x4<S>>(entries, shares, at, sums)..channels {
+                for (head, at) in (at..messages.width).step_by(channels).enumerate() {
+                    let parts = entries.iter().zip(&*shares);
+                    sums[at] = parts.fold(0.0, |sum, own| sum + own.1[head] * messages.row(own.0.column as usize)[at]);
                 }
             }
+            add_scaled(inputs.simd, sums, 1.0, inputs.bias);
+            self.activation.apply(sums);
+            output.values.extend_from_slice(sums);
         }
         (output, attention.into_flattened())
     }
 
     #[inline(always)]
-    fn scatter(&self, inputs: Inputs, attention: &[ByHead], gradient: View) -> [Matrix; 3] {
-        let (messages, channels) = (inputs.messages, gradient.width / HEADS);
-        let (mut of_messages, mut of_shares) = (messages.zeros_like(), Vec::<ByHead>::new());
+    fn scatter<S: Simd>(&self, inputs: Inputs<S>, trail: Trail<4>) -> [Matrix; 4] {
+        let (simd, messages, attention) = (inputs.simd, inputs.messages, trail.saved.as_chunks::<HEADS>().0);
+        let (width, channels, zeros) = (messages.width, messages.width / HEADS, f32x4::splat(simd, 0.0));
+        let (mut of_messages, mut of_bias, mut of_shares) =
+            (messages.zeros_like(), Matrix::zeros(1, width), Vec::new());
         let mut of_scores = Matrix::zeros(inputs.scores.len(), 2 * HEADS);
         let mut of_relations = Matrix::zeros(inputs.relations.len(), HEADS);
+        let incoming = &mut vec![0.0; width][..];
         for row in 0..self.rows {
-            let (entries, shares) = (self.graph.row(row), &attention[self.graph.span(row)]);
-            let (incoming, receiver, mut expected) = (gradient.row(row), inputs.scores[row][1], [0.0; HEADS]);
-            if of_shares.len() < entries.len() {
-                of_shares.resize(entries.len(), [0.0; HEADS]);
+            self.activation.pass_back(trail.output.at(width).row(row), trail.gradient.at(width).row(row), incoming);
+            // Code that no test reaches has no part in the loss.
+            if !incoming.iter().fold(false, |any, &slope| any | (slope != 0.0)) {
+                continue;
             }
-            for ((entry, &share), kept) in entries.iter().zip(shares).zip(&mut of_shares) {
-                let (message, of_message) =
-                    (messages.row(entry.column as usize), of_messages.row(entry.column as usize));
-                let of_share = dots(incoming, message, channels);
-                for (head, &share) in share.iter().enumerate() {
-                    add_scaled(
-                        &mut of_message[head * channels..][..channels],
-                        share,
-                        &incoming[head * channels..][..channels],
-                    );
+            add_scaled(simd, of_bias.row(0), 1.0, incoming);
+            let (entries, shares, mut expected) = (self.graph.row(row), &attention[self.graph.span(row)], zeros);
+            of_shares.resize(entries.len().max(of_shares.len()), zeros);
+            for ((entry, share), of_share) in entries.iter().zip(shares).zip(&mut of_shares) {
+                *of_share = dots(simd, incoming, messages.row(entry.column as usize), channels);
+                expected += inputs.four(*share) * *of_share;
+                let of_message = of_messages.row(entry.column as usize);
+                for head in 0..HEADS {
+                    let own = &mut of_message[head * channels..][..channels];
+                    add_scaled(simd, own, share[head], &incoming[head * channels..]);
                 }
-                (*kept, expected) = (of_share, lanes(|head| expected[head] + share[head] * of_share[head]));
             }
-            let mut of_receiver = [0.0; HEADS];
+            let (receiver, mut of_receiver) = (inputs.four(inputs.scores[row][1]), zeros);
             for ((entry, &share), &of_share) in entries.iter().zip(shares).zip(&of_shares) {
-                let score = inputs.score(receiver, entry);
-                let slope: ByHead = lanes(|head| if score[head] > 0.0 { 1.0 } else { NEGATIVE_SLOPE });
-                let of_score: ByHead = lanes(|head| slope[head] * share[head] * (of_share[head] - expected[head]));
-                of_receiver = lanes(|head| of_receiver[head] + of_score[head]);
-                add_scaled(&mut of_scores.row(entry.column as usize)[..HEADS], 1.0, &of_score);
-                add_scaled(of_relations.row(entry.relation.into()), entry.value, &of_score);
+                let (share, is_rising) = (inputs.four(share), inputs.score(receiver, entry).simd_gt(0.0));
+                let of_score = is_rising.select(share, share * NEGATIVE_SLOPE) * (of_share - expected);
+                of_receiver += of_score;
+                add_scaled(simd, &mut of_scores.row(entry.column as usize)[..HEADS], 1.0, of_score.as_array());
+                add_scaled(simd, of_relations.row(entry.relation.into()), entry.value, of_score.as_array());
             }
-            of_scores.row(row)[HEADS..].copy_from_slice(&of_receiver);
+            of_receiver.store(of_scores.row(row), HEADS);
         }
-        [of_messages, of_scores, of_relations]
+        [of_messages, of_scores, of_relations, of_bias]
     }
 }
 
-/// One instruction, where `max` spends three on NaN.
+/// Each head's dot product, as four running sums and a rest.
 #[inline(always)]
-fn greater(a: f32, b: f32) -> f32 {
-    if a > b { a } else { b }
-}
-
-/// Each head's dot product, as four running sums, which the compiler may keep in one register; a single sum it may not reorder.
-#[inline(always)]
-fn dots(a: &[f32], b: &[f32], channels: usize) -> ByHead {
-    let (mut sums, mut rests) = ([[0.0_f32; 4]; HEADS], [-0.0; HEADS]);
+fn dots<S: Simd>(simd: S, a: &[f32], b: &[f32], channels: usize) -> f32x4<S> {
+    let (mut sums, mut rests) = ([f32x4::splat(simd, -0.0); HEADS], [-0.0; HEADS]);
     for head in 0..HEADS {
-        let (a, a_rest) = a[head * channels..][..channels].as_chunks::<4>();
-        let (b, b_rest) = b[head * channels..][..channels].as_chunks::<4>();
-        for (&a, &b) in a.iter().zip(b) {
-            sums[head] = lanes(|lane| sums[head][lane] + a[lane] * b[lane]);
+        let (a, b) = (&a[head * channels..][..channels], &b[head * channels..][..channels]);
+        for part in 0..channels / 4 {
+            sums[head] += f32x4::load(simd, a, 4 * part) * f32x4::load(simd, b, 4 * part);
         }
-        for (a, b) in a_rest.iter().zip(b_rest) {
-            rests[head] += a * b;
+        for at in channels / 4 * 4..channels {
+            rests[head] += a[at] * b[at];
         }
     }
-    lanes(|head| (sums[head][0] + sums[head][2]) + (sums[head][1] + sums[head][3]) + rests[head])
+    // Each sum's first lane joins its third and its second its fourth, for two heads at a time.
+    let (even, odd) = (sums[0].interleave(sums[2]), sums[1].interleave(sums[3]));
+    let (first, second) = (even.0 + even.1).interleave(odd.0 + odd.1);
+    first + second + f32x4::load_array(simd, rests)
 }

@@ -1,13 +1,18 @@
 //! The pointwise half of an LSTM step.
 
 use burn::tensor::Tensor;
+use fearless_simd::Simd;
 
-use super::operation::{self, Kernel, Matrix, View};
-use super::{add_scaled, exponential, vectorized};
+use super::matrix::{Kernel, Matrix, Trail, View};
+use super::vectors::{add_scaled, exponential, vectorized};
+use super::{operation, portable};
 
 /// Each row's hidden values followed by its cell, from the gates (input, forget, candidate, output)
 /// as the sum of two parts and from the state before. Rows beyond that state's begin from zero.
 pub fn lstm_cell(from_input: Tensor<2>, from_hidden: Tensor<2>, before: Tensor<2>) -> Tensor<2> {
+    if portable::is_needed() {
+        return portable::lstm_cell(from_input, from_hidden, before);
+    }
     operation::ternary(Cell, [from_input, from_hidden, before])
 }
 
@@ -26,19 +31,13 @@ fn tanh(x: f32) -> f32 {
 
 impl Kernel<3> for Cell {
     fn forward(&self, inputs: [View; 3]) -> (Matrix, Vec<f32>) {
-        vectorized(
-            inputs[0].width / 4,
-            #[inline(always)]
-            |size| step(inputs, size),
-        )
+        let size = inputs[0].width / 4;
+        vectorized!(size, |simd| step(simd, inputs, size))
     }
 
-    fn backward(&self, inputs: [View; 3], saved: &[f32], gradient: View) -> [Matrix; 3] {
-        vectorized(
-            inputs[0].width / 4,
-            #[inline(always)]
-            |size| step_back(inputs, saved, gradient, size),
-        )
+    fn backward(&self, Trail { inputs, saved, gradient, .. }: Trail<3>) -> [Matrix; 3] {
+        let size = inputs[0].width / 4;
+        vectorized!(size, |_| step_back(inputs, saved, gradient, size))
     }
 }
 
@@ -59,7 +58,7 @@ fn fill(values: &mut [f32], value: impl Fn(usize, f32) -> f32) {
 }
 
 #[inline(always)]
-fn step([from_input, from_hidden, before]: [View; 3], size: usize) -> (Matrix, Vec<f32>) {
+fn step<S: Simd>(simd: S, [from_input, from_hidden, before]: [View; 3], size: usize) -> (Matrix, Vec<f32>) {
     let (from_input, from_hidden, before) = (from_input.at(4 * size), from_hidden.at(4 * size), before.at(2 * size));
     let (mut state, zeros, begun) = (Matrix::zeros(from_input.rows(), 2 * size), vec![0.0; size], before.rows());
     // By row: the four open gates, and the cell's tanh.
@@ -69,7 +68,7 @@ fn step([from_input, from_hidden, before]: [View; 3], size: usize) -> (Matrix, V
         gates.copy_from_slice(from_input.row(row));
         let mut cell_before = &zeros[..size];
         if row < begun {
-            add_scaled(gates, 1.0, from_hidden.row(row));
+            add_scaled(simd, gates, 1.0, from_hidden.row(row));
             cell_before = &before.row(row)[size..];
         }
         fill(

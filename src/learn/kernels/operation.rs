@@ -1,6 +1,5 @@
 //! Plugs a kernel on plain matrices into burn's autodiff.
 
-use std::fmt::Debug;
 use std::sync::Arc;
 
 use burn::backend::autodiff::checkpoint::base::Checkpointer;
@@ -8,70 +7,16 @@ use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
 use burn::backend::autodiff::grads::Gradients;
 use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
 use burn::backend::tensor::FloatTensor;
-use burn::backend::{Autodiff, Backend, Dispatch, Flex, backend_extension};
+use burn::backend::{Autodiff, Backend, Dispatch, DispatchTensor, Flex, backend_extension};
 use burn::tensor::{Tensor, TensorData};
+
+use super::matrix::{Kernel, Trail, View};
 
 type Primitive = FloatTensor<Flex>;
 
-#[derive(Clone, Copy)]
-pub struct View<'a> {
-    pub values: &'a [f32],
-    pub width: usize,
-}
-
-impl<'a> View<'a> {
-    fn of(contiguous: &'a Primitive) -> Self {
-        let values = contiguous.as_slice().expect("kernels are given contiguous f32 tensors");
-        Self { values, width: contiguous.layout().shape()[1] }
-    }
-
-    pub fn rows(self) -> usize {
-        self.values.len() / self.width
-    }
-
-    #[inline(always)]
-    pub fn row(self, row: usize) -> &'a [f32] {
-        &self.values[row * self.width..][..self.width]
-    }
-
-    /// The same, with a width that the compiler may know.
-    #[inline(always)]
-    pub fn at(self, width: usize) -> Self {
-        Self { width, ..self }
-    }
-
-    #[inline(always)]
-    pub fn zeros_like(self) -> Matrix {
-        Matrix::zeros(self.rows(), self.width)
-    }
-}
-
-pub struct Matrix {
-    values: Vec<f32>,
-    width: usize,
-}
-
-impl Matrix {
-    #[inline(always)]
-    pub fn zeros(rows: usize, width: usize) -> Self {
-        Self { values: vec![0.0; rows * width], width }
-    }
-
-    #[inline(always)]
-    pub fn row(&mut self, row: usize) -> &mut [f32] {
-        &mut self.values[row * self.width..][..self.width]
-    }
-
-    fn into_primitive(self) -> Primitive {
-        let shape = [self.values.len() / self.width, self.width];
-        Primitive::from_data(TensorData::new(self.values, shape))
-    }
-}
-
-pub trait Kernel<const N: usize>: Debug + Send + Sync {
-    /// The output, and whatever the backward pass would otherwise compute again.
-    fn forward(&self, inputs: [View; N]) -> (Matrix, Vec<f32>);
-    fn backward(&self, inputs: [View; N], saved: &[f32], gradient: View) -> [Matrix; N];
+fn view(contiguous: &Primitive) -> View<'_> {
+    let values = contiguous.as_slice().expect("kernels are given contiguous f32 tensors");
+    View { values, width: contiguous.layout().shape().last().copied().unwrap_or(1) }
 }
 
 type Shared<const N: usize> = Arc<dyn Kernel<N>>;
@@ -85,6 +30,11 @@ pub fn ternary(kernel: impl Kernel<3> + 'static, inputs: [Tensor<2>; 3]) -> Tens
     Tensor::from_dispatch(Dispatch::ternary_kernel(a, b, c, Arc::new(kernel)))
 }
 
+pub fn quaternary(kernel: impl Kernel<4> + 'static, inputs: [DispatchTensor; 4]) -> Tensor<2> {
+    let [a, b, c, d] = inputs;
+    Tensor::from_dispatch(Dispatch::quaternary_kernel(a, b, c, d, Arc::new(kernel)))
+}
+
 #[backend_extension(Autodiff, Flex)]
 trait Kernels: Backend {
     fn unary_kernel(a: FloatTensor<Self>, kernel: Shared<1>) -> FloatTensor<Self>;
@@ -94,15 +44,26 @@ trait Kernels: Backend {
         c: FloatTensor<Self>,
         kernel: Shared<3>,
     ) -> FloatTensor<Self>;
+    fn quaternary_kernel(
+        a: FloatTensor<Self>,
+        b: FloatTensor<Self>,
+        c: FloatTensor<Self>,
+        d: FloatTensor<Self>,
+        kernel: Shared<4>,
+    ) -> FloatTensor<Self>;
 }
 
 impl Kernels for Flex {
     fn unary_kernel(a: Primitive, kernel: Shared<1>) -> Primitive {
-        Pass::forward([&a], kernel).1
+        Pass::forward([&a], kernel).output
     }
 
     fn ternary_kernel(a: Primitive, b: Primitive, c: Primitive, kernel: Shared<3>) -> Primitive {
-        Pass::forward([&a, &b, &c], kernel).1
+        Pass::forward([&a, &b, &c], kernel).output
+    }
+
+    fn quaternary_kernel(a: Primitive, b: Primitive, c: Primitive, d: Primitive, kernel: Shared<4>) -> Primitive {
+        Pass::forward([&a, &b, &c, &d], kernel).output
     }
 }
 
@@ -119,13 +80,24 @@ impl<C: CheckpointStrategy> Kernels for Autodiff<Flex, C> {
     ) -> FloatTensor<Self> {
         tracked::<C, 3>([a, b, c], kernel)
     }
+
+    fn quaternary_kernel(
+        a: FloatTensor<Self>,
+        b: FloatTensor<Self>,
+        c: FloatTensor<Self>,
+        d: FloatTensor<Self>,
+        kernel: Shared<4>,
+    ) -> FloatTensor<Self> {
+        tracked::<C, 4>([a, b, c, d], kernel)
+    }
 }
 
 fn tracked<C: CheckpointStrategy, const N: usize>(
     inputs: [FloatTensor<Autodiff<Flex, C>>; N],
     kernel: Shared<N>,
 ) -> FloatTensor<Autodiff<Flex, C>> {
-    let (pass, output) = Pass::forward(inputs.each_ref().map(|input| input.primitive()), kernel);
+    let pass = Pass::forward(inputs.each_ref().map(|input| input.primitive()), kernel);
+    let output = pass.output.clone();
     match Reverse.prepare::<C>(inputs.each_ref().map(|input| input.node())).compute_bound().stateful() {
         OpsKind::Tracked(step) => step.finish(pass, output),
         OpsKind::UnTracked(step) => step.finish(output),
@@ -136,14 +108,17 @@ fn tracked<C: CheckpointStrategy, const N: usize>(
 struct Pass<const N: usize> {
     kernel: Shared<N>,
     inputs: [Primitive; N],
+    output: Primitive,
     saved: Arc<Vec<f32>>,
 }
 
 impl<const N: usize> Pass<N> {
-    fn forward(inputs: [&Primitive; N], kernel: Shared<N>) -> (Self, Primitive) {
-        let inputs = inputs.map(Primitive::to_contiguous);
-        let (output, saved) = kernel.forward(inputs.each_ref().map(View::of));
-        (Self { kernel, inputs, saved: Arc::new(saved) }, output.into_primitive())
+    fn forward(inputs: [&Primitive; N], kernel: Shared<N>) -> Self {
+        let inputs = inputs.map(|own| if own.layout().is_contiguous() { own.clone() } else { own.to_contiguous() });
+        let (output, saved) = kernel.forward(inputs.each_ref().map(view));
+        let shape = [output.view().rows(), output.width];
+        let output = Primitive::from_data(TensorData::new(output.values, shape));
+        Self { kernel, inputs, output, saved: Arc::new(saved) }
     }
 }
 
@@ -155,10 +130,17 @@ impl<const N: usize> Backward<Flex, N> for Reverse {
 
     fn backward(self, ops: Ops<Pass<N>, N>, grads: &mut Gradients, _: &mut Checkpointer) {
         let (gradient, pass) = (grads.consume::<Flex>(&ops.node).to_contiguous(), ops.state);
-        let gradients = pass.kernel.backward(pass.inputs.each_ref().map(View::of), &pass.saved, View::of(&gradient));
-        for (parent, gradient) in ops.parents.into_iter().zip(gradients) {
+        let gradients = pass.kernel.backward(Trail {
+            inputs: pass.inputs.each_ref().map(view),
+            wanted: ops.parents.each_ref().map(Option::is_some),
+            output: view(&pass.output),
+            saved: &pass.saved,
+            gradient: view(&gradient),
+        });
+        for (parent, input, gradient) in itertools::izip!(ops.parents, &pass.inputs, gradients) {
             if let Some(parent) = parent {
-                grads.register::<Flex>(parent.id, gradient.into_primitive());
+                let data = TensorData::new(gradient.values, input.layout().shape().clone());
+                grads.register::<Flex>(parent.id, Primitive::from_data(data));
             }
         }
     }

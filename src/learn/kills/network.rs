@@ -16,9 +16,10 @@ use rand::seq::SliceRandom;
 use super::{Lesson, Sample, Scorer, chance};
 use crate::graph::packed::{Entry, Sparse};
 use crate::graph::survey::casebook::{Case, Casebook, MUTANT, RELATIONS, STATEMENT, TRIAL, Trial};
+use crate::learn::kernels::{Dense, times};
 use crate::learn::schedule::adam;
 use crate::learn::tensors::{self, constant, from_rows, linear, unbiased};
-use crate::learn::{kernels, weights};
+use crate::learn::weights;
 use crate::seed::Rng;
 
 const HIDDEN: usize = 48;
@@ -68,10 +69,6 @@ fn mean_of(columns: Vec<usize>) -> impl Iterator<Item = Entry> {
     columns.into_iter().map(move |column| Entry::plain(column, share))
 }
 
-fn times(matrix: &Arc<Sparse>, dense: Tensor<2>) -> Tensor<2> {
-    kernels::multiply(matrix, matrix.rows(), dense)
-}
-
 impl Batch {
     fn new(casebook: &Casebook, cases: &[(&Case, Vec<&Trial>)], passes_messages: bool) -> Self {
         let trials = || cases.iter().flat_map(|own| &own.1);
@@ -114,18 +111,18 @@ impl Network {
 
     /// `thin` drops some of a layer's values in training.
     fn logits(&self, batch: &Batch, mut thin: impl FnMut(Tensor<2>) -> Tensor<2>) -> Tensor<2> {
-        let mut first = times(&batch.owners, self.mutant.forward(thin(batch.mutants.clone())))
-            + self.trial.forward(batch.trials.clone());
+        let mut first = times(&batch.owners, self.mutant.apply(thin(batch.mutants.clone())))
+            + self.trial.apply(batch.trials.clone());
         if let Some(Messages { statements, neighbours, .. }) = &batch.messages {
-            let heard = times(neighbours, thin(relu(self.statement.forward(statements.clone()))));
-            first = first + self.neighbours.forward(heard.reshape([batch.owners.rows() as i32, -1]));
+            let heard = times(neighbours, thin(self.statement.rectify(statements.clone())));
+            first = first + self.neighbours.apply(heard.reshape([batch.owners.rows() as i32, -1]));
         }
         let first = relu(first);
-        let mut second = self.deeper.forward(first.clone());
+        let mut second = self.deeper.apply(first.clone());
         if let Some(Messages { fellows, .. }) = &batch.messages {
-            second = second + times(&batch.owners, self.fellows.forward(thin(times(fellows, first))));
+            second = second + times(&batch.owners, self.fellows.apply(thin(times(fellows, first))));
         }
-        self.output.forward(relu(second))
+        self.output.apply(relu(second))
     }
 
     fn train(lessons: &[&Lesson], passes_messages: bool, rng: &mut Rng) -> Self {

@@ -6,7 +6,7 @@ use burn::module::{Module, Param};
 use burn::tensor::Tensor;
 
 use crate::graph::packed::{RELATIONS, Sparse};
-use crate::learn::kernels::{self, HEADS};
+use crate::learn::kernels::{self, Activation, HEADS};
 use crate::learn::tensors;
 use crate::seed::Rng;
 
@@ -33,14 +33,15 @@ impl Gat {
         neighbours.with_loops()
     }
 
-    pub fn forward(&self, graph: &Arc<Sparse>, rows: usize, features: Tensor<2>) -> Tensor<2> {
+    pub fn forward(&self, graph: &Arc<Sparse>, rows: usize, features: Tensor<2>, activation: Activation) -> Tensor<2> {
         let width = self.bias.val().dims()[1];
         let in_head =
             (0..width).flat_map(|channel| (0..HEADS).map(move |head| f32::from(channel / (width / HEADS) == head)));
         let in_head = tensors::constant(in_head.collect(), HEADS);
         let [sender, receiver, edge] = [0, 1, 2].map(|role| self.attention.val().narrow(1, role, 1) * in_head.clone());
-        let messages = features.matmul(self.message.val());
-        let scores = messages.clone().matmul(Tensor::cat(vec![sender, receiver], 1));
-        kernels::attend(graph, rows, messages, scores, self.edge.val().matmul(edge)) + self.bias.val()
+        let product = |left, right| kernels::affine(left, right, None, None, Activation::None);
+        let messages = product(features, self.message.val());
+        let scores = product(messages.clone(), Tensor::cat(vec![sender, receiver], 1));
+        kernels::attend(graph, rows, [messages, scores, self.edge.val().matmul(edge), self.bias.val()], activation)
     }
 }

@@ -7,7 +7,8 @@ use burn::nn::Linear;
 use burn::tensor::Tensor;
 
 use crate::graph::packed::Sparse;
-use crate::learn::{kernels, tensors};
+use crate::learn::kernels::{self, Activation, Dense};
+use crate::learn::tensors;
 use crate::seed::Rng;
 
 #[derive(Module, Debug)]
@@ -24,11 +25,11 @@ impl Gcn {
         neighbours.with_loops().degree_normalized()
     }
 
-    pub fn forward(&self, graph: &Arc<Sparse>, rows: usize, features: Tensor<2>) -> Tensor<2> {
-        self.combine(kernels::multiply(graph, rows, features))
+    pub fn forward(&self, graph: &Arc<Sparse>, rows: usize, features: Tensor<2>, activation: Activation) -> Tensor<2> {
+        self.combine(kernels::multiply(graph, rows, features), activation)
     }
 
-    pub fn combine(&self, gathered: Tensor<2>) -> Tensor<2> {
-        self.linear.forward(gathered)
+    pub fn combine(&self, gathered: Tensor<2>, activation: Activation) -> Tensor<2> {
+        self.linear.apply_onto(None, gathered, activation)
     }
 }

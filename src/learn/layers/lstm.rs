@@ -4,7 +4,8 @@ use burn::module::Module;
 use burn::nn::Linear;
 use burn::tensor::Tensor;
 
-use crate::learn::{kernels, tensors};
+use crate::learn::kernels::{self, Dense};
+use crate::learn::tensors;
 use crate::seed::Rng;
 
 #[derive(Module, Debug)]
@@ -28,7 +29,7 @@ impl Lstm {
         let hidden = |state: &Tensor<2>| state.clone().narrow(1, 0, size);
         let mut state = tensors::constant(vec![0.0; 2 * size], 2 * size);
         for step in steps {
-            state = kernels::lstm_cell(self.input.forward(step.clone()), self.recurrent.forward(hidden(&state)), state);
+            state = kernels::lstm_cell(self.input.apply(step.clone()), self.recurrent.apply(hidden(&state)), state);
         }
         hidden(&state)
     }

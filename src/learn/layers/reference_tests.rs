@@ -10,6 +10,7 @@ use serde_json::Value;
 
 use super::{Gat, Gcn, Lstm, Sage};
 use crate::graph::packed::{Entry, RELATIONS, Sparse};
+use crate::learn::kernels::Activation;
 use crate::learn::tensors;
 
 const INPUTS: usize = 5;
@@ -95,7 +96,7 @@ impl Case {
 fn gcn_matches_pytorch_geometric() {
     let case = Case::of("gcn");
     let (x, layer) = (case.matrix("x", INPUTS), Gcn { linear: case.linear("lin.weight", Some("bias")) });
-    let output = layer.forward(&Arc::new(Gcn::prepare(&graph())), ROWS, x.val());
+    let output = layer.forward(&Arc::new(Gcn::prepare(&graph())), ROWS, x.val(), Activation::None);
     let _ = case.check(output, &[("x", &x), ("lin.weight", &layer.linear.weight)], Some(("bias", &layer.linear)));
 }
 
@@ -105,7 +106,7 @@ fn sage_matches_pytorch_geometric() {
     let layer =
         Sage { neighbours: case.linear("lin_l.weight", Some("lin_l.bias")), own: case.linear("lin_r.weight", None) };
     let x = case.matrix("x", INPUTS);
-    let output = layer.forward(&Arc::new(Sage::prepare(&graph())), ROWS, x.val());
+    let output = layer.forward(&Arc::new(Sage::prepare(&graph())), ROWS, x.val(), Activation::None);
     let matrices = [("x", &x), ("lin_l.weight", &layer.neighbours.weight), ("lin_r.weight", &layer.own.weight)];
     let _ = case.check(output, &matrices, Some(("lin_l.bias", &layer.neighbours)));
 }
@@ -125,7 +126,7 @@ fn gat_matches_pytorch_geometric() {
     };
     assert_eq!(layer.edge.val().dims()[0], RELATIONS, "record the values again");
     let x = case.matrix("x", INPUTS);
-    let output = layer.forward(&Arc::new(Gat::prepare(&graph())), ROWS, x.val());
+    let output = layer.forward(&Arc::new(Gat::prepare(&graph())), ROWS, x.val(), Activation::None);
     let matrices = [("x", &x), ("lin.weight", &layer.message), ("lin_edge.weight", &layer.edge), ("bias", &layer.bias)];
     assert_close(&case.check(output, &matrices, None)(&layer.attention), &side_by_side("gradients"), "attention");
 }

@@ -7,7 +7,8 @@ use burn::nn::Linear;
 use burn::tensor::Tensor;
 
 use crate::graph::packed::Sparse;
-use crate::learn::{kernels, tensors};
+use crate::learn::kernels::{self, Activation, Dense};
+use crate::learn::tensors;
 use crate::seed::Rng;
 
 #[derive(Module, Debug)]
@@ -25,14 +26,11 @@ impl Sage {
         neighbours.averaging()
     }
 
-    pub fn forward(&self, graph: &Arc<Sparse>, rows: usize, features: Tensor<2>) -> Tensor<2> {
-        let own = self.own.forward(features.clone().narrow(0, 0, rows));
-        self.neighbours.forward(kernels::multiply(graph, rows, features)) + own
+    pub fn forward(&self, graph: &Arc<Sparse>, rows: usize, features: Tensor<2>, activation: Activation) -> Tensor<2> {
+        self.combine(features.clone().narrow(0, 0, rows), kernels::multiply(graph, rows, features), activation)
     }
 
-    /// For constants, whose neighbours' means are worked out once.
-    pub fn combine(&self, own: Tensor<2>, gathered: Tensor<2>) -> Tensor<2> {
-        let own = self.own.forward(own);
-        self.neighbours.forward(gathered) + own
+    pub fn combine(&self, own: Tensor<2>, gathered: Tensor<2>, activation: Activation) -> Tensor<2> {
+        self.neighbours.apply_onto(Some(self.own.apply(own)), gathered, activation)
     }
 }

@@ -1,0 +1,231 @@
+//! A dense layer with its bias and activation, in one pass over a tall, thin matrix.
+//!
+//! It adds in the order that burn's product does, so both give the same bits.
+
+use std::ops::Range;
+
+use burn::module::Param;
+use burn::nn::Linear;
+use burn::tensor::Tensor;
+use fearless_simd::f32x8;
+use fearless_simd::prelude::*;
+
+use super::matrix::{Kernel, Matrix, Trail, View};
+use super::vectors::{Activation, Vector, add_scaled, vectorized};
+use super::{operation, portable};
+use crate::learn::tensors;
+
+/// Rows of a tile. With two vectors each, its sums fill twelve of sixteen registers.
+const TILE: usize = 6;
+/// Smaller products are left to burn, which has other ways for them.
+const FEWEST_ROWS: usize = 96;
+const FEWEST_OUTPUTS: usize = 3;
+/// The most rows whose part in the weights' gradient is summed at once.
+const BLOCK: usize = 512;
+
+/// In place of `Linear::forward`.
+pub trait Dense {
+    fn apply_onto(&self, addend: Option<Tensor<2>>, input: Tensor<2>, activation: Activation) -> Tensor<2>;
+
+    fn apply(&self, input: Tensor<2>) -> Tensor<2> {
+        self.apply_onto(None, input, Activation::None)
+    }
+
+    fn rectify(&self, input: Tensor<2>) -> Tensor<2> {
+        self.apply_onto(None, input, Activation::Relu)
+    }
+}
+
+impl Dense for Linear {
+    fn apply_onto(&self, addend: Option<Tensor<2>>, input: Tensor<2>, activation: Activation) -> Tensor<2> {
+        affine(input, self.weight.val(), self.bias.as_ref().map(Param::val), addend, activation)
+    }
+}
+
+/// The activation of `input × weights + bias + addend`.
+pub fn affine(
+    input: Tensor<2>,
+    weights: Tensor<2>,
+    bias: Option<Tensor<1>>,
+    addend: Option<Tensor<2>>,
+    activation: Activation,
+) -> Tensor<2> {
+    let (rows, [inputs, outputs]) = (input.dims()[0], weights.dims());
+    if portable::is_needed() || rows < FEWEST_ROWS || inputs < TILE || outputs < FEWEST_OUTPUTS {
+        return portable::affine(input, weights, bias, addend, activation);
+    }
+    let nothing = || tensors::constant(Vec::new(), outputs).into_dispatch();
+    let bias = bias.map_or_else(nothing, Tensor::into_dispatch);
+    let addend = addend.map_or_else(nothing, Tensor::into_dispatch);
+    operation::quaternary(Affine(activation), [input.into_dispatch(), weights.into_dispatch(), bias, addend])
+}
+
+#[derive(Debug)]
+struct Affine(Activation);
+
+impl Kernel<4> for Affine {
+    fn forward(&self, inputs: [View; 4]) -> (Matrix, Vec<f32>) {
+        let width = inputs[1].width;
+        (vectorized!(width, |simd| self.layer(simd, inputs, width)), Vec::new())
+    }
+
+    fn backward(&self, trail: Trail<4>) -> [Matrix; 4] {
+        let width = trail.gradient.width;
+        vectorized!(width, |simd| self.layer_back(simd, trail, width))
+    }
+}
+
+impl Affine {
+    #[inline(always)]
+    fn layer<S: Simd>(&self, simd: S, [input, weights, bias, addend]: [View; 4], width: usize) -> Matrix {
+        let weights = padded(input.width, width, |row, column| weights.row(row)[column]);
+        let mut output = Matrix::with_room(input.rows(), width);
+        product(
+            simd,
+            input,
+            weights.view(),
+            #[inline(always)]
+            |row, sums| {
+                let sums = &mut sums[..width];
+                if !bias.values.is_empty() {
+                    add_scaled(simd, sums, 1.0, bias.values);
+                }
+                if !addend.values.is_empty() {
+                    add_scaled(simd, sums, 1.0, addend.at(width).row(row));
+                }
+                self.0.apply(sums);
+                output.values.extend_from_slice(sums);
+            },
+        );
+        output
+    }
+
+    #[inline(always)]
+    fn layer_back<S: Simd>(&self, simd: S, trail: Trail<4>, width: usize) -> [Matrix; 4] {
+        let Trail { inputs: [input, weights, ..], wanted: [input_learns, .., addend_learns], .. } = trail;
+        let (rows, output, gradient) = (input.rows(), trail.output.at(width), trail.gradient.at(width));
+        let turned = padded(width, input.width, |row, column| weights.row(column)[row]);
+        let mut of_input = Matrix::with_room(rows * usize::from(input_learns), input.width);
+        let mut of_addend = Matrix::with_room(rows * usize::from(addend_learns), width);
+        let (mut of_weights, mut of_bias) = (weights.at(width).zeros_like(), Matrix::zeros(1, width));
+        // As burn cuts them.
+        let block = if input.width.max(width) <= 64 { BLOCK.min(rows) } else { rows.div_ceil(rows.div_ceil(BLOCK)) };
+        let mut slopes = Matrix::zeros(block, width.next_multiple_of(8));
+        for start in (0..rows).step_by(block) {
+            let count = block.min(rows - start);
+            for row in 0..count {
+                let own = &mut slopes.row(row)[..width];
+                self.0.pass_back(output.row(start + row), gradient.row(start + row), own);
+                add_scaled(simd, of_bias.row(0), 1.0, own);
+                if addend_learns {
+                    of_addend.values.extend_from_slice(own);
+                }
+            }
+            let slopes = part(slopes.view(), 0..count);
+            add_outer_products(simd, part(input, start..start + count), slopes, &mut of_weights);
+            if input_learns {
+                product(
+                    simd,
+                    slopes,
+                    turned.view(),
+                    #[inline(always)]
+                    |_, sums| of_input.values.extend_from_slice(&sums[..input.width]),
+                );
+            }
+        }
+        [of_input, of_weights, of_bias, of_addend]
+    }
+}
+
+#[inline(always)]
+fn part(all: View, rows: Range<usize>) -> View {
+    View { values: &all.values[rows.start * all.width..rows.end * all.width], ..all }
+}
+
+/// With zeros that make each row whole vectors.
+#[inline(always)]
+fn padded(rows: usize, width: usize, value: impl Fn(usize, usize) -> f32) -> Matrix {
+    let mut matrix = Matrix::zeros(rows, width.next_multiple_of(8));
+    for row in 0..rows {
+        matrix.row(row)[..width].iter_mut().enumerate().for_each(|(column, own)| *own = value(row, column));
+    }
+    matrix
+}
+
+/// Hands over each row of `left × right`, with its number. `right` is padded, and `left` may be.
+#[inline(always)]
+fn product<S: Simd>(simd: S, left: View, right: View, mut take: impl FnMut(usize, &mut [f32])) {
+    let (rows, depth, mut sums) = (left.rows(), right.rows(), Matrix::zeros(TILE, right.width));
+    for start in (0..rows).step_by(TILE) {
+        let mut lefts = [&left.values[..0]; TILE];
+        for (at, own) in lefts.iter_mut().enumerate() {
+            *own = &left.row((start + at).min(rows - 1))[..depth];
+        }
+        tiles(
+            simd,
+            #[inline(always)]
+            |step| lefts.map(|own| own[step]),
+            right,
+            &mut sums,
+        );
+        for at in 0..TILE.min(rows - start) {
+            take(start + at, sums.row(at));
+        }
+    }
+}
+
+/// Adds `leftᵀ × right`, where `right` is padded.
+#[inline(always)]
+fn add_outer_products<S: Simd>(simd: S, left: View, right: View, to: &mut Matrix) {
+    let mut sums = Matrix::zeros(TILE, right.width);
+    for wanted in (0..left.width).step_by(TILE) {
+        // The last tile overlaps the one before.
+        let start = wanted.min(left.width - TILE);
+        tiles(
+            simd,
+            #[inline(always)]
+            |step| *left.values[step * left.width + start..].first_chunk().expect("a tile lies within a row"),
+            right,
+            &mut sums,
+        );
+        for row in wanted..start + TILE {
+            add_scaled(simd, to.row(row), 1.0, sums.row(row - start));
+        }
+    }
+}
+
+/// For each factor of a step, the sum over the steps of it times that step's row of `right`.
+#[inline(always)]
+fn tiles<S: Simd>(simd: S, factors: impl Fn(usize) -> [f32; TILE] + Copy, right: View, sums: &mut Matrix) {
+    for at in (0..right.width).step_by(16) {
+        if at + 16 <= right.width {
+            tile::<S, 2>(simd, factors, right, at, sums);
+        } else {
+            tile::<S, 1>(simd, factors, right, at, sums);
+        }
+    }
+}
+
+#[inline(always)]
+fn tile<S: Simd, const N: usize>(
+    simd: S,
+    factors: impl Fn(usize) -> [f32; TILE],
+    right: View,
+    at: usize,
+    into: &mut Matrix,
+) {
+    let mut sums = [[f32x8::splat(simd, 0.0); N]; TILE];
+    for (step, row) in right.values.chunks_exact(right.width).enumerate() {
+        let row = &row[at..][..8 * N];
+        for (sums, factor) in sums.iter_mut().zip(factors(step)) {
+            for (part, sum) in sums.iter_mut().enumerate() {
+                *sum = f32x8::load(simd, row, 8 * part).mul_add(factor, *sum);
+            }
+        }
+    }
+    for (row, sums) in sums.into_iter().enumerate() {
+        for (part, sum) in sums.into_iter().enumerate() {
+            sum.store(into.row(row), at + 8 * part);
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! A sparse matrix on a device, multiplied by gathering alone. burn's scatter takes one row after another there.
+
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::sync::{Arc, Weak};
+
+#[cfg(feature = "wgpu")]
+use burn::backend::Cube;
+use burn::backend::autodiff::checkpoint::base::Checkpointer;
+use burn::backend::autodiff::checkpoint::strategy::CheckpointStrategy;
+use burn::backend::autodiff::grads::Gradients;
+use burn::backend::autodiff::ops::{Backward, Ops, OpsKind};
+use burn::backend::tensor::FloatTensor;
+use burn::backend::{Autodiff, Backend, Dispatch, Flex, backend_extension};
+use burn::tensor::{Int, Tensor, TensorData};
+use itertools::Itertools;
+
+use crate::graph::packed::{Entry, Sparse};
+use crate::learn::{device, tensors};
+
+/// The most entries that a stage sums into one.
+const FAN: usize = 8;
+
+/// Sums each row's entries in groups of `fan`. A short group repeats an entry, with no weight.
+#[derive(Debug)]
+struct Stage {
+    columns: Tensor<1, Int>,
+    weights: Tensor<2>,
+    fan: usize,
+}
+
+/// Each stage sums the groups of the one before, until a row has one.
+#[derive(Debug)]
+struct Stages(Vec<Stage>);
+
+impl Stages {
+    fn new(matrix: &Sparse) -> Self {
+        let rows = || (0..matrix.rows()).map(|row| matrix.row(row));
+        let fan = rows().map(<[Entry]>::len).max().unwrap_or(0).clamp(1, FAN);
+        let (mut slots, mut groups) = (Vec::new(), Vec::new());
+        for row in rows() {
+            let (start, filler) =
+                (slots.len(), Entry { value: 0.0, ..row.first().copied().unwrap_or(Entry::plain(0, 0.0)) });
+            slots.extend(row.iter().copied().pad_using(row.len().max(1).next_multiple_of(fan), |_| filler));
+            groups.push((start / fan..slots.len() / fan).map(|group| Entry::plain(group, 1.0)));
+        }
+        let columns = TensorData::new(slots.iter().map(|slot| slot.column as i32).collect(), [slots.len()]);
+        let mut stages = vec![Stage {
+            columns: Tensor::from_data(columns, &device::current()),
+            weights: tensors::constant(slots.iter().map(|slot| slot.value).collect(), 1),
+            fan,
+        }];
+        if slots.len() > fan * matrix.rows() {
+            stages.extend(Self::new(&Sparse::from_rows(groups)).0);
+        }
+        Self(stages)
+    }
+
+    fn fold(&self, dense: Tensor<2>, reduce: impl Fn(Tensor<3>, Tensor<3>) -> Tensor<3>) -> Tensor<2> {
+        let width = dense.dims()[1];
+        self.0.iter().fold(dense, |dense, Stage { columns, weights, fan }| {
+            let groups = columns.dims()[0] / fan;
+            let gathered = dense.select(0, columns.clone()).reshape([groups, *fan, width]);
+            reduce(gathered, weights.clone().reshape([groups, *fan, 1])).reshape([groups, width])
+        })
+    }
+
+    fn sums(&self, dense: Tensor<2>) -> Tensor<2> {
+        self.fold(dense, |values, weights| (values * weights).sum_dim(1))
+    }
+}
+
+/// A matrix and its transpose, which gives the gradient.
+#[derive(Clone, Debug)]
+pub struct LinearMap([Arc<Stages>; 2]);
+
+/// What was made of a matrix: its name, rows and columns.
+type Use = (&'static str, usize, usize);
+/// The weak pointer keeps another matrix from taking the address.
+type Kept = HashMap<(*const Sparse, Use), (Weak<Sparse>, LinearMap)>;
+
+impl LinearMap {
+    /// Made once for as long as the `source` lives.
+    pub fn kept(source: &Arc<Sparse>, purpose: Use, make: impl FnOnce() -> Sparse) -> Self {
+        thread_local!(static KEPT: RefCell<Kept> = RefCell::default());
+        KEPT.with_borrow_mut(|kept| {
+            kept.retain(|_, own| own.0.strong_count() > 0);
+            let new = || {
+                let matrix = make();
+                let both = [Stages::new(&matrix), Stages::new(&matrix.transposed(purpose.2))];
+                (Arc::downgrade(source), Self(both.map(Arc::new)))
+            };
+            kept.entry((Arc::as_ptr(source), purpose)).or_insert_with(new).1.clone()
+        })
+    }
+
+    pub fn transposed(&self) -> Self {
+        Self([self.0[1].clone(), self.0[0].clone()])
+    }
+
+    pub fn of(&self, dense: Tensor<2>) -> Tensor<2> {
+        Tensor::from_dispatch(Dispatch::map_linearly(dense.into_dispatch(), self.clone()))
+    }
+
+    /// The highest of what each row would sum, as a constant.
+    pub fn highest(&self, dense: Tensor<2>) -> Tensor<2> {
+        self.0[0].fold(dense.without_autodiff(), |values, _| values.max_dim(1))
+    }
+}
+
+#[backend_extension(Autodiff, Flex, Cube: cfg(feature = "wgpu"))]
+trait Mapping: Backend {
+    fn map_linearly(dense: FloatTensor<Self>, map: LinearMap) -> FloatTensor<Self>;
+}
+
+macro_rules! mapping {
+    ($backend:ty) => {
+        impl Mapping for $backend {
+            fn map_linearly(dense: FloatTensor<Self>, map: LinearMap) -> FloatTensor<Self> {
+                let sums = map.0[0].sums(Tensor::from_primitive::<Self>(dense));
+                sums.try_into_primitive::<Self>().expect("the sums are on the device of their parts")
+            }
+        }
+    };
+}
+mapping!(Flex);
+#[cfg(feature = "wgpu")]
+mapping!(Cube);
+
+impl<B: Mapping, C: CheckpointStrategy> Mapping for Autodiff<B, C> {
+    fn map_linearly(dense: FloatTensor<Self>, map: LinearMap) -> FloatTensor<Self> {
+        let output = B::map_linearly(dense.primitive().clone(), map.clone());
+        match Reverse.prepare::<C>([dense.node()]).compute_bound().stateful() {
+            OpsKind::Tracked(step) => step.finish(map.transposed(), output),
+            OpsKind::UnTracked(step) => step.finish(output),
+        }
+    }
+}
+
+#[derive(Debug)]
+struct Reverse;
+
+impl<B: Mapping> Backward<B, 1> for Reverse {
+    type State = LinearMap;
+
+    fn backward(self, ops: Ops<LinearMap, 1>, grads: &mut Gradients, _: &mut Checkpointer) {
+        let gradient = B::map_linearly(grads.consume::<B>(&ops.node), ops.state);
+        if let [Some(parent)] = ops.parents {
+            grads.register::<B>(parent.id, gradient);
+        }
+    }
+}
