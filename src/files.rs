@@ -42,6 +42,11 @@ pub fn read_text(path: &Path) -> Result<String> {
     decode(&read(path)?, path)
 }
 
+/// For logs and sources, whose encoding is unknown and whose stray bytes do no harm.
+pub fn read_lossy(path: &Path) -> Result<String> {
+    Ok(String::from_utf8_lossy(&read(path)?).into_owned())
+}
+
 pub fn decode(bytes: &[u8], path: &Path) -> Result<String> {
     let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
     ensure!(!damaged && !text.contains('\0'), "{} is not UTF-8 text; save it as UTF-8", path.display());

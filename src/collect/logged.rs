@@ -26,7 +26,7 @@ pub fn run(mut command: Command, log: &Path) -> Result<()> {
 /// An error that quotes the log's first errors, or else its end.
 pub fn failure(what: &str, log: &Path) -> anyhow::Error {
     const SHOWN: usize = 8;
-    let text = String::from_utf8_lossy(&std::fs::read(log).unwrap_or_default()).into_owned();
+    let text = files::read_lossy(log).unwrap_or_default();
     let errors = text.lines().filter(|line| line.contains("ERROR") || line.contains("error:")).take(SHOWN).join("\n");
     let excerpt = if errors.is_empty() { text.lines().tail(SHOWN).join("\n") } else { errors };
     anyhow!("{what} failed; its whole output is in {}\n{excerpt}", log.display())

@@ -156,7 +156,7 @@ fn sources_names_and_logs() {
     ];
     for text in texts.map(fixture) {
         fuzz(&[("text", &text)], |path| {
-            let text = String::from_utf8_lossy(&std::fs::read(path)?).into_owned();
+            let text = crate::files::read_lossy(path)?;
             let found = definitions::read(&text);
             (0..found.len()).for_each(|at| assert!(!definitions::path_of(&found, at).is_empty()));
             drop((tokens::words(&text), tokens::names(&text), maven_log::failing_tests(&text)));

@@ -28,7 +28,7 @@ pub struct Pom {
 }
 
 pub fn read(path: &Path) -> Result<Pom> {
-    let text = String::from_utf8_lossy(&files::read(path)?).into_owned();
+    let text = files::read_lossy(path)?;
     let document = Document::parse(&text).with_context(|| format!("cannot parse {}", path.display()))?;
     let project = Some(document.root_element());
     let (compiler, surefire) = (plugin(project, "maven-compiler-plugin"), plugin(project, "maven-surefire-plugin"));

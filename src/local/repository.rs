@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::Place;
-use crate::git;
+use crate::{files, git};
 
 /// What CI services call a pull request's base: GitHub, GitLab, Bitbucket, Azure, Jenkins and Buildkite.
 const BASE_VARIABLES: [&str; 6] = [
@@ -57,7 +57,7 @@ impl Repository {
 
     /// Empty for a file that has gone.
     pub fn source(&self, path: &str) -> String {
-        String::from_utf8_lossy(&std::fs::read(self.root.join(path)).unwrap_or_default()).into_owned()
+        files::read_lossy(&self.root.join(path)).unwrap_or_default()
     }
 
     pub fn commit(&self, name: &str) -> Option<String> {

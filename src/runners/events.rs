@@ -69,7 +69,7 @@ impl Events {
         let mut events = Self::default();
         for file in files::entries(folder)? {
             let mut under_way = None;
-            for line in String::from_utf8_lossy(&files::read(&file)?).lines() {
+            for line in files::read_lossy(&file)?.lines() {
                 match line.split('\t').collect_vec()[..] {
                     ["plan", id] => events.planned.push(id.into()),
                     ["note", text] => events.notes.push(text.into()),

@@ -175,8 +175,7 @@ impl<'a> Rig<'a> {
         let output = File::try_clone(log.as_file_mut())?;
         command.envs(variables).stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
         let status = command.status().context("cannot start a shell for --reset")?;
-        let said =
-            || String::from_utf8_lossy(&std::fs::read(log.path()).unwrap_or_default()).lines().tail(5).join("\n");
+        let said = || files::read_lossy(log.path()).unwrap_or_default().lines().tail(5).join("\n");
         ensure!(status.success(), "`{line}` ended with {status}; mend --reset\n{}", said());
         Ok(())
     }

@@ -74,7 +74,7 @@ impl Layout {
     pub fn listed_failures(&self) -> Vec<String> {
         match self {
             Self::Defects4j(checkout) => checkout.triggers.iter().map(|test| test.replace("::", "#")).collect(),
-            Self::BugsJar(branch) => maven_log::failing_tests(&lossy_text(&branch.log)),
+            Self::BugsJar(branch) => maven_log::failing_tests(&files::read_lossy(&branch.log).unwrap_or_default()),
             Self::Own => Vec::new(),
         }
     }
@@ -96,7 +96,7 @@ pub fn defects4j_patch(tree: &Path, checkout: &Checkout) -> Result<Vec<u8>> {
 /// Some issues were fixed twice, so the branch's name is better than the issue's.
 fn bugs_jar_name(tree: &Path) -> String {
     let branch = git(tree, &["symbolic-ref", "--short", "HEAD"]).unwrap_or_default();
-    let report = lossy_text(&tree.join(BUGS_JAR).join("bug-report.yml"));
+    let report = files::read_lossy(&tree.join(BUGS_JAR).join("bug-report.yml")).unwrap_or_default();
     let issue =
         report.lines().find_map(|line| line.strip_prefix("BugID:")).map(|id| id.trim().trim_matches(['"', '\'']));
     let (branch, folder) = (String::from_utf8_lossy(&branch), folder_name(tree));
@@ -107,11 +107,6 @@ fn bugs_jar_name(tree: &Path) -> String {
 fn issue_key(name: &str) -> Option<&str> {
     let (key, number) = name.split_once('-')?;
     (key == key.to_uppercase() && number.starts_with(|c: char| c.is_ascii_digit())).then_some(key)
-}
-
-/// Empty for a missing file.
-fn lossy_text(path: &Path) -> String {
-    String::from_utf8_lossy(&files::read(path).unwrap_or_default()).into_owned()
 }
 
 /// Asks the tree's own repository, never one that it lies in.

@@ -14,6 +14,7 @@ use super::suite::{Case, Suite};
 use super::tracing::Traced;
 use crate::collect::bug::Bug;
 use crate::collect::options::folder_name;
+use crate::files;
 use crate::formats::tokens;
 use crate::subject::{Edit, FORMAT_VERSION, LeftOut, Manifest, Mutant, Program, Subject, Test, TestIndex, Trace};
 
@@ -173,8 +174,8 @@ fn mutants(project: &Project, program: &Program, matrix: &Matrix, positions: &Po
         let file = &program.methods[program.method_of(nodes[0]) as usize].file;
         let lines = sources.entry(file).or_insert_with(|| {
             // Generated classes have no source here, and so no tokens.
-            let bytes = std::fs::read(Path::new(&project.build.pom.sources).join(file)).unwrap_or_default();
-            String::from_utf8_lossy(&bytes).lines().map(String::from).collect()
+            let text = files::read_lossy(&Path::new(&project.build.pom.sources).join(file)).unwrap_or_default();
+            text.lines().map(String::from).collect()
         });
         let line = lines.get((mutation.line_number as usize).wrapping_sub(1));
         let operator = mutation.mutator.rsplit('.').next().unwrap_or_default().replace("Mutator", "");

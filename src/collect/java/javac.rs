@@ -47,7 +47,7 @@ impl Job<'_> {
     pub fn what_compiles(mut self, options: &[String]) -> Result<Vec<PathBuf>> {
         let mut dropped = Vec::new();
         while let Err(problem) = self.with(options) {
-            let log = String::from_utf8_lossy(&files::read(&self.out.with_extension("log"))?).into_owned();
+            let log = files::read_lossy(&self.out.with_extension("log"))?;
             let blamed = |file: &mut PathBuf| {
                 log.lines().any(|line| line.contains(": error:") && line.starts_with(&*file.to_string_lossy()))
             };

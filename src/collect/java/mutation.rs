@@ -125,7 +125,7 @@ fn attempts(folder: &Path) -> impl Iterator<Item = std::path::PathBuf> {
 }
 
 fn report(attempt: &Path) -> String {
-    String::from_utf8_lossy(&std::fs::read(attempt.join("mutations.xml")).unwrap_or_default()).into_owned()
+    files::read_lossy(&attempt.join("mutations.xml")).unwrap_or_default()
 }
 
 fn finished(folder: &Path) -> Result<Vec<Mutation>> {

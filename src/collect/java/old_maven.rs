@@ -26,7 +26,7 @@ pub fn run(tools: &Tools, root: &Path, goals: &[&str], log: &Path) -> Result<()>
     let mut arguments: Vec<String> = goals.iter().map(|&goal| goal.into()).chain(skips).collect();
     // Early versions of the licence check cannot be skipped.
     arguments.push(format!("-Drat.numUnapprovedLicenses={}", i32::MAX));
-    let refused = || String::from_utf8_lossy(&files::read(log).unwrap_or_default()).contains("is no longer supported");
+    let refused = || files::read_lossy(log).is_ok_and(|text| text.contains("is no longer supported"));
     let mut result = tools.maven(root, &arguments, log);
     if result.is_err() && refused() {
         let level = tools.oldest_level();

@@ -17,7 +17,7 @@ pub fn line<S: AsRef<str>>(fields: &[S]) -> String {
 }
 
 pub fn read(path: &Path) -> Result<Vec<Row>> {
-    Ok(String::from_utf8_lossy(&files::read(path)?).lines().map(Row::parse).collect())
+    Ok(files::read_lossy(path)?.lines().map(Row::parse).collect())
 }
 
 impl Row {

@@ -104,7 +104,7 @@ impl<'a> Environment<'a> {
     pub fn pip(&self, arguments: &[&str]) -> Result<String> {
         let log = self.workspace.path("pip.log");
         logged::run(self.pip_command(arguments), &log)?;
-        Ok(String::from_utf8_lossy(&files::read(&log)?).into_owned())
+        files::read_lossy(&log)
     }
 
     pub fn build(&self, source: &Source, options: &Options) -> Result<Build> {
