@@ -147,6 +147,12 @@ pub fn plain_name(path: &Path) -> String {
     PACKED.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).to_owned()
 }
 
+/// The last part of the path, once links and `.` are resolved.
+pub fn real_name(path: &Path) -> String {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
 /// The folder's file of that name, packed or not.
 pub fn find(folder: &Path, name: &str) -> Option<PathBuf> {
     [""].iter().chain(&PACKED).map(|ending| folder.join(format!("{name}{ending}"))).find(|path| path.is_file())

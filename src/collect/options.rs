@@ -1,6 +1,6 @@
 //! What to measure, and how much of it.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 
@@ -216,9 +216,4 @@ impl Options {
         ];
         flags.into_iter().find_map(|(flag, is_given)| is_given.then_some(flag))
     }
-}
-
-pub fn folder_name(path: &Path) -> String {
-    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
-    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }

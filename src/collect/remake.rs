@@ -1,10 +1,11 @@
-//! The command that a subject's manifest gives for making it again.
+//! The command that a subject's manifest gives for making it again. Folders appear by name alone, as subjects get shared.
 
 use std::path::Path;
 
 use itertools::Itertools;
 
-use super::options::{Amounts, Options, folder_name};
+use super::options::{Amounts, Options};
+use crate::files::real_name;
 
 impl Options {
     /// The command that remakes a Python subject.
@@ -14,7 +15,7 @@ impl Options {
         words.flag(
             "with",
             own.with.iter().map(|requirement| {
-                if Path::new(requirement).has_root() { folder_name(requirement.as_ref()) } else { requirement.clone() }
+                if Path::new(requirement).has_root() { real_name(requirement.as_ref()) } else { requirement.clone() }
             }),
         );
         words.flag("package", own.package.iter().map(|path| path.display()));
@@ -28,24 +29,24 @@ impl Options {
         words.finish(self)
     }
 
-    /// The command that remakes a Java subject. Folders appear by name alone, as subjects get shared.
-    pub fn command(&self, amounts: Amounts) -> String {
+    /// The command that remakes a Java subject.
+    pub fn java_command(&self, amounts: Amounts) -> String {
         let mut words = CommandLine::new(&self.source);
         words.0.extend(self.bug.patch_adds_bug.then(|| "--patch-adds-bug".into()));
-        words.flag("buggy", self.bug.buggy.iter().map(|tree| folder_name(tree)));
-        words.flag("patch", self.bug.patch.iter().map(|patch| folder_name(patch)));
+        words.flag("buggy", self.bug.buggy.iter().map(|tree| real_name(tree)));
+        words.flag("patch", self.bug.patch.iter().map(|patch| real_name(patch)));
         words.flag("name", &self.bug.name);
         self.folders.named().for_each(|(name, folder)| words.flag(name, [from_tree(folder)]));
         let entries =
             |classpath: &String| std::env::split_paths(classpath.trim()).map(|entry| from_tree(&entry)).join(":");
         words.flag("classpath", self.folders.classpath.iter().map(entries));
-        words.flag("build-jdk", self.build_jdk.iter().map(|jdk| folder_name(jdk)));
+        words.flag("build-jdk", self.build_jdk.iter().map(|jdk| real_name(jdk)));
         words.flag("module", &self.module);
         words.flag("family", &self.family);
         words.flag("earlier", self.earlier.iter().map(|release| without_place(release)));
         words.flag("mutants", [amounts.mutants]);
         words.flag("sstubs", [amounts.sstubs]);
-        words.flag("sstubs-mix", self.sstubs_mix.iter().map(|file| folder_name(file)));
+        words.flag("sstubs-mix", self.sstubs_mix.iter().map(|file| real_name(file)));
         words.flag("reverts", amounts.reverts);
         words.finish(self)
     }
@@ -78,20 +79,20 @@ impl CommandLine {
         self.flag("exclude", &options.exclude);
         self.flag("jvm-arg", &options.jvm_arg);
         self.flag("past-defects", options.past_defects);
-        self.flag("own-mutants", options.own_mutants.iter().map(|file| folder_name(file)));
+        self.flag("own-mutants", options.own_mutants.iter().map(|file| real_name(file)));
         self.0.extend(options.no_kills.then(|| "--no-kills".into()));
         self.flag("seed", [options.seed]);
         self.flag("pairs", (options.pairs > 0).then_some(options.pairs));
-        self.flag("out", [folder_name(&options.out)]);
+        self.flag("out", [real_name(&options.out)]);
         shlex::try_join(self.0.iter().map(String::as_str)).unwrap_or_default()
     }
 }
 
 fn without_place(source: &str) -> String {
-    if Path::new(source).is_dir() { folder_name(Path::new(source)) } else { source.to_owned() }
+    if Path::new(source).is_dir() { real_name(Path::new(source)) } else { source.to_owned() }
 }
 
 /// A path inside the project's tree says nothing of this machine; any other is cut to its name.
 fn from_tree(path: &Path) -> String {
-    if path.has_root() || path.starts_with("..") { folder_name(path) } else { path.display().to_string() }
+    if path.has_root() || path.starts_with("..") { real_name(path) } else { path.display().to_string() }
 }

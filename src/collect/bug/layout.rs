@@ -5,7 +5,6 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::collect::options::folder_name;
 use crate::files;
 use crate::formats::defects4j::{self, Checkout};
 use crate::formats::maven_log;
@@ -99,7 +98,7 @@ fn bugs_jar_name(tree: &Path) -> String {
     let report = files::read_lossy(&tree.join(BUGS_JAR).join("bug-report.yml")).unwrap_or_default();
     let issue =
         report.lines().find_map(|line| line.strip_prefix("BugID:")).map(|id| id.trim().trim_matches(['"', '\'']));
-    let (branch, folder) = (String::from_utf8_lossy(&branch), folder_name(tree));
+    let (branch, folder) = (String::from_utf8_lossy(&branch), files::real_name(tree));
     let named = [branch.trim(), &folder].into_iter().find_map(|name| name.strip_prefix(BRANCH_PREFIX));
     named.or(issue.filter(|issue| !folder.starts_with(issue))).unwrap_or(&folder).into()
 }

@@ -8,7 +8,6 @@ use walkdir::WalkDir;
 
 use super::Layout;
 use crate::collect::Options;
-use crate::collect::options::folder_name;
 use crate::formats::reading::Sheet;
 use crate::{files, names};
 
@@ -52,7 +51,7 @@ pub fn read(options: &Options) -> Result<Option<Vec<(String, Options)>>> {
 /// Names a bug and gives it folders of its own. A damaged checkout is reported when its turn comes.
 fn place(mut bug: Options, shared: &Options) -> (String, Options) {
     let tree = Path::new(&bug.source);
-    let name = bug.bug.name.clone().or_else(|| Layout::of(tree).ok()?.name()).unwrap_or_else(|| folder_name(tree));
+    let name = bug.bug.name.clone().or_else(|| Layout::of(tree).ok()?.name()).unwrap_or_else(|| files::real_name(tree));
     bug.out = shared.out.join(&name);
     bug.work = shared.work.as_ref().map(|work| work.join(&name));
     (name, bug)

@@ -13,7 +13,6 @@ use itertools::Itertools;
 pub use layout::Layout;
 
 use super::Options;
-use super::options::folder_name;
 use super::tree::Tree;
 use crate::files;
 use crate::formats::unified_diff::{self, FilePatch};
@@ -58,7 +57,7 @@ impl Bug {
             );
             return Ok((given, None));
         };
-        let name = options.bug.name.clone().or(layout.name()).unwrap_or_else(|| folder_name(&options.out));
+        let name = options.bug.name.clone().or(layout.name()).unwrap_or_else(|| files::real_name(&options.out));
         let changed = fixed.differences(&buggy)?;
         ensure!(!changed.is_empty(), "the two versions of {name} are the same; check --buggy or --patch");
         Ok((fixed, Some(Self { name, layout, buggy, fixed_folder, buggy_folder, changed })))

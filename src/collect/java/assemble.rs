@@ -13,7 +13,6 @@ use super::project::Project;
 use super::suite::{Case, Suite};
 use super::tracing::Traced;
 use crate::collect::bug::Bug;
-use crate::collect::options::folder_name;
 use crate::files;
 use crate::formats::tokens;
 use crate::subject::{Edit, FORMAT_VERSION, LeftOut, Manifest, Mutant, Program, Subject, Test, TestIndex, Trace};
@@ -139,7 +138,7 @@ fn manifest(project: &Project, bug: Option<&Bug>) -> Manifest {
     ];
     Manifest {
         format_version: FORMAT_VERSION,
-        name: folder_name(&options.out),
+        name: files::real_name(&options.out),
         family: options
             .family
             .clone()
@@ -147,7 +146,7 @@ fn manifest(project: &Project, bug: Option<&Bug>) -> Manifest {
             .unwrap_or_else(|| pom.artifact.trim_end_matches(|c: char| c.is_ascii_digit()).into()),
         origin,
         licence: pom.licence.clone(),
-        command: Some(options.command(project.amounts)),
+        command: Some(options.java_command(project.amounts)),
         tools: tools.map(|(name, version)| (name.into(), version.into())).into(),
         past_defects: options.past_defects,
         ..Manifest::default()

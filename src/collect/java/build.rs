@@ -9,7 +9,6 @@ use super::javac::{Job, spread_resources};
 use super::maven::{self, Release, dependency_goal, help_goal};
 use super::old_maven;
 use super::tools::{self, Tools};
-use crate::collect::options::folder_name;
 use crate::collect::tree::copy_file;
 use crate::collect::workspace::Workspace;
 use crate::files;
@@ -116,6 +115,6 @@ pub fn release(tools: &Tools, workspace: &Workspace, release: &Release, folder: 
     tools.compile(&program, &build.libraries, &options, &classes)?;
     let code = spread_resources(&test.join("java"), &[&test.join("resources"), &test_classes])?;
     let tests = Job { tools, code, classpath: [&[classes], &build.libraries[..]].concat(), out: &test_classes };
-    build.uncompiled = tests.what_compiles(&options)?.iter().map(|file| folder_name(file)).collect();
+    build.uncompiled = tests.what_compiles(&options)?.iter().map(|file| files::real_name(file)).collect();
     Ok(build)
 }

@@ -10,9 +10,9 @@ use super::maven::{self, dependency_goal, help_goal};
 use super::tools::Tools;
 use crate::collect::Options;
 use crate::collect::bug::{Bug, Layout, is_java};
-use crate::collect::options::folder_name;
 use crate::collect::tree::Tree;
 use crate::collect::workspace::Workspace;
+use crate::files;
 use crate::formats::pom::{self, Pom};
 
 /// Where classes lie in our copies.
@@ -65,7 +65,7 @@ impl Plain {
             root.display()
         );
         let mut plain = Self {
-            name: layout.name().unwrap_or_else(|| folder_name(&root)),
+            name: layout.name().unwrap_or_else(|| files::real_name(&root)),
             sources,
             test_sources,
             classpath: given.classpath.as_ref().map(|classpath| libraries(classpath, &root, options)),
@@ -169,7 +169,7 @@ impl Plain {
         if job.at_any_level(&build.encoding()).is_err() {
             let dropped = job.what_compiles(&build.language_options());
             let dropped = dropped.context("cannot compile the tests; give their libraries with --classpath")?;
-            build.uncompiled = dropped.iter().map(|file| folder_name(file)).collect();
+            build.uncompiled = dropped.iter().map(|file| files::real_name(file)).collect();
             let names = build.uncompiled.join(", ");
             eprintln!(
                 "warning: left out, since they do not compile: {names}; give any missing library with --classpath"

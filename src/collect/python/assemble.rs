@@ -11,8 +11,8 @@ use super::pytest::Pytest;
 use super::seeding::{Mutants, Seeded};
 use super::source::Source;
 use super::suite::{Suite, TracedTest};
-use crate::collect::options::folder_name;
 use crate::collect::transfers;
+use crate::files;
 use crate::formats::tokens;
 use crate::subject::{Edit, FORMAT_VERSION, LeftOut, Manifest, Mutant, Subject, Test};
 use crate::workers;
@@ -99,7 +99,7 @@ fn manifest(&Pytest { build, options, .. }: &Pytest, source: &Source) -> Manifes
     tools.insert("firstfail".into(), env!("CARGO_PKG_VERSION").into());
     Manifest {
         format_version: FORMAT_VERSION,
-        name: folder_name(&options.out),
+        name: files::real_name(&options.out),
         family: options.family.clone().unwrap_or(family),
         origin,
         licence: build.metadata.as_ref().and_then(|own| own.licence.clone()),

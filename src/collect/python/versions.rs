@@ -11,7 +11,6 @@ use super::environment::{Build, Environment};
 use super::layout::{Layout, Sources};
 use super::source::Source;
 use crate::collect::Options;
-use crate::collect::options::folder_name;
 use crate::progress::Progress;
 use crate::{files, git};
 
@@ -39,7 +38,7 @@ pub fn earlier(options: &Options, source: &Source, environment: &Environment, bu
             folder.display(),
             layout.packages.join(", ")
         );
-        versions.push(Version { name: folder_name(folder), sources, is_commit: false });
+        versions.push(Version { name: files::real_name(folder), sources, is_commit: false });
     }
     let name = match source {
         Source::Release { name, version } => {

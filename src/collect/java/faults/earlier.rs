@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::collect::java::maven::{self, Release};
 use crate::collect::java::project::Project;
-use crate::collect::options::folder_name;
+use crate::files;
 
 /// Each release's name followed by its source folder, newest first.
 pub fn releases(project: &Project) -> Result<Vec<String>> {
@@ -18,7 +18,7 @@ pub fn releases(project: &Project) -> Result<Vec<String>> {
         let folder = Path::new(earlier);
         if folder.is_dir() {
             let sources = Some(folder.join("src/main/java")).filter(|inner| inner.is_dir()).unwrap_or(folder.into());
-            found.extend([folder_name(folder), sources.canonicalize()?.display().to_string()]);
+            found.extend([files::real_name(folder), sources.canonicalize()?.display().to_string()]);
         } else {
             found.extend(published(project, earlier)?);
         }
