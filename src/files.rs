@@ -80,6 +80,12 @@ pub fn make_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(|problem| unwritable(path, &problem))
 }
 
+/// Removed when it is dropped. Its name is long enough to stand for one process among all others.
+pub fn temporary_folder() -> Result<tempfile::TempDir> {
+    let folder = tempfile::Builder::new().prefix("firstfail-").rand_bytes(16).tempdir();
+    folder.context("cannot make a temporary folder; free space, or set TMPDIR to another")
+}
+
 /// Makes the folder, and checks that files can be made in it. `flag` is the one that named it.
 pub fn prepare_folder(folder: &Path, flag: &str) -> Result<()> {
     let writable = fs::create_dir_all(folder).and_then(|()| tempfile::tempfile_in(folder));

@@ -9,7 +9,7 @@ use include_dir::{Dir, include_dir};
 use itertools::Itertools;
 
 use super::Launch;
-use crate::files;
+use crate::{files, interpreter};
 
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/runners/jvm");
 
@@ -66,11 +66,9 @@ fn compile(folder: &Path) -> Result<()> {
 }
 
 fn run(tool: &str, arguments: &[&str], folder: &Path) -> Result<()> {
-    let in_home =
-        std::env::var_os("JAVA_HOME").and_then(|home| which::which(Path::new(&home).join("bin").join(tool)).ok());
-    let output =
-        Command::new(in_home.unwrap_or(tool.into())).current_dir(folder).args(arguments).stdin(Stdio::null()).output();
-    let output = output.with_context(|| format!("found no `{tool}`; put a JDK on PATH, or set JAVA_HOME"))?;
+    let missing = || format!("found no `{tool}`; put a JDK on PATH, or set JAVA_HOME");
+    let mut command = Command::new(interpreter::jdk_tool(tool).with_context(missing)?);
+    let output = command.current_dir(folder).args(arguments).stdin(Stdio::null()).output().with_context(missing)?;
     ensure!(output.status.success(), "{tool} failed: {}", String::from_utf8_lossy(&output.stderr).trim());
     Ok(())
 }

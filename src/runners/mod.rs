@@ -82,8 +82,7 @@ impl<'a> Launch<'a> {
         let (named_at, runner) = { named }.find_map(|(at, word)| Some((at, Runner::named_by(word)?))).context(
             "the command names none of pytest, mvn, gradle and cargo nextest; give that command itself, not a script",
         )?;
-        let folder = tempfile::Builder::new().prefix("firstfail-").tempdir();
-        let folder = folder.context("cannot make a temporary folder; free space, or set TMPDIR to another")?;
+        let folder = files::temporary_folder()?;
         files::make_folder(&folder.path().join("events"))?;
         if fails_fast {
             files::write(&folder.path().join("fail-fast"), "")?;

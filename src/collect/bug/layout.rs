@@ -1,17 +1,18 @@
 //! Recognizes a checkout of Defects4J or Bugs.jar by the marks that the collection leaves in it.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 
-use crate::files;
 use crate::formats::defects4j::{self, Checkout};
 use crate::formats::maven_log;
 use crate::subject::families;
+use crate::{files, git};
 
 const BUGS_JAR: &str = ".bugs-dot-jar";
 const BRANCH_PREFIX: &str = "bugs-dot-jar_";
+/// Makes git ask the tree's own repository, never one that it lies in.
+const OWN_REPOSITORY: &str = "--git-dir=.git";
 
 pub enum Layout {
     Defects4j(Checkout),
@@ -83,7 +84,7 @@ impl Layout {
 pub fn defects4j_patch(tree: &Path, checkout: &Checkout) -> Result<Vec<u8>> {
     let tags = ["FIXED", "BUGGY"].map(|version| format!("D4J_{}_{}_{version}_VERSION", checkout.project, checkout.bug));
     let unmarked = format!(":(exclude){}", defects4j::CONFIG);
-    git(tree, &["diff-tree", "-p", &tags[0], &tags[1], "--", &unmarked]).with_context(|| {
+    git::ask_bytes(tree, &[OWN_REPOSITORY, "diff-tree", "-p", &tags[0], &tags[1], "--", &unmarked]).with_context(|| {
         format!(
             "cannot read the tags {} in {}; give the other version with --buggy or --patch",
             tags.join(" and "),
@@ -94,24 +95,16 @@ pub fn defects4j_patch(tree: &Path, checkout: &Checkout) -> Result<Vec<u8>> {
 
 /// Some issues were fixed twice, so the branch's name is better than the issue's.
 fn bugs_jar_name(tree: &Path) -> String {
-    let branch = git(tree, &["symbolic-ref", "--short", "HEAD"]).unwrap_or_default();
+    let branch = git::ask(tree, &[OWN_REPOSITORY, "symbolic-ref", "--short", "HEAD"]).unwrap_or_default();
     let report = files::read_lossy(&tree.join(BUGS_JAR).join("bug-report.yml")).unwrap_or_default();
     let issue =
         report.lines().find_map(|line| line.strip_prefix("BugID:")).map(|id| id.trim().trim_matches(['"', '\'']));
-    let (branch, folder) = (String::from_utf8_lossy(&branch), files::real_name(tree));
-    let named = [branch.trim(), &folder].into_iter().find_map(|name| name.strip_prefix(BRANCH_PREFIX));
+    let folder = files::real_name(tree);
+    let named = [&branch, &folder].into_iter().find_map(|name| name.strip_prefix(BRANCH_PREFIX));
     named.or(issue.filter(|issue| !folder.starts_with(issue))).unwrap_or(&folder).into()
 }
 
 fn issue_key(name: &str) -> Option<&str> {
     let (key, number) = name.split_once('-')?;
     (key == key.to_uppercase() && number.starts_with(|c: char| c.is_ascii_digit())).then_some(key)
-}
-
-/// Asks the tree's own repository, never one that it lies in.
-fn git(tree: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
-    let output = Command::new("git").current_dir(tree).arg("--git-dir=.git").args(arguments).output();
-    let output = output.context("cannot start git")?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).lines().next().unwrap_or_default());
-    Ok(output.stdout)
 }

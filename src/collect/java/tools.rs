@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use crate::collect::logged::run;
-use crate::files;
+use crate::{files, interpreter};
 
 const OLDEST_JDK: u32 = 17;
 
@@ -30,9 +30,7 @@ pub struct Jdk {
 
 pub fn find_jdk() -> Result<Jdk> {
     let in_jdk = |name: &str| {
-        // Maven prefers JAVA_HOME too, and both must use one JDK.
-        let home = std::env::var_os("JAVA_HOME").map(|home| Path::new(&home).join("bin").join(name));
-        home.and_then(|path| which::which(path).ok()).or_else(|| which::which(name).ok()).with_context(|| {
+        interpreter::jdk_tool(name).with_context(|| {
             format!("collect needs a JDK, and found no `{name}`; install JDK {OLDEST_JDK} or later, and put it on PATH or set JAVA_HOME")
         })
     };
