@@ -8,8 +8,9 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 use statrs::statistics::{Data, Median};
 
+use super::events::{Outcome, TestResult, breakages, results};
 use super::project::Project;
-use super::tsv::Row;
+use super::tsv::{self, Row};
 use super::worker::Worker;
 use crate::progress::Progress;
 use crate::seed;
@@ -99,9 +100,8 @@ impl Suite {
             }
         };
         let passed: BTreeSet<&str> =
-            events.iter().filter(|e| e.text(0) == "test" && e.text(5) == "passed").map(|e| e.text(1)).collect();
-        let broken: Vec<&str> =
-            events.iter().filter(|event| event.text(0) == "broken").map(|event| event.text(1)).collect();
+            results(&events).filter(TestResult::has_passed).map(|result| result.unique_id).collect();
+        let broken: Vec<&str> = breakages(&events).map(|broken| broken.container).collect();
         for (id, case) in self.tests.iter_mut().filter(|(_, case)| case.root == root) {
             if !passed.contains(id.as_str()) || broken.iter().any(|container| id.starts_with(container)) {
                 case.left_out.get_or_insert_with(|| reason.into());
@@ -111,29 +111,24 @@ impl Suite {
     }
 
     fn discover(&mut self, root: &str, events: &[Row]) {
-        for event in events {
-            match event.text(0) {
-                "test" => {
-                    let left_out = match event.text(5) {
-                        "passed" => None,
-                        "skipped" => Some("skipped".into()),
-                        _ => Some(format!("fails on the unchanged program: {}", exception_name(event.text(7)))),
-                    };
-                    let [class, method, name] = [2, 3, 4].map(|column| event.text(column).to_owned());
-                    self.tests.entry(event.text(1).into()).or_insert(Case {
-                        root: root.into(),
-                        class,
-                        method,
-                        name,
-                        nanos: Vec::new(),
-                        left_out,
-                    });
-                }
-                "broken" => {
-                    self.broken.insert(root.into(), format!("its set-up fails: {}", exception_name(event.text(2))));
-                }
-                _ => {}
-            }
+        for TestResult { unique_id, class, method, name, outcome, message, .. } in results(events) {
+            let left_out = match outcome {
+                Outcome::Passed => None,
+                Outcome::Skipped => Some("skipped".into()),
+                Outcome::Failed => Some(format!("fails on the unchanged program: {}", exception_name(message))),
+            };
+            let [root, class, method, name] = [root, class, method, name].map(String::from);
+            self.tests.entry(unique_id.into()).or_insert(Case {
+                root,
+                class,
+                method,
+                name,
+                nanos: Vec::new(),
+                left_out,
+            });
+        }
+        for broken in breakages(events) {
+            self.broken.insert(root.into(), format!("its set-up fails: {}", exception_name(broken.message)));
         }
     }
 }
@@ -156,11 +151,10 @@ pub fn measure(project: &Project, classes: &[String]) -> Result<Suite> {
         (roots.len()..classes.len()).for_each(|_| progress.step());
         roots.shuffle(&mut random);
         for root in &roots {
-            for event in suite.run_class(&mut worker, "run", root, limit, "flaky: does not pass when repeated")? {
-                if let Some(case) =
-                    suite.tests.get_mut(event.text(1)).filter(|case| event.text(0) == "test" && case.root == *root)
-                {
-                    case.nanos.push(event.number(6)?);
+            let events = suite.run_class(&mut worker, "run", root, limit, "flaky: does not pass when repeated")?;
+            for result in results(&events) {
+                if let Some(case) = suite.tests.get_mut(result.unique_id).filter(|case| case.root == *root) {
+                    case.nanos.push(tsv::number(result.nanos)?);
                 }
             }
             progress.step();

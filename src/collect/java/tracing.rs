@@ -8,6 +8,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::bytecode::Bytecode;
+use super::events::results;
 use super::project::Project;
 use super::suite::Suite;
 use crate::collect::transfers::{self, RawTrace};
@@ -36,7 +37,7 @@ pub fn trace(project: &Project, bytecode: &Bytecode, mut suite: Suite) -> Result
     let progress = Progress::new(&project.label("each test alone"), ids.len());
     for id in ids.iter().rev() {
         let reply = worker.ask("alone", std::slice::from_ref(id), |_| limit)?;
-        if !reply.events.iter().any(|event| event.text(1) == id && event.text(5) == "passed") {
+        if !results(&reply.events).any(|result| result.unique_id == id && result.has_passed()) {
             suite.leave_out(id, "flaky: does not pass alone");
         }
         progress.step();

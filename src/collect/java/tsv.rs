@@ -35,15 +35,15 @@ impl Row {
     }
 
     pub fn number<T: FromStr>(&self, column: usize) -> Result<T> {
-        parse(self.text(column))
+        number(self.text(column))
     }
 
     pub fn numbers<T: FromStr>(&self, column: usize) -> Result<Vec<T>> {
-        self.text(column).split_whitespace().map(parse).collect()
+        self.text(column).split_whitespace().map(number).collect()
     }
 }
 
-fn parse<T: FromStr>(text: &str) -> Result<T> {
+pub fn number<T: FromStr>(text: &str) -> Result<T> {
     text.parse().ok().with_context(|| format!("the Java helper wrote `{text}` for a number"))
 }
 

@@ -1,6 +1,6 @@
 //! Compiles an edit, runs the tests that could notice it, and records the answer.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::Path;
 use std::time::Duration;
 
@@ -10,18 +10,14 @@ use serde::{Deserialize, Serialize};
 use super::Candidate;
 use crate::collect::java::bytecode::Bytecode;
 use crate::collect::java::project::Project;
-use crate::collect::java::suite::Suite;
+use crate::collect::java::rerun::{self, Failures};
 use crate::collect::java::tracing::Traced;
-use crate::collect::java::tsv::Row;
 use crate::collect::java::worker::Worker;
 use crate::files;
 use crate::subject::Program;
 
 /// How many of a fault's failing classes are run again, with the edit and without.
 const RECHECKED_CLASSES: usize = 2;
-
-/// Messages by the unique id of the failing test.
-type Failures = BTreeMap<String, String>;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Label {
@@ -82,13 +78,7 @@ pub struct Labeller<'a> {
 
 impl<'a> Labeller<'a> {
     pub fn new(project: &'a Project, bytecode: &'a Bytecode, traced: &'a Traced) -> Result<Self> {
-        // Classes are loaded anew for each edit, too often for the optimizing compiler to pay.
-        let mut worker = traced.suite.worker(
-            project,
-            &bytecode.test_classes,
-            &["-XX:TieredStopAtLevel=1".into(), "-XX:ReservedCodeCacheSize=256m".into()],
-        )?;
-        worker.always("compiler", &[vec![project.build.encoding()], project.build.javac_options()?].concat())?;
+        let worker = rerun::compiling_worker(project, &traced.suite, &bytecode.test_classes)?;
         Ok(Self { project, program: &bytecode.program, traced, worker })
     }
 
@@ -136,41 +126,14 @@ impl<'a> Labeller<'a> {
 
     /// `None` when a test hangs or ends the JVM.
     fn failures(&mut self, overlay: Option<&Path>, roots: &[&String]) -> Result<Option<Failures>> {
-        let suite = &self.traced.suite;
-        let limit = |id: &str| time_limit(self.project, suite, id);
         self.worker.load(overlay)?;
         let mut failures = Failures::new();
         for &root in roots {
-            let reply = self.worker.ask("run", std::slice::from_ref(root), limit)?;
-            if !reply.complete {
+            let Some(failed) = rerun::run_class(&mut self.worker, self.project, &self.traced.suite, root)? else {
                 return Ok(None);
-            }
-            failures.extend(failures_in(&reply.events, suite, root));
+            };
+            failures.extend(failed);
         }
         Ok(Some(failures))
     }
-}
-
-/// How long a test may take on a changed program before it is taken to hang.
-pub fn time_limit(project: &Project, suite: &Suite, id: &str) -> Duration {
-    let known = suite.tests.get(id).filter(|case| case.left_out.is_none());
-    Duration::from_secs_f64(3.0 + known.map_or(project.options.test_timeout.into(), |case| 10.0 * case.seconds()))
-}
-
-/// The kept tests of a class that failed in a run of it.
-pub fn failures_in(events: &[Row], suite: &Suite, root: &str) -> Failures {
-    let results: BTreeMap<&str, _> =
-        events.iter().filter(|event| event.text(0) == "test").map(|event| (event.text(1), event)).collect();
-    // JUnit 4 reports a class that cannot start as one failing test of a new name.
-    let unknown_failure =
-        results.iter().find(|(id, event)| event.text(5) == "failed" && !suite.tests.contains_key(**id));
-    let failure = |(id, _): (&String, _)| {
-        let broken = events.iter().find(|event| event.text(0) == "broken" && id.starts_with(event.text(1)));
-        let message = match results.get(id.as_str()) {
-            Some(event) => (event.text(5) == "failed").then(|| event.text(7)),
-            None => unknown_failure.map(|(_, event)| event.text(7)),
-        };
-        message.or(broken.map(|event| event.text(2))).map(|message| (id.clone(), message.to_owned()))
-    };
-    suite.kept().filter(|(_, case)| case.root == root).filter_map(failure).collect()
 }

@@ -14,7 +14,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 pub use candidate::Candidate;
-pub use labeller::{Label, failures_in, time_limit};
+pub use labeller::Label;
 pub use sstubs::Mix;
 
 use super::bytecode::Bytecode;

@@ -5,8 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::labeller::{failures_in, time_limit};
+use crate::collect::java::events::results;
 use crate::collect::java::project::Project;
+use crate::collect::java::rerun::{failures_in, time_limit};
 use crate::collect::java::suite::Suite;
 use crate::collect::java::worker::Worker;
 use crate::progress::Progress;
@@ -33,7 +34,7 @@ pub fn detect(buggy: &Project, suite: &Suite, classes: &[String]) -> Result<Dete
         for (id, _) in suite.kept().filter(|(_, case)| case.root == *root) {
             let failed = failures.contains_key(id);
             // A test that hangs takes the rest of its class with it.
-            let unfinished = !reply.events.iter().any(|event| event.text(0) == "test" && event.text(1) == id);
+            let unfinished = !results(&reply.events).any(|result| result.unique_id == id);
             if failed || unfinished {
                 match fails_alone(&mut worker, buggy, suite, id)? {
                     Some(true) => detection.failing.insert(id.clone()),
@@ -51,7 +52,7 @@ pub fn detect(buggy: &Project, suite: &Suite, classes: &[String]) -> Result<Dete
 fn fails_alone(worker: &mut Worker, buggy: &Project, suite: &Suite, id: &String) -> Result<Option<bool>> {
     worker.load(None)?;
     let reply = worker.ask("alone", std::slice::from_ref(id), |id| PATIENCE * time_limit(buggy, suite, id))?;
-    let ran = reply.events.iter().any(|event| event.text(0) == "test" && event.text(1) == id);
+    let ran = results(&reply.events).any(|result| result.unique_id == id);
     let hung = !reply.complete && !ran && reply.culprit.as_ref().is_none_or(|culprit| culprit == id);
     let failed = hung || failures_in(&reply.events, suite, &suite.tests[id].root).contains_key(id);
     Ok((failed || ran).then_some(failed))

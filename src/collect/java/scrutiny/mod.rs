@@ -14,11 +14,10 @@ use anyhow::{Result, bail};
 use itertools::Itertools;
 
 use super::assemble::test_ids;
-use super::faults::{failures_in, time_limit};
 use super::project::Project;
 use super::suite::Suite;
-use super::tsv;
 use super::worker::Worker;
+use super::{rerun, tsv};
 use crate::files;
 use crate::subject::{Mutant, Subject, TestIndex};
 
@@ -83,12 +82,6 @@ impl<'a> Bench<'a> {
         Ok(Self { project, suite, test_classes, positions, roots, folder: project.workspace.path("scrutiny") })
     }
 
-    /// Classes are loaded anew for each mutant, too often for the optimizing compiler to pay.
-    fn worker(&self) -> Result<Worker<'a>> {
-        let arguments = ["-XX:TieredStopAtLevel=1".into(), "-XX:ReservedCodeCacheSize=256m".into()];
-        self.suite.worker(self.project, self.test_classes, &arguments)
-    }
-
     fn by_class(&self, tests: &[TestIndex]) -> BTreeMap<&'a String, Vec<TestIndex>> {
         tests.iter().copied().into_group_map_by(|&test| self.roots[test as usize]).into_iter().collect()
     }
@@ -104,11 +97,7 @@ impl<'a> Bench<'a> {
         worker.load(overlay)?;
         let mut killers = Vec::new();
         for (root, tests) in classes {
-            let reply = worker.ask("run", &[(*root).clone()], |id| time_limit(self.project, self.suite, id))?;
-            if !reply.complete {
-                return Ok(None);
-            }
-            let failed = failures_in(&reply.events, self.suite, root);
+            let Some(failed) = rerun::run_class(worker, self.project, self.suite, root)? else { return Ok(None) };
             killers.extend(
                 failed.keys().filter_map(|id| self.positions.get(id.as_str())).filter(|own| tests.contains(own)),
             );

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::Bench;
 use crate::collect::Options;
 use crate::collect::java::project::Project;
-use crate::collect::java::tsv;
+use crate::collect::java::{rerun, tsv};
 use crate::files;
 use crate::formats::reading::Sheet;
 use crate::formats::tokens;
@@ -105,8 +105,7 @@ pub fn add(bench: &Bench, subject: &mut Subject) -> Result<String> {
     if written.is_empty() {
         return Ok(String::new());
     }
-    let mut worker = bench.worker()?;
-    worker.always("compiler", &[vec![project.build.encoding()], project.build.javac_options()?].concat())?;
+    let mut worker = rerun::compiling_worker(project, bench.suite, bench.test_classes)?;
     let (mutants, mut rows) = (subject.mutants.get_or_insert_default(), String::new());
     for (number, own) in (1..).zip(written) {
         let overlay = project.workspace.path(&format!("own-mutants/{number}"));

@@ -6,8 +6,8 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::{Bench, place_of};
-use crate::collect::java::tsv;
 use crate::collect::java::worker::Worker;
+use crate::collect::java::{rerun, tsv};
 use crate::collect::{logged, pairing};
 use crate::files;
 use crate::progress::Progress;
@@ -29,7 +29,7 @@ pub fn run(bench: &Bench, subject: &mut Subject) -> Result<Vec<Pair>> {
     command.arg(&bench.folder).arg(&project.build.pom.classes);
     logged::run(command, &bench.folder.join("pairs.log"))?;
 
-    let (mut worker, mut doubted) = (bench.worker()?, 0);
+    let (mut worker, mut doubted) = (rerun::worker(project, bench.suite, bench.test_classes)?, 0);
     for pair in &mut pairs {
         let name = pair.parts.iter().join("-");
         let [first, second] = pair.parts.map(|part| mutants[part as usize].killers.as_deref().unwrap_or_default());

@@ -7,6 +7,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use super::{Bench, decisions};
+use crate::collect::java::events::TestResult;
 use crate::collect::java::tsv;
 use crate::collect::logged;
 use crate::files;
@@ -67,9 +68,9 @@ fn hits(bench: &Bench, mutants: usize, probes: usize) -> Result<(Vec<Vec<TestInd
         worker.load(Some(&bench.folder.join("probed")))?;
         let mut test = None;
         for event in worker.ask("trace", std::slice::from_ref(root), |_| limit)?.events {
-            if event.text(0) == "test" {
-                test = bench.positions.get(event.text(1)).copied();
-                passed += usize::from(test.is_some() && event.text(5) == "passed");
+            if let Some(result) = TestResult::of(&event) {
+                test = bench.positions.get(result.unique_id).copied();
+                passed += usize::from(test.is_some() && result.has_passed());
             } else if let Some(test) = test.filter(|_| event.text(0) == "trace") {
                 for probe in event.numbers::<usize>(1)?.into_iter().step_by(2) {
                     was_hit[probe] = true;
