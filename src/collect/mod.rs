@@ -10,6 +10,7 @@ mod options;
 mod pairing;
 pub mod python;
 mod remake;
+mod tallies;
 mod transfers;
 pub mod tree;
 mod workspace;

@@ -1,18 +1,19 @@
 //! Joins the stages' results into a subject.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 
 use itertools::Itertools;
 
 use super::bytecode::Bytecode;
-use super::faults::{Candidate, Label, RealBug};
+use super::faults::{Candidate, Label, RealBug, Tried};
 use super::harness::{ASM_VERSION, PIT_VERSION};
 use super::mutation::Matrix;
 use super::project::Project;
 use super::suite::{Case, Suite};
 use super::tracing::Traced;
 use crate::collect::bug::Bug;
+use crate::collect::tallies;
 use crate::files;
 use crate::formats::tokens;
 use crate::subject::{Edit, FORMAT_VERSION, LeftOut, Manifest, Mutant, Program, Subject, Test, TestIndex, Trace};
@@ -24,7 +25,7 @@ pub fn subject(
     bytecode: Bytecode,
     traced: &Traced,
     matrix: Option<&Matrix>,
-    tried: &[(&str, Vec<(Candidate, Label)>)],
+    tried: &[(&str, Tried)],
     real: Option<&RealBug>,
 ) -> Subject {
     let Bytecode { mut program, test_code, .. } = bytecode;
@@ -61,14 +62,12 @@ pub fn subject(
         if project.options.no_kills {
             cover_from_traces(&mut mutants, subject.traces.as_deref().unwrap_or_default());
         }
-        let mut tally = tally(mutants.iter().map(|mutant| mutant.status.to_lowercase().replace('_', " ")));
-        tally.insert("not sampled".into(), matrix.population - mutants.len());
-        subject.manifest.tallies.insert("mutants".into(), tally);
+        subject.manifest.tallies.insert("mutants".into(), tallies::of_mutants(&mutants, matrix.population));
         subject.manifest.mutation_seconds = (!project.options.no_kills).then(|| matrix.seconds.round());
         subject.mutants = Some(mutants);
     }
     for (dataset, tried) in tried {
-        subject.manifest.tallies.insert((*dataset).into(), tally(tried.iter().map(|(_, label)| label.fate().into())));
+        subject.manifest.tallies.insert((*dataset).into(), tallies::of(tried.iter().map(|(_, label)| label.fate())));
         subject.edits.extend(
             tried
                 .iter()
@@ -115,10 +114,6 @@ fn test_id(case: &Case) -> String {
     };
     // An order file has one id a line.
     format!("{class}#{name}").replace(char::is_control, " ").trim_end().into()
-}
-
-fn tally(fates: impl Iterator<Item = String>) -> BTreeMap<String, usize> {
-    fates.counts().into_iter().collect()
 }
 
 fn manifest(project: &Project, bug: Option<&Bug>) -> Manifest {

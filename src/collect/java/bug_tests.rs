@@ -6,7 +6,7 @@ use std::process::Command;
 
 use itertools::Itertools;
 
-use super::tests::{FIXTURES, node, tests};
+use super::tests::{FIXTURES, contents, node, tests};
 use super::tools::{self, Tools};
 use super::{Collected, javac, maven};
 use crate::collect::tree::Tree;
@@ -18,15 +18,10 @@ fn options(source: &Path, scratch: &Path, extra: &[&str]) -> Options {
     Options::of(&[&[source.to_str().unwrap(), &out, &work, "--repeats=1"], extra].concat())
 }
 
-fn fingerprint(tree: &Path) -> String {
-    let files = walkdir::WalkDir::new(tree).sort_by_file_name().into_iter().map(Result::unwrap);
-    files.map(|file| format!("{:?} {:?}", file.path(), fs::read(file.path()).ok())).join("\n")
-}
-
 fn collect(source: &Path, scratch: &Path, extra: &[&str]) -> Collected {
-    let before = fingerprint(source);
+    let before = contents(source);
     let collected = super::collect(&options(source, scratch, extra)).unwrap().unwrap();
-    assert!(fingerprint(source) == before, "the user's tree is unchanged");
+    assert!(contents(source) == before, "the user's tree is unchanged");
     collected
 }
 

@@ -73,8 +73,7 @@ fn recompile_tests(tools: &Tools, buggy: &Build) -> Result<()> {
         return Ok(());
     };
     let out = PathBuf::from(&buggy.pom.test_classes);
-    let classpath = [&[out.clone(), buggy.pom.classes.clone().into()], &buggy.libraries[..]].concat();
-    let job = Job { tools, code: spread_resources(sources, &[])?, classpath, out: &out };
+    let job = Job { tools, code: spread_resources(sources, &[])?, classpath: buggy.classpath_of_tests(), out: &out };
     match job.what_compiles(&buggy.language_options()) {
         Ok(dropped) if dropped.len() <= buggy.uncompiled.len() => {}
         _ => {

@@ -39,6 +39,12 @@ impl Build {
         level.chain(["-encoding".into(), self.encoding()]).collect()
     }
 
+    /// What the tests are compiled against.
+    pub fn classpath_of_tests(&self) -> Vec<PathBuf> {
+        let own = [&self.pom.test_classes, &self.pom.classes].map(PathBuf::from);
+        [&own[..], &self.libraries].concat()
+    }
+
     /// Options that compile any of the program's files against the rest.
     pub fn javac_options(&self) -> Result<Vec<String>> {
         let classpath = tools::join(&[&[PathBuf::from(&self.pom.classes)], &self.libraries[..]].concat())?;

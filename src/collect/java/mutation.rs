@@ -10,7 +10,7 @@ use wait_timeout::ChildExt;
 
 use super::project::Project;
 use super::suite::Suite;
-use super::tsv;
+use super::{tools, tsv};
 use crate::collect::logged;
 use crate::files;
 use crate::formats::pit::{self, Mutation};
@@ -72,8 +72,7 @@ fn run(project: &Project, program: &Program, suite: &Suite, folder: &Path) -> Re
     ];
     // A minion lives for one class, too briefly for the optimizing compiler to pay.
     let minion = [project.test_jvm_args(), vec![home, "-XX:TieredStopAtLevel=1".into()]].concat();
-    let quoted = |argument: &String| format!("\"{}\"", argument.replace('\\', "\\\\").replace('"', "\\\""));
-    files::write(&folder.join("minion.args"), minion.iter().map(quoted).join("\n"))?;
+    tools::write_argument_file(&folder.join("minion.args"), minion)?;
 
     let mut command = project.helper(&properties, "firstfail.pit.PitMain")?;
     command.arg("--reportDir").arg(&attempt).arg("--classPathFile").arg(&classpath);

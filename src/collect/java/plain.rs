@@ -164,8 +164,8 @@ impl Plain {
     fn compile_tests(&self, tools: &Tools, build: &mut Build) -> Result<()> {
         let Some(sources) = &build.pom.test_sources else { return Ok(()) };
         let out = PathBuf::from(&build.pom.test_classes);
-        let classpath = [&[out.clone(), build.pom.classes.clone().into()], &build.libraries[..]].concat();
-        let job = Job { tools, code: gather(sources.as_ref(), &out)?, classpath, out: &out };
+        let job =
+            Job { tools, code: gather(sources.as_ref(), &out)?, classpath: build.classpath_of_tests(), out: &out };
         if job.at_any_level(&build.encoding()).is_err() {
             let dropped = job.what_compiles(&build.language_options());
             let dropped = dropped.context("cannot compile the tests; give their libraries with --classpath")?;

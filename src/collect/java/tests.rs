@@ -19,8 +19,8 @@ fn collect(scratch: &Path, extra: &[&str]) -> Option<Subject> {
     super::collect(&Options::of(&words.collect_vec())).unwrap().map(|collected| collected.subject)
 }
 
-fn tree() -> Vec<(String, Option<Vec<u8>>)> {
-    let entries = walkdir::WalkDir::new(format!("{FIXTURES}/till")).sort_by_file_name().into_iter().map(Result::unwrap);
+pub fn contents(folder: impl AsRef<Path>) -> Vec<(String, Option<Vec<u8>>)> {
+    let entries = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().map(Result::unwrap);
     entries.map(|entry| (entry.path().display().to_string(), std::fs::read(entry.path()).ok())).collect()
 }
 
@@ -39,6 +39,7 @@ pub fn tests(subject: &Subject, indexes: &[u32]) -> String {
 #[test]
 #[ignore = "needs a JDK, Maven and the Maven Central repository"]
 fn a_small_project_is_measured_as_its_source_implies() {
+    let tree = || contents(format!("{FIXTURES}/till"));
     let (scratch, before) = (tempfile::tempdir().unwrap(), tree());
     assert!(collect(scratch.path(), &["--stop-after=durations"]).is_none());
     let durations = || std::fs::read(scratch.path().join("work/stages/durations.json")).unwrap();

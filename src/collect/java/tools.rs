@@ -79,9 +79,7 @@ impl Tools {
     pub fn compile(&self, sources: &[PathBuf], classpath: &[PathBuf], options: &[String], out: &Path) -> Result<()> {
         std::fs::create_dir_all(out)?;
         let list = out.with_extension("sources");
-        let quoted =
-            |path: &PathBuf| format!("\"{}\"", path.display().to_string().replace('\\', "\\\\").replace('"', "\\\""));
-        files::write(&list, sources.iter().map(quoted).join("\n"))?;
+        write_argument_file(&list, sources.iter().map(|source| source.display().to_string()))?;
         let mut command = Command::new(&self.javac);
         command.args(["-J-XX:TieredStopAtLevel=1", "-g", "-nowarn", "-proc:none"]).args(options);
         command.arg("-cp").arg(join(classpath)?).arg("-d").arg(out).arg(format!("@{}", list.display()));
@@ -101,6 +99,12 @@ impl Tools {
 
 fn major(version: &str) -> Option<u32> {
     version.split(['.', '-']).next()?.parse().ok()
+}
+
+/// For the `@file` argument of `java` and `javac`.
+pub fn write_argument_file(path: &Path, arguments: impl IntoIterator<Item = String>) -> Result<()> {
+    let quoted = |argument: String| format!("\"{}\"", argument.replace('\\', "\\\\").replace('"', "\\\""));
+    files::write(path, arguments.into_iter().map(quoted).join("\n"))
 }
 
 pub fn join(classpath: &[PathBuf]) -> Result<String> {

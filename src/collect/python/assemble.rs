@@ -1,6 +1,6 @@
 //! Joins the stages' results into a subject.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use itertools::Itertools;
 
@@ -11,7 +11,7 @@ use super::pytest::Pytest;
 use super::seeding::{Mutants, Seeded};
 use super::source::Source;
 use super::suite::{Suite, TracedTest};
-use crate::collect::transfers;
+use crate::collect::{tallies, transfers};
 use crate::files;
 use crate::formats::tokens;
 use crate::subject::{Edit, FORMAT_VERSION, LeftOut, Manifest, Mutant, Subject, Test};
@@ -46,16 +46,14 @@ pub fn subject(
     let manifest = &mut subject.manifest;
     if !mutants.trials.is_empty() {
         let all = mutants.trials.iter().map(|trial| mutant(labeller, trial)).collect_vec();
-        let mut fates = tally(all.iter().map(|mutant| mutant.status.to_lowercase().replace('_', " ")));
-        fates.insert("not sampled".into(), mutants.population - all.len());
-        manifest.tallies.insert("mutants".into(), fates);
+        manifest.tallies.insert("mutants".into(), tallies::of_mutants(&all, mutants.population));
         let seconds: f64 = mutants.trials.iter().map(|trial| trial.seconds).sum();
         manifest.mutation_seconds =
             (!labeller.pytest.options.no_kills).then(|| (seconds / workers::cores() as f64).round());
         subject.mutants = Some(all);
     }
     if !changes.is_empty() {
-        manifest.tallies.insert(DATASET.into(), tally(seeded.trials.iter().map(|own| fate(&own.1).into())));
+        manifest.tallies.insert(DATASET.into(), tallies::of(seeded.trials.iter().map(|(_, trial)| fate(trial))));
         manifest.cautions.push(format!(
             "the `{DATASET}` faults are artificial, on lines of real changes, and the tests and their coverage are of a version that \
              has all those changes, which favours the methods that use coverage"
@@ -72,10 +70,6 @@ pub fn test_ids(suite: &Suite) -> impl Iterator<Item = String> {
         taken.insert(id.clone());
         id
     })
-}
-
-fn tally(fates: impl Iterator<Item = String>) -> BTreeMap<String, usize> {
-    fates.counts().into_iter().collect()
 }
 
 fn fate(trial: &Trial) -> &'static str {

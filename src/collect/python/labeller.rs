@@ -10,7 +10,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::graph::{Graph, Site};
-use super::pytest::{Outcome, Pytest, Request};
+use super::pytest::{Outcome, Pytest, Request, STARTUP_SECONDS};
 use super::suite::Traced;
 use crate::collect::logged;
 use crate::collect::tree::Tree;
@@ -164,7 +164,7 @@ impl<'a> Labeller<'a> {
             .tests
             .iter()
             .map(|test| (test.0.as_str(), self.pytest.options.test_timeout as f64 * SLOWER));
-        let request = Request { tests: Some(all.collect()), startup_seconds: 600.0, ..Request::default() };
+        let request = Request { tests: Some(all.collect()), startup_seconds: STARTUP_SECONDS, ..Request::default() };
         let (started, report) = (Instant::now(), self.pytest.run(&folder, &request)?);
         let has_passed = |id: &&String| report.ended.get(*id).is_some_and(|own| own.0 == Outcome::Passed);
         let failed = self.traced.suite.tests.iter().map(|test| &test.0).filter(|id| !has_passed(id)).take(3).join(", ");

@@ -12,6 +12,9 @@ use super::environment::{Build, Environment};
 use crate::collect::{Options, logged};
 use crate::files;
 
+/// The time that pytest gets to collect the tests, until a run has shown what it needs.
+pub const STARTUP_SECONDS: f64 = 600.0;
+
 /// Plug-ins that would change the order or the outcome, each with the flags that still it.
 const STILLED: [(&str, &[&str]); 4] = [
     ("pytest-cov", &["--no-cov"]),

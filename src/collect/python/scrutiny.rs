@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::assemble::test_ids;
 use super::graph::Graph;
 use super::labeller::{Label, Labeller};
-use super::pytest::{Outcome, Request};
+use super::pytest::{Outcome, Request, STARTUP_SECONDS};
 use crate::collect::{logged, pairing};
 use crate::progress::Progress;
 use crate::subject::{Goals, Mutant, Pair, Scrutiny, Subject, Test, TestIndex};
@@ -17,7 +17,6 @@ use crate::{files, workers};
 
 /// Probes and a tracer slow a test down.
 const SLOWDOWN: f64 = 50.0;
-const STARTUP_SECONDS: f64 = 600.0;
 
 #[derive(Serialize, Deserialize)]
 struct Observed {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::graph::Graph;
-use super::pytest::{Outcome, Pytest, Report, Request};
+use super::pytest::{Outcome, Pytest, Report, Request, STARTUP_SECONDS};
 use crate::collect::logged;
 use crate::collect::transfers::RawTrace;
 use crate::evaluate::median;
@@ -15,7 +15,6 @@ use crate::files;
 use crate::progress::Progress;
 use crate::subject::NodeIndex;
 
-const STARTUP_SECONDS: f64 = 600.0;
 /// How much slower a traced test may be.
 const TRACING: f64 = 20.0;
 

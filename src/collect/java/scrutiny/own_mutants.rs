@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::Bench;
-use crate::collect::Options;
 use crate::collect::java::project::Project;
 use crate::collect::java::{rerun, tsv};
+use crate::collect::{Options, tallies};
 use crate::files;
 use crate::formats::reading::Sheet;
 use crate::formats::tokens;
@@ -129,7 +129,7 @@ pub fn add(bench: &Bench, subject: &mut Subject) -> Result<String> {
             Some(_) => "KILLED",
         };
         let fates = subject.manifest.tallies.entry("own mutants".into()).or_default();
-        *fates.entry(status.to_lowercase().replace('_', " ")).or_default() += 1;
+        *fates.entry(tallies::fate(status)).or_default() += 1;
         rows += &tsv::line(&[mutants.len().to_string(), folder, format!("{} → {}", own.old, own.new)]);
         let (id, tokens) = (format!("own-{number}"), tokens::words(&own.line));
         mutants.push(Mutant {
