@@ -5,7 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Job, by_test, cover, file, folders, subject};
+use super::adjacency::{by_test, cover};
+use super::job::{Job, file, folders, subject};
 use crate::files;
 use crate::formats::measurements::Measurements;
 use crate::formats::reading;
@@ -32,14 +33,9 @@ fn project(job: &Job, folder: &Path) -> Result<Subject> {
             Ok(())
         }),
         None => by_test(&file(folder, "kills.txt")?, tests, |test, mutant| {
-            killers
-                .entry(
-                    mutant
-                        .parse()
-                        .with_context(|| format!("`{mutant}` is no mutant's number; get the dataset again"))?,
-                )
-                .or_default()
-                .push(test);
+            let mutant =
+                mutant.parse().with_context(|| format!("`{mutant}` is no mutant's number; get the dataset again"))?;
+            killers.entry(mutant).or_default().push(test);
             Ok(())
         }),
     }?;

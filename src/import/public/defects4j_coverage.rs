@@ -9,7 +9,9 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use super::{Job, by_test, file, folders, python, subject};
+use super::adjacency::by_test;
+use super::job::{Job, file, folders, subject, unzip};
+use super::python;
 use crate::files;
 use crate::formats::measurements::{Measurements, Place};
 use crate::formats::reading::{self, Sheet, whole_number};
@@ -73,14 +75,7 @@ fn version(job: &Job, folder: &Path) -> Result<Subject> {
 fn class_sizes(folder: &Path, scratch: &Path) -> Result<HashMap<String, u32>> {
     let mut sizes = HashMap::new();
     if let Some(archive) = files::find(folder, "Metrics.zip") {
-        let unpack = || {
-            let mut packed = zip::ZipArchive::new(files::open(&archive)?)?;
-            anyhow::Ok(std::io::copy(
-                &mut packed.by_name(METRICS)?,
-                &mut std::fs::File::create(scratch.join(METRICS))?,
-            )?)
-        };
-        unpack().with_context(|| format!("cannot unpack {}; get the dataset again", archive.display()))?;
+        unzip(&archive, METRICS, &scratch.join(METRICS))?;
     }
     let Some(path) = files::find(folder, METRICS).or_else(|| files::find(scratch, METRICS)) else { return Ok(sizes) };
     let (mut sheet, [class, statements]) = Sheet::open(&path, ["classlongname", "tnos"])?;

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::{Job, file, folders, subject};
+use super::job::{Job, file, folders, subject};
 use crate::files;
 use crate::formats::measurements::Measurements;
 use crate::formats::reading;

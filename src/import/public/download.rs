@@ -84,7 +84,7 @@ pub(super) fn checksum(tree: &Path) -> Result<String> {
         let path = entry?.into_path();
         lines.push((
             path.strip_prefix(tree)?.iter().map(|part| part.to_string_lossy()).join("/"),
-            files::sha256(&files::read(&path)?),
+            files::sha256_of(&path)?,
         ));
     }
     Ok(files::sha256(lines.into_iter().sorted().map(|(path, sum)| format!("{sum}  {path}\n")).join("").as_bytes()))

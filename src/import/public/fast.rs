@@ -6,7 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use super::{Job, adjacency, by_test, cover, file, folders, python, subject};
+use super::adjacency::{self, by_test, cover};
+use super::job::{Job, file, folders, subject};
+use super::python;
 use crate::files;
 use crate::formats::measurements::Measurements;
 use crate::formats::reading::Sheet;
@@ -26,7 +28,7 @@ pub fn import(job: &Job) -> Result<()> {
 }
 
 fn part(job: &Job, coverage: &Path, folder: &Path, program: &str, kind: &str) -> Result<Subject> {
-    let (mut measured, tests) = (Measurements::default(), adjacency(coverage, |_, _| Ok(()))?);
+    let (mut measured, tests) = (Measurements::default(), adjacency::read(coverage, |_, _| Ok(()))?);
     (1..=tests).try_for_each(|number| measured.test(&number.to_string()).map(drop))?;
     by_test(coverage, tests, |test, unit| cover(&mut measured, test, unit))?;
     // A file may list a unit twice, which says nothing of how often it ran.

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::{Job, file};
+use super::job::{Job, file, unzip};
 use crate::files;
 use crate::formats::{reading, tokens};
 use crate::subject::{Method, Mutant, Node, NodeKind, Pair, Program, Subject, Test, TestIndex};
@@ -73,11 +73,7 @@ fn list_of(job: &Job, system: &str) -> Result<Option<PathBuf>> {
         return Ok(files::find(&folder, &format!("{system}.txt")));
     }
     let list = job.scratch.join(format!("{system}.txt"));
-    let unzip = || -> Result<u64> {
-        let mut archive = zip::ZipArchive::new(files::open(&zipped)?)?;
-        Ok(std::io::copy(&mut archive.by_name("killing-tests-SS2OMs.txt")?, &mut std::fs::File::create(&list)?)?)
-    };
-    unzip().with_context(|| format!("cannot unpack {}; get the dataset again", zipped.display()))?;
+    unzip(&zipped, "killing-tests-SS2OMs.txt", &list)?;
     Ok(Some(list))
 }
 
