@@ -2,10 +2,7 @@
 
 mod common;
 
-use std::fs;
-use std::path::Path;
-
-use common::{json, refuses, succeeds};
+use common::{json, read, refuses, succeeds, write};
 use serde_json::json;
 
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/formats");
@@ -13,8 +10,7 @@ const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/formats
 fn folder_with(files: &[(&str, &str)]) -> tempfile::TempDir {
     let folder = tempfile::tempdir().unwrap();
     for (name, text) in files {
-        fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
-        fs::write(folder.path().join(name), text).unwrap();
+        write(folder.path(), name, text);
     }
     folder
 }
@@ -100,7 +96,7 @@ fn names_with_markup_stay_text_in_every_file_of_a_report() {
         ("tables/t.csv", "\n'=<b>"),
         ("scores.csv", ",'=<b>"),
     ] {
-        let text = fs::read_to_string(Path::join(folder.path(), "run").join(file)).unwrap();
+        let text = read(&folder.path().join("run"), file);
         assert!(text.contains(written) && !text.replace(&format!("'{NAME}"), "").contains(NAME), "{file}");
     }
 }
@@ -113,6 +109,6 @@ fn the_papers_study_runs_unchanged_on_a_folder_of_other_subjects() {
         succeeds(folder.path(), &words(&format!("import matrix --coverage c.csv --faults f.csv --out mine/{name}")));
     }
     succeeds(folder.path(), &words("reproduce --quick --subjects mine --out run"));
-    let scores = fs::read_to_string(folder.path().join("run/scores.csv")).unwrap();
+    let scores = read(folder.path(), "run/scores.csv");
     assert!(scores.contains("faults,blind,z,f,gat,") && !scores.contains("commons"));
 }

@@ -10,6 +10,8 @@ use crate::seed;
 use crate::subject::sets;
 use crate::subject::{Mutant, Pair, Subject};
 
+const TALLY: &str = "pairs";
+
 /// Only two mutants with a killer in common can be strongly subsumed, so only those are candidates. Half the budget is
 /// drawn from them evenly. The other half goes to those whose killers are most alike, with each mutant in one pair
 /// before any is in two, since only disjoint pairs reduce the mutants.
@@ -50,8 +52,6 @@ pub fn choose(subject: &mut Subject, options: &Options, can_combine: impl Fn(usi
     subject.manifest.tallies.insert(TALLY.into(), fates.map(|(fate, count)| (fate.into(), count)).into());
     pairs
 }
-
-const TALLY: &str = "pairs";
 
 /// The tests that reach either part; the others run as on the original.
 pub fn reaching(mutants: &[Mutant], pair: &Pair) -> Vec<u32> {

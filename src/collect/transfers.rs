@@ -17,8 +17,7 @@ pub struct RawTrace {
 
 /// Calls that only a run reveals join the program's edges.
 pub fn finish(program: &mut Program, traces: &[&RawTrace]) -> Vec<Trace> {
-    let raw = || traces.iter();
-    let calls = raw().flat_map(|trace| &trace.transfers).map(|&(from, to, _)| (from, to));
+    let calls = traces.iter().flat_map(|trace| &trace.transfers).map(|&(from, to, _)| (from, to));
     let calls = calls.filter(|&(_, to)| program.nodes[to as usize].kind == NodeKind::Method).unique();
     program.edges.extend(calls.map(|(from, to)| Edge { kind: EdgeKind::Call, from, to, variables: 0 }));
     program.edges.sort();
@@ -28,7 +27,8 @@ pub fn finish(program: &mut Program, traces: &[&RawTrace]) -> Vec<Trace> {
         .filter(|(_, edge)| matches!(edge.kind, EdgeKind::Flow | EdgeKind::Call))
         .map(|(position, edge)| ((edge.from, edge.to), position))
         .collect();
-    raw()
+    traces
+        .iter()
         .map(|trace| Trace {
             nodes: trace.nodes.clone(),
             // Racing threads can pair a decision with another thread's statement.

@@ -1,4 +1,4 @@
-//! PIT's `mutations.xml`, as written with `fullMutationMatrix`.
+//! PIT's `mutations.xml`, as `collect` has it written, entry by entry. `tools::pit` reads anyone's finished report.
 
 use anyhow::Result;
 use itertools::Itertools;

@@ -48,7 +48,9 @@ pub fn run(options: &Options, interruption: &Interruption, is_stale: &mut dyn Fn
         return Ok(Some(status.success()));
     }
     ensure!(!interruption.has_come(), "interrupted");
-    if !(events.is_broken || events.ended.is_empty() && events.planned.is_empty()) && launch.is_ended_by_stop(status) {
+    // A stop explains the runner's error only if it had loaded its tests by then.
+    let has_loaded = !(events.is_broken || events.ended.is_empty() && events.planned.is_empty());
+    if has_loaded && launch.is_ended_by_stop(status) {
         return Ok(Some(true));
     }
     bail!("{} ended with {status}, and no test is known to have failed; see its output", options.command[0].display())

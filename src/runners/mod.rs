@@ -50,7 +50,12 @@ pub struct Launch<'a> {
 
 impl Runner {
     pub fn name(self) -> &'static str {
-        ["pytest", "maven", "gradle", "nextest"][self as usize]
+        match self {
+            Self::Pytest => "pytest",
+            Self::Maven => "maven",
+            Self::Gradle => "gradle",
+            Self::Nextest => "nextest",
+        }
     }
 
     /// The last part of the word decides, so that wrappers and paths work.
@@ -78,8 +83,8 @@ impl<'a> Launch<'a> {
         let is_value = |at: usize| {
             at > 0 && ["--with", "--from", "--group", "--extra", "-e"].iter().any(|flag| words[at - 1] == *flag)
         };
-        let named = words.iter().enumerate().filter(|word| !is_value(word.0));
-        let (named_at, runner) = { named }.find_map(|(at, word)| Some((at, Runner::named_by(word)?))).context(
+        let mut named = words.iter().enumerate().filter(|word| !is_value(word.0));
+        let (named_at, runner) = named.find_map(|(at, word)| Some((at, Runner::named_by(word)?))).context(
             "the command names none of pytest, mvn, gradle and cargo nextest; give that command itself, not a script",
         )?;
         let folder = files::temporary_folder()?;

@@ -17,9 +17,8 @@ const HIGHEST: i32 = 100;
 const REPORT: &str = "junit.xml";
 
 pub fn command(launch: &Launch, order: &[&str]) -> Result<Command> {
-    let words = launch.words.iter().enumerate().skip(launch.named_at);
-    let (run_at, _) =
-        { words }.find(|word| word.1 == "run" || word.1 == "r").context("only `nextest run` runs tests")?;
+    let mut words = launch.words.iter().enumerate().skip(launch.named_at);
+    let (run_at, _) = words.find(|word| word.1 == "run" || word.1 == "r").context("only `nextest run` runs tests")?;
     let bucket = |(priority, tests): (i32, &[&str])| {
         let names = tests.iter().filter(|id| id.chars().all(|c| c.is_alphanumeric() || "_:".contains(c))).join("|");
         format!("[[profile.default.overrides]]\nfilter = 'test(/^({names})($|::)/)'\npriority = {priority}\n")

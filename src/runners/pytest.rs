@@ -15,7 +15,6 @@ const SOURCES: [(&str, &str); 4] = [
     ("firstfail_forks.py", include_str!("firstfail_forks.py")),
     ("firstfail_state.py", include_str!("firstfail_state.py")),
 ];
-pub const PLUGINS: [&str; 4] = ["-p", "firstfail_pytest", "-p", "firstfail_heal"];
 
 pub fn command(launch: &Launch) -> Result<Command> {
     let mut before = launch.words[..launch.named_at].iter().filter_map(|word| word.to_str());
@@ -25,10 +24,13 @@ pub fn command(launch: &Launch) -> Result<Command> {
     );
     let folder = launch.path("plugin");
     SOURCES.iter().try_for_each(|(name, text)| files::write(&folder.join(name), text))?;
-    let plugins = PLUGINS.map(OsStr::new);
+    let mut plugins = vec!["-p", "firstfail_pytest"];
+    if launch.path("heal").exists() {
+        plugins.extend(["-p", "firstfail_heal"]);
+    }
     let own = env::var_os("PYTHONPATH").filter(|paths| !paths.is_empty());
     let paths = env::join_paths(own.iter().flat_map(env::split_paths).chain([folder]))?;
-    let mut command = launch.with_words(launch.named_at, &plugins[..if launch.path("heal").exists() { 4 } else { 2 }]);
+    let mut command = launch.with_words(launch.named_at, &plugins.into_iter().map(OsStr::new).collect::<Vec<_>>());
     command.env("PYTHONPATH", paths).env("FIRSTFAIL_ROOT", launch.root);
     Ok(command)
 }

@@ -27,9 +27,9 @@ pub fn is_python(options: &Options) -> bool {
         root.join("pom.xml").exists() || Layout::is_marked(root) || options.folders.any() || options.module.is_some();
     let looks_so = MARKERS.iter().any(|name| root.join(name).is_file())
         || [".", "test", "tests"].iter().any(|folder| {
-            let names =
+            let mut names =
                 files::entries(&root.join(folder)).unwrap_or_default().into_iter().map(|path| files::plain_name(&path));
-            { names }.any(|name| name.starts_with("test_") && name.ends_with(".py"))
+            names.any(|name| name.starts_with("test_") && name.ends_with(".py"))
         });
     options.source.starts_with(PREFIX) || options.python.any() || (looks_so && !is_java)
 }

@@ -91,7 +91,7 @@ impl Suite {
             let trace = is_traced.then(|| [Graph::path(environment), environment.workspace.path("trace.json")]);
             let request = Request { tests: Some(tests), startup_seconds: STARTUP_SECONDS, trace, ..Request::default() };
             let report = pytest.run(&environment.project(), &request)?;
-            if self.sift(&report, [" in a timed run", " when traced", " in reverse order"][pass as usize])? {
+            if self.sift(&report, pass.when())? {
                 return Ok(report);
             }
         }
@@ -103,6 +103,16 @@ enum Pass {
     Timed,
     Traced,
     Reversed,
+}
+
+impl Pass {
+    fn when(self) -> &'static str {
+        match self {
+            Self::Timed => " in a timed run",
+            Self::Traced => " when traced",
+            Self::Reversed => " in reverse order",
+        }
+    }
 }
 
 pub fn measure(pytest: &Pytest) -> Result<Suite> {

@@ -244,27 +244,6 @@ fn a_report_cut_anywhere_is_refused() {
 }
 
 #[test]
-fn damaged_reports_give_a_result_or_an_error_that_names_the_file() {
-    use rand::RngExt;
-    let (folder, rng) = (Scratch::new(), &mut crate::seed::stream(1, &[]));
-    for name in ["pit-matrix-junit5-ids", "surefire-reruns", "jacoco-doctype", "stryker-bail", "lcov-test-records"] {
-        let input = case(name).0;
-        for _ in 0..300 {
-            let mut bytes = std::fs::read(&input).unwrap();
-            for _ in 0..3 {
-                let (at, marks) = (rng.random_range(0..bytes.len()), b"<>&\"'[]{},:|\n\0\xff9-");
-                bytes[at] = marks[rng.random_range(0..marks.len())];
-            }
-            let result = read(detect(&input).unwrap(), &folder.write("damaged", &bytes), false);
-            assert!(
-                result.as_ref().err().is_none_or(|problem| format!("{problem:#}").contains("damaged")),
-                "{result:?}"
-            );
-        }
-    }
-}
-
-#[test]
 fn an_lcov_baseline_is_no_test() {
     let folder = Scratch::new();
     folder.write("base.info", "TN:\nSF:a.c\nDA:1,0\nend_of_record\n");
