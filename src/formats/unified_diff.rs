@@ -40,10 +40,19 @@ pub struct Excerpt {
 }
 
 pub fn read(path: &Path) -> Result<Vec<ChangedFile>> {
-    // Sources come in any encoding, and only line numbers and identifiers matter here.
-    let bytes = files::read(path)?;
-    let text = encoding_rs::UTF_8.decode(&bytes).0;
-    parse(&text).with_context(|| advice(&path.display().to_string()))
+    parse(&text_of(path)?).with_context(|| advice(&path.display().to_string()))
+}
+
+/// Every removed and added line, those of new files too.
+pub fn changed_text(path: &Path) -> Result<String> {
+    let is_change =
+        |line: &&str| line.starts_with(['+', '-']) && !line.starts_with("+++ ") && !line.starts_with("--- ");
+    Ok(text_of(path)?.lines().filter(is_change).join("\n"))
+}
+
+/// Sources come in any encoding, and only line numbers and identifiers matter here.
+fn text_of(path: &Path) -> Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&files::read(path)?).0.into_owned())
 }
 
 pub fn advice(name: &str) -> String {

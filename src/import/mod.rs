@@ -70,12 +70,6 @@ pub fn version(version: &Version, mut manifest: Manifest) -> Result<Imported> {
 
 fn attach_diff(path: &Path, Imported { subject, notes }: &mut Imported) -> Result<()> {
     let nodes = episode::locate(&unified_diff::read(path)?, &subject.program.clone().unwrap_or_default()).0.nodes();
-    let mut changed = String::new();
-    for line in String::from_utf8_lossy(&crate::files::read(path)?).lines() {
-        if line.starts_with(['+', '-']) && !line.starts_with("+++ ") && !line.starts_with("--- ") {
-            changed.extend([line, "\n"]);
-        }
-    }
     if subject.edits.is_empty() {
         notes.push(format!(
             "{}: a diff is kept with the faults, and there are none; give it to `order --diff` instead",
@@ -87,7 +81,7 @@ fn attach_diff(path: &Path, Imported { subject, notes }: &mut Imported) -> Resul
             path.display()
         ));
     }
-    let tokens = tokens::words(&changed);
+    let tokens = tokens::words(&unified_diff::changed_text(path)?);
     for edit in &mut subject.edits {
         (edit.nodes, edit.tokens, edit.whole_diff) = (nodes.clone(), tokens.clone(), true);
     }

@@ -241,6 +241,16 @@ fn a_manifest_imports_every_version_or_none() {
 }
 
 #[test]
+fn a_diff_in_utf_16_keeps_its_words() {
+    let folder = Scratch::new();
+    let text = "\u{feff}--- a/Tax.java\n+++ b/Tax.java\n@@ -8 +8 @@\n-oldRate\n+newRate\n";
+    let diff = folder.write("change.diff", text.encode_utf16().flat_map(u16::to_le_bytes).collect_vec());
+    let tables = vec![(Table::Faults, folder.write("faults.csv", "test,fault\nb,f\n"))];
+    let imported = version(&Version { tables, diff: Some(diff), ..Version::default() }, Manifest::default()).unwrap();
+    assert_eq!(imported.subject.edits[0].tokens, "new old rate");
+}
+
+#[test]
 fn evidence_that_hints_at_the_outcome_is_avoided_or_marked() {
     let folder = Scratch::new();
     let (failed, timed) = (
