@@ -132,7 +132,7 @@ pub fn read(path: &Path, metrics: &[&str]) -> Result<Vec<Row>> {
         }
         let numbers: Vec<_> =
             columns.iter().map(|&at| notation.read(sheet.cell(at), || sheet.place())).try_collect()?;
-        let error = errors.map(|at| sheet.cell(at).to_owned()).filter(|error| !error.is_empty());
+        let error = errors.map(|at| from_spreadsheet_text(sheet.cell(at)).to_owned()).filter(|error| !error.is_empty());
         rows.push((keys, numbers, error));
     }
     let value = notation.settle()?;
@@ -172,6 +172,14 @@ mod tests {
         assert!(problem("d,s,p,e,m,1,0,5\n").contains(":2: the row has 8 cells"));
         assert!(problem("d,s,p,e,m,1,inf\n").contains(":2:"));
         assert!(problem("d,s,p,e,m,1,0.5\nd,s,p,e,m,1,0.6\n").contains(":3: the row repeats"));
+    }
+
+    #[test]
+    fn an_error_like_a_formula_is_read_back() {
+        let row = parse(&format!("{HEADER}d,s,p,e,m,1,0.5\n")).unwrap().remove(0);
+        let (file, error) = (tempfile::NamedTempFile::new().unwrap(), Some("--fast is unknown".to_owned()));
+        write(file.path(), &[Row { values: vec![None; METRICS.len()], error: error.clone(), ..row }]).unwrap();
+        assert_eq!(read(file.path(), &[]).unwrap()[0].error, error);
     }
 
     #[test]
