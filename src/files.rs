@@ -42,6 +42,11 @@ pub fn read_text(path: &Path) -> Result<String> {
     decode(&read(path)?, path)
 }
 
+/// For logs and sources, whose encoding is unknown and whose stray bytes do no harm.
+pub fn read_lossy(path: &Path) -> Result<String> {
+    Ok(String::from_utf8_lossy(&read(path)?).into_owned())
+}
+
 pub fn decode(bytes: &[u8], path: &Path) -> Result<String> {
     let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
     ensure!(!damaged && !text.contains('\0'), "{} is not UTF-8 text; save it as UTF-8", path.display());
@@ -73,6 +78,12 @@ pub fn is_partial(name: &str) -> bool {
 
 pub fn make_folder(path: &Path) -> Result<()> {
     fs::create_dir_all(path).map_err(|problem| unwritable(path, &problem))
+}
+
+/// Removed when it is dropped. Its name is long enough to stand for one process among all others.
+pub fn temporary_folder() -> Result<tempfile::TempDir> {
+    let folder = tempfile::Builder::new().prefix("firstfail-").rand_bytes(16).tempdir();
+    folder.context("cannot make a temporary folder; free space, or set TMPDIR to another")
 }
 
 /// Makes the folder, and checks that files can be made in it. `flag` is the one that named it.
@@ -140,6 +151,12 @@ pub fn replace_folder<T>(folder: &Path, fill: impl FnOnce(&Path) -> Result<T>) -
 pub fn plain_name(path: &Path) -> String {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     PACKED.iter().find_map(|ending| name.strip_suffix(ending)).unwrap_or(&name).to_owned()
+}
+
+/// The last part of the path, once links and `.` are resolved.
+pub fn real_name(path: &Path) -> String {
+    let path = path.canonicalize().unwrap_or_else(|_| path.to_owned());
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
 }
 
 /// The folder's file of that name, packed or not.

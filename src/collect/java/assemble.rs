@@ -1,19 +1,20 @@
 //! Joins the stages' results into a subject.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 
 use itertools::Itertools;
 
 use super::bytecode::Bytecode;
-use super::faults::{Candidate, Label, RealBug};
+use super::faults::{Candidate, Label, RealBug, Tried};
 use super::harness::{ASM_VERSION, PIT_VERSION};
 use super::mutation::Matrix;
 use super::project::Project;
 use super::suite::{Case, Suite};
 use super::tracing::Traced;
 use crate::collect::bug::Bug;
-use crate::collect::options::folder_name;
+use crate::collect::tallies;
+use crate::files;
 use crate::formats::tokens;
 use crate::subject::{Edit, FORMAT_VERSION, LeftOut, Manifest, Mutant, Program, Subject, Test, TestIndex, Trace};
 
@@ -24,7 +25,7 @@ pub fn subject(
     bytecode: Bytecode,
     traced: &Traced,
     matrix: Option<&Matrix>,
-    tried: &[(&str, Vec<(Candidate, Label)>)],
+    tried: &[(&str, Tried)],
     real: Option<&RealBug>,
 ) -> Subject {
     let Bytecode { mut program, test_code, .. } = bytecode;
@@ -61,14 +62,12 @@ pub fn subject(
         if project.options.no_kills {
             cover_from_traces(&mut mutants, subject.traces.as_deref().unwrap_or_default());
         }
-        let mut tally = tally(mutants.iter().map(|mutant| mutant.status.to_lowercase().replace('_', " ")));
-        tally.insert("not sampled".into(), matrix.population - mutants.len());
-        subject.manifest.tallies.insert("mutants".into(), tally);
+        subject.manifest.tallies.insert("mutants".into(), tallies::of_mutants(&mutants, matrix.population));
         subject.manifest.mutation_seconds = (!project.options.no_kills).then(|| matrix.seconds.round());
         subject.mutants = Some(mutants);
     }
     for (dataset, tried) in tried {
-        subject.manifest.tallies.insert((*dataset).into(), tally(tried.iter().map(|(_, label)| label.fate().into())));
+        subject.manifest.tallies.insert((*dataset).into(), tallies::of(tried.iter().map(|(_, label)| label.fate())));
         subject.edits.extend(
             tried
                 .iter()
@@ -117,10 +116,6 @@ fn test_id(case: &Case) -> String {
     format!("{class}#{name}").replace(char::is_control, " ").trim_end().into()
 }
 
-fn tally(fates: impl Iterator<Item = String>) -> BTreeMap<String, usize> {
-    fates.counts().into_iter().collect()
-}
-
 fn manifest(project: &Project, bug: Option<&Bug>) -> Manifest {
     let (options, pom) = (project.options, &project.build.pom);
     let release = [&pom.group, &pom.artifact, &pom.version].into_iter().filter(|part| !part.is_empty()).join(":");
@@ -138,7 +133,7 @@ fn manifest(project: &Project, bug: Option<&Bug>) -> Manifest {
     ];
     Manifest {
         format_version: FORMAT_VERSION,
-        name: folder_name(&options.out),
+        name: files::real_name(&options.out),
         family: options
             .family
             .clone()
@@ -146,7 +141,7 @@ fn manifest(project: &Project, bug: Option<&Bug>) -> Manifest {
             .unwrap_or_else(|| pom.artifact.trim_end_matches(|c: char| c.is_ascii_digit()).into()),
         origin,
         licence: pom.licence.clone(),
-        command: Some(options.command(project.amounts)),
+        command: Some(options.java_command(project.amounts)),
         tools: tools.map(|(name, version)| (name.into(), version.into())).into(),
         past_defects: options.past_defects,
         ..Manifest::default()
@@ -173,8 +168,8 @@ fn mutants(project: &Project, program: &Program, matrix: &Matrix, positions: &Po
         let file = &program.methods[program.method_of(nodes[0]) as usize].file;
         let lines = sources.entry(file).or_insert_with(|| {
             // Generated classes have no source here, and so no tokens.
-            let bytes = std::fs::read(Path::new(&project.build.pom.sources).join(file)).unwrap_or_default();
-            String::from_utf8_lossy(&bytes).lines().map(String::from).collect()
+            let text = files::read_lossy(&Path::new(&project.build.pom.sources).join(file)).unwrap_or_default();
+            text.lines().map(String::from).collect()
         });
         let line = lines.get((mutation.line_number as usize).wrapping_sub(1));
         let operator = mutation.mutator.rsplit('.').next().unwrap_or_default().replace("Mutator", "");

@@ -9,7 +9,6 @@ use super::javac::{Job, spread_resources};
 use super::maven::{self, Release, dependency_goal, help_goal};
 use super::old_maven;
 use super::tools::{self, Tools};
-use crate::collect::options::folder_name;
 use crate::collect::tree::copy_file;
 use crate::collect::workspace::Workspace;
 use crate::files;
@@ -38,6 +37,12 @@ impl Build {
             .iter()
             .flat_map(|level| ["-source".into(), level.to_string(), "-target".into(), level.to_string()]);
         level.chain(["-encoding".into(), self.encoding()]).collect()
+    }
+
+    /// What the tests are compiled against.
+    pub fn classpath_of_tests(&self) -> Vec<PathBuf> {
+        let own = [&self.pom.test_classes, &self.pom.classes].map(PathBuf::from);
+        [&own[..], &self.libraries].concat()
     }
 
     /// Options that compile any of the program's files against the rest.
@@ -116,6 +121,6 @@ pub fn release(tools: &Tools, workspace: &Workspace, release: &Release, folder: 
     tools.compile(&program, &build.libraries, &options, &classes)?;
     let code = spread_resources(&test.join("java"), &[&test.join("resources"), &test_classes])?;
     let tests = Job { tools, code, classpath: [&[classes], &build.libraries[..]].concat(), out: &test_classes };
-    build.uncompiled = tests.what_compiles(&options)?.iter().map(|file| folder_name(file)).collect();
+    build.uncompiled = tests.what_compiles(&options)?.iter().map(|file| files::real_name(file)).collect();
     Ok(build)
 }

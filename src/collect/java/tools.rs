@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use crate::collect::logged::run;
-use crate::files;
+use crate::{files, interpreter};
 
 const OLDEST_JDK: u32 = 17;
 
@@ -30,9 +30,7 @@ pub struct Jdk {
 
 pub fn find_jdk() -> Result<Jdk> {
     let in_jdk = |name: &str| {
-        // Maven prefers JAVA_HOME too, and both must use one JDK.
-        let home = std::env::var_os("JAVA_HOME").map(|home| Path::new(&home).join("bin").join(name));
-        home.and_then(|path| which::which(path).ok()).or_else(|| which::which(name).ok()).with_context(|| {
+        interpreter::jdk_tool(name).with_context(|| {
             format!("collect needs a JDK, and found no `{name}`; install JDK {OLDEST_JDK} or later, and put it on PATH or set JAVA_HOME")
         })
     };
@@ -81,9 +79,7 @@ impl Tools {
     pub fn compile(&self, sources: &[PathBuf], classpath: &[PathBuf], options: &[String], out: &Path) -> Result<()> {
         std::fs::create_dir_all(out)?;
         let list = out.with_extension("sources");
-        let quoted =
-            |path: &PathBuf| format!("\"{}\"", path.display().to_string().replace('\\', "\\\\").replace('"', "\\\""));
-        files::write(&list, sources.iter().map(quoted).join("\n"))?;
+        write_argument_file(&list, sources.iter().map(|source| source.display().to_string()))?;
         let mut command = Command::new(&self.javac);
         command.args(["-J-XX:TieredStopAtLevel=1", "-g", "-nowarn", "-proc:none"]).args(options);
         command.arg("-cp").arg(join(classpath)?).arg("-d").arg(out).arg(format!("@{}", list.display()));
@@ -103,6 +99,12 @@ impl Tools {
 
 fn major(version: &str) -> Option<u32> {
     version.split(['.', '-']).next()?.parse().ok()
+}
+
+/// For the `@file` argument of `java` and `javac`.
+pub fn write_argument_file(path: &Path, arguments: impl IntoIterator<Item = String>) -> Result<()> {
+    let quoted = |argument: String| format!("\"{}\"", argument.replace('\\', "\\\\").replace('"', "\\\""));
+    files::write(path, arguments.into_iter().map(quoted).join("\n"))
 }
 
 pub fn join(classpath: &[PathBuf]) -> Result<String> {

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::graph::Graph;
-use super::pytest::{Outcome, Pytest, Report, Request};
+use super::pytest::{Outcome, Pytest, Report, Request, STARTUP_SECONDS};
 use crate::collect::logged;
 use crate::collect::transfers::RawTrace;
 use crate::evaluate::median;
@@ -15,7 +15,6 @@ use crate::files;
 use crate::progress::Progress;
 use crate::subject::NodeIndex;
 
-const STARTUP_SECONDS: f64 = 600.0;
 /// How much slower a traced test may be.
 const TRACING: f64 = 20.0;
 
@@ -92,7 +91,7 @@ impl Suite {
             let trace = is_traced.then(|| [Graph::path(environment), environment.workspace.path("trace.json")]);
             let request = Request { tests: Some(tests), startup_seconds: STARTUP_SECONDS, trace, ..Request::default() };
             let report = pytest.run(&environment.project(), &request)?;
-            if self.sift(&report, [" in a timed run", " when traced", " in reverse order"][pass as usize])? {
+            if self.sift(&report, pass.when())? {
                 return Ok(report);
             }
         }
@@ -104,6 +103,16 @@ enum Pass {
     Timed,
     Traced,
     Reversed,
+}
+
+impl Pass {
+    fn when(self) -> &'static str {
+        match self {
+            Self::Timed => " in a timed run",
+            Self::Traced => " when traced",
+            Self::Reversed => " in reverse order",
+        }
+    }
 }
 
 pub fn measure(pytest: &Pytest) -> Result<Suite> {

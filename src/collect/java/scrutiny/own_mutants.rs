@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::Bench;
-use crate::collect::Options;
 use crate::collect::java::project::Project;
-use crate::collect::java::tsv;
+use crate::collect::java::{rerun, tsv};
+use crate::collect::{Options, tallies};
 use crate::files;
 use crate::formats::reading::Sheet;
 use crate::formats::tokens;
@@ -105,8 +105,7 @@ pub fn add(bench: &Bench, subject: &mut Subject) -> Result<String> {
     if written.is_empty() {
         return Ok(String::new());
     }
-    let mut worker = bench.worker()?;
-    worker.always("compiler", &[vec![project.build.encoding()], project.build.javac_options()?].concat())?;
+    let mut worker = rerun::compiling_worker(project, bench.suite, bench.test_classes)?;
     let (mutants, mut rows) = (subject.mutants.get_or_insert_default(), String::new());
     for (number, own) in (1..).zip(written) {
         let overlay = project.workspace.path(&format!("own-mutants/{number}"));
@@ -130,7 +129,7 @@ pub fn add(bench: &Bench, subject: &mut Subject) -> Result<String> {
             Some(_) => "KILLED",
         };
         let fates = subject.manifest.tallies.entry("own mutants".into()).or_default();
-        *fates.entry(status.to_lowercase().replace('_', " ")).or_default() += 1;
+        *fates.entry(tallies::fate(status)).or_default() += 1;
         rows += &tsv::line(&[mutants.len().to_string(), folder, format!("{} → {}", own.old, own.new)]);
         let (id, tokens) = (format!("own-{number}"), tokens::words(&own.line));
         mutants.push(Mutant {
