@@ -143,6 +143,21 @@ fn a_run_overwrites_nothing_but_an_earlier_run() {
 }
 
 #[test]
+fn report_refuses_a_subject_a_damaged_run_and_a_later_one() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    common::write(folder, "kills.csv", "mutant,test\nm1,t1\nm2,t2\n");
+    succeeds(folder, &["import", "matrix", "--kills", "kills.csv", "--out", "s"]);
+    refuses(folder, &["report", "s"], "is a subject, not a run");
+    for (manifest, expected) in
+        [("{", "restore it or run the study again"), (r#"{"format_version": 99}"#, "results format 99")]
+    {
+        common::write(folder, "run/manifest.json", manifest);
+        refuses(folder, &["report", "run"], expected);
+    }
+}
+
+#[test]
 fn collect_says_when_the_jdk_is_missing() {
     let folder = tempfile::tempdir().unwrap();
     let mut command = Command::new(env!("CARGO_BIN_EXE_firstfail"));

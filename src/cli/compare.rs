@@ -11,7 +11,7 @@ use crate::formats::scores;
 use crate::names;
 use crate::report::analysis::{Comparison, Scores};
 use crate::report::failures::Failures;
-use crate::report::record::scores_at;
+use crate::report::folder::scores_at;
 use crate::report::{Cell, Table, markdown_table};
 
 #[derive(Args)]

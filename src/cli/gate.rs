@@ -8,7 +8,7 @@ use clap::Args;
 use super::Verdict;
 use crate::evaluate::regression::Criteria;
 use crate::files;
-use crate::report::record::scores_at;
+use crate::report::folder::scores_at;
 use crate::track::gate::{self, Findings, Rules};
 use crate::track::history::History;
 use crate::track::pin;

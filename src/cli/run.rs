@@ -10,7 +10,7 @@ use super::{cache, history};
 use crate::cache::Cache;
 use crate::experiment::slurm::Slurm;
 use crate::experiment::{self, Due, Part, Plan, Published, Request, healing};
-use crate::report::record::run_name;
+use crate::report::folder::run_name;
 use crate::report::{Cell, Table, markdown_table};
 
 #[derive(Args)]

@@ -10,8 +10,9 @@ use super::run::Threads;
 use crate::experiment::{Request, rerun};
 use crate::files;
 use crate::formats::scores;
+use crate::report::folder::scores_at;
 use crate::report::markdown_section;
-use crate::report::record::{Record, scores_at};
+use crate::report::record::Record;
 use crate::track::verify;
 
 #[derive(Args)]

@@ -7,8 +7,9 @@ use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
 use crate::files;
+use crate::report::folder::{MANIFEST, files_of_a_run};
 use crate::report::outline::Outline;
-use crate::report::record::{MANIFEST, Record, files_of_a_run};
+use crate::report::record::Record;
 
 const STAGING: &str = ".firstfail-staging";
 /// Lists the files of both runs while one replaces the other, when neither has a manifest to vouch for them.

@@ -18,7 +18,7 @@ use crate::formats::toml_file::TomlFile;
 use crate::names::Located;
 use crate::prioritize::Entrant;
 use crate::report::outline::Outline;
-use crate::report::record::Split;
+use crate::report::split::Split;
 use crate::{files, names};
 
 const QUICK_EPOCHS: i64 = 5;

@@ -1,6 +1,6 @@
 //! Makes a run's record of its plan and its outputs, and writes its files.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use indexmap::IndexMap;
@@ -17,6 +17,7 @@ use crate::episode::Setting;
 use crate::formats::{scores, speeds};
 use crate::prioritize::Entrant;
 use crate::report::exhibits::Exhibits;
+use crate::report::folder::scores_name;
 use crate::report::record::{
     EntrantRecord, FORMAT_VERSION, MethodRecord, Record, Source, SubjectRecord, TrainingRecord,
 };
@@ -74,7 +75,7 @@ fn of_entrant(entrant: &Entrant) -> EntrantRecord {
 }
 
 /// Where the study and its subjects are, as seen from the run's folder.
-pub fn source(study: &Path, subjects: &[std::path::PathBuf], out: &Path) -> Source {
+pub fn source(study: &Path, subjects: &[PathBuf], out: &Path) -> Source {
     Source {
         study: sources::seen_from(out, study),
         subjects: subjects.iter().map(|path| sources::seen_from(out, path)).collect(),
@@ -109,7 +110,7 @@ pub fn write(mut record: Record, mut outputs: Vec<(usize, Output)>, gzip: bool, 
     record.exhibits =
         Exhibits { mutation: record.exhibits.mutation.take(), ..observations.into_exhibits(&record.outline) };
     rows.sort_by(|a, b| (&a.setting, &a.method, &a.name.project).cmp(&(&b.setting, &b.method, &b.name.project)));
-    scores::write(&folder.join(if gzip { "scores.csv.gz" } else { "scores.csv" }), &rows)?;
+    scores::write(&folder.join(scores_name(gzip)), &rows)?;
     speeds::write(&folder.join(speeds::FILE), &times)?;
     record.save(folder)?;
     drop(rows);

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::episode::Setting;
 use crate::learn::kills::Kind;
 use crate::report::outline::{FigureKind, Item, TableKind};
-use crate::report::record::Split;
+use crate::report::split::Split;
 
 pub fn schema() -> Schema {
     // Editors' TOML plug-ins know no later draft.

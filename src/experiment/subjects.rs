@@ -15,7 +15,7 @@ use crate::episode::Setting;
 use crate::episode::folds::{self, SplitBy};
 use crate::formats::toml_file::TomlFile;
 use crate::names::Located;
-use crate::report::record::Split;
+use crate::report::split::Split;
 use crate::workers;
 
 pub struct Listed {

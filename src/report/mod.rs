@@ -7,6 +7,7 @@ mod contest;
 pub mod exhibits;
 pub mod failures;
 mod figures;
+pub mod folder;
 pub mod healing;
 pub mod mutation;
 pub mod outline;
@@ -14,6 +15,7 @@ pub mod record;
 pub mod references;
 mod render;
 pub mod snapshot;
+pub mod split;
 mod summary;
 mod table;
 mod tables;
@@ -80,7 +82,7 @@ pub fn write(folder: &Path) -> Result<String> {
     }
     let record = Record::load(folder)?;
     let families = record.subjects.iter().map(|subject| (subject.label().into(), subject.family.clone())).collect();
-    let rows = scores::read(&record::scores_path(folder), record.metrics())?;
+    let rows = scores::read(&folder::scores_path(folder), record.metrics())?;
     let (failures, run) = (Failures::of(&rows), Run { scores: Scores::new(rows, families), record });
     failures.alert().inspect(|alert| eprintln!("warning: {alert}"));
     let (outline, all_failures) = (&run.record.outline, failures.caveat(|_, _| true));

@@ -4,20 +4,18 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::exhibits::Exhibits;
+use super::folder::{EXHIBITS, MANIFEST};
 use super::outline::Outline;
-use crate::episode::folds::SplitBy;
-use crate::episode::{Cut, Setting};
+use super::split::Split;
+use crate::episode::Setting;
 use crate::files;
 use crate::formats::scores::{EpisodeName, FIRST_METRICS, METRICS};
-use crate::formats::speeds;
+use crate::subject::store;
 
 pub const FORMAT_VERSION: u32 = 5;
-pub const MANIFEST: &str = "manifest.json";
-const EXHIBITS: &str = "exhibits.json";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
@@ -64,70 +62,6 @@ pub struct Source {
     pub subjects: Vec<PathBuf>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields, default)]
-pub struct Split {
-    pub by: SplitBy,
-    pub folds: usize,
-    /// The share of mutated lines that is held out.
-    pub held_out: f64,
-    /// The most held-out mutants of a project that are scored.
-    pub scored_mutants: usize,
-    /// Each family trains with as many of its versions as hold this many tests; left out, with all.
-    pub training_tests: Option<usize>,
-    pub allow_first_killer: bool,
-    /// Turn it off to keep as evidence all the mutants of a subject in which the change chose them.
-    pub hold_out_chosen: bool,
-    /// The fewest runs of tests in a CI cycle that is scored.
-    pub fewest_runs: usize,
-    /// Turn it off to tune on CI histories: the later half of each is in the lockbox.
-    pub score_later_cycles: bool,
-    /// Decides folds, held-out lines and diffs, which all of the study's seeds share.
-    pub seed: u64,
-}
-
-impl Default for Split {
-    fn default() -> Self {
-        let Cut {
-            held_out,
-            scored_mutants,
-            allow_first_killer,
-            hold_out_chosen,
-            fewest_runs,
-            score_later_cycles,
-            seed,
-        } = Cut::default();
-        Self {
-            by: SplitBy::Family,
-            folds: 3,
-            held_out,
-            scored_mutants,
-            training_tests: None,
-            allow_first_killer,
-            hold_out_chosen,
-            fewest_runs,
-            score_later_cycles,
-            seed,
-        }
-    }
-}
-
-impl Split {
-    pub fn cut(self) -> Cut {
-        let Self {
-            held_out,
-            scored_mutants,
-            allow_first_killer,
-            hold_out_chosen,
-            fewest_runs,
-            score_later_cycles,
-            seed,
-            ..
-        } = self;
-        Cut { held_out, scored_mutants, allow_first_killer, hold_out_chosen, fewest_runs, score_later_cycles, seed }
-    }
-}
-
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SubjectRecord {
     pub name: String,
@@ -158,6 +92,7 @@ pub struct SubjectRecord {
     pub mutation_seconds: Option<f64>,
 }
 
+/// A kind of change: by its size, or by whether it has a name made of generic words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Group {
@@ -210,36 +145,6 @@ pub struct TrainingRecord {
     pub seconds: f64,
 }
 
-pub fn run_name(study: &str, quick: bool) -> String {
-    format!("{study}{}", if quick { "-quick" } else { "" })
-}
-
-/// The file itself, or the scores in a run's folder.
-pub fn scores_at(path: &Path) -> PathBuf {
-    if path.is_dir() { scores_path(path) } else { path.into() }
-}
-
-pub fn scores_path(folder: &Path) -> PathBuf {
-    let (plain, packed) = (folder.join("scores.csv"), folder.join("scores.csv.gz"));
-    if packed.exists() && !plain.exists() { packed } else { plain }
-}
-
-/// All that a run may write.
-pub fn files_of_a_run(outline: &Outline) -> impl Iterator<Item = String> {
-    let verdicts = super::verdicts::TABLES.into_iter().filter(|_| outline.claims.is_some());
-    let tables = outline.tables.iter().map(|item| item.name.as_str()).chain(verdicts);
-    let tables = tables.flat_map(|name| ["csv", "md", "tex"].map(|extension| format!("tables/{name}.{extension}")));
-    let figures = outline
-        .figures
-        .iter()
-        .flat_map(|item| ["svg", "png"].map(|extension| format!("figures/{}.{extension}", item.name)));
-    ["scores.csv", "scores.csv.gz", "report.html", "report.md", speeds::FILE, EXHIBITS, MANIFEST]
-        .map(String::from)
-        .into_iter()
-        .chain(tables)
-        .chain(figures)
-}
-
 impl Record {
     pub fn save(&self, folder: &Path) -> Result<()> {
         files::write(&folder.join(EXHIBITS), serde_json::to_string(&self.exhibits)? + "\n")?;
@@ -249,18 +154,13 @@ impl Record {
     pub fn load(folder: &Path) -> Result<Self> {
         let path = folder.join(MANIFEST);
         ensure!(path.is_file(), "{} holds no run: it has no {MANIFEST}; give the --out of a run", folder.display());
-        let damaged = |name: &str| {
-            format!("{} is not a run's, or is damaged; restore it or run the study again", folder.join(name).display())
-        };
-        let json: serde_json::Value =
-            serde_json::from_str(&files::read_text(&path)?).with_context(|| damaged(MANIFEST))?;
-        ensure!(json["family"].is_null(), "{} is a subject, not a run; give the --out of a run", folder.display());
-        let version = json["format_version"].as_u64().with_context(|| damaged(MANIFEST))?;
-        files::check_version(&path, "results", version, FORMAT_VERSION)?;
-        let mut record: Self = serde_json::from_value(json).with_context(|| damaged(MANIFEST))?;
-        ensure!(record.outline.has_plain_names(), damaged(MANIFEST));
-        record.exhibits =
-            serde_json::from_str(&files::read_text(&folder.join(EXHIBITS))?).with_context(|| damaged(EXHIBITS))?;
+        ensure!(!store::is_in(folder), "{} is a subject, not a run; give the --out of a run", folder.display());
+        let remedy = "restore it or run the study again";
+        let damaged = |path: &Path| format!("{} is damaged; {remedy}", path.display());
+        let mut record: Self = files::read_versioned(&path, "results", FORMAT_VERSION, remedy)?;
+        ensure!(record.outline.has_plain_names(), damaged(&path));
+        let exhibits = folder.join(EXHIBITS);
+        record.exhibits = serde_json::from_str(&files::read_text(&exhibits)?).with_context(|| damaged(&exhibits))?;
         Ok(record)
     }
 

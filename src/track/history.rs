@@ -8,7 +8,8 @@ use serde::{Deserialize, Serialize};
 
 use super::pin::{self, SCORES};
 use super::provenance::{self, FORMAT_VERSION};
-use crate::report::record::{Record, run_name, scores_path};
+use crate::report::folder::{run_name, scores_path};
+use crate::report::record::Record;
 use crate::report::snapshot::Snapshot;
 use crate::report::trends::{self, Trends};
 use crate::{files, names};

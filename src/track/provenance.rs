@@ -11,7 +11,8 @@ use super::{by_row, speed};
 use crate::cache::Key;
 use crate::evaluate::mean;
 use crate::formats::{scores, speeds};
-use crate::report::record::{Record, scores_path};
+use crate::report::folder::scores_path;
+use crate::report::record::Record;
 use crate::report::snapshot::{Level, Machine, Pace, Snapshot};
 use crate::workers;
 

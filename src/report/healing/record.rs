@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::files;
 use crate::heal::reading::Class;
-use crate::report::record::MANIFEST;
+use crate::report::folder::MANIFEST;
 
 pub const FORMAT_VERSION: u32 = 1;
 pub const KIND: &str = "healing";
