@@ -5,13 +5,13 @@ mod cached_tests;
 mod catalogue;
 mod cautions;
 mod destination;
+mod dry_run;
 #[cfg(test)]
 mod entrant_tests;
 mod entrants;
 mod entries;
 mod examination;
 mod exhibits;
-mod forecast;
 mod groups;
 pub mod healing;
 #[cfg(test)]
@@ -28,6 +28,7 @@ mod outline;
 mod outsider;
 mod plan;
 pub mod pretraining;
+mod ready_made;
 mod recording;
 mod replay;
 pub mod rerun;
@@ -49,7 +50,7 @@ mod work;
 mod yardstick;
 
 pub use destination::Published;
-pub use forecast::Due;
+pub use dry_run::Due;
 pub use plan::{Plan, Request};
 pub use run::{Options, dry_run, run, run_shard};
 pub use shard::{Part, merge};

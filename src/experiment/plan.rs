@@ -10,7 +10,7 @@ use super::member::Member;
 use super::mutation::Inquiry;
 use super::study::{RawPart, RawStudy};
 use super::subjects::{self, Listed};
-use super::{catalogue, destination, outline, outsider, sources};
+use super::{catalogue, destination, outline, ready_made, sources};
 use crate::cache::Cache;
 use crate::episode::Setting;
 use crate::episode::folds::SplitBy;
@@ -131,7 +131,7 @@ impl Plan {
         }
         let datasets = datasets(&study, &file, &members, &entries, on_other_subjects)?;
         if !quick && !on_other_subjects {
-            outsider::warn_of_mismatched_files(&entries, &members);
+            ready_made::warn_of_mismatched_files(&entries, &members);
         }
         let name =
             study.name.clone().unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into_owned());

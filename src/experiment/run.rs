@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_bytes::ByteBuf;
 
 use super::destination::Published;
-use super::forecast::{self, Due};
+use super::dry_run::{self, Due};
 use super::plan::Plan;
 use super::shard::{Part, Shard};
 use super::slurm::{self, Slurm};
@@ -41,7 +41,7 @@ pub fn run(plan: &Plan, out: &Path, options: &Options, cache: &Cache) -> Result<
     let (started, work) = (Instant::now(), Work::new(plan)?);
     let (key, source) =
         (report_key(&work, options), recording::source(&plan.request.study, &plan.request.subjects, out));
-    forecast::remember(&work, cache);
+    dry_run::remember(&work, cache);
     if let Some(Finished { files, shown }) = cache.get(Stage::Reports, &key) {
         eprintln!("Nothing has changed, so the scores and the report come from the cache.");
         work.turns.iter().for_each(|turn| cache.mark_used(Stage::Scores, &turn.key));
@@ -81,7 +81,7 @@ pub fn run(plan: &Plan, out: &Path, options: &Options, cache: &Cache) -> Result<
 pub fn run_shard(plan: &Plan, out: &Path, part: Part, options: &Options, cache: &Cache) -> Result<PathBuf> {
     destination::prepare(out)?;
     let (started, work) = (Instant::now(), Work::new(plan)?);
-    forecast::remember(&work, cache);
+    dry_run::remember(&work, cache);
     let done = work.execute(&turns_of(&work, Some(part)), cache, options.threads)?;
     if let Some(edit) = edited(plan) {
         bail!("{edit}. Run this shard again.");
@@ -101,7 +101,7 @@ pub fn dry_run(plan: &Plan, part: Option<Part>, options: &Options, cache: &Cache
     let work = Work::new(plan)?;
     let turns = turns_of(&work, part);
     let is_finished = matches!(cache.look::<Finished>(Stage::Reports, &report_key(&work, options)), Found::Whole(_));
-    let due = (part.is_some() || !is_finished).then(|| forecast::due(&work, &turns, cache));
+    let due = (part.is_some() || !is_finished).then(|| dry_run::due(&work, &turns, cache));
     Ok((due.transpose()?, turns.len()))
 }
 

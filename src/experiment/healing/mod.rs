@@ -3,9 +3,9 @@
 mod faults;
 mod messages;
 mod oracle;
-mod schooling;
 mod site;
 mod study;
+mod training;
 mod trial;
 
 use std::path::Path;
@@ -30,7 +30,7 @@ pub fn run(study: &Study, out: &Path, threads: usize) -> Result<String> {
     let prepare =
         |projects| workers::map(&<[_]>::iter(projects).collect_vec(), threads, |project| Site::new(&workshop, project));
     let (training, unseen) = (prepare(&plan.training)?, prepare(&plan.unseen)?);
-    let knowledge = schooling::train(plan, &training, &classifier, threads)?;
+    let knowledge = training::train(plan, &training, &classifier, threads)?;
     let progress = Progress::new("Healing", unseen.iter().map(|site| site.runs).sum());
     let trials = workers::map(&unseen, threads, |site| trial::run(plan, site, &knowledge, &classifier, &progress))?;
     let manifest = Manifest {

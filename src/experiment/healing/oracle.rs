@@ -5,8 +5,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::Result;
 
-use super::schooling::truth;
 use super::site::Site;
+use super::training::truth;
 use crate::heal::memory::Role;
 use crate::heal::session::Session;
 
