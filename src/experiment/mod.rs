@@ -1,29 +1,17 @@
 //! Runs a study: its TOML becomes a plan, the plan tasks, and their outputs a recorded run.
 
-#[cfg(test)]
-mod cached_tests;
 mod catalogue;
 mod cautions;
 mod destination;
 mod dry_run;
-#[cfg(test)]
-mod entrant_tests;
 mod entrants;
 mod entries;
 mod examination;
 mod exhibits;
 mod groups;
 pub mod healing;
-#[cfg(test)]
-mod imported_tests;
-#[cfg(test)]
-mod leaderboard_tests;
-#[cfg(test)]
-mod lexical_tests;
 mod member;
 mod mutation;
-#[cfg(test)]
-mod mutation_tests;
 mod outline;
 mod outsider;
 mod plan;

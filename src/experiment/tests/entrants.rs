@@ -7,8 +7,7 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use tempfile::TempDir;
 
-use super::cached_tests::{cache_beside, due, edit};
-use super::tests::{cached_scores_of, refusal, scores_of, study};
+use super::{cache_beside, cached_scores_of, due, edit, plan_of, refusal, scores_of, study};
 use crate::episode::{Cut, Project};
 use crate::files;
 use crate::formats::scores::{Metric, Row};
@@ -122,7 +121,7 @@ fn a_program_gets_what_it_declares_and_is_not_scored_without_it() {
     assert!(sent.contains(r#""tables":{}"#) && !sent.contains(".parquet") && !sent.contains(r#""diff":["#));
 
     edit(&path, "sweep.depth", "sweep.dept");
-    let problem = super::tests::plan_of(&path, &cache_beside(&path)).err().unwrap();
+    let problem = plan_of(&path, &cache_beside(&path)).err().unwrap();
     assert!(
         format!("{problem:#}").contains("study.toml:10: unknown `mine` parameter `dept`; did you mean `depth`?"),
         "{problem:#}"

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use rand::RngExt;
 
-use super::tests::{refusal, scores_of, study, untimed};
+use super::{refusal, scores_of, study, untimed};
 use crate::evaluate::mean;
 use crate::formats::scores::{Metric, Row};
 use crate::subject::generated::Sample;
@@ -159,7 +159,6 @@ fn a_reference_figure_matches_or_misses_by_its_tolerance() {
     let column = "[[columns]]\ndataset = 'planted'\nmethod = 'optimal'\nmetric = 'apfd'\nsource = 's'\ntolerance = 0.001\nfigures = { a = 0.995, b = 0.994, z = 0.995 }\n";
     std::fs::write(folder.path().join("others.toml"), column).unwrap();
     scores_of(&path, 1);
-    crate::report::write(&folder.path().join("out")).unwrap();
     let table = std::fs::read_to_string(folder.path().join("out/tables/references.csv")).unwrap();
     assert_eq!(table.lines().skip(1).map(|line| line.contains(",match")).collect_vec(), [true, false, false]);
 }

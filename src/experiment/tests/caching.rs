@@ -5,9 +5,9 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::tests::{cached_scores_of, plan_of, scores_of, study, untimed};
-use super::{Options, Part, dry_run, merge, run_shard};
+use super::{cache_beside, cached_scores_of, due, edit, plan_of, scores_of, study, untimed};
 use crate::cache::{Cache, sealed};
+use crate::experiment::{Options, Part, merge, run, run_shard};
 use crate::formats::scores;
 use crate::report::record::Record;
 use crate::subject::store;
@@ -17,27 +17,6 @@ const STUDY: &str = "[methods.gcn]\nmax_epochs = 3\n[methods.rl]\nmax_epochs = 2
     [[figures]]\nname = 'orders'\nkind = 'orders'\nmethods = ['cost', 'gcn']\n\
     [[runs]]\nsettings = ['change']\nmethods = ['change-coverage']\n\
     [[runs]]\nmethods = ['cost', 'gcn', 'rl']\n";
-
-pub(super) fn cache_beside(study: &Path) -> Cache {
-    Cache::new(Some(study.with_file_name("cache")))
-}
-
-/// A line for each stage, method and reason.
-pub(super) fn due(study: &Path) -> Vec<String> {
-    let cache = cache_beside(study).read_only();
-    let due = dry_run(&plan_of(study, &cache).unwrap(), None, &Options::default(), &cache).unwrap().0;
-    due.iter()
-        .flatten()
-        .map(|due| format!("{} {} ×{}: {}", due.stage, due.method, due.tasks, due.why))
-        .sorted()
-        .collect()
-}
-
-pub(super) fn edit(path: &Path, from: &str, to: &str) {
-    let text = fs::read_to_string(path).unwrap();
-    assert!(text.contains(from));
-    fs::write(path, text.replace(from, to)).unwrap();
-}
 
 #[track_caller]
 fn rerun_is_as_fresh(study: &Path) -> Record {
@@ -127,8 +106,7 @@ fn a_run_that_was_stopped_while_replacing_another_is_replaced_in_turn() {
     fs::create_dir_all(out.join("report.md/obstacle")).unwrap();
     let cache = Cache::new(None);
     assert!(
-        super::run(&plan_of(&path, &cache).unwrap(), &out, &Options { threads: 1, ..Options::default() }, &cache)
-            .is_err()
+        run(&plan_of(&path, &cache).unwrap(), &out, &Options { threads: 1, ..Options::default() }, &cache).is_err()
     );
     assert!(out.join("scores.csv").exists() && Record::load(&out).is_err());
     fs::remove_dir_all(out.join("report.md")).unwrap();

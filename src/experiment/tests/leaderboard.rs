@@ -4,11 +4,11 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::study::RawPart;
-use super::tests::{scores_of, study};
-use super::{catalogue, sources};
+use super::{scores_of, study, table};
 use crate::episode::Setting;
 use crate::evaluate::mean;
+use crate::experiment::study::RawPart;
+use crate::experiment::{catalogue, sources};
 use crate::formats::scores::{self, Metric};
 use crate::names::Located;
 use crate::report::record::Record;
@@ -85,12 +85,7 @@ fn a_leaderboard_sets_one_method_against_its_equals() {
     }
     let (folder, path) = study(&text, |_| {});
     let (rows, out) = (scores_of(&path, 2).0, folder.path().join("out"));
-    crate::report::write(&out).unwrap();
-    let table = |name: &str| {
-        let mut reader = csv::Reader::from_path(out.join(format!("tables/{name}.csv"))).unwrap();
-        reader.deserialize().map(Result::unwrap).collect::<Vec<std::collections::HashMap<String, String>>>()
-    };
-    let board = table("leaderboard");
+    let board = table(&out, "leaderboard");
     let names = board.iter().map(|line| line["method"].as_str()).collect_vec();
     assert!(
         names[0] == "optimal" && names[1..].iter().copied().sorted().eq(["cost", "coverage-total", "random"]),
@@ -103,7 +98,7 @@ fn a_leaderboard_sets_one_method_against_its_equals() {
         assert!((line["lead"].parse::<f64>().unwrap() - lead).abs() < 0.06, "{line:?}");
         assert_eq!(["projects_won", "projects_lost", "result"].map(|key| line[key].as_str()), ["3.0", "0.0", "win"]);
     }
-    assert_eq!(table("projects").iter().map(|line| line["project"].clone()).collect_vec(), ["a", "b", "c"]);
+    assert_eq!(table(&out, "projects").iter().map(|line| line["project"].clone()).collect_vec(), ["a", "b", "c"]);
     for figure in ["leads", "detection", "critical-difference", "tradeoff"] {
         assert!(std::fs::read_to_string(out.join(format!("figures/{figure}.svg"))).unwrap().contains("coverage-total"));
     }

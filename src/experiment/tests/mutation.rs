@@ -1,9 +1,8 @@
 //! Studies with `[mutation]`, on generated subjects.
 
-use super::shard::Part;
-use super::tests::{plan_of, refusal, scores_of, study};
-use super::{Options, merge, run_shard};
+use super::{plan_of, refusal, scores_of, study};
 use crate::cache::Cache;
+use crate::experiment::{Options, Part, merge, run_shard};
 use crate::files;
 use crate::report::record::Record;
 use crate::subject::{Pair, Subject};

@@ -1,10 +1,8 @@
 //! The lexical study's methods and tables.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 
-use super::tests::{scores_of, study};
+use super::{scores_of, study, table};
 use crate::evaluate::mean;
 use crate::formats::scores::Metric;
 use crate::subject::Subject;
@@ -42,15 +40,10 @@ fn whole_names_and_earlier_failures_find_what_split_words_miss() {
         of("recent-failure").all(|row| (row.get(Metric::FirstFailureRank) == Some(1.0)) == (row.name.episode != "e0"))
     );
 
-    crate::report::write(&out).unwrap();
-    let table = |name: &str| {
-        let mut reader = csv::Reader::from_path(out.join(format!("tables/{name}.csv"))).unwrap();
-        reader.deserialize().map(Result::unwrap).collect::<Vec<HashMap<String, String>>>()
-    };
-    let soon = table("soon").into_iter().find(|line| line["method"] == "recent-failure").unwrap();
+    let soon = table(&out, "soon").into_iter().find(|line| line["method"] == "recent-failure").unwrap();
     let within = mean(of("recent-failure").map(|row| f64::from(row.get(Metric::FirstFailureSeconds).unwrap() <= 0.1)));
     assert!((soon["within_0_1_s"].parse::<f64>().unwrap() - 100.0 * within.unwrap()).abs() < 0.06, "{soon:?}");
-    let kinds = table("kinds");
+    let kinds = table(&out, "kinds");
     assert!(kinds.iter().map(|line| &line["change"]).eq(["up to 3 statements", "with a name of generic words"]));
     assert!((kinds[1]["lead"].parse::<f64>().unwrap() - 100.0 * 119.0 / 120.0).abs() < 0.06, "{kinds:?}");
     assert!(out.join("figures/soon.png").exists());

@@ -1,59 +1,11 @@
-//! Whole studies on generated subjects.
-
-use std::path::{Path, PathBuf};
+//! What keeps a study fair and repeatable, and the mistakes that it refuses.
 
 use itertools::Itertools;
-use tempfile::TempDir;
 
-use super::{Options, Plan, Request, run};
-use crate::cache::Cache;
-use crate::formats::scores::{self, Metric, Row};
-use crate::report::record::Record;
+use super::{refusal, scores_of, study, untimed};
+use crate::formats::scores::{Metric, Row};
+use crate::subject::Subject;
 use crate::subject::generated::Sample;
-use crate::subject::{Subject, store};
-
-const SUBJECTS: &str = "seeds = [1, 2]\nsubjects.development = ['a', 'b', 'c']\n";
-
-pub(super) fn study(text: &str, alter_c: impl Fn(&mut Subject)) -> (TempDir, PathBuf) {
-    let folder = tempfile::tempdir().unwrap();
-    for name in ["a", "b", "c"] {
-        let mut subject = Sample::named(name).subject();
-        if name == "c" {
-            alter_c(&mut subject);
-        }
-        store::save(&subject, &folder.path().join(name)).unwrap();
-    }
-    let path = folder.path().join("study.toml");
-    std::fs::write(&path, format!("{SUBJECTS}{text}")).unwrap();
-    (folder, path)
-}
-
-pub(super) fn plan_of(study: &Path, cache: &Cache) -> anyhow::Result<Plan> {
-    Plan::load(&Request { study: study.into(), ..Request::default() }, cache)
-}
-
-pub(super) fn scores_of(study: &Path, threads: usize) -> (Vec<Row>, Record) {
-    cached_scores_of(study, threads, &Cache::new(None))
-}
-
-pub(super) fn cached_scores_of(study: &Path, threads: usize, cache: &Cache) -> (Vec<Row>, Record) {
-    let out = study.with_file_name("out");
-    run(&plan_of(study, cache).unwrap(), &out, &Options { threads, ..Options::default() }, cache).unwrap();
-    (scores::read(&out.join("scores.csv"), &scores::METRICS).unwrap(), Record::load(&out).unwrap())
-}
-
-pub(super) fn untimed(rows: Vec<Row>) -> Vec<String> {
-    let line = |mut row: Row| {
-        row.values[Metric::RankSeconds as usize] = None;
-        format!("{row:?}")
-    };
-    rows.into_iter().map(line).collect()
-}
-
-pub(super) fn refusal(text: &str, alter_c: impl Fn(&mut Subject)) -> String {
-    let (_folder, path) = study(text, alter_c);
-    format!("{:#}", plan_of(&path, &Cache::new(None)).err().expect("the study is refused"))
-}
 
 const LEARNERS: &str = "[[runs]]\nsettings = ['blind', 'change']\nmethods = ['gcn', 'gat', 'sage', 'lstm', 'rl', 'firstfail', 'boosted-trees']\nsweep.max_epochs = [3]\n";
 
@@ -112,7 +64,6 @@ fn missing_evidence_is_reported_and_not_made_up() {
     assert!(record.warnings[0].starts_with("Only some subjects have what these need: cost."));
     let of_c = rows.iter().filter(|row| row.name.project == "c").collect_vec();
     assert!(!of_c.is_empty() && of_c.iter().all(|row| row.method == "random" && row.get(Metric::Apfdc).is_none()));
-    crate::report::write(&folder.path().join("out")).unwrap();
     assert!(std::fs::read_to_string(folder.path().join("out/report.html")).unwrap().contains("needs durations"));
 }
 
@@ -123,7 +74,6 @@ fn a_users_text_stays_text_in_the_page_and_its_figures() {
         |_| {},
     );
     scores_of(&path, 1);
-    crate::report::write(&folder.path().join("out")).unwrap();
     for file in ["report.html", "figures/apfd-blind.svg"] {
         let text = std::fs::read_to_string(folder.path().join("out").join(file)).unwrap();
         assert!(text.contains("&lt;script&gt;") && !text.contains("<script>"), "{file}");

@@ -1,0 +1,93 @@
+//! Whole studies on generated subjects, and what their tests share.
+
+mod caching;
+mod entrants;
+mod imported;
+mod leaderboard;
+mod lexical;
+mod mutation;
+mod studies;
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+use tempfile::TempDir;
+
+use super::{Options, Plan, Request, dry_run, run};
+use crate::cache::Cache;
+use crate::formats::scores::{self, Metric, Row};
+use crate::report::record::Record;
+use crate::subject::generated::Sample;
+use crate::subject::{Subject, store};
+
+const SUBJECTS: &str = "seeds = [1, 2]\nsubjects.development = ['a', 'b', 'c']\n";
+
+fn study(text: &str, alter_c: impl Fn(&mut Subject)) -> (TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    for name in ["a", "b", "c"] {
+        let mut subject = Sample::named(name).subject();
+        if name == "c" {
+            alter_c(&mut subject);
+        }
+        store::save(&subject, &folder.path().join(name)).unwrap();
+    }
+    let path = folder.path().join("study.toml");
+    fs::write(&path, format!("{SUBJECTS}{text}")).unwrap();
+    (folder, path)
+}
+
+fn plan_of(study: &Path, cache: &Cache) -> anyhow::Result<Plan> {
+    Plan::load(&Request { study: study.into(), ..Request::default() }, cache)
+}
+
+fn scores_of(study: &Path, threads: usize) -> (Vec<Row>, Record) {
+    cached_scores_of(study, threads, &Cache::new(None))
+}
+
+fn cached_scores_of(study: &Path, threads: usize, cache: &Cache) -> (Vec<Row>, Record) {
+    let out = study.with_file_name("out");
+    run(&plan_of(study, cache).unwrap(), &out, &Options { threads, ..Options::default() }, cache).unwrap();
+    (scores::read(&out.join("scores.csv"), &scores::METRICS).unwrap(), Record::load(&out).unwrap())
+}
+
+fn untimed(rows: Vec<Row>) -> Vec<String> {
+    let line = |mut row: Row| {
+        row.values[Metric::RankSeconds as usize] = None;
+        format!("{row:?}")
+    };
+    rows.into_iter().map(line).collect()
+}
+
+fn refusal(text: &str, alter_c: impl Fn(&mut Subject)) -> String {
+    let (_folder, path) = study(text, alter_c);
+    format!("{:#}", plan_of(&path, &Cache::new(None)).err().expect("the study is refused"))
+}
+
+fn cache_beside(study: &Path) -> Cache {
+    Cache::new(Some(study.with_file_name("cache")))
+}
+
+/// A line for each stage, method and reason.
+fn due(study: &Path) -> Vec<String> {
+    let cache = cache_beside(study).read_only();
+    let due = dry_run(&plan_of(study, &cache).unwrap(), None, &Options::default(), &cache).unwrap().0;
+    due.iter()
+        .flatten()
+        .map(|due| format!("{} {} ×{}: {}", due.stage, due.method, due.tasks, due.why))
+        .sorted()
+        .collect()
+}
+
+fn edit(path: &Path, from: &str, to: &str) {
+    let text = fs::read_to_string(path).unwrap();
+    assert!(text.contains(from));
+    fs::write(path, text.replace(from, to)).unwrap();
+}
+
+/// The lines of one of a run's tables, each by column.
+fn table(out: &Path, name: &str) -> Vec<HashMap<String, String>> {
+    let mut reader = csv::Reader::from_path(out.join(format!("tables/{name}.csv"))).unwrap();
+    reader.deserialize().map(Result::unwrap).collect()
+}
