@@ -6,17 +6,6 @@ use std::path::Path;
 
 use common::*;
 
-/// The page's code blocks, each with the words after its opening fence.
-fn blocks(page: &str) -> Vec<(String, String)> {
-    let text = read(repository(), page);
-    text.split("```")
-        .skip(1)
-        .step_by(2)
-        .map(|block| block.split_once('\n').unwrap())
-        .map(|(kind, code)| (kind.into(), code.into()))
-        .collect()
-}
-
 fn has_no_failed_row(folder: &Path, run: &str) -> bool {
     untimed(folder, run).iter().all(|row| row.last().unwrap().is_empty())
 }

@@ -4,7 +4,7 @@ mod common;
 
 use std::path::Path;
 
-use common::{json, read, refuses, repository, succeeds, write};
+use common::{blocks, json, read, reference, refuses, repository, succeeds, write};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
@@ -127,14 +127,14 @@ fn a_release_is_predicted_from_an_earlier_one_and_never_from_itself() {
 #[test]
 #[ignore = "needs a JDK, Maven and the Maven Central repository"]
 fn the_tutorial_prints_what_it_says() {
-    let (folder, tutorial) = (tempfile::tempdir().unwrap(), read(repository(), "docs/fibonacci.md"));
+    let folder = tempfile::tempdir().unwrap();
     std::os::unix::fs::symlink(repository().join("examples"), folder.path().join("examples")).unwrap();
     let (mut printed, mut shown) = (String::new(), 0);
-    for block in tutorial.split("```").skip(1).step_by(2) {
-        if let Some(script) = block.strip_prefix("sh\n") {
-            printed = common::ends_with(0, common::program(folder.path(), "bash").args(["-ec", script]));
-        } else if let Some(lines) = block.strip_prefix("text\n") {
-            assert!(lines.lines().all(|line| printed.contains(line)), "{lines}\nis not in\n{printed}");
+    for (kind, code) in blocks("docs/fibonacci.md") {
+        if kind == "sh" {
+            printed = common::ends_with(0, common::program(folder.path(), "bash").args(["-ec", &code]));
+        } else if kind == "text" {
+            assert!(code.lines().all(|line| printed.contains(line)), "{code}\nis not in\n{printed}");
             shown += 1;
         }
     }
@@ -149,7 +149,7 @@ fn the_tutorial_prints_what_it_says() {
 #[ignore = "needs the public data"]
 fn the_published_matrices_have_the_published_graphs() {
     let folder = tempfile::tempdir().unwrap();
-    let copy = Path::new(&std::env::var("FIRSTFAIL_REFERENCE").unwrap()).join("data").canonicalize().unwrap();
+    let copy = reference("data");
     succeeds(folder.path(), &["data", "get", "subsumption", "--from", copy.to_str().unwrap()]);
     let of = |name: &str| json(folder.path(), &["subsume", &format!("data:subsumption/{name}")]);
     let triangle = of("diniz-triangle");

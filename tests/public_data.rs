@@ -4,17 +4,11 @@
 mod common;
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use common::{json, refuses, succeeds};
+use common::{json, reference, refuses, succeeds};
 use itertools::Itertools;
 use serde_json::{Value, json};
-
-fn reference(name: &str) -> PathBuf {
-    let root =
-        std::env::var_os("FIRSTFAIL_REFERENCE").expect("set FIRSTFAIL_REFERENCE to the folder of reference data");
-    Path::new(&root).join(name).canonicalize().unwrap()
-}
 
 fn rows(path: &Path) -> Vec<HashMap<String, String>> {
     let mut reader = csv::ReaderBuilder::new().flexible(true).from_path(path).unwrap();

@@ -4,7 +4,7 @@
 pub mod checkout;
 
 use std::ffi::OsStr;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use std::time::{Duration, Instant};
 
@@ -12,6 +12,24 @@ pub const BINARY: &str = env!("CARGO_BIN_EXE_firstfail");
 
 pub fn repository() -> &'static Path {
     Path::new(env!("CARGO_MANIFEST_DIR"))
+}
+
+/// A path within the reference data.
+pub fn reference(name: &str) -> PathBuf {
+    let root =
+        std::env::var_os("FIRSTFAIL_REFERENCE").expect("set FIRSTFAIL_REFERENCE to the folder of reference data");
+    Path::new(&root).join(name).canonicalize().unwrap()
+}
+
+/// The page's code blocks, each with the words after its opening fence.
+pub fn blocks(page: &str) -> Vec<(String, String)> {
+    let text = read(repository(), page);
+    text.split("```")
+        .skip(1)
+        .step_by(2)
+        .map(|block| block.split_once('\n').unwrap())
+        .map(|(kind, code)| (kind.into(), code.into()))
+        .collect()
 }
 
 /// Any program, with the binary first on its PATH.
