@@ -92,9 +92,14 @@ impl Shard {
     pub fn load(path: &Path) -> Result<Self> {
         let (bytes, damaged) =
             (files::read(path)?, || format!("{} is no shard, or is damaged; run that shard again", path.display()));
-        let Versioned { format_version } = sealed::open(&bytes).with_context(damaged)?;
-        files::check_version(path, "shard", format_version, FORMAT_VERSION)?;
-        let shard: Self = sealed::open(&bytes).with_context(damaged)?;
+        let opened = sealed::open::<Self>(&bytes);
+        // A later format may not open as a whole, and still tells its version.
+        let version = match &opened {
+            Ok(shard) => shard.format_version.into(),
+            Err(_) => sealed::open::<Versioned>(&bytes).with_context(damaged)?.format_version,
+        };
+        files::check_version(path, "shard", version, FORMAT_VERSION)?;
+        let shard = opened.with_context(damaged)?;
         ensure!(shard.record.outline.has_plain_names(), damaged());
         Ok(shard)
     }
