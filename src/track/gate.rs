@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use super::speed::{self, SpeedRule};
-use super::{Episodes, by_row, junit};
+use super::{Episodes, Scores, by_row, junit};
 use crate::evaluate::mean;
 use crate::evaluate::regression::{self, Criteria, Shift};
 use crate::formats::scores;
@@ -41,23 +41,17 @@ pub struct Findings {
     pub scores: Vec<Check>,
     pub speeds: Vec<Check>,
     pub notes: Vec<String>,
+    /// In words: that of the scores, and that of the speeds.
     rules: [String; 2],
 }
 
 /// A failed row fails the gate unless the baseline has it too, and somebody has chosen that baseline.
 pub fn compare(old: &Path, new: &Path, rules: &Rules, is_chosen: bool) -> Result<Findings> {
-    let rows = [scores::read(old, &[&rules.metric])?, scores::read(new, &[&rules.metric])?];
-    if FRACTIONS.contains(&rules.metric.as_str()) {
-        ensure!(
-            rules.criteria.least_effect < 1.0,
-            "`{}` is a fraction; for one point, give --least-effect 0.01",
-            rules.metric
-        );
-        for (path, rows) in [old, new].iter().zip(&rows) {
-            let in_percent = mean(rows.iter().filter_map(|row| row.values[0])) > Some(1.5);
-            ensure!(!in_percent, "{} has `{}` in percent; give it as a fraction of 1", path.display(), rules.metric);
-        }
-    }
+    let mut columns = vec![rules.metric.as_str()];
+    columns.extend(rules.speed.as_ref().and_then(SpeedRule::column));
+    let rows = [scores::read(old, &columns)?, scores::read(new, &columns)?];
+    let runs = [(old, &rows[0][..]), (new, &rows[1][..])];
+    check_units(runs, rules)?;
     let [mut before, after] = [&rows[0], &rows[1]].map(|rows| by_row(rows));
     before.values_mut().flat_map(Episodes::values_mut).filter(|_| !is_chosen).for_each(|pair| pair.error = None);
     ensure!(
@@ -85,7 +79,7 @@ pub fn compare(old: &Path, new: &Path, rules: &Rules, is_chosen: bool) -> Result
     notes.extend((!same_seeds).then(|| "The runs have different seeds, which alone can move a row.".into()));
     let failing = after.values().flat_map(Episodes::values).filter(|pair| pair.error.is_some()).count();
     notes.extend((failing > 0).then(|| format!("Scores of the new run that are of failed rows: {failing}.")));
-    let speeds = rules.speed.as_ref().map(|rule| speed::compare(old, new, rule, &mut notes)).transpose()?;
+    let speeds = rules.speed.as_ref().map(|rule| speed::compare(runs, rule, &mut notes)).transpose()?;
     let Criteria { significance, least_effect } = rules.criteria;
     let rule = format!(
         "A row has regressed if its mean {} is worse by {least_effect} or more, with a Holm-corrected p below {significance}.",
@@ -93,6 +87,19 @@ pub fn compare(old: &Path, new: &Path, rules: &Rules, is_chosen: bool) -> Result
     );
     let rules = [rule, rules.speed.as_ref().map(SpeedRule::in_words).unwrap_or_default()];
     Ok(Findings { scores: checks.collect(), speeds: speeds.unwrap_or_default(), notes, rules })
+}
+
+/// Refuses percentages where the metric is a fraction.
+fn check_units(runs: [Scores; 2], Rules { metric, criteria, .. }: &Rules) -> Result<()> {
+    if !FRACTIONS.contains(&metric.as_str()) {
+        return Ok(());
+    }
+    ensure!(criteria.least_effect < 1.0, "`{metric}` is a fraction; for one point, give --least-effect 0.01");
+    for (path, rows) in runs {
+        let in_percent = mean(rows.iter().filter_map(|row| row.values[0])) > Some(1.5);
+        ensure!(!in_percent, "{} has `{metric}` in percent; give it as a fraction of 1", path.display());
+    }
+    Ok(())
 }
 
 fn pairs(old: &Episodes, new: &Episodes) -> Vec<(f64, f64)> {

@@ -9,11 +9,15 @@ pub mod speed;
 pub mod verify;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use itertools::Itertools;
 
 use crate::evaluate::mean;
 use crate::formats::scores::Row;
+
+/// A file of scores, with its rows.
+type Scores<'a> = (&'a Path, &'a [Row]);
 
 /// A row of a table: dataset, setting and method.
 type RowName = (String, String, String);

@@ -14,7 +14,7 @@ use crate::formats::{scores, speeds};
 use crate::report::folder::scores_path;
 use crate::report::record::Record;
 use crate::report::snapshot::{Level, Machine, Pace, Snapshot};
-use crate::workers;
+use crate::{git, workers};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -36,10 +36,11 @@ pub fn snapshot(run: &Path, record: &Record, commit: Option<&str>) -> Result<Sna
     let repository = of_study
         .into_iter()
         .chain([".".into()])
-        .find_map(|folder| Some((git(&folder, &["rev-parse", "HEAD"])?, folder)));
+        .find_map(|folder| Some((git::ask(&folder, &["rev-parse", "HEAD"]).ok()?, folder)));
     let repository = repository.filter(|_| commit.is_none());
-    let changes =
-        repository.as_ref().and_then(|found| git(&found.1, &["status", "--porcelain", "--untracked-files=no"]));
+    let changes = repository
+        .as_ref()
+        .and_then(|found| git::ask(&found.1, &["status", "--porcelain", "--untracked-files=no"]).ok());
     Ok(Snapshot {
         format_version: FORMAT_VERSION,
         quick: record.quick,
@@ -56,10 +57,6 @@ pub fn snapshot(run: &Path, record: &Record, commit: Option<&str>) -> Result<Sna
 
 fn digest(value: &impl serde::Serialize) -> String {
     format!("{:.8}", Key::default().with("", value).digest())
-}
-
-fn git(folder: &Path, arguments: &[&str]) -> Option<String> {
-    crate::git::ask(folder, arguments).ok()
 }
 
 fn machine() -> Machine {

@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 use statrs::statistics::{Data, Median};
 
+use super::Scores;
 use super::gate::Check;
 use crate::evaluate::mean;
-use crate::formats::scores;
 use crate::formats::speeds::{self, Speed};
 use crate::report::Cell;
 use crate::{files, names};
@@ -24,6 +24,11 @@ pub struct SpeedRule {
 }
 
 impl SpeedRule {
+    /// The column of the scores that it needs.
+    pub fn column(&self) -> Option<&'static str> {
+        self.reference.as_ref().map(|_| "rank_seconds")
+    }
+
     pub fn in_words(&self) -> String {
         format!(
             "Old and new are ranking times as multiples of {} in the same run. A row is slower above a factor of {}, \
@@ -64,8 +69,9 @@ pub fn file_beside(scores: &Path) -> Option<PathBuf> {
     Some(scores.with_file_name(speeds::FILE)).filter(|path| files::plain_name(scores) == "scores.csv" && path.is_file())
 }
 
-pub fn compare(old: &Path, new: &Path, rule: &SpeedRule, notes: &mut Vec<String>) -> Result<Vec<Check>> {
-    let (before, after) = match (&rule.reference, file_beside(old).zip(file_beside(new))) {
+/// The rows' last value is that of [`SpeedRule::column`], if it names one.
+pub(super) fn compare([old, new]: [Scores; 2], rule: &SpeedRule, notes: &mut Vec<String>) -> Result<Vec<Check>> {
+    let (before, after) = match (&rule.reference, file_beside(old.0).zip(file_beside(new.0))) {
         (Some(method), _) => (against_method(old, method)?, against_method(new, method)?),
         (None, Some((old, new))) => (speeds::read(&old)?, speeds::read(&new)?),
         (None, None) => {
@@ -96,10 +102,10 @@ pub fn compare(old: &Path, new: &Path, rule: &SpeedRule, notes: &mut Vec<String>
     Ok(before.iter().filter_map(check).collect())
 }
 
-fn against_method(path: &Path, reference: &str) -> Result<Vec<Speed>> {
-    let rows = scores::read(path, &["rank_seconds"])?;
+fn against_method((path, rows): Scores, reference: &str) -> Result<Vec<Speed>> {
     let timed = rows.iter().filter(|row| row.error.is_none());
-    let timed = timed.filter_map(|row| Some(((&row.setting, &row.name.project, row.method.as_str()), row.values[0]?)));
+    let timed =
+        timed.filter_map(|row| Some(((&row.setting, &row.name.project, row.method.as_str()), (*row.values.last()?)?)));
     let seconds: BTreeMap<_, f64> =
         timed.into_group_map().into_iter().filter_map(|(name, times)| Some((name, mean(times)?))).collect();
     if !seconds.keys().any(|name| name.2 == reference) {
