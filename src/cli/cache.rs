@@ -7,9 +7,10 @@ use anyhow::{Context, Result};
 use clap::{Args, Subcommand};
 use indicatif::DecimalBytes;
 
+use super::terminal;
 use crate::cache::Cache;
 use crate::cache::upkeep::{self, Size};
-use crate::report::{Cell, Table, markdown_table};
+use crate::report::Cell;
 
 #[derive(Args)]
 pub struct Place {
@@ -64,9 +65,5 @@ pub fn run(action: &Action) -> Result<String> {
     };
     let total = ("total", sizes.iter().map(|size| size.1).sum());
     let lines = sizes.into_iter().chain([total]).map(line);
-    Ok(format!(
-        "{}\nThe cache is {}\n",
-        markdown_table(&Table::new("", "", String::new(), lines.collect())),
-        folder.display()
-    ))
+    Ok(format!("{}\nThe cache is {}\n", terminal::table(lines), folder.display()))
 }

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
+use super::terminal;
 use crate::collect::{Options, batch, java, python};
 
 pub fn run(options: &Options) -> Result<String> {
@@ -15,7 +16,7 @@ pub fn run(options: &Options) -> Result<String> {
         );
     }
     if let Some(batch) = batch::collect(options)? {
-        super::print(&batch.summary)?;
+        terminal::print(&batch.summary)?;
         ensure!(batch.failed.is_empty(), "could not collect {}; the same command tries again", batch.failed.join(", "));
         return Ok(String::new());
     }

@@ -7,12 +7,13 @@ use clap::Args;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
+use super::terminal;
 use crate::formats::scores;
 use crate::names;
+use crate::report::Cell;
 use crate::report::analysis::{Comparison, Scores};
 use crate::report::failures::Failures;
 use crate::report::folder::scores_at;
-use crate::report::{Cell, Table, markdown_table};
 
 #[derive(Args)]
 pub struct Options {
@@ -68,7 +69,7 @@ pub fn run(options: &Options) -> Result<String> {
             ("A12", Cell::Number(comparison.a12, 2)),
         ]
     };
-    Ok(markdown_table(&Table::new("", "", String::new(), findings.into_iter().map(line).collect())))
+    Ok(terminal::table(findings.into_iter().map(line)))
 }
 
 /// Each dataset and setting is one table, and so one family for Holm's correction.

@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Subcommand;
 
+use super::terminal;
 use crate::import::public::{self, Catalogue};
-use crate::report::{Cell, Table, markdown_table};
+use crate::report::Cell;
 
 #[derive(Subcommand)]
 pub enum Action {
@@ -37,8 +38,8 @@ pub fn run(action: &Action) -> Result<String> {
                 ("Licence", Cell::Text(dataset.licence)),
             ]
         };
-        let table = Table::new("", "", String::new(), Catalogue::built_in()?.datasets.into_iter().map(line).collect());
-        return Ok(format!("{}\nThey are kept in {}\n", markdown_table(&table), home.display()));
+        let table = terminal::table(Catalogue::built_in()?.datasets.into_iter().map(line));
+        return Ok(format!("{table}\nThey are kept in {}\n", home.display()));
     };
     let catalogue = catalogue.as_deref().map_or_else(Catalogue::built_in, Catalogue::read)?;
     names.iter().try_for_each(|name| catalogue.get(name).map(drop))?;

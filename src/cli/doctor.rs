@@ -9,10 +9,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
 use wait_timeout::ChildExt;
 
-use super::{Verdict, cache};
+use super::{Verdict, cache, terminal};
 use crate::experiment::slurm;
 use crate::interpreter;
-use crate::report::{Cell, Table, markdown_table};
+use crate::report::Cell;
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -96,7 +96,7 @@ pub fn run(options: &Options) -> Verdict {
             ),
         ]
     };
-    let table = markdown_table(&Table::new("", "", String::new(), checks.iter().map(line).collect()));
+    let table = terminal::table(checks.iter().map(line));
     Verdict {
         text: format!("{table}\nStudies of the built-in methods need none of these.\n"),
         passed: options.uses.is_empty() || checks.iter().all(|check| check.2.is_ok()),

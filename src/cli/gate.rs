@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use super::Verdict;
+use super::{Verdict, terminal};
 use crate::evaluate::regression::Criteria;
 use crate::files;
 use crate::report::folder::scores_at;
@@ -74,7 +74,7 @@ pub fn run(options: &Options) -> Result<Verdict> {
     let text = findings.markdown(accept);
     options.markdown.iter().try_for_each(|path| files::write(path, &text))?;
     options.junit.iter().try_for_each(|path| files::write(path, findings.junit(accept)?))?;
-    Ok(Verdict { text, passed: accept || findings.passes() })
+    Ok(Verdict { text: terminal::markdown(&text), passed: accept || findings.passes() })
 }
 
 fn of_history(history: &History, rules: &Rules, accept: bool) -> Result<Findings> {

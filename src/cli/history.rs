@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::Args;
 
+use super::terminal;
 use crate::report::markdown_section;
 use crate::track::history::History;
 
@@ -63,10 +64,6 @@ pub fn run(options: &Options) -> Result<String> {
             (history, trends)
         }
     };
-    Ok(format!(
-        "{}\n{}\nThe page is {}\n",
-        markdown_section(&trends.runs),
-        markdown_section(&trends.changes),
-        history.page().display()
-    ))
+    let tables = format!("{}\n{}", markdown_section(&trends.runs), markdown_section(&trends.changes));
+    Ok(format!("{}\nThe page is {}\n", terminal::markdown(&tables), history.page().display()))
 }

@@ -20,14 +20,14 @@ mod replay;
 mod run;
 mod score;
 mod subsume;
+mod terminal;
 mod train;
 mod verify;
 
-use std::io::{ErrorKind, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
 use crate::plugin::serve::{self, Prioritizer};
@@ -126,7 +126,8 @@ pub fn main_with(methods: &[(&str, &dyn Prioritizer)]) -> ExitCode {
         Some(method) => serve::serve(method.1).map(|()| true),
         None => {
             let names: Vec<String> = methods.iter().map(|method| method.0.into()).collect();
-            dispatch(Command::parse(), &names).and_then(|verdict| print(&verdict.text).map(|()| verdict.passed))
+            dispatch(Command::parse(), &names)
+                .and_then(|verdict| terminal::print(&verdict.text).map(|()| verdict.passed))
         }
     };
     match passed {
@@ -183,13 +184,4 @@ fn completions(shell: clap_complete::Shell) -> String {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Command::command(), "firstfail", &mut script);
     String::from_utf8_lossy(&script).into_owned()
-}
-
-fn print(text: &str) -> Result<()> {
-    let mut out = std::io::stdout();
-    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-        // A reader such as `head` has seen enough.
-        Err(problem) if problem.kind() == ErrorKind::BrokenPipe => Ok(()),
-        written => written.context("cannot write to standard output"),
-    }
 }

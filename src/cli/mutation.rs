@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::subsume::load_with_mutants;
+use super::terminal;
 use crate::report::mutation::page;
 
 #[derive(Args)]
@@ -26,5 +27,7 @@ pub fn run(Options { subject, out, sources }: &Options) -> Result<String> {
     }
     let subject = load_with_mutants(subject)?;
     let name = subject.manifest.name.replace(|c: char| !c.is_alphanumeric() && c != '.', "-");
-    page::write(&subject, sources.as_deref(), &out.clone().unwrap_or_else(|| format!("out/mutation-{name}").into()))
+    let folder = out.clone().unwrap_or_else(|| format!("out/mutation-{name}").into());
+    let (tables, page) = page::write(&subject, sources.as_deref(), &folder)?;
+    Ok(terminal::closing(&tables, &page))
 }

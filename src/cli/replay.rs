@@ -3,9 +3,10 @@
 use anyhow::Result;
 use clap::Args;
 
+use super::terminal;
 use crate::local::replay::{self, Standing};
 use crate::local::{Place, Repository};
-use crate::report::{Cell, Table, markdown_table};
+use crate::report::Cell;
 
 #[derive(Args)]
 pub struct Options {
@@ -32,7 +33,7 @@ pub fn run(options: &Options) -> Result<String> {
             ),
         ]
     };
-    let table = markdown_table(&Table::new("", "", String::new(), standings.iter().map(line).collect()));
+    let table = terminal::table(standings.iter().map(line));
     Ok(format!(
         "{table}\nReplayed runs with a failure: {}. Seconds are the tests' own, one after another.\n",
         standings[0].runs

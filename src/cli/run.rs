@@ -6,12 +6,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
-use super::{cache, history};
+use super::{cache, history, terminal};
 use crate::cache::Cache;
 use crate::experiment::slurm::Slurm;
 use crate::experiment::{self, Due, Part, Plan, Published, Request, healing};
+use crate::report::Cell;
 use crate::report::folder::run_name;
-use crate::report::{Cell, Table, markdown_table};
 
 #[derive(Args)]
 pub struct Options {
@@ -159,7 +159,7 @@ fn forecast(due: Option<Vec<Due>>, rankings: usize) -> String {
             ("Why", Cell::text(&due.why)),
         ]
     };
-    let table = markdown_table(&Table::new("", "", String::new(), due.iter().map(line).collect()));
+    let table = terminal::table(due.iter().map(line));
     let summary = format!(
         "Would train {} models, make {} of {rankings} rankings, and write the results.\n",
         count("train"),
@@ -183,5 +183,5 @@ pub fn report(folder: &Path) -> Result<String> {
 }
 
 fn closing(first_table: &str, folder: &Path) -> String {
-    format!("{first_table}\nThe report is {}\n", folder.join("report.html").display())
+    terminal::closing(first_table, &folder.join("report.html"))
 }

@@ -7,6 +7,7 @@ use clap::Args;
 use itertools::Itertools;
 use serde_json::json;
 
+use super::terminal;
 use crate::formats::order;
 use crate::mutation::redundancy::{self, Counts, share};
 use crate::mutation::second_order;
@@ -90,7 +91,7 @@ pub fn run(options: &Options) -> Result<String> {
                 shown(score)
             )
         });
-        return Ok(tables + &part.unwrap_or_default());
+        return Ok(terminal::markdown(&tables) + &part.unwrap_or_default());
     }
     let mut all = json!(counts);
     all["mutation_score"] = json!(share(counts.killed, counts.killed + counts.live()));

@@ -5,8 +5,8 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use super::Verdict;
 use super::run::Threads;
+use super::{Verdict, terminal};
 use crate::experiment::{Request, rerun};
 use crate::files;
 use crate::formats::scores;
@@ -46,5 +46,5 @@ pub fn run(options: &Options, own_methods: &[String]) -> Result<Verdict> {
         "neither the record nor the rerun has a score; choose another --method"
     );
     let (table, passed) = verify::compare(&recorded, &again, options.tolerance);
-    Ok(Verdict { text: markdown_section(&table), passed })
+    Ok(Verdict { text: terminal::markdown(&markdown_section(&table)), passed })
 }

@@ -35,7 +35,9 @@ use failures::Failures;
 use outline::Item;
 use record::Record;
 
-pub use render::markdown::{escape as markdown_text, table as markdown_table, titled_table as markdown_section};
+pub use render::markdown::{
+    escape as markdown_text, table as markdown_table, titled_table as markdown_section, unescape as without_escapes,
+};
 pub use table::{Cell, Line, Table};
 pub use verdicts::TABLES as RESERVED_NAMES;
 

@@ -1,7 +1,7 @@
 //! One subject's mutation report.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
@@ -22,8 +22,8 @@ pub(super) const REPORT: &str = "mutation.html";
 const SURVIVORS: &str = "survivors.html";
 const MOST_TESTS: usize = 50;
 
-/// Replaces the folder, and gives the first tables for the terminal.
-pub fn write(subject: &Subject, sources: Option<&Path>, folder: &Path) -> Result<String> {
+/// Replaces the folder, and gives the first tables as Markdown, with the page's path.
+pub fn write(subject: &Subject, sources: Option<&Path>, folder: &Path) -> Result<(String, PathBuf)> {
     check_destination(folder)?;
     let (adequacy, graph) = (Adequacy::of(subject), Graph::of(subject));
     let (name, whole) = (&subject.manifest.name, adequacy.whole());
@@ -69,7 +69,7 @@ pub fn write(subject: &Subject, sources: Option<&Path>, folder: &Path) -> Result
         let mut tables = report.tables.iter().chain(&report.appendix);
         tables.try_for_each(|table| files::write(&fresh.join(format!("{}.csv", table.name)), csv::table(table)?))
     })?;
-    Ok(format!("{shown}\nThe report is {}\n", folder.join(REPORT).display()))
+    Ok((shown, folder.join(REPORT)))
 }
 
 fn check_destination(folder: &Path) -> Result<()> {

@@ -58,3 +58,23 @@ pub fn escape(text: &str) -> String {
     };
     text.chars().map(escaped).collect()
 }
+
+/// Our own Markdown without its escapes. A table's cell gets a space for each, so that the columns stay in line.
+pub fn unescape(markdown: &str) -> String {
+    let (mut plain, mut owed, mut marks) = (String::new(), 0, markdown.chars());
+    while let Some(mark) = marks.next() {
+        match mark {
+            '\\' => {
+                plain.extend(marks.next());
+                owed += 1;
+            }
+            '|' => plain.extend(std::iter::repeat_n(' ', std::mem::take(&mut owed)).chain([mark])),
+            '\n' => {
+                plain.push(mark);
+                owed = 0;
+            }
+            _ => plain.push(mark),
+        }
+    }
+    plain
+}

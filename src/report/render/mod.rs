@@ -33,4 +33,12 @@ mod tests {
         assert!(latex.contains(r"=a\textbar{}\textless{}b\textgreater{}\_\{x\}\textbackslash{} & 81.25"), "{latex}");
         assert!(latex.contains(r"50\% \& more"));
     }
+
+    #[test]
+    fn markdown_without_its_escapes_has_the_text_as_it_was_and_its_columns_in_line() {
+        let plain = super::markdown::unescape(&super::markdown::titled_table(&sample()));
+        assert!(plain.starts_with("## 50% & more\n") && plain.contains(r"| =a|<b>_{x}\ "), "{plain}");
+        let widths: Vec<_> = plain.lines().filter(|line| line.starts_with('|')).map(str::len).collect();
+        assert_eq!(widths, [widths[0]; 3], "{plain}");
+    }
 }
