@@ -79,18 +79,51 @@ pub fn axes<'a, B: Backend>(
     y: (Range<f64>, Option<&str>),
     left: i32,
 ) -> Result<Plot<'a, B>> {
+    labelled_axes(area, x, y, left, (11, plain))
+}
+
+/// As [`axes`], where `x` is in common logarithms and is labelled with what they stand for.
+pub fn logarithmic_axes<'a, B: Backend>(
+    area: &'a Area<B>,
+    (x, title): (Range<f64>, Option<&str>),
+    y: (Range<f64>, Option<&str>),
+    left: i32,
+) -> Result<Plot<'a, B>> {
+    // Within less than a factor of ten, neighbouring labels could round to the same.
+    let room = (1.0 - (x.end - x.start)).max(0.0) / 2.0;
+    labelled_axes(area, (x.start - room..x.end + room, title), y, left, (8, power_of_ten))
+}
+
+fn plain(value: &f64) -> String {
+    ((value * 1e6).round() / 1e6 + 0.0).to_string()
+}
+
+/// To two significant digits.
+fn power_of_ten(exponent: &f64) -> String {
+    format!("{:.1e}", 10_f64.powf(*exponent)).parse::<f64>().unwrap_or_default().to_string()
+}
+
+/// The most labels on an axis, and the text of each.
+type Labels = (usize, fn(&f64) -> String);
+
+fn labelled_axes<'a, B: Backend>(
+    area: &'a Area<B>,
+    x: (Range<f64>, Option<&str>),
+    y: (Range<f64>, Option<&str>),
+    left: i32,
+    (most_x_labels, x_label): Labels,
+) -> Result<Plot<'a, B>> {
     let mut builder = ChartBuilder::on(area);
     builder.margin(24).margin_right(60).x_label_area_size(if x.1.is_some() { 105 } else { 60 }).y_label_area_size(left);
     let mut plot = builder.build_cartesian_2d(x.0, y.0)?;
-    let plain = |value: &f64| ((value * 1e6).round() / 1e6 + 0.0).to_string();
     let mut mesh = plot.configure_mesh();
     mesh.label_style(font()).axis_desc_style(font()).axis_style(BLACK.stroke_width(2)).set_all_tick_mark_size(8);
     mesh.max_light_lines(0)
         .bold_line_style(RGBColor(225, 228, 231).stroke_width(2))
-        .x_label_formatter(&plain)
+        .x_label_formatter(&x_label)
         .y_label_formatter(&plain);
     match x.1 {
-        Some(title) => mesh.x_desc(title).x_labels(11),
+        Some(title) => mesh.x_desc(title).x_labels(most_x_labels),
         None => mesh.disable_x_mesh().x_labels(0),
     };
     match y.1 {
@@ -107,4 +140,13 @@ pub fn spanning(values: impl Iterator<Item = f64>) -> Range<f64> {
         values.fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), value| (low.min(value), high.max(value)));
     let room = ((high - low) * 0.04).max(1e-3);
     if low <= high { low - room..high + room } else { 0.0..1.0 }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_logarithm_is_labelled_with_the_number_that_it_stands_for() {
+        let labels = [-6.0, -1.5, -1.0, 0.0, 2.5].map(|exponent| super::power_of_ten(&exponent));
+        assert_eq!(labels, ["0.000001", "0.032", "0.1", "1", "320"]);
+    }
 }

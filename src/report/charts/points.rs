@@ -1,4 +1,4 @@
-//! A few named points.
+//! A few named points, on a logarithmic x axis.
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -7,6 +7,7 @@ use super::frame::{self, Area, Backend};
 
 pub struct Points {
     pub axes: [String; 2],
+    /// Each x is above zero.
     pub points: Vec<(String, (f64, f64))>,
 }
 
@@ -19,9 +20,10 @@ impl Points {
             .enumerate()
             .map(|(at, point)| (point.0.as_str(), at, frame::colour(at + at / 7)))
             .collect_vec();
-        let (area, places) = (frame::below_legend(area, &keys)?, || self.points.iter().map(|point| point.1));
+        let (area, places) =
+            (frame::below_legend(area, &keys)?, || self.points.iter().map(|&(_, (x, y))| (x.log10(), y)));
         let (x, y) = (frame::spanning(places().map(|place| place.0)), frame::spanning(places().map(|place| place.1)));
-        let plot = frame::axes(&area, (x, Some(&self.axes[0])), (y, Some(&self.axes[1])), 140)?;
+        let plot = frame::logarithmic_axes(&area, (x, Some(&self.axes[0])), (y, Some(&self.axes[1])), 140)?;
         // The first is drawn last, where nothing hides it.
         for (&(_, shape, colour), place) in keys.iter().zip(places()).rev() {
             area.draw(&frame::marker(shape, frame::pixel(&area, &plot, place), 16.0, colour))?;

@@ -70,11 +70,11 @@ pub fn tradeoff(item: &Request, run: &Run) -> Drawn {
     let point = |(method, series): &(String, Series)| {
         let cost =
             if is_timed { contest.arena.cost(method) } else { contest.arena.metric(method, Metric::RankSeconds) };
-        Some((method.clone(), (cost.mean()?.max(1e-6).log10(), 100.0 * series.mean()?)))
+        Some((method.clone(), (cost.mean()?.max(1e-6), 100.0 * series.mean()?)))
     };
     let cost = if is_timed { "Ranking and tests up to the first failure" } else { "Ranking" };
     let points = contest.standings.iter().filter_map(point).collect_vec();
-    let axes = [format!("{cost} (log10 of seconds)"), contest.measure.heading().into()];
+    let axes = [format!("{cost} (seconds, log scale)"), contest.measure.heading().into()];
     let caption =
         format!("{} Higher and further left is better. Training and mutation are not included.", contest.scope);
     (!points.is_empty()).then_some((Chart::Points(Points { axes, points }), caption))
