@@ -6,6 +6,12 @@ use plotters::prelude::*;
 
 use super::frame::{self, Area, Backend};
 
+const RADIUS: i32 = 16;
+/// Far enough that the line from a moved marker to its place shows.
+const STEP: i32 = 60;
+
+type Pixel = (i32, i32);
+
 pub struct Cross {
     pub colour: String,
     pub shape: &'static str,
@@ -27,13 +33,38 @@ impl Crossed {
         let places = || self.points.iter().map(|point| point.place);
         let (x, y) = (frame::spanning(places().map(|place| place.0)), frame::spanning(places().map(|place| place.1)));
         let plot = frame::axes(&area, (x, Some(&self.axes[0])), (y, Some(&self.axes[1])), 140)?;
-        for point in &self.points {
-            let position = |names: &[&str], name: &str| names.iter().position(|own| *own == name).unwrap_or(0);
-            let (shape, centre) = (position(&shapes, point.shape), frame::pixel(&area, &plot, point.place));
-            // A white rim keeps points apart that overlap.
-            area.draw(&frame::marker(shape, centre, 19.0, WHITE))?;
-            area.draw(&frame::marker(shape, centre, 16.0, frame::colour(position(&colours, &point.colour))))?;
+        let exact = places().map(|place| frame::pixel(&area, &plot, place)).collect_vec();
+        let drawn = spread(&exact, area.dim_in_pixel().0 as i32 / 2);
+        for (&from, &to) in exact.iter().zip(&drawn).filter(|(from, to)| from != to) {
+            area.draw(&PathElement::new([from, to], BLACK.stroke_width(3)))?;
+        }
+        let position = |names: &[&str], name: &str| names.iter().position(|own| *own == name).unwrap_or(0);
+        for (point, centre) in self.points.iter().zip(drawn) {
+            let colour = frame::colour(position(&colours, &point.colour));
+            area.draw(&frame::marker(position(&shapes, point.shape), centre, RADIUS.into(), colour))?;
         }
         Ok(())
+    }
+}
+
+/// Moves each marker that would cover an earlier one sideways, towards the `middle`, until it is clear.
+fn spread(centres: &[Pixel], middle: i32) -> Vec<Pixel> {
+    let mut placed: Vec<Pixel> = Vec::new();
+    for &(mut x, y) in centres {
+        let step = if x < middle { STEP } else { -STEP };
+        while placed.iter().any(|other| (other.0 - x).pow(2) + (other.1 - y).pow(2) < (2 * RADIUS).pow(2)) {
+            x += step;
+        }
+        placed.push((x, y));
+    }
+    placed
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn only_a_marker_that_would_cover_another_moves_and_it_keeps_its_height() {
+        let centres = [(100, 50), (100, 55), (105, 50), (100, 200), (900, 50), (900, 50)];
+        assert_eq!(super::spread(&centres, 500), [(100, 50), (160, 55), (225, 50), (100, 200), (900, 50), (840, 50)]);
     }
 }

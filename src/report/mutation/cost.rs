@@ -70,5 +70,7 @@ pub(in crate::report) fn figure<Kind>(item: &Item<Kind>, run: &Run, findings: &F
     };
     let points = prices(item, &contest, findings).into_iter().filter_map(point).collect_vec();
     let axes = ["Cost: mutants run (% of the full matrix)".into(), contest.measure.heading().into()];
-    (!points.is_empty()).then(|| (Chart::Crossed(Crossed { axes, points }), format!("{} {COST}", contest.scope)))
+    let caption =
+        format!("{} {COST} A marker that would cover another is moved aside, on a line from its place.", contest.scope);
+    (!points.is_empty()).then_some((Chart::Crossed(Crossed { axes, points }), caption))
 }
