@@ -108,7 +108,6 @@ impl Case {
             let pause =
                 (FIRST_PAUSE * 2_u32.pow(uses.into())).saturating_sub(self.since.elapsed()).min(session.time_left());
             std::thread::sleep(pause);
-            session.spent.seconds += pause.as_secs_f64();
         }
         let before = match action {
             Action::Dependencies => self.dependencies(uses.into()),

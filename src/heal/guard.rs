@@ -4,14 +4,14 @@ use std::env;
 use std::ffi::OsString;
 use std::iter::repeat_n;
 use std::path::{Path, PathBuf};
-use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use super::action::Action;
 use super::attempts::Case;
-use super::diagnosis::Diagnosis;
+use super::diagnosis::{Diagnosis, diagnose};
+use super::graph::Graph;
 use super::memory::{Memory, Role};
 use super::past::{self, Past};
 use super::reading::signature;
@@ -89,7 +89,7 @@ pub fn judge(session: &mut Session, findings: &mut [Finding], past: &Past, accep
         }
     }
     for (commit, mut group) in open.into_iter().into_group_map().into_iter().sorted_by(|a, b| a.0.cmp(&b.0)) {
-        let (short, started) = (commit.chars().take(10).collect::<String>(), Instant::now());
+        let short = commit.chars().take(10).collect::<String>();
         let answers = compare(session, &commit, &group);
         for (at, finding) in group.iter_mut().enumerate() {
             finding.suspicion = match answers.as_ref().and_then(|all| all[at].as_ref()) {
@@ -98,7 +98,6 @@ pub fn judge(session: &mut Session, findings: &mut [Finding], past: &Past, accep
                 Err(problem) => Some(format!("it could not be tried at {short}, before the change: {problem:#}")),
             };
         }
-        session.spent.seconds += started.elapsed().as_secs_f64();
         for finding in group {
             let record = memory.tests.entry(session.tests[finding.case.test].id.clone()).or_default();
             record.suspected_since = finding.suspicion.as_ref().map(|_| commit.clone());
@@ -186,7 +185,7 @@ fn is_old(session: &mut Session, rig: &mut Rig, finding: &Finding) -> Result<boo
                 !events.is_foreign,
                 "the tests there import the changed code; install the project with `pip install -e`"
             );
-            session.spent += Cost { processes: 1, tests: before.len() + 1, seconds: 0.0 };
+            session.spent += Cost { processes: 1, tests: before.len() + 1 };
             let rerun = Rerun::of(&session.tests[test], events);
             let is_shown =
                 wanted.map_or(rerun.has_passed(), |wanted| rerun.has_failed() && signature(&rerun.detail) == wanted);
@@ -208,16 +207,11 @@ fn is_old(session: &mut Session, rig: &mut Rig, finding: &Finding) -> Result<boo
 }
 
 /// The diagnosis of each case, not yet judged.
-pub fn findings(
-    session: &mut Session,
-    cases: Vec<Case>,
-    graph: &super::graph::Graph,
-    memory: &Memory,
-) -> Result<Vec<Finding>> {
+pub fn findings(session: &mut Session, cases: Vec<Case>, graph: &Graph, memory: &Memory) -> Result<Vec<Finding>> {
     let mut findings: Vec<Finding> = Vec::new();
     for case in cases {
         let so_far = findings.iter().filter_map(|own| own.diagnosis.culprit.clone()).collect_vec();
-        let diagnosis = super::diagnosis::diagnose(session, &case, graph, memory, &so_far)?;
+        let diagnosis = diagnose(session, &case, graph, memory, &so_far)?;
         findings.push(Finding { case, diagnosis, suspicion: None });
     }
     Ok(findings)

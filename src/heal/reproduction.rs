@@ -1,7 +1,6 @@
 //! The shortest plain command that shows an order-dependent failure.
 
 use std::ffi::OsString;
-use std::time::Instant;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -16,12 +15,12 @@ pub fn command(session: &mut Session, polluter: Option<usize>, test: usize) -> R
         if session.rig.runner == Runner::Maven { of_maven(session, &ids, test) } else { of_pytest(session, &ids) };
     let count = ids.len();
     for ending in endings.into_iter().unique() {
-        let (words, started) = ([session.rig.halves().0, &ending].concat(), Instant::now());
+        let words = [session.rig.halves().0, &ending].concat();
         if session.time_left().is_zero() {
             break;
         }
         let rerun = Rerun::of(&session.tests[test], session.rig.observe(&words, session.time_left())?);
-        session.spent += Cost { processes: 1, tests: count, seconds: started.elapsed().as_secs_f64() };
+        session.spent += Cost { processes: 1, tests: count };
         if rerun.has_failed() && rerun.is_last {
             return Ok(Some(words.iter().map(|word| quoted(&word.to_string_lossy())).join(" ")));
         }

@@ -1,7 +1,7 @@
 //! One run of a suite, and the means to run its tests again.
 
 use std::collections::HashMap;
-use std::ops::{AddAssign, Sub};
+use std::ops::AddAssign;
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
@@ -25,11 +25,11 @@ pub struct Test {
     pub detail: Detail,
 }
 
+/// What was started and run after the first run.
 #[derive(Clone, Copy, Default)]
 pub struct Cost {
     pub processes: usize,
     pub tests: usize,
-    pub seconds: f64,
 }
 
 /// How a test did when it ran again.
@@ -55,20 +55,8 @@ pub struct Session<'a> {
 
 impl AddAssign for Cost {
     fn add_assign(&mut self, other: Self) {
-        (self.processes, self.tests, self.seconds) =
-            (self.processes + other.processes, self.tests + other.tests, self.seconds + other.seconds);
-    }
-}
-
-impl Sub for Cost {
-    type Output = Self;
-
-    fn sub(self, other: Self) -> Self {
-        Self {
-            processes: self.processes - other.processes,
-            tests: self.tests - other.tests,
-            seconds: self.seconds - other.seconds,
-        }
+        self.processes += other.processes;
+        self.tests += other.tests;
     }
 }
 
@@ -185,11 +173,11 @@ impl<'a> Session<'a> {
         if limit.is_zero() {
             return Ok(Rerun::of(&self.tests[test], Events::default()));
         }
-        let (ids, started) = (ids.into_iter().map(String::from).collect_vec(), Instant::now());
+        let ids = ids.into_iter().map(String::from).collect_vec();
         let processes = usize::from(is_fresh || !self.rig.is_live());
         let tests = &ids.iter().map(String::as_str).collect_vec();
         let events = self.rig.run(Request { tests, is_fresh, has_more_time, limit })?;
-        self.spent += Cost { processes, tests: tests.len(), seconds: started.elapsed().as_secs_f64() };
+        self.spent += Cost { processes, tests: tests.len() };
         Ok(Rerun::of(&self.tests[test], events))
     }
 

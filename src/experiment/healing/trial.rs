@@ -105,8 +105,7 @@ impl<'a> Trial<'a> {
 
     fn score(&self, method: &str, session: &Session, cases: &[Case]) -> Score {
         let left = cases.iter().filter(|case| case.healing().is_none()).count();
-        let (Cost { processes, tests, .. }, attempts) =
-            (session.spent, cases.iter().map(|case| case.attempts.len()).sum());
+        let (Cost { processes, tests }, attempts) = (session.spent, cases.iter().map(|case| case.attempts.len()).sum());
         let seconds = if cases.is_empty() { 0.0 } else { rounded(session.ended) };
         Score { left, attempts, processes, reruns: tests, seconds, ..self.blank(method, cases.len()) }
     }
@@ -135,7 +134,7 @@ impl<'a> Trial<'a> {
         let mut findings = guard::findings(&mut session, cases, &graph, memory)?;
         guard::judge(&mut session, &mut findings, &past, &[], memory);
         score.suspected = findings.iter().filter(|own| own.suspicion.is_some()).count();
-        (score.diagnosis_reruns, score.diagnosis_seconds) = ((session.spent - spent).tests, rounded(started));
+        (score.diagnosis_reruns, score.diagnosis_seconds) = (session.spent.tests - spent.tests, rounded(started));
         score.left += score.suspected;
         Ok(Healed { session, findings, score })
     }
