@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::terminal;
 use crate::formats::order;
-use crate::mutation::redundancy::{self, Counts, share};
+use crate::mutation::redundancy::{self, Counts};
 use crate::mutation::second_order;
 use crate::mutation::subsumption::{Graph, Node};
 use crate::report::mutation::picture::Picture;
@@ -94,7 +94,7 @@ pub fn run(options: &Options) -> Result<String> {
         return Ok(terminal::markdown(&tables) + &part.unwrap_or_default());
     }
     let mut all = json!(counts);
-    all["mutation_score"] = json!(share(counts.killed, counts.killed + counts.live()));
+    all["mutation_score"] = json!(counts.mutation_score(counts.killed));
     all["subsuming_score"] = json!(counts.subsuming_score(counts.minimal_nodes));
     all["minimal_set"] = json!(set);
     all["minimal_node_mutants"] = graph.minimal().map(|node| json!(ids(&node.mutants))).collect();
@@ -115,5 +115,5 @@ fn scores(path: &Path, subject: &Subject, graph: &Graph, counts: &Counts) -> Res
     ensure!(!tests.is_empty(), "{} lists no test; write one a line", path.display());
     let is_killed = |node: &&Node| sets::shared(node.killers, &tests) > 0;
     let killed = graph.nodes.iter().filter(is_killed).map(|node| node.mutants.len()).sum();
-    Ok((tests.len(), graph.minimal().filter(is_killed).count(), share(killed, counts.killed + counts.live())))
+    Ok((tests.len(), graph.minimal().filter(is_killed).count(), counts.mutation_score(killed)))
 }

@@ -43,6 +43,12 @@ impl Counts {
         (self.killed > 0 || self.unknown == 0).then(|| share(nodes_killed, self.minimal_nodes + self.live())).flatten()
     }
 
+    /// Of the mutants whose killers are known, less those proved equivalent.
+    pub fn mutation_score(&self, killed: usize) -> Option<f64> {
+        share(killed, self.killed + self.live())
+    }
+
+    /// The unkilled that are not proved equivalent.
     pub fn live(&self) -> usize {
         self.unkilled - self.equivalent
     }

@@ -106,7 +106,7 @@ pub fn write(folder: &Path) -> Result<String> {
         not_applicable: run.record.not_applicable.clone(),
     };
     // A table or figure may travel without its report.
-    let label = summary::label(&run.record);
+    let label = summary::label(run.record.quick);
     report.write_tables(folder, label)?;
     for item in &outline.figures {
         let Some((chart, caption)) = figures::make(item, &run) else {

@@ -5,8 +5,9 @@ use itertools::Itertools;
 use super::record::{MethodRecord, Record};
 use crate::episode::folds::SplitBy;
 
-pub fn label(record: &Record) -> Option<&'static str> {
-    record.quick.then_some("quick run")
+/// What marks each table and figure of a quick run.
+pub fn label(is_quick: bool) -> Option<&'static str> {
+    is_quick.then_some("quick run")
 }
 
 pub fn warnings(record: &Record) -> Vec<String> {

@@ -1,5 +1,7 @@
 //! A table's content, apart from any format.
 
+use itertools::Itertools;
+
 use crate::evaluate::bootstrap::Estimate;
 
 #[derive(Clone, Debug)]
@@ -21,6 +23,11 @@ impl Cell {
 
     pub fn count(count: usize) -> Self {
         Self::Number(count as f64, 0)
+    }
+
+    /// Empty for none, so that a column which nothing fills is dropped.
+    pub fn count_if_any(count: usize) -> Self {
+        if count == 0 { Self::Empty } else { Self::count(count) }
     }
 
     pub fn number(value: Option<f64>, decimals: usize) -> Self {
@@ -77,7 +84,6 @@ pub struct Table {
 impl Table {
     /// A line need not have every column, and columns that stay empty are dropped.
     pub fn new(name: &str, title: &str, note: String, lines: Vec<Line>) -> Self {
-        use itertools::Itertools;
         let longest_first = lines.iter().sorted_by_key(|line| std::cmp::Reverse(line.len()));
         let column = |heading: &'static str| {
             let cell =

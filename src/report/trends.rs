@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::charts::{self, Chart, Track, Trend};
 use super::snapshot::Snapshot;
 use super::table::{Cell, Line, Table};
-use super::{Figure, Report, render};
+use super::{Figure, Report, render, summary};
 use crate::evaluate::change_points;
 use crate::evaluate::regression::Criteria;
 
@@ -41,7 +41,7 @@ pub struct Trends {
 }
 
 pub fn of(study: &str, runs: &[(usize, Snapshot)], pinned: Option<usize>) -> Result<Trends> {
-    let label = runs.iter().any(|run| run.1.quick).then_some("quick run");
+    let label = summary::label(runs.iter().any(|run| run.1.quick));
     let (mut figures, mut lines) = (Vec::new(), Vec::new());
     for ((measure, scope), methods) in series(runs) {
         let tracks = methods

@@ -43,14 +43,13 @@ pub fn compare(recorded: &[Row], again: &[Row], tolerance: f64) -> (Table, bool)
     left.values().for_each(|row| tallies.entry((&row.setting, &row.method)).or_default().added += 1);
     let matches = |tally: &Tally| tally.differing + tally.missing + tally.added == 0;
     let line = |((setting, method), tally): (&(&str, &str), &Tally)| {
-        let unless_zero = |count: usize| if count == 0 { Cell::Empty } else { Cell::count(count) };
         vec![
             ("Setting", Cell::text(setting)),
             ("Method", Cell::text(method)),
             ("Recorded rows", Cell::count(tally.rows)),
-            ("Differ", unless_zero(tally.differing)),
-            ("Not in the rerun", unless_zero(tally.missing)),
-            ("Not in the record", unless_zero(tally.added)),
+            ("Differ", Cell::count_if_any(tally.differing)),
+            ("Not in the rerun", Cell::count_if_any(tally.missing)),
+            ("Not in the record", Cell::count_if_any(tally.added)),
             ("By up to", tally.worst.map_or(Cell::Empty, |(gap, column)| Cell::Text(format!("{gap:.2e} in {column}")))),
             ("Result", Cell::Badge(if matches(tally) { "match" } else { "miss" })),
         ]

@@ -10,7 +10,7 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::charts::{Bar, Bars, Chart};
-use super::{Figure, Report};
+use super::{Figure, Report, summary};
 use record::{REAL, Record, SEEDED, WRAPPED};
 
 const FIGURE: &str = "healed";
@@ -18,7 +18,7 @@ const FIGURE: &str = "healed";
 /// Gives the first table, for the terminal.
 pub(super) fn write(folder: &Path) -> Result<String> {
     let record = Record::load(folder)?;
-    let (manifest, label) = (&record.manifest, record.manifest.is_quick.then_some("quick run"));
+    let (manifest, label) = (&record.manifest, summary::label(record.manifest.is_quick));
     let of_paper = manifest
         .paper
         .iter()

@@ -8,10 +8,6 @@ use crate::evaluate::bootstrap::{self, Estimate};
 /// Some of one method's runs.
 pub struct Runs<'a>(pub Vec<&'a Score>);
 
-pub fn share(part: usize, whole: usize) -> Option<f64> {
-    (whole > 0).then(|| part as f64 / whole as f64)
-}
-
 impl Runs<'_> {
     pub fn total(&self, count: fn(&Score) -> usize) -> usize {
         self.0.iter().map(|score| count(score)).sum()

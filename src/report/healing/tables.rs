@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::record::{self, Blame, FRESH, FULL, NONE, Paper, REAL, Record, SEEDED, Seeded, TABLE, WRAPPED};
-use super::sums::share;
 use crate::heal::reading::Class;
+use crate::mutation::redundancy::share;
 use crate::report::table::{Cell, Line, Table};
 
 const METHODS: &str = "Per run of all these suites. Reruns are tests run again. Diagnosis is the search for culprits, cleaners \

@@ -3,9 +3,10 @@
 use itertools::Itertools;
 
 use super::record::{CHECKLIST, FRESH, FULL, NONE, Paper, REAL, Record, Score, TABLE};
-use super::sums::share;
 use crate::evaluate::bootstrap::{self, Estimate};
+use crate::mutation::redundancy::share;
 use crate::report::table::{Cell, Line, Table};
+use crate::report::verdicts::rules::Verdict;
 
 const NOTE: &str = "A claim with an interval holds if all of the 95% interval meets it, and does not hold if none does. Intervals \
     resample projects. Savings are per run with a failure, on the real suites, and leave out diagnosis unless they name it. \
@@ -14,22 +15,18 @@ const NOTE: &str = "A claim with an interval holds if all of the 95% interval me
 
 type Measure = fn(&Score) -> f64;
 
-fn verdict(holds: Option<bool>) -> &'static str {
-    holds.map_or("inconclusive", |holds| if holds { "holds" } else { "does not hold" })
-}
-
-fn line(claim: String, ours: Cell, verdict: &'static str) -> Line {
-    vec![("Claim", Cell::Text(claim)), ("Ours", ours), ("Verdict", Cell::Badge(verdict))]
+fn line(claim: String, ours: Cell, verdict: Verdict) -> Line {
+    vec![("Claim", Cell::Text(claim)), ("Ours", ours), ("Verdict", verdict.cell())]
 }
 
 fn above(claim: String, ours: Option<Estimate>, bar: f64) -> Line {
     let ends = ours.and_then(|own| own.interval);
     let holds = ends.and_then(|(low, high)| (low > bar || high <= bar).then_some(low > bar));
-    line(claim, Cell::estimate(ours, 2), verdict(holds))
+    line(claim, Cell::estimate(ours, 2), holds.map_or(Verdict::Inconclusive, Verdict::of))
 }
 
 fn counted(claim: &str, ours: usize, holds: bool) -> Line {
-    line(claim.into(), Cell::count(ours), verdict(Some(holds)))
+    line(claim.into(), Cell::count(ours), Verdict::of(holds))
 }
 
 fn of_paper(record: &Record, paper: &Paper) -> Vec<Line> {
@@ -61,17 +58,17 @@ fn of_paper(record: &Record, paper: &Paper) -> Vec<Line> {
         line(
             "Paper: it leaves 60% fewer than they do (all runs pooled)".into(),
             Cell::percent(share(left(FULL), left(TABLE)).map(|own| 1.0 - own), 1),
-            "not comparable",
+            Verdict::NotComparable,
         ),
         line(
             "Paper: the cost falls by 90%, on its own rates".into(),
             Cell::percent(dollars(FULL).zip(dollars(NONE)).map(|own| 1.0 - own.0 / own.1), 1),
-            "not comparable",
+            Verdict::NotComparable,
         ),
         line(
             format!("Paper: its rates give ${} without the graph", paper.dollars[1]),
             Cell::Number(modelled(1), 0),
-            verdict(Some((modelled(1) - paper.dollars[1]).abs() < 5.0)),
+            Verdict::of((modelled(1) - paper.dollars[1]).abs() < 5.0),
         ),
     ]
 }

@@ -26,11 +26,6 @@ pub fn coupling_note() -> String {
     )
 }
 
-/// Empty for none, so that a column which nothing fills is dropped.
-pub fn some(count: usize) -> Cell {
-    if count == 0 { Cell::Empty } else { Cell::count(count) }
-}
-
 pub fn adequacy(own: &Measures) -> Line {
     let judged = own.mutants.all as usize;
     vec![
@@ -43,7 +38,7 @@ pub fn adequacy(own: &Measures) -> Line {
         ("Killed", Cell::count(own.mutants.met as usize)),
         ("Not killed", Cell::count(judged - own.mutants.met as usize)),
         ("Equivalent", Cell::count(own.equivalent)),
-        ("Not judged", some(own.unjudged)),
+        ("Not judged", Cell::count_if_any(own.unjudged)),
     ]
 }
 
@@ -79,9 +74,9 @@ pub fn coupling(all: &[&Coupling]) -> Line {
 pub fn second_order(all: &[&Findings]) -> Line {
     let sum = |of: &dyn Fn(&Findings) -> usize| all.iter().map(|own| of(own)).sum();
     let mut line = vec![
-        ("Candidates", some(sum(&|own| own.candidates))),
-        ("Pairs run", some(sum(&|own| own.run))),
-        ("Drawn", some(sum(&|own| own.drawn))),
+        ("Candidates", Cell::count_if_any(sum(&|own| own.candidates))),
+        ("Pairs run", Cell::count_if_any(sum(&|own| own.run))),
+        ("Drawn", Cell::count_if_any(sum(&|own| own.drawn))),
         ("SS2OMs", Cell::count(sum(&|own| own.found))),
     ];
     if all.iter().all(|own| own.classes.len() == CLASSES.len()) {

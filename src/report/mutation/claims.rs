@@ -121,7 +121,7 @@ impl Claim {
     fn judge(&self, subjects: &[Analysis], papers: &[GlobMatcher]) -> (Verdict, Cell, String) {
         let exactly = |ours: f64, decimals: usize, basis: String| {
             let holds = (ours - self.printed).abs() <= self.tolerance;
-            (if holds { Verdict::Holds } else { Verdict::DoesNotHold }, Cell::Number(ours, decimals), basis)
+            (Verdict::of(holds), Cell::Number(ours, decimals), basis)
         };
         let pattern = self.pattern();
         let named = subjects.iter().filter(|own| pattern.as_ref().is_none_or(|pattern| pattern.is_match(&own.name)));

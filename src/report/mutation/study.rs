@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::cells::{self, headed, some};
+use super::cells::{self, headed};
 use crate::mutation::adequacy::Measures;
 use crate::mutation::findings::{Analysis, Findings};
 use crate::mutation::redundancy::share;
@@ -25,7 +25,8 @@ pub fn subsumption(findings: &Findings) -> Content {
         let sum = |of: &dyn Fn(&Analysis) -> usize| all.iter().map(|own| of(own)).sum::<usize>();
         let (mutants, nodes) = (sum(&|own| own.counts.mutants), sum(&|own| own.counts.minimal_nodes));
         let without = |left: usize| Cell::percent(share(mutants - left, mutants), 2);
-        let mut line = vec![("Mutants", Cell::count(mutants)), ("Unknown", some(sum(&|own| own.counts.unknown)))];
+        let mut line =
+            vec![("Mutants", Cell::count(mutants)), ("Unknown", Cell::count_if_any(sum(&|own| own.counts.unknown)))];
         if nodes > 0 {
             line.extend([
                 ("Killers known", Cell::count(sum(&|own| own.counts.killed))),

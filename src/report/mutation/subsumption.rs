@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::cells::{self, some};
+use super::cells;
 use crate::mutation::redundancy::{self, Counts, Operator, share};
 use crate::mutation::second_order::Findings;
 use crate::mutation::subsumption::Graph;
@@ -29,7 +29,7 @@ fn summary(subject: &Subject, graph: &Graph) -> Table {
         ("Mutants", Cell::count(counts.mutants)),
         ("Killers known", Cell::count(counts.killed)),
         ("Unkilled", Cell::count(counts.unkilled)),
-        ("Of them equivalent", some(counts.equivalent)),
+        ("Of them equivalent", Cell::count_if_any(counts.equivalent)),
         ("Killers unknown", Cell::count(counts.unknown)),
         ("Nodes", Cell::count(counts.nodes)),
         ("Minimal nodes", Cell::count(counts.minimal_nodes)),

@@ -4,7 +4,6 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::cells::some;
 use crate::mutation::adequacy::Fate;
 use crate::report::Report;
 use crate::report::table::{Cell, Table};
@@ -48,12 +47,12 @@ pub(super) fn page(subject: &Subject, fates: &[Fate], sources: Option<&Path>) ->
         let line = |&(method, node, at): &(&Method, Node, usize)| {
             let change = subject.scrutiny.get(at).map_or(&mutants[at].operator, |own| &own.change);
             vec![
-                ("Line", some(node.line as usize)),
+                ("Line", Cell::count_if_any(node.line as usize)),
                 ("Method", text(method.name())),
                 ("Code", text(code.get((node.line as usize).wrapping_sub(1)).map_or("", String::as_str))),
                 ("Change", text(change)),
                 ("State", Cell::text(advice(fates[at]))),
-                ("Tests that reach it", some(mutants[at].covering.len())),
+                ("Tests that reach it", Cell::count_if_any(mutants[at].covering.len())),
                 ("Mutant", Cell::text(&mutants[at].id)),
             ]
         };

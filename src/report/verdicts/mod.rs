@@ -8,6 +8,7 @@ use super::Run;
 use super::analysis::{Arena, Comparison, Series};
 use super::claims::{BEST_BASELINE, Claim, Claims, Rule};
 use super::table::{Cell, Line, Table};
+use super::tables::decimals;
 use crate::formats::scores::Metric;
 use rules::{Verdict, level};
 
@@ -140,8 +141,7 @@ impl<'a> Trial<'a> {
 
     fn leads(&self, comparisons: &[Comparison]) -> Judged {
         let shown = |(comparison, rival): (&Comparison, &&String)| {
-            let (better, size) =
-                (comparison.difference.mean >= 0.0, if self.claim.setting.knows_change() { 2 } else { 1 });
+            let (better, size) = (comparison.difference.mean >= 0.0, decimals(self.claim.setting));
             let words = match self.claim.rule {
                 Rule::Quicker => ["ms slower than", "ms quicker than"],
                 Rule::Steadier => ["more variance than", "less variance than"],

@@ -18,6 +18,10 @@ pub enum Verdict {
 }
 
 impl Verdict {
+    pub fn of(holds: bool) -> Self {
+        if holds { Self::Holds } else { Self::DoesNotHold }
+    }
+
     pub fn cell(self) -> Cell {
         Cell::Badge(["does not hold", "inconclusive", "holds", "not comparable"][self as usize])
     }
