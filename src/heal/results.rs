@@ -53,7 +53,12 @@ pub struct Tried {
 }
 
 fn word(outcome: Option<Outcome>) -> &'static str {
-    outcome.map_or("did not run", |outcome| ["skipped", "passed", "failed"][outcome as usize])
+    match outcome {
+        None => "did not run",
+        Some(Outcome::Skipped) => "skipped",
+        Some(Outcome::Passed) => "passed",
+        Some(Outcome::Failed) => "failed",
+    }
 }
 
 /// A test's own text must not steer the terminal.

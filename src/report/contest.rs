@@ -18,11 +18,17 @@ pub struct Contest<'a> {
 
 impl Measure {
     pub fn metric(self) -> Metric {
-        [Metric::Apfd, Metric::Apfdc][self as usize]
+        match self {
+            Self::Apfd => Metric::Apfd,
+            Self::Apfdc => Metric::Apfdc,
+        }
     }
 
     pub fn heading(self) -> &'static str {
-        ["APFD (%)", "APFDc (%)"][self as usize]
+        match self {
+            Self::Apfd => "APFD (%)",
+            Self::Apfdc => "APFDc (%)",
+        }
     }
 }
 

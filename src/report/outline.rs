@@ -1,5 +1,6 @@
 //! What a study wants in its report.
 
+use itertools::Itertools;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -72,8 +73,8 @@ impl<Kind> Item<Kind> {
         self.settings.first().copied().unwrap_or_default()
     }
 
+    /// The baselines, then the methods.
     pub fn everyone(&self) -> Vec<String> {
-        use itertools::Itertools;
         self.baselines.iter().chain(&self.methods).unique().cloned().collect()
     }
 }
@@ -111,7 +112,19 @@ pub enum TableKind {
 impl TableKind {
     /// It shows what a study's `[mutation]` finds.
     pub fn is_of_mutation(self) -> bool {
-        self as usize >= Self::Subsumption as usize
+        matches!(
+            self,
+            Self::Subsumption
+                | Self::SecondOrder
+                | Self::MutationClaims
+                | Self::Adequacy
+                | Self::Funnel
+                | Self::Coupling
+                | Self::Prediction
+                | Self::PredictionByProject
+                | Self::Releases
+                | Self::MutationCost
+        )
     }
 }
 

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use crate::mutation::findings::{Findings, Price};
+use crate::mutation::thrift::Matrix;
 use crate::report::Run;
 use crate::report::analysis::Comparison;
 use crate::report::charts::{Chart, Cross, Crossed};
@@ -17,7 +18,14 @@ const COST: &str = "Mutants run and the time of their covering tests are shares 
     mutants as the minimal set. Predicted kills are a model's, and are charged one run of the suite.";
 
 fn name(price: &Price) -> &'static str {
-    price.matrix.map_or("none", |matrix| ["full", "minimal", "SS2OMs", "random sample", "predicted"][matrix as usize])
+    match price.matrix {
+        None => "none",
+        Some(Matrix::Full) => "full",
+        Some(Matrix::Minimal) => "minimal",
+        Some(Matrix::SecondOrder) => "SS2OMs",
+        Some(Matrix::Sample) => "random sample",
+        Some(Matrix::Predicted) => "predicted",
+    }
 }
 
 fn stem(price: &Price) -> &str {
@@ -33,7 +41,7 @@ pub(in crate::report) fn table<Kind>(item: &Item<Kind>, run: &Run, findings: &Fi
     let (contest, places) = (Contest::of(item, run), decimals(item.setting()));
     let prices = prices(item, &contest, findings);
     let pair = |price: &&Price| {
-        let wholes = prices.iter().filter(|other| name(other) == "full");
+        let wholes = prices.iter().filter(|other| other.matrix == Some(Matrix::Full));
         let whole = wholes.clone().find(|other| stem(other) == stem(price)).or(wholes.clone().next());
         let whole = whole.filter(|whole| whole.method != price.method).map_or("", |whole| &whole.method);
         (contest.of_method(&price.method), contest.of_method(whole))
