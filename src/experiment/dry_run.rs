@@ -15,6 +15,7 @@ use crate::workers;
 /// The key that each task had when the study last ran, by the task's name.
 type Memo = HashMap<String, Key>;
 
+/// Tasks of one method that would run for the same reason.
 pub struct Due {
     pub stage: &'static str,
     pub method: String,

@@ -66,6 +66,7 @@ pub struct Observations {
     lineups: Vec<Lineup>,
 }
 
+/// What a turn has at hand when its ranking is done.
 pub struct Scene<'a> {
     pub method: &'a Method,
     pub project: &'a Project,

@@ -25,6 +25,7 @@ use crate::workers;
 
 const LOCKBOX: &str = "the lockbox, together";
 
+/// A study's `[mutation]` after its checks. What is serialized goes into the cache's key.
 #[derive(Serialize)]
 pub struct Inquiry {
     #[serde(skip)]

@@ -14,6 +14,7 @@ use crate::cache::{Cache, Key, Stage};
 use crate::progress::Progress;
 use crate::workers;
 
+/// Each task trains a model, and each turn scores a method. Elsewhere both go by their positions here.
 pub struct Work<'a> {
     pub plan: &'a Plan,
     pub tasks: Vec<Task<'a>>,

@@ -25,6 +25,7 @@ pub struct Attempt {
     pub rerun: Rerun,
 }
 
+/// One failed test, and what has been tried on it.
 pub struct Case {
     pub test: usize,
     pub reader: String,

@@ -25,6 +25,7 @@ const CHANCES: [usize; 2] = [5, 20];
 /// Runs after which a failure that no attempt healed is taken to be mended.
 const LAPSE: u32 = 20;
 
+/// A case with its diagnosis and its judgement.
 pub struct Finding {
     pub case: Case,
     pub diagnosis: Diagnosis,

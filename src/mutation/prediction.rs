@@ -18,7 +18,7 @@ use crate::subject::{Mutant, Subject, bundled};
 const TEACHERS: [&str; 7] =
     ["commons-cli", "commons-jxpath", "commons-lang3", "commons-text", "commons-validator", "flask", "sqlparse"];
 /// A test is taken to kill from this chance on.
-pub const LIKELY: f64 = 0.5;
+const LIKELY: f64 = 0.5;
 
 /// A subject with all its mutants, ready to learn from or to predict.
 pub struct Example {
@@ -59,7 +59,7 @@ pub fn teachers_stamp() -> Vec<Option<Vec<u8>>> {
     TEACHERS.map(bundled::manifest).into()
 }
 
-/// Trained once in a process, for all the projects that have the same teachers.
+/// A model that never saw this code. It is trained once in a process, for all the projects that have the same teachers.
 pub fn stranger(kind: Kind, family: &str, classes: &Classes) -> Result<Arc<Predictor>> {
     type Trained = HashMap<(Kind, Vec<&'static str>), Arc<OnceLock<Arc<Predictor>>>>;
     static TRAINED: LazyLock<Mutex<Trained>> = LazyLock::new(Mutex::default);

@@ -18,6 +18,7 @@ use crate::subject::{Cycle, TestIndex};
 /// A program that always hangs would otherwise cost a time-out for every episode.
 const MOST_DEATHS_IN_A_ROW: usize = 3;
 
+/// What a program is told besides the evidence.
 pub struct Brief<'a> {
     pub program: &'a Program,
     pub parameters: &'a Parameters,

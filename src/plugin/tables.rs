@@ -52,6 +52,7 @@ impl Numbering {
     }
 }
 
+/// A suite's message and tables, made once and delivered to each process that needs them.
 #[derive(Default)]
 pub struct Parcel {
     suite: Suite,

@@ -45,6 +45,7 @@ impl Scores {
     }
 }
 
+/// The episodes on which some methods are compared.
 pub struct Arena<'a> {
     scores: &'a Scores,
     setting: String,
@@ -82,6 +83,7 @@ impl<'a> Arena<'a> {
     }
 }
 
+/// One method's value for each episode.
 #[derive(Clone)]
 pub struct Series<'a> {
     values: BTreeMap<&'a EpisodeName, f64>,
@@ -136,6 +138,7 @@ impl<'a> Series<'a> {
     }
 }
 
+/// One series against another, on the episodes that both have.
 #[derive(Clone, Debug)]
 pub struct Comparison {
     pub pairs: usize,

@@ -37,6 +37,7 @@ pub fn methods(item: &Request, run: &Run) -> Content {
     (lines.collect(), format!("Setting {setting}, {} episodes. {DEFINITIONS}", arena.episodes.len()))
 }
 
+/// A method against a dataset's best baseline.
 pub struct Duel<'a> {
     pub dataset: &'a str,
     pub arena: Arena<'a>,
