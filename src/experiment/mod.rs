@@ -1,33 +1,22 @@
 //! Runs a study: its TOML becomes a plan, the plan tasks, and their outputs a recorded run.
 
-#[cfg(test)]
-mod cached_tests;
 mod catalogue;
 mod cautions;
 mod destination;
-#[cfg(test)]
-mod entrant_tests;
+mod dry_run;
 mod entrants;
 mod entries;
 mod examination;
 mod exhibits;
-mod forecast;
 mod groups;
 pub mod healing;
-#[cfg(test)]
-mod imported_tests;
-#[cfg(test)]
-mod leaderboard_tests;
-#[cfg(test)]
-mod lexical_tests;
 mod member;
 mod mutation;
-#[cfg(test)]
-mod mutation_tests;
 mod outline;
 mod outsider;
 mod plan;
 pub mod pretraining;
+mod ready_made;
 mod recording;
 mod replay;
 pub mod rerun;
@@ -49,7 +38,7 @@ mod work;
 mod yardstick;
 
 pub use destination::Published;
-pub use forecast::Due;
+pub use dry_run::Due;
 pub use plan::{Plan, Request};
 pub use run::{Options, dry_run, run, run_shard};
 pub use shard::{Part, merge};
@@ -59,5 +48,5 @@ pub use study::schema;
 
 /// Where a run goes when no folder is given.
 pub fn usual_out(study: &str, quick: bool) -> std::path::PathBuf {
-    std::path::Path::new("out").join(crate::report::record::run_name(study, quick))
+    std::path::Path::new("out").join(crate::report::folder::run_name(study, quick))
 }

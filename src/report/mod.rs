@@ -7,6 +7,7 @@ mod contest;
 pub mod exhibits;
 pub mod failures;
 mod figures;
+pub mod folder;
 pub mod healing;
 pub mod mutation;
 pub mod outline;
@@ -14,6 +15,7 @@ pub mod record;
 pub mod references;
 mod render;
 pub mod snapshot;
+pub mod split;
 mod summary;
 mod table;
 mod tables;
@@ -33,7 +35,9 @@ use failures::Failures;
 use outline::Item;
 use record::Record;
 
-pub use render::markdown::{escape as markdown_text, table as markdown_table, titled_table as markdown_section};
+pub use render::markdown::{
+    escape as markdown_text, table as markdown_table, titled_table as markdown_section, unescape as without_escapes,
+};
 pub use table::{Cell, Line, Table};
 pub use verdicts::TABLES as RESERVED_NAMES;
 
@@ -80,7 +84,7 @@ pub fn write(folder: &Path) -> Result<String> {
     }
     let record = Record::load(folder)?;
     let families = record.subjects.iter().map(|subject| (subject.label().into(), subject.family.clone())).collect();
-    let rows = scores::read(&record::scores_path(folder), record.metrics())?;
+    let rows = scores::read(&folder::scores_path(folder), record.metrics())?;
     let (failures, run) = (Failures::of(&rows), Run { scores: Scores::new(rows, families), record });
     failures.alert().inspect(|alert| eprintln!("warning: {alert}"));
     let (outline, all_failures) = (&run.record.outline, failures.caveat(|_, _| true));
@@ -102,7 +106,7 @@ pub fn write(folder: &Path) -> Result<String> {
         not_applicable: run.record.not_applicable.clone(),
     };
     // A table or figure may travel without its report.
-    let label = summary::label(&run.record);
+    let label = summary::label(run.record.quick);
     report.write_tables(folder, label)?;
     for item in &outline.figures {
         let Some((chart, caption)) = figures::make(item, &run) else {
