@@ -43,8 +43,14 @@ bench:
     cargo build --release
     [ -d target/peers ] || micromamba create --yes --quiet --prefix "$PWD/target/peers" --channel conda-forge python=3.12 pytorch-cpu pytorch_geometric lxml
     {{ tuned_malloc }} {{ built }} target/peers/bin/python benches/training.py
+    {{ built }} target/peers/bin/python benches/kernels.py
     {{ built }} target/peers/bin/python benches/reading.py
     {{ built }} target/peers/bin/python benches/greedy.py data:aga/assertj-core data:fast/math_v0-line
+
+# Measure `collect` beside PIT's own run; needs a JDK and Maven
+bench-collect:
+    cargo build --release
+    {{ built }} python3 benches/collecting.py
 
 # Measure each stage on generated subjects, of TESTS tests and of ten times as many
 bench-scale *tests:
@@ -73,6 +79,15 @@ bench-subsume *killers:
 # The tests that need Rust alone
 test *filter:
     cargo test --release "$@"
+
+# Check training on a GPU, or on a software Vulkan driver, against the processor
+test-gpu:
+    cargo test --release --features wgpu --test gpu -- --include-ignored
+    cargo test --release --features wgpu --lib -- --ignored with_a_gpu
+
+# Mutate `evaluate` and `prioritize`, and list what no test notices; needs cargo-mutants
+mutants *flags:
+    cargo mutants "$@"
 
 # Write the study schema again
 schema:

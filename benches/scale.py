@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from harness import run
+from subsumption import imported
 
 STUDY = """name = "scale"
 title = "Generated"
@@ -39,13 +40,15 @@ def stages(folder: Path, tests: int) -> dict[str, tuple[float, float]]:
         "import matrix": run("import", "matrix", "--coverage", table, "--out", folder / "imported"),
         "order, coverage-additional": run("order", subject, "--method", "coverage-additional"),
         "order, firstfail": run("order", subject),
+        "subsume": run("subsume", imported(folder, tests, 100)),
         "report": run("report", folder / "run"),
     }
     figures = {name: (own.seconds, own.megabytes) for name, own in runs.items()}
-    training = run("bench", "train", subject, "gat", 1)
-    print(f"{tests:,} generated tests make a graph of {training.json()['ends'][2]:,} vertices")
-    figures["graph building"] = training.json()["graph_seconds"], training.megabytes
-    figures["an epoch of gat"] = training.json()["seconds"][0], training.megabytes
+    whole, sampled = (run("bench", "train", subject, "gat", 1, "--most-vertices", most) for most in (10**9, 0))
+    print(f"{tests:,} generated tests make a graph of {whole.json()['ends'][2]:,} vertices")
+    figures["graph building"] = sampled.json()["graph_seconds"], sampled.megabytes
+    figures["an epoch of gat, whole"] = whole.json()["seconds"][0], whole.megabytes
+    figures["an epoch of gat, sampled"] = sampled.json()["seconds"][0], sampled.megabytes
     return figures
 
 

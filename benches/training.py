@@ -1,4 +1,5 @@
-"""Measures a training step beside PyTorch Geometric's and PyTorch's, on one thread, as a study trains.
+"""Measures a training step beside PyTorch Geometric's and PyTorch's, on one thread, as a study trains. The peer
+is timed on two as well.
 
 Both start from the same weights, and their losses must agree. The peer gets what we have: later layers of fewer rows, a
 first aggregation that is worked out once, sequences without padding, and the quickest of its own ways.
@@ -6,6 +7,7 @@ first aggregation that is worked out once, sequences without padding, and the qu
 
 from __future__ import annotations
 
+import itertools
 import math
 import statistics
 import sys
@@ -173,19 +175,21 @@ def train(own: Problem, encode: Encoder) -> tuple[list[float], float]:
 
 
 def main() -> None:
-    torch.set_num_threads(1)
     warnings.simplefilter("ignore")
     for name, (build, ways) in WAYS.items():
         for subject in sys.argv[1:] or SUBJECTS:
             ours, times = run("bench", "train", subject, name, STEPS, "--for-peer").json(), {}
-            for way in ways:
+            for way, threads in itertools.product(ways, (1, 2)):
+                torch.set_num_threads(threads)
                 problem = Problem(ours)
-                losses, times[way] = train(problem, build(problem, way))
+                losses, times[threads, way] = train(problem, build(problem, way))
                 for mine, theirs in zip(ours["losses"][:CHECKED], losses):
                     agree(f"{name}'s loss", mine, mine if math.isclose(mine, theirs, rel_tol=1e-3) else theirs)
-            best = min(times, key=times.__getitem__)
-            note = f"{ours['ends'][2]:,} vertices, {ours['edges']:,} entries; {best}"
-            row(f"{name} step, {subject}", statistics.median(ours["seconds"]), times[best], note)
+            (alone, best), (both, _) = (min((times[threads, way], way) for way in ways) for threads in (1, 2))
+            note = (
+                f"{ours['ends'][2]:,} vertices, {ours['edges']:,} entries; {best}; on two threads {1000 * both:.1f} ms"
+            )
+            row(f"{name} step, {subject}", statistics.median(ours["seconds"]), alone, note)
 
 
 if __name__ == "__main__":

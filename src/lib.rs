@@ -3,6 +3,8 @@
 //! The command line is the interface; see the README. To add a method to it in Rust, implement [`Prioritizer`] and
 //! call [`cli::main_with`], as `examples/own_method.rs` does.
 
+#![warn(missing_docs)]
+
 /// In place of the standard one, which panics once a reader such as `head` has gone.
 macro_rules! eprintln {
     ($($text:tt)*) => {{

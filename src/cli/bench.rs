@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::episode::{Cut, Example, Incidence, Project};
-use crate::learn::{Architecture, pace};
+use crate::learn::pace;
 use crate::prioritize::{Ties, additional_greedy};
 use crate::subject::{store, synthetic};
 use crate::{experiment, workers};
@@ -25,13 +25,11 @@ pub enum Action {
     /// Train a network on one subject, on one thread
     Train {
         subject: PathBuf,
-        #[arg(value_enum)]
-        architecture: Architecture,
-        epochs: usize,
-        /// Print the graph and the first weights too
-        #[arg(long)]
-        for_peer: bool,
+        #[command(flatten)]
+        trial: pace::Trial,
     },
+    /// Time each kernel on a subject's graph, beside the processor's limits
+    Kernels { subject: PathBuf },
     /// Order by additional greedy, and print the coverage too
     Greedy { subject: PathBuf },
 }
@@ -40,11 +38,12 @@ pub fn run(action: &Action) -> Result<String> {
     let load = |path: &PathBuf| experiment::load_subject(path).map(|subject| Project::new(subject, Cut::default()));
     let figures = match action {
         Action::Generate { tests, out } => store::save(&synthetic::subject(*tests), out).map(|()| json!({}))?,
-        Action::Train { subject, architecture, epochs, for_peer } => {
+        Action::Train { subject, trial } => {
             let Project { manifest, evidence, pools, .. } = load(subject)?;
             let example = Example { name: manifest.name, family: manifest.family, evidence, pools };
-            workers::map(&[example], 1, |example| pace::measure(*architecture, example, *epochs, *for_peer))?.remove(0)
+            workers::map(&[example], 1, |example| pace::measure(trial, example))?.remove(0)
         }
+        Action::Kernels { subject } => pace::kernels(&load(subject)?.evidence),
         Action::Greedy { subject } => greedy(&load(subject)?)?,
     };
     Ok(format!("{figures}\n"))

@@ -3,12 +3,13 @@
 use std::sync::OnceLock;
 
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::Incidence;
 use crate::subject::{NodeIndex, NodeKind, Program, TestIndex, Trace};
 
 /// Nodes whose lists fit the processor's cache together.
-const BLOCK: usize = 1 << 15;
+const BLOCK: usize = 1 << 16;
 
 #[derive(Debug)]
 pub struct Coverage {
@@ -28,23 +29,28 @@ pub struct Coverage {
 
 impl Coverage {
     pub(super) fn new(program: &Program, traces: Vec<Trace>) -> Self {
-        let covered_by = transposed(&traces, program.nodes.len(), BLOCK);
+        let by_node = || {
+            let covered_by = transposed(&traces, program.nodes.len(), BLOCK);
+            let statements = covered_by.iter().zip(&program.nodes).filter(|(_, node)| node.kind != NodeKind::Method);
+            (Incidence::new(traces.len(), statements.map(|(tests, _)| tests.as_slice())), covered_by)
+        };
         let mut entered_by: Vec<Vec<TestIndex>> = vec![Vec::new(); program.methods.len()];
         let (mut node_counts, mut edge_counts) = (vec![0.0; program.nodes.len()], vec![0.0; program.edges.len()]);
         let mut entered = vec![0; traces.len()];
-        for (test, trace) in (0..).zip(&traces) {
-            for &(node, count) in &trace.nodes {
-                node_counts[node as usize] += f64::from(count);
-                let entering = &mut entered_by[program.method_of(node) as usize];
-                if entering.last() != Some(&test) {
-                    entering.push(test);
-                    entered[test as usize] += 1;
+        let by_method = || {
+            for (test, trace) in (0..).zip(&traces) {
+                trace.nodes.iter().for_each(|&(node, count)| node_counts[node as usize] += f64::from(count));
+                trace.edges.iter().for_each(|&(edge, count)| edge_counts[edge as usize] += f64::from(count));
+                for method in trace.nodes.iter().map(|hit| program.method_of(hit.0)).dedup() {
+                    let entering = &mut entered_by[method as usize];
+                    if entering.last() != Some(&test) {
+                        entering.push(test);
+                        entered[test as usize] += 1;
+                    }
                 }
             }
-            trace.edges.iter().for_each(|&(edge, count)| edge_counts[edge as usize] += f64::from(count));
-        }
-        let statements = covered_by.iter().zip(&program.nodes).filter(|(_, node)| node.kind != NodeKind::Method);
-        let statements = Incidence::new(traces.len(), statements.map(|(tests, _)| tests.as_slice()));
+        };
+        let ((statements, covered_by), ()) = rayon::join(by_node, by_method);
         Self { traces, covered_by, entered_by, node_counts, edge_counts, statements, entered, counts: OnceLock::new() }
     }
 
@@ -70,19 +76,23 @@ impl Coverage {
 
 /// Each node's tests, for a `block` of nodes at a time.
 fn transposed(traces: &[Trace], nodes: usize, block: usize) -> Vec<Vec<TestIndex>> {
-    // Lists that grew by doubling would take half as much again.
-    let mut sizes = vec![0_u32; nodes];
-    traces.iter().flat_map(|trace| &trace.nodes).for_each(|hit| sizes[hit.0 as usize] += 1);
-    let mut tests = sizes.into_iter().map(|size| Vec::with_capacity(size as usize)).collect_vec();
-    let mut left = traces.iter().map(|trace| trace.nodes.iter().peekable()).collect_vec();
-    for start in (0..nodes).step_by(block) {
-        for (test, hits) in (0..).zip(&mut left) {
-            while let Some(hit) = hits.next_if(|hit| (hit.0 as usize) < start + block) {
-                tests[hit.0 as usize].push(test);
-            }
+    let of_block = |start: usize| {
+        let end = nodes.min(start + block);
+        let within = |trace: &Trace| {
+            let [from, to] = [start, end].map(|node| trace.nodes.partition_point(|hit| (hit.0 as usize) < node));
+            from..to
+        };
+        let hits = traces.iter().map(|trace| &trace.nodes[within(trace)]).collect_vec();
+        // Lists that grew by doubling would take half as much again.
+        let mut sizes = vec![0_u32; end - start];
+        hits.iter().copied().flatten().for_each(|hit| sizes[hit.0 as usize - start] += 1);
+        let mut tests = sizes.into_iter().map(|size| Vec::with_capacity(size as usize)).collect_vec();
+        for (test, own) in (0..).zip(hits) {
+            own.iter().for_each(|hit| tests[hit.0 as usize - start].push(test));
         }
-    }
-    tests
+        tests
+    };
+    (0..nodes).into_par_iter().step_by(block).flat_map_iter(of_block).collect()
 }
 
 #[cfg(test)]

@@ -11,6 +11,7 @@ use super::sweep;
 use crate::cache::Key;
 use crate::episode::{Need, Setting};
 use crate::formats::toml_file::TomlFile;
+use crate::learn::device;
 use crate::mutation::prediction;
 use crate::mutation::thrift::Matrix;
 use crate::names::Located;
@@ -113,6 +114,9 @@ pub fn of(study: &RawStudy, file: &TomlFile, catalogue: &Catalogue) -> Result<Ve
                 let mut code = Key::of_this_build().and(&method.entrant().map(Entrant::key).unwrap_or_default());
                 if method.rests_on_pretrained() {
                     code = code.with("the pretrained model", ModelFile::pretrained());
+                }
+                if let Some(gpu) = device::gpu_name().filter(|_| method.training_key().is_some()) {
+                    code = code.with("the GPU", &gpu);
                 }
                 if method.matrix == Matrix::Predicted {
                     code = code.with("the predictor's teachers", &prediction::teachers_stamp());

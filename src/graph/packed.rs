@@ -2,7 +2,6 @@
 
 use std::ops::Range;
 
-use indexmap::IndexSet;
 use petgraph::Direction;
 use petgraph::graph::DiGraph;
 use petgraph::visit::EdgeRef;
@@ -12,6 +11,9 @@ use super::{Link, LinkKind};
 /// Each kind of link in either direction, and a vertex's loop to itself.
 pub const RELATIONS: usize = 2 * LinkKind::COUNT + 1;
 const LOOP: u8 = RELATIONS as u8 - 1;
+
+/// Numbers its members in the order that they joined.
+pub type Numbering = indexmap::IndexSet<u32, foldhash::fast::RandomState>;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
@@ -79,7 +81,7 @@ impl Sparse {
     /// These rows, with each column numbered by its place among the `columns`, which it joins if new.
     pub fn renumbered<R: IntoIterator<Item = Entry>>(
         rows: impl IntoIterator<Item = R>,
-        columns: &mut IndexSet<u32>,
+        columns: &mut Numbering,
     ) -> Self {
         let mut matrix = Self::from_rows(rows);
         matrix.entries.iter_mut().for_each(|entry| entry.column = columns.insert_full(entry.column).0 as u32);

@@ -76,7 +76,7 @@ fn digest(root: &Path) -> String {
 
 /// A copy of the commit's files. The repository is only read.
 pub fn export(root: &Path, commit: &str) -> Result<tempfile::TempDir> {
-    let folder = tempfile::Builder::new().prefix("firstfail-").tempdir()?;
+    let folder = files::temporary_folder()?;
     let tree = folder.path().join("tree");
     let path = tree.to_str().context("the temporary folder's path is not UTF-8; set TMPDIR to another")?;
     git::ask(root, &["clone", "--quiet", "--shared", "--no-checkout", ".", path])?;

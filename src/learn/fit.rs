@@ -32,6 +32,8 @@ struct Lesson<'a> {
 /// A network in training.
 pub(super) struct Pupil {
     pub network: Network,
+    /// Of a graph that is not sampled.
+    pub most_vertices: usize,
     optimizer: ModuleOptimizer,
     loss: Loss,
     rate: f64,
@@ -39,12 +41,12 @@ pub(super) struct Pupil {
 
 impl Pupil {
     pub fn new(network: Network, loss: Loss, rate: f64) -> Self {
-        Self { network, optimizer: adam(), loss, rate }
+        Self { network, most_vertices: sampling::MOST_VERTICES, optimizer: adam(), loss, rate }
     }
 
     /// One pass over a project. Gives the loss that it met.
     pub fn study(&mut self, input: &Input, objective: &Objective, rng: &mut Rng) -> f32 {
-        if !sampling::is_needed(&self.network.encoder, input) {
+        if !sampling::is_needed(&self.network.encoder, input, self.most_vertices) {
             return self.step(input, objective, rng);
         }
         let mut rows: Vec<u32> = (0..objective.rows() as u32).collect();

@@ -6,22 +6,36 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::encoder::Input;
+use super::encoder::{Encoder, Input};
 use super::fit::Pupil;
+use super::kernels::limits;
 use super::objective::Objective;
-use super::{Architecture, Loss, Network, Weighting, device, tensors};
-use crate::episode::Example;
+use super::{Architecture, Loss, Network, Weighting, device, sampling, tensors};
+use crate::episode::{Evidence, Example};
 use crate::seed;
 
 const HIDDEN: usize = 32;
 const RATE: f64 = 0.003;
 
-/// Each blind epoch's seconds and loss, and if asked all that a peer needs to train the same network.
-pub fn measure(architecture: Architecture, example: &Example, epochs: usize, for_peer: bool) -> Result<Value> {
-    device::for_training(|| timed(architecture, example, epochs, for_peer))
+#[derive(clap::Args)]
+pub struct Trial {
+    #[arg(value_enum)]
+    architecture: Architecture,
+    epochs: usize,
+    /// Print the graph and the first weights too
+    #[arg(long)]
+    for_peer: bool,
+    /// Sample a graph with more
+    #[arg(long, default_value_t = sampling::MOST_VERTICES)]
+    most_vertices: usize,
 }
 
-fn timed(architecture: Architecture, example: &Example, epochs: usize, for_peer: bool) -> Result<Value> {
+/// Each blind epoch's seconds and loss, and if asked all that a peer needs to train the same network.
+pub fn measure(trial: &Trial, example: &Example) -> Result<Value> {
+    device::for_training(|| timed(trial, example))
+}
+
+fn timed(&Trial { architecture, epochs, for_peer, most_vertices }: &Trial, example: &Example) -> Result<Value> {
     let (rng, started) = (&mut seed::stream(1, &["pace"]), Instant::now());
     let network = Network::new(architecture, HIDDEN, rng);
     let input = network.encoder.input(&example.evidence).1;
@@ -30,6 +44,7 @@ fn timed(architecture: Architecture, example: &Example, epochs: usize, for_peer:
         .context("the subject has no faults; give another")?;
     let peer = for_peer.then(|| described(&network, &input, &objective));
     let mut pupil = Pupil::new(network, Loss::CrossEntropy, RATE);
+    pupil.most_vertices = most_vertices;
     let epoch = |_| {
         let started = Instant::now();
         (pupil.study(&input, &objective, rng), started.elapsed().as_secs_f64())
@@ -39,6 +54,12 @@ fn timed(architecture: Architecture, example: &Example, epochs: usize, for_peer:
         "ends": input.ends, "edges": input.matrix.entries.len(), "graph_seconds": graph_seconds,
         "losses": losses, "seconds": seconds, "peer": peer,
     }))
+}
+
+/// Each kernel alone, on the graph that `gat` would train on.
+pub fn kernels(evidence: &Evidence) -> Value {
+    let encoder = Encoder::new(Architecture::Gat, HIDDEN, &mut seed::stream(1, &["pace"]));
+    limits::measure(&encoder.input(evidence).1.matrix).into()
 }
 
 fn described(network: &Network, input: &Input, objective: &Objective) -> Value {

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use indexmap::IndexSet;
 use itertools::Itertools;
 use rand::seq::IndexedRandom;
 
@@ -10,16 +9,16 @@ use super::encoder::{Encoder, Input};
 use super::kernels;
 use super::network::Pairs;
 use super::objective::Objective;
-use crate::graph::packed::{Entry, Sparse};
+use crate::graph::packed::{Entry, Numbering, Sparse};
 use crate::seed::Rng;
 
 /// A graph with more vertices is sampled.
-const MOST_VERTICES: usize = 250_000;
+pub const MOST_VERTICES: usize = 250_000;
 pub const BATCH: usize = 1024;
 pub const SENDERS: usize = 8;
 
-pub fn is_needed(encoder: &Encoder, input: &Input) -> bool {
-    input.ends[2] > MOST_VERTICES && !matches!(encoder, Encoder::Lstm(_))
+pub fn is_needed(encoder: &Encoder, input: &Input, most_vertices: usize) -> bool {
+    input.ends[2] > most_vertices && !matches!(encoder, Encoder::Lstm(_))
 }
 
 /// The part of a graph that decides these rows of the objective, with at most `most` senders for a vertex.
@@ -30,8 +29,8 @@ pub fn sample(
     most: usize,
     rng: &mut Rng,
 ) -> (Input, Objective) {
-    let (mut vertices, mut edits) = (IndexSet::new(), IndexSet::new());
-    let part = |matrix: &Sparse, rows: &[u32], columns: &mut IndexSet<u32>| {
+    let (mut vertices, mut edits) = (Numbering::default(), Numbering::default());
+    let part = |matrix: &Sparse, rows: &[u32], columns: &mut Numbering| {
         Arc::new(Sparse::renumbered(rows.iter().map(|&row| matrix.row(row as usize).iter().copied()), columns))
     };
     let pairs = objective.pairs.as_ref();
@@ -39,7 +38,7 @@ pub fn sample(
     vertices.extend(rows.iter().filter(|_| pairs.is_none()));
     let (edits, mut heard) = (edits.into_iter().collect_vec(), Vec::new());
     // Each hop adds the senders of the vertices that the one before added.
-    let mut hop = |vertices: &mut IndexSet<u32>| {
+    let mut hop = |vertices: &mut Numbering| {
         let added = vertices.iter().skip(heard.len());
         let senders = added.map(|&vertex| senders(encoder, input.matrix.row(vertex as usize), most, rng)).collect_vec();
         vertices.extend(senders.iter().flatten().map(|entry| entry.column));

@@ -27,8 +27,7 @@ pub struct Watchdog {
 
 impl Watchdog {
     pub fn start() -> Result<Self> {
-        let scratch = tempfile::Builder::new().prefix("firstfail-").rand_bytes(16).tempdir();
-        let scratch = scratch.context("cannot make a temporary folder; free space, or set TMPDIR to another")?;
+        let scratch = crate::files::temporary_folder()?;
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", SCRIPT, "watchdog", MARK]).arg(scratch.path()).env("PATH", "/usr/bin:/bin");
         join_group(shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()), 0);

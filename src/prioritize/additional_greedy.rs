@@ -3,6 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::binary_heap::{BinaryHeap, PeekMut};
 
+use fearless_simd::{Level, dispatch};
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::{Order, Ties};
@@ -30,20 +32,36 @@ impl Group {
         Self { words: as_words(own), live: 0, total: units.total(tests[0]), tests }
     }
 
-    fn gain(&mut self, taken: &[u64], units: &Incidence) -> u32 {
-        let (mut gain, mut live) = (0, 0);
+    #[inline(always)]
+    fn gain(&mut self, taken: &[u64], weights: &Weights) -> u32 {
+        let mut live = 0;
         for at in 0..self.live {
             let (word, bits) = self.words[at];
-            let mut open = bits & !taken[word];
             self.words.swap(live, at);
-            live += usize::from(open != 0);
-            while open != 0 {
-                gain += units.weights[64 * word + open.trailing_zeros() as usize];
-                open &= open - 1;
-            }
+            live += usize::from(bits & !taken[word] != 0);
         }
         self.live = live;
-        gain
+        self.words[..live].iter().fold(0, |gain, &(word, bits)| gain + weights.sum(word, bits & !taken[word]))
+    }
+}
+
+/// For each word of units, a word for each binary digit of their weights. A sum is then a few counts of bits.
+struct Weights {
+    digits: usize,
+    words: Vec<u64>,
+}
+
+impl Weights {
+    fn new(weights: &[u32]) -> Self {
+        let digits = weights.iter().max().map_or(0, |most| most.ilog2() + 1) as usize;
+        let digit = |own: &[u32], digit| own.iter().rfold(0, |bits, weight| bits << 1 | u64::from(weight >> digit & 1));
+        Self { digits, words: weights.chunks(64).flat_map(|own| (0..digits).map(move |at| digit(own, at))).collect() }
+    }
+
+    #[inline(always)]
+    fn sum(&self, word: usize, units: u64) -> u32 {
+        let digits = &self.words[word * self.digits..][..self.digits];
+        digits.iter().rfold(0, |sum, digit| 2 * sum + (units & digit).count_ones())
     }
 }
 
@@ -79,11 +97,12 @@ fn order_by_cost(
     let last_first =
         candidates.into_iter().sorted_unstable_by_key(|&test| Reverse((cost(test).to_bits(), ties.of(test))));
     // Of tests with the same units a round takes at most one, so rounds need only look at groups.
-    let mut groups = last_first.into_group_map_by(|&test| units.units_of[test as usize].as_slice());
+    let mut groups = HashMap::<&[u32], Vec<TestIndex>>::default();
+    last_first.for_each(|test| groups.entry(&units.units_of[test as usize]).or_default().push(test));
     let idle = groups.remove([].as_slice()).unwrap_or_default();
     let mut groups = groups.into_iter().map(|(own, tests)| Group::new(own, tests, units)).collect_vec();
 
-    let mut order = Vec::new();
+    let (mut order, weights) = (Vec::new(), Weights::new(&units.weights));
     while !groups.is_empty() {
         let mut taken = vec![0_u64; units.weights.len().div_ceil(64)];
         let entry = |(at, group): (u32, &mut Group)| {
@@ -94,7 +113,9 @@ fn order_by_cost(
         let mut queue: BinaryHeap<_> = (0..).zip(&mut groups).filter_map(entry).collect();
         while let Some(mut best) = queue.peek_mut() {
             let group = &mut groups[best.2 as usize];
-            match worth(group.gain(&taken, units), group.tests[group.tests.len() - 1]) {
+            // For the processor's own count of bits.
+            let gain = dispatch!(Level::new(), _ => group.gain(&taken, &weights));
+            match worth(gain, group.tests[group.tests.len() - 1]) {
                 0 => _ = PeekMut::pop(best),
                 now if now < best.0 => best.0 = now,
                 _ => {

@@ -1,7 +1,7 @@
 //! Repeatedly takes the test with the best chance, for its cost, of being the first to fail.
 
 use std::cmp::Reverse;
-use std::collections::BinaryHeap;
+use std::collections::binary_heap::{BinaryHeap, PeekMut};
 
 use anyhow::Result;
 use itertools::{Itertools, izip};
@@ -111,10 +111,13 @@ impl ExpectedGain {
         let entry = |test: usize| (worth(stakes.gain(test), test), Reverse(ties.of(test as TestIndex)), test);
         let (mut queue, mut picks): (BinaryHeap<_>, _) = (exposing.map(entry).collect(), Vec::new());
         // Gains only fall, so an entry that is still right when it surfaces is the best.
-        while let Some((promised, tie, test)) = queue.pop() {
-            match stakes.gain(test) {
-                gain if self.greedy && worth(gain, test) < promised => queue.push((worth(gain, test), tie, test)),
-                gain => picks.push(Pick { test: test as TestIndex, gain, risk: stakes.pass(test, self.fade) }),
+        while let Some(mut best) = queue.peek_mut() {
+            let (test, gain) = (best.2, stakes.gain(best.2));
+            if self.greedy && worth(gain, test) < best.0 {
+                best.0 = worth(gain, test);
+            } else {
+                picks.push(Pick { test: test as TestIndex, gain, risk: stakes.pass(test, self.fade) });
+                PeekMut::pop(best);
             }
         }
         picks

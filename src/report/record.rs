@@ -34,6 +34,9 @@ pub struct Record {
     pub quick: bool,
     pub seconds: f64,
     pub threads: usize,
+    /// The one that trained its networks.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gpu: Option<String>,
     /// The share of its rankings that came from the cache, and so are not in `seconds`.
     #[serde(default)]
     pub reused: f64,

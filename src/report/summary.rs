@@ -40,7 +40,7 @@ pub fn paragraphs(record: &Record) -> Vec<String> {
         format!("{episodes} {dataset}{what}")
     });
     let mut paragraphs = vec![format!(
-        "Subjects: {}, with {} tests. Episodes: {}. Seeds: {}. The run took {:.0} s{}; threads: {}; firstfail {}.",
+        "Subjects: {}, with {} tests. Episodes: {}. Seeds: {}. The run took {:.0} s{}; threads: {}{}; firstfail {}.",
         subjects.len(),
         subjects.iter().map(|subject| subject.tests).sum::<usize>(),
         { datasets }.join(", "),
@@ -52,6 +52,7 @@ pub fn paragraphs(record: &Record) -> Vec<String> {
             String::new()
         },
         record.threads,
+        record.gpu.as_ref().map_or(String::new(), |gpu| format!("; GPU: {gpu}")),
         record.firstfail,
     )];
     if !record.trainings.is_empty() {

@@ -8,8 +8,12 @@ use std::io::Cursor;
 use anyhow::{Context, Result};
 use polars::prelude::*;
 use polars_utils::compression::ZstdLevel;
+use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IntoDeserializer};
+
+/// Fewer are not worth another thread.
+const SHARED_ROWS: usize = 1024;
 
 /// `effort` is zstd's level.
 pub fn to_parquet(columns: Vec<Column>, effort: i32) -> Result<Vec<u8>> {
@@ -140,7 +144,9 @@ impl Table {
             }
             Some(list)
         };
-        filled(name, self.0.column(name)?.binary()?.iter().map(|cell| cell.and_then(unpack)))
+        let cells: Vec<_> = self.0.column(name)?.binary()?.iter().collect();
+        let lists: Vec<_> = cells.into_par_iter().with_min_len(SHARED_ROWS).map(|cell| cell.and_then(unpack)).collect();
+        filled(name, lists.into_iter())
     }
 }
 

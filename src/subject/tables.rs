@@ -3,6 +3,7 @@
 use anyhow::{Result, ensure};
 use itertools::{Itertools, izip};
 use polars::prelude::Column;
+use rayon::prelude::*;
 
 use super::columns::{Table, counts, flags, indexes, kinds, numbers, text};
 use super::{Cycle, Edge, Edit, LeftOut, Method, Mutant, Node, Program, Run, Subject, Test, Trace, scrutiny};
@@ -175,6 +176,8 @@ fn read_traces(table: &Table) -> Result<Vec<Trace>> {
     let nodes = izip!(table.indexes("nodes")?, table.counts("node_counts")?);
     let edges = izip!(table.indexes("edges")?, table.counts("edge_counts")?);
     izip!(nodes, edges, table.indexes("method_order")?)
+        .collect_vec()
+        .into_par_iter()
         .map(|(nodes, edges, method_order)| {
             Ok(Trace { nodes: paired(nodes.0, nodes.1)?, edges: paired(edges.0, edges.1)?, method_order })
         })

@@ -47,7 +47,7 @@ pub fn snapshot(run: &Path, record: &Record, commit: Option<&str>) -> Result<Sna
         time: format!("{:.0}", jiff::Timestamp::now()),
         commit: commit.map(String::from).or(repository.map(|found| found.0)),
         uncommitted_changes: changes.is_some_and(|changes| !changes.is_empty()),
-        machine: machine(),
+        machine: machine(record.gpu.as_ref()),
         versions: versions(record),
         failed_rows: rows.iter().filter(|row| row.error.is_some()).count(),
         levels: levels.collect(),
@@ -59,7 +59,7 @@ fn digest(value: &impl serde::Serialize) -> String {
     format!("{:.8}", Key::default().with("", value).digest())
 }
 
-fn machine() -> Machine {
+fn machine(gpu: Option<&String>) -> Machine {
     let wanted =
         RefreshKind::nothing().with_cpu(CpuRefreshKind::nothing()).with_memory(MemoryRefreshKind::nothing().with_ram());
     let system = System::new_with_specifics(wanted);
@@ -67,7 +67,7 @@ fn machine() -> Machine {
     Machine {
         name: System::host_name().unwrap_or_default(),
         system: System::long_os_version().unwrap_or_else(|| std::env::consts::OS.into()),
-        processor: brand.unwrap_or_else(|| std::env::consts::ARCH.into()),
+        processor: [&brand.unwrap_or_else(|| std::env::consts::ARCH.into())].into_iter().chain(gpu).join(" with "),
         cores: workers::cores(),
         memory_mb: system.total_memory() / 1_000_000,
     }

@@ -90,6 +90,11 @@ impl Input {
         Ok(&self.buffer[self.start..])
     }
 
+    /// The next bytes, as far as they have been read.
+    pub fn buffered(&self) -> &[u8] {
+        &self.buffer[self.start..]
+    }
+
     #[cold]
     fn refill(&mut self, size: usize) -> io::Result<usize> {
         (self.first_line, self.counted) = (self.line(), Cell::default());

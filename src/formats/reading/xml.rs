@@ -121,7 +121,21 @@ impl Xml {
     }
 
     /// Goes to the next tag.
-    fn pass_text(&mut self, mut kept: Option<&mut String>) -> Result<()> {
+    #[inline(always)]
+    fn pass_text(&mut self, kept: Option<&mut String>) -> Result<()> {
+        let input = self.reader.get_mut();
+        let next = input.buffered();
+        // Most texts are read whole already, and have no CDATA or comment.
+        let end = if next.starts_with(b"<") { Some(0) } else { memchr(b'<', next) };
+        let Some(end) = end.filter(|&end| next.get(end + 1).is_some_and(|&byte| byte != b'!')) else {
+            return self.pass_pieces(kept);
+        };
+        kept.into_iter().for_each(|kept| kept.push_str(&unescape(&as_text(&next[..end]))));
+        input.consume(end);
+        Ok(())
+    }
+
+    fn pass_pieces(&mut self, mut kept: Option<&mut String>) -> Result<()> {
         let (input, bytes) = (self.reader.get_mut(), &mut self.buffer);
         let mut pass = || loop {
             take_until(input, b"<", kept.is_some(), bytes)?;
@@ -164,7 +178,10 @@ impl Xml {
 }
 
 fn element(tag: &BytesStart) -> quick_xml::Result<Element> {
-    let (mut text, mut attributes) = (String::new(), Vec::new());
+    let (name, mut text, mut attributes) = (tag.local_name().into_inner().into(), String::new(), Vec::new());
+    if tag.attributes_raw().is_empty() {
+        return Ok(Element { name, text, attributes });
+    }
     // Checking for repeated names takes quadratic time.
     for attribute in tag.attributes().with_checks(false) {
         let attribute = attribute?;
@@ -174,7 +191,7 @@ fn element(tag: &BytesStart) -> quick_xml::Result<Element> {
             text.len() - part.len()..text.len()
         }));
     }
-    Ok(Element { name: tag.local_name().into_inner().into(), text, attributes })
+    Ok(Element { name, text, attributes })
 }
 
 /// Stops before `end`, or at the end of the file.

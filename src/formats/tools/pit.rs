@@ -33,9 +33,15 @@ const FIELDS: [&str; 11] = [
 struct Fields([(String, bool); FIELDS.len()]);
 
 impl Fields {
+    #[inline(always)]
     fn get(&self, name: &str) -> Option<&str> {
         let field = &self.0[FIELDS.iter().position(|known| *known == name)?];
         field.1.then_some(&field.0)
+    }
+
+    #[inline(always)]
+    fn text(&self, name: &str) -> &str {
+        self.get(name).unwrap_or_default()
     }
 
     /// A repeated one, such as `index`, is joined by dashes.
@@ -108,42 +114,47 @@ fn mutations(mut xml: Xml, into: &mut Measurements) -> Result<bool> {
 }
 
 fn add(entry: &Element, fields: &Fields, xml: &Xml, into: &mut Measurements) -> Result<()> {
-    let field = |name: &str| fields.get(name).unwrap_or_default();
-    let (class, method, status) =
-        (field("mutatedClass"), field("mutatedMethod"), entry.get("status").unwrap_or_default());
+    let (class, status) = (fields.text("mutatedClass"), entry.get("status").unwrap_or_default());
     ensure!(
         !class.is_empty() && !status.is_empty(),
         xml.problem("the mutation has no class or no status; give PIT's own report")
     );
-    let mut place =
-        Place::in_java(class, method, xml.number(field("lineNumber").trim_start_matches('-'), "lineNumber")?);
-    if !field("sourceFile").is_empty() {
-        place.file.replace_range(place.file.rfind('/').map_or(0, |slash| slash + 1).., field("sourceFile"));
-    }
-    let mut tests = |names: Vec<&str>| {
-        names.into_iter().filter(|name| !name.is_empty()).map(|name| into.test(name)).collect::<Result<Vec<u32>>>()
+    let line = xml.number(fields.text("lineNumber").trim_start_matches('-'), "lineNumber")?;
+    let mut tests = |names: &[&str]| {
+        let mut tests = Vec::with_capacity(names.len());
+        for name in names.iter().filter(|name| !name.is_empty()) {
+            tests.push(into.test(name)?);
+        }
+        anyhow::Ok(tests)
     };
-    let mut covering = tests(split(field("coveringTests")))?;
-    let killers = tests([split(field("killingTests")), vec![field("killingTest")]].concat())?;
-    covering.extend(tests(split(field("succeedingTests")))?.iter().chain(&killers));
-    let operator = field("mutator").rsplit('.').next().unwrap_or_default().replace("Mutator", "");
+    let covering = tests(&split(fields.text("coveringTests")))?;
+    let mut killers = tests(&split(fields.text("killingTests")))?;
+    killers.extend(tests(&[fields.text("killingTest")])?);
+    let covering = [&covering[..], &tests(&split(fields.text("succeedingTests")))?, &killers].concat();
     let known = JUDGED.contains(&status.as_str()) && (status != "KILLED" || !killers.is_empty());
-    let mutant = MeasuredMutant {
-        id: format!("{class}.{method}{} {operator} {}", field("methodDescription"), field("index")),
-        detected: entry.get("detected").map_or(status == "KILLED", |detected| detected == "true"),
-        place: into.place(place)?,
+    let mut mutant = MeasuredMutant {
+        detected: entry.value("detected").map_or(status == "KILLED", |detected| detected == "true"),
         killers: known.then_some(killers),
-        tokens: String::new(),
-        operator,
         status,
         covering,
+        ..MeasuredMutant::default()
     };
+    if !into.counting {
+        let (method, file) = (fields.text("mutatedMethod"), fields.text("sourceFile"));
+        let mut place = Place::in_java(class, method, line);
+        if !file.is_empty() {
+            place.file.replace_range(place.file.rfind('/').map_or(0, |slash| slash + 1).., file);
+        }
+        let operator = fields.text("mutator").rsplit('.').next().unwrap_or_default().replace("Mutator", "");
+        mutant.id = format!("{class}.{method}{} {operator} {}", fields.text("methodDescription"), fields.text("index"));
+        (mutant.place, mutant.operator) = (into.place(place)?, operator);
+    }
     into.add_mutant(mutant)
 }
 
 /// PIT does not escape the `|` between names. One inside a name's brackets is not followed by a package.
 pub(super) fn split(list: &str) -> Vec<&str> {
-    let (bytes, mut names, mut start) = (list.as_bytes(), Vec::new(), 0);
+    let (bytes, mut names, mut start) = (list.as_bytes(), Vec::with_capacity(list.len() / 64), 0);
     let package = |start: usize| memchr::memchr(b'.', &bytes[start..]).map(|dot| &bytes[start..start + dot]);
     // Counted only where the packages differ, which is rare.
     let (mut counted, mut open) = (0, 0);

@@ -26,10 +26,10 @@ pub fn attend(graph: &Arc<Sparse>, rows: usize, inputs: [Tensor<2>; 4], activati
 }
 
 #[derive(Debug)]
-struct Attention {
-    graph: Arc<Sparse>,
-    rows: usize,
-    activation: Activation,
+pub(super) struct Attention {
+    pub graph: Arc<Sparse>,
+    pub rows: usize,
+    pub activation: Activation,
 }
 
 /// The kernel's inputs, with the scores in fours.
@@ -78,7 +78,7 @@ impl<'a, S: Simd> Inputs<'a, S> {
                     sums[head] += V::load(self.simd, message, head * channels + at) * share[head];
                 }
             }
-            for (head, sum) in sums.into_iter().enumerate() {
+            for (head, sum) in sums.iter().enumerate() {
                 sum.store(into, head * channels + at);
             }
             at += V::LEN;
@@ -103,17 +103,16 @@ impl Attention {
     /// For each edge, e to its score less the highest of its row.
     #[inline(always)]
     fn odds<S: Simd>(&self, inputs: Inputs<S>) -> Vec<ByHead> {
-        let mut odds = Vec::with_capacity(self.graph.span(self.rows - 1).end);
+        let mut odds = vec![[0.0; HEADS]; self.graph.span(self.rows - 1).end];
         for row in 0..self.rows {
-            let (receiver, start) = (inputs.four(inputs.scores[row][1]), odds.len());
+            let (own, receiver) = (&mut odds[self.graph.span(row)], inputs.four(inputs.scores[row][1]));
             let mut highest = f32x4::splat(inputs.simd, f32::NEG_INFINITY);
-            for entry in self.graph.row(row) {
+            for (odds, entry) in own.iter_mut().zip(self.graph.row(row)) {
                 let score = inputs.score(receiver, entry);
                 let leaky = score.max(score * NEGATIVE_SLOPE);
-                highest = leaky.max(highest);
-                odds.push(leaky.to_array());
+                (*odds, highest) = (leaky.to_array(), leaky.max(highest));
             }
-            for odds in &mut odds[start..] {
+            for odds in own {
                 *odds = (inputs.four(*odds) - highest).to_array();
             }
         }
@@ -145,7 +144,7 @@ impl Attention {
                 }
             }
             add_scaled(inputs.simd, sums, 1.0, inputs.bias);
-            self.activation.apply(sums);
+            self.activation.apply(inputs.simd, sums);
             output.values.extend_from_slice(sums);
         }
         (output, attention.into_flattened())
@@ -161,9 +160,9 @@ impl Attention {
         let mut of_relations = Matrix::zeros(inputs.relations.len(), HEADS);
         let incoming = &mut vec![0.0; width][..];
         for row in 0..self.rows {
-            self.activation.pass_back(trail.output.at(width).row(row), trail.gradient.at(width).row(row), incoming);
+            let (output, gradient) = (trail.output.at(width).row(row), trail.gradient.at(width).row(row));
             // Code that no test reaches has no part in the loss.
-            if !incoming.iter().fold(false, |any, &slope| any | (slope != 0.0)) {
+            if !self.activation.pass_back(simd, output, gradient, incoming) {
                 continue;
             }
             add_scaled(simd, of_bias.row(0), 1.0, incoming);

@@ -22,6 +22,8 @@ const FEWEST_ROWS: usize = 96;
 const FEWEST_OUTPUTS: usize = 3;
 /// The most rows whose part in the weights' gradient is summed at once.
 const BLOCK: usize = 512;
+/// Rows that fit the nearest cache with their gradients.
+const SLAB: usize = 72;
 
 /// In place of `Linear::forward`.
 pub trait Dense {
@@ -61,7 +63,7 @@ pub fn affine(
 }
 
 #[derive(Debug)]
-struct Affine(Activation);
+pub(super) struct Affine(pub Activation);
 
 impl Kernel<4> for Affine {
     fn forward(&self, inputs: [View; 4]) -> (Matrix, Vec<f32>) {
@@ -93,7 +95,7 @@ impl Affine {
                 if !addend.values.is_empty() {
                     add_scaled(simd, sums, 1.0, addend.at(width).row(row));
                 }
-                self.0.apply(sums);
+                self.0.apply(simd, sums);
                 output.values.extend_from_slice(sums);
             },
         );
@@ -110,36 +112,52 @@ impl Affine {
         let (mut of_weights, mut of_bias) = (weights.at(width).zeros_like(), Matrix::zeros(1, width));
         // As burn cuts them.
         let block = if input.width.max(width) <= 64 { BLOCK.min(rows) } else { rows.div_ceil(rows.div_ceil(BLOCK)) };
-        let mut slopes = Matrix::zeros(block, width.next_multiple_of(8));
-        for start in (0..rows).step_by(block) {
-            let count = block.min(rows - start);
-            for row in 0..count {
-                let own = &mut slopes.row(row)[..width];
-                self.0.pass_back(output.row(start + row), gradient.row(start + row), own);
-                add_scaled(simd, of_bias.row(0), 1.0, own);
-                if addend_learns {
-                    of_addend.values.extend_from_slice(own);
+        let mut slopes = Matrix::zeros(SLAB, width.next_multiple_of(8));
+        // The last tile overlaps the one before.
+        let first_of = |tile: usize| (TILE * tile).min(input.width - TILE);
+        let mut of_tiles = vec![Matrix::zeros(TILE, slopes.width); input.width.div_ceil(TILE)];
+        for block in cut(0..rows, block) {
+            for slab in cut(block, SLAB) {
+                for (at, row) in slab.clone().enumerate() {
+                    let own = &mut slopes.row(at)[..width];
+                    self.0.pass_back(simd, output.row(row), gradient.row(row), own);
+                    add_scaled(simd, of_bias.row(0), 1.0, own);
+                    if addend_learns {
+                        of_addend.values.extend_from_slice(own);
+                    }
+                }
+                let slopes = View { values: &slopes.values[..slab.len() * slopes.width], width: slopes.width };
+                for (tile, sums) in of_tiles.iter_mut().enumerate() {
+                    let left = &input.values[slab.start * input.width + first_of(tile)..];
+                    tiles::<S, true>(
+                        simd,
+                        #[inline(always)]
+                        |step, at| left[step * input.width..][..TILE][at],
+                        slopes,
+                        sums,
+                    );
+                }
+                if input_learns {
+                    product(
+                        simd,
+                        slopes,
+                        turned.view(),
+                        #[inline(always)]
+                        |_, sums| of_input.values.extend_from_slice(&sums[..input.width]),
+                    );
                 }
             }
-            let slopes = part(slopes.view(), 0..count);
-            add_outer_products(simd, part(input, start..start + count), slopes, &mut of_weights);
-            if input_learns {
-                product(
-                    simd,
-                    slopes,
-                    turned.view(),
-                    #[inline(always)]
-                    |_, sums| of_input.values.extend_from_slice(&sums[..input.width]),
-                );
+            for row in 0..input.width {
+                add_scaled(simd, of_weights.row(row), 1.0, of_tiles[row / TILE].row(row - first_of(row / TILE)));
             }
+            of_tiles.iter_mut().for_each(|sums| sums.values.fill(0.0));
         }
         [of_input, of_weights, of_bias, of_addend]
     }
 }
 
-#[inline(always)]
-fn part(all: View, rows: Range<usize>) -> View {
-    View { values: &all.values[rows.start * all.width..rows.end * all.width], ..all }
+fn cut(rows: Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> {
+    rows.clone().step_by(most).map(move |start| start..rows.end.min(start + most))
 }
 
 /// With zeros that make each row whole vectors.
@@ -161,10 +179,10 @@ fn product<S: Simd>(simd: S, left: View, right: View, mut take: impl FnMut(usize
         for (at, own) in lefts.iter_mut().enumerate() {
             *own = &left.row((start + at).min(rows - 1))[..depth];
         }
-        tiles(
+        tiles::<S, false>(
             simd,
             #[inline(always)]
-            |step| lefts.map(|own| own[step]),
+            |step, at| lefts[at][step],
             right,
             &mut sums,
         );
@@ -174,58 +192,52 @@ fn product<S: Simd>(simd: S, left: View, right: View, mut take: impl FnMut(usize
     }
 }
 
-/// Adds `leftᵀ × right`, where `right` is padded.
+/// For each factor of a step, the sum over the steps of it times that step's row of `right`. It `ADDS` to the
+/// sums so far, or replaces them.
 #[inline(always)]
-fn add_outer_products<S: Simd>(simd: S, left: View, right: View, to: &mut Matrix) {
-    let mut sums = Matrix::zeros(TILE, right.width);
-    for wanted in (0..left.width).step_by(TILE) {
-        // The last tile overlaps the one before.
-        let start = wanted.min(left.width - TILE);
-        tiles(
-            simd,
-            #[inline(always)]
-            |step| *left.values[step * left.width + start..].first_chunk().expect("a tile lies within a row"),
-            right,
-            &mut sums,
-        );
-        for row in wanted..start + TILE {
-            add_scaled(simd, to.row(row), 1.0, sums.row(row - start));
-        }
-    }
-}
-
-/// For each factor of a step, the sum over the steps of it times that step's row of `right`.
-#[inline(always)]
-fn tiles<S: Simd>(simd: S, factors: impl Fn(usize) -> [f32; TILE] + Copy, right: View, sums: &mut Matrix) {
+fn tiles<S: Simd, const ADDS: bool>(
+    simd: S,
+    factor: impl Fn(usize, usize) -> f32 + Copy,
+    right: View,
+    sums: &mut Matrix,
+) {
     for at in (0..right.width).step_by(16) {
         if at + 16 <= right.width {
-            tile::<S, 2>(simd, factors, right, at, sums);
+            tile::<S, ADDS, 2>(simd, factor, right, at, sums);
         } else {
-            tile::<S, 1>(simd, factors, right, at, sums);
+            tile::<S, ADDS, 1>(simd, factor, right, at, sums);
         }
     }
 }
 
 #[inline(always)]
-fn tile<S: Simd, const N: usize>(
+fn tile<S: Simd, const ADDS: bool, const N: usize>(
     simd: S,
-    factors: impl Fn(usize) -> [f32; TILE],
+    factor: impl Fn(usize, usize) -> f32,
     right: View,
     at: usize,
     into: &mut Matrix,
 ) {
     let mut sums = [[f32x8::splat(simd, 0.0); N]; TILE];
+    if ADDS {
+        for (place, sums) in sums.iter_mut().enumerate() {
+            for (part, sum) in sums.iter_mut().enumerate() {
+                *sum = f32x8::load(simd, into.row(place), at + 8 * part);
+            }
+        }
+    }
     for (step, row) in right.values.chunks_exact(right.width).enumerate() {
         let row = &row[at..][..8 * N];
-        for (sums, factor) in sums.iter_mut().zip(factors(step)) {
+        for (place, sums) in sums.iter_mut().enumerate() {
+            let factor = factor(step, place);
             for (part, sum) in sums.iter_mut().enumerate() {
                 *sum = f32x8::load(simd, row, 8 * part).mul_add(factor, *sum);
             }
         }
     }
-    for (row, sums) in sums.into_iter().enumerate() {
-        for (part, sum) in sums.into_iter().enumerate() {
-            sum.store(into.row(row), at + 8 * part);
+    for (place, sums) in sums.iter().enumerate() {
+        for (part, sum) in sums.iter().enumerate() {
+            sum.store(into.row(place), at + 8 * part);
         }
     }
 }

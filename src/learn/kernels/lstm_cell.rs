@@ -17,7 +17,7 @@ pub fn lstm_cell(from_input: Tensor<2>, from_hidden: Tensor<2>, before: Tensor<2
 }
 
 #[derive(Debug)]
-struct Cell;
+pub(super) struct Cell;
 
 #[inline(always)]
 fn sigmoid(x: f32) -> f32 {

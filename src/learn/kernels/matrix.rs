@@ -31,6 +31,7 @@ impl<'a> View<'a> {
     }
 }
 
+#[derive(Clone)]
 pub struct Matrix {
     pub values: Vec<f32>,
     pub width: usize,

@@ -5,6 +5,7 @@
 
 mod attention;
 mod dense;
+pub(super) mod limits;
 mod lstm_cell;
 mod matrix;
 mod operation;

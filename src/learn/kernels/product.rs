@@ -29,9 +29,9 @@ pub fn pick(rows: impl IntoIterator<Item = usize>, from: Tensor<2>) -> Tensor<2>
 }
 
 #[derive(Debug)]
-struct Product {
-    matrix: Arc<Sparse>,
-    rows: usize,
+pub(super) struct Product {
+    pub matrix: Arc<Sparse>,
+    pub rows: usize,
 }
 
 impl Kernel<1> for Product {
@@ -85,7 +85,7 @@ fn strips<S: Simd, const N: usize>(simd: S, entries: &[Entry], dense: View, mut 
                 *sum += f32x8::load(simd, values, 8 * part) * entry.value;
             }
         }
-        for sum in sums {
+        for sum in &sums {
             to.extend_from_slice(sum.as_array());
         }
         at += 8 * N;

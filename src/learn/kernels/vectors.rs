@@ -1,7 +1,7 @@
 //! Arithmetic on rows, in the vectors of the processor that runs it.
 
 use fearless_simd::prelude::*;
-use fearless_simd::{f32x4, f32x8};
+use fearless_simd::{f32x4, f32x8, mask32x8};
 
 /// Gives the work the processor's vectors, and the width as a constant where it is a usual one, so that loops over it
 /// unroll. Only what is inlined gains.
@@ -47,34 +47,46 @@ pub enum Activation {
 
 impl Activation {
     #[inline(always)]
-    pub(super) fn apply(self, values: &mut [f32]) {
+    pub(super) fn apply<S: Simd>(self, simd: S, values: &mut [f32]) {
         if self == Self::Relu {
-            values.iter_mut().for_each(|value| *value = if *value <= 0.0 { 0.0 } else { *value });
+            let (vectors, rest) = values.as_chunks_mut();
+            for own in vectors {
+                // In this order NaN stays NaN.
+                *own = f32x8::splat(simd, 0.0).max(f32x8::load_array(simd, *own)).to_array();
+            }
+            rest.iter_mut().filter(|value| **value <= 0.0).for_each(|value| *value = 0.0);
         }
     }
 
-    /// The gradient before the activation, from its output and the gradient after it.
+    /// The gradient before the activation, from its output and the gradient after it. Tells whether any is left.
     #[inline(always)]
-    pub(super) fn pass_back(self, output: &[f32], after: &[f32], before: &mut [f32]) {
-        for ((before, &after), &output) in before.iter_mut().zip(after).zip(output) {
-            *before = if self == Self::Relu && output <= 0.0 { 0.0 } else { after };
+    pub(super) fn pass_back<S: Simd>(self, simd: S, output: &[f32], after: &[f32], before: &mut [f32]) -> bool {
+        let (count, zeros) = (before.len(), f32x8::splat(simd, 0.0));
+        let (floor, mut any) = (if self == Self::Relu { 0.0 } else { f32::NEG_INFINITY }, mask32x8::splat(simd, false));
+        for part in 0..count / 8 {
+            let is_shut = f32x8::load(simd, output, 8 * part).simd_le(floor);
+            let slopes = is_shut.select(zeros, f32x8::load(simd, after, 8 * part));
+            slopes.store(before, 8 * part);
+            any |= slopes.simd_ne(zeros);
         }
+        let rest = count / 8 * 8..count;
+        rest.clone().for_each(|at| before[at] = if output[at] <= floor { 0.0 } else { after[at] });
+        any.any_true() || before[rest].iter().any(|&slope| slope != 0.0)
     }
 }
 
 #[inline(always)]
 pub fn add_scaled<S: Simd>(simd: S, sums: &mut [f32], factor: f32, values: &[f32]) {
-    let (count, mut at) = (sums.len(), 0);
-    let values = &values[..count];
-    while at + 8 <= count {
-        (f32x8::load(simd, sums, at) + f32x8::load(simd, values, at) * factor).store(sums, at);
-        at += 8;
+    let (values, rest) = values[..sums.len()].as_chunks();
+    let (sums, sums_left) = sums.as_chunks_mut();
+    for (sums, &values) in sums.iter_mut().zip(values) {
+        *sums = (f32x8::load_array(simd, *sums) + f32x8::load_array(simd, values) * factor).to_array();
     }
-    if at + 4 <= count {
-        (f32x4::load(simd, sums, at) + f32x4::load(simd, values, at) * factor).store(sums, at);
-        at += 4;
+    let four = rest.len() / 4 * 4;
+    if four > 0 {
+        (f32x4::load(simd, sums_left, 0) + f32x4::load(simd, rest, 0) * factor).store(sums_left, 0);
     }
-    (at..count).for_each(|at| sums[at] += factor * values[at]);
+    (four..rest.len()).for_each(|at| sums_left[at] += factor * rest[at]);
 }
 
 /// e to the x within a few units of the last place. Unlike a call to libm, it vectorizes.
