@@ -12,7 +12,7 @@ from typing import Any
 from harness import agree, row, run
 from lxml import etree
 
-REPEATS = 3
+REPEATS = 5
 
 
 def junit(rng: random.Random) -> Iterator[str]:

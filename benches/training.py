@@ -25,7 +25,7 @@ from torch_geometric.nn import GATConv, GCNConv, SAGEConv
 from torch_geometric.utils import spmm
 
 SUBJECTS = ("bundled:commons-cli", "bundled:commons-jxpath", "bundled:commons-lang3")
-STEPS, CHECKED = 20, 5
+ROUNDS, STEPS, CHECKED = 3, 15, 5
 HEADS, RELATIONS = 4, 17
 
 Encoder = Callable[[], Tensor]
@@ -174,22 +174,29 @@ def train(own: Problem, encode: Encoder) -> tuple[list[float], float]:
     return losses, statistics.median(seconds)
 
 
+def measure(name: str, subject: str) -> None:
+    """The two sides take turns, since a shared machine's pace drifts. Each counts with its quickest round."""
+    (build, ways), mine, times = WAYS[name], [], []
+    printed = run("bench", "train", subject, name, 1, "--for-peer").json()
+    for _ in range(ROUNDS):
+        ours = run("bench", "train", subject, name, STEPS).json()
+        mine.append(statistics.median(ours["seconds"]))
+        for way, threads in itertools.product(ways, (1, 2)):
+            torch.set_num_threads(threads)
+            problem = Problem(printed)
+            losses, seconds = train(problem, build(problem, way))
+            times.append((threads, seconds, way))
+            for own, theirs in zip(ours["losses"][:CHECKED], losses):
+                agree(f"{name}'s loss", own, own if math.isclose(own, theirs, rel_tol=1e-3) else theirs)
+    (alone, way), (both, _) = (min(own[1:] for own in times if own[0] == threads) for threads in (1, 2))
+    note = f"{printed['ends'][2]:,} vertices, {printed['edges']:,} entries; {way}; on two threads {1000 * both:.1f} ms"
+    row(f"{name} step, {subject}", min(mine), alone, note)
+
+
 def main() -> None:
     warnings.simplefilter("ignore")
-    for name, (build, ways) in WAYS.items():
-        for subject in sys.argv[1:] or SUBJECTS:
-            ours, times = run("bench", "train", subject, name, STEPS, "--for-peer").json(), {}
-            for way, threads in itertools.product(ways, (1, 2)):
-                torch.set_num_threads(threads)
-                problem = Problem(ours)
-                losses, times[threads, way] = train(problem, build(problem, way))
-                for mine, theirs in zip(ours["losses"][:CHECKED], losses):
-                    agree(f"{name}'s loss", mine, mine if math.isclose(mine, theirs, rel_tol=1e-3) else theirs)
-            (alone, best), (both, _) = (min((times[threads, way], way) for way in ways) for threads in (1, 2))
-            note = (
-                f"{ours['ends'][2]:,} vertices, {ours['edges']:,} entries; {best}; on two threads {1000 * both:.1f} ms"
-            )
-            row(f"{name} step, {subject}", statistics.median(ours["seconds"]), alone, note)
+    for name, subject in itertools.product(WAYS, sys.argv[1:] or SUBJECTS):
+        measure(name, subject)
 
 
 if __name__ == "__main__":

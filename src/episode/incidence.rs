@@ -1,6 +1,7 @@
 //! Which tests touch which units: statements that they cover, or mutants that they kill.
 
-use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
 
 use crate::subject::TestIndex;
 
@@ -14,19 +15,17 @@ pub struct Incidence {
 
 impl Incidence {
     pub fn new<'a>(tests: usize, units: impl Iterator<Item = &'a [TestIndex]>) -> Self {
-        let mut merged = Self { units_of: vec![Vec::new(); tests], tests_of: Vec::new(), weights: Vec::new() };
-        let mut known: HashMap<&[TestIndex], usize> = HashMap::default();
-        for touching in units.filter(|touching| !touching.is_empty()) {
-            let unit = *known.entry(touching).or_insert_with(|| {
-                let unit = merged.weights.len();
-                touching.iter().for_each(|&test| merged.units_of[test as usize].push(unit as u32));
-                merged.tests_of.push(touching.to_vec());
-                merged.weights.push(0);
-                unit
-            });
-            merged.weights[unit] += 1;
+        let mut merged: IndexMap<&[TestIndex], u32, RandomState> = IndexMap::default();
+        units.filter(|touching| !touching.is_empty()).for_each(|touching| *merged.entry(touching).or_default() += 1);
+        let (tests_of, weights): (Vec<_>, _) = merged.into_iter().map(|(own, weight)| (own.to_vec(), weight)).unzip();
+        // Lists that grew by doubling would take half as much again.
+        let mut sizes = vec![0; tests];
+        tests_of.iter().flatten().for_each(|&test| sizes[test as usize] += 1);
+        let mut units_of: Vec<Vec<u32>> = sizes.into_iter().map(Vec::with_capacity).collect();
+        for (unit, touching) in (0..).zip(&tests_of) {
+            touching.iter().for_each(|&test| units_of[test as usize].push(unit));
         }
-        merged
+        Self { units_of, tests_of, weights }
     }
 
     /// How many of the original units the test touches.

@@ -133,7 +133,7 @@ impl Input {
 /// Tests link to methods alone, so each layer may drop the outermost kind of vertex.
 fn stacked(input: &Input, blocks: Tensor<2>, layer: impl Fn(usize, usize, Tensor<2>) -> Tensor<2>) -> Encoding {
     let residual =
-        |index: usize, rows: usize, x: &Tensor<2>| layer(index, rows, x.clone()) + x.clone().narrow(0, 0, rows);
+        |index: usize, rows: usize, x: &Tensor<2>| layer(index, rows, x.clone()) + kernels::first_rows(x.clone(), rows);
     let methods = residual(1, input.ends[1], &blocks);
     let tests = residual(2, input.ends[0], &methods);
     Encoding { own_features: input.own_features(), tests, methods, blocks }

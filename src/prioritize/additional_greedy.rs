@@ -6,10 +6,17 @@ use std::collections::binary_heap::{BinaryHeap, PeekMut};
 use fearless_simd::{Level, dispatch};
 use foldhash::HashMap;
 use itertools::Itertools;
+use rayon::prelude::*;
 
 use super::{Order, Ties};
 use crate::episode::Incidence;
 use crate::subject::TestIndex;
+
+/// Fewer are not worth another thread.
+const SHARED_GROUPS: usize = 4096;
+
+/// A group's worth, its next test's tie and its position, in one number, which a queue compares without branching.
+type Standing = u128;
 
 /// Tests with the same units.
 struct Group {
@@ -18,7 +25,9 @@ struct Group {
     /// How many of the words, which are kept first, may still add something in this round.
     live: usize,
     total: u32,
+    /// The last goes next, and its cost is kept at hand.
     tests: Vec<TestIndex>,
+    cost: f64,
 }
 
 /// Ascending units as bits: each word of 64 that has any, with its position.
@@ -29,7 +38,12 @@ pub(super) fn as_words(units: &[u32]) -> Vec<(usize, u64)> {
 
 impl Group {
     fn new(own: &[u32], tests: Vec<TestIndex>, units: &Incidence) -> Self {
-        Self { words: as_words(own), live: 0, total: units.total(tests[0]), tests }
+        Self { words: as_words(own), live: 0, total: units.total(tests[0]), tests, cost: 0.0 }
+    }
+
+    /// The bits of numbers above zero sort as the numbers do.
+    fn worth(&self, gain: u32) -> Standing {
+        Standing::from((f64::from(gain) / self.cost).to_bits()) << 64
     }
 
     #[inline(always)]
@@ -92,32 +106,32 @@ fn order_by_cost(
     ties: &Ties,
     cost: impl Fn(TestIndex) -> f64,
 ) -> Order {
-    // The bits of numbers above zero sort as the numbers do.
-    let worth = |gain: u32, test: TestIndex| (f64::from(gain) / cost(test)).to_bits();
     let last_first =
         candidates.into_iter().sorted_unstable_by_key(|&test| Reverse((cost(test).to_bits(), ties.of(test))));
     // Of tests with the same units a round takes at most one, so rounds need only look at groups.
     let mut groups = HashMap::<&[u32], Vec<TestIndex>>::default();
     last_first.for_each(|test| groups.entry(&units.units_of[test as usize]).or_default().push(test));
     let idle = groups.remove([].as_slice()).unwrap_or_default();
-    let mut groups = groups.into_iter().map(|(own, tests)| Group::new(own, tests, units)).collect_vec();
+    let groups = groups.into_iter().collect_vec().into_par_iter().with_min_len(SHARED_GROUPS);
+    let mut groups: Vec<Group> = groups.map(|(own, tests)| Group::new(own, tests, units)).collect();
 
     let (mut order, weights) = (Vec::new(), Weights::new(&units.weights));
     while !groups.is_empty() {
         let mut taken = vec![0_u64; units.weights.len().div_ceil(64)];
         let entry = |(at, group): (u32, &mut Group)| {
-            group.live = group.words.len();
-            group.tests.last().map(|&test| (worth(group.total, test), Reverse(ties.of(test)), at))
+            let &test = group.tests.last()?;
+            (group.live, group.cost) = (group.words.len(), cost(test));
+            Some(group.worth(group.total) | Standing::from(!ties.of(test)) << 32 | Standing::from(at))
         };
         // Gains only fall within a round, so an entry that is still right when it surfaces is the best.
-        let mut queue: BinaryHeap<_> = (0..).zip(&mut groups).filter_map(entry).collect();
+        let mut queue: BinaryHeap<Standing> = (0..).zip(&mut groups).filter_map(entry).collect();
         while let Some(mut best) = queue.peek_mut() {
-            let group = &mut groups[best.2 as usize];
+            let group = &mut groups[*best as u32 as usize];
             // For the processor's own count of bits.
             let gain = dispatch!(Level::new(), _ => group.gain(&taken, &weights));
-            match worth(gain, group.tests[group.tests.len() - 1]) {
-                0 => _ = PeekMut::pop(best),
-                now if now < best.0 => best.0 = now,
+            match group.worth(gain) | Standing::from(*best as u64) {
+                _ if gain == 0 => _ = PeekMut::pop(best),
+                now if now < *best => *best = now,
                 _ => {
                     group.words[..group.live].iter().for_each(|&(word, bits)| taken[word] |= bits);
                     order.extend(group.tests.pop());

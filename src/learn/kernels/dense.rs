@@ -104,7 +104,7 @@ impl Affine {
 
     #[inline(always)]
     fn layer_back<S: Simd>(&self, simd: S, trail: Trail<4>, width: usize) -> [Matrix; 4] {
-        let Trail { inputs: [input, weights, ..], wanted: [input_learns, .., addend_learns], .. } = trail;
+        let Trail { inputs: [input, weights, ..], wanted: [input_learns, _, bias_learns, addend_learns], .. } = trail;
         let (rows, output, gradient) = (input.rows(), trail.output.at(width), trail.gradient.at(width));
         let turned = padded(width, input.width, |row, column| weights.row(column)[row]);
         let mut of_input = Matrix::with_room(rows * usize::from(input_learns), input.width);
@@ -121,7 +121,9 @@ impl Affine {
                 for (at, row) in slab.clone().enumerate() {
                     let own = &mut slopes.row(at)[..width];
                     self.0.pass_back(simd, output.row(row), gradient.row(row), own);
-                    add_scaled(simd, of_bias.row(0), 1.0, own);
+                    if bias_learns {
+                        add_scaled(simd, of_bias.row(0), 1.0, own);
+                    }
                     if addend_learns {
                         of_addend.values.extend_from_slice(own);
                     }

@@ -4,6 +4,7 @@
 //! No sum depends on the width of the processor's vectors. On a GPU, [`portable`] stands in.
 
 mod attention;
+mod corner;
 mod dense;
 pub(super) mod limits;
 mod lstm_cell;
@@ -16,6 +17,7 @@ mod tests;
 pub(super) mod vectors;
 
 pub use attention::{HEADS, attend};
+pub use corner::{corner, first_rows};
 pub use dense::{Dense, affine};
 pub use lstm_cell::lstm_cell;
 pub use product::{multiply, pick, times};

@@ -7,7 +7,7 @@ use burn::tensor::{Device, Tensor};
 use itertools::{Itertools, iproduct};
 use rand::RngExt;
 
-use super::{Activation, HEADS, affine, attend, lstm_cell, multiply};
+use super::{Activation, HEADS, affine, attend, corner, lstm_cell, multiply};
 use crate::graph::packed::{Entry, RELATIONS, Sparse};
 use crate::learn::{device, tensors};
 use crate::seed;
@@ -70,6 +70,9 @@ fn all_agree_with(other: &Device) {
         let shapes = [[rows, inputs], [inputs, outputs], [1, outputs], [rows, outputs]];
         agree(other, shapes, |[x, w, bias, addend]| affine(x, w, Some(bias.flatten(0, 1)), Some(addend), activation));
         agree(other, [shapes[0], shapes[1]], |[input, weights]| affine(input, weights, None, None, activation));
+    }
+    for width in [3, 5] {
+        agree(other, [[9, 5]], |[whole]| corner(whole, 4, width));
     }
     for size in [5, 16] {
         agree(other, [[9, 4 * size], [6, 4 * size], [6, 2 * size]], |[a, b, before]| lstm_cell(a, b, before));

@@ -62,15 +62,17 @@ impl Activation {
     #[inline(always)]
     pub(super) fn pass_back<S: Simd>(self, simd: S, output: &[f32], after: &[f32], before: &mut [f32]) -> bool {
         let (count, zeros) = (before.len(), f32x8::splat(simd, 0.0));
-        let (floor, mut any) = (if self == Self::Relu { 0.0 } else { f32::NEG_INFINITY }, mask32x8::splat(simd, false));
+        let (is_open, mut any) = (self == Self::None, mask32x8::splat(simd, false));
         for part in 0..count / 8 {
-            let is_shut = f32x8::load(simd, output, 8 * part).simd_le(floor);
-            let slopes = is_shut.select(zeros, f32x8::load(simd, after, 8 * part));
+            let mut slopes = f32x8::load(simd, after, 8 * part);
+            if !is_open {
+                slopes = f32x8::load(simd, output, 8 * part).simd_le(zeros).select(zeros, slopes);
+            }
             slopes.store(before, 8 * part);
             any |= slopes.simd_ne(zeros);
         }
         let rest = count / 8 * 8..count;
-        rest.clone().for_each(|at| before[at] = if output[at] <= floor { 0.0 } else { after[at] });
+        rest.clone().for_each(|at| before[at] = if !is_open && output[at] <= 0.0 { 0.0 } else { after[at] });
         any.any_true() || before[rest].iter().any(|&slope| slope != 0.0)
     }
 }

@@ -26,7 +26,7 @@ impl Lstm {
     /// The last hidden state of each sequence. A step has a row for each sequence that has begun.
     pub fn forward(&self, steps: &[Tensor<2>]) -> Tensor<2> {
         let size = self.recurrent.weight.val().dims()[0];
-        let hidden = |state: &Tensor<2>| state.clone().narrow(1, 0, size);
+        let hidden = |state: &Tensor<2>| kernels::corner(state.clone(), state.dims()[0], size);
         let mut state = tensors::constant(vec![0.0; 2 * size], 2 * size);
         for step in steps {
             state = kernels::lstm_cell(self.input.apply(step.clone()), self.recurrent.apply(hidden(&state)), state);

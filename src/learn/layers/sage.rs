@@ -27,7 +27,7 @@ impl Sage {
     }
 
     pub fn forward(&self, graph: &Arc<Sparse>, rows: usize, features: Tensor<2>, activation: Activation) -> Tensor<2> {
-        self.combine(features.clone().narrow(0, 0, rows), kernels::multiply(graph, rows, features), activation)
+        self.combine(kernels::first_rows(features.clone(), rows), kernels::multiply(graph, rows, features), activation)
     }
 
     pub fn combine(&self, own: Tensor<2>, gathered: Tensor<2>, activation: Activation) -> Tensor<2> {
