@@ -1,10 +1,9 @@
 //! Intervals that resample whole projects, since one project's episodes are not independent.
 
-use std::collections::BTreeMap;
-
 use rand::seq::IndexedRandom;
 use statrs::statistics::{Data, OrderStatistics};
 
+use super::totals;
 use crate::seed;
 
 const RESAMPLES: usize = 10_000;
@@ -25,12 +24,7 @@ impl Estimate {
 
 /// The mean over all values, each given with its project.
 pub fn estimate<'a>(values: impl Iterator<Item = (&'a str, f64)>) -> Option<Estimate> {
-    let mut totals: BTreeMap<&str, (f64, f64)> = BTreeMap::new();
-    for (project, value) in values {
-        let (sum, count) = totals.entry(project).or_default();
-        (*sum, *count) = (*sum + value, *count + 1.0);
-    }
-    let projects: Vec<(f64, f64)> = totals.into_values().collect();
+    let projects: Vec<(f64, f64)> = totals(values).into_values().collect();
     let mean = pooled(projects.iter())?;
     let mut rng = seed::stream(0, &["bootstrap"]);
     let resampled = (0..RESAMPLES).filter_map(|_| pooled(projects.iter().filter_map(|_| projects.choose(&mut rng))));

@@ -1,12 +1,10 @@
 //! How well labels match the clusters of a set of points.
 
-use std::collections::BTreeMap;
-
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 use statrs::statistics::{Data, OrderStatistics};
 
-use super::mean;
+use super::{mean, totals};
 use crate::seed::Rng;
 
 const SHUFFLES: usize = 200;
@@ -35,11 +33,7 @@ pub fn against_shuffles(points: &[&[f32]], labels: &[usize], rng: &mut Rng) -> O
 
 fn silhouette(distances: &[Vec<f64>], labels: &[usize]) -> Option<f64> {
     let of_point = |(row, own): (&Vec<f64>, &usize)| {
-        let mut totals: BTreeMap<usize, (f64, f64)> = BTreeMap::new();
-        for (distance, &label) in row.iter().zip(labels) {
-            let (sum, count) = totals.entry(label).or_default();
-            (*sum, *count) = (*sum + distance, *count + 1.0);
-        }
+        let mut totals = totals(labels.iter().copied().zip(row.iter().copied()));
         let (sum, count) = totals.remove(own)?;
         let nearest = totals.values().map(|(sum, count)| sum / count).min_by(f64::total_cmp)?;
         let within = sum / (count - 1.0).max(1.0);

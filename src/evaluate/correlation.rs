@@ -1,13 +1,12 @@
 //! Agreement of two rankings, and of a ranking with a truth.
 
-use super::doubled_ranks;
+use super::{dot, doubled_ranks};
 
 /// `None` if either is constant.
 pub fn spearman(left: &[f64], right: &[f64]) -> Option<f64> {
     let centred = |values: &[f64]| -> Vec<f64> {
         doubled_ranks(values).into_iter().map(|rank| rank as f64 - (values.len() + 1) as f64).collect()
     };
-    let dot = |a: &[f64], b: &[f64]| a.iter().zip(b).map(|(a, b)| a * b).sum::<f64>();
     let (a, b) = (centred(left), centred(right));
     Some(dot(&a, &b) / (dot(&a, &a) * dot(&b, &b)).sqrt()).filter(|rho| rho.is_finite())
 }

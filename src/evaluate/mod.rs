@@ -14,6 +14,8 @@ mod reference_tests;
 pub mod regression;
 pub mod wilcoxon;
 
+use std::collections::BTreeMap;
+
 pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let (sum, count) = values.into_iter().fold((0.0, 0_usize), |(sum, count), value| (sum + value, count + 1));
     (count > 0).then(|| sum / count as f64)
@@ -36,6 +38,20 @@ pub fn doubled_ranks(values: &[f64]) -> Vec<usize> {
         before += tied.len();
     }
     ranks
+}
+
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// The sum and the number of each key's values.
+fn totals<K: Ord>(values: impl Iterator<Item = (K, f64)>) -> BTreeMap<K, (f64, f64)> {
+    let mut totals: BTreeMap<K, (f64, f64)> = BTreeMap::new();
+    for (key, value) in values {
+        let (sum, count) = totals.entry(key).or_default();
+        (*sum, *count) = (*sum + value, *count + 1.0);
+    }
+    totals
 }
 
 /// Twelve decimals, so that sums which differ only by rounding count as equal.

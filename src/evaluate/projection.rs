@@ -1,6 +1,6 @@
 //! Points seen along their first two principal components.
 
-use super::mean;
+use super::{dot, mean};
 
 const ITERATIONS: usize = 200;
 
@@ -34,10 +34,6 @@ fn widest_direction(points: &[Vec<f64>], width: usize) -> Vec<f64> {
         direction = next.iter().map(|value| value / length).collect();
     }
     direction
-}
-
-fn dot(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 #[cfg(test)]

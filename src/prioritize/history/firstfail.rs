@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::Forecaster;
 use crate::episode::Past;
+use crate::evaluate::dot;
 use crate::prioritize::method::Approach;
 use crate::prioritize::parameters::Parameters;
 use crate::subject::{Cycle, TestIndex};
@@ -48,10 +49,6 @@ pub fn build(parameters: &mut Parameters) -> Result<Approach> {
         habits: Vec::new(),
     };
     Ok(Approach::History(Box::new(move |_| Box::new(online.clone()))))
-}
-
-fn dot(a: &Vector, b: &Vector) -> f64 {
-    a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
 impl Online {
