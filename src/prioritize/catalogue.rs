@@ -131,8 +131,10 @@ impl Catalogue {
                     name.place
                 ),
             };
-            let given = parameters.keys().filter(|key| values.get(*key).is_some_and(|value| value.place == name.place));
-            if let Some(key) = given.into_iter().find(|key| !ExpectedGain::KEYS.contains(&key.as_str())) {
+            let is_given = |key: &&String| values.get(*key).is_some_and(|value| value.place == name.place);
+            if let Some(key) =
+                parameters.keys().filter(is_given).find(|key| !ExpectedGain::KEYS.contains(&key.as_str()))
+            {
                 bail!(
                     "{}: `{key}` is a parameter of training, which `/pretrained` skips; remove one of them",
                     name.place

@@ -35,11 +35,7 @@ fn regimen(rate: f64, parameters: &mut Parameters) -> Result<Regimen> {
     Ok(Regimen {
         members: parameters.count("members", 3, 1..=32, 1)?,
         alpha: parameters.real("alpha", 0.5, 0.0..=1.0)?,
-        schedule: Schedule {
-            rate: parameters.real("rate", rate, 1e-6..=0.5)?,
-            patience: parameters.count("patience", 5, 1..=10_000, 1)?,
-            max_epochs: parameters.count("max_epochs", 200, 1..=10_000, 1)?,
-        },
+        schedule: parameters.schedule(Schedule { rate, patience: 5, max_epochs: 200 })?,
     })
 }
 

@@ -9,6 +9,8 @@ use super::{Model, Ties, Trained};
 use crate::episode::{Evidence, Training};
 use crate::learn::{self, Architecture, Loss, Network, Recipe, Schedule, Weighting, Weights};
 
+pub const SCHEDULE: Schedule = Schedule { rate: 0.005, patience: 20, max_epochs: 500 };
+
 pub fn build(architecture: Architecture, parameters: &mut Parameters) -> Result<Approach> {
     let ranker = Ranker::new(parameters)?;
     let recipe = Recipe {
@@ -19,17 +21,9 @@ pub fn build(architecture: Architecture, parameters: &mut Parameters) -> Result<
             alpha: parameters.real("alpha", 0.5, 0.0..=1.0)?,
             rarity: parameters.real("rarity", 1.0, 0.0..=2.0)?,
         },
-        schedule: schedule(parameters)?,
+        schedule: parameters.schedule(SCHEDULE)?,
     };
     Ok(Approach::Learned(Box::new(recipe), ranker))
-}
-
-pub fn schedule(parameters: &mut Parameters) -> Result<Schedule> {
-    Ok(Schedule {
-        rate: parameters.real("rate", 0.005, 1e-6..=0.5)?,
-        patience: parameters.count("patience", 20, 1..=10_000, 1)?,
-        max_epochs: parameters.count("max_epochs", 500, 1..=10_000, 1)?,
-    })
 }
 
 impl Learner for Recipe {

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use toml::Value;
 
 use crate::episode::Ablation;
+use crate::learn::Schedule;
 use crate::names::{self, Located};
 
 pub type Values = BTreeMap<String, Located<Value>>;
@@ -45,6 +46,14 @@ impl<'a> Parameters<'a> {
         let name = self.read(key, default.into(), "a name in quotes", |value| value.as_str().map(String::from))?;
         let found = valid.iter().copied().find(|valid| *valid == name).ok_or_else(|| names::unknown(key, &name, valid));
         found.with_context(|| self.place(key))
+    }
+
+    pub fn schedule(&mut self, default: Schedule) -> Result<Schedule> {
+        Ok(Schedule {
+            rate: self.real("rate", default.rate, 1e-6..=0.5)?,
+            patience: self.count("patience", default.patience as u32, 1..=10_000, 1)?,
+            max_epochs: self.count("max_epochs", default.max_epochs as u32, 1..=10_000, 1)?,
+        })
     }
 
     /// Any value of the default's type, whole numbers and others being one.

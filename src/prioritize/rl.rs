@@ -16,7 +16,7 @@ pub fn build(parameters: &mut Parameters) -> Result<Approach> {
         alpha: parameters.real("alpha", 0.5, 0.0..=1.0)?,
         discount: parameters.real("discount", 0.5, 0.0..=0.999)?,
         exploration: parameters.real("exploration", 0.2, 0.0..=1.0)?,
-        schedule: neural::schedule(parameters)?,
+        schedule: parameters.schedule(neural::SCHEDULE)?,
     };
     // The agent answers with an order, so no ranker comes into play.
     Ok(Approach::Learned(Box::new(recipe), Ranker::Probability))
