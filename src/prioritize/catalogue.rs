@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail, ensure};
 use toml::Value;
 
+use super::approach::Approach;
 use super::expected_gain::ExpectedGain;
-use super::method::Approach;
 use super::parameters::{Parameters, Values};
 use super::rankers::Ranker;
 use super::registry::{Entry, HISTORY_METHODS, METHODS, ORIGINAL, RESERVED};

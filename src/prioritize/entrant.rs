@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::{Result, bail, ensure};
 
-use super::method::Approach;
+use super::approach::Approach;
 use super::parameters::Parameters;
 use crate::cache::Key;
 use crate::episode::{Need, Setting};

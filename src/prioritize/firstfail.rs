@@ -3,8 +3,8 @@
 
 use anyhow::Result;
 
+use super::approach::{Answer, Approach, Learner, Reader};
 use super::expected_gain::ExpectedGain;
-use super::method::{Answer, Approach, Learner, Reader};
 use super::parameters::Parameters;
 use super::rankers::Ranker;
 use super::{Model, Ties, Trained};

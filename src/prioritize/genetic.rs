@@ -5,7 +5,7 @@ use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::method::{Approach, Reader, Rule};
+use super::approach::{Approach, Reader, Rule};
 use super::parameters::Parameters;
 use super::{Order, Ties, additional_greedy, random};
 use crate::episode::{Evidence, Incidence};

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
+use super::approach::{Approach, Reader, Rule};
 use super::lexicon::{self, Lexicon};
-use super::method::{Approach, Reader, Rule};
 use super::parameters::Parameters;
 use super::{Order, Ties};
 use crate::episode::Evidence;

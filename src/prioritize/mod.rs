@@ -1,6 +1,7 @@
 //! The prioritizers: one file for each, and a registry.
 
 pub mod additional_greedy;
+mod approach;
 mod catalogue;
 mod change_coverage;
 mod change_coverage_additional;
@@ -39,10 +40,11 @@ mod tests;
 mod ties;
 mod working_tree;
 
+pub use approach::{Model, Trained};
 pub use catalogue::{Catalogue, built_in};
 pub use entrant::Entrant;
 pub use firstfail::NAME as FIRSTFAIL;
-pub use method::{Method, Model, Trained};
+pub use method::Method;
 pub use ties::Ties;
 
 pub type Order = Vec<crate::subject::TestIndex>;

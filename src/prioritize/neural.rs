@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::method::{Answer, Approach, Learner, Reader};
+use super::approach::{Answer, Approach, Learner, Reader};
 use super::parameters::Parameters;
 use super::rankers::Ranker;
 use super::{Model, Ties, Trained};

@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
+use super::approach::Approach::{self, Blind, Change, Optimal};
 use super::history::{by_record, decay, learned, recent_failure};
-use super::method::Approach::{self, Blind, Change, Optimal};
 use super::parameters::Parameters;
 use super::*;
 use crate::episode::Need::{self, Changes, Durations, Graph, Mutants, Tokens, Traces, TracesOrMutants};

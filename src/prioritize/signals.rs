@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::approach::{Answer, Model};
 use super::expected_gain::ExpectedGain;
 use super::lexicon::Lexicon;
-use super::method::{Answer, Model};
 use super::{Order, Ties};
 use crate::episode::{Diff, Edit, Evidence};
 use crate::evaluate::median;

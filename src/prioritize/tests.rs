@@ -220,7 +220,7 @@ fn baselines_give_the_orders_worked_out_by_definition() {
 #[test]
 fn rankers_trade_detection_for_cost_kills_and_novelty() {
     let ranked = |name: &str| {
-        let super::method::Approach::Learned(_, ranker) = resolve(name, false).unwrap().approach else {
+        let super::approach::Approach::Learned(_, ranker) = resolve(name, false).unwrap().approach else {
             unreachable!()
         };
         ranker.order(&[(1, 0.9), (0, 0.8), (3, 0.5), (2, 0.1)], &tiny().evidence, &Ties::suite_order(4, 0))
@@ -230,7 +230,7 @@ fn rankers_trade_detection_for_cost_kills_and_novelty() {
     assert_eq!(ranked("gat/cost_weight=0/mutation_weight=10"), [0, 1, 2, 3]);
 
     // Test 1 is dearer than test 0 and less promising, so it waits for the second front.
-    let super::method::Approach::Learned(_, pareto) = resolve("gat/pareto", false).unwrap().approach else {
+    let super::approach::Approach::Learned(_, pareto) = resolve("gat/pareto", false).unwrap().approach else {
         unreachable!()
     };
     assert_eq!(pareto.order(&[(0, 0.9), (1, 0.8), (2, 0.1)], &tiny().evidence, &Ties::suite_order(4, 0)), [0, 2, 1]);

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::approach::{Approach, Model, Reader, Rule};
 use super::lexicon::{self, Lexicon};
-use super::method::{Approach, Model, Reader, Rule};
 use super::model_file::ModelFile;
 use super::parameters::Parameters;
 use super::signals::{self, Blend, LATEST, Signals};

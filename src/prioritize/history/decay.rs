@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use super::by_record;
-use crate::prioritize::method::Approach;
+use crate::prioritize::approach::Approach;
 use crate::prioritize::parameters::Parameters;
 
 /// These let tests that never failed differ by duration, and keep a new test's score finite.

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Forecaster;
 use crate::episode::Past;
 use crate::evaluate::dot;
-use crate::prioritize::method::Approach;
+use crate::prioritize::approach::Approach;
 use crate::prioritize::parameters::Parameters;
 use crate::subject::{Cycle, TestIndex};
 

@@ -5,7 +5,7 @@ use anyhow::Result;
 use super::Forecaster;
 use crate::episode::Past;
 use crate::learn::online::{Kind, Online, Recipe};
-use crate::prioritize::method::Approach;
+use crate::prioritize::approach::Approach;
 use crate::prioritize::parameters::Parameters;
 use crate::subject::{Cycle, TestIndex};
 

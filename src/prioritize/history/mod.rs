@@ -5,7 +5,7 @@ pub(super) mod firstfail;
 pub(super) mod learned;
 pub(super) mod recent_failure;
 
-use super::method::Approach;
+use super::approach::Approach;
 use crate::episode::{Past, TestRecord};
 use crate::subject::{Cycle, TestIndex};
 
