@@ -60,4 +60,18 @@ mod tests {
     fn one_project_has_no_interval() {
         assert_eq!(estimate([("a", 1.0), ("a", 2.0)].into_iter()), Some(Estimate { mean: 1.5, interval: None }));
     }
+
+    #[test]
+    fn a_project_weighs_by_its_episodes() {
+        let values = [("a", 1.0), ("b", 7.0), ("a", 2.0), ("a", 6.0)];
+        assert_eq!(estimate(values.into_iter()), Some(Estimate { mean: 4.0, interval: Some((3.0, 7.0)) }));
+        assert_eq!(estimate(std::iter::empty()), None);
+    }
+
+    #[test]
+    fn a_scaled_interval_still_runs_from_low_to_high() {
+        let estimate = Estimate { mean: 4.0, interval: Some((3.0, 7.0)) };
+        assert_eq!(estimate.scaled(2.0), Estimate { mean: 8.0, interval: Some((6.0, 14.0)) });
+        assert_eq!(estimate.scaled(-2.0), Estimate { mean: -8.0, interval: Some((-14.0, -6.0)) });
+    }
 }

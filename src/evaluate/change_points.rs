@@ -68,4 +68,35 @@ mod tests {
         assert!((0..200).filter(|_| !places(&series(0.0)).is_empty()).count() < 10);
         assert!((0..200).filter(|_| places(&series(0.06)) == [25]).count() > 170);
     }
+
+    #[test]
+    fn a_step_of_just_the_least_size_counts_and_has_both_levels() {
+        assert_eq!(find(&[1.0, 1.0, 1.0, 0.75, 0.75], 0.25), [Change { at: 3, before: 1.0, after: 0.75 }]);
+    }
+
+    #[test]
+    fn no_other_division_of_a_short_series_costs_less() {
+        let rng = &mut crate::seed::stream(0, &[]);
+        for (length, least_step) in (3..8).cartesian_product([0.0, 3.0]).cycle().take(200) {
+            let values = (0..length).map(|_| 8.0 * rng.random::<f64>().powi(4)).collect_vec();
+            let gaps = values.windows(2).map(|pair| (pair[0] - pair[1]).abs()).sorted_by(f64::total_cmp).collect_vec();
+            let deviation = if length > 3 { gaps[length / 2 - 1] / 0.954 } else { 0.0 };
+            let price = (4.0 * deviation * deviation * (length as f64).ln()).max(least_step * least_step / 4.0);
+            let levels = |steps: &[usize]| {
+                let ends = [&[0], steps, &[length]].concat();
+                ends.windows(2)
+                    .map(|ends| &values[ends[0]..ends[1]])
+                    .map(|own| (own, mean(own.to_vec()).unwrap()))
+                    .collect_vec()
+            };
+            let cost = |steps: &[usize]| -> f64 {
+                let error = |(own, level): (&[f64], f64)| own.iter().map(|value| (value - level).powi(2)).sum::<f64>();
+                levels(steps).into_iter().map(|level| price + error(level)).sum()
+            };
+            let best = (1..length).powerset().min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap();
+            let sizes = levels(&best).windows(2).map(|pair| (pair[0].1 - pair[1].1).abs()).collect_vec();
+            let expected = best.into_iter().zip(sizes).filter(|step| step.1 >= least_step).map(|step| step.0);
+            assert!(find(&values, least_step).iter().map(|change| change.at).eq(expected), "{values:?}");
+        }
+    }
 }

@@ -55,4 +55,15 @@ mod tests {
         assert!(found.shuffled < 0.0);
         assert!(against_shuffles(&points, &[0; 4], &mut crate::seed::stream(0, &[])).is_none());
     }
+
+    #[test]
+    fn a_lone_point_counts_zero_and_so_do_points_that_coincide() {
+        let silhouette = |places: [f32; 4]| {
+            let points = places.each_ref().map(std::slice::from_ref);
+            against_shuffles(&points, &[0, 0, 0, 1], &mut crate::seed::stream(0, &[])).unwrap().silhouette
+        };
+        // The first three lie 3, 2 and 3 from their fellows, and 10, 8 and 6 from the last.
+        assert!((silhouette([0.0, 2.0, 4.0, 10.0]) - (0.7 + 0.75 + 0.5) / 4.0).abs() < 1e-12);
+        assert_eq!(silhouette([1.0; 4]), 0.0);
+    }
 }

@@ -31,4 +31,9 @@ mod tests {
         assert_eq!(auc(&[0.1, 0.4, 0.4, 0.8], &[false, false, true, true]), Some(3.5 / 4.0));
         assert_eq!(auc(&[0.1, 0.2], &[true, true]), None);
     }
+
+    #[test]
+    fn auc_is_the_share_of_pairs_in_the_right_order() {
+        assert_eq!(auc(&[1.0, 2.0, 3.0, 4.0, 5.0], &[false, true, false, true, true]), Some(5.0 / 6.0));
+    }
 }

@@ -96,4 +96,9 @@ mod tests {
         assert_eq!(discovery(30, 9)[1..4], [0.0, 1.0, 1.0]);
         assert_eq!(discovery(30, 10)[1..4], [0.0, 0.0, 1.0]);
     }
+
+    #[test]
+    fn an_order_that_repeats_a_test_is_incomplete() {
+        assert!(Ranks::of(&[2, 0, 1]).is_complete() && !Ranks::of(&[2, 0, 2]).is_complete());
+    }
 }

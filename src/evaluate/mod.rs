@@ -58,3 +58,13 @@ fn totals<K: Ord>(values: impl Iterator<Item = (K, f64)>) -> BTreeMap<K, (f64, f
 fn rounded(value: f64) -> f64 {
     (value * 1e12).round() / 1e12
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_median_of_an_even_number_is_the_upper_middle() {
+        assert_eq!([median([9.0, 2.0, 7.0, 4.0]), median([9.0, 2.0, 4.0]), median([])], [Some(7.0), Some(4.0), None]);
+    }
+}

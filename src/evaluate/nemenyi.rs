@@ -70,4 +70,15 @@ mod tests {
         assert_eq!(ranking.groups(), [(1.25, 1.75)]);
         assert!(rank(&[vec![0.1], vec![0.2]], 0.05).is_none());
     }
+
+    #[test]
+    fn groups_overlap_and_end_short_of_the_critical_difference() {
+        let ranking = Ranking { mean_ranks: vec![3.0, 1.0, 6.0, 2.0, 2.5], critical_difference: 1.5 };
+        assert_eq!(ranking.groups(), [(1.0, 2.0), (2.0, 3.0)]);
+    }
+
+    #[test]
+    fn one_method_or_uneven_blocks_give_no_ranking() {
+        assert!(rank(&[vec![0.1, 0.2]], 0.05).is_none() && rank(&[vec![0.1; 2], vec![0.2; 3]], 0.05).is_none());
+    }
 }

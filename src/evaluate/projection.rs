@@ -44,4 +44,16 @@ mod tests {
         let seen: Vec<_> = super::principal_plane(&points).iter().map(|point| point.map(|x| x.abs().round())).collect();
         assert_eq!(seen, [[10.0, 0.0], [10.0, 0.0], [0.0, 5.0], [0.0, 5.0]]);
     }
+
+    #[test]
+    fn points_of_a_plane_keep_their_places_about_its_centre() {
+        // Centred and uncorrelated, along (0.6, 0.8, 0) and (0, 0, 1).
+        let places = [[15.0, 0.0], [-5.0, 3.0], [-5.0, -1.0], [-5.0, -2.0]];
+        let points = places.map(|[x, y]: [f32; 2]| vec![7.0 + 0.6 * x, 0.8 * x - 2.0, 4.0 + y]);
+        let seen = super::principal_plane(&points);
+        let signs = [seen[0][0].signum(), seen[1][1].signum()];
+        for (seen, place) in seen.iter().zip(places) {
+            assert!((0..2).all(|axis| (seen[axis] * signs[axis] - f64::from(place[axis])).abs() < 1e-5), "{seen:?}");
+        }
+    }
 }

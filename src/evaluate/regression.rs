@@ -99,4 +99,40 @@ mod tests {
         assert_eq!(shifts.iter().map(|shift| shift.is_drop).collect_vec(), [false, true, true, false, false, false]);
         assert!(shifts[0].p < 1e-9 && shifts[3].is_gain);
     }
+
+    #[test]
+    fn p_is_the_smaller_of_two_tests_and_rows_that_stood_still_do_not_raise_it() {
+        let p = |row: &[f64]| judge(&[vec![0.0, 1e-14], row.to_vec()], Criteria::USUAL)[1].p;
+        // With two degrees of freedom p is 1 - t / sqrt(t² + 2), and here t² is 12. The ranks give 2 / 8.
+        for row in [[-1.0, -2.0, -3.0], [1.0, 2.0, 3.0]] {
+            assert!((p(&row) - (1.0 - (12.0_f64 / 14.0).sqrt())).abs() < 1e-9);
+        }
+        // An outlier brings t near 1, and leaves the signs.
+        for sign in [-1.0, 1.0] {
+            assert_eq!(p(&[1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 100.0].map(|size| sign * size)), 2.0 / 256.0);
+        }
+    }
+
+    #[test]
+    fn ranks_that_lean_against_the_mean_are_not_heard() {
+        let row = [vec![0.01; 19], vec![-1.0]].concat();
+        assert!(judge(&[row], Criteria::USUAL)[0].p > 0.3);
+    }
+
+    #[test]
+    fn a_gain_must_be_sure_and_large_enough() {
+        let rows = [vec![0.1; 20], vec![-0.1; 20], vec![0.005; 20], vec![0.9, -0.1], vec![0.0; 20]];
+        let gains = judge(&rows, Criteria::USUAL).iter().map(|shift| shift.is_gain).collect_vec();
+        assert_eq!(gains, [true, false, false, false, false]);
+    }
+
+    #[test]
+    fn neither_a_p_at_the_level_nor_a_mean_that_stood_still_is_a_shift() {
+        let is_shift = |row: Vec<f64>, significance| {
+            let shift = judge(&[row], Criteria { significance, least_effect: 0.0 })[0];
+            shift.is_drop || shift.is_gain
+        };
+        assert!(!is_shift(vec![-1.0], 1.0));
+        assert!(!is_shift([vec![-1.0; 19], vec![19.0]].concat(), 0.05));
+    }
 }

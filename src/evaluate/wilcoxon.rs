@@ -49,3 +49,22 @@ fn normal_tail(ranks: &[usize], sum: usize) -> f64 {
     let variance = ranks.iter().map(|&rank| (rank as f64).powi(2)).sum::<f64>() / 4.0;
     Normal::standard().cdf((sum as f64 - expected) / variance.sqrt())
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_side_with_the_larger_rank_sum_is_favoured() {
+        let favours_first = |differences: [f64; 3]| test(differences.into_iter().map(|own| (own, 0.0))).favours_first;
+        assert_eq!([[-1.0, 2.0, 3.0], [1.0, -2.0, -3.0], [1.0, 2.0, -3.0]].map(favours_first), [true, false, false]);
+    }
+
+    #[test]
+    fn fifty_pairs_are_the_most_that_are_counted_exactly() {
+        let p = |pairs: u32| test((1..=pairs).map(|pair| (pair.into(), 0.0))).p;
+        assert_eq!(p(50), 2.0 / 2_f64.powi(50));
+        // z = 663 / sqrt(51 * 52 * 103 / 24) = 6.21
+        assert!((4e-10..6e-10).contains(&p(51)));
+    }
+}
