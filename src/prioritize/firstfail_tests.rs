@@ -2,12 +2,12 @@
 
 use itertools::Itertools;
 
+use super::fixtures::method;
 use super::model_file::ModelFile;
-use super::{Catalogue, Order, Ties};
+use super::{Order, Ties};
 use crate::episode::{Ablation, Cut, Project, Setting};
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{Ranks, apfd};
-use crate::names::Located;
 use crate::subject::{Subject, bundled};
 
 fn cli() -> Subject {
@@ -15,8 +15,7 @@ fn cli() -> Subject {
 }
 
 fn order(name: &str, project: &Project, ties: &Ties) -> Order {
-    let method =
-        Catalogue::default().resolve(&Located { value: name.into(), place: String::new() }, Setting::Blind).unwrap();
+    let method = method(name, Setting::Blind);
     let (evidence, model) = (project.evidence.ablated(method.ablation), ModelFile::pretrained().model(false));
     method.read(&evidence, Some(&*model), ties, false)(None)
 }

@@ -166,4 +166,40 @@ mod tests {
             assert_eq!(order[..2].iter().sorted().collect_vec(), [&1, &2]);
         }
     }
+
+    #[test]
+    fn a_child_has_its_mothers_start_and_its_fathers_order_after_it() {
+        assert_eq!(crossed(&[3, 1, 0, 2, 4], &[4, 3, 2, 1, 0], 2), [3, 1, 4, 2, 0]);
+    }
+
+    #[test]
+    fn of_a_hundred_places_the_first_nine_are_drawn_half_of_the_time() {
+        let rng = &mut seed::stream(0, &[]);
+        let places = (0..2000).map(|_| early_place(100, rng)).collect_vec();
+        // The share below place k is ln(k + 1) / ln(100).
+        for (below, share) in [(1, 0.1505), (9, 0.5), (99, 1.0)] {
+            assert!((places.iter().filter(|&&place| place < below).count() as f64 / 2000.0 - share).abs() < 0.03);
+        }
+    }
+
+    #[test]
+    fn just_the_greedy_share_of_the_founders_is_greedy() {
+        // A shuffle would seldom start with the one test that covers anything.
+        let (units, rng) = (incidence(500, &[vec![7]]), &mut seed::stream(0, &[]));
+        let first = |greedy_share| Genetic { population: 4, generations: 0, greedy_share }.evolve(&units, rng)[0] == 7;
+        assert_eq!([0.0, 0.25].map(first), [false, true]);
+    }
+
+    #[test]
+    fn greedy_founders_break_their_ties_in_different_ways() {
+        // Tests 0 to 2 cover two units each, but a start with test 1 needs both of the others.
+        let units = incidence(100, &[vec![0], vec![0, 1], vec![1, 2], vec![2]]);
+        let genetic = Genetic { population: 12, generations: 0, greedy_share: 1.0 };
+        for seed in 0..12 {
+            assert_eq!(
+                genetic.evolve(&units, &mut seed::stream(seed, &[]))[..2].iter().sorted().collect_vec(),
+                [&0, &2]
+            );
+        }
+    }
 }

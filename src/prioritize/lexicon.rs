@@ -151,4 +151,17 @@ mod tests {
         let twice = (1.0 + 2_f64.ln()) * tax;
         assert!((lexicon.tf_idf("tax", &lexicon.norms())[0] - tax * twice / twice.hypot(fee)).abs() < 1e-12);
     }
+
+    #[test]
+    fn a_terms_spread_is_the_share_of_texts_that_use_it() {
+        let lexicon = Lexicon::new(&["tax tax fee", "fee", "fee", "rate"], false);
+        assert_eq!(["tax", "fee", "other"].map(|term| lexicon.spread(term)), [0.25, 0.75, 0.0]);
+    }
+
+    #[test]
+    fn tf_idf_weighs_a_repeated_word_of_the_query_by_its_logarithm() {
+        let lexicon = Lexicon::new(&["tax", "fee"], false);
+        let score = lexicon.tf_idf("tax tax tax", &lexicon.norms())[0];
+        assert!((score - (1.0 + 3_f64.ln()) * 2_f64.ln()).abs() < 1e-12);
+    }
 }

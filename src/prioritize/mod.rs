@@ -2,7 +2,11 @@
 
 pub mod additional_greedy;
 mod approach;
+#[cfg(test)]
+mod baseline_tests;
 mod catalogue;
+#[cfg(test)]
+mod catalogue_tests;
 mod change_coverage;
 mod change_coverage_additional;
 mod change_coverage_per_cost;
@@ -19,11 +23,17 @@ mod fast_pw;
 mod firstfail;
 #[cfg(test)]
 mod firstfail_tests;
+#[cfg(test)]
+mod fixtures;
 mod genetic;
+#[cfg(test)]
+mod greedy_tests;
 mod history;
 mod lexical;
 pub mod lexicon;
 mod method;
+#[cfg(test)]
+mod method_tests;
 pub mod model_file;
 mod mutation_additional;
 mod mutation_total;

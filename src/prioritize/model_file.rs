@@ -91,3 +91,43 @@ impl ModelFile {
         self.seen.iter().any(|seen| seen.family == family || seen.classes.mostly_shared_with(classes))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::prioritize::fixtures::{assert_refused, suite, whole};
+    use crate::scratch::Scratch;
+
+    #[test]
+    fn weights_are_stored_to_three_decimals() {
+        let stored = Stored::new(Shape { hidden: 4, passes_messages: true }, vec![vec![0.12345, -1.9996]]);
+        assert_eq!(stored.weights, [[0.123, -2.0]]);
+    }
+
+    #[test]
+    fn a_saved_model_loads_unless_a_weight_or_its_width_is_absurd() {
+        let (scratch, mut file) = (Scratch::new(), ModelFile::pretrained().clone());
+        let path = scratch.path().join("model.json");
+        file.save(&path).unwrap();
+        assert!(
+            ModelFile::load(&path).unwrap() == file
+                && *file.stored(true) == file.change
+                && *file.stored(false) == file.blind
+        );
+        file.blind.weights[0][0] = -1e3;
+        file.save(&path).unwrap();
+        assert_refused(ModelFile::load(&path), "`blind` are damaged");
+        file.change.shape.hidden = usize::MAX;
+        assert!(file.change.committee().is_none());
+    }
+
+    #[test]
+    fn a_model_has_seen_a_family_by_its_name_or_by_its_classes() {
+        let (mut shop, bare) = (whole(suite(&[[0]])), whole(Default::default()));
+        shop.manifest.family = "shop".into();
+        let stored = Stored::new(Shape { hidden: 4, passes_messages: true }, Vec::new());
+        let file = ModelFile { format_version: 1, seen: vec![Seen::of(&shop)], blind: stored.clone(), change: stored };
+        let cases = [("shop", &bare), ("fork", &shop), ("fork", &bare)];
+        assert_eq!(cases.map(|(family, project)| file.has_seen(family, &Classes::of(project))), [true, true, false]);
+    }
+}

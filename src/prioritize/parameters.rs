@@ -90,3 +90,29 @@ impl<'a> Parameters<'a> {
         self.given.get(key).map(|given| given.place.clone()).unwrap_or_default()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::prioritize::fixtures::{assert_refused, at};
+
+    fn read<T>(value: impl Into<Value>, read: impl Fn(&mut Parameters) -> Result<T>) -> Result<T> {
+        read(&mut Parameters::new(&[("key".into(), at("study:3", value))].into(), Ablation::default()))
+    }
+
+    #[test]
+    fn numbers_must_lie_in_their_range_and_on_their_step() {
+        let counts = [0, 4, 6, 12, 16].map(|given| read(given, |own| own.count("key", 8, 4..=12, 4)).ok());
+        assert_eq!(counts, [None, Some(4), None, Some(12), None]);
+        assert_eq!(read(2, |own| own.real("key", 0.5, 0.0..=2.0)).unwrap(), 2.0);
+        assert_refused(read(2.5, |own| own.real("key", 0.5, 0.0..=2.0)), "study:3: `key` is 2.5");
+        assert_refused(read(2.5, |own| own.count("key", 1, 1..=9, 1)), "a whole number from 1 to 9");
+    }
+
+    #[test]
+    fn an_entrants_value_must_be_of_its_defaults_kind() {
+        let fits = |given: Value, default: Value| read(given, |own| own.like("key", &default)).is_ok();
+        assert!(fits(0.5.into(), 2.into()) && fits(2.into(), 0.5.into()) && fits("a".into(), "b".into()));
+        assert!(!fits("a".into(), 2.into()) && !fits(true.into(), "b".into()) && !fits(f64::NAN.into(), 0.5.into()));
+    }
+}

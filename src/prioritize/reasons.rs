@@ -54,3 +54,49 @@ pub fn of_record(past: &Past, test: TestIndex) -> String {
         None => format!("has not failed; it ran in {} of {} cycles", record.verdicts.len(), past.cycles),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::prioritize::fixtures::{cycle, mutant, risk, suite, whole};
+    use crate::subject::Subject;
+
+    #[test]
+    fn a_pick_is_told_with_its_chance_time_and_place() {
+        let evidence = whole(Subject { seconds: Some(vec![0.25]), ..suite(&[[0]]) }).evidence;
+        let told = |node| {
+            let forecast = Forecast { risks: vec![Risk { node, ..risk(1.0) }], ..Forecast::default() };
+            of_pick(&Pick { test: 0, gain: 0.125, risk: Some(0) }, &forecast, &evidence)
+        };
+        assert_eq!(told(1), "12.5% to fail first, in 0.250 s; above all for Till.m0, line 1: code run by it alone");
+        assert!(told(0).contains("Till.m0: "));
+    }
+
+    #[test]
+    fn a_risk_claims_no_more_than_was_measured() {
+        let traced = whole(suite(&[[0], [1]])).evidence;
+        let mutated =
+            whole(Subject { traces: None, mutants: Some(vec![mutant(1, &[0])]), ..suite(&[[0], [1]]) }).evidence;
+        let guess = "code that it may run, going by its calls or its class's name";
+        for (kind, is_changed, tests, test, evidence, expected) in [
+            (Kind::Mutant, true, 1, 0, &traced, "a mutant of changed code, killed by it alone"),
+            (Kind::Mutant, false, 2, 0, &traced, "a mutant killed by it and 1 other test"),
+            (Kind::Path, true, 4, 0, &traced, "a branch or call in changed code, taken by it and 3 other tests"),
+            (Kind::Code, false, 1, 0, &mutated, "code whose mutants are reached by it alone"),
+            (Kind::Code, false, 1, 1, &mutated, guess),
+            (Kind::Code, false, 1, 1, &traced, guess),
+        ] {
+            let told = of_risk(&Risk { kind, is_changed, tests, ..risk(1.0) }, test, evidence);
+            assert_eq!(told.strip_prefix("Till.m0, line 1: "), Some(expected));
+        }
+    }
+
+    #[test]
+    fn a_record_is_told_by_its_last_ten_cycles_counted_from_one() {
+        let mut past = Past::new(2);
+        (1..=12).for_each(|number| past.add(&cycle(&[(0, [2, 3, 7].contains(&number))])));
+        past.add(&cycle(&[(1, false)]));
+        assert_eq!(of_record(&past, 0), "failed in 2 of its last 10 cycles; its last failure was in cycle 7 of 13");
+        assert_eq!(of_record(&past, 1), "has not failed; it ran in 1 of 13 cycles");
+    }
+}

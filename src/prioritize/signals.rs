@@ -111,6 +111,7 @@ impl Blend {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::prioritize::fixtures::{assert_chances, assert_close};
 
     #[test]
     fn each_signal_moves_a_test_forward() {
@@ -127,5 +128,47 @@ mod tests {
                 [2, 1, 0]
             );
         }
+    }
+
+    #[test]
+    fn a_chance_is_the_weighted_sum_of_a_tests_shares() {
+        let none = Signals::default();
+        let tests = [
+            Signals { words: 2.0, is_edited: true, ..none },
+            Signals { words: 1.0, twins: 1, coverage: 0.1, ..none },
+            Signals { coverage: 0.3, failures: 0.4, ..none },
+            Signals { is_edited: true, twins: 2, failures: 0.6, ..none },
+            none,
+        ];
+        let (words, coverage) = ([8.0 / 8.5, 0.5 / 8.5, 0.0, 0.0, 0.0], [0.0, 0.25, 0.75, 0.0, 0.0]);
+        let rest = [0.3 * 0.75, 0.0, 0.1 * 0.4, 0.3 * 0.25 + 0.1 * 0.2, 0.0];
+        // Where no test has coverage, the words get its part.
+        for (scale, of_words, of_coverage) in [(1.0, 0.1, 0.4), (0.0, 0.5, 0.0)] {
+            let chances =
+                [0, 1, 2, 3, 4].map(|at| of_words * words[at] + of_coverage * coverage[at] + rest[at] + 0.02 / 5.0);
+            assert_chances(&chances, OVERHEAD_SECONDS, |seconds| {
+                let timed = |(test, own): (&Signals, f64)| Signals {
+                    seconds: Some(own),
+                    coverage: scale * test.coverage,
+                    ..*test
+                };
+                let blend = Blend { length_weight: 1.0, sharpness: 3.0, covered: 0.8, again: 0.1 };
+                blend.order(&tests.iter().zip(seconds).map(timed).collect_vec(), &Ties::suite_order(5, 0))
+            });
+        }
+    }
+
+    #[test]
+    fn a_test_that_was_never_timed_lasts_as_long_as_the_median_one() {
+        let tests = [Some(9.0), Some(2.0), None, Some(1.0)].map(|seconds| Signals { seconds, ..Signals::default() });
+        assert_eq!(Blend::default().order(&tests, &Ties::suite_order(4, 0)), [3, 1, 2, 0]);
+    }
+
+    #[test]
+    fn a_name_matches_by_its_words_and_as_a_whole() {
+        // Each word is in both texts, and the whole name in one.
+        let matches =
+            Blend { length_weight: 0.0, ..Blend::default() }.matches("taxRate", &[&["tax_rate"], &["tax", "rate"]]);
+        assert_close(&matches, &[2.0 * 1.2_f64.ln() + 2_f64.ln(), 2.0 * 1.2_f64.ln()]);
     }
 }

@@ -2,26 +2,15 @@
 
 use itertools::Itertools;
 
-use super::{Catalogue, Method, Order, Ties, registry};
+use super::fixtures::{edit_of, method};
+use super::{Order, Ties, registry};
 use crate::episode::{Cut, Diff, Edit, Project, Setting, Training};
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{Ranks, apfd};
-use crate::names::Located;
 use crate::subject::generated::Sample;
 use crate::subject::{Subject, Trace};
 
 const LEARNERS: [&str; 7] = ["gcn", "gat", "sage", "lstm", "firstfail", "mlp", "boosted-trees"];
-
-fn resolve(name: &str, knows_change: bool) -> anyhow::Result<Method> {
-    Catalogue::default().resolve(
-        &Located { value: name.into(), place: "here".into() },
-        if knows_change { Setting::CHANGE } else { Setting::Blind },
-    )
-}
-
-fn edit_of(node: u32) -> Edit {
-    Edit { nodes: vec![node], ..Edit::default() }
-}
 
 fn project(name: &str) -> Project {
     Project::new(Sample::named(name).subject(), Cut::default())
@@ -30,7 +19,7 @@ fn project(name: &str) -> Project {
 /// Trains on the others if the method learns, and gives the order for each diff.
 fn orders(name: &str, others: &[Project], scored: &Project, diffs: &[Option<Diff>]) -> Vec<Order> {
     let knows_change = diffs[0].is_some();
-    let method = resolve(name, knows_change).unwrap();
+    let method = method(name, if knows_change { Setting::CHANGE } else { Setting::Blind });
     let trained = Training::new(&others.iter().collect_vec(), method.ablation, knows_change, 1)
         .and_then(|training| method.train(&training))
         .map(|trained| method.restore(&trained.epochs[trained.best]).unwrap());
@@ -141,7 +130,7 @@ fn every_method_gives_a_permutation_that_held_out_outcomes_do_not_change() {
     for (name, diff) in
         registry::METHODS.iter().map(|method| method.0).chain(variants).cartesian_product([None, Some(diff)])
     {
-        let method = resolve(name, false).unwrap();
+        let method = method(name, Setting::Blind);
         let name = if method.training_key().is_some() { format!("{name}/max_epochs=3") } else { name.into() };
         if !method.is_optimal() && (diff.is_some() || method.check_setting(Setting::Blind, "").is_ok()) {
             let [order, again] = [&scored, &altered]
@@ -220,7 +209,7 @@ fn baselines_give_the_orders_worked_out_by_definition() {
 #[test]
 fn rankers_trade_detection_for_cost_kills_and_novelty() {
     let ranked = |name: &str| {
-        let super::approach::Approach::Learned(_, ranker) = resolve(name, false).unwrap().approach else {
+        let super::approach::Approach::Learned(_, ranker) = method(name, Setting::Blind).approach else {
             unreachable!()
         };
         ranker.order(&[(1, 0.9), (0, 0.8), (3, 0.5), (2, 0.1)], &tiny().evidence, &Ties::suite_order(4, 0))
@@ -230,7 +219,7 @@ fn rankers_trade_detection_for_cost_kills_and_novelty() {
     assert_eq!(ranked("gat/cost_weight=0/mutation_weight=10"), [0, 1, 2, 3]);
 
     // Test 1 is dearer than test 0 and less promising, so it waits for the second front.
-    let super::approach::Approach::Learned(_, pareto) = resolve("gat/pareto", false).unwrap().approach else {
+    let super::approach::Approach::Learned(_, pareto) = method("gat/pareto", Setting::Blind).approach else {
         unreachable!()
     };
     assert_eq!(pareto.order(&[(0, 0.9), (1, 0.8), (2, 0.1)], &tiny().evidence, &Ties::suite_order(4, 0)), [0, 2, 1]);
@@ -257,7 +246,7 @@ fn bm25_prefers_rare_words_and_short_tests_and_knows_the_changed_methods_name() 
 #[test]
 fn on_stale_evidence_the_tests_that_it_cannot_rule_out_follow_those_near_the_diff() {
     let (project, diff) = (project("old"), Diff::new(vec![edit_of(1)]));
-    let method = resolve("change-coverage/stale", true).unwrap();
+    let method = method("change-coverage/stale", Setting::CHANGE);
     let stale = project.evidence.ablated(method.ablation);
     let (near, [_, new]) = (stale.tests_near(&[1]).len(), stale.unmeasured_near(&[1]));
     let order = orders(&method.name, &[], &project, &[Some(diff)]).remove(0);

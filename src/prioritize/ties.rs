@@ -50,3 +50,16 @@ impl Ties {
         scores.into_iter().map(|(test, _)| test).collect()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn equal_scores_go_by_the_ties_whatever_the_sign_of_zero() {
+        let ties = Ties::quickest_first(&[2.0, 3.0, 1.0, 9.0]);
+        for zero in [0.0, -0.0] {
+            assert_eq!(ties.highest_first([(0, -zero), (1, zero), (2, zero), (3, 0.5)]), [3, 2, 0, 1]);
+        }
+    }
+}

@@ -11,7 +11,7 @@ use super::model_file::ModelFile;
 use super::parameters::Parameters;
 use super::signals::{self, Blend, LATEST, Signals};
 use super::{Order, Ties};
-use crate::episode::{Diff, Evidence};
+use crate::episode::{Diff, Edit, Evidence};
 
 struct WorkingTree {
     blend: Blend,
@@ -78,8 +78,41 @@ impl Rule for WorkingTree {
 
 /// Code outside functions has no name to be found by.
 fn changed_methods<'a>(evidence: &Evidence, diff: &'a Diff) -> Vec<(usize, &'a str)> {
-    let of_edit = |edit: &'a crate::episode::Edit| {
-        evidence.methods_of(&edit.nodes).into_iter().map(|method| (method, edit.tokens.as_str()))
-    };
+    let of_edit =
+        |edit: &'a Edit| evidence.methods_of(&edit.nodes).into_iter().map(|method| (method, edit.tokens.as_str()));
     diff.edits().iter().flat_map(of_edit).filter(|own| !evidence.program.methods[own.0].name().is_empty()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::prioritize::fixtures::{Foregone, assert_chances, diff_after, suite, whole};
+    use crate::subject::Subject;
+
+    #[test]
+    fn cases_share_their_functions_words_and_coverage_and_old_failures_fade() {
+        let mut subject = suite(&[[0]; 5]);
+        subject
+            .tests
+            .iter_mut()
+            .zip(["tax", "tax", "tax", "fee", "rate"])
+            .for_each(|(test, own)| test.names = own.into());
+        // The second changed method has no name, so the model does not hear of it.
+        subject.program.as_mut().unwrap().methods[1].signature.clear();
+        let edit = |nodes| Edit { nodes, tokens: "tax".into(), ..Edit::default() };
+        let diff = diff_after(&[&[3], &[4]], edit(vec![1, 3]));
+        let (words, coverage) = ([6.0 / 11.0, 3.0 / 11.0, 2.0 / 11.0, 0.0, 0.0], [0.1, 0.1, 0.1, 0.5, 0.2]);
+        let failures = [0.0, 0.0, 0.0, 0.65 * 0.35, 0.65];
+        let chances = [0, 1, 2, 3, 4].map(|at| 0.1 * words[at] + 0.4 * coverage[at] + 0.1 * failures[at] + 0.02 / 5.0);
+        let rule = WorkingTree {
+            blend: Blend { length_weight: 1.0, sharpness: 3.0, covered: 0.8, again: 0.1 },
+            durations: true,
+            history: true,
+            model: Some(Box::new(Foregone(Some(Diff::new(vec![edit(vec![1])])), vec![0.3, 0.0, 0.0, 0.5, 0.2]))),
+        };
+        assert_chances(&chances, 0.002, |seconds| {
+            let evidence = whole(Subject { seconds: Some(seconds), ..subject.clone() }).evidence;
+            rule.read(&evidence, &Ties::suite_order(5, 0))(Some(&diff))
+        });
+    }
 }

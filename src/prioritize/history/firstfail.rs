@@ -130,3 +130,75 @@ impl Forecaster for Online {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::prioritize::fixtures::{assert_close, cycle};
+
+    const CYCLES: [&[(TestIndex, bool)]; 5] = [
+        &[(0, false), (1, true)],
+        &[(0, true), (0, false), (0, true), (1, false), (2, false)],
+        &[(1, false)],
+        &[(0, false), (0, false), (1, false)],
+        &[(1, false)],
+    ];
+
+    fn after(cycles: usize) -> (Online, Past) {
+        let mut online = Online {
+            caution: 2.5,
+            memory: 0.5,
+            weights: [0.3; FEATURES],
+            curvature: Default::default(),
+            habits: Vec::new(),
+        };
+        let mut past = Past::new(4);
+        for runs in &CYCLES[..cycles] {
+            online.learn(&past, &cycle(runs));
+            past.add(&cycle(runs));
+        }
+        (online, past)
+    }
+
+    #[test]
+    fn the_features_of_a_record_are_those_worked_out_by_hand() {
+        let (online, past) = after(5);
+        // Test 0 passed, failed and passed, in cycles 0, 1 and 3. Its share of failures less the cycle's was -1/2, 4/15 and 0.
+        let (features, idle) = (online.features(&past, 0), 3_f64.ln() / 3.0);
+        assert_close(&features[..7], &[0.16, 0.16, 0.0475, 0.5_f64.sqrt(), 0.5, 1.0, 0.25]);
+        assert_close(&features[7..13], &[0.0, 4_f64.ln() / 4.0, 4_f64.ln() / 10.0, idle, 0.16 * idle, 0.36]);
+        let excess = [0.8 * (0.2 * 4.0 / 15.0 - 0.08), 0.5 * (0.5 * 4.0 / 15.0 - 0.125)];
+        assert_close(&features[13..], &[0.0, 0.0, 2_f64.ln(), excess[0], excess[1], 0.1 * (5.0_f64 / 3.0).sqrt()]);
+        assert_close(&[online.habits[1].prominence], &[0.7 * 0.1 * 2_f64.sqrt()]);
+        assert_close(&after(2).0.habits[0].latest, &[2.0 / 3.0, 1.0, 3_f64.ln()]);
+        assert_eq!(online.features(&past, 3), std::array::from_fn(|at| f64::from(at == 7)));
+    }
+
+    #[test]
+    fn a_cycle_with_failures_moves_the_weights_by_one_damped_newton_step() {
+        let ((before, past), mut online) = (after(5), after(5).0);
+        assert_eq!(before.weights, after(2).0.weights);
+        online.learn(&past, &cycle(&[(0, true), (1, false), (2, false), (3, true)]));
+        let rows = [0, 1, 2, 3].map(|test| before.features(&past, test));
+        let odds = before.scores(&past, &[0, 1, 2, 3]).into_iter().map(f64::exp).collect_vec();
+        let expected =
+            |value: &dyn Fn(&Vector) -> f64| dot(&rows.each_ref().map(value), &odds) / odds.iter().sum::<f64>();
+        let step: Vector = std::array::from_fn(|at| online.weights[at] - before.weights[at]);
+        for at in 0..FEATURES {
+            let covariance = |other: usize| {
+                expected(&|row| row[at] * row[other]) - expected(&|row| row[at]) * expected(&|row| row[other])
+            };
+            let curvature: Vector = std::array::from_fn(|other| 0.5 * before.curvature[at][other] + covariance(other));
+            let slope = rows[0][at].midpoint(rows[3][at]) - expected(&|row| row[at]);
+            assert_close(&[dot(&curvature, &step) + 2.5 * step[at]], &[slope]);
+        }
+    }
+
+    #[test]
+    fn huge_scores_leave_the_weights_finite() {
+        let (mut online, past) = after(5);
+        online.weights = [500.0; FEATURES];
+        online.learn(&past, &cycle(&[(0, true), (1, false)]));
+        assert!(online.weights.iter().all(|weight| weight.is_finite()));
+    }
+}

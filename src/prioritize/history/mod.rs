@@ -29,3 +29,40 @@ impl<F: Fn(&TestRecord) -> f64> Forecaster for Rule<F> {
 pub(super) fn by_record(score: impl Fn(&TestRecord) -> f64 + Copy + Send + Sync + 'static) -> Approach {
     Approach::History(Box::new(move |_| Box::new(Rule(score))))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::episode::Setting;
+    use crate::prioritize::fixtures::{assert_close, cycle, method};
+
+    #[test]
+    fn each_rule_scores_a_record_by_its_formula() {
+        // Test 0 failed twice and then passed, test 1 only passed, and test 2 is new.
+        let mut past = Past::new(3);
+        [true, true, false].into_iter().for_each(|failed| past.add(&cycle(&[(0, failed), (1, false)])));
+        let decayed = |weight: f64| (weight + (1.0 - weight) * weight) * (1.0 - weight);
+        for (name, expected) in [
+            ("cost", [-3.0, -3.0, 0.0]),
+            ("recent-failure", [1.0, -1.0, -1.0]),
+            ("decay", [0.192, 0.0, 0.0]),
+            ("decay-per-cost", [0.202 / 3.001, 0.01 / 3.001, 10.0]),
+            ("firstfail", [0.192 + decayed(0.2) + decayed(0.05) + 0.5_f64.sqrt(), 0.0, 0.0]),
+        ] {
+            assert_close(&method(name, Setting::History).forecaster(0).unwrap().scores(&past, &[0, 1, 2]), &expected);
+        }
+    }
+
+    #[test]
+    fn a_network_learns_that_a_test_which_just_failed_will_pass() {
+        let mut forecaster = method("deeporder/rate=0.05", Setting::History).forecaster(0).unwrap();
+        let mut past = Past::new(2);
+        for number in 0..12 {
+            let (scores, failing) = (forecaster.scores(&past, &[0, 1]), number % 2);
+            assert!(number < 9 || scores[failing] > scores[1 - failing], "{number}: {scores:?}");
+            let cycle = cycle(&[(0, failing == 0), (1, failing == 1)]);
+            forecaster.learn(&past, &cycle);
+            past.add(&cycle);
+        }
+    }
+}
