@@ -1,10 +1,9 @@
 //! Intervals that resample whole projects, since one project's episodes are not independent.
 
-use std::collections::BTreeMap;
-
 use rand::seq::IndexedRandom;
 use statrs::statistics::{Data, OrderStatistics};
 
+use super::totals;
 use crate::seed;
 
 const RESAMPLES: usize = 10_000;
@@ -25,12 +24,7 @@ impl Estimate {
 
 /// The mean over all values, each given with its project.
 pub fn estimate<'a>(values: impl Iterator<Item = (&'a str, f64)>) -> Option<Estimate> {
-    let mut totals: BTreeMap<&str, (f64, f64)> = BTreeMap::new();
-    for (project, value) in values {
-        let (sum, count) = totals.entry(project).or_default();
-        (*sum, *count) = (*sum + value, *count + 1.0);
-    }
-    let projects: Vec<(f64, f64)> = totals.into_values().collect();
+    let projects: Vec<(f64, f64)> = totals(values).into_values().collect();
     let mean = pooled(projects.iter())?;
     let mut rng = seed::stream(0, &["bootstrap"]);
     let resampled = (0..RESAMPLES).filter_map(|_| pooled(projects.iter().filter_map(|_| projects.choose(&mut rng))));
@@ -65,5 +59,19 @@ mod tests {
     #[test]
     fn one_project_has_no_interval() {
         assert_eq!(estimate([("a", 1.0), ("a", 2.0)].into_iter()), Some(Estimate { mean: 1.5, interval: None }));
+    }
+
+    #[test]
+    fn a_project_weighs_by_its_episodes() {
+        let values = [("a", 1.0), ("b", 7.0), ("a", 2.0), ("a", 6.0)];
+        assert_eq!(estimate(values.into_iter()), Some(Estimate { mean: 4.0, interval: Some((3.0, 7.0)) }));
+        assert_eq!(estimate(std::iter::empty()), None);
+    }
+
+    #[test]
+    fn a_scaled_interval_still_runs_from_low_to_high() {
+        let estimate = Estimate { mean: 4.0, interval: Some((3.0, 7.0)) };
+        assert_eq!(estimate.scaled(2.0), Estimate { mean: 8.0, interval: Some((6.0, 14.0)) });
+        assert_eq!(estimate.scaled(-2.0), Estimate { mean: -8.0, interval: Some((-14.0, -6.0)) });
     }
 }

@@ -1,12 +1,10 @@
 //! How well labels match the clusters of a set of points.
 
-use std::collections::BTreeMap;
-
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 use statrs::statistics::{Data, OrderStatistics};
 
-use super::mean;
+use super::{mean, totals};
 use crate::seed::Rng;
 
 const SHUFFLES: usize = 200;
@@ -35,11 +33,7 @@ pub fn against_shuffles(points: &[&[f32]], labels: &[usize], rng: &mut Rng) -> O
 
 fn silhouette(distances: &[Vec<f64>], labels: &[usize]) -> Option<f64> {
     let of_point = |(row, own): (&Vec<f64>, &usize)| {
-        let mut totals: BTreeMap<usize, (f64, f64)> = BTreeMap::new();
-        for (distance, &label) in row.iter().zip(labels) {
-            let (sum, count) = totals.entry(label).or_default();
-            (*sum, *count) = (*sum + distance, *count + 1.0);
-        }
+        let mut totals = totals(labels.iter().copied().zip(row.iter().copied()));
         let (sum, count) = totals.remove(own)?;
         let nearest = totals.values().map(|(sum, count)| sum / count).min_by(f64::total_cmp)?;
         let within = sum / (count - 1.0).max(1.0);
@@ -60,5 +54,16 @@ mod tests {
         assert!((found.silhouette - (3.5 / 4.5 + 2.5 / 3.5) / 2.0).abs() < 1e-12);
         assert!(found.shuffled < 0.0);
         assert!(against_shuffles(&points, &[0; 4], &mut crate::seed::stream(0, &[])).is_none());
+    }
+
+    #[test]
+    fn a_lone_point_counts_zero_and_so_do_points_that_coincide() {
+        let silhouette = |places: [f32; 4]| {
+            let points = places.each_ref().map(std::slice::from_ref);
+            against_shuffles(&points, &[0, 0, 0, 1], &mut crate::seed::stream(0, &[])).unwrap().silhouette
+        };
+        // The first three lie 3, 2 and 3 from their fellows, and 10, 8 and 6 from the last.
+        assert!((silhouette([0.0, 2.0, 4.0, 10.0]) - (0.7 + 0.75 + 0.5) / 4.0).abs() < 1e-12);
+        assert_eq!(silhouette([1.0; 4]), 0.0);
     }
 }

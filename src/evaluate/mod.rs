@@ -14,6 +14,8 @@ mod reference_tests;
 pub mod regression;
 pub mod wilcoxon;
 
+use std::collections::BTreeMap;
+
 pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let (sum, count) = values.into_iter().fold((0.0, 0_usize), |(sum, count), value| (sum + value, count + 1));
     (count > 0).then(|| sum / count as f64)
@@ -38,7 +40,31 @@ pub fn doubled_ranks(values: &[f64]) -> Vec<usize> {
     ranks
 }
 
+pub fn dot(a: &[f64], b: &[f64]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+/// The sum and the number of each key's values.
+fn totals<K: Ord>(values: impl Iterator<Item = (K, f64)>) -> BTreeMap<K, (f64, f64)> {
+    let mut totals: BTreeMap<K, (f64, f64)> = BTreeMap::new();
+    for (key, value) in values {
+        let (sum, count) = totals.entry(key).or_default();
+        (*sum, *count) = (*sum + value, *count + 1.0);
+    }
+    totals
+}
+
 /// Twelve decimals, so that sums which differ only by rounding count as equal.
 fn rounded(value: f64) -> f64 {
     (value * 1e12).round() / 1e12
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_median_of_an_even_number_is_the_upper_middle() {
+        assert_eq!([median([9.0, 2.0, 7.0, 4.0]), median([9.0, 2.0, 4.0]), median([])], [Some(7.0), Some(4.0), None]);
+    }
 }

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail, ensure};
 use toml::Value;
 
+use super::approach::Approach;
 use super::expected_gain::ExpectedGain;
-use super::method::Approach;
 use super::parameters::{Parameters, Values};
 use super::rankers::Ranker;
 use super::registry::{Entry, HISTORY_METHODS, METHODS, ORIGINAL, RESERVED};
@@ -131,8 +131,10 @@ impl Catalogue {
                     name.place
                 ),
             };
-            let given = parameters.keys().filter(|key| values.get(*key).is_some_and(|value| value.place == name.place));
-            if let Some(key) = given.into_iter().find(|key| !ExpectedGain::KEYS.contains(&key.as_str())) {
+            let is_given = |key: &&String| values.get(*key).is_some_and(|value| value.place == name.place);
+            if let Some(key) =
+                parameters.keys().filter(is_given).find(|key| !ExpectedGain::KEYS.contains(&key.as_str()))
+            {
                 bail!(
                     "{}: `{key}` is a parameter of training, which `/pretrained` skips; remove one of them",
                     name.place

@@ -1,7 +1,12 @@
 //! The prioritizers: one file for each, and a registry.
 
 pub mod additional_greedy;
+mod approach;
+#[cfg(test)]
+mod baseline_tests;
 mod catalogue;
+#[cfg(test)]
+mod catalogue_tests;
 mod change_coverage;
 mod change_coverage_additional;
 mod change_coverage_per_cost;
@@ -18,11 +23,17 @@ mod fast_pw;
 mod firstfail;
 #[cfg(test)]
 mod firstfail_tests;
+#[cfg(test)]
+mod fixtures;
 mod genetic;
+#[cfg(test)]
+mod greedy_tests;
 mod history;
 mod lexical;
 pub mod lexicon;
 mod method;
+#[cfg(test)]
+mod method_tests;
 pub mod model_file;
 mod mutation_additional;
 mod mutation_total;
@@ -39,10 +50,11 @@ mod tests;
 mod ties;
 mod working_tree;
 
+pub use approach::{Model, Trained};
 pub use catalogue::{Catalogue, built_in};
 pub use entrant::Entrant;
 pub use firstfail::NAME as FIRSTFAIL;
-pub use method::{Method, Model, Trained};
+pub use method::Method;
 pub use ties::Ties;
 
 pub type Order = Vec<crate::subject::TestIndex>;

@@ -7,6 +7,7 @@ use anyhow::{Context, Result, anyhow};
 use toml::Value;
 
 use crate::episode::Ablation;
+use crate::learn::Schedule;
 use crate::names::{self, Located};
 
 pub type Values = BTreeMap<String, Located<Value>>;
@@ -47,6 +48,14 @@ impl<'a> Parameters<'a> {
         found.with_context(|| self.place(key))
     }
 
+    pub fn schedule(&mut self, default: Schedule) -> Result<Schedule> {
+        Ok(Schedule {
+            rate: self.real("rate", default.rate, 1e-6..=0.5)?,
+            patience: self.count("patience", default.patience as u32, 1..=10_000, 1)?,
+            max_epochs: self.count("max_epochs", default.max_epochs as u32, 1..=10_000, 1)?,
+        })
+    }
+
     /// Any value of the default's type, whole numbers and others being one.
     pub fn like(&mut self, key: &str, default: &Value) -> Result<()> {
         let kind = |value: &Value| if value.is_integer() || value.is_float() { "number" } else { value.type_str() };
@@ -79,5 +88,31 @@ impl<'a> Parameters<'a> {
 
     fn place(&self, key: &str) -> String {
         self.given.get(key).map(|given| given.place.clone()).unwrap_or_default()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::prioritize::fixtures::{assert_refused, at};
+
+    fn read<T>(value: impl Into<Value>, read: impl Fn(&mut Parameters) -> Result<T>) -> Result<T> {
+        read(&mut Parameters::new(&[("key".into(), at("study:3", value))].into(), Ablation::default()))
+    }
+
+    #[test]
+    fn numbers_must_lie_in_their_range_and_on_their_step() {
+        let counts = [0, 4, 6, 12, 16].map(|given| read(given, |own| own.count("key", 8, 4..=12, 4)).ok());
+        assert_eq!(counts, [None, Some(4), None, Some(12), None]);
+        assert_eq!(read(2, |own| own.real("key", 0.5, 0.0..=2.0)).unwrap(), 2.0);
+        assert_refused(read(2.5, |own| own.real("key", 0.5, 0.0..=2.0)), "study:3: `key` is 2.5");
+        assert_refused(read(2.5, |own| own.count("key", 1, 1..=9, 1)), "a whole number from 1 to 9");
+    }
+
+    #[test]
+    fn an_entrants_value_must_be_of_its_defaults_kind() {
+        let fits = |given: Value, default: Value| read(given, |own| own.like("key", &default)).is_ok();
+        assert!(fits(0.5.into(), 2.into()) && fits(2.into(), 0.5.into()) && fits("a".into(), "b".into()));
+        assert!(!fits("a".into(), 2.into()) && !fits(true.into(), "b".into()) && !fits(f64::NAN.into(), 0.5.into()));
     }
 }
