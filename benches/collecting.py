@@ -44,6 +44,8 @@ def pit(project: Path, *flags: str) -> float:
         "-DfullMutationMatrix",
         "-DoutputFormats=XML",
     ]
+    # As `collect` sets them.
+    wanted += ["-DjvmArgs=-XX:TieredStopAtLevel=1", "-DtimeoutConstant=2000", "-DtimeoutFactor=2"]
     return run(project, "test-compile", f"{PIT}:mutationCoverage", *wanted, *flags, program=MAVEN).seconds
 
 

@@ -11,6 +11,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+os.environ["FIRSTFAIL_DEVICE"] = "cpu"
 FIRSTFAIL = shlex.split(os.environ.get("FIRSTFAIL", "firstfail"))
 
 

@@ -2,7 +2,8 @@
 is timed on two as well.
 
 Both start from the same weights, and their losses must agree. The peer gets what we have: later layers of fewer rows, a
-first aggregation that is worked out once, sequences without padding, and the quickest of its own ways.
+first aggregation that is worked out once, sequences without padding, a table of the relations' scores, a
+transpose that is kept for the gradient, and the quickest of its own ways.
 """
 
 from __future__ import annotations
@@ -19,10 +20,10 @@ from typing import Any
 import torch
 from harness import agree, row, run
 from torch import Tensor
-from torch.nn.functional import linear, logsigmoid, one_hot, relu
+from torch.nn.functional import leaky_relu, linear, logsigmoid, relu
 from torch.nn.utils.rnn import pack_sequence
 from torch_geometric.nn import GATConv, GCNConv, SAGEConv
-from torch_geometric.utils import spmm
+from torch_geometric.utils import softmax, spmm
 
 SUBJECTS = ("bundled:commons-cli", "bundled:commons-jxpath", "bundled:commons-lang3")
 ROUNDS, STEPS, CHECKED = 3, 15, 5
@@ -73,6 +74,33 @@ class Problem:
         return [self.features.shape[1], self.hidden, self.hidden]
 
 
+class KeptProduct(torch.autograd.Function):  # type: ignore[misc]
+    """PyTorch's own product transposes the matrix in every backward pass."""
+
+    @staticmethod
+    def forward(context: Any, matrix: Tensor, transpose: Tensor, dense: Tensor) -> Tensor:
+        context.transpose = transpose
+        return matrix @ dense
+
+    @staticmethod
+    def backward(context: Any, gradient: Tensor) -> tuple[None, None, Tensor]:
+        return None, None, context.transpose @ gradient
+
+
+class TabledGat(GATConv):  # type: ignore[misc]
+    """Takes each edge's scores, where GATConv would make a whole message of its features."""
+
+    def edge_update(self, alpha_j: Tensor, alpha_i: Tensor, edge_attr: Tensor, index: Tensor, dim_size: int) -> Tensor:
+        return softmax(leaky_relu(alpha_j + alpha_i + edge_attr, self.negative_slope), index, None, dim_size)
+
+
+def product(matrix: Tensor, way: str) -> Callable[[Tensor], Tensor]:
+    if way == "CSR":
+        return lambda x: spmm(matrix, x)
+    transpose = matrix.t().to_sparse_csr()
+    return lambda x: KeptProduct.apply(matrix, transpose, x)
+
+
 def gcn(own: Problem, way: str) -> Encoder:
     layers = [GCNConv(width, own.hidden, normalize=False) for width in own.widths()]
     for layer in layers:
@@ -80,11 +108,12 @@ def gcn(own: Problem, way: str) -> Encoder:
         own.put(layer.bias)
     matrices = [own.matrix(rows, columns) for rows, columns in zip(own.ends, [own.ends[0], *own.ends])]
     edges, gathered = [own.edges(rows) for rows in own.ends], spmm(matrices[0], own.features)
+    products = [product(matrix, way) for matrix in matrices]
 
     def later(at: int, x: Tensor) -> Tensor:
         # GCNConv takes no rectangular graph, so its two halves are called, in the cheaper order.
-        if way == "CSR":
-            x = spmm(matrices[at], x)
+        if way != "edge list":
+            x = products[at](x)
         else:
             weights = own.values[: edges[at].shape[1]]
             x = layers[at].propagate(edges[at], x=x, edge_weight=weights)[: own.ends[at]]
@@ -94,33 +123,39 @@ def gcn(own: Problem, way: str) -> Encoder:
 
 
 def sage(own: Problem, way: str) -> Encoder:
-    # The matrix averages already, and a sum is PyTorch's quicker product.
-    layers = [SAGEConv(width, own.hidden, aggr="sum" if way == "CSR" else "mean") for width in own.widths()]
+    layers = [SAGEConv(width, own.hidden) for width in own.widths()]
     for layer in layers:
         for parameter in (layer.lin_l.weight, layer.lin_l.bias, layer.lin_r.weight):
             own.put(parameter)
     matrices = [own.matrix(rows, columns) for rows, columns in zip(own.ends, [own.ends[0], *own.ends])]
-    graphs = matrices if way == "CSR" else [own.edges(rows) for rows in own.ends]
-    gathered = spmm(matrices[0], own.features)
-    return own.stacked(
-        lambda: layers[0].lin_l(gathered) + layers[0].lin_r(own.features),
-        lambda at, x: layers[at]((x, x[: own.ends[at]]), graphs[at]),
-    )
+    edges, gathered = [own.edges(rows) for rows in own.ends], spmm(matrices[0], own.features)
+    products = [product(matrix, way) for matrix in matrices]
+
+    def later(at: int, x: Tensor) -> Tensor:
+        if way == "edge list":
+            return layers[at]((x, x[: own.ends[at]]), edges[at])
+        # The matrix averages already.
+        return layers[at].lin_l(products[at](x)) + layers[at].lin_r(x[: own.ends[at]])
+
+    return own.stacked(lambda: layers[0].lin_l(gathered) + layers[0].lin_r(own.features), later)
 
 
 def gat(own: Problem, _: str) -> Encoder:
     channels = own.hidden // HEADS
-    layers = [GATConv(width, channels, HEADS, edge_dim=RELATIONS, add_self_loops=False) for width in own.widths()]
+    layers = [TabledGat(width, channels, HEADS, edge_dim=RELATIONS, add_self_loops=False) for width in own.widths()]
     for layer in layers:
         own.put(layer.lin.weight)
         own.put(layer.lin_edge.weight)
         for parameter, column in zip((layer.att_src, layer.att_dst, layer.att_edge), own.take(own.hidden, 3).T):
             own.put(parameter, column)
         own.put(layer.bias)
-    edges, kinds = [own.edges(rows) for rows in own.ends], one_hot(own.relations, RELATIONS) * own.values[:, None]
+    edges = [own.edges(rows) for rows in own.ends]
 
     def forward(at: int, x: Tensor) -> Tensor:
-        return layers[at]((x, x[: own.ends[at]]), edges[at], kinds[: edges[at].shape[1]])
+        layer, count = layers[at], edges[at].shape[1]
+        table = (layer.lin_edge.weight.t().reshape(RELATIONS, HEADS, channels) * layer.att_edge).sum(-1)
+        scores = table.index_select(0, own.relations[:count]) * own.values[:count, None]
+        return layer((x, x[: own.ends[at]]) if at else x, edges[at], scores)
 
     return own.stacked(lambda: forward(0, own.features), forward)
 
@@ -142,8 +177,8 @@ def lstm(own: Problem, way: str) -> Encoder:
 
 
 WAYS: dict[str, tuple[Callable[[Problem, str], Encoder], list[str]]] = {
-    "gcn": (gcn, ["CSR", "edge list"]),
-    "sage": (sage, ["CSR", "edge list"]),
+    "gcn": (gcn, ["CSR", "kept CSR", "edge list"]),
+    "sage": (sage, ["CSR", "kept CSR", "edge list"]),
     "gat": (gat, ["edge list"]),
     "lstm": (lstm, ["packed", "by length"]),
 }

@@ -26,7 +26,9 @@ fn a_device_that_cannot_be_had_is_refused_with_a_remedy() {
         let message = String::from_utf8_lossy(&output.stderr);
         assert!(output.status.code() == Some(2) && message.contains(expected), "{message}");
     }
-    common::ends_with(0, &mut on(" CPU", folder.path(), &["inspect", "bundled:commons-cli"]));
+    // What trains nothing needs no device.
+    common::ends_with(0, &mut on("tpu", folder.path(), &["order", "bundled:commons-cli"]));
+    common::ends_with(0, &mut on(" CPU", folder.path(), &["bench", "train", "bundled:commons-cli", "gcn", "1"]));
 }
 
 #[cfg(feature = "wgpu")]
@@ -70,7 +72,10 @@ mod with_one {
         let [ours, theirs] = ["cpu", "gpu"].map(|device| {
             ends_with(0, &mut on(device, folder.path(), &["run", "study.toml", "--out", device]));
             let record: Value = serde_json::from_str(&read(folder.path(), &format!("{device}/manifest.json"))).unwrap();
-            assert_eq!((record["gpu"].is_string(), record["reused"].as_f64()), (device == "gpu", Some(0.0)));
+            assert_eq!(
+                (record["trainings"][0]["gpu"].is_string(), record["reused"].as_f64()),
+                (device == "gpu", Some(0.0))
+            );
             untimed(folder.path(), device).iter().map(|row| row[6].parse::<f64>().unwrap()).collect_vec()
         });
         let apart = ours.iter().zip_eq(&theirs).map(|(a, b)| (a - b).abs()).sum::<f64>() / ours.len() as f64;

@@ -44,7 +44,7 @@ pub fn run(action: &Action) -> Result<String> {
             workers::map(&[example], 1, |example| pace::measure(trial, example))?.remove(0)
         }
         Action::Kernels { subject } => pace::kernels(&load(subject)?.evidence),
-        Action::Greedy { subject } => greedy(&load(subject)?)?,
+        Action::Greedy { subject } => workers::map(&[load(subject)?], 1, greedy)?.remove(0),
     };
     Ok(format!("{figures}\n"))
 }

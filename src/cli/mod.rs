@@ -140,7 +140,6 @@ pub fn main_with(methods: &[(&str, &dyn Prioritizer)]) -> ExitCode {
 }
 
 fn dispatch(command: Command, own_methods: &[String]) -> Result<Verdict> {
-    crate::learn::device::choose()?;
     let text = match command {
         Command::Reproduce(options) => run::run(crate::experiment::PAPER_STUDY.as_ref(), &options, &[])?,
         Command::Run { study, check: true, options } => run::check(&study, &options, own_methods)?,

@@ -46,5 +46,10 @@ pub fn run(options: &Options, own_methods: &[String]) -> Result<Verdict> {
         "neither the record nor the rerun has a score; choose another --method"
     );
     let (table, passed) = verify::compare(&recorded, &again, options.tolerance);
+    if !passed && (record.gpus().is_some() || crate::learn::device::wanted().is_some()) {
+        eprintln!(
+            "note: a GPU rounds otherwise than the processor or another GPU, which alone can move a learned method"
+        );
+    }
     Ok(Verdict { text: terminal::markdown(&markdown_section(&table)), passed })
 }

@@ -1,7 +1,5 @@
 //! The traces, seen from the code's side.
 
-use std::sync::OnceLock;
-
 use itertools::Itertools;
 use rayon::prelude::*;
 
@@ -23,8 +21,6 @@ pub struct Coverage {
     pub edge_counts: Vec<f64>,
     pub statements: Incidence,
     entered: Vec<usize>,
-    /// By node, once asked for.
-    counts: OnceLock<Vec<OnceLock<Box<[u32]>>>>,
 }
 
 impl Coverage {
@@ -51,7 +47,7 @@ impl Coverage {
             }
         };
         let ((statements, covered_by), ()) = rayon::join(by_node, by_method);
-        Self { traces, covered_by, entered_by, node_counts, edge_counts, statements, entered, counts: OnceLock::new() }
+        Self { traces, covered_by, entered_by, node_counts, edge_counts, statements, entered }
     }
 
     /// How many methods the test enters. Imported coverage has no entries, and no order.
@@ -64,13 +60,6 @@ impl Coverage {
     pub fn count(&self, test: TestIndex, node: NodeIndex) -> u32 {
         let nodes = &self.traces[test as usize].nodes;
         nodes.binary_search_by_key(&node, |hit| hit.0).map_or(0, |at| nodes[at].1)
-    }
-
-    /// The count of each test that covers the node. They are kept, for nodes that are asked about again and again.
-    pub fn counts(&self, node: NodeIndex) -> &[u32] {
-        let all = self.counts.get_or_init(|| vec![OnceLock::new(); self.covered_by.len()]);
-        let tests = self.covered_by[node as usize].iter();
-        all[node as usize].get_or_init(|| tests.map(|&test| self.count(test, node)).collect())
     }
 }
 

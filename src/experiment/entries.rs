@@ -115,8 +115,8 @@ pub fn of(study: &RawStudy, file: &TomlFile, catalogue: &Catalogue) -> Result<Ve
                 if method.rests_on_pretrained() {
                     code = code.with("the pretrained model", ModelFile::pretrained());
                 }
-                if let Some(gpu) = device::gpu_name().filter(|_| method.training_key().is_some()) {
-                    code = code.with("the GPU", &gpu);
+                if let Some(device) = device::wanted().filter(|_| method.can_use_gpu()) {
+                    code = code.with("the device", &device);
                 }
                 if method.matrix == Matrix::Predicted {
                     code = code.with("the predictor's teachers", &prediction::teachers_stamp());

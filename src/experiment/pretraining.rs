@@ -35,6 +35,7 @@ pub fn projects(paths: &[PathBuf]) -> Result<Vec<Project>> {
 
 /// The model, and a line on each of its two settings. From `start` it is fine-tuned.
 pub fn train(projects: &[Project], start: Option<&ModelFile>, seed: u64) -> Result<(ModelFile, String)> {
+    crate::learn::device::open()?;
     let catalogue = catalogue::tuned()?.catalogue;
     let network = |&setting: &Setting| {
         let method = catalogue.resolve(&Located { value: FIRSTFAIL.into(), place: String::new() }, setting)?;

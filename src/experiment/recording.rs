@@ -49,7 +49,6 @@ pub fn of_plan(plan: &Plan) -> Record {
         quick: plan.quick,
         seconds: 0.0,
         threads: 0,
-        gpu: crate::learn::device::gpu_name().map(String::from),
         reused: 0.0,
         seeds: plan.seeds.clone(),
         datasets: plan.datasets.clone(),

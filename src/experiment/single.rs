@@ -113,6 +113,7 @@ impl Ordering<'_> {
         if method.training_key().is_none() {
             return Ok(Source::None);
         }
+        method.can_use_gpu().then(crate::learn::device::open).transpose()?;
         let bundle = pretraining::bundle()?;
         let is_other =
             |other: &&Project| other.manifest.family != *family && !Classes::of(other).mostly_shared_with(&classes);

@@ -12,7 +12,7 @@ use super::plan::Plan;
 use super::stand_ins;
 use crate::cache::Key;
 use crate::episode::Training;
-use crate::learn::Weights;
+use crate::learn::{Weights, device};
 use crate::plugin::{Failure, ModelFiles};
 use crate::prioritize::{Entrant, Trained};
 use crate::report::exhibits::CHECKPOINTS;
@@ -115,6 +115,7 @@ impl Task<'_> {
             best_epoch: 0,
             converged: true,
             seconds: 0.0,
+            gpu: method.can_use_gpu().then(device::open).transpose()?.flatten(),
         };
         let started = Instant::now();
         let learnt = if let Some(Entrant::Program(program)) = method.entrant() {

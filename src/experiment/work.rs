@@ -11,6 +11,7 @@ use super::plan::Plan;
 use super::training::{self, Fitted, Learnt, Task};
 use super::turn::{Output, Turn};
 use crate::cache::{Cache, Key, Stage};
+use crate::learn::device;
 use crate::progress::Progress;
 use crate::workers;
 
@@ -51,9 +52,11 @@ impl<'a> Work<'a> {
     pub fn key(&self) -> Key {
         let entrants = self.plan.entries.iter().filter_map(|entry| entry.method.entrant());
         let outline = &self.plan.outline;
+        let is_on_gpu = self.plan.entries.iter().any(|entry| entry.method.can_use_gpu());
         Key::of_this_build()
             .with("the study's files", &(&self.plan.sha256, &self.plan.name, &outline.claims, &outline.references))
             .with("[mutation]", &(&self.plan.mutation, &outline.mutation_claims))
+            .with("$FIRSTFAIL_DEVICE", &device::wanted().filter(|_| is_on_gpu))
             .with("--quick", &self.plan.quick)
             .with(
                 "the subjects",

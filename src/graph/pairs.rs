@@ -1,16 +1,37 @@
 //! What the evidence says of one test and one edit together.
 
+use std::cell::OnceCell;
 use std::sync::LazyLock;
 
 use itertools::Itertools;
 
-use crate::episode::{Edit, Evidence};
-use crate::subject::{Mutant, TestIndex};
+use crate::episode::{Coverage, Edit, Evidence};
+use crate::subject::{Mutant, NodeIndex, TestIndex};
 
 pub const WIDTH: usize = 12;
 
+/// By node: the count of each test that covers it, once asked for. A ranking keeps none, so that no episode is timed
+/// with another's work done for it.
+#[derive(Default)]
+pub struct Memo(Vec<OnceCell<Box<[u32]>>>);
+
+impl Memo {
+    pub fn for_training(evidence: &Evidence) -> Self {
+        Self(vec![OnceCell::new(); evidence.program.nodes.len()])
+    }
+
+    fn count(&self, coverage: &Coverage, test: TestIndex, node: NodeIndex) -> u32 {
+        let tests = &coverage.covered_by[node as usize];
+        let all = || tests.iter().map(|&test| coverage.count(test, node)).collect();
+        tests.binary_search(&test).map_or(0, |at| match self.0.get(node as usize) {
+            Some(kept) => kept.get_or_init(all)[at],
+            None => coverage.count(test, node),
+        })
+    }
+}
+
 /// A row for each of the tests, which are some of the `near` ones that reach the edit's methods.
-pub fn features(evidence: &Evidence, edit: &Edit, tests: &[TestIndex], near: usize) -> Vec<[f32; WIDTH]> {
+pub fn features(evidence: &Evidence, edit: &Edit, tests: &[TestIndex], near: usize, memo: &Memo) -> Vec<[f32; WIDTH]> {
     let methods = evidence.methods_of(&edit.nodes);
     let in_methods: Vec<&Mutant> = methods.iter().flat_map(|&method| evidence.mutants_in(method)).collect();
     let on_edit = |mutant: &&Mutant| mutant.nodes.iter().any(|node| edit.nodes.binary_search(node).is_ok());
@@ -22,7 +43,7 @@ pub fn features(evidence: &Evidence, edit: &Edit, tests: &[TestIndex], near: usi
     let row = |&test: &TestIndex| {
         let (mut covered, mut executions, mut fewest_tests) = (0.0, 0.0, f32::INFINITY);
         for (coverage, &node) in evidence.coverage.iter().cartesian_product(&edit.nodes) {
-            let count = evidence.tests_covering(node).binary_search(&test).map_or(0, |at| coverage.counts(node)[at]);
+            let count = memo.count(coverage, test, node);
             if count > 0 {
                 (covered, executions) = (covered + 1.0, executions + count as f32);
                 fewest_tests = fewest_tests.min(evidence.tests_covering(node).len() as f32);

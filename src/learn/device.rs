@@ -4,52 +4,54 @@ use std::cell::RefCell;
 use std::env;
 use std::sync::OnceLock;
 
-use anyhow::{Result, bail};
+use anyhow::{Result, anyhow};
 use burn::tensor::Device;
 
 const VARIABLE: &str = "FIRSTFAIL_DEVICE";
 
-/// With its name.
-static GPU: OnceLock<(Device, String)> = OnceLock::new();
+/// With its name, or why it cannot be had.
+static GPU: OnceLock<Result<(Device, String), String>> = OnceLock::new();
 
 thread_local!(static FOREIGN: RefCell<Option<Device>> = const { RefCell::new(None) });
 
-/// Opens the device that the environment names, so that a command fails before it has begun.
-pub fn choose() -> Result<()> {
-    match &*env::var_os(VARIABLE).unwrap_or_default().to_string_lossy().trim().to_lowercase() {
-        "" | "cpu" => Ok(()),
-        "gpu" => open_gpu().map(|gpu| _ = GPU.set(gpu)),
-        other => bail!("${VARIABLE} is `{other}`; set it to `cpu` or `gpu`"),
+/// What the user asks for in place of the processor. Nothing is opened, since the machine that plans may not train.
+pub fn wanted() -> Option<String> {
+    let name = env::var_os(VARIABLE)?.to_string_lossy().trim().to_lowercase();
+    Some(name).filter(|name| !name.is_empty() && name != "cpu")
+}
+
+/// To be called before a training. Gives the name of the GPU that will do it, if one is wanted.
+pub fn open() -> Result<Option<String>> {
+    let Some(wanted) = wanted() else { return Ok(None) };
+    let open = || if wanted == "gpu" { open_gpu() } else { Err("set it to `cpu` or `gpu`".into()) };
+    match GPU.get_or_init(open) {
+        Ok((_, name)) => Ok(Some(name.clone())),
+        Err(remedy) => Err(anyhow!("${VARIABLE} is `{wanted}`, which cannot be had; {remedy}")),
     }
 }
 
 #[cfg(not(feature = "wgpu"))]
-fn open_gpu() -> Result<(Device, String)> {
-    bail!("${VARIABLE} is `gpu`, which this build lacks; install firstfail with `--features wgpu`, or unset it")
+fn open_gpu() -> Result<(Device, String), String> {
+    Err("install firstfail with `--features wgpu`, or unset it".into())
 }
 
 #[cfg(feature = "wgpu")]
-fn open_gpu() -> Result<(Device, String)> {
+fn open_gpu() -> Result<(Device, String), String> {
     use burn::tensor::{DeviceKind, DeviceType};
 
     if Device::enumerate(DeviceType::Wgpu).into_vec().is_empty() {
-        bail!("${VARIABLE} is `gpu`, but none was found; install its Vulkan, Metal or DirectX 12 driver, or unset it");
+        return Err("install the GPU's Vulkan, Metal or DirectX 12 driver, or unset it".into());
     }
     let device = Device::wgpu(DeviceKind::DefaultDevice);
     let name = device.identity().map_or_else(|| "a GPU".into(), |own| own.name.to_string());
     Ok((device, name))
 }
 
-/// Of the GPU that trains, if one does.
-pub fn gpu_name() -> Option<&'static str> {
-    GPU.get().map(|gpu| gpu.1.as_str())
-}
-
-/// Runs a training where the user chose. Only plain numbers may come out of it.
+/// Runs a training on the device that is open. Only plain numbers may come out of it.
 pub(super) fn for_training<R>(train: impl FnOnce() -> R) -> R {
     match GPU.get() {
-        Some((device, _)) => on(device.clone(), train),
-        None => train(),
+        Some(Ok((device, _))) => on(device.clone(), train),
+        _ => train(),
     }
 }
 

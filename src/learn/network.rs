@@ -46,7 +46,9 @@ pub struct Pairs {
 impl Pairs {
     /// `None` when no probe has a test.
     pub fn new(evidence: &Evidence, layout: &Layout, probes: &[Probe]) -> Option<Self> {
-        let rows = probes.iter().flat_map(|probe| pairs::features(evidence, probe.edit, &probe.tests, probe.near));
+        let memo = &pairs::Memo::default();
+        let rows =
+            probes.iter().flat_map(|probe| pairs::features(evidence, probe.edit, &probe.tests, probe.near, memo));
         let rows = Some(rows.collect_vec()).filter(|rows| !rows.is_empty())?;
         let mean_of = |vertices: &dyn Fn(&Edit) -> Vec<usize>| {
             let row = |probe: &Probe| vertices(probe.edit).into_iter().map(|vertex| Entry::plain(vertex, 1.0));

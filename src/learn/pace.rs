@@ -32,6 +32,7 @@ pub struct Trial {
 
 /// Each blind epoch's seconds and loss, and if asked all that a peer needs to train the same network.
 pub fn measure(trial: &Trial, example: &Example) -> Result<Value> {
+    device::open()?;
     device::for_training(|| timed(trial, example))
 }
 

@@ -54,6 +54,10 @@ pub(super) trait Learner: Debug + Send + Sync {
         vec![&training.validation[0].family]
     }
 
+    fn can_use_gpu(&self) -> bool {
+        self.recipe().is_some()
+    }
+
     /// For a network that a model file can hold.
     fn recipe(&self) -> Option<Recipe> {
         None

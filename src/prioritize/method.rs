@@ -71,6 +71,11 @@ impl Method {
         learner.recipe()
     }
 
+    /// In its training.
+    pub fn can_use_gpu(&self) -> bool {
+        matches!(&self.approach, Approach::Learned(learner, _) if learner.can_use_gpu())
+    }
+
     pub fn is_optimal(&self) -> bool {
         matches!(self.approach, Approach::Optimal)
     }

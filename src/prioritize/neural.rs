@@ -31,6 +31,10 @@ impl Learner for Recipe {
         learn::fit(*self, training)
     }
 
+    fn can_use_gpu(&self) -> bool {
+        true
+    }
+
     fn restore(&self, weights: &Weights) -> Option<Box<dyn Model>> {
         Some(Box::new(Network::restore(self.architecture, self.hidden, weights)?))
     }

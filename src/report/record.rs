@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::exhibits::Exhibits;
@@ -34,9 +35,6 @@ pub struct Record {
     pub quick: bool,
     pub seconds: f64,
     pub threads: usize,
-    /// The one that trained its networks.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub gpu: Option<String>,
     /// The share of its rankings that came from the cache, and so are not in `seconds`.
     #[serde(default)]
     pub reused: f64,
@@ -146,9 +144,17 @@ pub struct TrainingRecord {
     pub best_epoch: usize,
     pub converged: bool,
     pub seconds: f64,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub gpu: Option<String>,
 }
 
 impl Record {
+    /// The names of those that trained its models, if any did.
+    pub fn gpus(&self) -> Option<String> {
+        let names = self.trainings.iter().filter_map(|training| training.gpu.as_ref());
+        Some(names.sorted().dedup().join(", ")).filter(|names| !names.is_empty())
+    }
+
     pub fn save(&self, folder: &Path) -> Result<()> {
         files::write(&folder.join(EXHIBITS), serde_json::to_string(&self.exhibits)? + "\n")?;
         files::write_json(&folder.join(MANIFEST), self)

@@ -52,7 +52,7 @@ pub fn paragraphs(record: &Record) -> Vec<String> {
             String::new()
         },
         record.threads,
-        record.gpu.as_ref().map_or(String::new(), |gpu| format!("; GPU: {gpu}")),
+        record.gpus().map_or(String::new(), |gpu| format!("; GPU: {gpu}")),
         record.firstfail,
     )];
     if !record.trainings.is_empty() {

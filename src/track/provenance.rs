@@ -47,7 +47,7 @@ pub fn snapshot(run: &Path, record: &Record, commit: Option<&str>) -> Result<Sna
         time: format!("{:.0}", jiff::Timestamp::now()),
         commit: commit.map(String::from).or(repository.map(|found| found.0)),
         uncommitted_changes: changes.is_some_and(|changes| !changes.is_empty()),
-        machine: machine(record.gpu.as_ref()),
+        machine: machine(record.gpus().as_ref()),
         versions: versions(record),
         failed_rows: rows.iter().filter(|row| row.error.is_some()).count(),
         levels: levels.collect(),

@@ -25,11 +25,16 @@ pub type Seat = u32;
 pub struct Terrain<'a> {
     evidence: &'a Evidence,
     tests: Vec<features::Row>,
+    memo: pairs::Memo,
 }
 
 impl<'a> Terrain<'a> {
     pub fn new(evidence: &'a Evidence) -> Self {
-        Self { evidence, tests: features::of_tests(evidence) }
+        Self { evidence, tests: features::of_tests(evidence), memo: pairs::Memo::default() }
+    }
+
+    pub(super) fn for_training(evidence: &'a Evidence) -> Self {
+        Self { memo: pairs::Memo::for_training(evidence), ..Self::new(evidence) }
     }
 
     pub fn size(&self) -> usize {
@@ -85,7 +90,7 @@ impl<'a> Terrain<'a> {
         let mut highest = vec![[0.0_f32; pairs::WIDTH]; candidates];
         for edit in diff.edits() {
             let near = self.evidence.tests_near(&edit.nodes);
-            for (test, row) in near.iter().zip(pairs::features(self.evidence, edit, &near, near.len())) {
+            for (test, row) in near.iter().zip(pairs::features(self.evidence, edit, &near, near.len(), &self.memo)) {
                 highest[seat(test) as usize].iter_mut().zip(row).for_each(|(most, value)| *most = most.max(value));
             }
         }

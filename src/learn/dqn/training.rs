@@ -56,7 +56,7 @@ struct Round {
 pub fn fit(recipe: Recipe, training: &Training) -> Course<Policy> {
     let rng = &mut seed::stream(training.seed, &["dqn"]);
     let (mut network, mut optimizer) = (QNetwork::new(recipe.hidden, rng), adam());
-    let terrains = training.examples.iter().map(|example| Terrain::new(&example.evidence)).collect_vec();
+    let terrains = training.examples.iter().map(|example| Terrain::for_training(&example.evidence)).collect_vec();
     let exams = training.validation.iter().map(|example| {
         let rounds = rounds(example, training.knows_change.then_some(DIFFS[1]), recipe.alpha, rng);
         (Terrain::new(&example.evidence), rounds, shuffled_ties(example.evidence.tests, rng))

@@ -20,7 +20,7 @@ const TILE: usize = 6;
 /// Smaller products are left to burn, which has other ways for them.
 const FEWEST_ROWS: usize = 96;
 const FEWEST_OUTPUTS: usize = 3;
-/// The most rows whose part in the weights' gradient is summed at once.
+/// The most products that one sum takes at once.
 const BLOCK: usize = 512;
 /// Rows that fit the nearest cache with their gradients.
 const SLAB: usize = 72;
@@ -53,7 +53,9 @@ pub fn affine(
     activation: Activation,
 ) -> Tensor<2> {
     let (rows, [inputs, outputs]) = (input.dims()[0], weights.dims());
-    if portable::is_needed() || rows < FEWEST_ROWS || inputs < TILE || outputs < FEWEST_OUTPUTS {
+    let is_tall_and_thin =
+        rows >= FEWEST_ROWS && (TILE..=BLOCK).contains(&inputs) && (FEWEST_OUTPUTS..=BLOCK).contains(&outputs);
+    if portable::is_needed() || !is_tall_and_thin {
         return portable::affine(input, weights, bias, addend, activation);
     }
     let nothing = || tensors::constant(Vec::new(), outputs).into_dispatch();

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 
 #[cfg(feature = "wgpu")]
 use burn::backend::Cube;
@@ -70,9 +70,20 @@ impl Stages {
     }
 }
 
-/// A matrix and its transpose, which gives the gradient.
+/// A matrix, or its transpose, which gives the gradient.
 #[derive(Clone, Debug)]
-pub struct LinearMap([Arc<Stages>; 2]);
+pub struct LinearMap {
+    both: Arc<Both>,
+    is_transposed: bool,
+}
+
+/// Each side goes to the device when it is first used. Constants have no gradient, and never use the second.
+#[derive(Debug)]
+struct Both {
+    matrix: Sparse,
+    columns: usize,
+    sides: [OnceLock<Stages>; 2],
+}
 
 /// What was made of a matrix: its name, rows and columns.
 type Use = (&'static str, usize, usize);
@@ -86,16 +97,23 @@ impl LinearMap {
         KEPT.with_borrow_mut(|kept| {
             kept.retain(|_, own| own.0.strong_count() > 0);
             let new = || {
-                let matrix = make();
-                let both = [Stages::new(&matrix), Stages::new(&matrix.transposed(purpose.2))];
-                (Arc::downgrade(source), Self(both.map(Arc::new)))
+                let both = Arc::new(Both { matrix: make(), columns: purpose.2, sides: Default::default() });
+                (Arc::downgrade(source), Self { both, is_transposed: false })
             };
             kept.entry((Arc::as_ptr(source), purpose)).or_insert_with(new).1.clone()
         })
     }
 
     pub fn transposed(&self) -> Self {
-        Self([self.0[1].clone(), self.0[0].clone()])
+        Self { both: self.both.clone(), is_transposed: !self.is_transposed }
+    }
+
+    fn stages(&self) -> &Stages {
+        let Both { matrix, columns, sides } = &*self.both;
+        match self.is_transposed {
+            false => sides[0].get_or_init(|| Stages::new(matrix)),
+            true => sides[1].get_or_init(|| Stages::new(&matrix.transposed(*columns))),
+        }
     }
 
     pub fn of(&self, dense: Tensor<2>) -> Tensor<2> {
@@ -104,7 +122,7 @@ impl LinearMap {
 
     /// The highest of what each row would sum, as a constant.
     pub fn highest(&self, dense: Tensor<2>) -> Tensor<2> {
-        self.0[0].fold(dense.without_autodiff(), |values, _| values.max_dim(1))
+        self.stages().fold(dense.without_autodiff(), |values, _| values.max_dim(1))
     }
 }
 
@@ -117,7 +135,7 @@ macro_rules! mapping {
     ($backend:ty) => {
         impl Mapping for $backend {
             fn map_linearly(dense: FloatTensor<Self>, map: LinearMap) -> FloatTensor<Self> {
-                let sums = map.0[0].sums(Tensor::from_primitive::<Self>(dense));
+                let sums = map.stages().sums(Tensor::from_primitive::<Self>(dense));
                 sums.try_into_primitive::<Self>().expect("the sums are on the device of their parts")
             }
         }
