@@ -223,9 +223,11 @@ def measure(name: str, subject: str) -> None:
             times.append((threads, seconds, way))
             for own, theirs in zip(ours["losses"][:CHECKED], losses):
                 agree(f"{name}'s loss", own, own if math.isclose(own, theirs, rel_tol=1e-3) else theirs)
-    (alone, way), (both, _) = (min(own[1:] for own in times if own[0] == threads) for threads in (1, 2))
-    note = f"{printed['ends'][2]:,} vertices, {printed['edges']:,} entries; {way}; on two threads {1000 * both:.1f} ms"
-    row(f"{name} step, {subject}", min(mine), alone, note)
+    alone = {way: min(own[1] for own in times if own[0] == 1 and own[2] == way) for way in ways}
+    each = ", ".join(f"{way} {1000 * seconds:.1f}" for way, seconds in alone.items())
+    both = min(own[1] for own in times if own[0] == 2)
+    note = f"{printed['ends'][2]:,} vertices; {each}; two threads {1000 * both:.1f}"
+    row(f"{name} step, {subject}", min(mine), min(alone.values()), note)
 
 
 def main() -> None:

@@ -66,7 +66,7 @@ mod with_one {
             subjects.development = ["bundled:commons-cli", "bundled:commons-validator"]
             split.folds = 2
             methods.gat.max_epochs = 2
-            methods.firstfail.max_epochs = 2
+            methods.firstfail = { max_epochs = 1, members = 1 }
             runs = [{ settings = ["blind", "change"], methods = ["gat", "firstfail"] }]"#;
         write(folder.path(), "study.toml", study);
         let [ours, theirs] = ["cpu", "gpu"].map(|device| {

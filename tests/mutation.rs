@@ -152,6 +152,7 @@ fn the_published_matrices_have_the_published_graphs() {
     let copy = reference("data");
     succeeds(folder.path(), &["data", "get", "subsumption", "--from", copy.to_str().unwrap()]);
     let of = |name: &str| json(folder.path(), &["subsume", &format!("data:subsumption/{name}")]);
+    common::refuses(folder.path(), &["subsume", "data:subsumption/diniz-tri"], "mean `subsumption/diniz-triangle`");
     let triangle = of("diniz-triangle");
     assert_eq!((counts(&triangle), &triangle["second_order"]["found"]), ([138, 116, 12, 59], &json!(393)));
     let ids = |node: &Value| node.as_array().unwrap().iter().map(|id| id.as_str().unwrap().to_owned()).join(" ");

@@ -37,6 +37,14 @@ fn on_disk(path: &Path) -> Result<PathBuf> {
         Catalogue::built_in()?.get(name)?;
         bail!("the dataset `{name}` is not in {}; get it with `firstfail data get {name}`", home.display());
     }
+    if !home.join(inner).exists() && !inner.contains(['*', '?', '[', '{']) {
+        let known = collection::members(&home.join(name))?;
+        return Err(names::unknown(
+            "subject",
+            inner,
+            known.iter().map(|own| format!("{name}/{}", files::plain_name(own))),
+        ));
+    }
     Ok(home.join(inner))
 }
 

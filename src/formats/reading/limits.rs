@@ -1,4 +1,4 @@
-//! The most that a reader accepts. `docs/formats.md` lists them.
+//! The most that a reader accepts. `docs/importing.md` lists them.
 
 /// Bytes of one file, once unpacked.
 pub const FILE: u64 = 32 << 30;

@@ -120,6 +120,23 @@ impl Xml {
         Ok(())
     }
 
+    /// Offers `take` the name and trimmed text of the next element, if it is no more than `<name>text</name>`, and
+    /// passes it if that accepts. It is a short cut, which may decline any element.
+    #[inline(always)]
+    pub fn take_leaf(&mut self, take: impl FnOnce(&[u8], &str) -> bool) -> bool {
+        let input = self.reader.get_mut();
+        let next = input.buffered();
+        let leaf = || {
+            let tag = next.trim_ascii_start().strip_prefix(b"<")?;
+            let (name, rest) = tag.split_at(tag.iter().position(|byte| !byte.is_ascii_alphabetic())?);
+            let content = rest.strip_prefix(b">").filter(|_| !name.is_empty())?;
+            let (text, rest) = content.split_at(memchr(b'<', content)?);
+            let rest = rest.strip_prefix(b"</")?.strip_prefix(name)?.strip_prefix(b">")?;
+            take(name, unescape(&as_text(text)).trim()).then_some(next.len() - rest.len())
+        };
+        self.empty.is_none().then(leaf).flatten().map(|length| input.consume(length)).is_some()
+    }
+
     /// Goes to the next tag.
     #[inline(always)]
     fn pass_text(&mut self, kept: Option<&mut String>) -> Result<()> {
@@ -223,7 +240,7 @@ fn take_until(input: &mut Input, end: &[u8], keep: bool, kept: &mut Vec<u8>) -> 
 
 /// The strict check is several times as fast.
 fn as_text(bytes: &[u8]) -> Cow<'_, str> {
-    str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// An entity that XML does not predefine stays as it is written.

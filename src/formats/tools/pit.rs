@@ -44,16 +44,25 @@ impl Fields {
         self.get(name).unwrap_or_default()
     }
 
-    /// A repeated one, such as `index`, is joined by dashes.
-    fn read(&mut self, name: &str, xml: &mut Xml) -> Result<()> {
-        let Some(at) = FIELDS.iter().position(|known| *known == name) else { return Ok(()) };
-        let (text, is_there) = &mut self.0[at];
+    /// Where the text of such a child goes, if it is read. A repeated one, such as `index`, is joined by dashes.
+    #[inline(always)]
+    fn place_for(&mut self, name: &[u8]) -> Option<&mut String> {
+        let (text, is_there) = &mut self.0[FIELDS.iter().position(|known| known.as_bytes() == name)?];
         if std::mem::replace(is_there, true) {
             text.push('-')
         } else {
             text.clear()
         }
-        xml.add_text(text)
+        Some(text)
+    }
+
+    /// Reads the plain children that come next.
+    fn read_leaves(&mut self, xml: &mut Xml) {
+        let mut take = |name: &[u8], text: &str| {
+            self.place_for(name).into_iter().for_each(|place| place.push_str(text));
+            name != b"mutation"
+        };
+        while xml.take_leaf(&mut take) {}
     }
 }
 
@@ -75,7 +84,7 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
         }
     }
     // PIT lists the blocks of test classes too.
-    let names = into.tests.keys().map(|name| test_name::canonical(name));
+    let names = into.tests.keys().filter(|_| !blocks.is_empty()).map(|name| test_name::canonical(name));
     let test_files: HashSet<String> =
         names.map(|name| Place::in_java(name.split('#').next().unwrap_or_default(), "", 0).file).collect();
     blocks.retain(|(place, _)| !test_files.contains(&place.file));
@@ -100,7 +109,9 @@ fn mutations(mut xml: Xml, into: &mut Measurements) -> Result<bool> {
     while let Some(step) = xml.step()? {
         match step {
             Step::Open(element) if element.name == "mutation" => entry = Some(element),
-            Step::Open(element) => fields.read(&element.name, &mut xml)?,
+            Step::Open(element) => {
+                fields.place_for(element.name.as_bytes()).map_or(Ok(()), |text| xml.add_text(text))?
+            }
             Step::Close(name) if name == "mutation" => {
                 all_killers |= fields.get("killingTests").is_some();
                 first_killer |= fields.get("killingTest").is_some();
@@ -109,6 +120,7 @@ fn mutations(mut xml: Xml, into: &mut Measurements) -> Result<bool> {
             }
             Step::Close(_) => {}
         }
+        fields.read_leaves(&mut xml);
     }
     Ok(all_killers && !first_killer)
 }

@@ -122,6 +122,29 @@ fn pit_cases() {
 }
 
 #[test]
+fn a_pit_child_reads_the_same_however_it_is_written() {
+    let folder = Scratch::new();
+    for killers in [
+        "<killingTests>a.T.x[1&lt;2](a.T)</killingTests>",
+        "\n  <killingTests>\n a.T.x[1&lt;2](a.T) </killingTests>",
+        "<killingTests >a.T.x[1<!-- < -->&#60;2](a.T)</killingTests >",
+        "<killingTests kind='all'><![CDATA[a.T.x[1<2]]]>(a.T)</killingTests>",
+    ] {
+        let children = "<mutatedClass>a.B</mutatedClass><mutatedMethod>m</mutatedMethod><lineNumber>7</lineNumber>\
+            <indexes><index>3</index><index>4</index></indexes><succeedingTests/>";
+        let report = format!("<mutations><mutation status='KILLED'>{children}{killers}</mutation></mutations>");
+        let measured = measured(&folder.write("mutations.xml", report));
+        let mutant = &measured.mutants[0];
+        assert_eq!((mutant.id.as_str(), measured.places[0].line), ("a.B.m  3-4", 7));
+        assert_eq!(names(&measured, mutant.killers.as_ref().unwrap()), ["a.T.x[1<2](a.T)"].into());
+    }
+    for broken in ["<mutation>text</mutation>", "<mutation><index>1</block></mutation>"] {
+        let file = folder.write("mutations.xml", format!("<mutations><a/>{broken}</mutations>"));
+        assert!(problem(Format::Pit, &file).contains("mutations.xml:1: "));
+    }
+}
+
+#[test]
 fn a_bar_inside_a_pit_name_does_not_split_it() {
     assert_eq!(
         pit::split("a.T.x[p|q](a.T)|b.U.y[[](b.U)|b.U.z(b.U)"),
