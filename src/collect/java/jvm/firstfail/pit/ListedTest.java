@@ -10,6 +10,7 @@ import java.nio.file.StandardOpenOption;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.Collectors;
 import org.junit.platform.engine.TestExecutionResult;
 import org.junit.platform.engine.discovery.DiscoverySelectors;
@@ -25,7 +26,6 @@ final class ListedTest extends AbstractTestUnit {
   private static final Path FOLDER = Path.of(System.getProperty("firstfail.pit"));
   private static final boolean UNMUTATED = System.getProperty("sun.java.command", "").contains("CoverageMinion");
   private static final Map<String, List<String[]>> ROWS_BY_CLASS = readRows();
-  private static final Platform PLATFORM = new Platform();
 
   static {
     if (UNMUTATED) {
@@ -35,10 +35,17 @@ final class ListedTest extends AbstractTestUnit {
     }
   }
 
+  /** Started at its first use, which a minion of plain tests is spared. */
+  private static final class Lazy {
+    static final Platform PLATFORM = new Platform();
+  }
+
+  private final Class<?> type;
   private final String uniqueId;
 
   private ListedTest(Class<?> type, String number, String uniqueId) {
     super(new Description(number, type));
+    this.type = type;
     this.uniqueId = uniqueId;
   }
 
@@ -50,6 +57,18 @@ final class ListedTest extends AbstractTestUnit {
 
   @Override
   public void execute(ResultCollector collector) {
+    collector.notifyStart(getDescription());
+    Optional<PlainJUnit4> plain = PlainJUnit4.of(type, uniqueId);
+    Optional<Throwable> failure = plain.isPresent() ? plain.get().run() : runOnPlatform();
+    if (failure.isEmpty()) {
+      collector.notifyEnd(getDescription());
+    } else {
+      noteIfUnmutated();
+      collector.notifyEnd(getDescription(), failure.get());
+    }
+  }
+
+  private Optional<Throwable> runOnPlatform() {
     List<Throwable> failures = new ArrayList<>();
     TestExecutionListener listener =
         new TestExecutionListener() {
@@ -63,18 +82,12 @@ final class ListedTest extends AbstractTestUnit {
             }
           }
         };
-    collector.notifyStart(getDescription());
     try {
-      PLATFORM.run(DiscoverySelectors.selectUniqueId(uniqueId), test -> true, listener);
+      Lazy.PLATFORM.run(DiscoverySelectors.selectUniqueId(uniqueId), test -> true, listener);
     } catch (RuntimeException | LinkageError inDiscovery) {
       failures.add(inDiscovery);
     }
-    if (failures.isEmpty()) {
-      collector.notifyEnd(getDescription());
-    } else {
-      noteIfUnmutated();
-      collector.notifyEnd(getDescription(), failures.get(0));
-    }
+    return failures.stream().findFirst();
   }
 
   /** PIT skips such a test without a word in its report, which would read as killing nothing. */
