@@ -8,6 +8,8 @@ import java.lang.instrument.Instrumentation;
  *
  * <p>Neither Surefire nor Gradle can be handed an order or be asked to stop, so the agent wraps a few of their methods,
  * and of JUnit's. The manifest puts it on the boot class path, where every class loader can see it.
+ *
+ * <p>Where Gradle retries tests, the role is followed by {@code :} and the name of the task's file for {@link Reruns}.
  */
 public final class Agent {
   private Agent() {}
@@ -16,10 +18,14 @@ public final class Agent {
     String[] roleAndFolder = argument.split(",", 2);
     Run.open(new File(roleAndFolder[1]));
     try {
-      if (addHooks(roleAndFolder[0])) {
+      String[] roleAndJournal = roleAndFolder[0].split(":");
+      if (roleAndJournal.length > 1) {
+        Reruns.expect(Run.file(roleAndJournal[1]));
+      }
+      if (addHooks(roleAndJournal[0])) {
         instrumentation.addTransformer(new Hooks());
       }
-      if (Run.file("heal").exists()) {
+      if (Evidence.WATCHES_STATE) {
         StaticState.watch(instrumentation);
       }
     } catch (Exception | LinkageError problem) {
@@ -34,15 +40,13 @@ public final class Agent {
       }
       Maven.addHooks();
     }
-    // On the JUnit Platform, Gradle hands over every class it finds, and only the engines know which are tests.
-    boolean enginesPlan = role.equals("gradle-platform");
     if (role.startsWith("gradle")) {
-      GradleWorker.addHooks(!enginesPlan);
+      GradleWorker.addHooks(role);
     } else {
       Surefire.addHooks();
     }
     JUnit4.addHooks();
-    Platform.addHooks(enginesPlan);
+    Platform.addHooks(role.equals(GradleWorker.PLATFORM));
     return true;
   }
 }

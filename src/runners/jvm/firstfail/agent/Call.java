@@ -47,7 +47,7 @@ final class Call {
 
   /** The hook for a method that starts tests and returns nothing. */
   Object proceedUnlessStopped() throws Throwable {
-    return Run.isStopped() ? null : proceed();
+    return Plan.cutIfStopped() ? null : proceed();
   }
 
   boolean threw(Throwable problem) {

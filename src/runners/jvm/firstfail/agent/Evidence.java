@@ -3,26 +3,32 @@ package firstfail.agent;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 
-/** What healing needs to know of each test: that it began, why it failed, and what it left changed. */
+/** What is known of a test besides its outcome: why it failed and, for healing, what it left changed. */
 final class Evidence {
+  static final boolean WATCHES_STATE = Run.heals() && !Run.isAttempt();
+
   private static final int MOST_LOG = 20_000;
-  private static final boolean IS_WANTED = Run.file("heal").exists();
 
   private Evidence() {}
 
-  static void begin(String id) {
-    if (IS_WANTED) {
-      Run.write("start", id);
+  static void begin() {
+    if (WATCHES_STATE) {
       StaticState.changes();
     }
   }
 
   static void explain(String id, Throwable problem) {
-    if (IS_WANTED && problem != null) {
+    if (problem == null) {
+      return;
+    }
+    try {
       StringWriter trace = new StringWriter();
       problem.printStackTrace(new PrintWriter(trace));
       String log = trace.toString().substring(0, Math.min(MOST_LOG, trace.toString().length()));
       Run.write("why", id, escaped(problem.toString().split("\\R", 2)[0]), place(problem), escaped(log));
+    } catch (RuntimeException unprintable) {
+      // The exception's own code failed, as a mock's does. The test's end must still be written.
+      Run.write("why", id, problem.getClass().getName(), "", "");
     }
   }
 
@@ -36,17 +42,8 @@ final class Evidence {
   }
 
   static void end(String id) {
-    if (IS_WANTED) {
+    if (WATCHES_STATE) {
       StaticState.changes().forEach(name -> Run.write("wrote", id, escaped(name)));
-    }
-  }
-
-  /** Maven is told to go on after failures, so any that the agent cannot see must not pass unnoticed. */
-  static void count(Object result) {
-    int failures = Reflect.<Integer>call(result, "getFailures") + Reflect.<Integer>call(result, "getErrors");
-    Run.write("counted", String.valueOf(failures));
-    if (IS_WANTED && Reflect.<Boolean>call(result, "isFailureOrTimeout")) {
-      Run.write("broken");
     }
   }
 

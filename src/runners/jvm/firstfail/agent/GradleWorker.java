@@ -2,24 +2,43 @@ package firstfail.agent;
 
 import java.util.ArrayList;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
 /** Orders the classes of a Gradle test JVM. They arrive one by one, so they are held until Gradle says that is all. */
 final class GradleWorker {
+  /** There Gradle hands over every class it finds, and only the engines know which are tests. */
+  static final String PLATFORM = "gradle-platform";
+
+  /** The one framework that runs each class as it is handed over. */
+  private static final String JUNIT4 = "gradle-junit4";
+
   private static final String TESTING = "org.gradle.api.internal.tasks.testing.";
   private static final List<Call> HELD = new ArrayList<>();
+  private static final Map<String, Integer> ARRIVALS = new HashMap<>();
 
   private GradleWorker() {}
 
-  static void addHooks(boolean plans) {
-    addHooks(TESTING + "SuiteTestDefinitionProcessor", "processTestDefinition", plans);
+  static void addHooks(String role) {
+    addHooks(TESTING + "SuiteTestDefinitionProcessor", "processTestDefinition", role);
     // Their names before Gradle 9.3.
-    addHooks(TESTING + "SuiteTestClassProcessor", "processTestClass", plans);
+    addHooks(TESTING + "SuiteTestClassProcessor", "processTestClass", role);
   }
 
-  private static void addHooks(String processor, String process, boolean plans) {
+  private static void addHooks(String processor, String process, String role) {
     Hooks.add(processor, process, GradleWorker::hold);
-    Hooks.add(processor, "stop", stop -> release(stop, plans));
+    Hooks.add(processor, "stop", stop -> release(stop, role));
+  }
+
+  /** Gradle's own order is that in which it handed the classes over. */
+  static void plan(Stream<String> classes) {
+    List<String> names = classes.collect(Collectors.toList());
+    names.forEach(Plan::add);
+    names.sort(Comparator.comparingInt(name -> ARRIVALS.getOrDefault(name, Integer.MAX_VALUE)));
+    names.forEach(Plan::listOwn);
   }
 
   private static Object hold(Call process) throws Throwable {
@@ -29,22 +48,31 @@ final class GradleWorker {
     }
     // Here a failure still leaves the class to Gradle. In release, it would lose all that are held.
     Order.ofClass(className(process));
-    HELD.add(process);
+    if (Selection.hasAnyOf(className(process))) {
+      ARRIVALS.putIfAbsent(className(process), ARRIVALS.size());
+      HELD.add(process);
+    }
     return null;
   }
 
-  private static Object release(Call stop, boolean plans) throws Throwable {
+  private static Object release(Call stop, String role) throws Throwable {
     HELD.sort(Comparator.comparingInt(process -> Order.ofClass(className(process))));
-    if (plans) {
-      HELD.forEach(process -> Run.plan(className(process)));
+    if (!role.equals(PLATFORM)) {
+      plan(HELD.stream().map(GradleWorker::className));
     }
     for (Call process : HELD) {
-      process.proceedUnlessStopped();
+      if (role.equals(JUNIT4)) {
+        Plan.runClass(className(process), process);
+      } else {
+        process.proceedUnlessStopped();
+      }
       // As Gradle does after each class.
       Thread.interrupted();
     }
     HELD.clear();
-    return stop.proceed();
+    stop.proceed();
+    Plan.close(true);
+    return null;
   }
 
   private static String className(Call process) {

@@ -5,7 +5,9 @@ import java.lang.instrument.ClassFileTransformer;
 import java.lang.invoke.MethodHandles;
 import java.security.ProtectionDomain;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.Map;
+import java.util.Set;
 
 /** Which methods are wrapped, and what runs in their place. */
 public final class Hooks implements ClassFileTransformer {
@@ -16,10 +18,18 @@ public final class Hooks implements ClassFileTransformer {
   /** By class name, then method name. Complete before the first class is transformed. */
   private static final Map<String, Map<String, Hook>> HOOKS = new HashMap<>();
 
+  private static final Set<String> OPTIONAL = new HashSet<>();
+
   Hooks() {}
 
   static void add(String className, String method, Hook hook) {
     HOOKS.computeIfAbsent(className, name -> new HashMap<>()).put(method, hook);
+  }
+
+  /** For a method that only some versions of its class have. */
+  static void addIfPresent(String className, String method, Hook hook) {
+    add(className, method, hook);
+    OPTIONAL.add(method);
   }
 
   /** What every wrapped method calls. When a hook fails, the method behaves as if it had none. */
@@ -49,7 +59,7 @@ public final class Hooks implements ClassFileTransformer {
     try {
       // Some loaders, such as OSGi's, hide the boot class path.
       Class.forName(Hooks.class.getName(), false, loader);
-      return MethodWrapper.wrap(bytes, hooks.keySet());
+      return MethodWrapper.wrap(bytes, hooks.keySet(), OPTIONAL);
     } catch (ClassNotFoundException | IOException | RuntimeException problem) {
       Run.noteFailure("adapt " + name, problem);
       return null;

@@ -1,8 +1,24 @@
 package firstfail.agent;
 
+import java.util.ArrayList;
+import java.util.List;
+
 /** firstfail's ids, {@code pkg.Class#method} or {@code pkg.Class}, for JUnit's tests and containers. */
 final class Ids {
   private Ids() {}
+
+  /** The id, its class, and the classes that this is nested in. */
+  static List<String> withEnclosing(String id) {
+    List<String> ids = new ArrayList<>();
+    int hash = id.indexOf('#');
+    if (hash >= 0) {
+      ids.add(id);
+    }
+    for (int end = hash < 0 ? id.length() : hash; end > 0; end = id.lastIndexOf('$', end - 1)) {
+      ids.add(id.substring(0, end));
+    }
+    return ids;
+  }
 
   /** For a JUnit 4 Description. */
   static String ofDescription(Object description) {
@@ -33,7 +49,7 @@ final class Ids {
     return Reflect.<Boolean>call(descriptor, "isTest") && !name.equals(owner) ? ofReportedName(owner, name) : owner;
   }
 
-  private static String ofReportedName(String owner, String name) {
+  static String ofReportedName(String owner, String name) {
     // Parameterized appends "[0]", and JUnitParams "(1, 2) [0]". A Kotlin name may hold " (words)".
     String method = name.replaceFirst("(?s)(\\[|(?<! )\\().*", "").trim();
     // The test that JUnit 4 makes up for a class that it cannot run.

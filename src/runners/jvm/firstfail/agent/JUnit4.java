@@ -1,49 +1,47 @@
 package firstfail.agent;
 
-import firstfail.agent.Run.Outcome;
-import java.io.IOException;
+import java.util.ArrayList;
+import java.util.Collection;
 import java.util.Collections;
-import java.util.Map;
+import java.util.List;
 import java.util.Set;
 import java.util.WeakHashMap;
-import java.util.concurrent.ConcurrentHashMap;
 
 /**
- * Records and stops JUnit 4. A test may run JUnit itself, and what fails in there is no failure, so this heeds only the
- * notifiers that the build tool listens to.
+ * Orders, selects and stops JUnit 4's tests, and JUnit 3's that it runs. A test may run JUnit itself, and what fails in
+ * there is no failure, so this heeds only the notifiers that the build tool listens to.
  */
 final class JUnit4 {
-  private static final String NOTIFIER = "org.junit.runner.notification.RunNotifier";
+  static final String NOTIFIER = "org.junit.runner.notification.RunNotifier";
 
-  /** Those whose tests are ordered and stopped. */
+  private static final String PARENT_RUNNER = "org.junit.runners.ParentRunner";
+  private static final String JUNIT3_RUNNER = "org.junit.internal.runners.JUnit38ClassRunner";
+
+  /** Those notifiers, the runners that they are given to, and the listeners and results of JUnit 3 that feed them. */
   private static final Set<Object> STEERED = weakSet();
 
-  /** The same, without the Vintage engine's, which {@link PlatformRecorder} records. */
+  /** Those notifiers without the Vintage engine's, which {@link PlatformRecorder} records. */
   private static final Set<Object> RECORDED = weakSet();
-
-  private static final Map<Object, RunningTest> RUNNING = new ConcurrentHashMap<>();
-
-  private static final class RunningTest {
-    final long started = System.nanoTime();
-    Outcome outcome = Outcome.PASSED;
-  }
-
-  private interface Recording {
-    void accept(Object subject) throws IOException;
-  }
 
   private JUnit4() {}
 
   static void addHooks() {
+    JUnit4Recorder.addHooks();
+    JUnit4Roots.addHooks();
     Hooks.add(NOTIFIER, "addListener", JUnit4::recognize);
-    record("fireTestStarted", JUnit4::start);
-    record("fireTestFailure", failure -> mark(failure, Outcome.FAILED));
-    record("fireTestAssumptionFailed", failure -> mark(failure, Outcome.SKIPPED));
-    record("fireTestIgnored", test -> Run.end(Ids.ofDescription(test), Outcome.SKIPPED, 0));
-    record("fireTestFinished", JUnit4::finish);
-    Hooks.add("org.junit.runners.ParentRunner", "run", JUnit4::runInOrder);
+    Hooks.add(PARENT_RUNNER, "run", run -> isSteered(run) ? runSelected(run) : run.proceed());
+    Hooks.add(JUNIT3_RUNNER, "run", run -> isSteered(run) ? runSelected(run) : run.proceed());
     Hooks.add("org.junit.runners.BlockJUnit4ClassRunner", "runChild", JUnit4::runUnlessStopped);
-    Hooks.add("org.junit.internal.runners.JUnit38ClassRunner", "run", JUnit4::runUnlessStopped);
+    Hooks.add(JUNIT3_RUNNER, "createAdaptingListener", create -> steerIfGiven(create, create.proceed()));
+    Hooks.add("junit.framework.TestResult", "addListener", add -> steerIfGiven(add, add.self));
+    Hooks.add("junit.framework.TestSuite", "runTest", JUnit4::runSuiteMember);
+    if (Selection.IS_PARTIAL) {
+      Hooks.add(PARENT_RUNNER, "getFilteredChildren", JUnit4::selectChildren);
+    }
+  }
+
+  static boolean isRecorded(Object notifier) {
+    return RECORDED.contains(notifier);
   }
 
   private static Object recognize(Call addListener) throws Throwable {
@@ -57,11 +55,68 @@ final class JUnit4 {
     return addListener.proceed();
   }
 
-  private static Object runInOrder(Call run) throws Throwable {
-    if (isSteered(run) && !Run.isStopped()) {
-      JUnit4Order.sortMethods(run);
+  private static Object steerIfGiven(Call call, Object next) throws Throwable {
+    if (isSteered(call)) {
+      STEERED.add(next);
     }
-    return runUnlessStopped(run);
+    return call.proceed();
+  }
+
+  private static Object runSelected(Call run) throws Throwable {
+    if (Plan.cutIfStopped() || !isSelected(run.self)) {
+      return null;
+    }
+    STEERED.add(run.self);
+    try {
+      JUnit4Order.sortMethods(run);
+    } catch (ReflectiveOperationException | RuntimeException | LinkageError problem) {
+      Run.noteFailure("order a class's tests", problem);
+    }
+    if (!isRecorded(run.arguments[0])) {
+      return run.proceed();
+    }
+    Object description = Reflect.call(run.self, "getDescription");
+    String own = JUnit4Roots.classOf(run.self);
+    JUnit4Roots.run(run);
+    Reruns.containerEnded(JUnit4Recorder.caseOf(description, own == null ? JUnit4Roots.around(description) : own));
+    return null;
+  }
+
+  private static boolean isSelected(Object runner) {
+    if (!Selection.IS_PARTIAL) {
+      return true;
+    }
+    String planned = JUnit4Roots.classOf(runner);
+    if (planned != null && Selection.has(planned)) {
+      return true;
+    }
+    // Surefire may wrap the planned classes in a suite of its own, whose description need not name them.
+    boolean isWrapper = planned == null && Plan.underWay().isEmpty();
+    return isWrapper || Selection.hasAnyOf(Reflect.call(runner, "getDescription"), Ids::ofDescription);
+  }
+
+  private static Object selectChildren(Call getChildren) throws Throwable {
+    if (!STEERED.contains(getChildren.self)) {
+      return getChildren.proceed();
+    }
+    List<Object> children = new ArrayList<>((Collection<?>) getChildren.proceed());
+    Class<?> runner = getChildren.load("org.junit.runner.Runner");
+    children.removeIf(
+        child ->
+            runner.isInstance(child)
+                ? !isSelected(child)
+                : !Selection.hasAnyOf(Reflect.call(getChildren.self, "describeChild", child), Ids::ofDescription));
+    return children;
+  }
+
+  private static Object runSuiteMember(Call runTest) throws Throwable {
+    Object test = runTest.arguments[0];
+    boolean isLeftOut =
+        Selection.IS_PARTIAL
+            && isSteered(runTest)
+            && runTest.load("junit.framework.TestCase").isInstance(test)
+            && !Selection.has(Ids.ofReportedName(test.getClass().getName(), Reflect.call(test, "getName")));
+    return isLeftOut ? null : runUnlessStopped(runTest);
   }
 
   private static Object runUnlessStopped(Call run) throws Throwable {
@@ -70,46 +125,6 @@ final class JUnit4 {
 
   private static boolean isSteered(Call run) {
     return STEERED.contains(run.arguments[run.arguments.length - 1]);
-  }
-
-  private static void record(String event, Recording recording) {
-    Hooks.add(
-        NOTIFIER,
-        event,
-        fire -> {
-          fire.proceed();
-          if (RECORDED.contains(fire.self)) {
-            recording.accept(fire.arguments[0]);
-          }
-          return null;
-        });
-  }
-
-  private static void start(Object description) {
-    Evidence.begin(Ids.ofDescription(description));
-    RUNNING.put(description, new RunningTest());
-  }
-
-  private static void mark(Object failure, Outcome outcome) throws IOException {
-    Object description = Reflect.call(failure, "getDescription");
-    RunningTest test = RUNNING.get(description);
-    if (outcome == Outcome.FAILED) {
-      Evidence.explain(Ids.ofDescription(description), Reflect.call(failure, "getException"));
-    }
-    if (test == null) {
-      // A class's set-up or tear-down.
-      Run.end(Ids.ofDescription(description), outcome, 0);
-    } else if (test.outcome != Outcome.FAILED) {
-      test.outcome = outcome;
-    }
-  }
-
-  private static void finish(Object description) throws IOException {
-    RunningTest test = RUNNING.remove(description);
-    if (test != null) {
-      Run.end(Ids.ofDescription(description), test.outcome, System.nanoTime() - test.started);
-      Evidence.end(Ids.ofDescription(description));
-    }
   }
 
   private static Set<Object> weakSet() {

@@ -1,6 +1,7 @@
 package firstfail.agent;
 
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.Comparator;
 
 /** Orders the methods of a JUnit 4 class, unless the class or its runner has an order of its own. */
@@ -19,6 +20,11 @@ final class JUnit4Order {
         Run.note(custom.getName() + " lists the tests of its classes itself, so their methods keep its order.");
         return;
       }
+    }
+    Collection<?> tests = Reflect.call(Reflect.call(runner, "getDescription"), "getChildren");
+    tests.forEach(test -> Plan.listOwn(Ids.ofDescription(test)));
+    if (Order.isEmpty()) {
+      return;
     }
     Comparator<Object> byRank = Comparator.comparingInt(test -> Order.ofMethod(Ids.ofDescription(test)));
     Class<?> sorter = run.load("org.junit.runner.manipulation.Sorter");

@@ -39,10 +39,14 @@ final class JupiterOrder {
       }
     }
     if (!keepMethods) {
+      methods.forEach(method -> Plan.listOwn(Ids.ofDescriptor(method)));
       methods.sort(Comparator.comparingInt(method -> Order.ofMethod(Ids.ofDescriptor(method))));
     }
     if (!keepClasses) {
       classes.sort(Comparator.comparingInt(type -> Order.ofClass(testClass(type).getName())));
+    }
+    if (Order.isEmpty()) {
+      return;
     }
     // Jupiter runs a class's methods before its nested classes.
     methods.forEach(child -> moveToEnd(parent, child));

@@ -1,13 +1,16 @@
 package firstfail.agent;
 
+import java.io.File;
 import java.io.FileOutputStream;
 import java.io.IOException;
 import java.nio.channels.FileLock;
+import java.util.ArrayList;
 import java.util.List;
 
-/** In Maven's own JVM: passes the agent on to the JVMs that Surefire and Failsafe fork, and forks none after a stop. */
+/** In Maven's own JVM: configures Surefire and Failsafe, and passes the agent on to the JVMs that they fork. */
 final class Maven {
   private static final String PLUGIN = "org.apache.maven.plugin.surefire.";
+  private static final String FAILSAFE = "org.apache.maven.plugin.failsafe.";
 
   /** Held until the JVM ends. */
   private static FileLock lock;
@@ -21,11 +24,78 @@ final class Maven {
   }
 
   static void addHooks() {
-    Hooks.add(PLUGIN + "AbstractSurefireMojo", "execute", Call::proceedUnlessStopped);
-    Hooks.add(PLUGIN + "AbstractSurefireMojo", "executeAfterPreconditionsChecked", Maven::noteLimits);
+    Hooks.add(PLUGIN + "AbstractSurefireMojo", "execute", Maven::execute);
+    Hooks.add(PLUGIN + "AbstractSurefireMojo", "executeAfterPreconditionsChecked", Maven::runSelected);
     Hooks.add(PLUGIN + "AbstractSurefireMojo", "getArgLine", Maven::withAgent);
     Hooks.add(PLUGIN + "booterclient.ForkStarter", "fork", Maven::forkUnlessStopped);
-    Hooks.add(PLUGIN + "SurefireHelper", "reportExecution", Maven::reportUnlessNothingStarted);
+    Hooks.add(PLUGIN + "SurefireHelper", "reportExecution", MavenSummary::reportUnlessNothingStarted);
+    Hooks.add(PLUGIN + "SurefireMojo", "handleSummary", MavenSummary::record);
+    // Its name in older versions.
+    Hooks.add(PLUGIN + "SurefirePlugin", "handleSummary", MavenSummary::record);
+    Hooks.add(FAILSAFE + "IntegrationTestMojo", "handleSummary", MavenSummary::record);
+    Hooks.add(FAILSAFE + "VerifyMojo", "execute", Maven::verify);
+    if (Run.isAttempt()) {
+      Hooks.add("org.apache.maven.plugin.DefaultBuildPluginManager", "executeMojo", Maven::executeIfHarmless);
+    }
+  }
+
+  /** Its results are only for firstfail, so they neither end the build nor go into Failsafe's summary. */
+  static boolean isRerun() {
+    return Run.isAttempt() || Selection.IS_PARTIAL;
+  }
+
+  /** Sets the mojo's fields, since a value in the POM beats one given with -D. */
+  private static Object execute(Call execute) throws Throwable {
+    Object mojo = execute.self;
+    if (Run.heals() || isRerun()) {
+      Reflect.setIfPresent(mojo, "skipAfterFailureCount", 0);
+    }
+    if (Run.isAttempt()) {
+      Reflect.setIfPresent(mojo, "rerunFailingTestsCount", 0);
+      Reflect.setIfPresent(mojo, "reportsDirectory", new File(Run.newFile("reports") + ".d", "reports"));
+    }
+    ignoreFailuresIfHealing(mojo);
+    return execute.proceedUnlessStopped();
+  }
+
+  private static Object verify(Call verify) throws Throwable {
+    ignoreFailuresIfHealing(verify.self);
+    return isRerun() ? null : verify.proceed();
+  }
+
+  private static void ignoreFailuresIfHealing(Object mojo) throws IllegalAccessException {
+    if (Run.heals()) {
+      Reflect.setIfPresent(mojo, "testFailureIgnore", true);
+    }
+  }
+
+  /** An attempt must not publish anything, nor clean away the first run's reports. */
+  private static Object executeIfHarmless(Call executeMojo) throws Throwable {
+    Object execution = executeMojo.arguments[1];
+    String phase = Reflect.call(execution, "getLifecyclePhase");
+    String plugin = Reflect.call(execution, "getArtifactId");
+    boolean isHarmful =
+        plugin.matches("maven-(install|deploy)-plugin")
+            || (phase == null ? plugin.equals("maven-clean-plugin") : phase.matches("clean|install|(site-)?deploy"));
+    return isHarmful ? null : executeMojo.proceed();
+  }
+
+  /** With no class selected, no provider is resolved and no JVM is forked. */
+  private static Object runSelected(Call execution) throws Throwable {
+    if (Selection.IS_PARTIAL) {
+      Object scan = execution.arguments[0];
+      List<String> classes = new ArrayList<>();
+      for (int i = 0; i < Reflect.<Integer>call(scan, "size"); i++) {
+        classes.add(Reflect.call(scan, "getClassName", i));
+      }
+      classes.removeIf(name -> !Selection.hasAnyOf(name));
+      if (classes.isEmpty()) {
+        return null;
+      }
+      execution.arguments[0] = scan.getClass().getConstructor(List.class).newInstance(classes);
+    }
+    noteLimits(execution.self);
+    return execution.proceed();
   }
 
   private static Object withAgent(Call getArgLine) throws Throwable {
@@ -41,35 +111,16 @@ final class Maven {
     return fork.returnType().getConstructor(int.class, int.class, int.class, int.class).newInstance(0, 0, 0, 0);
   }
 
-  /** With -Dtest or failIfNoTests, a stop before the first test would fail the build. */
-  private static Object reportUnlessNothingStarted(Call report) throws Throwable {
-    Object result = report.arguments[1];
-    boolean forkFailed = report.arguments.length > 3 && report.arguments[3] != null;
-    Evidence.count(result);
-    boolean nothingStarted =
-        Run.isStopped()
-            && !forkFailed
-            && Reflect.<Integer>call(result, "getCompletedCount") == 0
-            && !Reflect.<Boolean>call(result, "isFailureOrTimeout");
-    return nothingStarted ? null : report.proceed();
-  }
-
-  private static Object noteLimits(Call execution) throws Throwable {
-    Object mojo = execution.self;
+  private static void noteLimits(Object mojo) {
     if (Reflect.<List<?>>call(Reflect.call(mojo, "getSession"), "getProjects").size() > 1) {
       Run.note("Maven decides the order of modules, so tests are ordered within each module.");
     }
-    if (Reflect.<Integer>call(mojo, "getEffectiveForkCount") > 1) {
+    if (Reflect.has(mojo, "getEffectiveForkCount") && Reflect.<Integer>call(mojo, "getEffectiveForkCount") > 1) {
       Run.note("Surefire runs several JVMs at once, so classes start in order but overlap.");
     }
     String parallel = Reflect.call(mojo, "getParallel");
     if (parallel != null && !parallel.trim().isEmpty() && !parallel.equals("none")) {
       Run.note("Surefire runs tests in parallel, so they follow the order only roughly.");
     }
-    String reruns = "getRerunFailingTestsCount";
-    if (Run.failsFast() && Reflect.has(mojo, reruns) && Reflect.<Integer>call(mojo, reruns) > 0) {
-      Run.note("The run stops at the first failure, so Surefire does not get to rerun that test.");
-    }
-    return execution.proceed();
   }
 }

@@ -28,11 +28,11 @@ final class MethodWrapper {
     in = new DataInputStream(new ByteArrayInputStream(classFile));
   }
 
-  static byte[] wrap(byte[] classFile, Set<String> methods) throws IOException {
-    return new MethodWrapper(classFile).rewrite(methods);
+  static byte[] wrap(byte[] classFile, Set<String> methods, Set<String> optional) throws IOException {
+    return new MethodWrapper(classFile).rewrite(methods, optional);
   }
 
-  private byte[] rewrite(Set<String> methods) throws IOException {
+  private byte[] rewrite(Set<String> methods, Set<String> optional) throws IOException {
     long magicAndVersion = in.readLong();
     ConstantPool pool = new ConstantPool(in);
     copy(6); // access, name and superclass
@@ -43,7 +43,7 @@ final class MethodWrapper {
     }
     byte[] beforeMethods = bytes.toByteArray();
     bytes.reset();
-    int methodCount = rewriteMethods(pool, methods);
+    int methodCount = rewriteMethods(pool, methods, optional);
     copyAttributes();
     byte[] fromMethods = bytes.toByteArray();
     bytes.reset();
@@ -57,8 +57,9 @@ final class MethodWrapper {
   }
 
   /** Returns how many methods there are now. */
-  private int rewriteMethods(ConstantPool pool, Set<String> wanted) throws IOException {
+  private int rewriteMethods(ConstantPool pool, Set<String> wanted, Set<String> optional) throws IOException {
     Set<String> missing = new HashSet<>(wanted);
+    missing.removeAll(optional);
     int originals = in.readUnsignedShort();
     int stubs = 0;
     for (int i = 0; i < originals; i++) {

@@ -1,10 +1,5 @@
 package firstfail.agent;
 
-import java.io.BufferedReader;
-import java.io.FileInputStream;
-import java.io.IOException;
-import java.io.InputStreamReader;
-import java.nio.charset.StandardCharsets;
 import java.util.HashMap;
 import java.util.Map;
 
@@ -14,9 +9,13 @@ final class Order {
 
   private Order() {}
 
-  /** A class that is not listed is new, and goes first. */
+  static boolean isEmpty() {
+    return RANKS.isEmpty();
+  }
+
+  /** A class that is not listed is new. It has the rank of the line {@code *}, or else goes first. */
   static int ofClass(String name) {
-    return RANKS.getOrDefault(name, -1);
+    return RANKS.getOrDefault(name, RANKS.getOrDefault("*", -1));
   }
 
   /** A method that is not listed may be inherited, and goes last. */
@@ -26,19 +25,12 @@ final class Order {
 
   private static Map<String, Integer> read() {
     Map<String, Integer> ranks = new HashMap<>();
-    try (BufferedReader lines =
-        new BufferedReader(new InputStreamReader(new FileInputStream(Run.file("order.txt")), StandardCharsets.UTF_8))) {
-      int rank = 0;
-      for (String id = lines.readLine(); id != null; id = lines.readLine(), rank++) {
-        ranks.putIfAbsent(id, rank);
-        String owner = id.split("#", 2)[0];
-        for (int end = owner.length(); end > 0; end = owner.lastIndexOf('$', end - 1)) {
-          ranks.putIfAbsent(owner.substring(0, end), rank);
-        }
+    int rank = 0;
+    for (String id : Run.lines(Run.file("order.txt"))) {
+      for (String each : Ids.withEnclosing(id)) {
+        ranks.putIfAbsent(each, rank);
       }
-    } catch (IOException problem) {
-      Run.noteFailure("read the order", problem);
-      ranks.clear();
+      rank++;
     }
     return ranks;
   }

@@ -15,12 +15,12 @@ final class Platform {
 
   static void addHooks(boolean plans) {
     Hooks.add("org.junit.platform.engine.ExecutionRequest", "getEngineExecutionListener", call -> listen(call, plans));
-    Hooks.add(NODE_TASK, "execute", Platform::executeUnlessStopped);
+    Hooks.add(NODE_TASK, "execute", execute -> isLeftOut(execute.field("testDescriptor")) ? null : execute.proceed());
     // A JUnit 4 class may have a runner that is none of JUnit's own.
     Hooks.add(
         "org.junit.vintage.engine.execution.RunnerExecutor",
         "execute",
-        execute -> isCalledOff(execute.arguments[0]) ? null : execute.proceed());
+        execute -> isLeftOut(execute.arguments[0]) ? null : execute.proceed());
   }
 
   static boolean isInsideTest() {
@@ -44,7 +44,7 @@ final class Platform {
       Run.noteFailure("order an engine's tests", problem);
     }
     if (plans) {
-      Reflect.<Collection<?>>call(root, "getChildren").forEach(each -> Run.plan(Ids.ofDescriptor(each)));
+      GradleWorker.plan(Reflect.<Collection<?>>call(root, "getChildren").stream().map(Ids::ofDescriptor));
     }
     return current.listener;
   }
@@ -72,11 +72,10 @@ final class Platform {
     }
   }
 
-  private static Object executeUnlessStopped(Call execute) throws Throwable {
-    return isCalledOff(execute.field("testDescriptor")) ? null : execute.proceed();
-  }
-
-  private static boolean isCalledOff(Object descriptor) {
-    return Run.isStopped() && current != null && current.isBelowRoot(descriptor);
+  private static boolean isLeftOut(Object descriptor) {
+    if (!(Selection.IS_PARTIAL || Run.isStopped()) || current == null || !current.isBelowRoot(descriptor)) {
+      return false;
+    }
+    return Plan.cutIfStopped() || !Selection.hasAnyOf(descriptor, Ids::ofDescriptor);
   }
 }

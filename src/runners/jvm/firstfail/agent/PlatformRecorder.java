@@ -1,6 +1,6 @@
 package firstfail.agent;
 
-import firstfail.agent.Run.Outcome;
+import firstfail.agent.Result.Outcome;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -10,13 +10,16 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Records the events of one engine's run on their way to the JUnit Platform's own listener. */
 final class PlatformRecorder {
+  /** The reason that JUnit 6 gives for what Surefire's skipAfterFailureCount has it skip. */
+  private static final String CANCELLED = "Execution cancelled";
+
   final Object root;
 
   /** The EngineExecutionListener for the engine to use. */
   final Object listener;
 
-  /** When each unfinished test and container below the root started. */
-  private final Map<Object, Long> started = new ConcurrentHashMap<>();
+  /** The unfinished tests and containers below the root. */
+  private final Map<Object, Result> started = new ConcurrentHashMap<>();
 
   PlatformRecorder(Object root, Class<?> listenerType, Object own) {
     this.root = root;
@@ -36,8 +39,13 @@ final class PlatformRecorder {
   }
 
   boolean isBelowRoot(Object descriptor) {
+    return plannedAround(descriptor) != null;
+  }
+
+  /** The child of the root that holds it, or null. */
+  private Object plannedAround(Object descriptor) {
     Object parent = Reflect.optional(descriptor, "getParent");
-    return parent != null && (parent == root || isBelowRoot(parent));
+    return parent == null ? null : parent == root ? descriptor : plannedAround(parent);
   }
 
   private Object forward(Object own, Method event, Object[] arguments) throws Throwable {
@@ -55,32 +63,70 @@ final class PlatformRecorder {
 
   private void record(String event, Object[] arguments) throws IOException {
     if (event.equals("executionStarted") && arguments[0] != root) {
-      if (isTest(arguments[0])) {
-        Evidence.begin(Ids.ofDescriptor(arguments[0]));
-      }
-      started.put(arguments[0], System.nanoTime());
+      start(arguments[0]);
     } else if (event.equals("executionSkipped")) {
-      Run.end(Ids.ofDescriptor(arguments[0]), Outcome.SKIPPED, 0);
+      skip(arguments[0], arguments[1]);
     } else if (event.equals("executionFinished")) {
       finish(arguments[0], arguments[1]);
     }
   }
 
-  private void finish(Object descriptor, Object result) throws IOException {
-    String status = Reflect.<Enum<?>>call(result, "getStatus").name();
-    Long start = started.remove(descriptor);
-    Outcome outcome =
-        status.equals("SUCCESSFUL") ? Outcome.PASSED : status.equals("FAILED") ? Outcome.FAILED : Outcome.SKIPPED;
-    if (outcome == Outcome.FAILED) {
-      Evidence.explain(Ids.ofDescriptor(descriptor), Reflect.optional(result, "getThrowable"));
+  private void start(Object descriptor) {
+    Result result = resultOf(descriptor);
+    if (isPlanned(descriptor)) {
+      Plan.enter(Ids.ofDescriptor(descriptor));
     }
     if (isTest(descriptor)) {
-      Run.end(Ids.ofDescriptor(descriptor), outcome, start == null ? 0 : System.nanoTime() - start);
-      Evidence.end(Ids.ofDescriptor(descriptor));
-    } else if (outcome != Outcome.PASSED) {
-      // A container's time is mostly that of its tests, which have their own lines.
-      Run.end(Ids.ofDescriptor(descriptor), outcome, 0);
+      result.start();
     }
+    started.put(descriptor, result);
+  }
+
+  private void skip(Object descriptor, Object reason) throws IOException {
+    if (CANCELLED.equals(reason)) {
+      Plan.cutAfterFailures();
+      return;
+    }
+    Result result = started.remove(descriptor);
+    (result == null ? resultOf(descriptor) : result).end(Outcome.SKIPPED);
+    leaveIfPlanned(descriptor);
+  }
+
+  private void finish(Object descriptor, Object execution) throws IOException {
+    String status = Reflect.<Enum<?>>call(execution, "getStatus").name();
+    Outcome outcome =
+        status.equals("SUCCESSFUL") ? Outcome.PASSED : status.equals("FAILED") ? Outcome.FAILED : Outcome.SKIPPED;
+    Result result = started.containsKey(descriptor) ? started.remove(descriptor) : resultOf(descriptor);
+    if (outcome == Outcome.FAILED) {
+      result.explain(Reflect.optional(execution, "getThrowable"));
+    }
+    if (isTest(descriptor) || outcome != Outcome.PASSED) {
+      result.end(outcome);
+    } else {
+      Reruns.containerEnded(caseOf(descriptor));
+    }
+    leaveIfPlanned(descriptor);
+  }
+
+  private void leaveIfPlanned(Object descriptor) {
+    if (isPlanned(descriptor)) {
+      Plan.leave(Ids.ofDescriptor(descriptor));
+    }
+  }
+
+  private boolean isPlanned(Object descriptor) {
+    return Reflect.optional(descriptor, "getParent") == root;
+  }
+
+  private Result resultOf(Object descriptor) {
+    Object planned = plannedAround(descriptor);
+    Object source = planned == null ? null : Reflect.optional(planned, "getSource");
+    String name = source != null && Reflect.has(source, "getClassName") ? Reflect.call(source, "getClassName") : null;
+    return new Result(Ids.ofDescriptor(descriptor), caseOf(descriptor), name);
+  }
+
+  private static String caseOf(Object descriptor) {
+    return Reflect.call(descriptor, "getUniqueId").toString();
   }
 
   private static boolean isTest(Object descriptor) {

@@ -1,5 +1,6 @@
 package firstfail.agent;
 
+import java.lang.reflect.Field;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
 import java.util.ArrayList;
@@ -37,6 +38,33 @@ final class Reflect {
   /** The content of the Optional that a getter returns, or null. */
   static <T> T optional(Object target, String name, Object... arguments) {
     return Reflect.<Optional<T>>call(target, name, arguments).orElse(null);
+  }
+
+  @SuppressWarnings("unchecked")
+  static <T> T field(Object target, String name, T ifAbsent) {
+    Field field = findField(target.getClass(), name);
+    try {
+      return field == null ? ifAbsent : (T) field.get(target);
+    } catch (IllegalAccessException problem) {
+      throw new IllegalStateException(problem);
+    }
+  }
+
+  static void setIfPresent(Object target, String name, Object value) throws IllegalAccessException {
+    Field field = findField(target.getClass(), name);
+    if (field != null) {
+      field.set(target, value);
+    }
+  }
+
+  private static Field findField(Class<?> type, String name) {
+    try {
+      Field field = type.getDeclaredField(name);
+      field.setAccessible(true);
+      return field;
+    } catch (NoSuchFieldException notHere) {
+      return type.getSuperclass() == null ? null : findField(type.getSuperclass(), name);
+    }
   }
 
   private static Optional<Method> find(Class<?> type, String name, int arity) {

@@ -1,23 +1,21 @@
 package firstfail.agent;
 
+import java.io.BufferedReader;
 import java.io.File;
+import java.io.FileInputStream;
 import java.io.FileOutputStream;
 import java.io.IOException;
+import java.io.InputStreamReader;
 import java.io.OutputStream;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.Locale;
+import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
 
 /** The scratch folder shared with the Rust side: the events that go to it, and the request to stop. */
 final class Run {
-  enum Outcome {
-    PASSED,
-    FAILED,
-    SKIPPED
-  }
-
   private static final Set<String> NOTES = new HashSet<>();
   private static File folder;
 
@@ -42,19 +40,34 @@ final class Run {
     return file("stop").exists();
   }
 
-  static boolean failsFast() {
-    return file("fail-fast").exists();
+  static boolean heals() {
+    return file("heal").exists();
   }
 
-  static void plan(String id) {
-    write("plan", id);
+  /** A quiet rerun, after the user's real run. */
+  static boolean isAttempt() {
+    return file("attempt").exists();
   }
 
-  static void end(String id, Outcome outcome, long nanos) throws IOException {
-    write("end", id, outcome.name().toLowerCase(Locale.ROOT), String.format(Locale.ROOT, "%.6f", nanos / 1e9));
-    if (outcome == Outcome.FAILED && failsFast()) {
+  static void stopIfFailingFast() throws IOException {
+    if (file("fail-fast").exists()) {
       file("stop").createNewFile();
     }
+  }
+
+  /** None if the file cannot be read. */
+  static List<String> lines(File file) {
+    List<String> lines = new ArrayList<>();
+    try (BufferedReader in =
+        new BufferedReader(new InputStreamReader(new FileInputStream(file), StandardCharsets.UTF_8))) {
+      for (String line = in.readLine(); line != null; line = in.readLine()) {
+        lines.add(line);
+      }
+    } catch (IOException problem) {
+      noteFailure("read " + file.getName(), problem);
+      lines.clear();
+    }
+    return lines;
   }
 
   static synchronized void note(String sentence) {
@@ -68,25 +81,33 @@ final class Run {
   }
 
   static synchronized void write(String... fields) {
-    StringJoiner line = new StringJoiner("\t", "", "\n");
-    for (String field : fields) {
-      line.add(field.replaceAll("\\t|\\R", " "));
-    }
     try {
       if (events == null) {
-        events = new FileOutputStream(newEventsFile(), true);
+        events = new FileOutputStream(newFile("events"), true);
       }
-      events.write(line.toString().getBytes(StandardCharsets.UTF_8));
+      events.write(line(fields));
     } catch (IOException | SecurityException nowhereToReport) {
       // The tests matter more than their record, and the console belongs to the runner.
     }
   }
 
+  static byte[] line(String... fields) {
+    StringJoiner line = new StringJoiner("\t", "", "\n");
+    for (String text : fields) {
+      line.add(field(text));
+    }
+    return line.toString().getBytes(StandardCharsets.UTF_8);
+  }
+
+  static String field(String text) {
+    return text.replaceAll("\\t|\\R", " ");
+  }
+
   /** Not {@code File.createTempFile}, which would fix java.io.tmpdir before the build has set it. */
-  private static File newEventsFile() throws IOException {
-    file("events").mkdir();
+  static File newFile(String subfolder) throws IOException {
+    file(subfolder).mkdir();
     for (long number = System.currentTimeMillis(); ; number++) {
-      File candidate = file("events/" + number + ".tsv");
+      File candidate = file(subfolder + "/" + number + ".tsv");
       if (candidate.createNewFile()) {
         return candidate;
       }

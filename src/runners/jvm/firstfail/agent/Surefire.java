@@ -1,13 +1,18 @@
 package firstfail.agent;
 
-import java.lang.reflect.Field;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Comparator;
 import java.util.List;
 
-/** Orders Surefire's test classes. It lists them in the forked JVM if there is just one, and otherwise in Maven's. */
+/**
+ * Orders Surefire's test classes, and follows its providers through them. It lists the classes in the forked JVM if
+ * there is just one, and otherwise in Maven's.
+ */
 final class Surefire {
   private static final String SUREFIRE = "org.apache.maven.surefire.";
+  private static final String PLATFORM_PROVIDER = SUREFIRE + "junitplatform.JUnitPlatformProvider";
+  private static final String PLATFORM_RERUN = "buildLauncherDiscoveryRequestForRerunFailures";
 
   private Surefire() {}
 
@@ -15,8 +20,14 @@ final class Surefire {
     Hooks.add(SUREFIRE + "api.util.DefaultRunOrderCalculator", "orderTestClasses", Surefire::sortClasses);
     // Its package before 3.0.0-M5.
     Hooks.add(SUREFIRE + "util.DefaultRunOrderCalculator", "orderTestClasses", Surefire::sortClasses);
-    // Otherwise each class after a stop would get an empty report.
-    Hooks.add(SUREFIRE + "junit4.JUnit4Provider", "executeTestSet", Call::proceedUnlessStopped);
+    Hooks.add(SUREFIRE + "booter.ForkedBooter", "runSuitesInProcess", Surefire::runFork);
+    Hooks.add(SUREFIRE + "junit4.JUnit4Provider", "executeTestSet", Surefire::runClass);
+    Hooks.add(SUREFIRE + "junit4.JUnit4Provider", "invoke", Surefire::invokeJUnit);
+    Hooks.add(SUREFIRE + "junitcore.JUnitCoreProvider", "invoke", Surefire::invokeJUnit);
+    Hooks.add(SUREFIRE + "common.junit4.JUnitTestFailureListener", "reset", Surefire::beginRerun);
+    Hooks.add(PLATFORM_PROVIDER, "invoke", Surefire::invokeJUnit);
+    Hooks.addIfPresent(PLATFORM_PROVIDER, PLATFORM_RERUN, Surefire::beginRerun);
+    Hooks.add(SUREFIRE + "testng.utils.FailFastNotifier", "beforeInvocation", Surefire::noticeSkipping);
     Hooks.add(SUREFIRE + "junit.JUnit3Provider", "invoke", call -> noteUnobserved("JUnit 3", call));
     Hooks.add(SUREFIRE + "testng.TestNGProvider", "invoke", call -> noteUnobserved("TestNG", call));
   }
@@ -25,15 +36,57 @@ final class Surefire {
     Object testsToRun = ordering.proceed();
     // A private overload returns nothing.
     if (testsToRun != null) {
-      Field located = testsToRun.getClass().getDeclaredField("locatedClasses");
-      located.setAccessible(true);
-      List<Class<?>> classes = new ArrayList<>();
-      ((List<?>) located.get(testsToRun)).forEach(each -> classes.add((Class<?>) each));
+      List<Class<?>> classes = new ArrayList<>(Reflect.<List<Class<?>>>field(testsToRun, "locatedClasses", null));
+      classes.forEach(each -> Plan.listOwn(each.getName()));
       classes.sort(Comparator.comparingInt(each -> Order.ofClass(each.getName())));
-      located.set(testsToRun, classes);
-      classes.forEach(each -> Run.plan(each.getName()));
+      Reflect.setIfPresent(testsToRun, "locatedClasses", classes);
+      classes.forEach(each -> Plan.add(each.getName()));
     }
     return testsToRun;
+  }
+
+  private static Object runFork(Call run) throws Throwable {
+    run.proceed();
+    Plan.close(true);
+    return run.proceed();
+  }
+
+  /** Left out after a stop, since it would write an empty report. It includes the class's reruns. */
+  private static Object runClass(Call execute) throws Throwable {
+    Plan.runClass(((Class<?>) execute.arguments[0]).getName(), execute);
+    Reruns.settle();
+    return null;
+  }
+
+  private static Object invokeJUnit(Call invoke) throws Throwable {
+    Reruns.expect(rerunsOf(invoke.self) > 0 ? Run.newFile("reruns") : null);
+    invoke.proceed();
+    Reruns.settle();
+    return invoke.proceed();
+  }
+
+  /** The older providers have no reruns, whatever the POM says. */
+  private static int rerunsOf(Object provider) {
+    if (Arrays.stream(provider.getClass().getDeclaredMethods()).noneMatch(own -> own.getName().equals(PLATFORM_RERUN))) {
+      return Reflect.field(provider, "rerunFailingTestsCount", 0);
+    }
+    Object request = Reflect.call(Reflect.field(provider, "parameters", null), "getTestRequest");
+    return Reflect.call(request, "getRerunFailingTestsCount");
+  }
+
+  private static Object beginRerun(Call preparation) throws Throwable {
+    Reruns.beginRound();
+    return preparation.proceed();
+  }
+
+  /** It throws to have TestNG skip a test. */
+  private static Object noticeSkipping(Call beforeTest) throws Throwable {
+    try {
+      return beforeTest.proceed();
+    } catch (RuntimeException skip) {
+      Plan.cutAfterFailures();
+      throw skip;
+    }
   }
 
   private static Object noteUnobserved(String framework, Call invoke) throws Throwable {

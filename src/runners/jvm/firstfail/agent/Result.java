@@ -1,0 +1,54 @@
+package firstfail.agent;
+
+import java.io.IOException;
+import java.util.Locale;
+
+/** What became of one case of a test, or of a container's set-up. */
+final class Result {
+  enum Outcome {
+    PASSED,
+    FAILED,
+    SKIPPED
+  }
+
+  private final String id;
+
+  /** Tells it from the other cases with its id, and is the same in a rerun. */
+  private final String testCase;
+
+  /** Empty outside a suite. */
+  private final String suite;
+
+  private Long started;
+
+  /** The planned class that it runs in may be null. */
+  Result(String id, String testCase, String planned) {
+    this.id = id;
+    this.testCase = testCase;
+    suite = planned == null || Ids.withEnclosing(id).contains(planned) ? "" : planned;
+  }
+
+  void start() {
+    Run.write("start", id);
+    Evidence.begin();
+    started = System.nanoTime();
+  }
+
+  void explain(Throwable problem) {
+    Evidence.explain(id, problem);
+  }
+
+  void end(Outcome outcome) throws IOException {
+    String seconds = String.format(Locale.ROOT, "%.6f", started == null ? 0 : (System.nanoTime() - started) / 1e9);
+    String now = String.valueOf(System.currentTimeMillis());
+    Run.write("end", id, outcome.name().toLowerCase(Locale.ROOT), seconds, now, suite);
+    if (outcome == Outcome.FAILED) {
+      Reruns.failed(testCase, id);
+    } else if (outcome == Outcome.PASSED) {
+      Reruns.passed(testCase);
+    }
+    if (started != null) {
+      Evidence.end(id);
+    }
+  }
+}
