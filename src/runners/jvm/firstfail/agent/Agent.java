@@ -9,7 +9,7 @@ import java.lang.instrument.Instrumentation;
  * <p>Neither Surefire nor Gradle can be handed an order or be asked to stop, so the agent wraps a few of their methods,
  * and of JUnit's. The manifest puts it on the boot class path, where every class loader can see it.
  *
- * <p>Where Gradle retries tests, the role is followed by {@code :} and the name of the task's file for {@link Reruns}.
+ * <p>A Gradle worker's role is followed by {@code :} and the name of its task's folder in RUN.
  */
 public final class Agent {
   private Agent() {}
@@ -18,11 +18,7 @@ public final class Agent {
     String[] roleAndFolder = argument.split(",", 2);
     Run.open(new File(roleAndFolder[1]));
     try {
-      String[] roleAndJournal = roleAndFolder[0].split(":");
-      if (roleAndJournal.length > 1) {
-        Reruns.expect(Run.file(roleAndJournal[1]));
-      }
-      if (addHooks(roleAndJournal[0])) {
+      if (addHooks(roleAndFolder[0])) {
         instrumentation.addTransformer(new Hooks());
       }
       if (Evidence.WATCHES_STATE) {
@@ -46,7 +42,7 @@ public final class Agent {
       Surefire.addHooks();
     }
     JUnit4.addHooks();
-    Platform.addHooks(role.equals(GradleWorker.PLATFORM));
+    Platform.addHooks(role.startsWith(GradleWorker.PLATFORM));
     return true;
   }
 }

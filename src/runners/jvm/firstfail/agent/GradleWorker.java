@@ -1,5 +1,6 @@
 package firstfail.agent;
 
+import java.io.File;
 import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
@@ -20,17 +21,25 @@ final class GradleWorker {
   private static final List<Call> HELD = new ArrayList<>();
   private static final Map<String, Integer> ARRIVALS = new HashMap<>();
 
+  private static String role;
+  private static String taskFolder;
+
   private GradleWorker() {}
 
-  static void addHooks(String role) {
-    addHooks(TESTING + "SuiteTestDefinitionProcessor", "processTestDefinition", role);
+  static void addHooks(String roleAndTask) {
+    role = roleAndTask.split(":")[0];
+    taskFolder = roleAndTask.split(":")[1];
+    // The task makes it if it retries tests.
+    File journal = Run.file(taskFolder + "/reruns");
+    Reruns.expect(journal.exists() ? journal : null);
+    addHooks(TESTING + "SuiteTestDefinitionProcessor", "processTestDefinition");
     // Their names before Gradle 9.3.
-    addHooks(TESTING + "SuiteTestClassProcessor", "processTestClass", role);
+    addHooks(TESTING + "SuiteTestClassProcessor", "processTestClass");
   }
 
-  private static void addHooks(String processor, String process, String role) {
+  private static void addHooks(String processor, String process) {
     Hooks.add(processor, process, GradleWorker::hold);
-    Hooks.add(processor, "stop", stop -> release(stop, role));
+    Hooks.add(processor, "stop", GradleWorker::release);
   }
 
   /** Gradle's own order is that in which it handed the classes over. */
@@ -55,7 +64,9 @@ final class GradleWorker {
     return null;
   }
 
-  private static Object release(Call stop, String role) throws Throwable {
+  private static Object release(Call stop) throws Throwable {
+    // Gradle takes a JVM that a test ends with status 0 for a success. The task sees this file left behind.
+    File unfinished = Run.newFile(taskFolder + "/unfinished");
     HELD.sort(Comparator.comparingInt(process -> Order.ofClass(className(process))));
     if (!role.equals(PLATFORM)) {
       plan(HELD.stream().map(GradleWorker::className));
@@ -72,6 +83,7 @@ final class GradleWorker {
     HELD.clear();
     stop.proceed();
     Plan.close(true);
+    unfinished.delete();
     return null;
   }
 

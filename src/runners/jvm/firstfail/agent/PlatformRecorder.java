@@ -21,6 +21,8 @@ final class PlatformRecorder {
   /** The unfinished tests and containers below the root. */
   private final Map<Object, Result> started = new ConcurrentHashMap<>();
 
+  private volatile boolean isCancelled;
+
   PlatformRecorder(Object root, Class<?> listenerType, Object own) {
     this.root = root;
     listener =
@@ -84,6 +86,7 @@ final class PlatformRecorder {
 
   private void skip(Object descriptor, Object reason) throws IOException {
     if (CANCELLED.equals(reason)) {
+      isCancelled = true;
       Plan.cutAfterFailures();
       return;
     }
@@ -100,9 +103,10 @@ final class PlatformRecorder {
     if (outcome == Outcome.FAILED) {
       result.explain(Reflect.optional(execution, "getThrowable"));
     }
-    if (isTest(descriptor) || outcome != Outcome.PASSED) {
+    // Vintage aborts the class in which it was cancelled, which is no skip of the project's.
+    if (isTest(descriptor) || outcome == Outcome.FAILED || (outcome == Outcome.SKIPPED && !isCancelled)) {
       result.end(outcome);
-    } else {
+    } else if (outcome == Outcome.PASSED) {
       Reruns.containerEnded(caseOf(descriptor));
     }
     leaveIfPlanned(descriptor);

@@ -29,7 +29,7 @@ final class Reruns {
 
   static synchronized void beginRound() {
     earlier = new HashMap<>();
-    if (journal != null && journal.exists()) {
+    if (journal != null) {
       for (String line : Run.lines(journal)) {
         String[] caseAndId = line.split("\t");
         if (caseAndId.length == 1) {

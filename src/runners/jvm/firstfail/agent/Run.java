@@ -105,7 +105,7 @@ final class Run {
 
   /** Not {@code File.createTempFile}, which would fix java.io.tmpdir before the build has set it. */
   static File newFile(String subfolder) throws IOException {
-    file(subfolder).mkdir();
+    file(subfolder).mkdirs();
     for (long number = System.currentTimeMillis(); ; number++) {
       File candidate = file(subfolder + "/" + number + ".tsv");
       if (candidate.createNewFile()) {
