@@ -32,8 +32,8 @@ final class JUnit4 {
     Hooks.add(PARENT_RUNNER, "run", run -> isSteered(run) ? runSelected(run) : run.proceed());
     Hooks.add(JUNIT3_RUNNER, "run", run -> isSteered(run) ? runSelected(run) : run.proceed());
     Hooks.add("org.junit.runners.BlockJUnit4ClassRunner", "runChild", JUnit4::runUnlessStopped);
-    Hooks.add(JUNIT3_RUNNER, "createAdaptingListener", create -> steerIfGiven(create, create.proceed()));
-    Hooks.add("junit.framework.TestResult", "addListener", add -> steerIfGiven(add, add.self));
+    Hooks.add(JUNIT3_RUNNER, "createAdaptingListener", JUnit4::recognizeAdapter);
+    Hooks.add("junit.framework.TestResult", "addListener", JUnit4::recognizeResult);
     Hooks.add("junit.framework.TestSuite", "runTest", JUnit4::runSuiteMember);
     if (Selection.IS_PARTIAL) {
       Hooks.add(PARENT_RUNNER, "getFilteredChildren", JUnit4::selectChildren);
@@ -55,11 +55,20 @@ final class JUnit4 {
     return addListener.proceed();
   }
 
-  private static Object steerIfGiven(Call call, Object next) throws Throwable {
-    if (isSteered(call)) {
-      STEERED.add(next);
+  private static Object recognizeAdapter(Call createListener) throws Throwable {
+    if (isSteered(createListener)) {
+      STEERED.add(createListener.proceed());
     }
-    return call.proceed();
+    return createListener.proceed();
+  }
+
+  private static Object recognizeResult(Call addListener) throws Throwable {
+    Object listener = addListener.arguments[0];
+    // Another listener may be a proxy that cannot be hashed, as that of Surefire's JUnit 3 provider is.
+    if (listener != null && listener.getClass().getName().startsWith(JUNIT3_RUNNER) && isSteered(addListener)) {
+      STEERED.add(addListener.self);
+    }
+    return addListener.proceed();
   }
 
   private static Object runSelected(Call run) throws Throwable {

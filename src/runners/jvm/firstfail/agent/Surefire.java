@@ -1,5 +1,6 @@
 package firstfail.agent;
 
+import java.lang.reflect.Method;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Comparator;
@@ -67,7 +68,8 @@ final class Surefire {
 
   /** The older providers have no reruns, whatever the POM says. */
   private static int rerunsOf(Object provider) {
-    if (Arrays.stream(provider.getClass().getDeclaredMethods()).noneMatch(own -> own.getName().equals(PLATFORM_RERUN))) {
+    Method[] methods = provider.getClass().getDeclaredMethods();
+    if (Arrays.stream(methods).noneMatch(method -> method.getName().equals(PLATFORM_RERUN))) {
       return Reflect.field(provider, "rerunFailingTestsCount", 0);
     }
     Object request = Reflect.call(Reflect.field(provider, "parameters", null), "getTestRequest");
