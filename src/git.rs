@@ -1,9 +1,36 @@
-//! Asks git about a working tree.
+//! The one way to call git.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+
+/// Git sets these for its hooks and aliases. They name one repository's files, and would win over the folder that a
+/// command runs in.
+pub const REPOSITORY_VARIABLES: [&str; 12] = [
+    "GIT_ALTERNATE_OBJECT_DIRECTORIES",
+    "GIT_COMMON_DIR",
+    "GIT_CONFIG",
+    "GIT_DIR",
+    "GIT_GRAFT_FILE",
+    "GIT_IMPLICIT_WORK_TREE",
+    "GIT_INDEX_FILE",
+    "GIT_OBJECT_DIRECTORY",
+    "GIT_PREFIX",
+    "GIT_QUARANTINE_PATH",
+    "GIT_SHALLOW_FILE",
+    "GIT_WORK_TREE",
+];
+
+/// With these, a command runs no hook, starts nothing in the background, and rewrites no index that it only reads.
+const SETTINGS: [&str; 6] = [
+    "core.hooksPath=/dev/null",
+    "core.fsmonitor=",
+    "core.splitIndex=false",
+    "diff.autoRefreshIndex=false",
+    "gc.auto=0",
+    "maintenance.auto=false",
+];
 
 /// What the command prints, less its last line break.
 pub fn ask(folder: &Path, arguments: &[&str]) -> Result<String> {
@@ -14,9 +41,18 @@ pub fn ask(folder: &Path, arguments: &[&str]) -> Result<String> {
 
 /// All that it prints, as a patch needs.
 pub fn ask_bytes(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
+    run(folder, &[], arguments)
+}
+
+/// Runs git on the repository that the folder lies in, except where `variables` name other files.
+pub fn run(folder: &Path, variables: &[(&str, &Path)], arguments: &[&str]) -> Result<Vec<u8>> {
     let mut command = Command::new("git");
-    command.current_dir(folder).arg("--no-optional-locks").args(arguments).stdin(Stdio::null());
-    let output = command.output().context("cannot start git; install it")?;
+    for name in REPOSITORY_VARIABLES {
+        command.env_remove(name);
+    }
+    command.envs(variables.iter().copied()).env("GIT_TERMINAL_PROMPT", "0").current_dir(folder).stdin(Stdio::null());
+    command.arg("--no-optional-locks").args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
+    let output = command.output().context("cannot start git; install it, and put it on PATH")?;
     ensure!(output.status.success(), "git says: {}", String::from_utf8_lossy(&output.stderr).trim());
     Ok(output.stdout)
 }

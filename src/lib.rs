@@ -35,6 +35,7 @@ mod prioritize;
 mod process;
 mod progress;
 mod report;
+mod repository;
 mod runners;
 #[cfg(test)]
 mod scratch;

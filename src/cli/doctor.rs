@@ -68,8 +68,7 @@ impl Use {
                 let remedy = "install Python 3.9 or later, with its `venv` module";
                 vec![("python3", first_line(&interpreter::python(), &["-c", script], remedy))]
             }
-            Self::Test => vec![tool("git", "install git")],
-            Self::Heal => vec![tool("git", "install git"), tool("curl", "install curl, or give --model a folder")],
+            Self::Test | Self::Heal => vec![tool("git", "install git")],
             Self::Data => vec![tool("git", "install git"), module(&interpreter::python(), "h5py")],
             Self::Python => vec![tool("python3", "install Python 3.9 or later"), module("python3".as_ref(), "pyarrow")],
             Self::Rust => vec![tool("cargo", "install Rust with rustup")],

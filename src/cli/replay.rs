@@ -4,8 +4,8 @@ use anyhow::Result;
 use clap::Args;
 
 use super::terminal;
+use crate::local::Place;
 use crate::local::replay::{self, Standing};
-use crate::local::{Place, Repository};
 use crate::report::Cell;
 
 #[derive(Args)]
@@ -18,7 +18,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<String> {
-    let standings = replay::standings(&Repository::here(&options.place)?.state)?;
+    let standings = replay::standings(&options.place.repository()?.readable()?.state)?;
     if options.json {
         return Ok(serde_json::to_string_pretty(&standings)? + "\n");
     }

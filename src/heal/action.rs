@@ -32,6 +32,15 @@ impl Action {
             [self as usize]
     }
 
+    /// Whether other tests run first. All the failures then share one run.
+    pub fn runs_other_tests(self) -> bool {
+        matches!(self, Self::Dependencies | Self::Reorder)
+    }
+
+    pub fn is_fresh(self) -> bool {
+        !matches!(self, Self::Retry | Self::MoreTime)
+    }
+
     pub fn most_uses(self) -> u8 {
         [3, 3, 1, 3, 2, 1][self as usize]
     }

@@ -64,9 +64,13 @@ impl Knowledge {
     }
 }
 
-/// Ties go to the first.
 fn best(state: &State, worth: &[f32]) -> Option<(Action, f32)> {
-    state.allowed().map(|action| (action, worth[action as usize])).min_by(|a, b| b.1.total_cmp(&a.1))
+    best_of(state.allowed(), worth)
+}
+
+/// Ties go to the first.
+fn best_of(actions: impl Iterator<Item = Action>, worth: &[f32]) -> Option<(Action, f32)> {
+    actions.map(|action| (action, worth[action as usize])).min_by(|a, b| b.1.total_cmp(&a.1))
 }
 
 /// Each step's reward, with what `values` expects after it.
@@ -102,12 +106,12 @@ impl Agent {
         files::write(&state.join(FILE), serde_json::to_vec(&self.knowledge)?)
     }
 
-    pub fn choose(&self, state: &State) -> Action {
+    pub fn choose(&self, state: &State, is_affordable: impl Fn(Action) -> bool) -> Action {
         let worth = match self.kind {
             Kind::Table => self.knowledge.worth(state).to_vec(),
             Kind::Dqn => self.values.of(&[&state.features()]).concat(),
         };
-        best(state, &worth).map_or(Action::Flag, |own| own.0)
+        best_of(state.allowed().filter(|&action| is_affordable(action)), &worth).map_or(Action::Flag, |own| own.0)
     }
 
     /// Both kinds learn, whichever chose.

@@ -1,41 +1,22 @@
-//! Tries actions on each failure until it passes, is flagged, or has used up its attempts.
+//! Tries actions on each failure until it passes, is flagged, or has used up its attempts. Failures share their runs.
 
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::action::{ACTIONS, Action, Context, State, Step};
+use super::action::{Action, Step};
 use super::agent::Agent;
-use super::graph::Graph;
-use super::memory::{Memory, Role};
-use super::reading::{Class, Classifier, signature};
-use super::session::{Rerun, Session};
-use crate::learn::healing::mapper::Mapper;
-use crate::runners::Runner;
+use super::case::{Attempt, Case};
+use super::rerun::Rerun;
+use super::session::Session;
 
 pub const USUAL_ATTEMPTS: u8 = 6;
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
-const DEPENDENCIES: usize = 3;
-
-pub struct Attempt {
-    pub action: Action,
-    /// The tests that ran first.
-    pub before: Vec<usize>,
-    pub rerun: Rerun,
-}
-
-/// One failed test, and what has been tried on it.
-pub struct Case {
-    pub test: usize,
-    pub reader: String,
-    pub state: State,
-    /// By role: each test that may be the culprit, with its chance.
-    pub suspects: [Vec<(usize, f32)>; 2],
-    pub attempts: Vec<Attempt>,
-    /// When it last failed.
-    since: Instant,
-}
+/// Under a limit on cost, a test that passed runs again in no more attempts than this.
+const MOST_RUNS_WITH_OTHERS: usize = 3;
+/// The actions that heal the most, each of which is tried once whatever it costs.
+const SUREST: [Action; 2] = [Action::Reset, Action::Reorder];
 
 pub enum Policy<'a> {
     Agent(&'a mut Agent),
@@ -43,117 +24,129 @@ pub enum Policy<'a> {
     Fixed(&'a [Action], bool),
 }
 
-/// The run's graph, and what reads it.
-pub struct Insight<'a> {
-    pub graph: &'a Graph,
-    pub mapper: &'a Mapper,
-    pub memory: &'a Memory,
-}
-
-pub fn cases(session: &Session, classifier: Option<&Classifier>, insight: Option<Insight>) -> Vec<Case> {
-    let failed = session.failed();
-    let insight = insight.filter(|_| !failed.is_empty()).map(|own| (own.mapper.embed(&own.graph.map), own));
-    let case = |at: usize| {
-        let test = &session.tests[at];
-        let (message, log) = (test.detail.message(), &test.detail.log);
-        let (class, reader) = classifier.map_or((Class::Assertion, ""), |own| own.class(message, log));
-        let mut suspects = [Vec::new(), Vec::new()];
-        let context = insight.as_ref().map(|(embeddings, Insight { graph, mapper, memory })| {
-            let mut known = [
-                false,
-                false,
-                memory.tests.get(&test.id).is_some_and(|own| own.known.contains(&(signature(&test.detail), None))),
-            ];
-            for role in [Role::Polluter, Role::StateSetter] {
-                let question = graph.question(at, role, log);
-                let chances = question.suspects.iter().map(|own| own.0).zip(mapper.chances(embeddings, &question));
-                // One that was confirmed outweighs all the others.
-                let is_known =
-                    |other: usize| memory.culprits(&test.id, role).any(|own| own.id == session.tests[other].id);
-                suspects[role as usize] =
-                    chances.map(|(other, chance)| (other, if is_known(other) { 10.0 } else { chance })).collect();
-                known[role as usize] = suspects[role as usize].iter().any(|own| own.1 > 1.0);
-            }
-            let suspicion = suspects[Role::Polluter as usize].iter().map(|own| own.1.min(1.0)).fold(0.0, f32::max);
-            Context { embedding: embeddings.of(at), known, suspicion }
-        });
-        let has_limit = match session.rig.runner {
-            Runner::Maven => message.starts_with("java.util.concurrent.TimeoutException"),
-            _ => test.detail.used.iter().any(|name| name == "limit:time"),
-        };
-        let position = at as f32 / session.tests.len() as f32;
-        let state = State { class, context, position, seconds: test.seconds as f32, has_limit, uses: [0; ACTIONS] };
-        Case { test: at, reader: reader.into(), state, suspects, attempts: Vec::new(), since: session.ended }
-    };
-    failed.into_iter().map(case).collect()
-}
-
-impl Case {
-    pub fn healing(&self) -> Option<&Attempt> {
-        self.attempts.iter().find(|attempt| attempt.rerun.has_passed())
-    }
-
-    /// A setter that is known, or else the likeliest few, and others at each use.
-    fn dependencies(&self, uses: usize) -> Vec<usize> {
-        let ranked =
-            self.suspects[Role::StateSetter as usize].iter().sorted_by(|a, b| b.1.total_cmp(&a.1)).collect_vec();
-        match ranked.first() {
-            Some(&&(known, chance)) if chance > 1.0 => vec![known],
-            _ => ranked.chunks(DEPENDENCIES).cycle().nth(uses).into_iter().flatten().rev().map(|own| own.0).collect(),
-        }
-    }
-
-    pub fn attempt(&mut self, session: &mut Session, action: Action, pauses: bool) -> Result<&Attempt> {
-        let uses = self.state.uses[action as usize];
-        if action == Action::Retry && pauses {
-            let pause =
-                (FIRST_PAUSE * 2_u32.pow(uses.into())).saturating_sub(self.since.elapsed()).min(session.time_left());
-            std::thread::sleep(pause);
-        }
-        let before = match action {
-            Action::Dependencies => self.dependencies(uses.into()),
-            Action::Reorder => {
-                let others = || (0..session.tests.len()).filter(|&other| other != self.test).collect();
-                session.usual_forerunners(self.test).filter(|_| uses == 0).unwrap_or_else(others)
-            }
-            _ => Vec::new(),
-        };
-        let is_fresh = !matches!(action, Action::Retry | Action::MoreTime);
-        let rerun = session.rerun(&before, self.test, is_fresh, action == Action::MoreTime)?;
-        (self.state, self.since) = (self.state.after(action), Instant::now());
-        self.attempts.push(Attempt { action, before, rerun });
-        Ok(&self.attempts[self.attempts.len() - 1])
-    }
-}
-
 impl Policy<'_> {
-    fn choose(&self, case: &Case) -> Action {
+    fn choose(&self, case: &Case, is_affordable: impl Fn(Action) -> bool) -> Action {
         match self {
-            Self::Agent(agent) => agent.choose(&case.state),
+            Self::Agent(agent) => agent.choose(&case.state, is_affordable),
             Self::Fixed(actions, _) => {
-                let apt = actions.iter().filter(|&&action| action != Action::MoreTime || case.state.has_limit);
-                { apt }.nth(case.attempts.len()).copied().unwrap_or(Action::Flag)
+                let mut apt = actions.iter().filter(|&&action| action != Action::MoreTime || case.state.has_limit);
+                apt.nth(case.attempts.len()).copied().unwrap_or(Action::Flag)
             }
+        }
+    }
+
+    /// Whether the case takes part in a run that another has asked for.
+    fn joins(&self, case: &Case, action: Action) -> bool {
+        match self {
+            Self::Agent(_) if action.runs_other_tests() => case.state.allowed().contains(&action),
+            _ => self.choose(case, |_| true) == action,
         }
     }
 }
 
 /// In rounds, so that pauses overlap, and a lack of time leaves no failure without its first attempt.
 pub fn heal(session: &mut Session, cases: &mut [Case], mut policy: Policy, most_attempts: usize) -> Result<()> {
-    let (mut steps, pauses) = (Vec::new(), !matches!(policy, Policy::Fixed(_, false)));
+    let (mut steps, mut runs_with_others, pauses) = (Vec::new(), 0, !matches!(policy, Policy::Fixed(_, false)));
+    let mut cases = cases.iter_mut().filter(|case| !session.tests[case.test].detail.is_scapegoat).collect_vec();
     for round in 0..most_attempts {
-        for case in cases.iter_mut().filter(|case| case.attempts.len() == round && case.healing().is_none()) {
-            let (action, state) = (policy.choose(case), case.state.clone());
-            if action == Action::Flag || session.tests[case.test].detail.is_scapegoat || session.time_left().is_zero() {
-                continue;
-            }
-            let Attempt { before, rerun, .. } = case.attempt(session, action, pauses)?;
-            let reward = f32::from(rerun.has_passed()) - action.cost(state.uses[action as usize], before.len() + 1);
-            steps.push(Step { state, action, reward, is_last: rerun.has_passed() });
+        while !session.time_left().is_zero() {
+            cases.retain(|case| case.healing().is_none() && case.attempts.len() < most_attempts);
+            let affordable = affordable(session, &cases, runs_with_others);
+            let wishes = cases.iter().enumerate().filter(|(_, case)| case.attempts.len() <= round).map(|(at, case)| {
+                let is_due =
+                    |action| case.uses(action) == 0 && (SUREST.contains(&action) || action == Action::MoreTime);
+                (at, policy.choose(case, |action| is_due(action) || affordable.contains(&action)))
+            });
+            // Those that run alone go first, and may then need no longer run.
+            let wishes = wishes.filter(|(_, action)| *action != Action::Flag);
+            let Some((asker, action)) = wishes.min_by_key(|(_, action)| action.runs_other_tests()) else { break };
+            let (uses, is_shared) = (cases[asker].uses(action), action.runs_other_tests() || !session.rig.is_quick());
+            let takes_part = |(at, case): &(usize, &mut &mut Case)| {
+                *at == asker || (is_shared && case.uses(action) == uses && policy.joins(case, action))
+            };
+            let mut group = cases.iter_mut().enumerate().filter(takes_part).map(|(_, case)| &mut **case).collect_vec();
+            steps.extend(attempt(session, &mut group, action, pauses)?);
+            runs_with_others += usize::from(action.runs_other_tests());
         }
     }
     if let Policy::Agent(agent) = &mut policy {
         agent.learn(&steps);
     }
     Ok(())
+}
+
+/// The actions that all the open cases could still have, with enough left over for the surest.
+fn affordable(session: &Session, cases: &[&mut Case], runs_with_others: usize) -> Vec<Action> {
+    let (failed, all) = (cases.iter().map(|case| case.test).collect_vec(), (0..session.tests.len()).collect_vec());
+    let cost = |action| session.seconds_of(if action == Action::Reorder { &all } else { &failed });
+    let pending = SUREST.into_iter().filter(|&action| cases.iter().any(|case| case.uses(action) == 0)).collect_vec();
+    let left = session.seconds_left() - pending.iter().map(|&action| cost(action)).sum::<f64>();
+    let may_run_others = left.is_infinite()
+        || runs_with_others + usize::from(pending.contains(&Action::Reorder)) < MOST_RUNS_WITH_OTHERS;
+    let fits = |&action: &Action| {
+        action == Action::Flag || (cost(action) <= left && (may_run_others || !action.runs_other_tests()))
+    };
+    Action::ALL.into_iter().filter(fits).collect()
+}
+
+/// One run for all these cases, which have had the action equally often.
+pub fn attempt(session: &mut Session, cases: &mut [&mut Case], action: Action, pauses: bool) -> Result<Vec<Step>> {
+    let uses = cases[0].uses(action);
+    if action == Action::Retry && pauses {
+        let waited = cases.iter().map(|case| case.since.elapsed()).min().unwrap_or_default();
+        std::thread::sleep((FIRST_PAUSE * 2_u32.pow(uses.into())).saturating_sub(waited).min(session.time_left()));
+    }
+    let sequence = sequence(session, cases, action);
+    let events = session.run(&sequence, action.is_fresh(), action == Action::MoreTime)?;
+    let step = |case: &mut &mut Case| {
+        let before = sequence.iter().copied().take_while(|&test| test != case.test).collect_vec();
+        let (rerun, state) = (Rerun::of(&session.tests[case.test], &events), case.state.clone());
+        let (reward, is_last) =
+            (f32::from(rerun.has_passed()) - action.cost(uses, before.len() + 1), rerun.has_passed());
+        (case.state, case.since) = (state.after(action), Instant::now());
+        case.attempts.push(Attempt { action, before, rerun });
+        Step { state, action, reward, is_last }
+    };
+    Ok(cases.iter_mut().map(step).collect())
+}
+
+fn sequence(session: &Session, cases: &[&mut Case], action: Action) -> Vec<usize> {
+    let (uses, mut failed) = (cases[0].uses(action), cases.iter().map(|case| case.test).collect_vec());
+    // One of them may pollute another, so they take turns to go first.
+    if uses.is_multiple_of(2) {
+        failed.reverse();
+    }
+    match action {
+        Action::Dependencies => cases
+            .iter()
+            .flat_map(|case| case.dependencies(uses.into()).into_iter().chain([case.test]))
+            .unique()
+            .collect(),
+        Action::Reorder => {
+            let is_own_order_new = uses == 0 && failed.iter().any(|&test| session.usual_forerunners(test).is_some());
+            let (all, ranks) = (0..session.tests.len(), session.own_ranks());
+            let mut sequence = match is_own_order_new {
+                true => all.sorted_by_key(|&test| ranks[test]).collect_vec(),
+                false => all.filter(|test| !failed.contains(test)).chain(failed.iter().copied()).collect(),
+            };
+            sequence.truncate(sequence.iter().rposition(|test| failed.contains(test)).map_or(0, |last| last + 1));
+            within_allowance(session, sequence, &failed)
+        }
+        _ => failed,
+    }
+}
+
+/// A suite that ran in parallel may take too long in one process. The tests just before a failed one are then kept.
+fn within_allowance(session: &Session, sequence: Vec<usize>, failed: &[usize]) -> Vec<usize> {
+    let (mut distances, mut distance) = (vec![0; sequence.len()], 0);
+    for (at, test) in sequence.iter().enumerate().rev() {
+        distance = if failed.contains(test) { 0 } else { distance + 1 };
+        distances[at] = distance;
+    }
+    let mut left = session.seconds_left().max(session.wall_seconds);
+    let nearest = (0..sequence.len()).sorted_by_key(|&at| distances[at]).take_while(|&at| {
+        left -= session.tests[sequence[at]].seconds;
+        distances[at] == 0 || left >= 0.0
+    });
+    nearest.sorted().map(|at| sequence[at]).collect()
 }

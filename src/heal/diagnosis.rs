@@ -7,11 +7,12 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::action::Action;
-use super::attempts::Case;
+use super::case::Case;
 use super::graph::Graph;
 use super::memory::{Culprit, Memory, Role};
 use super::reading::signature;
-use super::session::{Rerun, Session};
+use super::rerun::Rerun;
+use super::session::Session;
 use super::{culprit, reproduction};
 
 /// Times that a new culprit must turn the outcome again, so that chance does not pass for one: with slow processes, and quick.
@@ -22,12 +23,12 @@ const CLEANER_TIME: Duration = Duration::from_secs(5);
 #[derive(Default)]
 pub struct Diagnosis {
     pub culprit: Option<Culprit>,
-    /// The role that was looked for.
-    pub sought: Option<Role>,
     /// Those that narrowed the suspects down.
     pub runs: usize,
     /// Whether the culprit's run fails with the first run's own signature.
     pub explains: bool,
+    /// It passed after the very tests that it had failed after.
+    pub is_by_chance: bool,
 }
 
 impl Role {
@@ -53,11 +54,20 @@ pub fn diagnose(
         return Ok(diagnosis);
     }
     // Known to fail by chance. One run shows that no polluter has joined in.
-    if context.known == [false, false, true] && session.after(&(0..test).collect_vec(), test)?.has_passed() {
-        return Ok(diagnosis);
+    // Where processes are slow, that run also spares a new failure by chance a search in vain.
+    let [has_polluter, has_setter, is_known_chance] = context.known;
+    if !has_polluter && !has_setter && (is_known_chance || !session.rig.is_quick()) {
+        diagnosis.is_by_chance = session.after(&session.forerunners(test), test)?.has_passed();
+        if diagnosis.is_by_chance {
+            return Ok(diagnosis);
+        }
     }
     let mut own = None;
-    let alone = match case.attempts.iter().rfind(|attempt| attempt.action == Action::Reset) {
+    let alone = match case
+        .attempts
+        .iter()
+        .rfind(|own| own.action == Action::Reset && own.before.is_empty() && own.rerun.is_last)
+    {
         Some(attempt) => &attempt.rerun,
         None => own.insert(session.after(&[], test)?),
     };
@@ -70,7 +80,6 @@ pub fn diagnose(
         suspects = healing.before.iter().flat_map(|&test| suspects.iter().find(|own| own.0 == test)).copied().collect();
         diagnosis.runs += case.attempts.iter().filter(|attempt| attempt.action == Action::Dependencies).count();
     }
-    diagnosis.sought = Some(role);
     let found = match healing.before[..] {
         [only] if role == Role::StateSetter && healing.rerun.is_last => Some(only),
         _ => culprit::find(&suspects, |before| {

@@ -8,7 +8,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::files;
-use crate::runners::Runner;
+use crate::repository::TestedCommits;
+use crate::runners::{Precedence, Runner};
 
 const FORMAT_VERSION: u32 = 1;
 /// A test that so many runs went without has been removed.
@@ -22,8 +23,7 @@ pub struct Memory {
     pub tests: BTreeMap<String, Record>,
     /// The flaky tests of each recent run that had several.
     pub failed_together: Vec<Vec<String>>,
-    /// The last two that were tested, the later last.
-    pub commits: Vec<String>,
+    pub commits: TestedCommits,
     /// A digest of the sources in the first run for which git knew no earlier version.
     pub first_sources: Option<String>,
 }
@@ -37,8 +37,10 @@ pub struct Record {
     pub last_run: u32,
     pub wrote: BTreeSet<String>,
     pub used: BTreeSet<String>,
-    /// Failures that no change brought, each by its signature and its culprit.
+    /// Failures that no change brought, each by its signature and its culprit. One with no culprit comes by chance.
     pub known: BTreeSet<(String, Option<String>)>,
+    /// Those of them that the user vouched for.
+    pub accepted: BTreeSet<(String, Option<String>)>,
     pub culprits: Vec<Culprit>,
     /// The commit before the change that it is suspected of. It stays so over later commits.
     pub suspected_since: Option<String>,
@@ -67,12 +69,12 @@ pub struct Culprit {
     pub command: Option<String>,
 }
 
-fn path(state: &Path, runner: Runner) -> PathBuf {
+fn path(state: &Path, runner: &dyn Runner) -> PathBuf {
     state.join(format!("heal-{}.json", runner.name()))
 }
 
 impl Memory {
-    pub fn load(state: &Path, runner: Runner) -> Result<Self> {
+    pub fn load(state: &Path, runner: &dyn Runner) -> Result<Self> {
         match path(state, runner) {
             path if path.exists() => {
                 files::read_versioned(&path, "healing state", FORMAT_VERSION, "remove it to start afresh")
@@ -81,7 +83,7 @@ impl Memory {
         }
     }
 
-    pub fn save(&mut self, state: &Path, runner: Runner) -> Result<()> {
+    pub fn save(&mut self, state: &Path, runner: &dyn Runner) -> Result<()> {
         self.format_version = FORMAT_VERSION;
         files::write(&path(state, runner), serde_json::to_vec(self)?)
     }
@@ -96,15 +98,13 @@ impl Memory {
     pub fn culprits(&self, test: &str, role: Role) -> impl Iterator<Item = &Culprit> {
         self.tests.get(test).into_iter().flat_map(|record| &record.culprits).filter(move |culprit| culprit.role == role)
     }
-}
 
-/// Pairs of which the first must run before the second. A suspected regression has none, since they would hide it.
-pub fn precedences(state: &Path, runner: Runner) -> Result<Vec<(String, String)>> {
-    let of_test = |(test, record): (String, Record)| {
-        let (polluters, setters): (Vec<_>, Vec<_>) =
-            record.culprits.into_iter().partition(|own| own.role == Role::Polluter);
-        let setter = setters.into_iter().last().map(|own| (own.id, test.clone()));
-        polluters.into_iter().map(|own| (test.clone(), own.id)).chain(setter).collect_vec()
-    };
-    Ok(Memory::load(state, runner)?.tests.into_iter().flat_map(of_test).collect())
+    /// A suspected regression has none, since they would hide it.
+    pub fn precedences(&self) -> Vec<Precedence> {
+        let of_test = |test: &String| {
+            let setter = self.culprits(test, Role::StateSetter).last().map(|own| (own.id.clone(), test.clone()));
+            self.culprits(test, Role::Polluter).map(|own| (test.clone(), own.id.clone())).chain(setter).collect_vec()
+        };
+        self.tests.keys().flat_map(of_test).collect()
+    }
 }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde::Serialize;
 
 use super::action::Action;
-use super::guard::Finding;
+use super::finding::Finding;
 use super::memory::Role;
 use super::reading::Class;
 use super::session::Session;
@@ -39,6 +39,8 @@ pub struct Failure {
     classed_by: String,
     pub attempts: Vec<Tried>,
     pub suspected_regression: Option<String>,
+    /// It passed again, and was not tried before the change, since the run fails anyway.
+    is_unchecked: bool,
     role: Option<Role>,
     cleaner: Option<String>,
     command: Option<String>,
@@ -69,7 +71,7 @@ fn shown(text: &str) -> String {
 impl Entry {
     fn new(session: &Session, at: usize, finding: Option<&Finding>) -> Self {
         let (test, culprit) = (&session.tests[at], finding.and_then(|own| own.diagnosis.culprit.clone()));
-        let failure = finding.map(|Finding { case, suspicion, .. }| Failure {
+        let failure = finding.map(|Finding { case, suspicion, is_unchecked, .. }| Failure {
             message: test.detail.message().to_owned(),
             log: test.detail.log.clone(),
             class: case.state.class,
@@ -81,6 +83,7 @@ impl Entry {
                 })
                 .collect(),
             suspected_regression: suspicion.clone(),
+            is_unchecked: *is_unchecked,
             role: culprit.as_ref().map(|own| own.role),
             cleaner: culprit.as_ref().and_then(|own| own.cleaner.clone()),
             command: culprit.as_ref().and_then(|own| own.command.clone()),
@@ -107,6 +110,9 @@ impl Entry {
                 .suspected_regression
                 .as_ref()
                 .map(|reason| format!("it passed, but {reason}. If it is only flaky, give --accept its id")),
+            failure
+                .is_unchecked
+                .then(|| "it passed, and may be flaky; that is checked once no other test fails".into()),
         ];
         lines.into_iter().flatten().collect()
     }
@@ -130,7 +136,11 @@ impl Results {
             // A Java trace starts with its cause, and Python's ends with it.
             let earlier =
                 if test.id.contains("::") { failure.log.lines().count().saturating_sub(LOG_LINES) } else { 0 };
-            let log = failure.log.lines().skip(earlier).take(if test.result == "failed" { LOG_LINES } else { 0 });
+            let log = failure.log.lines().skip(earlier).take(if test.result == "failed" && !failure.is_unchecked {
+                LOG_LINES
+            } else {
+                0
+            });
             let log = log.map(|line| format!("| {line}"));
             text += &format!("{} {}\n", heading.to_uppercase(), test.id);
             text.extend(test.account().into_iter().chain(log).map(|line| format!("  {line}\n")));

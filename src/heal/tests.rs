@@ -4,7 +4,7 @@ use super::action::{Action, Context, State, Step};
 use super::agent::{Agent, Kind};
 use super::culprit;
 use super::reading::{Class, Reader, USUAL_MODEL, by_rules, signature};
-use super::session::{Rerun, Test};
+use super::rerun::{Rerun, Test};
 use crate::runners::{Detail, Ended, Events, Outcome};
 use crate::scratch::Scratch;
 
@@ -44,9 +44,9 @@ fn a_cleaner_hides_no_culprit_and_two_that_act_together_are_not_one() {
 fn a_rerun_passes_only_if_all_of_the_test_ran_and_passed() {
     use Outcome::{Failed, Passed, Skipped};
     let outcome = |id: &str, cases, ended: &[(&str, Outcome)]| {
-        let test = Test { id: id.into(), outcome: Failed, seconds: 0.0, cases, detail: Detail::default() };
-        let ended = ended.iter().map(|own| Ended { id: own.0.into(), outcome: own.1, seconds: 0.0 }).collect();
-        Rerun::of(&test, Events { ended, ..Events::default() }).outcome
+        let test = Test { id: id.into(), outcome: Failed, cases, ..Test::default() };
+        let ended = ended.iter().map(|own| Ended { id: own.0.into(), outcome: own.1, ..Ended::default() }).collect();
+        Rerun::of(&test, &Events { ended, ..Events::default() }).outcome
     };
     assert_eq!(outcome("A#b", 2, &[("A#b", Passed), ("A#b", Passed), ("A#c", Failed)]), Some(Passed));
     assert_eq!(outcome("A#b", 2, &[("A#b", Passed), ("A#b", Skipped)]), Some(Skipped));
@@ -85,7 +85,7 @@ fn both_agents_learn_what_works_keep_it_and_never_flag_untried() {
     for kind in [Kind::Table, Kind::Dqn] {
         let scratch = Scratch::new();
         let mut agent = Agent::load(kind, scratch.path()).unwrap();
-        let cure = state.allowed().find(|&action| action != agent.choose(&state)).unwrap();
+        let cure = state.allowed().find(|&action| action != agent.choose(&state, |_| true)).unwrap();
         let lesson = |cure| {
             state
                 .allowed()
@@ -99,9 +99,9 @@ fn both_agents_learn_what_works_keep_it_and_never_flag_untried() {
         };
         (0..40).for_each(|_| agent.learn(&lesson(Some(cure))));
         agent.save(scratch.path()).unwrap();
-        assert_eq!(Agent::load(kind, scratch.path()).unwrap().choose(&state), cure);
+        assert_eq!(Agent::load(kind, scratch.path()).unwrap().choose(&state, |_| true), cure);
         (0..40).for_each(|_| agent.learn(&lesson(None)));
-        assert_ne!(agent.choose(&state), Action::Flag);
+        assert_ne!(agent.choose(&state, |_| true), Action::Flag);
     }
 }
 

@@ -1,6 +1,5 @@
 //! A pretrained BERT encoder, as sentence-transformers publishes them, for reading alone.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, ensure};
@@ -11,6 +10,7 @@ use safetensors::{Dtype, SafeTensors};
 use serde::Deserialize;
 
 use super::tensors::{constant, values};
+use super::word_piece::WordPiece;
 use crate::files;
 
 pub const FILES: [&str; 3] = ["config.json", "vocab.txt", "model.safetensors"];
@@ -42,7 +42,7 @@ struct Layer {
 
 pub struct Bert {
     shape: Shape,
-    vocabulary: HashMap<String, usize>,
+    tokenizer: WordPiece,
     /// Of words, positions and segments, row after row.
     embeddings: [Vec<f32>; 3],
     first: Affine,
@@ -73,7 +73,10 @@ impl Bert {
         let all = SafeTensors::deserialize(&bytes)
             .map_err(|problem| anyhow!("{} is damaged: {problem}", weights.display()))?;
         let floats = |name: &str, count: usize| {
-            let found = all.tensor(name).or_else(|_| all.tensor(&format!("bert.{name}"))).ok();
+            // Models from TensorFlow have other names for a normalization's scale and shift.
+            let older = name.replace("LayerNorm.weight", "LayerNorm.gamma").replace("LayerNorm.bias", "LayerNorm.beta");
+            let mut names = ["", "bert."].into_iter().cartesian_product([name, &older]);
+            let found = names.find_map(|(prefix, name)| all.tensor(&format!("{prefix}{name}")).ok());
             let found = found.filter(|own| own.dtype() == Dtype::F32 && own.data().len() / 4 >= count);
             let found = found.with_context(|| format!("{} lacks `{name}` in 32-bit floats", weights.display()))?;
             anyhow::Ok(found.data().as_chunks().0[..count].iter().map(|bytes| f32::from_le_bytes(*bytes)).collect_vec())
@@ -100,9 +103,8 @@ impl Bert {
             })
         };
         let listed = files::read_text(&words)?;
-        let vocabulary: HashMap<_, _> = listed.lines().map(String::from).zip(0..).collect();
-        let has_marks = ["[CLS]", "[SEP]", "[UNK]"].iter().all(|mark| vocabulary.contains_key(*mark));
-        ensure!(has_marks, "{} is no BERT vocabulary", words.display());
+        let tokenizer =
+            WordPiece::new(&listed).with_context(|| format!("{} is no BERT vocabulary", words.display()))?;
         let table = |name: &str, rows: usize| {
             floats(&format!("embeddings.{name}_embeddings.weight"), rows.saturating_mul(width))
         };
@@ -114,36 +116,15 @@ impl Bert {
             ],
             first: norm("embeddings.LayerNorm")?,
             layers: (0..shape.num_hidden_layers).map(layer).try_collect()?,
-            vocabulary,
+            tokenizer,
             shape,
         })
     }
 
-    /// WordPiece, for words in lower case with no punctuation. The `tokenizers` crate would bring thirty others for this.
-    fn tokens(&self, words: &str) -> Vec<usize> {
-        let pieces = |word: &str| {
-            let (mut pieces, mut start) = (Vec::new(), 0);
-            while start < word.len() {
-                let prefix = if start > 0 { "##" } else { "" };
-                let known =
-                    |end: usize| Some((end, *self.vocabulary.get(&format!("{prefix}{}", word.get(start..end)?))?));
-                let (end, piece) = (start + 1..=word.len()).rev().find_map(known)?;
-                pieces.push(piece);
-                start = end;
-            }
-            Some(pieces)
-        };
-        let inner = words.split_whitespace().flat_map(|word| pieces(word).unwrap_or(vec![self.vocabulary["[UNK]"]]));
-        [self.vocabulary["[CLS]"]]
-            .into_iter()
-            .chain(inner.take(MOST_TOKENS - 2))
-            .chain([self.vocabulary["[SEP]"]])
-            .collect()
-    }
-
     /// The mean of the last layer, of length 1.
     pub fn embed(&self, words: &str) -> Vec<f32> {
-        let (tokens, [by_word, by_position, by_segment]) = (self.tokens(words), &self.embeddings);
+        let (tokens, [by_word, by_position, by_segment]) =
+            (self.tokenizer.tokens(words, MOST_TOKENS), &self.embeddings);
         let Shape { hidden_size: width, num_attention_heads: heads, layer_norm_eps: epsilon, .. } = self.shape;
         let cells = tokens.iter().enumerate().cartesian_product(0..width);
         let sums =

@@ -19,6 +19,7 @@ mod sampling;
 mod schedule;
 mod tensors;
 mod weights;
+mod word_piece;
 
 pub use encoder::Architecture;
 pub use fit::{Recipe, fit};

@@ -1,108 +1,182 @@
-//! One run of the user's command.
+//! One run of `firstfail test`: the user's command in our order, and what follows from it.
 
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
-use wait_timeout::ChildExt;
+use anyhow::{Result, ensure};
 
 use super::lineup::Lineup;
 use super::memory::{self, Memory};
-use super::{Options, Repository, replay, summary};
+use super::order_dependence::{self, Dependence};
+use super::{Options, replay, summary};
 use crate::files;
-use crate::process::{self, Interruption};
-use crate::runners::{Events, Launch, Runner};
+use crate::process::{Interruption, Job};
+use crate::repository::{NamedBase, Repository};
+use crate::runners::rig::Setup;
+use crate::runners::status::{Evidence, Exit, Status, Stop};
+use crate::runners::{CommandLine, Events, Instructions, Launch, Outcome};
 
 const GLANCE: Duration = Duration::from_millis(50);
 
-/// Whether no test failed; `None` if the run was dropped because `is_stale` said so.
-pub fn run(options: &Options, interruption: &Interruption, is_stale: &mut dyn FnMut() -> bool) -> Result<Option<bool>> {
-    let (started, mut repository) = (Instant::now(), None);
-    let prepared = Repository::here(&options.place).and_then(|here| prepare(options, repository.insert(here)));
-    let (repository, launch, lineup, command) = match prepared {
-        Ok(prepared) => prepared,
-        Err(problem) => {
-            let limits = if options.budget.is_some() || options.fail_fast { " and to the end" } else { "" };
-            eprintln!("warning: the tests run in their own order{limits}: {problem:#}");
-            let mut command = Command::new(&options.command[0]);
-            command.args(&options.command[1..]);
-            let status = supervise(command, None, options, interruption, is_stale)?;
-            ensure!(!interruption.has_come(), "interrupted");
-            return Ok(status.map(|status| status.success()));
-        }
-    };
-    summary::before(&lineup, started.elapsed());
-    let Some(status) = supervise(command, Some(&launch), options, interruption, is_stale)? else {
-        ensure!(!interruption.has_come(), "interrupted");
-        return Ok(None);
-    };
-    let events = launch.events().inspect_err(|problem| eprintln!("warning: {problem:#}")).unwrap_or_default();
-    let not_run = launch.not_run(&events, &lineup.ids[..lineup.found]);
-    if let Err(problem) =
-        learn(repository, launch.runner, &lineup, &events, !interruption.has_come() && not_run.is_empty())
-    {
-        eprintln!("warning: nothing was learnt from this run: {problem:#}");
-    }
-    summary::after(&events, &not_run, launch.is_stopped(), &repository.state);
-    if status.success() || events.has_failure() {
-        return Ok(Some(status.success()));
-    }
-    ensure!(!interruption.has_come(), "interrupted");
-    // A stop explains the runner's error only if it had loaded its tests by then.
-    let has_loaded = !(events.is_broken || events.ended.is_empty() && events.planned.is_empty());
-    if has_loaded && launch.is_ended_by_stop(status) {
-        return Ok(Some(true));
-    }
-    bail!("{} ended with {status}, and no test is known to have failed; see its output", options.command[0].display())
+pub struct Attempt<'a> {
+    pub options: &'a Options,
+    pub interruption: &'a Interruption,
+    /// Whether the run is to be dropped.
+    pub is_stale: &'a dyn Fn() -> bool,
 }
 
-fn prepare<'a>(
-    options: &'a Options,
-    repository: &'a Repository,
-) -> Result<(&'a Repository, Launch<'a>, Lineup, Command)> {
-    let launch = Launch::new(&options.command, &repository.root, &repository.state, options.fail_fast)?;
-    let lineup = Lineup::new(options.base.as_deref(), options.subject.as_deref(), repository, launch.runner)?;
-    let pairs = crate::heal::precedences(&repository.state, launch.runner)?;
-    let command = launch.command(&lineup.order(), &pairs)?;
-    Ok((repository, launch, lineup, command))
+/// What is settled before the command starts.
+pub struct Plan {
+    pub repository: Repository,
+    pub line: CommandLine,
+    pub memory: Memory,
+    pub lineup: Lineup,
+    head: Option<String>,
 }
 
-/// `None` if it had to be ended.
-fn supervise(
-    mut command: Command,
-    launch: Option<&Launch>,
-    options: &Options,
-    interruption: &Interruption,
-    is_stale: &mut dyn FnMut() -> bool,
-) -> Result<Option<ExitStatus>> {
-    let cannot = || format!("cannot start {}; check the command after `--`", options.command[0].display());
-    let (mut child, started) = (command.spawn().with_context(cannot)?, Instant::now());
-    loop {
-        if let Some(status) = child.wait_timeout(GLANCE)? {
-            return Ok(Some(status));
+pub struct FinishedRun {
+    pub events: Events,
+    pub exit: Exit,
+    pub stop: Option<Stop>,
+    pub started: std::time::SystemTime,
+    pub seconds: f64,
+}
+
+impl Attempt<'_> {
+    /// Whether it passes. A run that was dropped or interrupted is an error.
+    pub fn run(&self) -> Result<bool> {
+        let started = Instant::now();
+        let (plan, launch, command) = match self.prepare() {
+            Ok(prepared) => prepared,
+            Err(problem) => return self.run_untouched(&problem),
+        };
+        summary::before(&plan.lineup, started.elapsed());
+        let mut run = self.complete(&plan, &launch, command)?;
+        summary::after(&plan, &run);
+        let mut verdict = order_dependence::Verdict::Stands(None);
+        if run.events.has_failure() && !self.interruption.has_come() {
+            let is_interrupted = || self.interruption.has_come() || (self.is_stale)();
+            verdict =
+                order_dependence::check(&plan, &run, self.setup(&plan, &is_interrupted)?).unwrap_or_else(|problem| {
+                    eprintln!("warning: the failure was not checked for an order dependence: {problem:#}");
+                    order_dependence::Verdict::Stands(None)
+                });
+            ensure!(!(self.is_stale)(), "the run was dropped");
         }
-        if interruption.is_termination() || is_stale() {
-            // Gradle's daemon serves later builds, and cancels this one when its client goes.
-            process::end(&mut child, launch.is_none_or(|launch| launch.runner != Runner::Gradle))?;
-            return Ok(None);
+        let mut are_cleared = true;
+        if let order_dependence::Verdict::OfOrder(dependences) = &mut verdict {
+            summary::dependences(dependences);
+            let (launch, command) = self.launch(&plan, Instructions::default())?;
+            run = self.complete(&plan, &launch, command)?;
+            summary::after(&plan, &run);
+            are_cleared = dependences.iter().all(|own| has_ended(&run.events, own, Outcome::Passed));
+            dependences.retain(|own| !has_ended(&run.events, own, Outcome::Failed));
         }
-        let is_due = options.budget.is_some_and(|budget| started.elapsed() >= budget);
-        if launch.is_some_and(|launch| is_due && !launch.is_stopped() && !launch.stop()) {
-            process::interrupt(&child);
+        if let Err(problem) = self.learn(&plan, &run, &verdict) {
+            eprintln!("warning: nothing was learnt from this run: {problem:#}");
         }
+        let FinishedRun { events, exit, stop, .. } = run;
+        let status = Status::decide(&Evidence { events: &events, exit, stop, healed: Default::default() });
+        ensure!(status.has_failed_test || !self.interruption.has_come(), "interrupted");
+        Ok(status.passes()? && are_cleared)
+    }
+
+    fn prepare(&self) -> Result<(Plan, Launch, Command)> {
+        let (repository, line) =
+            (self.options.place.repository()?.readable()?, CommandLine::parse(&self.options.command)?);
+        let memory = Memory::load(&repository.state, line.runner)?;
+        let named = NamedBase::new(self.options.base.as_deref());
+        let base = repository.base(&named, &memory.commits, |path| line.runner.may_hold_tests(path));
+        let lineup = Lineup::new(&repository, line.runner, &memory, base, self.options.subject.as_deref())?;
+        let plan = Plan { head: repository.commit("HEAD"), repository, line, memory, lineup };
+        let precedences = &plan.memory.all_precedences(&plan.repository.state, plan.line.runner)?;
+        let (launch, command) =
+            self.launch(&plan, Instructions { order: &plan.lineup.order(), precedences, ..Instructions::default() })?;
+        Ok((plan, launch, command))
+    }
+
+    fn launch(&self, plan: &Plan, instructions: Instructions) -> Result<(Launch, Command)> {
+        let launch = Launch::new(&plan.line, &plan.repository.root, &plan.repository.state)?;
+        let (fails_fast, has_budget) = (self.options.fail_fast, self.options.budget.is_some());
+        let command = launch.command(&Instructions { fails_fast, has_budget, ..instructions })?;
+        Ok((launch, command))
+    }
+
+    fn setup<'s>(&self, plan: &'s Plan, is_interrupted: &'s dyn Fn() -> bool) -> Result<Setup<'s>> {
+        Ok(Setup { is_quiet: true, ..super::setup(&plan.repository, plan.line.clone(), is_interrupted)? })
+    }
+
+    /// We know nothing of its tests, so its own status stands.
+    fn run_untouched(&self, problem: &anyhow::Error) -> Result<bool> {
+        let limits = if self.options.budget.is_some() || self.options.fail_fast { " and to the end" } else { "" };
+        eprintln!("warning: the tests run in their own order{limits}: {problem:#}");
+        let mut command = Command::new(&self.options.command[0]);
+        command.args(&self.options.command[1..]);
+        let (status, _) = self.supervise(command, None)?;
+        ensure!(!self.interruption.has_come(), "interrupted");
+        Ok(status.success())
+    }
+
+    fn complete(&self, plan: &Plan, launch: &Launch, command: Command) -> Result<FinishedRun> {
+        let clock = Instant::now();
+        let (status, is_budget_spent) = self.supervise(command, Some(launch))?;
+        let stop = if is_budget_spent { Some(Stop::Budget) } else { launch.is_stopped().then_some(Stop::FailFast) };
+        let events = launch.events(plan.lineup.found_ids())?;
+        Ok(FinishedRun {
+            events,
+            exit: launch.exit(status),
+            stop,
+            started: launch.started,
+            seconds: clock.elapsed().as_secs_f64(),
+        })
+    }
+
+    /// How it ended, and whether the budget stopped it.
+    fn supervise(&self, command: Command, launch: Option<&Launch>) -> Result<(ExitStatus, bool)> {
+        let (mut job, started, mut is_budget_spent) = (Job::start(command)?, Instant::now(), false);
+        loop {
+            if let Some(status) = job.wait(GLANCE)? {
+                return Ok((status, is_budget_spent));
+            }
+            ensure!(!self.interruption.is_termination(), "interrupted");
+            ensure!(!(self.is_stale)(), "the run was dropped");
+            let is_due = self.options.budget.is_some_and(|budget| started.elapsed() >= budget);
+            if let Some(launch) = launch.filter(|launch| is_due && !launch.is_stopped()) {
+                launch.stop(&job)?;
+                is_budget_spent = true;
+            }
+        }
+    }
+
+    fn learn(&self, plan: &Plan, run: &FinishedRun, verdict: &order_dependence::Verdict) -> Result<()> {
+        let (state, verdicts) = (&plan.repository.state, memory::verdicts(&run.events.ended));
+        if verdicts.is_empty() {
+            return Ok(());
+        }
+        let is_whole = !self.interruption.has_come() && run.events.not_run().is_empty();
+        files::make_folder(state)?;
+        let _lock = files::lock(state);
+        // Read anew, since another run may have ended meanwhile.
+        let mut memory = Memory::load(state, plan.line.runner)?;
+        match verdict {
+            order_dependence::Verdict::OfOrder(all) => {
+                memory.precedences.extend(all.iter().flat_map(|own| own.precedences.clone()))
+            }
+            order_dependence::Verdict::Stands(Some(failure)) => memory.failure_in_own_order = Some(failure.clone()),
+            order_dependence::Verdict::Stands(None) => {}
+        }
+        memory.commits.record(plan.head.clone());
+        memory.learn(&run.events, is_whole);
+        memory.save(state, plan.line.runner)?;
+        if is_whole && run.events.has_failure() {
+            replay::record(state, &plan.lineup, &verdicts)?;
+        }
+        Ok(())
     }
 }
 
-fn learn(repository: &Repository, runner: Runner, lineup: &Lineup, events: &Events, is_whole: bool) -> Result<()> {
-    let verdicts = memory::verdicts(&events.ended);
-    if verdicts.is_empty() {
-        return Ok(());
-    }
-    files::make_folder(&repository.state)?;
-    let _lock = files::lock(&repository.state);
-    Memory::learn(&repository.state, runner, &verdicts)?;
-    if is_whole && events.has_failure() {
-        replay::record(&repository.state, lineup, &verdicts)?;
-    }
-    Ok(())
+fn has_ended(events: &Events, dependence: &Dependence, outcome: Outcome) -> bool {
+    // A class whose set-up had failed has no end of its own when it passes.
+    let has_completed = outcome == Outcome::Passed && events.completed.contains(&dependence.test);
+    has_completed || events.ended.iter().any(|test| test.id == dependence.test && test.outcome == outcome)
 }

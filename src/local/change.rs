@@ -6,9 +6,9 @@ use std::ops::Range;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::Repository;
 use crate::formats::definitions;
 use crate::formats::unified_diff::{self, ChangedFile};
+use crate::repository::{Base, Repository};
 
 /// More of one file is generated, and would drown the words of the others.
 const MOST_BYTES: usize = 50_000;
@@ -32,24 +32,17 @@ pub struct Function {
 }
 
 impl Change {
-    /// With no base and nothing uncommitted, it is the last commit.
-    pub fn read(repository: &Repository, base: Option<&str>, untracked: &[String]) -> Result<Self> {
-        let (mut scope, mut files) = ("uncommitted".to_owned(), None);
-        if let Some(base) = Repository::named_base(base) {
-            match repository.fork_point(&base) {
-                Ok(point) => (scope, files) = (format!("since {base}"), Some(since(repository, &point)?)),
-                Err(problem) => eprintln!("warning: {problem:#}. The order goes by the latest change alone."),
-            }
-        }
-        let (has_base, head) = (files.is_some(), || repository.commit("HEAD").map(|head| since(repository, &head)));
-        let mut files = files.map(Ok).or_else(head).transpose()?.unwrap_or_default();
+    /// Where the base is not known, it is what is uncommitted.
+    pub fn read(repository: &Repository, base: &Base, untracked: &[String]) -> Result<Self> {
+        let (commit, scope) = match base {
+            Base::Commit { id, scope } => (Some(id.clone()), scope.clone()),
+            _ => (repository.commit("HEAD"), "uncommitted".into()),
+        };
+        let mut files = commit.map(|commit| since(repository, &commit)).transpose()?.unwrap_or_default();
         files.extend(untracked.iter().filter(|path| definitions::is_source(path)).map(|path| {
             let text = repository.source(path);
             ChangedFile { path: path.clone(), lines: std::iter::once(1..u32::MAX).collect(), texts: vec![text] }
         }));
-        if let Some(parent) = (files.is_empty() && !has_base).then(|| repository.commit("HEAD~1")).flatten() {
-            (scope, files) = ("in the last commit".into(), since(repository, &parent)?);
-        }
         let mut change = Self { scope, ..Self::default() };
         files.into_iter().for_each(|file| change.add(repository, file));
         Ok(change)
@@ -75,8 +68,8 @@ impl Change {
         self.lines.insert(path, lines);
     }
 
-    pub fn files(&self) -> usize {
-        self.lines.len()
+    pub fn files(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.lines.keys().map(String::as_str)
     }
 
     pub fn touches(&self, file: &str, lines: &Range<u32>) -> bool {

@@ -2,27 +2,30 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
-use std::process::ExitStatus;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use itertools::Itertools;
 
 use super::lineup::Lineup;
-use super::{Place, Repository, duration};
+use super::{Place, duration, memory};
 use crate::files;
 use crate::heal::agent::{Agent, Kind};
-use crate::heal::attempts::{self, Insight, Policy};
+use crate::heal::attempts::{self, Policy};
+use crate::heal::case::{self, Insight};
+use crate::heal::finding::{self, Finding};
+use crate::heal::guard;
 use crate::heal::memory::Memory;
 use crate::heal::past::Past;
 use crate::heal::reading::{Choice, Classifier, USUAL_MODEL};
 use crate::heal::results::Results;
 use crate::heal::session::Session;
-use crate::heal::{self, guard};
 use crate::process::Interruption;
-use crate::runners::Outcome;
-use crate::runners::rig::{Rig, Sequence, Setup};
+use crate::repository::{NamedBase, Repository};
+use crate::runners::rig::Setup;
+use crate::runners::status::{Evidence, Exit, Status};
+use crate::runners::{CommandLine, Events, Instructions, Precedence, Runner};
 
 #[derive(Args)]
 pub struct Options {
@@ -35,9 +38,9 @@ pub struct Options {
     /// Fail if a test had to be healed
     #[arg(long)]
     strict: bool,
-    /// The most attempts for one test
-    #[arg(long, value_name = "N", default_value_t = attempts::USUAL_ATTEMPTS, value_parser = clap::value_parser!(u8).range(1..))]
-    attempts: u8,
+    /// The most attempts for one test, whatever they cost [default: 6, within about twice the time of the first run]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
+    attempts: Option<u8>,
     /// The most time for all that follows the first run
     #[arg(long, value_name = "TIME", default_value = "10m", value_parser = duration)]
     time: Duration,
@@ -50,7 +53,7 @@ pub struct Options {
     /// Take this test's failure as flaky, though it is a suspected regression
     #[arg(long, value_name = "ID")]
     accept: Vec<String>,
-    /// The change is all since this commit and HEAD part [default: a pull request's base]
+    /// The change is all since this commit and HEAD part [default: as for `test`]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
     /// Run the tests in the order that `test` would
@@ -72,79 +75,90 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<(String, bool)> {
     let Choice { model, endpoint } = &options.reader;
     ensure!(endpoint.is_none() || model != USUAL_MODEL, "--endpoint needs the name of one of its models; give --model");
-    let (interruption, folder) = (Interruption::catch()?, std::env::current_dir()?.canonicalize()?);
-    let in_git = Repository::here(&options.place);
-    let repository = match in_git {
-        Err(problem) if options.prioritize || options.base.is_some() => return Err(problem),
-        found => found.or_else(|_| Repository::without_git(&folder, &options.place))?,
-    };
-    let Repository { root, state } = &repository;
-    let setup = Setup {
-        words: &options.command,
-        folder: &folder,
-        root,
-        store: state,
-        variables: Vec::new(),
-        reset: options.reset.as_deref(),
-        may_fork: options.fork || options.reset.is_none(),
-        is_quiet: false,
-        interruption: Some(&interruption),
-    };
-    let runner = Rig::new(setup.clone())?.runner;
+    let (interruption, mut repository) = (Interruption::catch()?, options.place.repository()?);
+    if options.prioritize || options.base.is_some() {
+        repository = repository.readable()?;
+    }
+    let line = CommandLine::parse(&options.command)?;
+    let (runner, state) = (line.runner, &repository.state);
+    runner.check_healing(&line)?;
     files::prepare_folder(state, "--state")?;
     [&options.report, &options.junit]
         .into_iter()
         .flatten()
         .try_for_each(|path| files::prepare_folder(files::folder_of(path), "--report or --junit"))?;
     let (mut memory, mut agent) = (Memory::load(state, runner)?, Agent::load(options.agent, state)?);
-    let past =
-        match Repository::named_base(options.base.as_deref()).map(|base| repository.fork_point(&base)).transpose() {
-            Err(problem) if options.base.is_some() => return Err(problem),
-            Err(_) if repository.commit("HEAD").is_none() => Past::find(root, runner, None, &mut memory),
-            Err(problem) => Past::Unknown(format!("{problem:#}")),
-            Ok(base) => Past::find(root, runner, base, &mut memory),
-        };
-    let lineup =
-        options.prioritize.then(|| Lineup::new(options.base.as_deref(), None, &repository, runner)).transpose()?;
-    let (order, pairs) = match &lineup {
-        Some(lineup) => (lineup.order(), heal::precedences(state, runner)?),
-        None => Default::default(),
+    let named = NamedBase::new(options.base.as_deref());
+    let (lineup, precedences) =
+        options.prioritize.then(|| order_of_test(&repository, runner, &named, &memory)).transpose()?.unzip();
+    let past = match Past::find(&repository, runner, &named, &mut memory) {
+        Past::Unknown(reason) if options.base.is_some() => bail!("{reason}"),
+        past => past,
     };
-    let mut session = Session::start(setup, Sequence::Ranked(&order, &pairs), options.time)?;
+    let is_interrupted = || interruption.has_come();
+    let (reset, may_fork) = (options.reset.as_deref(), options.fork || options.reset.is_none());
+    let setup = Setup { reset, may_fork, ..super::setup(&repository, line, &is_interrupted)? };
+    let (order, precedences) =
+        (&lineup.as_ref().map(Lineup::order).unwrap_or_default(), &precedences.unwrap_or_default());
+    let mut session =
+        Session::start(setup, Instructions { order, precedences, ..Instructions::default() }, options.time)?;
+    if options.attempts.is_none() {
+        session.limit_cost();
+    }
     session.note(&mut memory);
 
     let graph = session.graph(&memory);
     let insight = Insight { graph: &graph, mapper: &agent.mapper, memory: &memory };
-    let mut cases = attempts::cases(&session, Some(&Classifier::new(options.reader.clone())), Some(insight));
+    let mut cases = case::cases(&session, Some(&Classifier::new(options.reader.clone())), Some(insight));
     // Loading the model is no part of the tests' time.
-    session.ended = std::time::Instant::now();
-    attempts::heal(&mut session, &mut cases, Policy::Agent(&mut agent), options.attempts.into())?;
-    let mut findings = guard::findings(&mut session, cases, &graph, &memory)?;
+    session.ended = Instant::now();
+    let most_attempts = options.attempts.unwrap_or(attempts::USUAL_ATTEMPTS);
+    attempts::heal(&mut session, &mut cases, Policy::Agent(&mut agent), most_attempts.into())?;
+    let mut findings = finding::findings(&mut session, cases, &graph, &memory)?;
     guard::judge(&mut session, &mut findings, &past, &options.accept, &mut memory);
-    let status = session.rig.finish()?;
+    let status = status(&mut session, &findings, &memory)?;
 
     let saved = memory.save(state, runner).and_then(|()| if findings.is_empty() { Ok(()) } else { agent.save(state) });
     saved.unwrap_or_else(|problem| eprintln!("warning: nothing was learnt from this run: {problem:#}"));
-    conclude(options, &session, &Results::new(&session, &findings, problem(&session, status)))
+    conclude(options, &session, &Results::new(&session, &findings, status.problem.clone()), status)
 }
 
-/// What no healed test makes up for.
-fn problem(session: &Session, status: Option<ExitStatus>) -> Option<String> {
-    let events = &session.events;
-    let unrun = events.not_run(events.planned.iter().map(String::as_str));
-    let seen = events.ended.iter().filter(|test| test.outcome == Outcome::Failed).count();
-    match status {
-        Some(status) if !status.success() => Some(format!("the command ended with {status}, and not for a failed test alone; see its output")),
-        None => Some("an attempt hung or ended the process of the first run, so its status is unknown; raise --time, or run the failed tests alone".into()),
-        _ if events.counted > seen => Some("tests failed that firstfail cannot see, such as TestNG's; see the command's output".into()),
-        _ if events.is_broken => Some("some tests could not be loaded, or their process died; see the command's output".into()),
-        _ if events.ended.is_empty() => Some("the command reported no test; check that it runs some".into()),
-        // Surefire plans classes that turn out to hold no test that it should run.
-        _ => unrun.first().filter(|id| id.contains("::")).map(|id| format!("{} tests did not run, such as {id}; see the command's output", unrun.len())),
+fn order_of_test(
+    repository: &Repository,
+    runner: &dyn Runner,
+    named: &NamedBase,
+    memory: &Memory,
+) -> Result<(Lineup, Vec<Precedence>)> {
+    let of_test = memory::Memory::load(&repository.state, runner)?;
+    let base = repository.base(named, &memory.commits, |path| runner.may_hold_tests(path));
+    Ok((Lineup::new(repository, runner, &of_test, base, None)?, of_test.all_precedences(&repository.state, runner)?))
+}
+
+/// A test that failed may have left its snapshots unused, or the coverage too low. So where every failure was healed
+/// and a check of the whole run failed, the command runs again, in an order that avoids the culprits.
+fn status(session: &mut Session, findings: &[Finding], memory: &Memory) -> Result<Status> {
+    let exit = session.rig.finish()?;
+    let healed = || findings.iter().filter(|own| own.is_healed()).map(|own| session.tests[own.case.test].id.as_str());
+    let decide = |events: &Events, exit: Exit| {
+        Status::decide(&Evidence { events, exit, stop: None, healed: healed().collect() })
+    };
+    let is_only_a_check = exit != Exit::Success && decide(&session.events, Exit::Success).passes().unwrap_or(false);
+    if findings.is_empty() || !is_only_a_check {
+        return Ok(decide(&session.events, exit));
     }
+    eprintln!("firstfail: every failure was healed, but the command failed a check of its whole run, so it runs again");
+    let order = &session.tests.iter().map(|test| test.id.as_str()).collect_vec();
+    let (events, second_exit) =
+        session.rig.repeat(Instructions { order, precedences: &memory.precedences(), ..Instructions::default() })?;
+    let second = decide(&events, second_exit);
+    Ok(if !events.ended.is_empty() && second.passes().unwrap_or(false) {
+        second
+    } else {
+        decide(&session.events, exit)
+    })
 }
 
-fn conclude(options: &Options, session: &Session, results: &Results) -> Result<(String, bool)> {
+fn conclude(options: &Options, session: &Session, results: &Results, status: Status) -> Result<(String, bool)> {
     let notes = session.events.notes.iter().filter(|note| options.prioritize || !note.contains("order"));
     notes.unique().for_each(|note| eprintln!("firstfail: {note}"));
     for id in options.accept.iter().filter(|id| session.place(id).is_none()) {
@@ -152,14 +166,9 @@ fn conclude(options: &Options, session: &Session, results: &Results) -> Result<(
     }
     options.report.iter().try_for_each(|path| files::write_json(path, results))?;
     options.junit.iter().try_for_each(|path| files::write(path, results.junit(options.strict)?))?;
-    let has_failed = results.count("failed") > 0 || (options.strict && results.count("healed") > 0);
-    match &results.problem {
-        Some(problem) if has_failed => eprintln!("warning: {problem}"),
-        Some(problem) => {
-            eprintln!("{}", results.summary().trim_end());
-            bail!("{problem}")
-        }
-        None => {}
-    }
-    Ok((results.summary(), !has_failed))
+    let status =
+        Status { has_failed_test: status.has_failed_test || (options.strict && results.count("healed") > 0), ..status };
+    let passes = status.passes().inspect_err(|_| eprintln!("{}", results.summary().trim_end()))?;
+    status.problem.iter().for_each(|problem| eprintln!("warning: {problem}"));
+    Ok((results.summary(), passes))
 }

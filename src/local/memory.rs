@@ -1,15 +1,17 @@
 //! What earlier runs showed of each test.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::files;
+use super::order_dependence::Failure;
 use crate::prioritize::signals::LATEST;
-use crate::runners::{Ended, Outcome, Runner};
+use crate::repository::TestedCommits;
+use crate::runners::{Ended, Events, Outcome, Precedence, Runner};
+use crate::{files, heal};
 
 pub const FORMAT_VERSION: u32 = 1;
 /// A test that so many runs went without has been removed.
@@ -20,6 +22,17 @@ pub struct Memory {
     format_version: u32,
     runs: u32,
     pub tests: BTreeMap<String, Habit>,
+    #[serde(default)]
+    pub commits: TestedCommits,
+    /// In the last run that went to its end.
+    #[serde(default)]
+    pub cases: usize,
+    /// They avoid the order dependences that rechecks have found.
+    #[serde(default)]
+    pub precedences: BTreeSet<Precedence>,
+    /// The last one that a recheck found, until its test passes.
+    #[serde(default)]
+    pub failure_in_own_order: Option<Failure>,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -48,12 +61,12 @@ pub fn verdicts(ended: &[Ended]) -> Vec<Verdict<'_>> {
         .collect()
 }
 
-fn path(state: &Path, runner: Runner) -> PathBuf {
+fn path(state: &Path, runner: &dyn Runner) -> PathBuf {
     state.join(format!("{}.json", runner.name()))
 }
 
 impl Memory {
-    pub fn load(state: &Path, runner: Runner) -> Result<Self> {
+    pub fn load(state: &Path, runner: &dyn Runner) -> Result<Self> {
         match path(state, runner) {
             path if path.exists() => {
                 files::read_versioned(&path, "test state", FORMAT_VERSION, "remove it to start afresh")
@@ -62,17 +75,43 @@ impl Memory {
         }
     }
 
-    /// Reads the file anew, since another run may have ended meanwhile.
-    pub fn learn(state: &Path, runner: Runner, verdicts: &[Verdict]) -> Result<()> {
-        let Self { runs, mut tests, .. } = Self::load(state, runner)?;
-        let runs = runs.saturating_add(1);
-        let mixed = |old: f64, new: f64| ((old + LATEST * (new - old)) * 1e6).trunc() / 1e6;
-        for &Verdict { id, has_failed, seconds } in verdicts {
-            let old = tests.get(id).copied().unwrap_or(Habit { seconds, failures: 0.0, last_run: runs });
+    pub fn save(&mut self, state: &Path, runner: &dyn Runner) -> Result<()> {
+        self.format_version = FORMAT_VERSION;
+        files::write(&path(state, runner), serde_json::to_vec(self)?)
+    }
+
+    pub fn learn(&mut self, events: &Events, is_whole: bool) {
+        self.runs = self.runs.saturating_add(1);
+        let (runs, mixed) = (self.runs, |old: f64, new: f64| ((old + LATEST * (new - old)) * 1e6).trunc() / 1e6);
+        // A suite class runs as a whole, so it has the time and the failures of all its members.
+        let in_suites = events
+            .ended
+            .iter()
+            .filter_map(|test| Some(Ended { id: test.suite.clone()?, ..test.clone() }))
+            .collect_vec();
+        for Verdict { id, has_failed, seconds } in verdicts(&events.ended).into_iter().chain(verdicts(&in_suites)) {
+            let old = self.tests.get(id).copied().unwrap_or(Habit { seconds, failures: 0.0, last_run: runs });
             let (seconds, failures) = (mixed(old.seconds, seconds), mixed(old.failures, has_failed.into()));
-            tests.insert(id.into(), Habit { seconds, failures, last_run: runs });
+            self.tests.insert(id.into(), Habit { seconds, failures, last_run: runs });
         }
-        tests.retain(|_, habit| runs.saturating_sub(habit.last_run) < FORGOTTEN_AFTER);
-        files::write(&path(state, runner), serde_json::to_vec(&Self { format_version: FORMAT_VERSION, runs, tests })?)
+        self.tests.retain(|_, habit| runs.saturating_sub(habit.last_run) < FORGOTTEN_AFTER);
+        self.precedences.retain(|(first, second)| self.tests.contains_key(first) || self.tests.contains_key(second));
+        let has_passed =
+            |id: &str| events.ended.iter().any(|test| test.id == id) && events.failures().all(|test| test.id != id);
+        self.failure_in_own_order.take_if(|(id, _)| has_passed(id));
+        if is_whole {
+            self.cases = events.ended.len();
+        }
+    }
+
+    /// Of a test, or of all the tests of a class.
+    pub fn seconds_of(&self, id: &str) -> Option<f64> {
+        let methods = self.tests.range(format!("{id}#")..format!("{id}%")).map(|(_, habit)| habit.seconds);
+        self.tests.get(id).map(|habit| habit.seconds).or_else(|| methods.sum1())
+    }
+
+    /// Those that `test` has found, and those that `heal` has.
+    pub fn all_precedences(&self, state: &Path, runner: &dyn Runner) -> Result<Vec<Precedence>> {
+        Ok(self.precedences.iter().cloned().chain(heal::memory::Memory::load(state, runner)?.precedences()).collect())
     }
 }

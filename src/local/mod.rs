@@ -6,8 +6,8 @@ mod coverage;
 pub mod healing;
 mod lineup;
 mod memory;
+mod order_dependence;
 pub mod replay;
-mod repository;
 mod summary;
 mod watch;
 
@@ -19,11 +19,14 @@ use anyhow::Result;
 use clap::Args;
 
 use crate::process::Interruption;
-pub use repository::Repository;
+use crate::repository::Repository;
+use crate::runners::CommandLine;
+use crate::runners::rig::Setup;
+use attempt::Attempt;
 
 #[derive(Args)]
 pub struct Options {
-    /// Take the change from where this commit and HEAD part [default: a pull request's base, or else HEAD]
+    /// Take the change from where this commit and HEAD part [default: a pull request's base, or the commit before a push or of the last run]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
     /// Start no test after this long, such as 60s or 5m
@@ -52,13 +55,39 @@ pub struct Place {
     state: Option<PathBuf>,
 }
 
-/// Whether no test failed.
+impl Place {
+    pub fn repository(&self) -> Result<Repository> {
+        Repository::around(&current_folder()?, self.state.as_deref())
+    }
+}
+
+fn current_folder() -> Result<PathBuf> {
+    Ok(std::env::current_dir()?.canonicalize()?)
+}
+
+/// For running the command as the user would.
+fn setup<'a>(repository: &'a Repository, line: CommandLine, is_interrupted: &'a dyn Fn() -> bool) -> Result<Setup<'a>> {
+    Ok(Setup {
+        line,
+        folder: current_folder()?,
+        root: repository.root.clone(),
+        users_folder: None,
+        store: &repository.state,
+        variables: Vec::new(),
+        reset: None,
+        may_fork: true,
+        is_quiet: false,
+        is_interrupted,
+    })
+}
+
+/// Whether the run passes.
 pub fn test(options: &Options) -> Result<bool> {
     let interruption = Interruption::catch()?;
     if options.watch {
         return watch::watch(options, &interruption);
     }
-    Ok(attempt::run(options, &interruption, &mut || false)?.unwrap_or(true))
+    Attempt { options, interruption: &interruption, is_stale: &|| false }.run()
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {

@@ -5,48 +5,92 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
+use super::attempt::{FinishedRun, Plan};
 use super::lineup::Lineup;
+use super::order_dependence::Dependence;
 use crate::files;
-use crate::runners::{Events, Outcome};
+use crate::repository::Base;
+use crate::runners::Outcome;
+use crate::runners::status::Stop;
 
 const LISTED: usize = 20;
 
-fn shown(text: &str) -> String {
+pub fn shown(text: &str) -> String {
     text.replace(char::is_control, " ")
 }
 
 pub fn before(lineup: &Lineup, took: Duration) {
-    match lineup.grounds.as_str() {
-        "" => eprintln!("firstfail: there is no change and no earlier run to order by yet"),
-        grounds => {
-            eprintln!("firstfail: ordered {} tests in {} ms, by {}", lineup.ids.len(), took.as_millis(), shown(grounds))
-        }
+    if let Base::Unknown(reason) = &lineup.base {
+        eprintln!("warning: the order goes without the committed part of the change: {reason}");
+    }
+    match (lineup.grounds.as_str(), &lineup.base) {
+        ("", Base::Unknown(_)) => {}
+        ("", _) => eprintln!("firstfail: there is no change and no earlier run to order by yet"),
+        (grounds, _) => eprintln!("firstfail: ordered the tests in {} ms, by {}", took.as_millis(), shown(grounds)),
     }
 }
 
-pub fn after(events: &Events, not_run: &[&str], is_stopped: bool, state: &Path) {
+pub fn after(plan: &Plan, FinishedRun { events, stop, .. }: &FinishedRun) {
     events.notes.iter().unique().for_each(|note| eprintln!("firstfail: {}", shown(note)));
+    let (not_run, ran) = (events.not_run(), events.ended.len());
     if let Some(at) = events.ended.iter().position(|test| test.outcome == Outcome::Failed) {
         let seconds: f64 = events.ended[..=at].iter().map(|test| test.seconds).sum();
-        let (id, all) = (shown(&events.ended[at].id), events.ended.len());
+        let all = match plan.memory.cases {
+            _ if plan.line.runner.plans_cases() || (not_run.is_empty() && stop.is_none()) => {
+                (ran + not_run.len()).to_string()
+            }
+            last_time if last_time > ran => format!("about {last_time}"),
+            _ => "a run that stopped early".into(),
+        };
+        let id = shown(&events.ended[at].id);
         eprintln!("firstfail: the first failure was test {} of {all}, after {seconds:.2} s of tests: {id}", at + 1);
-    } else if events.ended.is_empty() {
+    } else if ran == 0 {
         eprintln!("firstfail: the runner reported no test, so nothing was learnt");
     }
+    let unit = if plan.line.runner.plans_cases() { "did not run" } else { "did not run, or not all of their cases" };
+    list_not_run(&not_run, unit, &plan.repository.state);
+    match stop {
+        Some(_) if not_run.is_empty() => {
+            eprintln!("firstfail: asked to stop early, with no test that it knew of left to start")
+        }
+        Some(Stop::Budget) => {
+            eprintln!("firstfail: a check of the whole suite, such as its coverage, needs a run with no budget")
+        }
+        _ => {}
+    }
+}
+
+fn list_not_run(not_run: &[&str], what: &str, state: &Path) {
     let list = state.join("not-run.txt");
     if not_run.is_empty() {
         // An earlier run's list would mislead.
         std::fs::remove_file(list).ok();
-        if is_stopped {
-            eprintln!("firstfail: asked to stop early, with no test that it knew of left to start");
-        }
         return;
     }
-    eprintln!("firstfail: stopped early; these {} did not run:", not_run.len());
+    eprintln!("firstfail: stopped early; these {} {what}:", not_run.len());
     not_run.iter().take(LISTED).for_each(|id| eprintln!("  {}", shown(id)));
     match files::write(&list, not_run.iter().join("\n") + "\n") {
         Ok(()) if not_run.len() > LISTED => eprintln!("  and more; all are in {}", list.display()),
         Ok(()) => {}
         Err(problem) => eprintln!("warning: {problem:#}"),
     }
+}
+
+pub fn dependences(dependences: &[Dependence]) {
+    let after = |tests: &[String]| match tests {
+        [] => "alone".into(),
+        [only] => format!("after {}", shown(only)),
+        [.., last] => format!("after {} tests, of which the last is {}", tests.len(), shown(last)),
+    };
+    for Dependence { test, passes_after, fails_after, .. } in dependences {
+        eprintln!(
+            "firstfail: order dependence: {} passes {}, and fails {}",
+            shown(test),
+            after(passes_after),
+            after(fails_after)
+        );
+    }
+    eprintln!(
+        "firstfail: later orders will allow for that. The command now runs again in its own order, which decides the status."
+    );
 }

@@ -1,13 +1,16 @@
 //! Runs the tests again whenever a file is saved.
 
+use std::cell::Cell;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Result;
 
-use super::{Options, Repository, attempt};
+use super::Options;
+use super::attempt::Attempt;
 use crate::files;
 use crate::formats::definitions;
 use crate::process::Interruption;
+use crate::repository::Repository;
 
 const PAUSE: Duration = Duration::from_millis(250);
 
@@ -25,25 +28,27 @@ fn stamps(repository: &Repository) -> Option<Stamps> {
 
 /// Until it is interrupted; then whether the last finished run passed.
 pub fn watch(options: &Options, interruption: &Interruption) -> Result<bool> {
-    let (repository, mut has_passed) = (Repository::here(&options.place)?, true);
+    let (repository, mut has_passed) = (options.place.repository()?.readable()?, false);
     while !interruption.has_come() {
-        let (before, mut looked) = (stamps(&repository), Instant::now());
-        let mut has_changed = || {
-            let is_due = looked.elapsed() >= PAUSE;
-            let now = is_due.then(|| stamps(&repository)).flatten();
-            if is_due {
-                looked = Instant::now();
+        let (before, looked, is_saved) = (stamps(&repository), Cell::new(Instant::now()), Cell::new(false));
+        let has_changed = || {
+            if !is_saved.get() && looked.get().elapsed() >= PAUSE {
+                is_saved.set(stamps(&repository).is_some_and(|now| Some(now) != before));
+                looked.set(Instant::now());
             }
-            now.is_some() && now != before
+            is_saved.get()
         };
-        match attempt::run(options, interruption, &mut has_changed) {
+        match (Attempt { options, interruption, is_stale: &has_changed }).run() {
             _ if interruption.has_come() => break,
-            Ok(None) => {
+            Err(_) if is_saved.get() => {
                 eprintln!("firstfail: a file was saved, so that run is dropped");
                 continue;
             }
-            Ok(Some(passed)) => has_passed = passed,
-            Err(problem) => eprintln!("error: {problem:#}"),
+            Ok(passed) => has_passed = passed,
+            Err(problem) => {
+                eprintln!("error: {problem:#}");
+                has_passed = false;
+            }
         }
         eprintln!("firstfail: waiting for a file to be saved; Ctrl-C ends");
         while !interruption.has_come() && !has_changed() {

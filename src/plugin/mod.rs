@@ -9,7 +9,6 @@ pub mod scaffold;
 pub mod serve;
 mod session;
 mod tables;
-mod watchdog;
 
 use std::fmt;
 

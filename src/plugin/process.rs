@@ -14,7 +14,7 @@ use wait_timeout::ChildExt;
 
 use super::Failure;
 use super::messages::Request;
-use super::watchdog::Watchdog;
+use crate::process::Watchdog;
 
 /// Between a request and its answer. An order of a million tests takes 8.
 const MOST_MEBIBYTES: usize = 32;

@@ -1,6 +1,5 @@
-//! Maven and Gradle take a Java agent, which is compiled from `jvm/` on first use.
+//! What Maven and Gradle share: the ids of tests, and a Java agent, which is compiled from `jvm/` on first use.
 
-use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -8,33 +7,47 @@ use anyhow::{Context, Result, ensure};
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
 
-use super::Launch;
+use super::{Events, Instructions, Launch, SourceFile, discovery, precedence};
+use crate::formats::definitions::Definition;
 use crate::{files, interpreter};
 
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/runners/jvm");
 
-const AGENT: &str = "firstfail-agent.jar";
+pub const AGENT: &str = "firstfail-agent.jar";
 
-pub fn maven(launch: &Launch) -> Result<Command> {
-    place_agent(launch)?;
-    let (agent, folder) = (launch.path(AGENT), launch.folder.path());
-    ensure!(
-        !folder.to_string_lossy().contains([' ', '=', ',']),
-        "MAVEN_OPTS cannot name {}; set TMPDIR to a folder with no space, comma or `=` in its path",
-        folder.display()
-    );
-    let mut options = OsString::from(format!("-javaagent:{}=maven,{} ", agent.display(), folder.display()));
-    options.push(std::env::var_os("MAVEN_OPTS").unwrap_or_default());
-    let mut command = launch.with_words(launch.named_at, &[]);
-    command.env("MAVEN_OPTS", options);
-    Ok(command)
+pub fn may_hold_tests(source_path: &str) -> bool {
+    !source_path.ends_with(".py") && source_path.to_lowercase().contains("test")
 }
 
-pub fn gradle(launch: &Launch) -> Result<Command> {
-    let script = place_agent(launch)?.join("init.gradle");
-    let mut command = launch.with_words(launch.named_at, &["--init-script".as_ref(), script.as_ref()]);
-    command.env("FIRSTFAIL_RUN", launch.folder.path());
-    Ok(command)
+/// A suite runs as a whole, so its class is one test here.
+pub fn test_id(file: &SourceFile, definition: &Definition, names: &[&str]) -> Option<String> {
+    let annotations = || discovery::annotations(definition, "@");
+    let is_suite = || definition.text.contains(" suite(") || annotations().any(|name| name.contains("Suite"));
+    let is_test = || definition.name.starts_with("test") || annotations().any(|name| name.contains("Test"));
+    let (classes, method) = match definition.is_function {
+        true if is_test() => (&names[..names.len() - 1], format!("#{}", definition.name)),
+        false if names.len() == 1 && is_suite() => (names, String::new()),
+        _ => return None,
+    };
+    let package = file.text.lines().find_map(|line| line.strip_prefix("package "));
+    let package = package.map(|name| format!("{}.", name.trim_end_matches([';', ' ']))).unwrap_or_default();
+    Some(format!("{package}{}{method}", classes.join("$")))
+}
+
+pub fn top_class(id: &str) -> &str {
+    id.split(['#', '$']).next().unwrap_or(id)
+}
+
+/// The agent tells the order of the classes first, and that of a class's methods when it reaches them.
+pub fn events(launch: &Launch) -> Result<Events> {
+    let mut events = Events::read(&launch.path("events"))?;
+    let told = events.own_order.iter().filter(|id| id.contains('#')).map(|id| (top_class(id), id));
+    let ended = events.ended.iter().map(|test| (top_class(test.suite.as_ref().unwrap_or(&test.id)), &test.id));
+    let mut members = told.chain(ended).into_group_map();
+    let classes = events.own_order.iter().filter(|id| !id.contains('#')).unique_by(|class| top_class(class));
+    let tests = classes.flat_map(|class| members.remove(top_class(class)).unwrap_or(vec![class]));
+    events.own_order = tests.unique().cloned().collect();
+    Ok(events)
 }
 
 /// Their folder keeps its name from run to run, since Gradle's caches go by a script's path.
@@ -47,8 +60,9 @@ fn sources(launch: &Launch) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// Copies it into the run's folder, and gives that of its sources.
-fn place_agent(launch: &Launch) -> Result<PathBuf> {
+/// Puts the agent and the order into the run's folder, and gives the folder of the agent's sources.
+pub fn prepare(launch: &Launch, Instructions { order, precedences, .. }: &Instructions) -> Result<PathBuf> {
+    launch.write_lines("order.txt", precedence::by_class(order, precedences))?;
     let sources = sources(launch)?;
     files::write(&launch.path(AGENT), files::read(&sources.join(AGENT))?)?;
     Ok(sources)

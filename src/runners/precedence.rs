@@ -4,6 +4,11 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
+use super::jvm::top_class as class;
+
+/// Two tests, of which the first must run before the second.
+pub type Precedence = (String, String);
+
 /// Each item is preceded by those that must come before it. In a cycle, the item that came first gives way.
 fn bent<'a>(order: &[&'a str], pairs: impl Iterator<Item = (&'a str, &'a str)>) -> Vec<&'a str> {
     let (present, mut met, mut bent) = (order.iter().collect::<HashSet<_>>(), HashSet::new(), Vec::new());
@@ -21,8 +26,7 @@ fn bent<'a>(order: &[&'a str], pairs: impl Iterator<Item = (&'a str, &'a str)>) 
 }
 
 /// For a runner that keeps a class's tests together. pytest's plug-in does the same for single tests.
-pub fn by_class<'a>(order: &[&'a str], pairs: &'a [(String, String)]) -> Vec<&'a str> {
-    let class = |test: &'a str| test.split(['#', '$']).next().unwrap_or(test);
+pub fn by_class<'a>(order: &[&'a str], pairs: &'a [Precedence]) -> Vec<&'a str> {
     let pairs = || pairs.iter().map(|pair| (pair.0.as_str(), pair.1.as_str()));
     let classes = order.iter().map(|test| class(test)).unique().collect_vec();
     let classes = bent(&classes, pairs().map(|pair| (class(pair.0), class(pair.1))));

@@ -1,40 +1,37 @@
 //! Runs the user's command once, and then any of its tests again: in the process that they failed in, or in a fresh one.
 
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::File;
-use std::path::Path;
-use std::process::{Child, Command, ExitStatus, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
-use super::{Events, Launch, Runner, maven_line};
-use crate::files;
-use crate::process::{self, Interruption};
+use super::status::Exit;
+use super::{CommandLine, Events, Instructions, Launch};
+use crate::process::Job;
+use crate::{files, git};
 
 const GLANCE: Duration = Duration::from_millis(1);
 
 #[derive(Clone)]
 pub struct Setup<'a> {
-    pub words: &'a [OsString],
-    /// Where the command starts.
-    pub folder: &'a Path,
-    pub root: &'a Path,
+    pub line: CommandLine,
+    /// Where the runner starts.
+    pub folder: PathBuf,
+    pub root: PathBuf,
+    /// Set where the root is a copy of another commit: the folder of the user's own run.
+    pub users_folder: Option<PathBuf>,
     pub store: &'a Path,
     pub variables: Vec<(&'static str, OsString)>,
     /// A shell's line, run before every fresh process.
     pub reset: Option<&'a str>,
     pub may_fork: bool,
     pub is_quiet: bool,
-    pub interruption: Option<&'a Interruption>,
-}
-
-#[derive(Clone, Copy)]
-pub enum Sequence<'a> {
-    /// All tests: by these ranks, or in the runner's own order if there are none. Of each pair, the first comes earlier.
-    Ranked(&'a [&'a str], &'a [(String, String)]),
-    Exactly(&'a [&'a str]),
+    pub is_interrupted: &'a dyn Fn() -> bool,
 }
 
 #[derive(Clone, Copy)]
@@ -49,60 +46,80 @@ pub struct Request<'a> {
 
 pub struct Rig<'a> {
     pub setup: Setup<'a>,
-    pub runner: Runner,
-    first: Launch<'a>,
+    first: Launch,
     /// While it waits to be asked.
-    server: Option<Child>,
-    status: Option<ExitStatus>,
+    server: Option<Job>,
+    exit: Exit,
     asked: usize,
+    earlier_ids: Vec<String>,
+    /// By test that runs only inside a suite class: that class.
+    suites: HashMap<String, String>,
+}
+
+enum Waited {
+    Ready,
+    Ended(Exit),
 }
 
 impl<'a> Rig<'a> {
-    pub fn new(setup: Setup<'a>) -> Result<Self> {
-        let first = Launch::new(setup.words, setup.root, setup.store, false)?;
-        match first.runner {
-            Runner::Pytest => {}
-            Runner::Maven => maven_line::check(&first)?,
-            other => {
-                bail!("healing is for pytest and Maven, not {}; run those tests with `firstfail test`", other.name())
-            }
+    /// The user's own run, after which its process waits to be asked, if it can.
+    pub fn start(setup: Setup<'a>, instructions: Instructions) -> Result<(Self, Events)> {
+        let mut rig = Self::new(setup)?;
+        rig.begin(Instructions { is_for_healing: true, ..instructions }, Duration::MAX)?;
+        let events = rig.first.events(&[])?;
+        rig.learn_ids(&events);
+        Ok((rig, events))
+    }
+
+    /// For running again the tests of a run that is over.
+    pub fn after(setup: Setup<'a>, first_run: &Events, limit: Duration) -> Result<Self> {
+        let mut rig = Self::new(setup)?;
+        rig.learn_ids(first_run);
+        if rig.setup.line.runner.can_serve() && rig.setup.may_fork {
+            rig.first.set("stand-by")?;
+            let earlier_ids = &rig.earlier_ids.clone();
+            rig.begin(Instructions { earlier_ids, ..attempt() }, limit)?;
         }
-        Ok(Self { runner: first.runner, first, setup, server: None, status: None, asked: 0 })
+        Ok(rig)
     }
 
-    pub fn first_run(&mut self, sequence: Sequence) -> Result<Events> {
-        self.begin(sequence, Duration::MAX)?;
-        self.first.events()
+    fn new(setup: Setup<'a>) -> Result<Self> {
+        let first = launch(&setup, &setup.line)?;
+        Ok(Self {
+            first,
+            setup,
+            server: None,
+            exit: Exit::Lost,
+            asked: 0,
+            earlier_ids: Vec::new(),
+            suites: HashMap::new(),
+        })
     }
 
-    /// Starts pytest with no test to run yet.
-    pub fn stand_by(&mut self, limit: Duration) -> Result<()> {
-        files::write(&self.first.path("attempt"), "")?;
-        self.begin(Sequence::Exactly(&[]), limit)
+    fn learn_ids(&mut self, first_run: &Events) {
+        self.earlier_ids.clone_from(&first_run.own_order);
+        self.suites = first_run.ended.iter().filter_map(|test| Some((test.id.clone(), test.suite.clone()?))).collect();
+        for test in first_run.ended.iter().filter(|test| test.suite.is_none()) {
+            self.suites.remove(&test.id);
+        }
     }
 
-    fn begin(&mut self, sequence: Sequence, limit: Duration) -> Result<()> {
+    fn begin(&mut self, instructions: Instructions, limit: Duration) -> Result<()> {
         files::make_folder(&self.first.path("asked"))?;
         if self.setup.may_fork {
-            files::write(&self.first.path("may-fork"), "")?;
+            self.first.set("may-fork")?;
         }
-        let command = command(&self.first, sequence)?;
-        let mut child = self.spawn(command, self.setup.is_quiet)?;
-        let waited = self.wait(&mut child, limit, || self.says("serving") || self.says("forking"))?;
-        match waited {
-            Waited::Ready => self.server = Some(child),
-            Waited::Ended(status) => self.status = status,
+        let mut job = self.spawn(self.first.command(&instructions)?, self.setup.is_quiet || instructions.is_attempt)?;
+        match self.wait(&mut job, limit, || self.first.has("serving") || self.first.has("forking"))? {
+            Waited::Ready => self.server = Some(job),
+            Waited::Ended(exit) => self.exit = exit,
         }
         Ok(())
     }
 
-    fn says(&self, name: &str) -> bool {
-        self.first.path(name).exists()
-    }
-
     /// Whether a fresh process takes no time to start.
     pub fn is_quick(&self) -> bool {
-        self.server.is_some() && self.says("forking")
+        self.server.is_some() && self.first.has("forking")
     }
 
     pub fn is_live(&self) -> bool {
@@ -117,37 +134,36 @@ impl<'a> Rig<'a> {
         if self.is_quick() || (self.is_live() && !request.is_fresh) {
             return self.ask(request);
         }
-        let launch = self.attempt(self.setup.words)?;
-        if request.has_more_time {
-            files::write(&launch.path("more-time"), "")?;
-        }
-        self.complete(command(&launch, Sequence::Exactly(request.tests))?, &launch, request.limit)
+        let order = request.tests.iter().map(|&test| self.suites.get(test).map_or(test, String::as_str)).unique();
+        let selection = Instructions {
+            order: &order.collect_vec(),
+            is_selection: true,
+            has_more_time: request.has_more_time,
+            earlier_ids: &self.earlier_ids,
+            ..attempt()
+        };
+        Ok(self.complete(&self.setup.line, selection, request.limit)?.0)
     }
 
-    /// Runs other words as a user would, and only watches.
-    pub fn observe(&self, words: &[OsString], limit: Duration) -> Result<Events> {
+    /// Runs another command as a user would, and only watches.
+    pub fn observe(&self, line: &CommandLine, limit: Duration) -> Result<Events> {
         self.reset()?;
-        let launch = self.attempt(words)?;
-        self.complete(command(&launch, Sequence::Ranked(&[], &[]))?, &launch, limit)
+        Ok(self.complete(line, attempt(), limit)?.0)
     }
 
-    /// The user's command up to the runner's name, and what follows that.
-    pub fn halves(&self) -> (&'a [OsString], &'a [OsString]) {
-        self.setup.words.split_at(self.first.named_at + 1)
+    /// The user's own run once more, in full view, with its reports and its checks.
+    pub fn repeat(&self, instructions: Instructions) -> Result<(Events, Exit)> {
+        self.reset()?;
+        let instructions = Instructions { is_for_healing: true, earlier_ids: &self.earlier_ids, ..instructions };
+        self.complete(&self.setup.line, instructions, Duration::MAX)
     }
 
-    fn attempt<'w>(&self, words: &'w [OsString]) -> Result<Launch<'w>>
-    where
-        'a: 'w,
-    {
-        let launch = Launch::new(words, self.setup.root, self.setup.store, false)?;
-        files::write(&launch.path("attempt"), "")?;
-        Ok(launch)
-    }
-
-    fn complete(&self, command: Command, launch: &Launch, limit: Duration) -> Result<Events> {
-        self.wait(&mut self.spawn(command, true)?, limit, || false)?;
-        launch.events()
+    fn complete(&self, line: &CommandLine, instructions: Instructions, limit: Duration) -> Result<(Events, Exit)> {
+        let launch = launch(&self.setup, line)?;
+        let mut job = self.spawn(launch.command(&instructions)?, self.setup.is_quiet || instructions.is_attempt)?;
+        let exit = self.wait_for_end(&mut job, limit)?;
+        drop(job);
+        Ok((launch.events(&[])?, exit))
     }
 
     fn ask(&mut self, Request { tests, is_fresh, has_more_time, limit }: Request) -> Result<Events> {
@@ -169,18 +185,26 @@ impl<'a> Rig<'a> {
     fn reset(&self) -> Result<()> {
         let Some(line) = self.setup.reset else { return Ok(()) };
         let mut command = Command::new(if cfg!(windows) { "cmd" } else { "sh" });
-        command.args([if cfg!(windows) { "/C" } else { "-c" }, line]).current_dir(self.setup.folder);
+        command.args([if cfg!(windows) { "/C" } else { "-c" }, line]).current_dir(&self.setup.folder);
         let (mut log, variables) = (tempfile::NamedTempFile::new()?, self.setup.variables.iter().cloned());
         // Not a pipe, which a server that it starts would hold open.
         let output = File::try_clone(log.as_file_mut())?;
         command.envs(variables).stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
+        self.isolate_from_repository(&mut command);
         let status = command.status().context("cannot start a shell for --reset")?;
         let said = || files::read_lossy(log.path()).unwrap_or_default().lines().tail(5).join("\n");
         ensure!(status.success(), "`{line}` ended with {status}; mend --reset\n{}", said());
         Ok(())
     }
 
-    fn spawn(&self, mut command: Command, is_quiet: bool) -> Result<Child> {
+    /// In a hook, git's variables would lead from the copy to the user's own index.
+    fn isolate_from_repository(&self, command: &mut Command) {
+        for name in git::REPOSITORY_VARIABLES.iter().filter(|_| self.setup.users_folder.is_some()) {
+            command.env_remove(name);
+        }
+    }
+
+    fn spawn(&self, mut command: Command, is_quiet: bool) -> Result<Job> {
         for (name, value) in &self.setup.variables {
             // Our plug-in's folder stays on the path.
             let ours = command.get_envs().find(|own| own.0 == *name).and_then(|own| own.1);
@@ -192,37 +216,39 @@ impl<'a> Rig<'a> {
         if is_quiet {
             command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         }
-        let cannot = || format!("cannot start {}; check the command after `--`", self.setup.words[0].display());
-        command.current_dir(self.setup.folder).spawn().with_context(cannot)
+        self.isolate_from_repository(&mut command);
+        let users_folder = self.setup.users_folder.as_ref().filter(|_| self.setup.line.has_environment_manager());
+        command.current_dir(users_folder.unwrap_or(&self.setup.folder));
+        Job::start(command)
     }
 
-    fn wait(&self, child: &mut Child, limit: Duration, is_ready: impl Fn() -> bool) -> Result<Waited> {
+    fn wait(&self, job: &mut Job, limit: Duration, is_ready: impl Fn() -> bool) -> Result<Waited> {
         let started = Instant::now();
         loop {
-            if self.setup.interruption.is_some_and(Interruption::has_come) {
-                process::end(child, true)?;
-                bail!("interrupted");
-            }
+            ensure!(!(self.setup.is_interrupted)(), "interrupted");
             if is_ready() {
                 return Ok(Waited::Ready);
             }
-            if let Some(status) = child.try_wait()? {
-                return Ok(Waited::Ended(Some(status)));
-            }
             if started.elapsed() > limit {
-                process::end(child, true)?;
-                return Ok(Waited::Ended(None));
+                return Ok(Waited::Ended(Exit::Lost));
             }
-            std::thread::sleep((started.elapsed() / 50).clamp(GLANCE, 50 * GLANCE));
+            if let Some(status) = job.wait((started.elapsed() / 50).clamp(GLANCE, 50 * GLANCE))? {
+                return Ok(Waited::Ended(status.into()));
+            }
         }
     }
 
-    /// How the first run ended, in which failed tests do not count. `None` if an attempt took its process down.
-    pub fn finish(&mut self) -> Result<Option<ExitStatus>> {
-        let Some(mut server) = self.server.take() else { return Ok(self.status) };
-        files::write(&self.first.path("dismissed"), "")?;
-        let Waited::Ended(status) = self.wait(&mut server, Duration::MAX, || false)? else { return Ok(None) };
-        Ok(status)
+    fn wait_for_end(&self, job: &mut Job, limit: Duration) -> Result<Exit> {
+        Ok(if let Waited::Ended(exit) = self.wait(job, limit, || false)? { exit } else { Exit::Lost })
+    }
+
+    /// How the first run ended, in which failed tests do not count.
+    pub fn finish(&mut self) -> Result<Exit> {
+        if let Some(mut server) = self.server.take() {
+            self.first.set("dismissed")?;
+            self.exit = self.wait_for_end(&mut server, Duration::MAX)?;
+        }
+        Ok(self.exit.clone())
     }
 }
 
@@ -232,23 +258,12 @@ impl Drop for Rig<'_> {
     }
 }
 
-enum Waited {
-    Ready,
-    Ended(Option<ExitStatus>),
+fn attempt() -> Instructions<'static> {
+    Instructions { is_for_healing: true, is_attempt: true, ..Instructions::default() }
 }
 
-fn command(launch: &Launch, sequence: Sequence) -> Result<Command> {
-    files::write(&launch.path("heal"), "")?;
-    let (mut command, only) = match sequence {
-        Sequence::Ranked(order, pairs) => (launch.command(order, pairs)?, None),
-        Sequence::Exactly(tests) => {
-            files::write(&launch.path("only.txt"), tests.iter().join("\n"))?;
-            (launch.command(if launch.runner == Runner::Maven { tests } else { &[] }, &[])?, Some(tests))
-        }
-    };
-    if launch.path("attempt").exists() {
-        // The first run's coverage stays.
-        command.env("COVERAGE_FILE", launch.path("coverage"));
-    }
-    Ok(if launch.runner == Runner::Maven { maven_line::for_healing(launch, &command, only) } else { command })
+fn launch(setup: &Setup, line: &CommandLine) -> Result<Launch> {
+    let is_moved = setup.users_folder.is_some() && line.has_environment_manager();
+    let line = if is_moved { &line.with_runner_in(setup.folder.as_os_str()) } else { line };
+    Launch::new(line, &setup.root, setup.store)
 }

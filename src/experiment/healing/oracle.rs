@@ -1,7 +1,7 @@
 //! Checks a culprit with plain pytest, and none of the machinery that named it.
 
 use std::collections::{HashMap, HashSet};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 
 use anyhow::Result;
 
@@ -28,13 +28,8 @@ impl<'a> Oracle<'a> {
             return Ok(passes);
         }
         site.restore(None)?;
-        let mut command = Command::new(&site.words[0]);
-        command
-            .args(&site.words[1..])
-            .args(["-rA", "--color=no"])
-            .args(&tests)
-            .envs(site.variables())
-            .current_dir(&site.root);
+        let mut command = site.line.to_command();
+        command.args(["-rA", "--color=no"]).args(&tests).envs(site.variables()).current_dir(&site.root);
         let printed = String::from_utf8_lossy(&command.stdin(Stdio::null()).output()?.stdout).into_owned();
         let says = |word: &str| printed.lines().any(|line| line.split(" - ").next() == Some(&format!("{word} {test}")));
         Ok(*self.known.entry(tests).or_insert(says("PASSED") && !says("ERROR")))

@@ -14,8 +14,8 @@ use super::study::{Project, Study};
 use crate::collect::{logged, python, tree::Tree};
 use crate::heal::session::Session;
 use crate::report::healing::record::{self, Suite};
-use crate::runners::rig::{Sequence, Setup};
-use crate::runners::{Outcome, Runner};
+use crate::runners::rig::Setup;
+use crate::runners::{CommandLine, Instructions, Outcome};
 use crate::{files, git, interpreter, seed};
 
 const TIME: Duration = Duration::from_secs(600);
@@ -39,7 +39,7 @@ pub struct Site<'a> {
     pub runs: usize,
     pub root: PathBuf,
     home: PathBuf,
-    pub words: Vec<OsString>,
+    pub line: CommandLine,
     /// Those that pass in the suite's own order.
     tests: Vec<String>,
     left_out: usize,
@@ -99,7 +99,7 @@ impl<'a> Site<'a> {
             }
             None => Tree::scan(&workshop.study.folder.join(project.source()), &[])?.copy_to(&root)?,
         }
-        let words = match root.join("pom.xml").exists() {
+        let words: Vec<OsString> = match root.join("pom.xml").exists() {
             true => ["mvn", "--batch-mode", "test"].map(OsString::from).into(),
             false => vec![workshop.python().into(), "-m".into(), "pytest".into()],
         };
@@ -111,7 +111,7 @@ impl<'a> Site<'a> {
             runs,
             root,
             home,
-            words,
+            line: CommandLine::parse(&words)?,
             tests: Vec::new(),
             left_out: 0,
             places: Vec::new(),
@@ -138,11 +138,7 @@ impl<'a> Site<'a> {
     }
 
     fn is_java(&self) -> bool {
-        self.runner() == Runner::Maven
-    }
-
-    pub fn runner(&self) -> Runner {
-        if self.words[0] == "mvn" { Runner::Maven } else { Runner::Pytest }
+        self.line.words[0] == "mvn"
     }
 
     pub fn seed(&self) -> u64 {
@@ -156,8 +152,7 @@ impl<'a> Site<'a> {
     }
 
     pub fn git(&self, arguments: &[&str]) -> Result<String> {
-        let settings =
-            ["user.name=firstfail", "user.email=firstfail@localhost", "commit.gpgsign=false", "core.hooksPath="];
+        let settings = ["user.name=firstfail", "user.email=firstfail@localhost", "commit.gpgsign=false"];
         git::ask(
             &self.root,
             &settings.into_iter().flat_map(|own| ["-c", own]).chain(arguments.iter().copied()).collect_vec(),
@@ -191,19 +186,21 @@ impl<'a> Site<'a> {
         if self.is_java() { Vec::new() } else { all.into() }
     }
 
-    fn session(&self, sequence: Sequence, more: Option<(&'static str, OsString)>) -> Result<Session<'_>> {
+    /// With no tests named, all run in their own order.
+    fn session(&self, order: &[&str], more: Option<(&'static str, OsString)>) -> Result<Session<'_>> {
         let setup = Setup {
-            words: &self.words,
-            folder: &self.root,
-            root: &self.root,
+            line: self.line.clone(),
+            folder: self.root.clone(),
+            root: self.root.clone(),
+            users_folder: None,
             store: &self.home,
             variables: self.variables().into_iter().chain(more).collect(),
             reset: Some(RESTORE).filter(|_| !self.is_java()),
             may_fork: true,
             is_quiet: true,
-            interruption: None,
+            is_interrupted: &|| false,
         };
-        Session::start(setup, sequence, TIME)
+        Session::start(setup, Instructions { order, is_selection: !order.is_empty(), ..Instructions::default() }, TIME)
     }
 
     /// Runs the suite in that run's order.
@@ -213,7 +210,7 @@ impl<'a> Site<'a> {
             order.shuffle(&mut seed::stream(self.seed(), &["order", &self.name, &run.to_string()]));
         }
         self.restore(Some(run))?;
-        self.session(Sequence::Exactly(&order), None)
+        self.session(&order, None)
     }
 
     fn survey(&mut self) -> Result<()> {
@@ -221,8 +218,7 @@ impl<'a> Site<'a> {
         loop {
             self.restore(None)?;
             let ids = self.tests.iter().map(String::as_str).collect_vec();
-            let sequence = if ids.is_empty() { Sequence::Ranked(&[], &[]) } else { Sequence::Exactly(&ids) };
-            let session = self.session(sequence, Some(("FIRSTFAIL_PLACES", places.clone().into())))?;
+            let session = self.session(&ids, Some(("FIRSTFAIL_PLACES", places.clone().into())))?;
             // A generated suite may fail in its own order by design.
             let kept = session
                 .tests
@@ -230,7 +226,7 @@ impl<'a> Site<'a> {
                 .filter(|test| !self.is_real() || (test.outcome == Outcome::Passed && test.seconds < MOST_SECONDS));
             let (kept, ran) = (kept.map(|test| test.id.clone()).collect_vec(), session.tests.len());
             // Those that pytest stopped short of are left out too.
-            let listed = session.events.listed.len();
+            let listed = session.events.own_order.len();
             drop(session);
             ensure!(
                 !kept.is_empty(),

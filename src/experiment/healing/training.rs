@@ -12,7 +12,8 @@ use super::site::Site;
 use super::study::Plan;
 use crate::heal::action::Action;
 use crate::heal::agent::Knowledge;
-use crate::heal::attempts::{self, Insight};
+use crate::heal::attempts;
+use crate::heal::case::{self, Insight};
 use crate::heal::graph::Graph;
 use crate::heal::memory::{Culprit, Memory, Role};
 use crate::heal::reading::{Classifier, signature};
@@ -131,15 +132,15 @@ fn lessons(plan: &Plan, site: &Site) -> Result<(Vec<Lesson>, Truths)> {
 /// Every action on every failure, in a random order, since one may change what the next finds.
 fn explore(session: &mut Session, insight: Insight, classifier: &Classifier, rng: &mut Rng) -> Result<Vec<Experience>> {
     let mut all = Vec::new();
-    for mut case in attempts::cases(session, Some(classifier), Some(insight)) {
+    for mut case in case::cases(session, Some(classifier), Some(insight)) {
         let mut experience = Experience { state: case.state.clone(), outcomes: Default::default() };
         let mut actions = case.state.allowed().collect_vec();
         actions.shuffle(rng);
         for action in actions.into_iter().filter(|&action| action != Action::Flag) {
             let outcomes = &mut experience.outcomes[action as usize];
             while outcomes.len() < action.most_uses().into() && outcomes.last().is_none_or(|own| !own.0) {
-                let attempt = case.attempt(session, action, true)?;
-                outcomes.push((attempt.rerun.has_passed(), attempt.before.len() + 1));
+                attempts::attempt(session, &mut [&mut case], action, true)?;
+                outcomes.extend(case.attempts.last().map(|own| (own.rerun.has_passed(), own.before.len() + 1)));
             }
         }
         all.push(experience);

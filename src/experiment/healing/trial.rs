@@ -12,15 +12,18 @@ use super::site::Site;
 use super::study::Plan;
 use crate::heal::action::Action::{self, MoreTime, Reorder, Reset, Retry};
 use crate::heal::agent::{Agent, Kind, Knowledge};
-use crate::heal::attempts::{self, Case, Insight, Policy, USUAL_ATTEMPTS};
+use crate::heal::attempts::{self, Policy, USUAL_ATTEMPTS};
+use crate::heal::case::{self, Case, Insight};
 use crate::heal::culprit;
-use crate::heal::guard::{self, Finding};
+use crate::heal::finding::{self, Finding};
+use crate::heal::guard;
 use crate::heal::memory::{Memory, Role};
 use crate::heal::past::Past;
 use crate::heal::reading::{Classifier, by_rules, signature};
 use crate::heal::session::{Cost, Session};
 use crate::progress::Progress;
 use crate::report::healing::record::{self, Blame, FRESH, FULL, NONE, Score, Seeded, TABLE};
+use crate::repository::{NamedBase, Repository};
 
 const FIXED: [(&str, &[Action], bool); 3] = [
     (record::RETRIES, &[Retry; 3], false),
@@ -105,14 +108,15 @@ impl<'a> Trial<'a> {
 
     fn score(&self, method: &str, session: &Session, cases: &[Case]) -> Score {
         let left = cases.iter().filter(|case| case.healing().is_none()).count();
-        let (Cost { processes, tests }, attempts) = (session.spent, cases.iter().map(|case| case.attempts.len()).sum());
+        let (Cost { processes, tests, .. }, attempts) =
+            (session.spent, cases.iter().map(|case| case.attempts.len()).sum());
         let seconds = if cases.is_empty() { 0.0 } else { rounded(session.ended) };
         Score { left, attempts, processes, reruns: tests, seconds, ..self.blank(method, cases.len()) }
     }
 
     fn without_graph(&self, name: &str, policy: Policy) -> Result<Score> {
         let mut session = self.site.start(self.run)?;
-        let mut cases = attempts::cases(&session, Some(self.classifier).filter(|_| name == TABLE), None);
+        let mut cases = case::cases(&session, Some(self.classifier).filter(|_| name == TABLE), None);
         attempts::heal(&mut session, &mut cases, policy, USUAL_ATTEMPTS.into())?;
         Ok(self.score(name, &session, &cases))
     }
@@ -120,22 +124,24 @@ impl<'a> Trial<'a> {
     /// The steps of `firstfail heal`.
     fn full(&self, agent: &mut Agent, memory: &mut Memory) -> Result<Healed<'a>> {
         self.site.restore(None)?;
-        let past = Past::find(&self.site.root, self.site.runner(), None, memory);
+        let past =
+            Past::find(&Repository::around(&self.site.root, None)?, self.site.line.runner, &NamedBase::None, memory);
         let mut session = self.site.start(self.run)?;
+        session.limit_cost();
         session.note(memory);
         let graph = session.graph(memory);
-        let mut cases = attempts::cases(
+        let mut cases = case::cases(
             &session,
             Some(self.classifier),
             Some(Insight { graph: &graph, mapper: &agent.mapper, memory }),
         );
         attempts::heal(&mut session, &mut cases, Policy::Agent(agent), USUAL_ATTEMPTS.into())?;
         let (mut score, spent, started) = (self.score(FULL, &session, &cases), session.spent, Instant::now());
-        let mut findings = guard::findings(&mut session, cases, &graph, memory)?;
+        let mut findings = finding::findings(&mut session, cases, &graph, memory)?;
         guard::judge(&mut session, &mut findings, &past, &[], memory);
         score.suspected = findings.iter().filter(|own| own.suspicion.is_some()).count();
         (score.diagnosis_reruns, score.diagnosis_seconds) = (session.spent.tests - spent.tests, rounded(started));
-        score.left += score.suspected;
+        score.left = findings.iter().filter(|own| !own.is_healed()).count();
         Ok(Healed { session, findings, score })
     }
 
@@ -198,7 +204,7 @@ impl<'a> Trial<'a> {
             return Ok(None);
         }
         // Fresh processes owe nothing to the attempts before them.
-        let mut cases = attempts::cases(&session, None, None);
+        let mut cases = case::cases(&session, None, None);
         attempts::heal(&mut session, &mut cases, Policy::Fixed(&[Reset; 3], false), USUAL_ATTEMPTS.into())?;
         let mut plain = cases.iter().filter(|case| !usual.contains(&failure(&session, case.test)));
         Ok(Some(Seeded {

@@ -1,6 +1,8 @@
 //! Classes a failure by its message.
 
 mod endpoint;
+mod http;
+mod hub;
 mod local;
 mod rules;
 

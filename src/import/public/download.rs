@@ -1,13 +1,21 @@
 //! Gets some files of a repository at one commit, and checks them.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use crate::files;
+use crate::{files, git};
+
+/// Line endings must stay as they are, whatever the user's settings, or the checksum would differ.
+const CHECKOUT_SETTINGS: [&str; 5] = [
+    "core.autocrlf=false",
+    "core.eol=lf",
+    "core.sparseCheckout=true",
+    "core.sparseCheckoutCone=false",
+    "core.symlinks=false",
+];
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -33,30 +41,12 @@ impl Pin {
         files::write(&clone.path().join("git/info/sparse-checkout"), self.files.join("\n") + "\n")?;
         std::fs::create_dir(&tree)?;
         let git = |arguments: &[&str]| {
-            let mut command = Command::new("git");
-            command.current_dir(&tree).env("GIT_DIR", "../git").env("GIT_WORK_TREE", ".").env_remove("GIT_INDEX_FILE");
-            command.env("GIT_TERMINAL_PROMPT", "0").stdin(Stdio::null());
-            // Line endings must stay as they are, whatever the user's settings, or the checksum would differ.
-            for setting in [
-                "core.autocrlf=false",
-                "core.eol=lf",
-                "core.sparseCheckout=true",
-                "core.sparseCheckoutCone=false",
-                "core.symlinks=false",
-            ] {
-                command.args(["-c", setting]);
-            }
-            let output =
-                command.args(arguments).output().context("cannot start git; install it, and put it on PATH")?;
-            let said = String::from_utf8_lossy(&output.stderr);
-            ensure!(
-                output.status.success(),
-                "cannot get {} at {}: {}; check the network, or give a copy of its files with --from",
-                self.url,
-                self.commit,
-                said.lines().find(|line| line.starts_with("fatal")).unwrap_or(said.trim())
-            );
-            Ok(())
+            let settings = CHECKOUT_SETTINGS.iter().flat_map(|setting| ["-c", setting]);
+            let places = [("GIT_DIR", Path::new("../git")), ("GIT_WORK_TREE", Path::new("."))];
+            git::run(&tree, &places, &settings.chain(arguments.iter().copied()).collect_vec()).map_err(|problem| {
+                let (url, commit) = (&self.url, &self.commit);
+                anyhow!("cannot get {url} at {commit}: {problem:#}; check the network, or give a copy of its files with --from")
+            })
         };
         git(&["init", "--quiet"])?;
         git(&["remote", "add", "--", "origin", &self.url])?;

@@ -42,10 +42,11 @@ class Spare:
             # Twice, so that a test which waits for all its children does not wait for this.
             if not os.fork():
                 os.close(self.pipe)
-                for line in os.fdopen(requests):
-                    number, seconds = line.split()
-                    self.supervise(requests, answer, int(number), time.monotonic() + float(seconds))
-                    finish(int(number))
+                with os.fdopen(requests) as lines:
+                    for line in lines:
+                        number, seconds = line.split()
+                        self.supervise(requests, answer, int(number), time.monotonic() + float(seconds))
+                        finish(int(number))
         finally:
             os._exit(0)
 

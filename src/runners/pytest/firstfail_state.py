@@ -11,6 +11,8 @@ from time import perf_counter
 from types import FunctionType, ModuleType
 from typing import Any
 
+from firstfail_run import is_below
+
 MOST_ITEMS = 200
 ITEMS_BY_DEPTH = {2: MOST_ITEMS, 1: 10}
 # Watching may take this long, and then this share of the tests' own time.
@@ -20,10 +22,6 @@ WRITING = os.O_WRONLY | os.O_RDWR
 FILE_EVENTS = {"open", "os.remove", "os.mkdir", "os.rmdir", "os.rename", "sqlite3.connect"}
 # Bound now, since a test may leave the name patched.
 getcwd, clock = os.getcwd, (perf_counter,)
-
-
-def is_below(path: object, root: str) -> bool:
-    return isinstance(path, str) and path.startswith(root + os.sep) and "-packages" not in path[len(root) :]
 
 
 def mark(value: object) -> object:

@@ -7,14 +7,23 @@ use anyhow::{Context, Result};
 
 const MARK: &str = "FIRSTFAIL_SCRATCH";
 
-/// Its input closes when we drop it or die. It leads the program's process group; where there is a /proc, the mark in
-/// their environment also finds processes that left the group.
+/// Parts of the command lines of servers that build tools start once, and share among all of a user's builds.
+pub(super) const BUILD_DAEMONS: [&str; 4] =
+    ["GradleDaemon", "Gradle Worker Daemon", "KotlinCompileDaemon", "bin/sccache"];
+
+/// Its input closes when we drop it or die. It leads a process group that a program may join; where there is a /proc,
+/// the mark in their environment also finds processes outside the group. It looks again, since they may start others.
 const SCRIPT: &str = r#"
 trap '' HUP INT TERM
 read -r _
-for file in $(grep -lsxzF -e "$1=$2" /proc/[0-9]*/environ); do
-    process=${file#/proc/}
-    kill -9 "${process%/environ}"
+for signal in TERM KILL KILL; do
+    found=
+    for file in $(grep -lsxzF -e "$1=$2" /proc/[0-9]*/environ); do
+        folder=${file%/environ}
+        grep -qszE -e "$3" "$folder/cmdline" || { found=1; kill -s "$signal" "${folder#/proc/}"; }
+    done
+    [ -n "$found" ] || break
+    sleep 0.1
 done
 rm -rf -- "$2"
 kill -9 0
@@ -29,7 +38,9 @@ impl Watchdog {
     pub fn start() -> Result<Self> {
         let scratch = crate::files::temporary_folder()?;
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", SCRIPT, "watchdog", MARK]).arg(scratch.path()).env("PATH", "/usr/bin:/bin");
+        shell.args(["-c", SCRIPT, "watchdog", MARK]).arg(scratch.path()).arg(BUILD_DAEMONS.join("|"));
+        // Under another firstfail, that one's watchdog must not end this one before it has done its work.
+        shell.env("PATH", "/usr/bin:/bin").env_remove(MARK);
         join_group(shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()), 0);
         let shell =
             shell.spawn().context("cannot start /bin/sh, which a study with a program needs; on Windows, use WSL")?;
@@ -42,7 +53,12 @@ impl Watchdog {
     }
 
     pub fn watch(&self, command: &mut Command) {
-        join_group(command.env(MARK, self.scratch()), self.shell.id());
+        join_group(self.mark(command), self.shell.id());
+    }
+
+    /// For a command that must stay in our process group, to share the terminal.
+    pub(super) fn mark<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+        command.env(MARK, self.scratch())
     }
 
     pub fn end_all(&mut self) {

@@ -1,0 +1,155 @@
+//! Finds the runner in the user's command.
+//!
+//! A runner's name may also be a target of `make`, or an argument of `tox` or `docker`. So a command counts only if
+//! all that comes before that name is known to start it here, with its arguments and our environment.
+
+use std::ffi::{OsStr, OsString};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use super::Runner;
+use super::gradle::Gradle;
+use super::maven::Maven;
+use super::nextest::Nextest;
+use super::pytest::Pytest;
+
+const RUNNERS: [&dyn Runner; 4] = [&Pytest, &Maven, &Gradle, &Nextest];
+
+/// These choose an environment by the folder that they start in, and may install the project into it.
+const ENVIRONMENT_MANAGERS: &str = "uv uvx poetry pipenv pdm hatch rye pixi pipx conda mamba micromamba";
+const OTHER_LAUNCHERS: &str = "cargo miri rustup stable nightly coverage env nice ionice nohup stdbuf taskset time timeout \
+    xvfb-run dbus-run-session sh bash run tool";
+/// The launchers' options whose value is the next word.
+const WITH_VALUE: &str = "--with --with-editable --with-requirements --from --spec --group --no-group --only-group \
+    --extra --package --python --project --env-file --environment --name --prefix --source --rcfile --data-file \
+    --include --omit --context --concurrency --signal --server-args -e -n -p -s -u -W -X";
+
+/// A command that names its runner.
+#[derive(Clone)]
+pub struct CommandLine {
+    pub runner: &'static dyn Runner,
+    pub words: Vec<OsString>,
+    /// The position of the word that names the runner.
+    pub named_at: usize,
+}
+
+/// Without its folder or extension, so that paths work.
+fn program_name(word: &OsStr) -> &str {
+    let name = word.to_str().and_then(|word| word.rsplit(['/', '\\']).next()).unwrap_or_default();
+    [".exe", ".cmd", ".bat"].iter().find_map(|extension| name.strip_suffix(extension)).unwrap_or(name)
+}
+
+fn is_among(list: &str, word: &str) -> bool {
+    list.split(' ').any(|listed| listed == word)
+}
+
+fn is_python(name: &str) -> bool {
+    ["python", "pypy", "py"]
+        .contains(&name.trim_end_matches('t').trim_end_matches(|c: char| c.is_ascii_digit() || c == '.'))
+}
+
+/// An option, a variable, a toolchain or a number is no program.
+fn is_launchers(word: &OsStr) -> bool {
+    let (text, name) = (word.to_string_lossy(), program_name(word));
+    let is_argument = text.starts_with(|c: char| c.is_ascii_digit() || "-+".contains(c)) || text.contains('=');
+    is_argument || is_python(name) || is_among(ENVIRONMENT_MANAGERS, name) || is_among(OTHER_LAUNCHERS, name)
+}
+
+impl CommandLine {
+    pub fn parse(words: &[OsString]) -> Result<Self> {
+        let runner_of =
+            |word: &OsStr| RUNNERS.into_iter().find(|runner| runner.programs().contains(&program_name(word)));
+        // In `uv run --with pytest pytest`, the first names a package. Python's and coverage's flags have no value.
+        let is_value = |at: usize| {
+            let is_program =
+                || runner_of(&words[at]).is_some() && !words[at + 1..].iter().any(|later| runner_of(later).is_some());
+            at > 0 && words[at - 1].to_str().is_some_and(|flag| is_among(WITH_VALUE, flag)) && !is_program()
+        };
+        let mut others = (0..words.len()).filter(|&at| !is_value(at));
+        let (named_at, runner) = others.clone().find_map(|at| Some((at, runner_of(&words[at])?))).context(
+            "the command names none of pytest, mvn, gradle and cargo nextest; give that command itself, not a script",
+        )?;
+        let unknown = others.find(|&at| at < named_at && (!is_launchers(&words[at]) || words[at] == "-c"));
+        ensure!(
+            unknown.is_none(),
+            "`{}` is not known to pass its arguments and environment on to {}; let it start firstfail instead",
+            words[unknown.unwrap_or_default()].display(),
+            runner.name()
+        );
+        Ok(Self { runner, words: words.to_vec(), named_at })
+    }
+
+    /// The words up to the runner's name.
+    pub fn launcher(&self) -> &[OsString] {
+        &self.words[..=self.named_at]
+    }
+
+    pub fn arguments(&self) -> &[OsString] {
+        &self.words[self.named_at + 1..]
+    }
+
+    pub fn with_arguments(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Self {
+        let arguments = arguments.into_iter().map(|word| word.as_ref().to_owned());
+        Self { words: self.launcher().iter().cloned().chain(arguments).collect(), ..*self }
+    }
+
+    pub fn to_command(&self) -> Command {
+        let mut command = Command::new(&self.words[0]);
+        command.args(&self.words[1..]);
+        command
+    }
+
+    pub fn has_environment_manager(&self) -> bool {
+        self.launcher().iter().any(|word| is_among(ENVIRONMENT_MANAGERS, program_name(word)))
+    }
+
+    /// The environment manager starts in the user's folder as ever, and the runner in this one.
+    pub fn with_runner_in(&self, folder: &OsStr) -> Self {
+        let starts_python = |at: &usize| {
+            let name = program_name(&self.words[*at]);
+            let is_value = self.words[at - 1].to_str().is_some_and(|flag| is_among(WITH_VALUE, flag));
+            !is_value && (is_python(name) || ["coverage", "-m"].contains(&name))
+        };
+        let at = (1..self.named_at).find(starts_python).unwrap_or(self.named_at);
+        let mut shell: Vec<OsString> = vec!["sh".into(), "-c".into(), r#"cd "$0" && exec "$@""#.into(), folder.into()];
+        shell.extend((self.words[at] == "-m").then(|| "python".into()));
+        let words = [&self.words[..at], &shell, &self.words[at..]].concat();
+        Self { words, named_at: self.named_at + shell.len(), ..*self }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parsed(line: &str) -> Result<CommandLine> {
+        CommandLine::parse(&line.split(' ').map(OsString::from).collect::<Vec<_>>())
+    }
+
+    #[test]
+    fn a_runner_is_found_behind_launchers_and_behind_nothing_else() {
+        for (line, named_at) in [
+            (".venv/bin/pytest -k tox", 0),
+            ("python3.13t -X dev -u -m pytest", 5),
+            ("uv run --with pytest --frozen pytest", 5),
+            ("coverage run -p -m pytest", 4),
+            ("env TZ=UTC timeout 5m xvfb-run -a ./mvnw test", 6),
+            ("cargo +1.90 nextest run", 2),
+        ] {
+            assert_eq!(parsed(line).unwrap().named_at, named_at, "{line}");
+        }
+        for line in
+            ["make pytest", "tox -- pytest", "uv run --frozen tox -e pytest", "docker run image pytest", "sh -c pytest"]
+        {
+            assert!(parsed(line).is_err(), "{line}");
+        }
+    }
+
+    #[test]
+    fn an_environment_manager_stays_in_the_users_folder() {
+        let moved = |line| parsed(line).unwrap().with_runner_in("there".as_ref()).launcher().join(" ".as_ref());
+        assert_eq!(moved("poetry run pytest -q"), r#"poetry run sh -c cd "$0" && exec "$@" there pytest"#);
+        assert_eq!(moved("uv run -m pytest"), r#"uv run sh -c cd "$0" && exec "$@" there python -m pytest"#);
+    }
+}

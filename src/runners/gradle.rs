@@ -1,0 +1,45 @@
+//! Gradle takes an init script, which gives the agent to each test JVM.
+
+use std::ffi::OsString;
+use std::process::Command;
+
+use anyhow::Result;
+
+use super::{Events, Instructions, Launch, Runner, SourceFile, jvm};
+use crate::formats::definitions::Definition;
+
+pub struct Gradle;
+
+impl Runner for Gradle {
+    fn name(&self) -> &'static str {
+        "gradle"
+    }
+
+    fn programs(&self) -> &'static [&'static str] {
+        &["gradle", "gradlew"]
+    }
+
+    fn may_hold_tests(&self, source_path: &str) -> bool {
+        jvm::may_hold_tests(source_path)
+    }
+
+    fn test_id(&self, file: &SourceFile, definition: &Definition, names: &[&str]) -> Option<String> {
+        jvm::test_id(file, definition, names)
+    }
+
+    fn command(&self, launch: &Launch, instructions: &Instructions) -> Result<Command> {
+        let script = jvm::prepare(launch, instructions)?.join("init.gradle");
+        // Cleaning would take away the reports of the user's own run.
+        let is_cleaning =
+            |word: &OsString| word.to_string_lossy().rsplit(':').next().is_some_and(|task| task.starts_with("clean"));
+        let own = launch.line.arguments().iter().filter(|word| !(instructions.is_attempt && is_cleaning(word)));
+        let mut command =
+            launch.line.with_arguments(["--init-script".into(), script.into()].iter().chain(own)).to_command();
+        command.env("FIRSTFAIL_RUN", launch.folder());
+        Ok(command)
+    }
+
+    fn events(&self, launch: &Launch, _found: &[String]) -> Result<Events> {
+        jvm::events(launch)
+    }
+}

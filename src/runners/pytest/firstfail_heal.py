@@ -1,0 +1,126 @@
+"""Tells firstfail why tests failed and what they touched, and leaves their failures to it. PYTEST_DONT_REWRITE"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+from firstfail_pytest import has_failed
+from firstfail_reruns import Server, allow_more_time, explain, time_limit
+from firstfail_run import ROOT, escaped, has, lines_of
+from firstfail_state import Watcher
+
+# An attempt has one process, waits for no person, and leaves the reports and files of the user's own run alone.
+OPTIONS_OF_ATTEMPTS = {
+    "numprocesses": 0,
+    "dist": "no",
+    "reruns": 0,
+    "usepdb": False,
+    "trace": False,
+    "continue_on_collection_errors": True,
+    "xmlpath": None,
+    "htmlpath": None,
+    "json_report": False,
+    "report_log": None,
+    "allure_report_dir": None,
+    "basetemp": None,
+    "store_durations": False,
+    "update_snapshots": False,
+}
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_cmdline_main(config: Any) -> None:
+    config.option.stepwise = False
+    if has("attempt"):
+        coverage = config.pluginmanager.getplugin("_cov")
+        if coverage:
+            coverage.options.no_cov = True
+        for option, value in OPTIONS_OF_ATTEMPTS.items():
+            if hasattr(config.option, option):
+                setattr(config.option, option, value)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_configure(config: Any) -> None:
+    config.pluginmanager.register(Healer(config), "firstfail-healer")
+
+
+def is_projects(fixture: Any) -> bool:
+    return not str(getattr(fixture.func, "__module__", "")).startswith("_pytest")
+
+
+class Healer:
+    def __init__(self, config: Any) -> None:
+        self.config = config
+        self.follower = config.pluginmanager.getplugin("firstfail-follower")
+        self.server = Server(config, self.follower)
+        config.pluginmanager.register(self.server, "firstfail-server")
+        self.watcher = None if has("attempt") else Watcher(ROOT)
+        self.torn_down: set[str] = set()
+        self.failures = 0
+        self.seconds = 0.0
+        if config.option.maxfail:
+            config.option.maxfail = 0
+            self.tell("note", "Healing needs the whole run, so -x and --maxfail are passed over.")
+
+    def tell(self, *fields: str) -> None:
+        self.follower.events.tell(*fields)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_collection_finish(self, session: Any) -> None:
+        items = self.server.items = {self.follower.id_of(item): item for item in session.items}
+        if has("only.txt"):
+            session.items[:] = [items[test] for test in lines_of("only.txt") if test in items]
+        if has("more-time") and session.items:
+            allow_more_time(session.items[-1])
+        options = self.config.invocation_params.args
+        for word in (word for word in map(str, options) if word not in self.config.args):
+            self.tell("word", word)
+
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.nodeid in self.follower.ids:
+            explain(self.follower.events, self.follower.ids[report.nodeid], report)
+        self.failures += has_failed(report)
+        self.seconds += report.duration
+
+    def pytest_fixture_post_finalizer(self, fixturedef: Any) -> None:
+        if is_projects(fixturedef):
+            self.torn_down.add(fixturedef.argname)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> None:
+        """pytest blames a shared fixture's teardown on the last test, which would not meet it alone."""
+        if call.when == "teardown" and call.excinfo and self.torn_down - set(getattr(item, "fixturenames", ())):
+            self.tell("scapegoat", self.follower.id_of(item))
+        self.torn_down.clear()
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
+        watcher, before = None if self.server.is_answering else self.watcher, self.seconds
+        if watcher:
+            watcher.begin()
+        yield
+        if watcher:
+            wrote, used = watcher.end(self.seconds - before)
+            fixtures = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
+            used += [
+                f"fixture:{own[-1].baseid}:{name}" for name, own in fixtures.items() if own and is_projects(own[-1])
+            ]
+            used += [f"mark:{mark.name}" for mark in item.iter_markers()]
+            used += ["limit:time"] if time_limit(item)[0] else []
+            code = getattr(getattr(item, "function", None), "__code__", None)
+            used += [f"name:{name}" for name in getattr(code, "co_names", ()) if name[0] not in "@_"]
+            for kind, names in (("wrote", wrote), ("used", used)):
+                self.tell(kind, self.follower.id_of(item), *map(escaped, names))
+
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtestloop(self, session: Any) -> Iterator[None]:
+        """Innermost, so that a check which a failure would switch off, as with --no-cov-on-fail, is still made."""
+        with self.server.running() as serve:
+            outcome: Any = yield
+            if not outcome.excinfo:
+                serve()
+        # firstfail judges these. What is left, such as too little coverage, decides pytest's status.
+        session.testsfailed -= min(self.failures, session.testsfailed)

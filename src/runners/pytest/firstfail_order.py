@@ -1,0 +1,110 @@
+"""Sorts pytest's tests by firstfail's ranks, within and between the groups that must stay together."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Hashable, Iterator
+from typing import Any
+
+import pytest
+
+UNKNOWN_TESTS = "*"
+SHARED_SCOPES = {"package": pytest.Package, "module": pytest.Module, "class": pytest.Class}
+DEPENDENCY_MARKS = {"dependency", "depends"}
+NUMBERED_STEP = re.compile(r"test_?(step_?)?\d")
+# A test's dependencies may be in any file that has such marks, so those files are one sequence.
+FILES_WITH_DEPENDENCIES = "files with dependencies"
+
+
+def kin(test: str) -> Iterator[str]:
+    """A test's function, then its classes and its file."""
+    names = test.partition("[")[0].split("::")
+    for count in range(len(names), 0, -1):
+        yield "::".join(names[:count])
+
+
+def ranks_of(ids: list[str], order: list[str]) -> list[int]:
+    """A test that the order does not name has the best rank of its nearest kin."""
+    ranks = {test: rank for rank, test in enumerate(order)}
+    if any(test not in ranks for test in ids):
+        for rank, test in enumerate(order):
+            for name in kin(test):
+                ranks.setdefault(name, rank)
+        unknown = ranks.get(UNKNOWN_TESTS, len(order))
+        for test in ids:
+            ranks.setdefault(test, next((ranks[name] for name in kin(test) if name in ranks), unknown))
+    return [ranks[test] for test in ids]
+
+
+def shared_nodes(item: Any, marks: list[Any]) -> Iterator[Any]:
+    """Those whose fixtures or event loop would be set up again if their tests were parted."""
+    fixtures = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
+    scopes = {definitions[-1].scope for definitions in fixtures.values() if definitions}
+    scopes.update(mark.kwargs.get("loop_scope") for mark in marks if mark.name == "asyncio")
+    kinds = tuple(kind for scope, kind in SHARED_SCOPES.items() if scope in scopes)
+    return (node for node in item.listchain() if isinstance(node, kinds)) if kinds else iter(())
+
+
+def sequence_node(item: Any, marks: list[Any]) -> Any:
+    """The node whose tests are steps, each of which may build on those before it."""
+    if not isinstance(item, pytest.Function):
+        # A docstring's examples are one test. Any other item may be one of a document's examples.
+        return None if type(item).__name__ == "DoctestItem" else item.getparent(pytest.File)
+    parameters = getattr(getattr(item, "callspec", None), "params", ())
+    has_steps = any(name == "test_step" or name.endswith("_step_name_") for name in parameters)
+    is_step = has_steps or NUMBERED_STEP.match(item.name) or any(mark.name == "incremental" for mark in marks)
+    return item.parent if is_step else None
+
+
+def group_paths(items: list[Any]) -> tuple[list[list[Hashable]], set[Hashable]]:
+    """By test, its groups from the outermost on; and the groups that are sequences, with which a path ends."""
+    groups: set[Hashable] = set()
+    sequences: set[Hashable] = {FILES_WITH_DEPENDENCIES}
+    dependent_files = set()
+    for item in items:
+        marks = list(item.iter_markers())
+        groups.update(map(id, shared_nodes(item, marks)))
+        sequences.add(id(sequence_node(item, marks)))
+        if any(mark.name in DEPENDENCY_MARKS for mark in marks):
+            dependent_files.add(id(item.getparent(pytest.File)))
+    by_parent: dict[int, list[Hashable]] = {}
+    for parent in {id(item.parent): item.parent for item in items}.values():
+        nodes, path = [id(node) for node in parent.listchain()], by_parent.setdefault(id(parent), [])
+        for node in nodes if dependent_files.isdisjoint(nodes) else [FILES_WITH_DEPENDENCIES]:
+            if (node in groups or node in sequences) and not (path and path[-1] in sequences):
+                path.append(node)
+    return [by_parent[id(item.parent)] for item in items], sequences
+
+
+def ordered(items: list[Any], ids: list[str], order: list[str], precedences: list[list[str]]) -> list[Any]:
+    """A group runs where its best test would."""
+    ranks, (paths, sequences) = ranks_of(ids, order), group_paths(items)
+    by_rank = sorted(range(len(items)), key=ranks.__getitem__)
+    best: dict[Hashable, int] = {}
+    keys: dict[int, list[int]] = {}
+    for place, at in enumerate(by_rank):
+        in_sequence = bool(paths[at]) and paths[at][-1] in sequences
+        keys[at] = [best.setdefault(group, place) for group in paths[at]] + [at if in_sequence else place]
+    # A sequence moves as a whole.
+    units: dict[Hashable, list[int]] = {}
+    for at in sorted(by_rank, key=keys.__getitem__):
+        units.setdefault(paths[at][-1] if paths[at] and paths[at][-1] in sequences else (at,), []).append(at)
+    return [items[at] for unit in with_precedences(list(units.values()), ids, precedences) for at in unit]
+
+
+def with_precedences(units: list[list[int]], ids: list[str], precedences: list[list[str]]) -> Iterator[list[int]]:
+    """Each unit is preceded by those that must come before it. In a cycle, the one that came first gives way."""
+    unit_of = {ids[at]: number for number, unit in enumerate(units) for at in unit}
+    earlier: dict[int, list[int]] = {}
+    for first, second in precedences:
+        if first in unit_of and second in unit_of:
+            earlier.setdefault(unit_of[second], []).append(unit_of[first])
+    stack, met = [(number, False) for number in reversed(range(len(units)))], set()
+    while stack:
+        number, is_due = stack.pop()
+        if is_due:
+            yield units[number]
+        elif number not in met:
+            met.add(number)
+            stack.append((number, True))
+            stack.extend((other, False) for other in earlier.get(number, ()))

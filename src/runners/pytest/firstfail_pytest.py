@@ -1,0 +1,208 @@
+"""Runs pytest's tests in firstfail's order, and tells firstfail how each ended. PYTEST_DONT_REWRITE"""
+
+from __future__ import annotations
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import pytest
+from firstfail_hooks import after_all_hooks, give_last_word, shuffles
+from firstfail_order import ordered
+from firstfail_run import ROOT, EventFile, has, is_below, lines_of, touch
+
+OWN_ORDER_OPTIONS = {"failedfirst": "--ff", "newfirst": "--nf", "stepwise": "--sw"}
+STOPPED = "firstfail stops here, as asked"
+# xdist appends a test's group to its id.
+XDIST_GROUP = re.compile(r"@[^\]]*$")
+
+
+def pytest_configure(config: Any) -> None:
+    config.pluginmanager.register(Follower(config), "firstfail-follower")
+
+
+def is_subtest(report: Any) -> bool:
+    return hasattr(report, "context")
+
+
+def has_failed(report: Any) -> bool:
+    """As pytest counts it."""
+    return bool(report.failed) and not hasattr(report, "wasxfail")
+
+
+def import_folders() -> set[str]:
+    """Those of the repository that modules were imported from."""
+    folders = set()
+    for name, module in list(sys.modules.items()):
+        file = getattr(module, "__dict__", {}).get("__file__") if "." not in name else None
+        if is_below(file, ROOT):
+            path = Path(str(file))
+            folders.add(os.path.relpath(path.parents[path.stem == "__init__"], ROOT))
+    return folders
+
+
+def by_function(ids: list[str]) -> dict[str, list[str]]:
+    cases: dict[str, list[str]] = {}
+    for test in ids:
+        cases.setdefault(test.partition("[")[0], []).append(test)
+    return cases
+
+
+def renamed_cases(ids: list[str], earlier_ids: list[str]) -> dict[str, str]:
+    """A parameter that is made at random gives a case a new id in each process. Its place stays the same."""
+    renamed, earlier = {}, by_function(earlier_ids)
+    for function, cases in by_function(ids).items() if earlier else ():
+        old_cases = earlier.get(function, [])
+        stable = set(cases) & set(old_cases)
+        if len(cases) == len(old_cases):
+            renamed.update({new: old for new, old in zip(cases, old_cases) if stable.isdisjoint((new, old))})
+    return renamed
+
+
+class Result:
+    """What the reports of one test have shown so far."""
+
+    def __init__(self) -> None:
+        self.outcome, self.seconds, self.awaits_rerun = "passed", 0.0, False
+
+    def add(self, report: Any) -> None:
+        if has_failed(report):
+            self.outcome = "failed"
+        elif report.skipped and not is_subtest(report) and self.outcome != "failed":
+            self.outcome = "skipped"
+        if not is_subtest(report):
+            self.seconds += report.duration
+        # Plug-ins that retry give the failed try an outcome of their own.
+        if report.outcome not in ("passed", "failed", "skipped"):
+            self.awaits_rerun = True
+        elif report.when == "call" or not report.passed:
+            self.awaits_rerun = False
+
+
+class Follower:
+    """Under xdist, each worker tells of its own tests, and the controller has none."""
+
+    def __init__(self, config: Any) -> None:
+        self.config = config
+        self.events = EventFile(f"events/{os.getpid()}.tsv")
+        self.files: dict[str, str] = {}
+        self.renamed: dict[str, str] = {}
+        self.ids: dict[str, str] = {}
+        self.results: dict[str, Result] = {}
+        self.session: Any = None
+        self.tests_left = 0
+
+    def id_of(self, item: Any) -> str:
+        """It starts with the file's path in the repository. pytest's own starts wherever its configuration lies."""
+        path = str(getattr(item, "path", None) or item.fspath)
+        if path not in self.files:
+            folder, name = os.path.split(path)
+            self.files[path] = os.path.relpath(os.path.join(os.path.realpath(folder), name), ROOT).replace(os.sep, "/")
+        _, separator, names = item.nodeid.partition("::")
+        test = self.files[path] + separator + (XDIST_GROUP.sub("", names) if self.has_groups() else names)
+        test = test if test.isprintable() else re.sub(r"[\t\r\n]", " ", test)
+        return self.renamed.get(test, test)
+
+    def has_groups(self) -> bool:
+        return bool(getattr(self.config.option, "loadgroup", False))
+
+    @pytest.hookimpl(hookwrapper=True, tryfirst=True)
+    def pytest_collection(self, session: Any) -> Iterator[None]:
+        self.session = session
+        self.events.tell("collecting")
+        with after_all_hooks(session, self.reorder):
+            yield
+        self.events.tell("collected")
+
+    def reorder(self, items: list[Any], as_collected: list[Any], hooks: list[Any]) -> None:
+        own_order = items
+        if any(map(shuffles, hooks)):
+            self.events.tell("shuffled")
+            places = {id(item): at for at, item in enumerate(as_collected)}
+            own_order = sorted(items, key=lambda item: places.get(id(item), 0))
+        self.renamed = renamed_cases([self.id_of(item) for item in own_order], lines_of("earlier-ids.txt"))
+        ids = [self.id_of(item) for item in own_order]
+        self.events.tell_each("own", ids)
+        order, precedences = lines_of("order.txt"), [line.split("\t") for line in lines_of("precedences.txt")]
+        if not order:
+            return
+        flag = next((flag for option, flag in OWN_ORDER_OPTIONS.items() if self.config.getoption(option, False)), None)
+        try:
+            ours = None if flag else give_last_word(hooks, self.session, ordered(own_order, ids, order, precedences))
+        except Exception as problem:  # noqa: BLE001
+            self.events.tell("note", f"Ordering failed, so the tests run in pytest's order: {problem!r}")
+            return
+        if ours is None:
+            reason = flag or "A plug-in or conftest.py"
+            self.events.tell("note", f"{reason} asks for an order of its own, so the tests run in that one.")
+        else:
+            items[:] = ours
+
+    def pytest_collection_finish(self, session: Any) -> None:
+        self.ids = {item.nodeid: self.id_of(item) for item in session.items}
+        self.tests_left = len(session.items)
+        if not self.config.getoption("collectonly"):
+            self.events.tell_each("plan", [self.id_of(item) for item in session.items])
+        self.events.tell_each("home", sorted(import_folders()))
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        self.events.tell("note", "xdist runs tests side by side, so they follow the order only roughly.")
+        self.tests_left = len(ids)
+
+    def pytest_collectreport(self, report: Any) -> None:
+        if report.failed:
+            self.events.tell("broken")
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtestloop(self, session: Any) -> None:
+        if has("stop") and session.items and not hasattr(self.config, "workerinput"):
+            raise session.Interrupted(STOPPED)
+
+    @pytest.hookimpl(hookwrapper=True)
+    def pytest_runtest_protocol(self, item: Any, nextitem: Any) -> Iterator[None]:
+        # Files outside pytest's root folder may give their tests the same id.
+        self.ids[item.nodeid] = self.id_of(item)
+        yield
+        if nextitem is not None and hasattr(self.config, "workerinput") and has("stop"):
+            item.session.shouldstop = STOPPED
+
+    def pytest_runtest_logstart(self, nodeid: str) -> None:
+        if nodeid in self.ids and nodeid not in self.results:
+            self.results[nodeid] = Result()
+            self.events.tell("start", self.ids[nodeid])
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: Any) -> None:
+        result = self.results.setdefault(report.nodeid, Result())
+        result.add(report)
+        if report.when != "teardown" or result.awaits_rerun:
+            return
+        self.end(report.nodeid)
+        if result.outcome == "failed" and has("fail-fast"):
+            touch("stop")
+        # After the last test, a stop would only skip the checks of the whole run.
+        self.tests_left -= 1
+        if self.tests_left > 0 and has("stop") and not hasattr(self.config, "workerinput"):
+            loop = self.config.pluginmanager.getplugin("dsession") or self.session
+            loop.shouldstop = STOPPED
+
+    def end(self, nodeid: str) -> None:
+        result = self.results.pop(nodeid)
+        if nodeid in self.ids:
+            self.events.tell_end(self.ids[nodeid], "failed" if result.awaits_rerun else result.outcome, result.seconds)
+
+    def pytest_runtest_logfinish(self, nodeid: str) -> None:
+        """Some plug-ins report no teardown."""
+        if nodeid in self.results and not self.results[nodeid].awaits_rerun:
+            self.end(nodeid)
+
+    def pytest_unconfigure(self) -> None:
+        for nodeid, result in list(self.results.items()):
+            if result.outcome == "failed" or result.awaits_rerun:
+                self.end(nodeid)
+        self.events.tell("done")
+        self.events.close()

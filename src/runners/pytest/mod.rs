@@ -1,0 +1,114 @@
+//! pytest takes a plug-in from its command line.
+
+use std::env;
+use std::ffi::OsString;
+use std::process::{Command, ExitStatus};
+
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+
+use super::rig::Rig;
+use super::{CommandLine, Detail, Events, Instructions, Launch, Runner, SourceFile};
+use crate::files;
+use crate::formats::definitions::Definition;
+
+const SOURCES: [(&str, &str); 8] = [
+    ("firstfail_pytest.py", include_str!("firstfail_pytest.py")),
+    ("firstfail_run.py", include_str!("firstfail_run.py")),
+    ("firstfail_order.py", include_str!("firstfail_order.py")),
+    ("firstfail_hooks.py", include_str!("firstfail_hooks.py")),
+    ("firstfail_heal.py", include_str!("firstfail_heal.py")),
+    ("firstfail_reruns.py", include_str!("firstfail_reruns.py")),
+    ("firstfail_forks.py", include_str!("firstfail_forks.py")),
+    ("firstfail_state.py", include_str!("firstfail_state.py")),
+];
+const INTERRUPTED: i32 = 2;
+
+pub struct Pytest;
+
+impl Runner for Pytest {
+    fn name(&self) -> &'static str {
+        "pytest"
+    }
+
+    fn programs(&self) -> &'static [&'static str] {
+        &["pytest", "py.test", "pytest-3", "-mpytest"]
+    }
+
+    fn may_hold_tests(&self, source_path: &str) -> bool {
+        source_path.ends_with(".py") && source_path.contains("test")
+    }
+
+    fn test_id(&self, file: &SourceFile, definition: &Definition, names: &[&str]) -> Option<String> {
+        (definition.is_function && definition.name.starts_with("test"))
+            .then(|| format!("{}::{}", file.path, names.join("::")))
+    }
+
+    fn command(&self, launch: &Launch, instructions: &Instructions) -> Result<Command> {
+        check_python_path(&launch.line)?;
+        let folder = launch.path("plugin");
+        SOURCES.iter().try_for_each(|(name, text)| files::write(&folder.join(name), text))?;
+        launch.write_lines("order.txt", if instructions.is_selection { &[] } else { instructions.order })?;
+        launch.write_lines(
+            "precedences.txt",
+            instructions.precedences.iter().map(|(first, second)| format!("{first}\t{second}")),
+        )?;
+        launch.write_lines("earlier-ids.txt", instructions.earlier_ids)?;
+        let mut plugins = vec!["-p", "firstfail_pytest"];
+        if instructions.is_for_healing {
+            plugins.extend(["-p", "firstfail_heal"]);
+        }
+        let arguments = plugins.into_iter().map(OsString::from).chain(launch.line.arguments().iter().cloned());
+        let mut command = launch.line.with_arguments(arguments).to_command();
+        let own = env::var_os("PYTHONPATH").filter(|paths| !paths.is_empty());
+        let paths = env::join_paths(own.iter().flat_map(env::split_paths).chain([folder]))?;
+        command.env("PYTHONPATH", paths).env("FIRSTFAIL_ROOT", &launch.root);
+        if instructions.is_attempt {
+            command.env("COVERAGE_FILE", launch.path("coverage"));
+        }
+        Ok(command)
+    }
+
+    fn plans_cases(&self) -> bool {
+        true
+    }
+
+    fn is_status_of_stop(&self, status: ExitStatus) -> bool {
+        status.code() == Some(INTERRUPTED)
+    }
+
+    fn can_serve(&self) -> bool {
+        true
+    }
+
+    fn check_healing(&self, line: &CommandLine) -> Result<()> {
+        check_python_path(line)
+    }
+
+    fn has_time_limit(&self, failure: &Detail) -> bool {
+        failure.used.iter().any(|name| name == "limit:time")
+    }
+
+    fn plain_arguments(&self, rig: &Rig, first_run: &Events, tests: &[&str]) -> Vec<Vec<OsString>> {
+        let from_here = |id: &&str| {
+            let (file, rest) = id.split_at(id.find("::").unwrap_or(id.len()));
+            let path = pathdiff::diff_paths(rig.setup.root.join(file), &rig.setup.folder).unwrap_or(file.into());
+            format!("{}{rest}", path.display())
+        };
+        let unshuffled = ["-p", "no:randomly"].into_iter().filter(|_| first_run.is_shuffled && tests.len() > 1);
+        let bare = unshuffled.map(String::from).chain(tests.iter().map(from_here)).map(OsString::from).collect_vec();
+        let options =
+            rig.setup.line.arguments().iter().filter(|word| first_run.words.iter().any(|own| *word == own.as_str()));
+        vec![bare.clone(), options.cloned().chain(bare).collect()]
+    }
+}
+
+fn check_python_path(line: &CommandLine) -> Result<()> {
+    let mut before = line.launcher().iter().filter_map(|word| word.to_str());
+    ensure!(
+        !before.any(|word| ["-I", "-Im", "-E", "-Em", "-i", "--ignore-environment"].contains(&word)
+            || word.starts_with("PYTHONPATH=")),
+        "the command resets PYTHONPATH, by which pytest finds the plug-in; set that variable before `firstfail`, and drop -I or -E"
+    );
+    Ok(())
+}
