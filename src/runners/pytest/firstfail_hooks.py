@@ -60,13 +60,14 @@ def after_all_hooks(session: Any, then: Callable[[list[Any], list[Any], list[Any
     collected: list[list[Any]] = []
 
     def before(name: str, hooks: list[Any], arguments: Any) -> None:
+        # Only pytest's own call is watched, and not those that `then` makes.
         if name == HOOK and arguments["items"] is session.items and not collected:
             collected.append(session.items)
             arguments["items"] = session.items = WatchedList(session.items, hooks)
 
     def after(outcome: Any, name: str, _hooks: list[Any], arguments: Any) -> None:
-        if name == HOOK and isinstance(arguments["items"], WatchedList) and collected:
-            items, watched = collected.pop(), arguments["items"]
+        if name == HOOK and isinstance(arguments["items"], WatchedList):
+            items, watched = collected[0], arguments["items"]
             as_collected = list(items)
             items[:], session.items = session.items, items
             if not outcome.excinfo:
