@@ -28,9 +28,10 @@ BROKEN = "tests/test_reqctx.py::test_bad_environ_raises_bad_request"
 WORDS = "account basket currency discount invoice ledger order payment price refund shipment stock".split()  # noqa: SIM905
 # Collection's own noise is larger than what is measured, so the plug-in's steps are timed from inside.
 STOPWATCH = """
-import sys, time
+import functools, sys, time
 
 def timed(step):
+    @functools.wraps(step)
     def run(*arguments):
         started, result = time.perf_counter(), step(*arguments)
         print(f"plug-in: {1000 * (time.perf_counter() - started)} ms", file=sys.__stderr__)
@@ -39,7 +40,7 @@ def timed(step):
 
 if "firstfail_pytest" in sys.modules:
     follower = sys.modules["firstfail_pytest"].Follower
-    for name in ("own_order", "ordered", "plan"):
+    for name in ("reorder", "pytest_collection_finish"):
         setattr(follower, name, timed(getattr(follower, name)))
 """
 
@@ -75,8 +76,8 @@ def overhead(scratch: Path, python: Path) -> None:
     ours: list[float] = []
     plug_in: list[float] = []
     for _ in range(5):
-        said = run(project, *FIRSTFAIL[:-1], "--budget", "1ms", "--", *pytest)[0]
-        ours += map(float, re.findall(r"ordered 10000 tests in (\d+) ms", said))
+        said = run(project, *FIRSTFAIL[:-1], "--budget", "1ms", "--", *pytest, check=False)[0]
+        ours += map(float, re.findall(r"ordered the tests in (\d+) ms", said))
         plug_in.append(sum(map(float, re.findall(r"plug-in: (\S+) ms", said))))
     first, second = statistics.median(ours), statistics.median(plug_in)
     print(f"Ordering 10,000 generated tests takes {first:.0f} ms, and the plug-in {second:.0f} ms (medians of 5).")

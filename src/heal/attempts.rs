@@ -47,32 +47,48 @@ impl Policy<'_> {
 /// In rounds, so that pauses overlap, and a lack of time leaves no failure without its first attempt.
 pub fn heal(session: &mut Session, cases: &mut [Case], mut policy: Policy, most_attempts: usize) -> Result<()> {
     let (mut steps, mut runs_with_others, pauses) = (Vec::new(), 0, !matches!(policy, Policy::Fixed(_, false)));
+    // Where a process is slow to start, the agent tries all failures in one. A fixed policy runs each alone.
+    let shares_processes = matches!(policy, Policy::Agent(_)) && !session.rig.is_quick();
     let mut cases = cases.iter_mut().filter(|case| !session.tests[case.test].detail.is_scapegoat).collect_vec();
+    let mut has_last_passed_alone = false;
     for round in 0..most_attempts {
         while !session.time_left().is_zero() {
             cases.retain(|case| case.healing().is_none() && case.attempts.len() < most_attempts);
             let affordable = affordable(session, &cases, runs_with_others);
-            let wishes = cases.iter().enumerate().filter(|(_, case)| case.attempts.len() <= round).map(|(at, case)| {
-                let is_due =
-                    |action| case.uses(action) == 0 && (SUREST.contains(&action) || action == Action::MoreTime);
-                (at, policy.choose(case, |action| is_due(action) || affordable.contains(&action)))
-            });
+            let wish = |case: &Case| match has_last_passed_alone && case.has_failed_only_behind_others() {
+                // Failures that pollute each other are no regression, and each is worth a process.
+                true => Action::Reset,
+                false => policy.choose(case, |action| is_due(case, action) || affordable.contains(&action)),
+            };
+            let wishes = cases
+                .iter()
+                .enumerate()
+                .filter(|(_, case)| case.attempts.len() <= round)
+                .map(|(at, case)| (at, wish(case)));
             // Those that run alone go first, and may then need no longer run.
             let wishes = wishes.filter(|(_, action)| *action != Action::Flag);
             let Some((asker, action)) = wishes.min_by_key(|(_, action)| action.runs_other_tests()) else { break };
-            let (uses, is_shared) = (cases[asker].uses(action), action.runs_other_tests() || !session.rig.is_quick());
+            let uses = cases[asker].uses(action);
+            let is_shared = action.runs_other_tests() || (shares_processes && (uses == 0 || action != Action::Reset));
             let takes_part = |(at, case): &(usize, &mut &mut Case)| {
                 *at == asker || (is_shared && case.uses(action) == uses && policy.joins(case, action))
             };
             let mut group = cases.iter_mut().enumerate().filter(takes_part).map(|(_, case)| &mut **case).collect_vec();
             steps.extend(attempt(session, &mut group, action, pauses)?);
             runs_with_others += usize::from(action.runs_other_tests());
+            if let Some(alone) = group.iter().filter_map(|case| case.attempts.last()).find(|own| own.is_alone()) {
+                has_last_passed_alone = alone.rerun.has_passed();
+            }
         }
     }
     if let Policy::Agent(agent) = &mut policy {
         agent.learn(&steps);
     }
     Ok(())
+}
+
+fn is_due(case: &Case, action: Action) -> bool {
+    case.uses(action) == 0 && (SUREST.contains(&action) || action == Action::MoreTime)
 }
 
 /// The actions that all the open cases could still have, with enough left over for the surest.

@@ -75,7 +75,18 @@ pub fn cases(session: &Session, classifier: Option<&Classifier>, insight: Option
     failed.into_iter().map(case).collect()
 }
 
+impl Attempt {
+    pub fn is_alone(&self) -> bool {
+        self.action == Action::Reset && self.before.is_empty()
+    }
+}
+
 impl Case {
+    /// Its fresh process was shared, and other failed tests ran first.
+    pub fn has_failed_only_behind_others(&self) -> bool {
+        self.uses(Action::Reset) > 0 && !self.attempts.iter().any(Attempt::is_alone)
+    }
+
     pub fn healing(&self) -> Option<&Attempt> {
         self.attempts.iter().find(|attempt| attempt.rerun.has_passed())
     }

@@ -1,6 +1,6 @@
 //! Tells whether failures are older than the change, by running the same tests at the commit before it.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, ensure};
 use itertools::Itertools;
@@ -15,6 +15,7 @@ use crate::runners::Events;
 
 /// Runs in which a failure by chance may show itself before the change: with slow processes, and quick.
 const CHANCES: [usize; 2] = [5, 20];
+const RUNS_IN_PLACE: usize = 5;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Age {
@@ -28,17 +29,18 @@ pub enum Age {
 pub struct Comparison<'s, 'a> {
     session: &'s mut Session<'a>,
     earlier: EarlierVersion<'a>,
-    /// The last of the tests in question, up to which an order runs.
-    last: usize,
+    /// An order runs up to the last of these.
+    in_question: HashSet<String>,
     /// By order: its first run, which serves every test in it.
-    shared_runs: HashMap<Vec<usize>, Events>,
+    shared_runs: HashMap<Vec<String>, Events>,
 }
 
 impl<'s, 'a> Comparison<'s, 'a> {
     pub fn new(session: &'s mut Session<'a>, commit: &str, tests: impl Iterator<Item = usize>) -> Result<Self> {
         let earlier =
             EarlierVersion::open(&session.rig.setup, &session.events, commit, session.started, session.time_left())?;
-        Ok(Self { session, earlier, last: tests.max().unwrap_or_default(), shared_runs: HashMap::new() })
+        let in_question = tests.map(|test| session.tests[test].id.clone()).collect();
+        Ok(Self { session, earlier, in_question, shared_runs: HashMap::new() })
     }
 
     /// It is not enough that the test has the same dependence there: the change may have taken away the help of a
@@ -49,7 +51,10 @@ impl<'s, 'a> Comparison<'s, 'a> {
         let chances = CHANCES[usize::from(self.earlier.is_quick())];
         let age = if self.fails_in_whole_order(test, &wanted)? {
             Age::Old
-        } else if finding.diagnosis.culprit.is_none() && self.fails_within(chances, &healing.before, test, &wanted)? {
+        } else if finding.diagnosis.culprit.is_none()
+            && self.fails_within(chances, &healing.before, test, &wanted)?
+            && (finding.is_by_chance() || self.can_pass_in_its_place(test)?)
+        {
             Age::OldByChance
         } else {
             return Ok(Age::New);
@@ -65,20 +70,48 @@ impl<'s, 'a> Comparison<'s, 'a> {
         Ok(if is_old { age } else { Age::New })
     }
 
-    /// The order of its own process, and then that of all, since processes may share files.
-    fn fails_in_whole_order(&mut self, test: usize, wanted: &str) -> Result<bool> {
-        let (all, tests) = ((0..=self.last).collect_vec(), &self.session.tests);
-        let of_process = all.iter().copied().filter(|&other| tests[other].process == tests[test].process).collect();
-        for order in [of_process, all] {
-            if !self.shared_runs.contains_key(&order) {
-                let events = self.run(&order, false)?;
-                self.shared_runs.insert(order.clone(), events);
-            }
-            if fails_with(&self.rerun(test, &self.shared_runs[&order])?, wanted) {
+    /// An old failure by chance must not cover for a new one that comes every time.
+    fn can_pass_in_its_place(&mut self, test: usize) -> Result<bool> {
+        for _ in 0..RUNS_IN_PLACE {
+            if self.session.after(&self.session.forerunners(test), test)?.has_passed() {
                 return Ok(true);
             }
         }
         Ok(false)
+    }
+
+    /// In the order of its own process, or else in that of all, since processes may share files.
+    fn fails_in_whole_order(&mut self, test: usize, wanted: &str) -> Result<bool> {
+        let tests = &self.session.tests;
+        let of_process =
+            tests.iter().filter(|other| other.process == tests[test].process).map(|other| other.id.clone());
+        for ran in [of_process.collect_vec(), tests.iter().map(|other| other.id.clone()).collect()] {
+            let replayed = self.up_to_last(ran.clone());
+            if !self.fails_in(&replayed, test, wanted)? {
+                continue;
+            }
+            let then = &self.earlier.own_order;
+            let restored = self.up_to_last(order_before_change(&ran, &self.session.events.own_order, then));
+            let was_there: HashSet<&String> = then.iter().collect();
+            let is_same = replayed.iter().filter(|id| was_there.contains(id)).eq(&restored);
+            return Ok(is_same || self.fails_in(&restored, test, wanted)?);
+        }
+        Ok(false)
+    }
+
+    fn up_to_last(&self, mut order: Vec<String>) -> Vec<String> {
+        order.truncate(order.iter().rposition(|id| self.in_question.contains(id)).map_or(0, |last| last + 1));
+        order
+    }
+
+    fn fails_in(&mut self, order: &[String], test: usize, wanted: &str) -> Result<bool> {
+        if !self.shared_runs.contains_key(order) {
+            let ids: HashSet<&String> = order.iter().collect();
+            let known = self.session.tests.iter().positions(|test| ids.contains(&test.id)).collect_vec();
+            let events = self.run_ids(&order.iter().map(String::as_str).collect_vec(), &known, false)?;
+            self.shared_runs.insert(order.into(), events);
+        }
+        Ok(fails_with(&self.rerun(test, &self.shared_runs[order])?, wanted))
     }
 
     fn fails_within(&mut self, runs: usize, before: &[usize], test: usize, wanted: &str) -> Result<bool> {
@@ -109,12 +142,47 @@ impl<'s, 'a> Comparison<'s, 'a> {
     }
 
     fn run(&mut self, tests: &[usize], has_more_time: bool) -> Result<Events> {
-        self.session.spent += Cost { processes: 1, tests: tests.len(), seconds: self.session.seconds_of(tests) };
-        let ids = tests.iter().map(|&at| self.session.tests[at].id.as_str()).collect_vec();
-        self.earlier.run(&ids, has_more_time, self.session.limit(tests, self.earlier.is_quick()))
+        let ids = tests.iter().map(|&at| self.session.tests[at].id.clone()).collect_vec();
+        self.run_ids(&ids.iter().map(String::as_str).collect_vec(), tests, has_more_time)
+    }
+
+    /// `known` are those of them that the first run has timed.
+    fn run_ids(&mut self, ids: &[&str], known: &[usize], has_more_time: bool) -> Result<Events> {
+        self.session.spent += Cost { processes: 1, tests: ids.len(), seconds: self.session.seconds_of(known) };
+        self.earlier.run(ids, has_more_time, self.session.limit(known, self.earlier.is_quick()))
     }
 }
 
 fn fails_with(rerun: &Rerun, wanted: &str) -> bool {
     rerun.has_failed() && signature(&rerun.detail) == wanted
+}
+
+/// The order that the tests which `ran` would have had before the change, which may have removed or moved a cleaner or
+/// a setter. `now` and `then` are the suite's own orders. In any other order, a removed test precedes its successor.
+fn order_before_change(ran: &[String], now: &[String], then: &[String]) -> Vec<String> {
+    let (has_run, was_there): (HashSet<_>, HashSet<_>) = (ran.iter().collect(), then.iter().collect());
+    // A class that was not started stands for its tests.
+    let remaining: HashSet<&str> = now.iter().flat_map(|id| [id, id.split(['#', '$']).next().unwrap_or(id)]).collect();
+    let kept = then.iter().filter(|id| has_run.contains(id) || !remaining.contains(id.as_str()));
+    if now.iter().filter(|id| has_run.contains(id)).eq(ran) {
+        return kept.cloned().collect();
+    }
+    let kept = kept.collect_vec();
+    let with_removed: HashMap<_, _> =
+        kept.split_inclusive(|id| has_run.contains(id)).map(|tests| (tests[tests.len() - 1], tests)).collect();
+    ran.iter().filter(|id| was_there.contains(id)).flat_map(|id| with_removed[id]).map(|&id| id.clone()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_order_before_the_change_has_the_tests_that_were_removed_or_moved() {
+        let ids = |letters: &str| letters.chars().map(String::from).collect_vec();
+        let before = |ran, now, then| order_before_change(&ids(ran), &ids(now), &ids(then)).concat();
+        assert_eq!(before("pnvc", "pnvc", "pcv"), "pcv");
+        assert_eq!(before("pv", "pvx", "pcxv"), "pcv");
+        assert_eq!(before("vnp", "pnv", "pcvz"), "cvp");
+    }
 }

@@ -63,11 +63,7 @@ pub fn diagnose(
         }
     }
     let mut own = None;
-    let alone = match case
-        .attempts
-        .iter()
-        .rfind(|own| own.action == Action::Reset && own.before.is_empty() && own.rerun.is_last)
-    {
+    let alone = match case.attempts.iter().rfind(|own| own.is_alone() && own.rerun.is_last) {
         Some(attempt) => &attempt.rerun,
         None => own.insert(session.after(&[], test)?),
     };

@@ -15,6 +15,8 @@ use crate::runners::{CommandLine, Events};
 pub struct EarlierVersion<'a> {
     // It must end before its folder goes.
     rig: Rig<'a>,
+    /// That of the suite there, as the last run told it.
+    pub own_order: Vec<String>,
     _copy: CommitCopy,
 }
 
@@ -32,7 +34,8 @@ impl<'a> EarlierVersion<'a> {
         let (line, variables) = (relocated(here, first_run, &root, &folder), variables(here, first_run, &root)?);
         let users_folder = Some(here.folder.clone());
         let setup = Setup { line, folder, root, users_folder, variables, is_quiet: true, ..*here };
-        Ok(Self { rig: Rig::after(setup, first_run, limit)?, _copy: copy })
+        let rig = Rig::after(setup, first_run, limit)?;
+        Ok(Self { own_order: rig.served_order()?, rig, _copy: copy })
     }
 
     pub fn is_quick(&self) -> bool {
@@ -47,6 +50,9 @@ impl<'a> EarlierVersion<'a> {
             !events.is_foreign,
             "the tests there import the changed code; install the project with `pip install -e`"
         );
+        if !events.own_order.is_empty() {
+            self.own_order.clone_from(&events.own_order);
+        }
         Ok(events)
     }
 }

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::action::Action;
 use super::case::Case;
 use super::diagnosis::{Diagnosis, diagnose};
 use super::graph::Graph;
@@ -26,6 +27,11 @@ pub struct Finding {
 impl Finding {
     pub fn is_healed(&self) -> bool {
         self.case.healing().is_some() && self.suspicion.is_none() && !self.is_unchecked
+    }
+
+    /// The order had no part in its failure.
+    pub(super) fn is_by_chance(&self) -> bool {
+        self.diagnosis.is_by_chance || self.case.healing().is_some_and(|healing| healing.action == Action::MoreTime)
     }
 
     /// Fresh attempts that failed, each with the tests before it. An old failure must not cover for a new one behind it.

@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 
-use super::action::Action;
 use super::comparison::{Age, Comparison};
 use super::finding::Finding;
 use super::memory::Memory;
@@ -30,7 +29,7 @@ pub fn judge(session: &mut Session, findings: &mut [Finding], past: &Past, accep
         let before = record.suspected_since.clone().or(failing).or_else(|| past.commit());
         let is_known = record.known.contains(&key) && finding.setbacks().all(|own| record.seen.contains(&own.1));
         // A failure by chance may be too rare to show itself again. One that the order brings always can.
-        let needs_no_trial = is_known && (finding.diagnosis.culprit.is_none() || record.accepted.contains(&key));
+        let needs_no_trial = is_known && (finding.is_by_chance() || record.accepted.contains(&key));
         finding.is_unchecked &= !accepted.contains(id);
         match (before, past) {
             (before, _) if finding.case.healing().is_none() || finding.is_unchecked => {
@@ -38,10 +37,10 @@ pub fn judge(session: &mut Session, findings: &mut [Finding], past: &Past, accep
             }
             _ if needs_no_trial || accepted.contains(id) => {}
             (Some(commit), _) => open.push((commit, Open { finding, is_known })),
-            _ if is_known => {}
             (None, Past::Unknown(reason)) => {
                 finding.suspicion = Some(format!("the version before the change is unknown: {reason}"))
             }
+            _ if is_known => {}
             // With nothing to compare with, this run shows what is usual.
             _ if is_unchanged => finding.diagnosis.is_by_chance = true,
             _ => finding.suspicion = Some("it did not fail so before the sources changed".into()),
@@ -87,8 +86,7 @@ fn remember(session: &Session, findings: &[Finding], accepted: &[String], memory
             record.suspected_since = None;
         }
         // A failure that the order brought, but no one test, must not pass for one by chance later.
-        let needed_time = finding.case.healing().is_some_and(|healing| healing.action == Action::MoreTime);
-        if key.1.is_some() || finding.diagnosis.is_by_chance || needed_time || accepted.contains(id) {
+        if key.1.is_some() || finding.is_by_chance() || accepted.contains(id) {
             record.known.insert(key);
         }
         if let Some(culprit) = &finding.diagnosis.culprit {

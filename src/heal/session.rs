@@ -41,7 +41,8 @@ pub struct Session<'a> {
     /// Of the first run.
     pub wall_seconds: f64,
     startup_seconds: f64,
-    allowance: Option<f64>,
+    /// The seconds after which what is optional stops.
+    pub allowance: Option<f64>,
 }
 
 impl AddAssign for Cost {

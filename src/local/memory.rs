@@ -7,7 +7,6 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::order_dependence::Failure;
 use crate::prioritize::signals::LATEST;
 use crate::repository::TestedCommits;
 use crate::runners::{Ended, Events, Outcome, Precedence, Runner};
@@ -16,6 +15,9 @@ use crate::{files, heal};
 pub const FORMAT_VERSION: u32 = 1;
 /// A test that so many runs went without has been removed.
 const FORGOTTEN_AFTER: u32 = 500;
+
+/// A test and the signature of its failure.
+pub type Failure = (String, String);
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct Memory {

@@ -1,14 +1,15 @@
 //! Orders and runs the tests of a working tree, and learns from each run.
 
-mod attempt;
 mod change;
 mod coverage;
 pub mod healing;
 mod lineup;
 mod memory;
 mod order_dependence;
+mod plan;
 pub mod replay;
 mod summary;
+mod test_run;
 mod watch;
 
 use std::ffi::OsString;
@@ -22,7 +23,7 @@ use crate::process::Interruption;
 use crate::repository::Repository;
 use crate::runners::CommandLine;
 use crate::runners::rig::Setup;
-use attempt::Attempt;
+use test_run::TestRun;
 
 #[derive(Args)]
 pub struct Options {
@@ -87,7 +88,7 @@ pub fn test(options: &Options) -> Result<bool> {
     if options.watch {
         return watch::watch(options, &interruption);
     }
-    Attempt { options, interruption: &interruption, is_stale: &|| false }.run()
+    TestRun { options, interruption: &interruption, is_stale: &|| false }.run()
 }
 
 fn duration(text: &str) -> Result<Duration, &'static str> {

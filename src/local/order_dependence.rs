@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use super::attempt::{FinishedRun, Plan};
+use super::memory::Failure;
+use super::plan::{FinishedRun, Plan};
+use super::summary::shown;
 use crate::heal::culprit;
 use crate::heal::earlier::EarlierVersion;
 use crate::heal::reading::signature;
@@ -25,14 +27,11 @@ const TIME_LIMIT: Duration = Duration::from_mins(10);
 /// less than once in 1,000 times, and one that comes and goes by turns never does. Forks go through it twice.
 const CONFIRMATIONS: [bool; 6] = [true, false, false, true, true, false];
 
-/// A test and the signature of its failure.
-pub type Failure = (String, String);
-
-pub enum Verdict {
+pub enum Conclusion {
     /// With the failure, if it was seen in the runner's own order too.
-    Stands(Option<Failure>),
+    FailuresStand(Option<Failure>),
     /// Every failure came of our order.
-    OfOrder(Vec<Dependence>),
+    OrderDependences(Vec<Dependence>),
 }
 
 pub struct Dependence {
@@ -59,10 +58,10 @@ struct Case<'a> {
     ours: Vec<&'a str>,
 }
 
-pub fn check(plan: &Plan, run: &FinishedRun, setup: Setup) -> Result<Verdict> {
+pub fn check(plan: &Plan, run: &FinishedRun, setup: Setup) -> Result<Conclusion> {
     let events = &run.events;
     if !plan.line.runner.can_rerun() || events.has_unseen_failure() {
-        return Ok(Verdict::Stands(None));
+        return Ok(Conclusion::FailuresStand(None));
     }
     let tests = Test::all_of(&mut Events { ended: events.ended.clone(), ..Events::default() });
     let failed: HashSet<&String> = events.failures().map(|test| &test.id).collect();
@@ -79,7 +78,7 @@ pub fn check(plan: &Plan, run: &FinishedRun, setup: Setup) -> Result<Verdict> {
     };
     // One failure that had its usual place decides the status, and so needs no recheck.
     if failed.iter().any(|&at| case(at).is_none()) {
-        return Ok(Verdict::Stands(None));
+        return Ok(Conclusion::FailuresStand(None));
     }
     let limit = TIME_LIMIT + Duration::from_secs_f64(4.0 * run.seconds);
     let (deadline, rig) = (Instant::now() + limit, Rig::after(setup, events, limit)?);
@@ -87,7 +86,7 @@ pub fn check(plan: &Plan, run: &FinishedRun, setup: Setup) -> Result<Verdict> {
     for case in failed.iter().filter_map(|&at| case(at)) {
         match recheck.in_own_order(&case)? {
             Ok(before) => passing.push((case, before)),
-            Err(failure) => return Ok(Verdict::Stands(failure)),
+            Err(failure) => return Ok(Conclusion::FailuresStand(failure)),
         }
     }
     eprintln!(
@@ -99,12 +98,31 @@ pub fn check(plan: &Plan, run: &FinishedRun, setup: Setup) -> Result<Verdict> {
     for (case, before) in passing {
         let recurs = Rerun::of(case.test, &again).has_failed();
         let Some(dependence) = recurs.then(|| recheck.dependence(&case, before)).transpose()?.flatten() else {
-            eprintln!("firstfail: {} fails now and then, whatever the order", super::summary::shown(&case.test.id));
-            return Ok(Verdict::Stands(None));
+            eprintln!("firstfail: {} fails now and then, whatever the order", shown(&case.test.id));
+            return Ok(Conclusion::FailuresStand(None));
         };
         dependences.push(dependence);
     }
-    Ok(Verdict::OfOrder(dependences))
+    Ok(Conclusion::OrderDependences(dependences))
+}
+
+pub fn report(dependences: &[Dependence]) {
+    let after = |tests: &[String]| match tests {
+        [] => "alone".into(),
+        [only] => format!("after {}", shown(only)),
+        [.., last] => format!("after {} tests, of which the last is {}", tests.len(), shown(last)),
+    };
+    for Dependence { test, passes_after, fails_after, .. } in dependences {
+        eprintln!(
+            "firstfail: order dependence: {} passes {}, and fails {}",
+            shown(test),
+            after(passes_after),
+            after(fails_after)
+        );
+    }
+    eprintln!(
+        "firstfail: later orders will allow for that. The command now runs again in its own order, which decides the status."
+    );
 }
 
 impl<'a> Recheck<'a> {
@@ -144,13 +162,13 @@ impl<'a> Recheck<'a> {
         &tests[tests.len() - fitting.count()..]
     }
 
-    /// Whether before the change the test passes after these, or does not exist.
+    /// Whether before the change the test passes after these.
     fn is_of_change(&self, before: &[&str], test: &Test) -> bool {
         let Base::Commit { id, .. } = &self.plan.lineup.base else { return false };
         let earlier = EarlierVersion::open(&self.rig.setup, &self.run.events, id, self.run.started, self.time_left());
         let events =
             earlier.and_then(|mut earlier| earlier.run(&[before, &[&test.id]].concat(), false, self.time_left()));
-        events.is_ok_and(|events| !Rerun::of(test, &events).has_failed())
+        events.is_ok_and(|events| Rerun::of(test, &events).has_passed())
     }
 
     /// Narrows both orders down to what matters. `None` if they do not decide the outcome every time.

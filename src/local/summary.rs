@@ -5,9 +5,8 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::attempt::{FinishedRun, Plan};
 use super::lineup::Lineup;
-use super::order_dependence::Dependence;
+use super::plan::{FinishedRun, Plan};
 use crate::files;
 use crate::repository::Base;
 use crate::runners::Outcome;
@@ -74,23 +73,4 @@ fn list_not_run(not_run: &[&str], what: &str, state: &Path) {
         Ok(()) => {}
         Err(problem) => eprintln!("warning: {problem:#}"),
     }
-}
-
-pub fn dependences(dependences: &[Dependence]) {
-    let after = |tests: &[String]| match tests {
-        [] => "alone".into(),
-        [only] => format!("after {}", shown(only)),
-        [.., last] => format!("after {} tests, of which the last is {}", tests.len(), shown(last)),
-    };
-    for Dependence { test, passes_after, fails_after, .. } in dependences {
-        eprintln!(
-            "firstfail: order dependence: {} passes {}, and fails {}",
-            shown(test),
-            after(passes_after),
-            after(fails_after)
-        );
-    }
-    eprintln!(
-        "firstfail: later orders will allow for that. The command now runs again in its own order, which decides the status."
-    );
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::Result;
 
 use super::Options;
-use super::attempt::Attempt;
+use super::test_run::TestRun;
 use crate::files;
 use crate::formats::definitions;
 use crate::process::Interruption;
@@ -38,7 +38,7 @@ pub fn watch(options: &Options, interruption: &Interruption) -> Result<bool> {
             }
             is_saved.get()
         };
-        match (Attempt { options, interruption, is_stale: &has_changed }).run() {
+        match (TestRun { options, interruption, is_stale: &has_changed }).run() {
             _ if interruption.has_come() => break,
             Err(_) if is_saved.get() => {
                 eprintln!("firstfail: a file was saved, so that run is dropped");

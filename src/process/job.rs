@@ -16,18 +16,25 @@ const GRACE: Duration = Duration::from_secs(2);
 /// Dropping it ends the command, and then whatever the command left running.
 pub struct Job {
     child: Child,
-    _watchdog: Option<Watchdog>,
+    watchdog: Option<Watchdog>,
 }
 
 impl Job {
-    pub fn start(mut command: Command) -> Result<Self> {
+    pub fn start(command: Command) -> Result<Self> {
         let watchdog = cfg!(unix).then(Watchdog::start).transpose()?;
-        if let Some(watchdog) = &watchdog {
+        let mut job = Self::start_under(command, watchdog.as_ref())?;
+        job.watchdog = watchdog;
+        Ok(job)
+    }
+
+    /// What it leaves running stays until that watchdog is dropped.
+    pub fn start_under(mut command: Command, watchdog: Option<&Watchdog>) -> Result<Self> {
+        if let Some(watchdog) = watchdog {
             watchdog.mark(&mut command);
         }
         let program = command.get_program().display().to_string();
         let child = command.spawn().with_context(|| format!("cannot start {program}; check the command after `--`"))?;
-        Ok(Self { child, _watchdog: watchdog })
+        Ok(Self { child, watchdog: None })
     }
 
     /// `None` if it is still running after so long.

@@ -15,11 +15,13 @@ pub(super) const BUILD_DAEMONS: [&str; 4] =
 /// the mark in their environment also finds processes outside the group. It looks again, since they may start others.
 const SCRIPT: &str = r#"
 trap '' HUP INT TERM
+session() { sed 's/.*) //' "$1/stat" | cut -d ' ' -f 4; }
 read -r _
 for signal in TERM KILL KILL; do
     found=
     for file in $(grep -lsxzF -e "$1=$2" /proc/[0-9]*/environ); do
         folder=${file%/environ}
+        [ -z "$4" ] || [ "$(session "$folder")" = "$(session /proc/$$)" ] || continue
         grep -qszE -e "$3" "$folder/cmdline" || { found=1; kill -s "$signal" "${folder#/proc/}"; }
     done
     [ -n "$found" ] || break
@@ -36,14 +38,25 @@ pub struct Watchdog {
 
 impl Watchdog {
     pub fn start() -> Result<Self> {
+        Self::new(false)
+    }
+
+    /// For a command that may restart a service of the user's. That stays if it has detached into a session of its own.
+    pub fn sparing_services() -> Result<Self> {
+        Self::new(true)
+    }
+
+    fn new(spares_services: bool) -> Result<Self> {
         let scratch = crate::files::temporary_folder()?;
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", SCRIPT, "watchdog", MARK]).arg(scratch.path()).arg(BUILD_DAEMONS.join("|"));
+        shell.args(spares_services.then_some("spare"));
         // Under another firstfail, that one's watchdog must not end this one before it has done its work.
         shell.env("PATH", "/usr/bin:/bin").env_remove(MARK);
         join_group(shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()), 0);
-        let shell =
-            shell.spawn().context("cannot start /bin/sh, which a study with a program needs; on Windows, use WSL")?;
+        let shell = shell
+            .spawn()
+            .context("cannot start /bin/sh, which supervises the programs that firstfail runs; on Windows, use WSL")?;
         Ok(Self { shell, scratch })
     }
 

@@ -4,9 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail};
 use walkdir::WalkDir;
 
+use crate::formats::definitions;
 use crate::{files, git};
 
 /// Ignored files beyond either limit are linked to, and not copied.
@@ -19,7 +20,7 @@ const TOOL_FOLDERS: [&str; 6] = ["__pycache__", ".gradle", ".nox", ".pixi", ".to
 const BUILD_FOLDERS: [(&str, &str); 3] =
     [("target", "pom.xml"), ("build", "build.gradle"), ("build", "build.gradle.kts")];
 const NATIVE_LIBRARIES: [&str; 4] = ["so", "pyd", "dylib", "dll"];
-const NATIVE_SOURCES: [&str; 10] = ["*.c", "*.cc", "*.cpp", "*.cxx", "*.h", "*.hpp", "*.pyx", "*.pxd", "*.rs", "*.f90"];
+const NATIVE_SOURCES: [&str; 10] = ["c", "cc", "cpp", "cxx", "h", "hpp", "pyx", "pxd", "rs", "f90"];
 
 /// Removed when it is dropped.
 pub struct CommitCopy {
@@ -55,9 +56,12 @@ fn copy(from: &Path, commit: &str, to: &Path, ignored: &mut IgnoredFiles) -> Res
                 .with_context(|| format!("cannot copy the submodule {path}; fetch its history"))?;
         }
     }
-    if ignored.copy(from, to)? {
-        let changed = git::ask(from, &[&["diff", "--numstat", commit, "--"], &NATIVE_SOURCES[..]].concat())?;
-        ensure!(changed.is_empty(), "the change is in native code, of which only the new version is compiled");
+    let copied = ignored.copy(from, to)?;
+    let changes = git::ask(from, &["diff", "--numstat", "--no-renames", "-z", commit, "--"])?;
+    for changed in changes.split_terminator('\0').filter_map(|line| line.splitn(3, '\t').last()) {
+        if let Some(product) = copied.iter().find(|product| may_be_built_from(product, changed)) {
+            bail!("{} may have been built from {changed}, and so may hold the change", product.display());
+        }
     }
     Ok(())
 }
@@ -80,12 +84,12 @@ fn check_out(from: &Path, commit: &str, to: &Path) -> Result<()> {
 }
 
 impl IgnoredFiles {
-    /// Whether there was a native library among them.
-    fn copy(&mut self, from: &Path, to: &Path) -> Result<bool> {
+    /// Gives those of them that are code.
+    fn copy(&mut self, from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
         let listed = git::ask(from, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
         let walks = listed.split_terminator('\0').map(|name| WalkDir::new(from.join(name)).follow_root_links(false));
         let entries = walks.flat_map(|walk| walk.into_iter().filter_entry(|entry| !is_tool_folder(entry.path())));
-        let mut has_library = false;
+        let mut code = Vec::new();
         for entry in entries.flatten() {
             let (path, target) = (entry.path(), to.join(entry.path().strip_prefix(from)?));
             let Ok(metadata) = path.symlink_metadata() else { continue };
@@ -94,10 +98,12 @@ impl IgnoredFiles {
             } else if metadata.modified()? < self.written_before && target.symlink_metadata().is_err() {
                 files::make_folder(files::folder_of(&target))?;
                 self.place(path, &metadata, &target).with_context(|| format!("cannot copy {}", path.display()))?;
-                has_library |= path.extension().is_some_and(|own| NATIVE_LIBRARIES.iter().any(|name| own == *name));
+                if has_extension(path, &NATIVE_LIBRARIES) || definitions::is_source(&path.to_string_lossy()) {
+                    code.push(path.strip_prefix(from)?.into());
+                }
             }
         }
-        Ok(has_library)
+        Ok(code)
     }
 
     fn place(&mut self, path: &Path, metadata: &fs::Metadata, target: &Path) -> std::io::Result<()> {
@@ -108,6 +114,19 @@ impl IgnoredFiles {
         }
         link(path, target)
     }
+}
+
+fn has_extension(path: &Path, extensions: &[&str]) -> bool {
+    path.extension().is_some_and(|own| extensions.iter().any(|extension| own == *extension))
+}
+
+/// A library may come of any native source, and generated code is named after its input, as `a_pb2.py` after `a.proto`.
+fn may_be_built_from(product: &Path, changed: &str) -> bool {
+    if has_extension(product, &NATIVE_LIBRARIES) {
+        return has_extension(changed.as_ref(), &NATIVE_SOURCES);
+    }
+    let stem = |path: &Path| path.file_prefix().unwrap_or_default().to_string_lossy().into_owned();
+    !definitions::is_source(changed) && stem(product).starts_with(&stem(changed.as_ref()))
 }
 
 fn is_tool_folder(path: &Path) -> bool {

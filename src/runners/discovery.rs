@@ -113,8 +113,8 @@ pub(super) fn annotations<'a>(definition: &Definition<'a>, start: &'static str) 
 
 #[cfg(test)]
 mod tests {
-    use super::super::nextest::Nextest;
     use super::super::maven::Maven;
+    use super::super::nextest::Nextest;
     use super::super::pytest::Pytest;
     use super::*;
 

@@ -7,15 +7,16 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::status::Exit;
 use super::{CommandLine, Events, Instructions, Launch};
-use crate::process::Job;
+use crate::process::{Job, Watchdog};
 use crate::{files, git};
 
 const GLANCE: Duration = Duration::from_millis(1);
+const RESET_LIMIT: Duration = Duration::from_mins(10);
 
 #[derive(Clone)]
 pub struct Setup<'a> {
@@ -51,6 +52,8 @@ pub struct Rig<'a> {
     server: Option<Job>,
     exit: Exit,
     asked: usize,
+    /// What a reset starts may serve the tests after it.
+    reset_watchdog: Option<Watchdog>,
     earlier_ids: Vec<String>,
     /// By test that runs only inside a suite class: that class.
     suites: HashMap<String, String>,
@@ -85,12 +88,14 @@ impl<'a> Rig<'a> {
 
     fn new(setup: Setup<'a>) -> Result<Self> {
         let first = launch(&setup, &setup.line)?;
+        let reset_watchdog = (cfg!(unix) && setup.reset.is_some()).then(Watchdog::sparing_services).transpose()?;
         Ok(Self {
             first,
             setup,
             server: None,
             exit: Exit::Lost,
             asked: 0,
+            reset_watchdog,
             earlier_ids: Vec::new(),
             suites: HashMap::new(),
         })
@@ -115,6 +120,11 @@ impl<'a> Rig<'a> {
             Waited::Ended(exit) => self.exit = exit,
         }
         Ok(())
+    }
+
+    /// The order of the tests in the process that waits to be asked, whose answers do not repeat it.
+    pub fn served_order(&self) -> Result<Vec<String>> {
+        Ok(self.first.events(&[])?.own_order)
     }
 
     /// Whether a fresh process takes no time to start.
@@ -191,10 +201,13 @@ impl<'a> Rig<'a> {
         let output = File::try_clone(log.as_file_mut())?;
         command.envs(variables).stdin(Stdio::null()).stdout(output.try_clone()?).stderr(output);
         self.isolate_from_repository(&mut command);
-        let status = command.status().context("cannot start a shell for --reset")?;
+        let exit = self.wait_for_end(&mut Job::start_under(command, self.reset_watchdog.as_ref())?, RESET_LIMIT)?;
         let said = || files::read_lossy(log.path()).unwrap_or_default().lines().tail(5).join("\n");
-        ensure!(status.success(), "`{line}` ended with {status}; mend --reset\n{}", said());
-        Ok(())
+        match exit {
+            Exit::Success => Ok(()),
+            Exit::Failure(status) => bail!("`{line}` ended with {status}; mend --reset\n{}", said()),
+            Exit::Lost => bail!("`{line}` did not end in {} s; mend --reset\n{}", RESET_LIMIT.as_secs(), said()),
+        }
     }
 
     /// In a hook, git's variables would lead from the copy to the user's own index.

@@ -116,6 +116,9 @@ impl<'a> Trial<'a> {
 
     fn without_graph(&self, name: &str, policy: Policy) -> Result<Score> {
         let mut session = self.site.start(self.run)?;
+        if name == TABLE {
+            session.limit_cost();
+        }
         let mut cases = case::cases(&session, Some(self.classifier).filter(|_| name == TABLE), None);
         attempts::heal(&mut session, &mut cases, policy, USUAL_ATTEMPTS.into())?;
         Ok(self.score(name, &session, &cases))
@@ -137,6 +140,8 @@ impl<'a> Trial<'a> {
         );
         attempts::heal(&mut session, &mut cases, Policy::Agent(agent), USUAL_ATTEMPTS.into())?;
         let (mut score, spent, started) = (self.score(FULL, &session, &cases), session.spent, Instant::now());
+        // `heal` may leave the check out of a run that fails anyway. Here it is to be put to the proof on every fault.
+        session.allowance = None;
         let mut findings = finding::findings(&mut session, cases, &graph, memory)?;
         guard::judge(&mut session, &mut findings, &past, &[], memory);
         score.suspected = findings.iter().filter(|own| own.suspicion.is_some()).count();

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 import pytest
@@ -49,6 +50,16 @@ def pytest_configure(config: Any) -> None:
 
 def is_projects(fixture: Any) -> bool:
     return not str(getattr(fixture.func, "__module__", "")).startswith("_pytest")
+
+
+def declared_resources(item: Any) -> list[str]:
+    """The test's fixtures, marks and time limit, and the names in its code."""
+    fixtures = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
+    code = getattr(getattr(item, "function", None), "__code__", None)
+    used = [f"fixture:{own[-1].baseid}:{name}" for name, own in fixtures.items() if own and is_projects(own[-1])]
+    used += [f"mark:{mark.name}" for mark in item.iter_markers()]
+    used += ["limit:time"] if time_limit(item)[0] else []
+    return used + [f"name:{name}" for name in getattr(code, "co_names", ()) if name[:1].isalpha()]
 
 
 class Healer:
@@ -102,18 +113,12 @@ class Healer:
         if watcher:
             watcher.begin()
         yield
-        if watcher:
-            wrote, used = watcher.end(self.seconds - before)
-            fixtures = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
-            used += [
-                f"fixture:{own[-1].baseid}:{name}" for name, own in fixtures.items() if own and is_projects(own[-1])
-            ]
-            used += [f"mark:{mark.name}" for mark in item.iter_markers()]
-            used += ["limit:time"] if time_limit(item)[0] else []
-            code = getattr(getattr(item, "function", None), "__code__", None)
-            used += [f"name:{name}" for name in getattr(code, "co_names", ()) if name[0] not in "@_"]
-            for kind, names in (("wrote", wrote), ("used", used)):
-                self.tell(kind, self.follower.id_of(item), *map(escaped, names))
+        # The tests matter more than their record.
+        with suppress(Exception):
+            if watcher:
+                wrote, used = watcher.end(self.seconds - before)
+                for kind, names in (("wrote", wrote), ("used", used + declared_resources(item))):
+                    self.tell(kind, self.follower.id_of(item), *map(escaped, names))
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtestloop(self, session: Any) -> Iterator[None]:

@@ -97,11 +97,13 @@ class Follower:
 
     def id_of(self, item: Any) -> str:
         """It starts with the file's path in the repository. pytest's own starts wherever its configuration lies."""
-        path = str(getattr(item, "path", None) or item.fspath)
+        return self.id_in(str(getattr(item, "path", None) or item.fspath), item.nodeid)
+
+    def id_in(self, path: str, nodeid: str) -> str:
         if path not in self.files:
             folder, name = os.path.split(path)
             self.files[path] = os.path.relpath(os.path.join(os.path.realpath(folder), name), ROOT).replace(os.sep, "/")
-        _, separator, names = item.nodeid.partition("::")
+        _, separator, names = nodeid.partition("::")
         test = self.files[path] + separator + (XDIST_GROUP.sub("", names) if self.has_groups() else names)
         test = test if test.isprintable() else re.sub(r"[\t\r\n]", " ", test)
         return self.renamed.get(test, test)
@@ -177,6 +179,10 @@ class Follower:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
+        if report.outcome == "rerun" and report.when not in ("setup", "call", "teardown"):
+            # The test took its worker down, and the project's own reruns give it another.
+            path = os.path.join(self.config.rootpath, report.nodeid.partition("::")[0])
+            self.events.tell("overturned", self.id_in(path, report.nodeid))
         result = self.results.setdefault(report.nodeid, Result())
         result.add(report)
         if report.when != "teardown" or result.awaits_rerun:

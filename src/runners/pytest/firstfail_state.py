@@ -7,7 +7,7 @@ import os
 import sys
 from collections.abc import Iterable
 from itertools import islice
-from time import perf_counter
+from time import process_time
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -16,12 +16,12 @@ from firstfail_run import is_below
 MOST_ITEMS = 200
 ITEMS_BY_DEPTH = {2: MOST_ITEMS, 1: 10}
 # Watching may take this long, and then this share of the tests' own time.
-FREE_SECONDS, SHARE = 2.0, 0.25
+FREE_SECONDS, SHARE = 0.15, 0.04
 SCALARS = (str, int, float, bool, bytes, type(None))
 WRITING = os.O_WRONLY | os.O_RDWR
 FILE_EVENTS = {"open", "os.remove", "os.mkdir", "os.rmdir", "os.rename", "sqlite3.connect"}
 # Bound now, since a test may leave the name patched.
-getcwd, clock = os.getcwd, (perf_counter,)
+getcwd, clock = os.getcwd, (process_time,)
 
 
 def mark(value: object) -> object:
@@ -45,10 +45,11 @@ class Watcher:
         self.last: dict[str, object] = {}
         self.seconds_left = FREE_SECONDS
         if hasattr(sys, "addaudithook"):
-            sys.addaudithook(self.audit)
+            # It hears of every event, so it does as little as it can for the others.
+            sys.addaudithook(lambda event, arguments: self.audit(event, arguments) if event in FILE_EVENTS else None)
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event in FILE_EVENTS and self.files is not None and isinstance(arguments[0], (str, os.PathLike)):
+        if self.files is not None and isinstance(arguments[0], (str, os.PathLike)):
             path = str(arguments[0]).replace(self.root + os.sep, "")
             is_passing = ".py" in path or "__pycache__" in path or "pytest-of-" in path or "firstfail-" in path
             if not is_passing and len(self.files) < MOST_ITEMS:

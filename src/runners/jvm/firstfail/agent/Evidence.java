@@ -13,7 +13,7 @@ final class Evidence {
 
   static void begin() {
     if (WATCHES_STATE) {
-      StaticState.changes();
+      StaticState.begin();
     }
   }
 

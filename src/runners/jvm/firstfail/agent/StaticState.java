@@ -16,13 +16,18 @@ import java.util.Set;
 
 /** Compares the system properties, and the static fields of the project's classes, from one moment to the next. */
 final class StaticState {
-  private static final long MOST_NANOS = 5_000_000_000L;
+  /** Watching may take this long, and then this share of the time that has passed. */
+  private static final long FREE_NANOS = 200_000_000L;
+
+  private static final double SHARE = 0.05;
+  private static final long FIRST_USED = System.nanoTime();
 
   private static Instrumentation instrumentation;
   private static Object unsafe;
   private static Method awaitsInitializing;
   private static Map<String, Object> last = new HashMap<>();
   private static long spent;
+  private static boolean isWatching;
 
   private static final ClassValue<Boolean> IS_PROJECTS =
       new ClassValue<Boolean>() {
@@ -61,9 +66,15 @@ final class StaticState {
     return Class.forName("jdk.internal.misc.Unsafe");
   }
 
+  /** Before each test, which is watched only if there is time for it. */
+  static synchronized void begin() {
+    isWatching = spent < FREE_NANOS + SHARE * (System.nanoTime() - FIRST_USED);
+    changes();
+  }
+
   static synchronized List<String> changes() {
     List<String> changed = new ArrayList<>();
-    if (spent > MOST_NANOS) {
+    if (!isWatching) {
       return changed;
     }
     long started = System.nanoTime();

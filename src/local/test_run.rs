@@ -5,44 +5,26 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::lineup::Lineup;
 use super::memory::{self, Memory};
-use super::order_dependence::{self, Dependence};
+use super::order_dependence::{self, Conclusion, Dependence};
+use super::plan::{FinishedRun, Plan};
 use super::{Options, replay, summary};
 use crate::files;
 use crate::process::{Interruption, Job};
-use crate::repository::{NamedBase, Repository};
 use crate::runners::rig::Setup;
-use crate::runners::status::{Evidence, Exit, Status, Stop};
-use crate::runners::{CommandLine, Events, Instructions, Launch, Outcome};
+use crate::runners::status::{Evidence, Status, Stop};
+use crate::runners::{Events, Instructions, Launch, Outcome};
 
 const GLANCE: Duration = Duration::from_millis(50);
 
-pub struct Attempt<'a> {
+pub struct TestRun<'a> {
     pub options: &'a Options,
     pub interruption: &'a Interruption,
     /// Whether the run is to be dropped.
     pub is_stale: &'a dyn Fn() -> bool,
 }
 
-/// What is settled before the command starts.
-pub struct Plan {
-    pub repository: Repository,
-    pub line: CommandLine,
-    pub memory: Memory,
-    pub lineup: Lineup,
-    head: Option<String>,
-}
-
-pub struct FinishedRun {
-    pub events: Events,
-    pub exit: Exit,
-    pub stop: Option<Stop>,
-    pub started: std::time::SystemTime,
-    pub seconds: f64,
-}
-
-impl Attempt<'_> {
+impl TestRun<'_> {
     /// Whether it passes. A run that was dropped or interrupted is an error.
     pub fn run(&self) -> Result<bool> {
         let started = Instant::now();
@@ -53,26 +35,17 @@ impl Attempt<'_> {
         summary::before(&plan.lineup, started.elapsed());
         let mut run = self.complete(&plan, &launch, command)?;
         summary::after(&plan, &run);
-        let mut verdict = order_dependence::Verdict::Stands(None);
-        if run.events.has_failure() && !self.interruption.has_come() {
-            let is_interrupted = || self.interruption.has_come() || (self.is_stale)();
-            verdict =
-                order_dependence::check(&plan, &run, self.setup(&plan, &is_interrupted)?).unwrap_or_else(|problem| {
-                    eprintln!("warning: the failure was not checked for an order dependence: {problem:#}");
-                    order_dependence::Verdict::Stands(None)
-                });
-            ensure!(!(self.is_stale)(), "the run was dropped");
-        }
+        let mut conclusion = self.recheck(&plan, &run)?;
         let mut are_cleared = true;
-        if let order_dependence::Verdict::OfOrder(dependences) = &mut verdict {
-            summary::dependences(dependences);
+        if let Conclusion::OrderDependences(dependences) = &mut conclusion {
+            order_dependence::report(dependences);
             let (launch, command) = self.launch(&plan, Instructions::default())?;
             run = self.complete(&plan, &launch, command)?;
             summary::after(&plan, &run);
             are_cleared = dependences.iter().all(|own| has_ended(&run.events, own, Outcome::Passed));
             dependences.retain(|own| !has_ended(&run.events, own, Outcome::Failed));
         }
-        if let Err(problem) = self.learn(&plan, &run, &verdict) {
+        if let Err(problem) = self.learn(&plan, &run, &conclusion) {
             eprintln!("warning: nothing was learnt from this run: {problem:#}");
         }
         let FinishedRun { events, exit, stop, .. } = run;
@@ -81,14 +54,22 @@ impl Attempt<'_> {
         Ok(status.passes()? && are_cleared)
     }
 
+    fn recheck(&self, plan: &Plan, run: &FinishedRun) -> Result<Conclusion> {
+        if !run.events.has_failure() || self.interruption.has_come() {
+            return Ok(Conclusion::FailuresStand(None));
+        }
+        let is_interrupted = || self.interruption.has_come() || (self.is_stale)();
+        let setup = Setup { is_quiet: true, ..super::setup(&plan.repository, plan.line.clone(), &is_interrupted)? };
+        let conclusion = order_dependence::check(plan, run, setup);
+        ensure!(!(self.is_stale)(), "the run was dropped");
+        Ok(conclusion.unwrap_or_else(|problem| {
+            eprintln!("warning: the failure was not checked for an order dependence: {problem:#}");
+            Conclusion::FailuresStand(None)
+        }))
+    }
+
     fn prepare(&self) -> Result<(Plan, Launch, Command)> {
-        let (repository, line) =
-            (self.options.place.repository()?.readable()?, CommandLine::parse(&self.options.command)?);
-        let memory = Memory::load(&repository.state, line.runner)?;
-        let named = NamedBase::new(self.options.base.as_deref());
-        let base = repository.base(&named, &memory.commits, |path| line.runner.may_hold_tests(path));
-        let lineup = Lineup::new(&repository, line.runner, &memory, base, self.options.subject.as_deref())?;
-        let plan = Plan { head: repository.commit("HEAD"), repository, line, memory, lineup };
+        let plan = Plan::new(self.options)?;
         let precedences = &plan.memory.all_precedences(&plan.repository.state, plan.line.runner)?;
         let (launch, command) =
             self.launch(&plan, Instructions { order: &plan.lineup.order(), precedences, ..Instructions::default() })?;
@@ -100,10 +81,6 @@ impl Attempt<'_> {
         let (fails_fast, has_budget) = (self.options.fail_fast, self.options.budget.is_some());
         let command = launch.command(&Instructions { fails_fast, has_budget, ..instructions })?;
         Ok((launch, command))
-    }
-
-    fn setup<'s>(&self, plan: &'s Plan, is_interrupted: &'s dyn Fn() -> bool) -> Result<Setup<'s>> {
-        Ok(Setup { is_quiet: true, ..super::setup(&plan.repository, plan.line.clone(), is_interrupted)? })
     }
 
     /// We know nothing of its tests, so its own status stands.
@@ -148,7 +125,7 @@ impl Attempt<'_> {
         }
     }
 
-    fn learn(&self, plan: &Plan, run: &FinishedRun, verdict: &order_dependence::Verdict) -> Result<()> {
+    fn learn(&self, plan: &Plan, run: &FinishedRun, conclusion: &Conclusion) -> Result<()> {
         let (state, verdicts) = (&plan.repository.state, memory::verdicts(&run.events.ended));
         if verdicts.is_empty() {
             return Ok(());
@@ -158,12 +135,12 @@ impl Attempt<'_> {
         let _lock = files::lock(state);
         // Read anew, since another run may have ended meanwhile.
         let mut memory = Memory::load(state, plan.line.runner)?;
-        match verdict {
-            order_dependence::Verdict::OfOrder(all) => {
+        match conclusion {
+            Conclusion::OrderDependences(all) => {
                 memory.precedences.extend(all.iter().flat_map(|own| own.precedences.clone()))
             }
-            order_dependence::Verdict::Stands(Some(failure)) => memory.failure_in_own_order = Some(failure.clone()),
-            order_dependence::Verdict::Stands(None) => {}
+            Conclusion::FailuresStand(Some(failure)) => memory.failure_in_own_order = Some(failure.clone()),
+            Conclusion::FailuresStand(None) => {}
         }
         memory.commits.record(plan.head.clone());
         memory.learn(&run.events, is_whole);
