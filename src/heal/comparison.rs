@@ -11,7 +11,7 @@ use super::finding::Finding;
 use super::reading::signature;
 use super::rerun::Rerun;
 use super::session::{Cost, Session};
-use crate::runners::Events;
+use crate::runners::{Events, top_class};
 
 /// Runs in which a failure by chance may show itself before the change: with slow processes, and quick.
 const CHANCES: [usize; 2] = [5, 20];
@@ -91,12 +91,21 @@ impl<'s, 'a> Comparison<'s, 'a> {
                 continue;
             }
             let then = &self.earlier.own_order;
-            let restored = self.up_to_last(order_before_change(&ran, &self.session.events.own_order, then));
+            let mut restored = self.up_to_last(order_before_change(&ran, &self.session.events.own_order, then));
+            // The place of a removed class is unknown, so it goes where it would help the most.
+            let class = top_class(&self.session.tests[test].id);
+            let at = restored.iter().position(|id| top_class(id) == class).unwrap_or_default();
+            restored.splice(at..at, self.removed_classes(&self.shared_runs[&replayed]));
             let was_there: HashSet<&String> = then.iter().collect();
             let is_same = replayed.iter().filter(|id| was_there.contains(id)).eq(&restored);
             return Ok(is_same || self.fails_in(&restored, test, wanted)?);
         }
         Ok(false)
+    }
+
+    fn removed_classes(&self, earlier: &Events) -> Vec<String> {
+        let remaining: HashSet<&str> = self.session.events.own_order.iter().map(|id| top_class(id)).collect();
+        earlier.unselected.iter().filter(|class| !remaining.contains(top_class(class))).cloned().collect()
     }
 
     fn up_to_last(&self, mut order: Vec<String>) -> Vec<String> {
@@ -162,7 +171,7 @@ fn fails_with(rerun: &Rerun, wanted: &str) -> bool {
 fn order_before_change(ran: &[String], now: &[String], then: &[String]) -> Vec<String> {
     let (has_run, was_there): (HashSet<_>, HashSet<_>) = (ran.iter().collect(), then.iter().collect());
     // A class that was not started stands for its tests.
-    let remaining: HashSet<&str> = now.iter().flat_map(|id| [id, id.split(['#', '$']).next().unwrap_or(id)]).collect();
+    let remaining: HashSet<&str> = now.iter().flat_map(|id| [id, top_class(id)]).collect();
     let kept = then.iter().filter(|id| has_run.contains(id) || !remaining.contains(id.as_str()));
     if now.iter().filter(|id| has_run.contains(id)).eq(ran) {
         return kept.cloned().collect();

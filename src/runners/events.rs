@@ -54,6 +54,8 @@ pub struct Events {
     pub is_broken: bool,
     /// The order that the tests have without us. A class that did not start stands for its tests.
     pub own_order: Vec<String>,
+    /// Classes that a selection left out before they had a place in that order.
+    pub unselected: Vec<String>,
     pub details: HashMap<String, Detail>,
     /// The failures by the runner's own count, where it gives one.
     pub counted: usize,
@@ -117,6 +119,7 @@ impl Events {
             ["plan", id] => self.planned.push(id.into()),
             ["ran", class] => drop(self.completed.insert(class.into())),
             ["own", id] => self.own_order.push(id.into()),
+            ["unselected", class] => self.unselected.push(class.into()),
             ["note", text] => self.notes.push(text.into()),
             ["broken"] => self.is_broken = true,
             ["counted", count] => self.counted += count.parse().unwrap_or(0),

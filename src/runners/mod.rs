@@ -23,6 +23,7 @@ use anyhow::{Result, bail};
 pub use command_line::CommandLine;
 pub use discovery::{Found, tests_in};
 pub use events::{Detail, Ended, Events, Outcome};
+pub use jvm::top_class;
 pub use launch::{Instructions, Launch};
 pub use precedence::Precedence;
 

@@ -88,6 +88,7 @@ final class Maven {
       for (int i = 0; i < Reflect.<Integer>call(scan, "size"); i++) {
         classes.add(Reflect.call(scan, "getClassName", i));
       }
+      classes.stream().filter(name -> !Selection.hasAnyOf(name)).forEach(name -> Run.write("unselected", name));
       classes.removeIf(name -> !Selection.hasAnyOf(name));
       if (classes.isEmpty()) {
         return null;
