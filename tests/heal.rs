@@ -2,37 +2,22 @@
 
 mod common;
 
-use std::io::{BufRead, BufReader, Read, Write};
-use std::net::TcpListener;
 use std::process::Command;
 
-use common::checkout::{Checkout, said};
+use common::checkout::{BY_RULES, Checkout, PYTEST, said};
 use common::{read, refuses, write};
-use serde_json::{Value, json};
 
 const MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
-const PYTEST: &str = "-- python3 -m pytest -q";
-const BY_RULES: &str = "--model rules -- python3 -m pytest -q";
 const VICTIM: &str = "test_kiosk.py::test_a_fifth_is_added";
 const CAKE: &str = "test_kiosk.py::test_a_receipt_lists_cake";
 const LEAK: (&str, &str, &str) = ("kiosk.py", "lines=None", "lines=[]");
 
 impl Checkout {
-    #[track_caller]
-    fn heal(&self, status: i32, line: &str) -> String {
-        said(status, &mut self.command(&format!("heal --report ../report.json {line}")))
-    }
-
-    fn entry(&self, id: &str) -> Value {
-        let report: Value = serde_json::from_str(&read(&self.root(), "../report.json")).unwrap();
-        report["tests"].as_array().unwrap().iter().find(|test| test["id"] == id).unwrap().clone()
-    }
-
     /// A kiosk whose one test is this, with no earlier version.
     fn with_test(source: &str) -> Self {
         let project = Self::of("kiosk");
         write(&project.root(), "test_kiosk.py", source);
-        project.git("-c user.name=t -c user.email=t@example.org -c commit.gpgsign=false commit -qa --amend -m first");
+        project.git("commit -qa --amend -m first");
         project
     }
 }
@@ -44,6 +29,7 @@ fn what_cannot_be_healed_is_refused_before_it_runs() {
         ("heal -- make test", "names none of pytest"),
         ("heal -- gradle test", "for pytest and Maven"),
         ("heal -- mvn deploy", "heal `mvn test`"),
+        ("heal -- mvn -B", "names no goal"),
         ("heal --report . -- pytest", "is a folder"),
         ("heal --endpoint ftp://x -- pytest", "http://"),
         ("heal --attempts 0 -- pytest", "--attempts"),
@@ -147,6 +133,24 @@ fn a_known_dependency_does_not_cover_for_a_setter_or_cleaner_that_a_change_broke
 
 #[test]
 #[ignore = "needs git and pytest"]
+fn a_change_that_breaks_one_of_two_cleaners_is_suspected_though_neither_was_named() {
+    let source = "S, U = [], []\nLATE = 0\n\ndef test_sets():\n    S.append(1)\n    U.append(1)\n\ndef test_undoes():\n    S.clear()\n\n\
+        def test_undoes_more():\n    LATE or U.clear()\n\ndef test_needs():\n    assert not S + U\n";
+    for is_known in [false, true] {
+        let project = Checkout::with_test(source);
+        if is_known {
+            let order = ["sets", "needs", "undoes", "undoes_more"].map(|name| format!(" test_kiosk.py::test_{name}"));
+            project.heal(0, &format!("{BY_RULES}{}", order.concat()));
+            let victim = project.entry("test_kiosk.py::test_needs");
+            assert!(victim["culprit"] == "test_kiosk.py::test_sets" && victim["cleaner"].is_null(), "{victim}");
+        }
+        project.edit(("test_kiosk.py", "LATE = 0", "LATE = 1"));
+        assert!(project.heal(1, BY_RULES).contains("SUSPECTED REGRESSION test_kiosk.py::test_needs"));
+    }
+}
+
+#[test]
+#[ignore = "needs git and pytest"]
 fn without_git_a_leak_is_suspected_once_the_sources_have_changed() {
     let project = Checkout::of("kiosk");
     std::fs::remove_dir_all(project.root().join(".git")).unwrap();
@@ -186,32 +190,6 @@ fn the_reset_command_undoes_what_a_fresh_process_cannot() {
     let mut command = project.command("heal --report ../report.json");
     said(0, command.args(["--reset", "rm -f lock"]).args(BY_RULES.split(' ')));
     assert_eq!(project.entry("test_kiosk.py::test_b")["culprit"], "test_kiosk.py::test_a");
-}
-
-#[test]
-#[ignore = "needs git, pytest and curl"]
-fn a_named_endpoint_reads_the_log() {
-    let (listener, project) = (TcpListener::bind("127.0.0.1:0").unwrap(), Checkout::of("kiosk"));
-    let address = listener.local_addr().unwrap();
-    let server = std::thread::spawn(move || {
-        let mut stream = BufReader::new(listener.accept().unwrap().0);
-        let head: Vec<String> =
-            stream.by_ref().lines().map(Result::unwrap).take_while(|line| !line.is_empty()).collect();
-        let length = head.iter().find_map(|line| line.strip_prefix("Content-Length: ")).unwrap().parse().unwrap();
-        let mut body = vec![0; length];
-        stream.read_exact(&mut body).unwrap();
-        let answer = json!({"choices": [{"message": {"content": "Time-out."}}]}).to_string();
-        write!(stream.get_mut(), "HTTP/1.1 200 OK\r\nContent-Length: {}\r\n\r\n{answer}", answer.len()).unwrap();
-        (head, serde_json::from_slice::<Value>(&body).unwrap())
-    });
-    let line = format!("heal --report ../report.json --endpoint http://{address}/v1 --model mock {PYTEST} -k tea");
-    said(0, project.command(&line).env("FIRSTFAIL_API_KEY", "key").env("no_proxy", "*"));
-    let (head, body) = server.join().unwrap();
-    assert!(head[0].starts_with("POST /v1/chat/completions") && head.contains(&"Authorization: Bearer key".into()));
-    assert!(
-        body["model"] == "mock" && body["messages"][1]["content"].as_str().unwrap().contains("kiosk.stock[\"tea\"]")
-    );
-    assert_eq!(project.entry("test_kiosk.py::test_tea_is_in_stock")["class"], "timeout");
 }
 
 #[test]

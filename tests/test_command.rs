@@ -14,18 +14,6 @@ const LEVY: (&str, &str, &str) = ("shop.py", "amount // 5", "amount // 4");
 const FIFTH: &str = "test_a_fifth_is_added";
 
 impl Checkout {
-    /// The names in a runner's own report, in the order in which they ran.
-    fn reported(&self, file: &str) -> Vec<String> {
-        let text = read(&self.root(), file);
-        let report = roxmltree::Document::parse(&text).unwrap();
-        let cases = report.descendants().filter(|node| node.has_tag_name("testcase"));
-        cases
-            .sorted_by_key(|case| case.attribute("timestamp"))
-            .filter_map(|case| case.attribute("name"))
-            .map(String::from)
-            .collect()
-    }
-
     fn not_run(&self) -> String {
         read(&self.root(), ".git/firstfail/not-run.txt")
     }
@@ -115,7 +103,8 @@ fn a_run_that_stops_early_lists_the_rest() {
     said(0, project.command(&format!("test --budget 4s -- {PYTEST}")).env("WAIT", "5"));
     assert!(project.not_run().lines().count() >= 3 && project.not_run().contains(FIFTH));
     project.edit(LEVY);
-    assert!(project.test(1, &format!("--fail-fast -- {PYTEST}")).contains("these 5 did not run"));
+    let text = project.test(1, &format!("--fail-fast -- {PYTEST}"));
+    assert!(text.contains("test 1 of 6") && text.contains("these 5 did not run"), "{text}");
     assert!(project.reported("report.xml") == [FIFTH] && !project.not_run().contains(FIFTH));
     common::refuses(&project.root(), &["replay"], "no run that had a failure and went to its end");
 }
@@ -126,7 +115,8 @@ fn a_stop_hides_no_error_and_a_test_that_ends_the_process_has_failed() {
     let project = Checkout::of("pytest-project");
     assert!(!project.test(0, &format!("-- {PYTEST} --collect-only")).contains("stopped early"));
     write(&project.root(), "tests/test_slow.py", "import time\ntime.sleep(2)\n");
-    assert!(project.test(0, &format!("--budget 1ms -- {PYTEST}")).contains("these 6 did not run"));
+    assert!(project.test(2, &format!("--budget 1ms -- {PYTEST}")).contains("before any test had run"));
+    assert_eq!(project.not_run().lines().count(), 6);
     write(&project.root(), "tests/test_slow.py", "import time\ntime.sleep(2)\nimport absent\n");
     project.test(2, &format!("--budget 1ms -- {PYTEST} --continue-on-collection-errors"));
     write(&project.root(), "tests/test_slow.py", "import os\ndef test_crash():\n    os._exit(3)\n");

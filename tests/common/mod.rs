@@ -2,6 +2,7 @@
 #![allow(dead_code, reason = "each file of tests uses some of these")]
 
 pub mod checkout;
+pub mod server;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
@@ -114,6 +115,12 @@ pub fn wait_until(mut is_so: impl FnMut() -> bool) {
 
 pub fn signal(name: &str, process: u32) {
     assert!(Command::new("sh").args(["-c", &format!("kill -{name} {process}")]).status().unwrap().success());
+}
+
+/// One that has ended, and that nothing has waited for, is not running.
+pub fn is_running(process: &str) -> bool {
+    let state = Command::new("ps").args(["-o", "stat=", "-p", process]).output().unwrap().stdout;
+    state.trim_ascii().first().is_some_and(|letter| *letter != b'Z')
 }
 
 /// A learner and two plain methods on three small projects.
