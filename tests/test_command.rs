@@ -69,6 +69,7 @@ fn collected_coverage_finds_a_test_that_shares_no_word_with_the_change() {
     );
     write(&project.root(), "tests/test_zoo.py", "import shop\n\n\ndef test_far():\n    assert shop.gross() == 7\n");
     project.commit();
+    project.commit_notes();
     project.edit(("shop.py", "return 7", "return 8"));
     assert!(project.test(1, &format!("--state ../unused -- {PYTEST}")).contains("test 7 of 7"));
     project.git("stash -q");
