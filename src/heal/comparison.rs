@@ -6,8 +6,10 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use super::action::Action;
+use super::case::Attempt;
 use super::earlier::EarlierVersion;
 use super::finding::Finding;
+use super::memory::Role;
 use super::reading::signature;
 use super::rerun::Rerun;
 use super::session::{Cost, Session};
@@ -62,12 +64,22 @@ impl<'s, 'a> Comparison<'s, 'a> {
         if is_known {
             return Ok(age);
         }
-        let has_more_time = healing.action == Action::MoreTime;
-        let mut is_old = self.shows_within(chances, &healing.before, test, has_more_time, Rerun::has_passed)?;
+        let mut is_old = self.can_pass(finding, healing, chances)?;
         for (before, wanted) in finding.setbacks() {
             is_old = is_old && self.fails_within(if before.is_empty() { chances } else { 2 }, before, test, &wanted)?;
         }
         Ok(if is_old { age } else { Age::New })
+    }
+
+    /// After the tests that healed it here. A retry came after the whole suite, in which a setter may have run late.
+    fn can_pass(&mut self, finding: &Finding, healing: &Attempt, chances: usize) -> Result<bool> {
+        let (test, has_more_time) = (finding.case.test, healing.action == Action::MoreTime);
+        let setter = finding.diagnosis.culprit.as_ref().filter(|culprit| culprit.role == Role::StateSetter);
+        let before =
+            setter.and_then(|setter| self.session.place(&setter.id)).map_or(healing.before.clone(), |at| vec![at]);
+        let others = (0..self.session.tests.len()).filter(|&other| other != test).collect_vec();
+        Ok(self.shows_within(chances, &before, test, has_more_time, Rerun::has_passed)?
+            || (!healing.action.is_fresh() && self.shows_within(1, &others, test, has_more_time, Rerun::has_passed)?))
     }
 
     /// An old failure by chance must not cover for a new one that comes every time.

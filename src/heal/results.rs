@@ -98,7 +98,10 @@ impl Entry {
         let tried = failure.attempts.iter().map(|own| format!("{} ({})", own.action.words(), own.result)).join(", ");
         let role = if failure.role == Some(Role::Polluter) { "polluter" } else { "state-setter" };
         let lines = [
-            Some(format!("{}: {}", failure.class.name(), failure.message)),
+            Some(match failure.message.as_str() {
+                "" => "it left no message, as when a test ends its process".into(),
+                message => format!("{}: {message}", failure.class.name()),
+            }),
             Some(format!(
                 "tried: {}",
                 if tried.is_empty() { "nothing: the time was up, or another test's fixture failed" } else { &tried }

@@ -131,8 +131,7 @@ impl<'a> Recheck<'a> {
     /// A test that fails after its nearest forerunners may need an earlier one. Running them all takes long, so that is
     /// left out if the same short run shows that the change broke the test, or if they did not help the last time.
     fn in_own_order(&mut self, case: &Case<'a>) -> Result<Result<Vec<&'a str>, Option<Failure>>> {
-        let nearest = self.nearest(&case.own);
-        let rerun = self.after(nearest, case.test)?;
+        let (nearest, rerun) = self.after_nearest(case)?;
         if rerun.has_passed() {
             return Ok(Ok(nearest.into()));
         }
@@ -150,11 +149,29 @@ impl<'a> Recheck<'a> {
         Ok(if self.after(&case.own, case.test)?.has_passed() { Ok(case.own.clone()) } else { Err(Some(failure)) })
     }
 
+    /// A test that was never timed may turn out to be slow. The failed test then runs alone.
+    fn after_nearest<'c>(&mut self, case: &'c Case<'a>) -> Result<(&'c [&'a str], Rerun)> {
+        let (nearest, started) = (self.nearest(&case.own), Instant::now());
+        let startup = if self.rig.is_quick() { 0.0 } else { self.run.events.startup_seconds(self.run.seconds) };
+        let limit = Duration::from_secs_f64(2.0 * (startup + self.short_seconds() + case.test.seconds));
+        let tests = &[nearest, &[&case.test.id]].concat();
+        let events = self.rig.run(Request { tests, is_fresh: true, has_more_time: false, limit })?;
+        Ok(if started.elapsed() < limit {
+            (nearest, Rerun::of(case.test, &events))
+        } else {
+            (&[], self.after(&[], case.test)?)
+        })
+    }
+
+    fn short_seconds(&self) -> f64 {
+        self.run.events.startup_seconds(self.run.seconds).max(SHORT_SECONDS)
+    }
+
     /// The last of these tests that fit into a short run.
     fn nearest<'t>(&self, tests: &'t [&'a str]) -> &'t [&'a str] {
         let timed: HashMap<&str, f64> =
             self.run.events.ended.iter().map(|test| (&*test.id, test.seconds)).into_grouping_map().sum();
-        let mut left = self.run.events.startup_seconds(self.run.seconds).max(SHORT_SECONDS);
+        let mut left = self.short_seconds();
         let fitting = tests.iter().rev().take_while(|id| {
             left -= timed.get(*id).copied().or_else(|| self.plan.memory.seconds_of(id)).unwrap_or(UNTIMED_SECONDS);
             left >= 0.0
