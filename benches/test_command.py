@@ -39,9 +39,9 @@ def timed(step):
     return run
 
 if "firstfail_pytest" in sys.modules:
-    follower = sys.modules["firstfail_pytest"].Follower
+    reporter = sys.modules["firstfail_pytest"].Reporter
     for name in ("reorder", "pytest_collection_finish"):
-        setattr(follower, name, timed(getattr(follower, name)))
+        setattr(reporter, name, timed(getattr(reporter, name)))
 """
 
 

@@ -41,6 +41,16 @@ fn a_brittle_test_is_kept_after_its_setter_even_if_that_never_ran() {
 
 #[test]
 #[ignore = "needs git and pytest"]
+fn a_new_test_may_need_a_setter_long_before_it_and_skip_a_subtest() {
+    let setter = "import time\nS = []\n\ndef test_sets():\n    S.append(1)\n    time.sleep(0.1)\n\ndef test_slow():\n    time.sleep(2.5)\n";
+    let project = Checkout::with(&[("test_a.py", setter)]);
+    let new = "import pytest, test_a\n\ndef test_new(subtests):\n    with subtests.test():\n        pytest.skip()\n    assert test_a.S\n";
+    common::write(&project.root(), "test_b.py", new);
+    assert_says(&project.test(0, PYTEST), "test_b.py::test_new passes after test_a.py::test_sets");
+}
+
+#[test]
+#[ignore = "needs git and pytest"]
 fn an_intermittent_failure_is_no_order_dependence() {
     let count = "with open(os.environ['TRACE'], 'a') as trace:\n        runs = trace.tell()\n        trace.write('x')";
     for passes in ["runs > 0", "runs % 2"] {

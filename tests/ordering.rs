@@ -171,7 +171,7 @@ fn the_change_of_a_push_is_all_its_commits() {
         said(1, clone.command(&format!("test {PYTEST}")).env("GITHUB_EVENT_PATH", project.0.path().join("event.json")))
     };
     let text = in_ci(&project);
-    assert!(text.contains("in this push") && text.contains("test 1 of 6"), "{text}");
+    assert!(text.contains("the commit before the push") && text.contains("test 1 of 6"), "{text}");
     assert_says(&in_ci(&project.cloned("--depth=1")), "this clone is shallow");
 }
 

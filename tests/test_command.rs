@@ -138,7 +138,7 @@ fn a_pull_requests_base_is_found_unless_the_clone_is_shallow() {
         said(1, command.current_dir(folder).env("GITHUB_BASE_REF", "main"))
     };
     let text = in_ci(&project.root());
-    assert!(text.contains("since main") && text.contains("test 1 of 6"), "{text}");
+    assert!(text.contains("differ from main") && text.contains("test 1 of 6"), "{text}");
     let clone = ["clone", "-q", "--depth=1", &format!("file://{}", project.root().display()), "shallow"];
     ends_with(0, Command::new("git").current_dir(project.0.path()).args(clone));
     assert!(in_ci(&project.0.path().join("shallow")).contains("this clone is shallow"));

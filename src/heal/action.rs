@@ -28,7 +28,7 @@ impl Action {
         [Self::Reset, Self::Retry, Self::MoreTime, Self::Dependencies, Self::Reorder, Self::Flag];
 
     pub fn words(self) -> &'static str {
-        ["a fresh process", "a retry", "more time", "running its dependencies", "another order", "a flag"]
+        ["a fresh process", "a retry", "more time", "its likeliest setters first", "another order", "a flag"]
             [self as usize]
     }
 

@@ -49,7 +49,8 @@ pub fn heal(session: &mut Session, cases: &mut [Case], mut policy: Policy, most_
     let (mut steps, mut runs_with_others, pauses) = (Vec::new(), 0, !matches!(policy, Policy::Fixed(_, false)));
     // Where a process is slow to start, the agent tries all failures in one. A fixed policy runs each alone.
     let shares_processes = matches!(policy, Policy::Agent(_)) && !session.rig.is_quick();
-    let mut cases = cases.iter_mut().filter(|case| !session.tests[case.test].detail.is_scapegoat).collect_vec();
+    let mut cases =
+        cases.iter_mut().filter(|case| !session.tests[case.test].detail.is_blamed_for_teardown).collect_vec();
     let mut has_last_passed_alone = false;
     for round in 0..most_attempts {
         while !session.time_left().is_zero() {

@@ -65,7 +65,7 @@ impl<'s, 'a> Comparison<'s, 'a> {
             return Ok(age);
         }
         let mut is_old = self.can_pass(finding, healing, chances)?;
-        for (before, wanted) in finding.setbacks() {
+        for (before, wanted) in finding.failed_fresh_attempts() {
             is_old = is_old && self.fails_within(if before.is_empty() { chances } else { 2 }, before, test, &wanted)?;
         }
         Ok(if is_old { age } else { Age::New })
@@ -104,7 +104,7 @@ impl<'s, 'a> Comparison<'s, 'a> {
             }
             let then = &self.earlier.own_order;
             let mut restored = self.up_to_last(order_before_change(&ran, &self.session.events.own_order, then));
-            // The place of a removed class is unknown, so it goes where it would help the most.
+            // The place of a removed class is unknown, so it goes just before the test's class.
             let class = top_class(&self.session.tests[test].id);
             let at = restored.iter().position(|id| top_class(id) == class).unwrap_or_default();
             restored.splice(at..at, self.removed_classes(&self.shared_runs[&replayed]));

@@ -66,7 +66,7 @@ fn relocated(here: &Setup, first_run: &Events, root: &Path, folder: &Path) -> Co
     };
     let is_new_file = |word: &str| {
         let file = word.split("::").next().unwrap_or(word);
-        file.ends_with(".py") && !folder.join(file).exists() && !first_run.words.iter().any(|option| option == word)
+        file.ends_with(".py") && !folder.join(file).exists() && !first_run.options.iter().any(|option| option == word)
     };
     let words = here.line.words.iter().map(|word| moved(word).unwrap_or(word.clone())).collect();
     let mut line = CommandLine { words, ..here.line };
@@ -82,11 +82,12 @@ fn relocated(here: &Setup, first_run: &Events, root: &Path, folder: &Path) -> Co
 
 /// An editable install leads to the working tree, so the copy's folders go before it on Python's path.
 fn variables(here: &Setup, first_run: &Events, root: &Path) -> Result<Vec<(&'static str, OsString)>> {
-    let homes = first_run.homes.iter().map(String::as_str).chain(["src"]).unique().map(|home| root.join(home));
+    let folders =
+        first_run.import_folders.iter().map(String::as_str).chain(["src"]).unique().map(|folder| root.join(folder));
     let moved = |path: PathBuf| path.strip_prefix(&here.root).map_or(path.clone(), |inner| root.join(inner));
     let (given, others): (Vec<_>, Vec<_>) = here.variables.iter().cloned().partition(|(name, _)| *name == "PYTHONPATH");
     let theirs = given.into_iter().map(|(_, paths)| paths).chain(env::var_os("PYTHONPATH")).collect_vec();
-    let paths = env::join_paths(homes.chain(theirs.iter().flat_map(env::split_paths).map(moved)))?;
+    let paths = env::join_paths(folders.chain(theirs.iter().flat_map(env::split_paths).map(moved)))?;
     let others = others.into_iter().map(|(name, value)| (name, moved(value.into()).into()));
     Ok(others.chain([("PYTHONPATH", paths), ("FIRSTFAIL_ELSEWHERE", here.root.clone().into())]).collect())
 }

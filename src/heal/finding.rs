@@ -35,7 +35,7 @@ impl Finding {
     }
 
     /// Fresh attempts that failed, each with the tests before it. An old failure must not cover for a new one behind it.
-    pub(super) fn setbacks(&self) -> impl Iterator<Item = (&[usize], String)> {
+    pub(super) fn failed_fresh_attempts(&self) -> impl Iterator<Item = (&[usize], String)> {
         let failed = self.case.attempts.iter().filter(|own| own.action.is_fresh() && own.rerun.has_failed());
         failed.map(|own| (&own.before[..], signature(&own.rerun.detail))).unique_by(|(_, signature)| signature.clone())
     }

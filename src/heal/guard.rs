@@ -27,7 +27,8 @@ pub fn judge(session: &mut Session, findings: &mut [Finding], past: &Past, accep
         let record = memory.tests.entry(id.clone()).or_default();
         let failing = record.failing_since.take().filter(|own| run.saturating_sub(own.1) <= LAPSE).map(|own| own.0);
         let before = record.suspected_since.clone().or(failing).or_else(|| past.commit());
-        let is_known = record.known.contains(&key) && finding.setbacks().all(|own| record.seen.contains(&own.1));
+        let is_known =
+            record.known.contains(&key) && finding.failed_fresh_attempts().all(|own| record.seen.contains(&own.1));
         // A failure by chance may be too rare to show itself again. One that the order brings always can.
         let needs_no_trial = is_known && (finding.is_by_chance() || record.accepted.contains(&key));
         finding.is_unchecked &= !accepted.contains(id);
@@ -80,7 +81,7 @@ fn remember(session: &Session, findings: &[Finding], accepted: &[String], memory
         let (id, key) = (&session.tests[finding.case.test].id, finding.key(session));
         let record = memory.tests.entry(id.clone()).or_default();
         record.flakes = record.flakes.saturating_add(1);
-        record.seen.extend(finding.setbacks().map(|own| own.1).chain([key.0.clone()]));
+        record.seen.extend(finding.failed_fresh_attempts().map(|own| own.1).chain([key.0.clone()]));
         if accepted.contains(id) {
             record.accepted.insert(key.clone());
             record.suspected_since = None;

@@ -97,6 +97,7 @@ impl Entry {
         let Some(failure) = &self.failure else { return Vec::new() };
         let tried = failure.attempts.iter().map(|own| format!("{} ({})", own.action.words(), own.result)).join(", ");
         let role = if failure.role == Some(Role::Polluter) { "polluter" } else { "state-setter" };
+        let id = shlex::try_quote(&self.id).unwrap_or_default();
         let lines = [
             Some(match failure.message.as_str() {
                 "" => "it left no message, as when a test ends its process".into(),
@@ -112,7 +113,7 @@ impl Entry {
             failure
                 .suspected_regression
                 .as_ref()
-                .map(|reason| format!("it passed, but {reason}. If it is only flaky, give --accept its id")),
+                .map(|reason| format!("it passed, but {reason}. If it is only flaky, give --accept {id}")),
             failure
                 .is_unchecked
                 .then(|| "it passed, and may be flaky; that is checked once no other test fails".into()),

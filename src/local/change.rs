@@ -36,7 +36,7 @@ impl Change {
     pub fn read(repository: &Repository, base: &Base, untracked: &[String]) -> Result<Self> {
         let (commit, scope) = match base {
             Base::Commit { id, scope } => (Some(id.clone()), scope.clone()),
-            _ => (repository.commit("HEAD"), "uncommitted".into()),
+            _ => (repository.commit("HEAD"), "HEAD".into()),
         };
         let mut files = commit.map(|commit| since(repository, &commit)).transpose()?.unwrap_or_default();
         files.extend(untracked.iter().filter(|path| definitions::is_source(path)).map(|path| {

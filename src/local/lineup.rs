@@ -103,7 +103,7 @@ impl Lineup {
         lineup.add(UNKNOWN_TESTS, Signals::default());
         let grounds = [
             (change.files().len() > 0)
-                .then(|| format!("the change (files {}: {})", change.scope, change.files().len())),
+                .then(|| format!("the change (files that differ from {}: {})", change.scope, change.files().len())),
             (!memory.tests.is_empty()).then(|| "earlier runs".into()),
             lineup.signals.iter().any(|test| test.coverage > 0.0).then(|| "coverage".into()),
         ];

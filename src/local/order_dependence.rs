@@ -63,7 +63,11 @@ pub fn check(plan: &Plan, run: &FinishedRun, setup: Setup) -> Result<Conclusion>
     if !plan.line.runner.can_rerun() || events.has_unseen_failure() {
         return Ok(Conclusion::FailuresStand(None));
     }
-    let tests = Test::all_of(&mut Events { ended: events.ended.clone(), ..Events::default() });
+    let mut tests = Test::all_of(&mut Events { ended: events.ended.clone(), ..Events::default() });
+    // This run did not count them, and the run in the runner's own order has the last word anyway.
+    for test in &mut tests {
+        test.detail.skipped_subtests = usize::MAX;
+    }
     let failed: HashSet<&String> = events.failures().map(|test| &test.id).collect();
     let failed = tests.iter().positions(|test| failed.contains(&test.id)).collect_vec();
     let case = |at: usize| {
@@ -80,6 +84,7 @@ pub fn check(plan: &Plan, run: &FinishedRun, setup: Setup) -> Result<Conclusion>
     if failed.iter().any(|&at| case(at).is_none()) {
         return Ok(Conclusion::FailuresStand(None));
     }
+    eprintln!("firstfail: checking that the failure is not due to the order");
     let limit = TIME_LIMIT + Duration::from_secs_f64(4.0 * run.seconds);
     let (deadline, rig) = (Instant::now() + limit, Rig::after(setup, events, limit)?);
     let (mut recheck, mut passing) = (Recheck { plan, run, rig, deadline, culprits: HashSet::new() }, Vec::new());
@@ -96,7 +101,9 @@ pub fn check(plan: &Plan, run: &FinishedRun, setup: Setup) -> Result<Conclusion>
     let our_order = tests[..=failed.last().copied().unwrap_or_default()].iter().map(|test| &*test.id).collect_vec();
     let (again, mut dependences) = (recheck.run(&our_order)?, Vec::new());
     for (case, before) in passing {
-        let recurs = Rerun::of(case.test, &again).has_failed();
+        let rerun = Rerun::of(case.test, &again);
+        ensure!(rerun.outcome.is_some(), "{} did not run again", shown(&case.test.id));
+        let recurs = rerun.has_failed();
         let Some(dependence) = recurs.then(|| recheck.dependence(&case, before)).transpose()?.flatten() else {
             eprintln!("firstfail: {} fails now and then, whatever the order", shown(&case.test.id));
             return Ok(Conclusion::FailuresStand(None));

@@ -6,16 +6,16 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 
 use super::memory::{self, Memory};
-use super::order_dependence::{self, Conclusion, Dependence};
+use super::order_dependence::{self, Conclusion};
 use super::plan::{FinishedRun, Plan};
 use super::{Options, replay, summary};
 use crate::files;
 use crate::process::{Interruption, Job};
 use crate::runners::rig::Setup;
 use crate::runners::status::{Evidence, Status, Stop};
-use crate::runners::{Events, Instructions, Launch, Outcome};
+use crate::runners::{Instructions, Launch};
 
-const GLANCE: Duration = Duration::from_millis(50);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 pub struct TestRun<'a> {
     pub options: &'a Options,
@@ -36,14 +36,12 @@ impl TestRun<'_> {
         let mut run = self.complete(&plan, &launch, command)?;
         summary::after(&plan, &run);
         let mut conclusion = self.recheck(&plan, &run)?;
-        let mut are_cleared = true;
         if let Conclusion::OrderDependences(dependences) = &mut conclusion {
             order_dependence::report(dependences);
             let (launch, command) = self.launch(&plan, Instructions::default())?;
             run = self.complete(&plan, &launch, command)?;
             summary::after(&plan, &run);
-            are_cleared = dependences.iter().all(|own| has_ended(&run.events, own, Outcome::Passed));
-            dependences.retain(|own| !has_ended(&run.events, own, Outcome::Failed));
+            dependences.retain(|own| run.events.failures().all(|test| test.id != own.test));
         }
         if let Err(problem) = self.learn(&plan, &run, &conclusion) {
             eprintln!("warning: nothing was learnt from this run: {problem:#}");
@@ -51,7 +49,7 @@ impl TestRun<'_> {
         let FinishedRun { events, exit, stop, .. } = run;
         let status = Status::decide(&Evidence { events: &events, exit, stop, healed: Default::default() });
         ensure!(status.has_failed_test || !self.interruption.has_come(), "interrupted");
-        Ok(status.passes()? && are_cleared)
+        status.passes()
     }
 
     fn recheck(&self, plan: &Plan, run: &FinishedRun) -> Result<Conclusion> {
@@ -112,7 +110,7 @@ impl TestRun<'_> {
     fn supervise(&self, command: Command, launch: Option<&Launch>) -> Result<(ExitStatus, bool)> {
         let (mut job, started, mut is_budget_spent) = (Job::start(command)?, Instant::now(), false);
         loop {
-            if let Some(status) = job.wait(GLANCE)? {
+            if let Some(status) = job.wait(POLL_INTERVAL)? {
                 return Ok((status, is_budget_spent));
             }
             ensure!(!self.interruption.is_termination(), "interrupted");
@@ -150,10 +148,4 @@ impl TestRun<'_> {
         }
         Ok(())
     }
-}
-
-fn has_ended(events: &Events, dependence: &Dependence, outcome: Outcome) -> bool {
-    // A class whose set-up had failed has no end of its own when it passes.
-    let has_completed = outcome == Outcome::Passed && events.completed.contains(&dependence.test);
-    has_completed || events.ended.iter().any(|test| test.id == dependence.test && test.outcome == outcome)
 }

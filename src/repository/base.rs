@@ -12,7 +12,7 @@ const FETCH_ADVICE: &str = "fetch its whole history, as with `fetch-depth: 0` on
 pub enum Base {
     Commit {
         id: String,
-        /// For people: what the change covers.
+        /// For people: which commit this is.
         scope: String,
     },
     /// There is no earlier version with tests.
@@ -58,7 +58,7 @@ impl Repository {
             None if is_edited => None,
             None => self.start_of_commits(tested, &head)?,
         };
-        let of_edits = (!uncommitted.is_empty()).then(|| (head, "uncommitted".into()));
+        let of_edits = (!uncommitted.is_empty()).then(|| (head, "HEAD".into()));
         for (id, scope) in of_commits.into_iter().chain(of_edits) {
             if self.paths(&["ls-tree", "-r", "-z", "--name-only", &id])?.iter().any(|path| holds_tests(path)) {
                 return Ok(Base::Commit { id, scope });
@@ -70,7 +70,7 @@ impl Repository {
     fn named_start(&self, named: &NamedBase, head: &str) -> Result<Option<(String, String)>> {
         let (before, default_branch) = match named {
             NamedBase::None => return Ok(None),
-            NamedBase::Ref(name) => return Ok(Some((self.fork_point(name)?, format!("since {name}")))),
+            NamedBase::Ref(name) => return Ok(Some((self.fork_point(name)?, name.clone()))),
             NamedBase::Push { before, default_branch } => (before, default_branch),
         };
         let of_branch = || {
@@ -83,13 +83,13 @@ impl Repository {
             Some(Err(problem)) => Some(of_branch().ok_or(problem)?),
             None => of_branch(),
         };
-        Ok(point.map(|point| (point, "in this push".into())))
+        Ok(point.map(|point| (point, "the commit before the push".into())))
     }
 
     /// Where the commits start that no recorded run has seen, or else the last commit.
     fn start_of_commits(&self, tested: &TestedCommits, head: &str) -> Result<Option<(String, String)>> {
         match tested.0.iter().rfind(|commit| *commit != head).map(|commit| self.fork_point(commit)) {
-            Some(Ok(point)) if point != head => return Ok(Some((point, "since the last run".into()))),
+            Some(Ok(point)) if point != head => return Ok(Some((point, "the commit of the last run".into()))),
             Some(Err(problem)) if self.is_shallow()? => return Err(problem),
             _ => {}
         }
@@ -98,7 +98,7 @@ impl Repository {
             parent.is_some() || !self.is_shallow()?,
             "this clone is shallow, and has no earlier commit; {FETCH_ADVICE}"
         );
-        Ok(parent.map(|parent| (parent, "since the commit before HEAD".into())))
+        Ok(parent.map(|parent| (parent, "the parent of HEAD".into())))
     }
 
     fn is_shallow(&self) -> Result<bool> {

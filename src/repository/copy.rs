@@ -21,6 +21,8 @@ const BUILD_FOLDERS: [(&str, &str); 3] =
     [("target", "pom.xml"), ("build", "build.gradle"), ("build", "build.gradle.kts")];
 const NATIVE_LIBRARIES: [&str; 4] = ["so", "pyd", "dylib", "dll"];
 const NATIVE_SOURCES: [&str; 10] = ["c", "cc", "cpp", "cxx", "h", "hpp", "pyx", "pxd", "rs", "f90"];
+/// Code of the same name is rather read beside these than generated from them.
+const SETTINGS_AND_PROSE: [&str; 8] = ["cfg", "ini", "json", "md", "rst", "toml", "yaml", "yml"];
 
 /// Removed when it is dropped.
 pub struct CommitCopy {
@@ -126,7 +128,9 @@ fn may_be_built_from(product: &Path, changed: &str) -> bool {
         return has_extension(changed.as_ref(), &NATIVE_SOURCES);
     }
     let stem = |path: &Path| path.file_prefix().unwrap_or_default().to_string_lossy().into_owned();
-    !definitions::is_source(changed) && stem(product).starts_with(&stem(changed.as_ref()))
+    !has_extension(changed.as_ref(), &SETTINGS_AND_PROSE)
+        && !definitions::is_source(changed)
+        && stem(product).starts_with(&stem(changed.as_ref()))
 }
 
 fn is_tool_folder(path: &Path) -> bool {

@@ -50,7 +50,7 @@ fn is_python(name: &str) -> bool {
 }
 
 /// An option, a variable, a toolchain or a number is no program.
-fn is_launchers(word: &OsStr) -> bool {
+fn belongs_to_launcher(word: &OsStr) -> bool {
     let (text, name) = (word.to_string_lossy(), program_name(word));
     let is_argument = text.starts_with(|c: char| c.is_ascii_digit() || "-+".contains(c)) || text.contains('=');
     is_argument || is_python(name) || is_among(ENVIRONMENT_MANAGERS, name) || is_among(OTHER_LAUNCHERS, name)
@@ -70,7 +70,7 @@ impl CommandLine {
         let (named_at, runner) = others.clone().find_map(|at| Some((at, runner_of(&words[at])?))).context(
             "the command names none of pytest, mvn, gradle and cargo nextest; give that command itself, not a script",
         )?;
-        let unknown = others.find(|&at| at < named_at && (!is_launchers(&words[at]) || words[at] == "-c"));
+        let unknown = others.find(|&at| at < named_at && (!belongs_to_launcher(&words[at]) || words[at] == "-c"));
         ensure!(
             unknown.is_none(),
             "`{}` is not known to pass its arguments and environment on to {}; let it start firstfail instead",
@@ -111,7 +111,8 @@ impl CommandLine {
             let is_value = self.words[at - 1].to_str().is_some_and(|flag| is_among(WITH_VALUE, flag));
             !is_value && (is_python(name) || ["coverage", "-m"].contains(&name))
         };
-        let at = (1..self.named_at).find(starts_python).unwrap_or(self.named_at);
+        let manager = self.launcher().iter().position(|word| is_among(ENVIRONMENT_MANAGERS, program_name(word)));
+        let at = (manager.unwrap_or_default() + 1..self.named_at).find(starts_python).unwrap_or(self.named_at);
         let mut shell: Vec<OsString> = vec!["sh".into(), "-c".into(), r#"cd "$0" && exec "$@""#.into(), folder.into()];
         shell.extend((self.words[at] == "-m").then(|| "python".into()));
         let words = [&self.words[..at], &shell, &self.words[at..]].concat();

@@ -33,7 +33,7 @@ pub struct Detail {
     /// Each with its message, and the line of Python or the Java method that failed.
     pub failures: Vec<[String; 2]>,
     /// It is blamed for the teardown of a fixture that it does not use.
-    pub is_scapegoat: bool,
+    pub is_blamed_for_teardown: bool,
     pub skipped_subtests: usize,
     pub log: String,
     /// Resources, each as `kind:name`.
@@ -60,8 +60,8 @@ pub struct Events {
     /// The failures by the runner's own count, where it gives one.
     pub counted: usize,
     /// pytest's options, the folders that it imports the project from, and whether a plug-in shuffles its tests.
-    pub words: Vec<String>,
-    pub homes: Vec<String>,
+    pub options: Vec<String>,
+    pub import_folders: Vec<String>,
     pub is_shuffled: bool,
     /// An earlier version was to run, and code of the working tree got in.
     pub is_foreign: bool,
@@ -123,8 +123,8 @@ impl Events {
             ["note", text] => self.notes.push(text.into()),
             ["broken"] => self.is_broken = true,
             ["counted", count] => self.counted += count.parse().unwrap_or(0),
-            ["word", word] => self.words.push(word.into()),
-            ["home", folder] => self.homes.push(folder.into()),
+            ["word", word] => self.options.push(word.into()),
+            ["home", folder] => self.import_folders.push(folder.into()),
             ["foreign"] => self.is_foreign = true,
             ["shuffled"] => self.is_shuffled = true,
             ["why", id, message, place, log] => {
@@ -132,7 +132,7 @@ impl Events {
                 detail.failures.push([message, place].map(unescaped));
                 detail.log += &(unescaped(log) + "\n");
             }
-            ["scapegoat", id] => self.detail(id).is_scapegoat = true,
+            ["blamed-for-teardown", id] => self.detail(id).is_blamed_for_teardown = true,
             ["skipped-subtest", id] => self.detail(id).skipped_subtests += 1,
             ["wrote", id, ref names @ ..] => self.detail(id).wrote.extend(names.iter().map(|name| unescaped(name))),
             ["used", id, ref names @ ..] => self.detail(id).used.extend(names.iter().map(|name| unescaped(name))),

@@ -32,7 +32,7 @@ pub struct Instructions<'a> {
     /// For the last test.
     pub has_more_time: bool,
     /// The tests of the user's own run, in the runner's order. By their places, cases are found whose ids have changed.
-    pub earlier_ids: &'a [String],
+    pub first_run_ids: &'a [String],
 }
 
 pub struct Launch {

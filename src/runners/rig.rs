@@ -15,7 +15,7 @@ use super::{CommandLine, Events, Instructions, Launch};
 use crate::process::{Job, Watchdog};
 use crate::{files, git};
 
-const GLANCE: Duration = Duration::from_millis(1);
+const POLL_INTERVAL: Duration = Duration::from_millis(1);
 const RESET_LIMIT: Duration = Duration::from_mins(10);
 
 #[derive(Clone)]
@@ -54,7 +54,7 @@ pub struct Rig<'a> {
     asked: usize,
     /// What a reset starts may serve the tests after it.
     reset_watchdog: Option<Watchdog>,
-    earlier_ids: Vec<String>,
+    first_run_ids: Vec<String>,
     /// By test that runs only inside a suite class: that class.
     suites: HashMap<String, String>,
 }
@@ -80,8 +80,8 @@ impl<'a> Rig<'a> {
         rig.learn_ids(first_run);
         if rig.setup.line.runner.can_serve() && rig.setup.may_fork {
             rig.first.set("stand-by")?;
-            let earlier_ids = &rig.earlier_ids.clone();
-            rig.begin(Instructions { earlier_ids, ..attempt() }, limit)?;
+            let first_run_ids = &rig.first_run_ids.clone();
+            rig.begin(Instructions { first_run_ids, ..attempt() }, limit)?;
         }
         Ok(rig)
     }
@@ -96,13 +96,13 @@ impl<'a> Rig<'a> {
             exit: Exit::Lost,
             asked: 0,
             reset_watchdog,
-            earlier_ids: Vec::new(),
+            first_run_ids: Vec::new(),
             suites: HashMap::new(),
         })
     }
 
     fn learn_ids(&mut self, first_run: &Events) {
-        self.earlier_ids.clone_from(&first_run.own_order);
+        self.first_run_ids.clone_from(&first_run.own_order);
         self.suites = first_run.ended.iter().filter_map(|test| Some((test.id.clone(), test.suite.clone()?))).collect();
         for test in first_run.ended.iter().filter(|test| test.suite.is_none()) {
             self.suites.remove(&test.id);
@@ -149,7 +149,7 @@ impl<'a> Rig<'a> {
             order: &order.collect_vec(),
             is_selection: true,
             has_more_time: request.has_more_time,
-            earlier_ids: &self.earlier_ids,
+            first_run_ids: &self.first_run_ids,
             ..attempt()
         };
         Ok(self.complete(&self.setup.line, selection, request.limit)?.0)
@@ -164,7 +164,7 @@ impl<'a> Rig<'a> {
     /// The user's own run once more, in full view, with its reports and its checks.
     pub fn repeat(&self, instructions: Instructions) -> Result<(Events, Exit)> {
         self.reset()?;
-        let instructions = Instructions { is_for_healing: true, earlier_ids: &self.earlier_ids, ..instructions };
+        let instructions = Instructions { is_for_healing: true, first_run_ids: &self.first_run_ids, ..instructions };
         self.complete(&self.setup.line, instructions, Duration::MAX)
     }
 
@@ -245,7 +245,7 @@ impl<'a> Rig<'a> {
             if started.elapsed() > limit {
                 return Ok(Waited::Ended(Exit::Lost));
             }
-            if let Some(status) = job.wait((started.elapsed() / 50).clamp(GLANCE, 50 * GLANCE))? {
+            if let Some(status) = job.wait((started.elapsed() / 50).clamp(POLL_INTERVAL, 50 * POLL_INTERVAL))? {
                 return Ok(Waited::Ended(status.into()));
             }
         }

@@ -13,7 +13,7 @@ use ureq::{Agent, Body};
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 const SILENCE_LIMIT: Duration = Duration::from_secs(60);
 /// Too many requests, and a server that is busy or starting.
-const PASSING_STATUSES: [u16; 4] = [429, 502, 503, 504];
+const TRANSIENT_STATUSES: [u16; 4] = [429, 502, 503, 504];
 const RETRIES: u32 = 3;
 /// A server that asks for a longer wait is given up on, since tests are waiting.
 const LONGEST_WAIT: Duration = Duration::from_secs(60);
@@ -40,7 +40,7 @@ pub fn send(url: &str, token: Option<&str>, json: Option<&Value>) -> Result<Body
         }
         let wait = header(&response, "Retry-After").and_then(|seconds| seconds.parse().ok()).unwrap_or(1 << retries);
         let (status, wait) = (response.status(), Duration::from_secs(wait));
-        if !PASSING_STATUSES.contains(&status.as_u16()) || retries == RETRIES || wait > LONGEST_WAIT {
+        if !TRANSIENT_STATUSES.contains(&status.as_u16()) || retries == RETRIES || wait > LONGEST_WAIT {
             let reason = hidden(reason(response)).split(|c: char| c.is_control()).join(" ");
             bail!("the server says {status}: {}", reason.trim().chars().take(MOST_CHARACTERS).collect::<String>());
         }

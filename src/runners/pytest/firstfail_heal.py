@@ -65,8 +65,8 @@ def declared_resources(item: Any) -> list[str]:
 class Healer:
     def __init__(self, config: Any) -> None:
         self.config = config
-        self.follower = config.pluginmanager.getplugin("firstfail-follower")
-        self.server = Server(config, self.follower)
+        self.reporter = config.pluginmanager.getplugin("firstfail-reporter")
+        self.server = Server(config, self.reporter)
         config.pluginmanager.register(self.server, "firstfail-server")
         self.watcher = None if has("attempt") else Watcher(ROOT)
         self.torn_down: set[str] = set()
@@ -77,11 +77,11 @@ class Healer:
             self.tell("note", "Healing needs the whole run, so -x and --maxfail are passed over.")
 
     def tell(self, *fields: str) -> None:
-        self.follower.events.tell(*fields)
+        self.reporter.events.tell(*fields)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_collection_finish(self, session: Any) -> None:
-        items = self.server.items = {self.follower.id_of(item): item for item in session.items}
+        items = self.server.items = {self.reporter.id_of(item): item for item in session.items}
         if has("only.txt"):
             session.items[:] = [items[test] for test in lines_of("only.txt") if test in items]
         if has("more-time") and session.items:
@@ -91,8 +91,8 @@ class Healer:
             self.tell("word", word)
 
     def pytest_runtest_logreport(self, report: Any) -> None:
-        if report.nodeid in self.follower.ids:
-            explain(self.follower.events, self.follower.ids[report.nodeid], report)
+        if report.nodeid in self.reporter.ids:
+            explain(self.reporter.events, self.reporter.ids[report.nodeid], report)
         self.failures += has_failed(report)
         self.seconds += report.duration
 
@@ -104,7 +104,7 @@ class Healer:
     def pytest_runtest_makereport(self, item: Any, call: Any) -> None:
         """pytest blames a shared fixture's teardown on the last test, which would not meet it alone."""
         if call.when == "teardown" and call.excinfo and self.torn_down - set(getattr(item, "fixturenames", ())):
-            self.tell("scapegoat", self.follower.id_of(item))
+            self.tell("blamed-for-teardown", self.reporter.id_of(item))
         self.torn_down.clear()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -118,7 +118,7 @@ class Healer:
             if watcher:
                 wrote, used = watcher.end(self.seconds - before)
                 for kind, names in (("wrote", wrote), ("used", used + declared_resources(item))):
-                    self.tell(kind, self.follower.id_of(item), *map(escaped, names))
+                    self.tell(kind, self.reporter.id_of(item), *map(escaped, names))
 
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtestloop(self, session: Any) -> Iterator[None]:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import Any
 
@@ -52,14 +53,21 @@ def sequence_node(item: Any, marks: list[Any]) -> Any:
         return None if type(item).__name__ == "DoctestItem" else item.getparent(pytest.File)
     parameters = getattr(getattr(item, "callspec", None), "params", ())
     has_steps = any(name == "test_step" or name.endswith("_step_name_") for name in parameters)
-    is_step = has_steps or NUMBERED_STEP.match(item.name) or any(mark.name == "incremental" for mark in marks)
+    is_step = has_steps or any(mark.name == "incremental" for mark in marks)
     return item.parent if is_step else None
+
+
+def numbered_parents(items: list[Any]) -> set[int]:
+    """The classes and files in which most tests are numbered. Elsewhere a number is rather a bug's or a status."""
+    counts = Counter(id(item.parent) for item in items)
+    numbered = Counter(id(item.parent) for item in items if NUMBERED_STEP.match(item.name))
+    return {parent for parent, count in numbered.items() if 2 * count > counts[parent]}
 
 
 def group_paths(items: list[Any]) -> tuple[list[list[Hashable]], set[Hashable]]:
     """By test, its groups from the outermost on; and the groups that are sequences, with which a path ends."""
     groups: set[Hashable] = set()
-    sequences: set[Hashable] = {FILES_WITH_DEPENDENCIES}
+    sequences: set[Hashable] = {FILES_WITH_DEPENDENCIES, *numbered_parents(items)}
     dependent_files = set()
     for item in items:
         marks = list(item.iter_markers())

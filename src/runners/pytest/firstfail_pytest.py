@@ -21,7 +21,7 @@ XDIST_GROUP = re.compile(r"@[^\]]*$")
 
 
 def pytest_configure(config: Any) -> None:
-    config.pluginmanager.register(Follower(config), "firstfail-follower")
+    config.pluginmanager.register(Reporter(config), "firstfail-reporter")
 
 
 def is_subtest(report: Any) -> bool:
@@ -51,9 +51,9 @@ def by_function(ids: list[str]) -> dict[str, list[str]]:
     return cases
 
 
-def renamed_cases(ids: list[str], earlier_ids: list[str]) -> dict[str, str]:
+def renamed_cases(ids: list[str], first_run_ids: list[str]) -> dict[str, str]:
     """A parameter that is made at random gives a case a new id in each process. Its place stays the same."""
-    renamed, earlier = {}, by_function(earlier_ids)
+    renamed, earlier = {}, by_function(first_run_ids)
     for function, cases in by_function(ids).items() if earlier else ():
         old_cases = earlier.get(function, [])
         stable = set(cases) & set(old_cases)
@@ -82,7 +82,7 @@ class Result:
             self.awaits_rerun = False
 
 
-class Follower:
+class Reporter:
     """Under xdist, each worker tells of its own tests, and the controller has none."""
 
     def __init__(self, config: Any) -> None:
@@ -125,7 +125,7 @@ class Follower:
             self.events.tell("shuffled")
             places = {id(item): at for at, item in enumerate(as_collected)}
             own_order = sorted(items, key=lambda item: places.get(id(item), 0))
-        self.renamed = renamed_cases([self.id_of(item) for item in own_order], lines_of("earlier-ids.txt"))
+        self.renamed = renamed_cases([self.id_of(item) for item in own_order], lines_of("first-run-ids.txt"))
         ids = [self.id_of(item) for item in own_order]
         self.events.tell_each("own", ids)
         order, precedences = lines_of("order.txt"), [line.split("\t") for line in lines_of("precedences.txt")]

@@ -73,8 +73,8 @@ def own_packages() -> set[str]:
 
 
 class Server:
-    def __init__(self, config: Any, follower: Any) -> None:
-        self.config, self.follower = config, follower
+    def __init__(self, config: Any, reporter: Any) -> None:
+        self.config, self.reporter = config, reporter
         self.items: dict[str, Any] = {}
         self.packages = own_packages() - {"__main__"} if ELSEWHERE else set()
         self.is_answering = False
@@ -87,7 +87,7 @@ class Server:
         can_serve = has("asked") and bool(self.items) and not hasattr(self.config, "workerinput")
         spare = Spare(self.answer, self.finish) if can_serve and has("may-fork") and can_fork() else None
         try:
-            yield lambda: self.serve(spare) if can_serve else self.check_origin(self.follower.events)
+            yield lambda: self.serve(spare) if can_serve else self.check_origin(self.reporter.events)
         finally:
             if spare:
                 with suppress(OSError):
@@ -137,7 +137,7 @@ class Server:
         self.config.option.tbstyle = style
 
     def run_again(self, events: EventFile, item: Any, following: Any) -> None:
-        test, result, self.reports = self.follower.id_of(item), Result(), []
+        test, result, self.reports = self.reporter.id_of(item), Result(), []
         events.tell("start", test)
         with heard_alone(self.config.hook.pytest_runtest_logreport, self):
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)

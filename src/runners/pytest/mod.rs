@@ -53,7 +53,7 @@ impl Runner for Pytest {
             "precedences.txt",
             instructions.precedences.iter().map(|(first, second)| format!("{first}\t{second}")),
         )?;
-        launch.write_lines("earlier-ids.txt", instructions.earlier_ids)?;
+        launch.write_lines("first-run-ids.txt", instructions.first_run_ids)?;
         let mut plugins = vec!["-p", "firstfail_pytest"];
         if instructions.is_for_healing {
             plugins.extend(["-p", "firstfail_heal"]);
@@ -98,7 +98,7 @@ impl Runner for Pytest {
         let unshuffled = ["-p", "no:randomly"].into_iter().filter(|_| first_run.is_shuffled && tests.len() > 1);
         let bare = unshuffled.map(String::from).chain(tests.iter().map(from_here)).map(OsString::from).collect_vec();
         let options =
-            rig.setup.line.arguments().iter().filter(|word| first_run.words.iter().any(|own| *word == own.as_str()));
+            rig.setup.line.arguments().iter().filter(|word| first_run.options.iter().any(|own| *word == own.as_str()));
         vec![bare.clone(), options.cloned().chain(bare).collect()]
     }
 }
