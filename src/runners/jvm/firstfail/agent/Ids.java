@@ -2,9 +2,13 @@ package firstfail.agent;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.regex.Pattern;
 
 /** firstfail's ids, {@code pkg.Class#method} or {@code pkg.Class}, for JUnit's tests and containers. */
 final class Ids {
+  /** Parameterized appends "[0]", and JUnitParams "(1, 2) [0]". A Kotlin name may hold " (words)". */
+  private static final Pattern PARAMETERS = Pattern.compile("(?s)(\\[|(?<! )\\().*");
+
   private Ids() {}
 
   /** The id, its class, and the classes that this is nested in. */
@@ -50,8 +54,7 @@ final class Ids {
   }
 
   static String ofReportedName(String owner, String name) {
-    // Parameterized appends "[0]", and JUnitParams "(1, 2) [0]". A Kotlin name may hold " (words)".
-    String method = name.replaceFirst("(?s)(\\[|(?<! )\\().*", "").trim();
+    String method = PARAMETERS.matcher(name).replaceFirst("").trim();
     // The test that JUnit 4 makes up for a class that it cannot run.
     return method.isEmpty() || method.equals("initializationError") ? owner : owner + "#" + method;
   }

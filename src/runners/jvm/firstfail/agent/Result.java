@@ -1,6 +1,7 @@
 package firstfail.agent;
 
 import java.io.IOException;
+import java.math.BigDecimal;
 import java.util.Locale;
 
 /** What became of one case of a test, or of a container's set-up. */
@@ -39,7 +40,7 @@ final class Result {
   }
 
   void end(Outcome outcome) throws IOException {
-    String seconds = String.format(Locale.ROOT, "%.6f", started == null ? 0 : (System.nanoTime() - started) / 1e9);
+    String seconds = BigDecimal.valueOf(started == null ? 0 : (System.nanoTime() - started) / 1000, 6).toPlainString();
     String now = String.valueOf(System.currentTimeMillis());
     Run.write("end", id, outcome.name().toLowerCase(Locale.ROOT), seconds, now, suite);
     if (outcome == Outcome.FAILED) {

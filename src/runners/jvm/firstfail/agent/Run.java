@@ -13,9 +13,11 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.StringJoiner;
+import java.util.regex.Pattern;
 
 /** The scratch folder shared with the Rust side: the events that go to it, and the request to stop. */
 final class Run {
+  private static final Pattern SEPARATOR = Pattern.compile("\\t|\\R");
   private static final Set<String> NOTES = new HashSet<>();
   private static File folder;
 
@@ -100,7 +102,7 @@ final class Run {
   }
 
   static String field(String text) {
-    return text.replaceAll("\\t|\\R", " ");
+    return SEPARATOR.matcher(text).replaceAll(" ");
   }
 
   /** Not {@code File.createTempFile}, which would fix java.io.tmpdir before the build has set it. */
