@@ -25,9 +25,9 @@ run study *flags:
 record study:
     {{ firstfail }} run "experiments/$1.toml" --no-cache --gzip --out "results/$1"
 
-# Run a study, add it to the history in STATE, and gate it; further flags are the gate's
+# Run a study, add it to the history in STATE, and gate it; further flags are the gate's, which also judges a failed entrant
 benchmark study="experiments/scheduled.toml" state="out/state" *flags:
-    {{ firstfail }} run "$1" --state "$2" --out out/benchmark
+    {{ firstfail }} run "$1" --state "$2" --out out/benchmark || [ $? = 1 ]
     state="$2" && shift 2 && {{ firstfail }} gate --state "$state" --markdown out/gate.md --junit out/gate.xml "$@"
 
 # Get public datasets, such as aga

@@ -20,6 +20,7 @@ class Run:
     printed: bytes
     seconds: float
     megabytes: float
+    processor_seconds: float
 
     def json(self) -> Any:
         return json.loads(self.printed)
@@ -34,7 +35,7 @@ def run(*words: object, program: list[str] = FIRSTFAIL) -> Run:
         printed, (_, status, usage) = child.stdout.read(), os.wait4(child.pid, 0)
     if status:
         sys.exit(f"`{shlex.join(command)}` failed; run it to see why")
-    return Run(printed, time.perf_counter() - started, usage.ru_maxrss / 1024)
+    return Run(printed, time.perf_counter() - started, usage.ru_maxrss / 1024, usage.ru_utime + usage.ru_stime)
 
 
 def agree(what: str, ours: object, theirs: object) -> None:

@@ -12,8 +12,10 @@ use itertools::Itertools;
 use serde_bytes::ByteBuf;
 use sha2::{Digest, Sha256};
 
+use crate::text;
+
 const PACKED: [&str; 2] = [".gz", ".xz"];
-const PARTIAL: &str = ".partial";
+const PARTIAL: &str = ".firstfail-partial-";
 
 fn unreadable(path: &Path, problem: &std::io::Error) -> anyhow::Error {
     anyhow!("cannot read {}: {problem}; check the path and its permissions", path.display())
@@ -30,50 +32,36 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-pub fn as_text(bytes: &[u8]) -> Result<&str> {
-    str::from_utf8(bytes)
-        .ok()
-        .filter(|text| !text.contains('\0'))
-        .context("this is not UTF-8 text; save the file as UTF-8")
-}
-
-/// UTF-8, or UTF-16 with a byte order mark.
 pub fn read_text(path: &Path) -> Result<String> {
-    decode(&read(path)?, path)
+    Ok(text::strict(&read(path)?).with_context(|| path.display().to_string())?.into_owned())
 }
 
-/// For logs and sources, whose encoding is unknown and whose stray bytes do no harm.
 pub fn read_lossy(path: &Path) -> Result<String> {
-    Ok(String::from_utf8_lossy(&read(path)?).into_owned())
+    Ok(text::lossy(&read(path)?).into_owned())
 }
 
-pub fn decode(bytes: &[u8], path: &Path) -> Result<String> {
-    let (text, _, damaged) = encoding_rs::UTF_8.decode(bytes);
-    ensure!(!damaged && !text.contains('\0'), "{} is not UTF-8 text; save it as UTF-8", path.display());
-    Ok(text.into_owned())
-}
-
-/// Writes the whole file or nothing, making its folder if need be.
+/// Writes the whole file or nothing, making its folder if need be. A link of that name is replaced.
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
-    let attempt = || {
-        let folder = folder_of(path);
-        fs::create_dir_all(folder)?;
-        // A name of its own, since another run may be writing the same file.
-        let mut partial =
-            tempfile::Builder::new().prefix(".").suffix(PARTIAL).make_in(folder, |path| fs::File::create_new(path))?;
-        partial.as_file_mut().write_all(bytes.as_ref())?;
-        partial.persist(path).map(drop).map_err(|failed| failed.error)
-    };
-    attempt().map_err(|problem| unwritable(path, &problem))
+    write_whole(path, bytes.as_ref()).map_err(|problem| unwritable(path, &problem))
 }
 
-fn unwritable(path: &Path, problem: &std::io::Error) -> anyhow::Error {
+/// As [`write`], with the system's own error.
+pub fn write_whole(path: &Path, bytes: &[u8]) -> std::io::Result<()> {
+    let folder = folder_of(path);
+    fs::create_dir_all(folder)?;
+    // A name of its own, since another run may be writing the same file.
+    let mut partial = tempfile::Builder::new().prefix(PARTIAL).make_in(folder, |path| fs::File::create_new(path))?;
+    partial.as_file_mut().write_all(bytes)?;
+    partial.persist(path).map(drop).map_err(|failed| failed.error)
+}
+
+pub fn unwritable(path: &Path, problem: &std::io::Error) -> anyhow::Error {
     anyhow!("cannot write {}: {problem}; check the free space and the folder's permissions", path.display())
 }
 
 /// Whether the name is that of a file which [`write`] did not finish.
 pub fn is_partial(name: &str) -> bool {
-    name.starts_with('.') && name.ends_with(PARTIAL)
+    name.starts_with(PARTIAL)
 }
 
 pub fn make_folder(path: &Path) -> Result<()> {
@@ -105,13 +93,16 @@ pub fn gzip(bytes: &[u8], level: u32) -> Result<Vec<u8>> {
 }
 
 /// Every file beneath the folder, by its path from there.
-pub fn read_all(folder: &Path) -> Result<Vec<(String, ByteBuf)>> {
+pub fn names_within(folder: &Path) -> Result<Vec<String>> {
     let entries = walkdir::WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter();
-    let file = |entry: Result<walkdir::DirEntry, walkdir::Error>| {
-        let path = entry?.into_path();
-        Ok((path.strip_prefix(folder)?.to_string_lossy().into_owned(), read(&path)?.into()))
+    let name = |entry: Result<walkdir::DirEntry, walkdir::Error>| {
+        Ok(entry?.path().strip_prefix(folder)?.iter().map(|part| part.to_string_lossy()).join("/"))
     };
-    entries.filter_ok(|entry| entry.file_type().is_file()).map(file).collect()
+    entries.filter_ok(|entry| entry.file_type().is_file()).map(name).collect()
+}
+
+pub fn read_all(folder: &Path) -> Result<Vec<(String, ByteBuf)>> {
+    names_within(folder)?.into_iter().map(|name| read(&folder.join(&name)).map(|bytes| (name, bytes.into()))).collect()
 }
 
 pub fn write_all(folder: &Path, contents: &[(String, ByteBuf)]) -> Result<()> {
@@ -124,27 +115,12 @@ pub fn lock(folder: &Path) -> Option<fs::File> {
     fs::File::open(folder).ok().filter(|open| open.lock().is_ok())
 }
 
-/// A file's length and the time of its last change.
-pub fn stamp(path: &Path) -> Option<(u64, SystemTime)> {
+/// A file's length and the time of its last change, if it is there.
+pub type Stamp = Option<(u64, SystemTime)>;
+
+pub fn stamp(path: &Path) -> Stamp {
     let metadata = path.metadata().ok()?;
     Some((metadata.len(), metadata.modified().ok()?))
-}
-
-/// Lets `fill` write beside the folder and then swaps, so that a failure changes nothing.
-pub fn replace_folder<T>(folder: &Path, fill: impl FnOnce(&Path) -> Result<T>) -> Result<T> {
-    let folder = folder.canonicalize().or_else(|_| std::path::absolute(folder))?;
-    let parent = folder.parent().context("cannot replace the root folder; choose another --out")?;
-    let cannot = || format!("cannot write {}; choose another --out", folder.display());
-    let scratch = fs::create_dir_all(parent).and_then(|()| tempfile::tempdir_in(parent)).with_context(cannot)?;
-    let (new, old) = (scratch.path().join("new"), scratch.path().join("old"));
-    fs::create_dir(&new).with_context(cannot)?;
-    let filled = fill(&new)?;
-    if folder.exists() {
-        fs::rename(&folder, &old).with_context(cannot)?;
-    }
-    // Putting the old one back is all that can be tried.
-    fs::rename(new, &folder).inspect_err(|_| drop(fs::rename(&old, &folder))).with_context(cannot)?;
-    Ok(filled)
 }
 
 /// The file's name without `.gz` or `.xz`.

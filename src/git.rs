@@ -5,6 +5,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::text;
+
 /// Git sets these for its hooks and aliases. They name one repository's files, and would win over the folder that a
 /// command runs in.
 pub const REPOSITORY_VARIABLES: [&str; 12] = [
@@ -35,7 +37,7 @@ const SETTINGS: [&str; 6] = [
 /// What the command prints, less its last line break.
 pub fn ask(folder: &Path, arguments: &[&str]) -> Result<String> {
     let bytes = ask_bytes(folder, arguments)?;
-    let text = String::from_utf8_lossy(&bytes);
+    let text = text::lossy(&bytes);
     Ok(text.strip_suffix('\n').unwrap_or(&text).into())
 }
 
@@ -53,6 +55,6 @@ pub fn run(folder: &Path, variables: &[(&str, &Path)], arguments: &[&str]) -> Re
     command.envs(variables.iter().copied()).env("GIT_TERMINAL_PROMPT", "0").current_dir(folder).stdin(Stdio::null());
     command.arg("--no-optional-locks").args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
     let output = command.output().context("cannot start git; install it, and put it on PATH")?;
-    ensure!(output.status.success(), "git says: {}", String::from_utf8_lossy(&output.stderr).trim());
+    ensure!(output.status.success(), "git says: {}", text::lossy(&output.stderr).trim());
     Ok(output.stdout)
 }

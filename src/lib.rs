@@ -30,6 +30,7 @@ mod learn;
 mod local;
 mod mutation;
 mod names;
+mod output;
 mod plugin;
 mod prioritize;
 mod process;
@@ -40,7 +41,9 @@ mod runners;
 #[cfg(test)]
 mod scratch;
 mod seed;
+mod shell;
 mod subject;
+mod text;
 mod track;
 mod workers;
 

@@ -41,9 +41,9 @@ pub fn unused(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
 
 /// Sorts `build-9` before `build-10`.
 pub fn natural_key(name: &str) -> String {
-    let runs = name.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(String::from_utf8_lossy);
-    runs.map(|run| if run.starts_with(|c: char| c.is_ascii_digit()) { format!("{run:0>20}") } else { run.into() })
-        .collect()
+    let runs = name.chars().chunk_by(char::is_ascii_digit);
+    let runs = runs.into_iter().map(|(is_number, run)| (is_number, run.collect::<String>()));
+    runs.map(|(is_number, run)| if is_number { format!("{run:0>20}") } else { run }).collect()
 }
 
 #[cfg(test)]

@@ -149,7 +149,55 @@ fn a_mistake_in_python_is_told_with_its_line_and_remedy() {
         write(folder, "mine.py", &format!("from firstfail import serve\n{code}"));
         let output = firstfail(folder, &["run", "study.toml", "--out", "run", "--verbose"]).output().unwrap();
         let messages = String::from_utf8_lossy(&output.stderr);
-        assert!(output.status.success() && messages.contains(expected), "{messages}");
+        assert!(messages.contains(expected), "{messages}");
+        assert_eq!(output.status.code(), Some(i32::from(!code.starts_with("print"))));
         assert_eq!(has_no_failed_row(folder, "run"), code.starts_with("print"));
     }
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_python_program_is_cached_until_something_that_it_read_changes() {
+    let top = tempfile::tempdir().unwrap();
+    succeeds(top.path(), &["new", "mine"]);
+    let folder = &top.path().join("mine");
+    let study = "seeds = [1]\nsubjects.development = ['bundled:commons-cli']\n\
+        methods.mine.command = ['./env/bin/python', 'mine.py']\n[[runs]]\nmethods = ['mine']";
+    write(folder, "study.toml", study);
+    ends_with(0, program(folder, "python3").args(["-m", "venv", "--without-pip", "env"]));
+    let packages =
+        ends_with(0, program(folder, "env/bin/python").args(["-c", "import site; print(site.getsitepackages()[0])"]));
+    let record = format!("{}/thing-1.0.dist-info/RECORD", packages.trim());
+    let program = "import glob, os, sys\nsys.path.insert(0, '../src')\nfrom firstfail import serve\nimport early\n\
+        def order(suite):\n    import late\n    os.environ.get('SIGN'), os.path.exists('for-a-compiled-library.bin')\n    \
+        [open(name).read() for name in glob.glob('data/*')]\n    open('progress.txt', 'a').write('.')\n    return suite.tests\nserve(order)\n";
+    write(folder, "mine.py", program);
+    let inputs = ["../src/early.py", "../src/late.py", "data/a", "for-a-compiled-library.bin", &record];
+    inputs.iter().for_each(|name| write(folder, name, ""));
+    let is_cached = |sign: &str| {
+        let output = firstfail(folder, &["run", "study.toml"]).env("SIGN", sign).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8_lossy(&output.stderr).contains("Nothing has changed")
+    };
+    assert!(!is_cached("1"));
+    assert!(is_cached("1"));
+    // The last two are new: one in a folder that it lists, and one that its import now finds first.
+    for name in inputs.into_iter().chain(["data/b", "../src/early/__init__.py"]) {
+        write(folder, name, "# edited");
+        assert!(!is_cached("1") && is_cached("1"), "{name}");
+    }
+    assert!(!is_cached("2") && is_cached("2"));
+
+    for untraceable in [
+        program.replace("import late", "os.system('true')"),
+        program.replace("from first", "import late\nfrom first"),
+        program.replace("from first", "glob.glob('*')\nfrom first"),
+    ] {
+        write(folder, "mine.py", &untraceable);
+        assert!(!is_cached("2") && !is_cached("2"));
+    }
+    write(folder, "mine.py", program);
+    write(folder, "run.sh", "exec env/bin/python mine.py");
+    write(folder, "study.toml", &study.replace("'./env/bin/python', 'mine.py'", "'sh', 'run.sh'"));
+    assert!(!is_cached("2") && !is_cached("2"));
 }

@@ -31,7 +31,7 @@ fn matrices_are_imported_ordered_and_scored_and_a_failed_import_harms_nothing() 
     let here = folder.path();
     succeeds(here, &words("import matrix --tests t.csv --coverage c.csv --faults f.csv --out s"));
     refuses(here, &words("import matrix --tests bad.csv --out s"), "bad.csv:3: `soon` is not a number");
-    refuses(here, &words("import matrix --tests t.csv --out ."), "no part of a subject");
+    refuses(here, &words("import matrix --tests t.csv --out ."), "is a folder of subjects");
     let order = succeeds(here, &words("order s --method coverage-additional --ties first"));
     assert_eq!(order, "b\nc\na\n");
     let score = json(here, &words("score s --order saved.txt"));
@@ -111,4 +111,24 @@ fn the_papers_study_runs_unchanged_on_a_folder_of_other_subjects() {
     succeeds(folder.path(), &words("reproduce --quick --subjects mine --out run"));
     let scores = read(folder.path(), "run/scores.csv");
     assert!(scores.contains("faults,blind,z,f,gat,") && !scores.contains("commons"));
+}
+
+#[test]
+fn a_control_character_leaves_a_figure_well_formed_and_a_note_stays_a_paragraph() {
+    let study = "notes = ['---', '1. one']\nseeds = [1]\nsubjects.development = ['bundled:commons-cli']\n\
+        [methods.\"a\\u001bb\"]\nbase = 'cost'\n[[runs]]\nmethods = [\"a\\u001bb\"]\n";
+    let folder = folder_with(&[("s.toml", study)]);
+    succeeds(folder.path(), &words("run s.toml --out run"));
+    let figure = read(folder.path(), "run/figures/apfd-blind.svg");
+    assert!(figure.contains("a b") && roxmltree::Document::parse(&figure).is_ok());
+    assert!(read(folder.path(), "run/report.md").contains("\n\\---\n\n1\\. one\n"));
+}
+
+#[test]
+fn a_history_names_the_columns_that_it_does_not_read_and_is_sorted_oldest_first() {
+    let rows = "test,build,status,changed_files\nnew,#10,failed,a\nold,#10,passed,a\nold,#9,failed,b\nTotal,,2,\n";
+    let folder = folder_with(&[("h.csv", rows)]);
+    let output = common::firstfail(folder.path(), &words("import history h.csv --out h")).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stderr).contains("not read: `changed_files`"));
+    assert_eq!(succeeds(folder.path(), &words("order h --method recent-failure")), "new\nold\n");
 }

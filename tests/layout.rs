@@ -67,3 +67,16 @@ fn a_module_is_noticed_in_any_kind_of_path_but_not_in_comments_or_tests() {
         #[cfg(test)]\nmod tests { use crate::no; }";
     assert_eq!(modules_named(source), ["a", "b", "c", "d"]);
 }
+
+#[test]
+fn bytes_become_text_in_one_place() {
+    let src = repository().join("src");
+    for entry in WalkDir::new(&src).into_iter().map(Result::unwrap) {
+        let path = entry.path().strip_prefix(&src).unwrap();
+        if path.extension().is_some_and(|extension| extension == "rs") && !is_test(path) {
+            let source = read(&src, path.to_str().unwrap());
+            let code = source.split("#[cfg(test)]\nmod tests {").next().unwrap();
+            assert!(!code.contains("String::from_utf8"), "src/{} should use `text`", path.display());
+        }
+    }
+}

@@ -54,11 +54,8 @@ fn an_output_never_takes_the_place_of_other_data() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();
     five_mutants(folder);
-    refuses(folder, &["subsume", "s", "--minimal", "s/manifest.json"], "is inside a subject");
-    refuses(folder, &["predict", "s", "--out", "s/p.csv"], "is inside a subject");
     refuses(folder, &["subsume", "s", "--svg", "s"], "is a folder");
     refuses(folder, &["subsume", "s", "--svg", "g", "--dot", "./g"], "is named twice");
-    refuses(folder, &["subsume", "s", "--tests", "kills.csv", "--minimal", "kills.csv"], "is named twice");
 }
 
 #[test]

@@ -7,9 +7,11 @@ use std::path::Path;
 
 use common::*;
 
+const KEYS: &str = "dataset,setting,project,episode,method,seed";
+
 /// Two methods on 60 episodes. `apfd` may leave a row out.
 fn scores(folder: &Path, name: &str, apfd: impl Fn(&str, usize) -> Option<f64>, seconds: [f64; 2]) {
-    let mut text = "dataset,setting,project,episode,method,seed,apfd,rank_seconds\n".to_owned();
+    let mut text = format!("{KEYS},apfd,rank_seconds\n");
     for (method, seconds) in ["base", "<a|b>"].into_iter().zip(seconds) {
         for (episode, gain) in (0..60).filter_map(|episode| Some((episode, apfd(method, episode)?))) {
             writeln!(
@@ -49,13 +51,71 @@ fn the_gate_fails_on_a_drop_or_a_disappearance_and_on_nothing_else() {
 
     refuses(folder, &[&gate[..], &["--least-effect", "1"]].concat(), "is a fraction");
     new(&|_, _| Some(60.0));
-    refuses(folder, &gate, "new.csv has `apfd` in percent");
+    refuses(folder, &gate, "new.csv:2: `apfd` is 60.5; give a fraction");
 
     new(&|_, episode| (episode != 7).then_some(0.1));
     fails(folder, &gate, "1 of 60 episodes have vanished, such as e7 of p1");
     succeeds(folder, &["gate", "new.csv", "old.csv", "--least-effect", "0.2"]);
     write(folder, "new.csv", &read(folder, "old.csv").replace("e0,base,1,0.5,", "e0,base,1,,"));
     fails(folder, &gate, "such as e0 of p0");
+}
+
+#[test]
+fn the_gate_knows_which_way_a_metric_is_better_or_asks() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    for (name, least) in [("old.csv", 1), ("new.csv", 120)] {
+        let rows = (0..30).map(|episode| format!("d,blind,p,e{episode},m,1,{0},{0}\n", least + episode % 5));
+        write(folder, name, &format!("{KEYS},First Failure Rank,waited\n{}", rows.collect::<String>()));
+    }
+    let gate = |flags: &[&'static str]| [&["gate", "old.csv", "new.csv", "--metric"], flags].concat();
+    fails(folder, &gate(&["first-failure-rank"]), "regressed");
+    refuses(folder, &gate(&["first_failure_rank", "--better", "higher"]), "is better the other way");
+    refuses(folder, &gate(&["waited"]), "add --better higher or --better lower");
+    fails(folder, &gate(&["waited", "--better", "lower"]), "regressed");
+    assert!(succeeds(folder, &gate(&["waited", "--better", "higher"])).contains("improved"));
+}
+
+#[test]
+fn the_gate_fails_where_it_cannot_rule_a_regression_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, gate) = (folder.path(), ["gate", "old.csv", "new.csv", "--junit", "gate.xml"]);
+    let save = |name: &str, dataset: &str, seeds: &[u8], apfds: [f64; 3]| {
+        let rows = itertools::iproduct!(seeds, apfds.iter().enumerate());
+        let rows = rows.map(|(seed, (episode, apfd))| format!("{dataset},blind,p,e{episode},m,{seed},{apfd}\n"));
+        write(folder, name, &format!("{KEYS},apfd\n{}", rows.collect::<String>()));
+    };
+    save("old.csv", "bugs", &[1, 2], [0.95; 3]);
+    save("new.csv", "bugs", &[1, 2], [0.05, 0.6, 0.5]);
+    fails(folder, &gate, "too few differ to rule out a regression");
+    save("new.csv", "bugs", &[1], [0.95; 3]);
+    fails(folder, &gate, "3 of 3 episodes have scores for fewer seeds");
+    save("new.csv", "Bugs", &[1, 2], [0.95, 0.94, 0.95]);
+    assert!(succeeds(folder, &gate).contains("too few pairs") && read(folder, "gate.xml").contains("<skipped"));
+    save("new.csv", "bugs", &[1, 2], [0.5, 90.0, 0.5]);
+    refuses(folder, &gate, "new.csv:3: `apfd` is 90");
+    refuses(folder, &["compare", "new.csv", "--baseline", "m"], "new.csv:3: `apfd` is 90");
+}
+
+#[test]
+fn a_baseline_that_is_deleted_or_cut_passes_nothing_until_a_run_is_accepted() {
+    let folder = tempfile::tempdir().unwrap();
+    let (folder, gate) = (folder.path(), ["gate", "--state", "my state", "--no-speed"]);
+    refuses(folder, &gate, "--state 'my state'`");
+    write(folder, "s.toml", "subjects.development = ['bundled:commons-cli']\n[[runs]]\nmethods = ['cost']");
+    let run = || succeeds(folder, &["run", "s.toml", "--out", "run", "--state", "my state"]);
+    run();
+    for baseline in [1, 2] {
+        std::fs::remove_dir_all(folder.join(format!("my state/s/runs/0000{baseline}"))).unwrap();
+        run();
+        refuses(folder, &gate, &format!("the baseline is run {baseline}"));
+        succeeds(folder, &[&gate[..], &["--accept"]].concat());
+        succeeds(folder, &gate);
+    }
+    let scores = read(folder, "run/scores.csv");
+    write(folder, "new.csv", &scores);
+    write(folder, "run/scores.csv", &scores.split_inclusive('\n').take(10).collect::<String>());
+    refuses(folder, &["gate", "run", "new.csv"], "has 9 of its run's");
 }
 
 #[test]
@@ -93,6 +153,8 @@ fn speed_is_judged_against_the_reference_of_each_run() {
         fails(folder, &[&["gate", "old", "slow-method"], flags].concat(), "takes 3.00 times as long");
     }
     succeeds(folder, &["gate", "old", "slow-method", "--no-speed"]);
+    write(folder, "slow-machine/speed.csv", read(folder, "old/speed.csv").lines().next().unwrap());
+    fails(folder, &["gate", "old", "slow-machine"], "its ranking times have vanished");
     for name in ["old/scores.csv", "slow-method/scores.csv"] {
         let moved = |line: &str| if line.contains("<a|b>") { line.replace("blind", "change") } else { line.into() };
         write(folder, name, &read(folder, name).lines().map(|line| moved(line) + "\n").collect::<String>());
@@ -109,7 +171,8 @@ fn a_history_marks_the_run_that_got_worse_and_its_gate_fails_until_that_is_accep
             "subjects.development = ['bundled:commons-cli']\n[methods.mine]\n{definition}\n[[runs]]\nmethods = ['mine']"
         );
         write(folder, "study.toml", &study);
-        succeeds(folder, &["run", "study.toml", "--state", "state", "--commit", commit]);
+        let status = i32::from(definition.contains("false"));
+        ends_with(status, &mut firstfail(folder, &["run", "study.toml", "--state", "state", "--commit", commit]));
     };
     refuses(folder, &gate, "state holds no runs");
     for commit in ["first", "second"] {

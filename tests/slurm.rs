@@ -88,3 +88,15 @@ fn after_kill_9_a_rerun_takes_over_the_jobs_in_the_queue() {
     assert!(!lines.any(|line| line.contains("Submitted")) && second.wait().unwrap().success());
     assert!(untimed(&folder, "run") == expected);
 }
+
+#[test]
+#[ignore = "needs Slurm"]
+fn the_users_filters_hide_no_job_and_a_whole_node_gives_all_its_threads() {
+    let (_node, _top, folder, expected) = study("ps -ww -o args= -p $PPID > task; echo $SLURM_CPUS_ON_NODE > cpus");
+    let mut run = firstfail(&folder, &[&RUN[..], &["--sbatch=--exclusive"]].concat());
+    let output = run.env("SQUEUE_ACCOUNT", "another").env("SCANCEL_INTERACTIVE", "true").output().unwrap();
+    let messages = String::from_utf8(output.stderr).unwrap();
+    assert!(output.status.success() && messages.matches("Submitted").count() == 1, "{messages}");
+    assert!(untimed(&folder, "run") == expected);
+    assert!(read(&folder, "task").contains(&format!("--threads {} ", read(&folder, "cpus").trim())));
+}

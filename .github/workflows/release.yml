@@ -13,10 +13,12 @@ jobs:
     strategy:
       matrix:
         include:
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          # A binary needs the glibc that it was built with, so the container keeps that old as the runners move on.
+          - { runner: ubuntu-24.04, container: "rust:1-bookworm", target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04-arm, container: "rust:1-bookworm", target: aarch64-unknown-linux-gnu }
           - { runner: macos-latest, target: aarch64-apple-darwin }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     env:
       NAME: firstfail-${{ github.ref_name }}-${{ matrix.target }}
       CARGO_PROFILE_RELEASE_STRIP: symbols
@@ -24,7 +26,7 @@ jobs:
       - uses: actions/checkout@v6
 
       - name: Install the tools
-        run: rustup update stable
+        run: rustup toolchain install stable --profile minimal --no-self-update && rustup default stable
 
       - name: Build
         run: cargo build --release --locked

@@ -59,7 +59,8 @@ jobs:
           fi
 
       - name: Run the study
-        run: firstfail run firstfail.toml --out out --state ../state
+        # Status 1 means that an entered program failed, which the gate judges.
+        run: firstfail run firstfail.toml --out out --state ../state || [ $? = 1 ]
 
       - name: Gate it
         run: firstfail gate --state ../state --junit out/gate.xml ${ACCEPT:+"$ACCEPT"} >> "$GITHUB_STEP_SUMMARY"

@@ -94,28 +94,28 @@ impl Cache {
         }
     }
 
-    /// Computes the value unless it is here, and stores it if `keep` agrees. Of two runs that want it, one waits.
+    /// Computes the value unless it is here, and takes or stores only one that `is_usable`. Of two runs that want it, one waits.
     pub fn get_or<T: Serialize + DeserializeOwned>(
         &self,
         stage: Stage,
         key: &Key,
         compute: impl FnOnce() -> Result<T>,
-        keep: impl FnOnce(&T) -> bool,
+        is_usable: impl Fn(&T) -> bool,
     ) -> Result<T> {
-        if let Some(value) = self.get(stage, key) {
+        if let Some(value) = self.get(stage, key).filter(&is_usable) {
             return Ok(value);
         }
         let path = self.path(stage, key).filter(|_| self.writes);
         let _claim = path.as_ref().and_then(|path| Claim::take(path.with_extension("lock")));
         match self.look(stage, key) {
-            Found::Whole(value) => return Ok(value),
+            Found::Whole(value) if is_usable(&value) => return Ok(value),
             Found::Damaged => {
                 path.iter().for_each(|path| eprintln!("note: {} is damaged, and is made again", path.display()))
             }
-            Found::Absent => {}
+            Found::Whole(_) | Found::Absent => {}
         }
         let value = compute()?;
-        if keep(&value) {
+        if is_usable(&value) {
             self.put(stage, key, &value);
         }
         Ok(value)

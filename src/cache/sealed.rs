@@ -18,3 +18,16 @@ pub fn open<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
     GzDecoder::new(bytes).read_to_end(&mut plain)?;
     Ok(rmp_serde::from_slice(&plain)?)
 }
+
+/// Whether the bytes start as sealed ones do, however early they are cut.
+pub fn may_be_sealed(bytes: &[u8]) -> bool {
+    bytes.iter().zip([0x1f, 0x8b]).all(|(byte, of_gzip)| *byte == of_gzip)
+}
+
+/// Whether the value is a tuple that starts with this short text. It reads no further, so the rest may be damaged.
+pub fn starts_with(sealed: impl Read, text: &str) -> bool {
+    let (wanted, mut start) = (rmp_serde::to_vec(text).unwrap_or_default(), Vec::new());
+    // One byte gives the tuple's length.
+    let _ = GzDecoder::new(sealed).take(1 + wanted.len() as u64).read_to_end(&mut start);
+    start.get(1..) == Some(&wanted)
+}

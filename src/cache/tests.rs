@@ -58,7 +58,9 @@ fn a_cache_that_cannot_be_written_still_gives_values() {
 fn cleaning_spares_what_is_in_use_and_what_is_not_ours() {
     let scratch = Scratch::new();
     let (cache, day) = (cache_in(&scratch), Duration::from_hours(24));
-    let theirs = scratch.write("models/mine.bin", "a user's");
+    let digest = "0".repeat(32);
+    let names = ["mine.bin", ".mine.partial", &digest, &format!("{digest}.lock"), "../slurm/firstfail-1/notes.log"];
+    let theirs = names.map(|name| scratch.write(&format!("models/{name}"), "a user's"));
     for number in [1, 2] {
         cache.put(Stage::Models, &key(number), &number);
         let entry = File::open(cache.path(Stage::Models, &key(number)).unwrap()).unwrap();
@@ -68,7 +70,7 @@ fn cleaning_spares_what_is_in_use_and_what_is_not_ours() {
     assert_eq!(upkeep::clean(scratch.path(), Some(day)).unwrap().entries, 1);
     assert_eq!([1, 2].map(|number| cache.get(Stage::Models, &key(number))), [Some(1), None]);
     assert_eq!(upkeep::clean(scratch.path(), None).unwrap().entries, 1);
-    assert!(theirs.exists());
+    assert!(theirs.iter().all(|path| path.exists()));
 }
 
 #[test]

@@ -1,18 +1,19 @@
 //! Measures and cleans a cache's folder, and touches no file that the cache did not write.
 
 use std::fs::{self, Metadata};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
 
-use super::Stage;
 use super::key::DIGEST_LENGTH;
-use crate::files;
+use super::{Stage, sealed};
+use crate::{files, output};
 
 pub const JOBS: &str = "slurm";
 pub const JOB_PREFIX: &str = "firstfail-";
+pub const JOB_SCRIPT: &str = "job.sh";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Size {
@@ -50,21 +51,13 @@ pub fn clean(folder: &Path, unused_for: Option<Duration>) -> Result<Size> {
         let free = fs::File::open(&job).ok().filter(|open| open.try_lock().is_ok());
         if free.as_ref().is_some_and(|open| open.metadata().is_ok_and(|metadata| is_idle(&metadata))) {
             removed.push(size_of_job(&job));
-            files::remove_folder(&job)?;
+            remove_job(&job)?;
         }
     }
     for stage in Stage::ALL {
-        for (path, metadata) in entries(folder, stage)? {
-            if !is_idle(&metadata) {
-                continue;
-            }
-            match fs::remove_file(&path) {
-                // A run at work has just renamed it.
-                Err(problem) if problem.kind() == ErrorKind::NotFound => {}
-                done => done.with_context(|| format!("cannot remove {}; check its permissions", path.display()))?,
-            }
-            removed.push(Size::of([metadata].iter()));
-        }
+        let idle = entries(folder, stage)?.into_iter().filter(|(_, metadata)| is_idle(metadata)).collect_vec();
+        output::folder::remove(&folder.join(stage.name()), idle.iter().map(|(name, _)| name))?;
+        removed.push(Size::of(idle.iter().map(|(_, metadata)| metadata)));
     }
     Ok(removed.into_iter().sum())
 }
@@ -76,23 +69,43 @@ fn job_folders(folder: &Path) -> Vec<PathBuf> {
     all
 }
 
-fn size_of_job(job: &Path) -> Size {
-    let found: Vec<Metadata> = files::entries(job).iter().flatten().filter_map(|file| file.metadata().ok()).collect();
-    Size::of(found.iter())
+/// The folder goes too, unless somebody has put another file in it.
+pub fn remove_job(job: &Path) -> Result<()> {
+    output::folder::remove(job, files_of_job(job).iter().map(|(name, _)| name))?;
+    let _ = fs::remove_dir(job);
+    Ok(())
 }
 
-/// With the locks and half-written files of killed runs.
-fn entries(folder: &Path, stage: Stage) -> Result<Vec<(PathBuf, Metadata)>> {
+fn size_of_job(job: &Path) -> Size {
+    Size::of(files_of_job(job).iter().map(|(_, metadata)| metadata))
+}
+
+fn files_of_job(job: &Path) -> Vec<(String, Metadata)> {
+    let is_numbered = |name: &str| name.split("-of-").all(|part| part.parse::<usize>().is_ok());
+    let is_ours = |name: &str, _: &Metadata| {
+        name == JOB_SCRIPT || name.strip_suffix(".log").or(name.strip_suffix(".shard")).is_some_and(is_numbered)
+    };
+    files_in(job, is_ours).unwrap_or_default()
+}
+
+/// With the locks of killed runs. Other programs name files by a digest too, so an entry must hold its own.
+fn entries(folder: &Path, stage: Stage) -> Result<Vec<(String, Metadata)>> {
     let folder = folder.join(stage.name());
+    let is_digest = |name: &str| name.len() == DIGEST_LENGTH && hex::decode(name).is_ok();
+    files_in(&folder, |name, metadata| match name.strip_suffix(".lock") {
+        Some(digest) => is_digest(digest) && metadata.len() == 0,
+        None => is_digest(name) && fs::File::open(folder.join(name)).is_ok_and(|file| sealed::starts_with(file, name)),
+    })
+}
+
+/// Those that are ours, and those that a killed run left half written.
+fn files_in(folder: &Path, is_ours: impl Fn(&str, &Metadata) -> bool) -> Result<Vec<(String, Metadata)>> {
     if !folder.is_dir() {
         return Ok(Vec::new());
     }
-    let is_ours = |name: &str| {
-        let digest = name.strip_suffix(".lock").unwrap_or(name);
-        files::is_partial(name) || (digest.len() == DIGEST_LENGTH && hex::decode(digest).is_ok())
-    };
     let listed =
         folder.read_dir().with_context(|| format!("cannot read {}; check its permissions", folder.display()))?;
-    let ours = listed.flatten().filter(|entry| is_ours(&entry.file_name().to_string_lossy()));
-    Ok(ours.filter_map(|entry| Some((entry.path(), entry.metadata().ok().filter(Metadata::is_file)?))).collect())
+    let named =
+        listed.flatten().filter_map(|entry| Some((entry.file_name().into_string().ok()?, entry.metadata().ok()?)));
+    Ok(named.filter(|(name, found)| found.is_file() && (files::is_partial(name) || is_ours(name, found))).collect())
 }

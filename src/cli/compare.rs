@@ -1,5 +1,6 @@
 //! `firstfail compare`
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -8,7 +9,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::terminal;
-use crate::formats::scores;
+use crate::formats::scores::ScoreTable;
 use crate::names;
 use crate::report::Cell;
 use crate::report::analysis::{Comparison, Scores};
@@ -74,23 +75,28 @@ pub fn run(options: &Options) -> Result<String> {
 
 /// Each dataset and setting is one table, and so one family for Holm's correction.
 fn findings(options: &Options) -> Result<Vec<Finding>> {
-    let rows = scores::read(&scores_at(&options.scores), &[&options.metric])?;
-    ensure!(!rows.is_empty(), "{} has a header and no scores; give the scores.csv of a run", options.scores.display());
-    let groups = rows
-        .iter()
-        .map(|row| ((row.name.dataset.clone(), row.setting.clone()), row.method.clone()))
-        .unique()
-        .into_group_map();
+    let table = ScoreTable::read(&scores_at(&options.scores), &[&options.metric], &[])?;
+    ensure!(!table.is_empty(), "{} has a header and no scores; give the scores.csv of a run", options.scores.display());
+    // Each table's methods, in the file's order.
+    let mut groups: BTreeMap<(String, String), Vec<String>> = BTreeMap::new();
+    for dataset in table.datasets() {
+        let first_row = |series| {
+            table.episodes(series, Some(&dataset)).flat_map(|(_, seeds)| seeds).map(|score| score.position).min()
+        };
+        for (_, series) in table.series().filter_map(|series| Some((first_row(series)?, series))).sorted() {
+            groups.entry((dataset.clone(), series.setting.clone())).or_default().push(series.method.clone());
+        }
+    }
     if !groups.values().flatten().contains(&options.baseline) {
         let problem = names::unknown("baseline", &options.baseline, groups.values().flatten().sorted());
         return Err(problem.context(options.scores.display().to_string()));
     }
-    Failures::of(&rows).caveat(|_, _| true).inspect(|caveat| eprintln!("warning: {caveat}"));
-    let (scores, mut findings) = (Scores::new(rows, Default::default()), Vec::new());
+    Failures::of(&table).caveat(|_, _| true).inspect(|caveat| eprintln!("warning: {caveat}"));
+    let (scores, mut findings) = (Scores::new(table, Default::default()), Vec::new());
     let mut left_out = Vec::new();
-    for ((dataset, setting), mut methods) in groups.into_iter().sorted() {
+    for ((dataset, setting), mut methods) in groups {
         let arena = scores.arena(&setting, Some(&dataset), std::slice::from_ref(&options.baseline));
-        let series = |method: &str| arena.series(method, |row| row.values[0]);
+        let series = |method: &str| arena.series(method, |row| row.value(0));
         methods.retain(|method| *method != options.baseline);
         let family =
             Comparison::family(&methods.iter().map(|method| (series(method), series(&options.baseline))).collect_vec());

@@ -6,6 +6,7 @@ use anyhow::Result;
 use clap::Subcommand;
 
 use super::terminal;
+use crate::files;
 use crate::import::public::{self, Catalogue};
 use crate::report::Cell;
 
@@ -30,7 +31,8 @@ pub fn run(action: &Action) -> Result<String> {
     let home = public::home()?;
     let Action::Get { names, from, catalogue } = action else {
         let line = |(name, dataset): (String, public::Dataset)| {
-            let here = if home.join(&name).is_dir() { "yes" } else { "no" };
+            let here =
+                if files::entries(&home.join(&name)).is_ok_and(|found| !found.is_empty()) { "yes" } else { "no" };
             vec![
                 ("Dataset", Cell::Text(name)),
                 ("Here", Cell::text(here)),

@@ -11,8 +11,8 @@ use wait_timeout::ChildExt;
 
 use super::{Verdict, cache, terminal};
 use crate::experiment::slurm;
-use crate::interpreter;
 use crate::report::Cell;
+use crate::{interpreter, text};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 
@@ -124,7 +124,7 @@ fn first_line(program: &OsStr, arguments: &[&str], remedy: &str) -> Result<Strin
     ensure!(status.success(), "{remedy}");
     let mut text = Vec::new();
     child.stdout.take().context("it has no output")?.read_to_end(&mut text)?;
-    Ok(without_colours(String::from_utf8_lossy(&text).lines().next().unwrap_or_default()))
+    Ok(without_colours(text::lossy(&text).lines().next().unwrap_or_default()))
 }
 
 /// Maven colours its version even in a pipe.

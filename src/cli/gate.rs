@@ -5,14 +5,16 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use super::{Verdict, terminal};
+use super::{Verdict, outputs, terminal};
 use crate::evaluate::regression::Criteria;
-use crate::files;
-use crate::report::folder::scores_at;
+use crate::formats::scores::{Better, ScoreTable};
+use crate::report::folder::{scores_at, scores_path};
+use crate::report::record::Record;
 use crate::track::gate::{self, Findings, Rules};
 use crate::track::history::History;
 use crate::track::pin;
-use crate::track::speed::SpeedRule;
+use crate::track::speed::{self, SpeedRule};
+use crate::{files, output};
 
 #[derive(Args)]
 #[command(override_usage = "firstfail gate [OPTIONS] <OLD> <NEW>\n       firstfail gate [OPTIONS] --state <DIR>")]
@@ -34,6 +36,9 @@ pub struct Options {
     /// The column to compare
     #[arg(long, default_value = "apfd")]
     metric: String,
+    /// Which way a column of your own is better
+    #[arg(long, value_name = "WAY")]
+    better: Option<Better>,
     /// The chance of a false alarm that the whole table may have
     #[arg(long, value_name = "P", default_value_t = Criteria::USUAL.significance)]
     significance: f64,
@@ -62,26 +67,33 @@ pub fn run(options: &Options) -> Result<Verdict> {
     ensure!(significance > 0.0 && significance < 1.0, "give --significance a number between 0 and 1");
     ensure!(least_effect >= 0.0, "give --least-effect a number of 0 or more");
     ensure!(most_slowdown >= 1.0, "give --most-slowdown a factor of 1 or more");
-    let rules = Rules {
-        metric: options.metric.clone(),
-        criteria: Criteria { significance, least_effect },
-        speed: (!options.no_speed).then(|| SpeedRule { most_slowdown, reference: options.reference.clone() }),
-    };
+    let speed = (!options.no_speed).then(|| SpeedRule { most_slowdown, reference: options.reference.clone() });
+    let rules = Rules::new(&options.metric, options.better, Criteria { significance, least_effect }, speed)?;
+    let scores = options.old.iter().chain(&options.new).map(|path| scores_at(path));
+    let inputs = scores.flat_map(|scores| speed::file_beside(&scores).into_iter().chain([scores]));
+    outputs::check(&[("--markdown", options.markdown.as_deref()), ("--junit", options.junit.as_deref())], inputs)?;
     let findings = match &options.state {
         Some(state) => of_history(&History::find(state, options.study.as_deref())?, &rules, accept)?,
         None => of_files(options, &rules)?,
     };
     let text = findings.markdown(accept);
-    options.markdown.iter().try_for_each(|path| files::write(path, &text))?;
-    options.junit.iter().try_for_each(|path| files::write(path, findings.junit(accept)?))?;
+    options.markdown.iter().try_for_each(|path| output::file::write(path, &text))?;
+    options.junit.iter().try_for_each(|path| output::file::write(path, findings.junit(accept)?))?;
     Ok(Verdict { text: terminal::markdown(&text), passed: accept || findings.passes() })
 }
 
 fn of_history(history: &History, rules: &Rules, accept: bool) -> Result<Findings> {
-    let latest = history.latest()?;
-    let pinned = history.pinned()?.unwrap_or(latest);
-    let mut findings =
-        gate::compare(&history.scores(pinned)?, &history.scores(latest)?, rules, history.has_accepted_run())?;
+    let (mut pinned, latest) = (history.pinned()?, history.latest()?);
+    if !history.scores(pinned).is_file() {
+        ensure!(
+            accept,
+            "the baseline is run {pinned}, and {} is missing; restore it, or add --accept to pin the latest run",
+            history.scores(pinned).display()
+        );
+        pinned = latest;
+    }
+    let tables = rules.read(&history.scores(pinned), &history.scores(latest))?;
+    let mut findings = gate::compare(&tables, rules, history.has_accepted_run()?)?;
     findings.notes.push(match pinned == latest {
         true => format!("Run {latest} is the baseline itself; later runs are compared with it."),
         false => format!("This compares run {latest} with run {pinned}."),
@@ -100,12 +112,12 @@ fn of_history(history: &History, rules: &Rules, accept: bool) -> Result<Findings
 fn of_files(options: &Options, rules: &Rules) -> Result<Findings> {
     let (old, new) =
         options.old.as_deref().map(scores_at).zip(options.new.as_deref().map(scores_at)).context("give OLD and NEW")?;
-    for output in options.markdown.iter().chain(&options.junit).filter_map(|path| path.canonicalize().ok()) {
-        let is_input = [&old, &new].iter().any(|input| input.canonicalize().is_ok_and(|input| input == output));
-        ensure!(!is_input, "{} holds scores, and would be overwritten; name another file", output.display());
-    }
     let accepted = pin::standing_in(&old)?;
-    let mut findings = gate::compare(accepted.as_ref().unwrap_or(&old), &new, rules, true)?;
+    let tables = rules.read(accepted.as_ref().unwrap_or(&old), &new)?;
+    if !options.accept {
+        check_whole(&tables[0])?;
+    }
+    let mut findings = gate::compare(&tables, rules, true)?;
     if options.accept {
         let folder = pin::accept(&old, &new)?;
         findings.notes.push(format!(
@@ -121,4 +133,19 @@ fn of_files(options: &Options, rules: &Rules) -> Result<Findings> {
         ));
     }
     Ok(findings)
+}
+
+/// What the baseline has lost would pass for new, and not be compared.
+fn check_whole(baseline: &ScoreTable) -> Result<()> {
+    let folder = files::folder_of(&baseline.path);
+    let record =
+        Record::load_manifest(folder).ok().filter(|_| scores_path(folder).file_name() == baseline.path.file_name());
+    let written = record.and_then(|record| record.scores).map_or(0, |checksum| checksum.rows);
+    ensure!(
+        baseline.len() >= written,
+        "{} has {} of its run's {written} rows; restore it, or add --accept to take the new run for the baseline",
+        baseline.path.display(),
+        baseline.len()
+    );
+    Ok(())
 }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::inspect;
 use crate::files;
 use crate::formats::tools::matrix::Table;
-use crate::formats::tools::{self, Format, junit};
+use crate::formats::tools::{self, Format};
 use crate::import::public::Catalogue;
 use crate::import::{self, Imported, Version};
 use crate::subject::{Manifest, store};
@@ -50,6 +50,9 @@ pub struct Options {
     /// The dataset of its faults or cycles [default: faults, or history]
     #[arg(long, value_name = "NAME")]
     dataset: Option<String>,
+    /// Replace a subject in --out that `collect` measured
+    #[arg(long)]
+    replace: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
@@ -84,7 +87,6 @@ impl Kind {
             Self::Major => Format::Major,
             Self::Mujava => Format::Mujava,
             Self::Stryker => Format::Stryker,
-            Self::Junit if junit::holds_builds(path)? => Format::History,
             Self::Junit => Format::Junit,
             Self::Jacoco => Format::Jacoco,
             Self::Lcov => Format::Lcov,
@@ -128,6 +130,11 @@ pub fn run(options: &Options) -> Result<String> {
         return many(options);
     }
     store::check_destination(&options.out)?;
+    ensure!(
+        options.replace || store::manifest_in(&options.out).is_none_or(|earlier| !earlier.is_collected()),
+        "{} holds a subject that `collect` measured; choose another --out, or add --replace",
+        options.out.display()
+    );
     let given = options
         .paths
         .iter()

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::{history, run};
+use super::{Verdict, history, run};
 
 #[derive(Args)]
 pub struct Options {
@@ -22,6 +22,6 @@ pub struct Options {
     keeping: history::Keeping,
 }
 
-pub fn run(options: &Options) -> Result<String> {
+pub fn run(options: &Options) -> Result<Verdict> {
     run::finish(&crate::experiment::merge(&options.shards, options.out.as_deref(), options.gzip)?, &options.keeping)
 }

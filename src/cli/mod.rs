@@ -31,6 +31,7 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
 use crate::plugin::serve::{self, Prioritizer};
+use crate::text;
 
 /// Measures how early a test order finds faults.
 #[derive(Parser)]
@@ -111,6 +112,13 @@ struct Verdict {
     passed: bool,
 }
 
+impl Verdict {
+    /// Of a command that checks nothing.
+    fn done(text: String) -> Self {
+        Self { text, passed: true }
+    }
+}
+
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     main_with(&[])
@@ -141,9 +149,9 @@ pub fn main_with(methods: &[(&str, &dyn Prioritizer)]) -> ExitCode {
 
 fn dispatch(command: Command, own_methods: &[String]) -> Result<Verdict> {
     let text = match command {
-        Command::Reproduce(options) => run::run(crate::experiment::PAPER_STUDY.as_ref(), &options, &[])?,
+        Command::Reproduce(options) => return run::run(crate::experiment::PAPER_STUDY.as_ref(), &options, &[]),
         Command::Run { study, check: true, options } => run::check(&study, &options, own_methods)?,
-        Command::Run { study, options, .. } => run::run(&study, &options, own_methods)?,
+        Command::Run { study, options, .. } => return run::run(&study, &options, own_methods),
         Command::Report { folder } => run::report(&folder)?,
         Command::Collect(options) => collect::run(&options)?,
         Command::Import(options) => import::run(&options)?,
@@ -158,13 +166,13 @@ fn dispatch(command: Command, own_methods: &[String]) -> Result<Verdict> {
         Command::Compare(options) => compare::run(&options)?,
         Command::New(options) => new::run(&options)?,
         Command::History(options) => history::run(&options)?,
-        Command::Merge(options) => merge::run(&options)?,
+        Command::Merge(options) => return merge::run(&options),
         Command::Bench(action) => bench::run(&action)?,
         Command::Cache(action) => cache::run(&action)?,
         Command::Replay(options) => replay::run(&options)?,
         Command::Test(options) => return Ok(Verdict { text: String::new(), passed: crate::local::test(&options)? }),
         Command::Heal(options) => {
-            outputs::check(&[("--report", &options.report), ("--junit", &options.junit)], None)?;
+            outputs::check(&[("--report", options.report.as_deref()), ("--junit", options.junit.as_deref())], None)?;
             return crate::local::healing::run(&options).map(|(text, passed)| Verdict { text, passed });
         }
         Command::Schema => schema(),
@@ -173,7 +181,7 @@ fn dispatch(command: Command, own_methods: &[String]) -> Result<Verdict> {
         Command::Verify(options) => return verify::run(&options, own_methods),
         Command::Doctor(options) => return Ok(doctor::run(&options)),
     };
-    Ok(Verdict { text, passed: true })
+    Ok(Verdict::done(text))
 }
 
 fn schema() -> String {
@@ -183,5 +191,5 @@ fn schema() -> String {
 fn completions(shell: clap_complete::Shell) -> String {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Command::command(), "firstfail", &mut script);
-    String::from_utf8_lossy(&script).into_owned()
+    text::lossy(&script).into_owned()
 }

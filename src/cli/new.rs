@@ -6,7 +6,7 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use crate::plugin::scaffold::{self, Language};
-use crate::prioritize;
+use crate::{prioritize, shell};
 
 #[derive(Args)]
 pub struct Options {
@@ -24,7 +24,7 @@ pub fn run(options: &Options) -> Result<String> {
     ensure!(!prioritize::built_in().any(|own| own == name), "`{name}` is a built-in method; choose another name");
     let program = scaffold::write(folder, &name, options.language, &super::schema())?;
     let study = folder.join("study.toml");
-    let study = shlex::try_quote(&study.to_string_lossy())?.into_owned();
+    let study = shell::quoted(&study);
     Ok(format!(
         "The method `{name}` is in {}. Run it with:\n\n    firstfail run {study}\n",
         folder.join(program).display()

@@ -13,7 +13,7 @@ use crate::formats::scores::as_spreadsheet_text;
 use crate::learn::kills::{Forecast, Kind, Predictor};
 use crate::mutation::prediction::{self, Accuracy, Example};
 use crate::subject::{Mutant, Subject};
-use crate::{experiment, files};
+use crate::{experiment, output};
 
 #[derive(Args)]
 pub struct Options {
@@ -36,7 +36,7 @@ pub struct Options {
 }
 
 pub fn run(options: &Options) -> Result<String> {
-    super::outputs::check(&[("--out", &options.out)], None)?;
+    super::outputs::check(&[("--out", options.out.as_deref())], None)?;
     let subject = load(&options.subject)?;
     let (tests, own) = (subject.tests.iter().map(|test| test.id.clone()).collect_vec(), subject.manifest.clone());
     let (example, mut names, mut given) = (Example::of(subject), Vec::new(), Vec::new());
@@ -110,5 +110,5 @@ fn write(path: &Path, tests: &[String], mutants: &[Mutant], forecasts: &[Forecas
             writer.write_record(names.into_iter().chain([chance, &forecast.killed].map(|own| format!("{own:.4}"))))?;
         }
     }
-    files::write(path, writer.into_inner()?)
+    output::file::write(path, writer.into_inner()?)
 }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
 
-use super::{cache, history, terminal};
+use super::{Verdict, cache, history, terminal};
 use crate::cache::Cache;
 use crate::experiment::slurm::Slurm;
 use crate::experiment::{self, Due, Part, Plan, Published, Request, healing};
@@ -122,27 +122,28 @@ impl Options {
     }
 }
 
-pub fn run(study: &Path, options: &Options, own_methods: &[String]) -> Result<String> {
+pub fn run(study: &Path, options: &Options, own_methods: &[String]) -> Result<Verdict> {
     if let Some((study, out)) = options.healing(study)? {
-        return Ok(closing(&healing::run(&study, &out, options.threads.count())?, &out));
+        return Ok(Verdict::done(closing(&healing::run(&study, &out, options.threads.count())?, &out)));
     }
     let (execution, cache) =
         (options.execution()?, if options.dry_run { options.cache().read_only() } else { options.cache() });
     let (plan, out) = options.plan(study, own_methods, &cache)?;
     if options.dry_run {
         let (due, rankings) = experiment::dry_run(&plan, options.shard, &execution, &cache)?;
-        return Ok(forecast(due, rankings));
+        return Ok(Verdict::done(forecast(due, rankings)));
     }
     if let Some(part) = options.shard {
         let path = experiment::run_shard(&plan, &out, part, &execution, &cache)?;
-        return Ok(format!("Shard {part} is {}; `firstfail merge` joins all {}\n", path.display(), part.count));
+        let text = format!("Shard {part} is {}; `firstfail merge` joins all {}\n", path.display(), part.count);
+        return Ok(Verdict::done(text));
     }
     options.keeping.prepare(&run_name(&plan.name, options.quick))?;
     finish(&experiment::run(&plan, &out, &execution, &cache)?, &options.keeping)
 }
 
-pub fn finish(run: &Published, keeping: &history::Keeping) -> Result<String> {
-    Ok(closing(&run.shown, &run.folder) + &keeping.add(&run.folder)?)
+pub fn finish(run: &Published, keeping: &history::Keeping) -> Result<Verdict> {
+    Ok(Verdict { text: closing(&run.shown, &run.folder) + &keeping.add(&run.folder)?, passed: !run.has_failed_rows })
 }
 
 fn forecast(due: Option<Vec<Due>>, rankings: usize) -> String {
@@ -179,7 +180,7 @@ pub fn check(study: &Path, options: &Options, own_methods: &[String]) -> Result<
 }
 
 pub fn report(folder: &Path) -> Result<String> {
-    Ok(closing(&crate::report::write(folder)?, folder))
+    Ok(closing(&crate::report::write_again(folder)?, folder))
 }
 
 fn closing(first_table: &str, folder: &Path) -> String {

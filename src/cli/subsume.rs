@@ -16,7 +16,7 @@ use crate::report::mutation::picture::Picture;
 use crate::report::{markdown_section, mutation};
 use crate::subject::Subject;
 use crate::subject::sets;
-use crate::{experiment, files};
+use crate::{experiment, output};
 
 const MOST_TESTS: usize = 10;
 
@@ -52,8 +52,9 @@ pub fn load_with_mutants(path: &Path) -> Result<Subject> {
 }
 
 pub fn run(options: &Options) -> Result<String> {
-    let outputs = [("--dot", &options.dot), ("--svg", &options.svg), ("--minimal", &options.minimal)];
-    super::outputs::check(&outputs, options.tests.as_ref())?;
+    let outputs = [("--dot", &options.dot), ("--svg", &options.svg), ("--minimal", &options.minimal)]
+        .map(|(flag, path)| (flag, path.as_deref()));
+    super::outputs::check(&outputs, options.tests.clone())?;
     let subject = load_with_mutants(&options.subject)?;
     if subject.manifest.first_killer_only {
         eprintln!(
@@ -70,15 +71,18 @@ pub fn run(options: &Options) -> Result<String> {
     let part = options.tests.as_deref().map(|path| scores(path, &subject, &graph, &counts)).transpose()?;
     if options.dot.is_some() || options.svg.is_some() {
         let picture = Picture::new(&graph, mutants);
-        options.dot.iter().try_for_each(|path| files::write(path, picture.dot()))?;
+        options.dot.iter().try_for_each(|path| output::file::write(path, picture.dot()))?;
         if let Some(path) = &options.svg {
             let (svg, caption) = picture.svg().context("there is no graph to draw; leave out --svg")?;
-            files::write(path, svg)?;
+            output::file::write(path, svg)?;
             eprintln!("{}: {caption}", path.display());
         }
     }
     let set = ids(&graph.minimal_set());
-    options.minimal.iter().try_for_each(|path| files::write(path, set.iter().map(|id| format!("{id}\n")).join("")))?;
+    options
+        .minimal
+        .iter()
+        .try_for_each(|path| output::file::write(path, set.iter().map(|id| format!("{id}\n")).join("")))?;
     if !options.json {
         let tables =
             mutation::subsumption::tables(&subject, &graph, MOST_TESTS).iter().map(markdown_section).join("\n");

@@ -6,7 +6,6 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use crate::experiment::pretraining;
-use crate::files;
 use crate::prioritize::model_file::ModelFile;
 
 #[derive(Args)]
@@ -30,11 +29,11 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<String> {
     let out = &options.out;
     ensure!(
-        !out.exists() || ModelFile::load(out).is_ok(),
+        !out.is_file() || ModelFile::load(out).is_ok(),
         "--out {} exists and is no model that this firstfail reads; remove it, or choose another file",
         out.display()
     );
-    files::prepare_folder(files::folder_of(out), "--out")?;
+    super::outputs::check(&[("--out", Some(out))], options.from.clone())?;
     let own = options.from.as_deref().map(ModelFile::load).transpose()?;
     let is_fine_tuning = !options.from_scratch && !options.subjects.is_empty();
     let start = is_fine_tuning.then(|| own.as_ref().unwrap_or_else(|| ModelFile::pretrained()));

@@ -9,7 +9,7 @@ use super::run::Threads;
 use super::{Verdict, terminal};
 use crate::experiment::{Request, rerun};
 use crate::files;
-use crate::formats::scores;
+use crate::formats::scores::ScoreTable;
 use crate::report::folder::scores_at;
 use crate::report::markdown_section;
 use crate::report::record::Record;
@@ -36,7 +36,7 @@ pub fn run(options: &Options, own_methods: &[String]) -> Result<Verdict> {
     ensure!(options.tolerance >= 0.0, "give --tolerance a number of 0 or more");
     let folder = if options.run.is_file() { files::folder_of(&options.run) } else { &options.run };
     let record = Record::load(folder)?;
-    let mut recorded = scores::read(&scores_at(&options.run), record.metrics())?;
+    let mut recorded = ScoreTable::read(&scores_at(&options.run), record.metrics(), &record.datasets)?.to_rows();
     recorded.retain(|row| options.method.is_empty() || options.method.contains(&row.method));
     let request =
         Request { own_methods: own_methods.into(), ..rerun::request(&record, folder, options.study.as_deref())? };

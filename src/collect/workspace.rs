@@ -50,7 +50,7 @@ impl Workspace {
     /// Empties a folder of stages whose inputs have changed.
     pub fn reset_unless_made_from(&self, folder: &str, inputs: &str) -> Result<()> {
         let record = self.path(folder).join("inputs.txt");
-        match fs::read_to_string(&record) {
+        match files::read_text(&record) {
             Ok(earlier) if earlier == inputs => return Ok(()),
             Ok(_) => eprintln!("The project or the options changed; measuring afresh."),
             Err(_) => {}

@@ -1,15 +1,48 @@
-//! What earlier CI cycles say of each test.
+//! What earlier CI cycles say of each test, kept as running sums so that no question rereads them.
 
-use itertools::Itertools;
+use std::collections::VecDeque;
 
 use crate::subject::{Cycle, TestIndex};
 
+/// How many of a test's verdicts are kept one by one.
+const LATEST: usize = 10;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Verdict {
+    /// Counted from 0.
+    pub cycle: usize,
+    /// Any of the test's runs in that cycle.
+    pub failed: bool,
+}
+
+/// Running means of a test's verdicts, in which the latest weighs .8, .2 and .05.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct DecayedFailures {
+    pub quick: f64,
+    pub medium: f64,
+    pub slow: f64,
+}
+
 #[derive(Clone, Debug, Default)]
 pub struct TestRecord {
-    /// Each cycle that it ran in, counted from 0, and whether any of its runs there failed.
-    pub verdicts: Vec<(usize, bool)>,
+    /// How many cycles it ran in, and how many it failed in.
+    pub cycles: usize,
+    pub failures: usize,
+    /// Newest first.
+    pub latest: VecDeque<Verdict>,
+    pub last_failure: Option<usize>,
+    /// How many cycles it has passed in since it last failed.
+    pub passes_since_failure: Option<usize>,
+    pub decayed: DecayedFailures,
+    /// A running mean of how often its verdict differed from the one before.
+    pub transition_rate: f64,
     seconds: f64,
     timed_runs: usize,
+}
+
+/// A running mean after one more verdict, which weighs `weight`.
+pub fn decayed(mean: f64, failed: bool, weight: f64) -> f64 {
+    weight * f64::from(failed) + (1.0 - weight) * mean
 }
 
 impl TestRecord {
@@ -18,13 +51,19 @@ impl TestRecord {
         self.seconds / self.timed_runs.max(1) as f64
     }
 
-    pub fn last_failure(&self) -> Option<usize> {
-        self.verdicts.iter().rfind(|verdict| verdict.1).map(|verdict| verdict.0)
-    }
-
-    /// The mean of its verdicts in which the latest weighs `weight`, and the rest what is left.
-    pub fn decayed_failures(&self, weight: f64) -> f64 {
-        self.verdicts.iter().fold(0.0, |score, verdict| weight * f64::from(verdict.1) + (1.0 - weight) * score)
+    fn add(&mut self, verdict @ Verdict { cycle, failed }: Verdict) {
+        if let Some(before) = self.latest.front() {
+            self.transition_rate = 0.8 * self.transition_rate + 0.2 * f64::from(before.failed != failed);
+        }
+        self.latest.truncate(LATEST - 1);
+        self.latest.push_front(verdict);
+        (self.cycles, self.failures) = (self.cycles + 1, self.failures + usize::from(failed));
+        self.last_failure = failed.then_some(cycle).or(self.last_failure);
+        self.passes_since_failure = if failed { Some(0) } else { self.passes_since_failure.map(|passes| passes + 1) };
+        let DecayedFailures { quick, medium, slow } = &mut self.decayed;
+        for (mean, weight) in [(quick, 0.8), (medium, 0.2), (slow, 0.05)] {
+            *mean = decayed(*mean, failed, weight);
+        }
     }
 }
 
@@ -45,9 +84,9 @@ impl Past {
     }
 
     pub fn add(&mut self, cycle: &Cycle) {
-        for (test, runs) in cycle.runs.iter().into_group_map_by(|run| run.test) {
-            let record = &mut self.records[test as usize];
-            record.verdicts.push((self.cycles, runs.iter().any(|run| run.failed)));
+        for runs in cycle.runs_by_test().chunk_by(|a, b| a.test == b.test) {
+            let record = &mut self.records[runs[0].test as usize];
+            record.add(Verdict { cycle: self.cycles, failed: runs.iter().any(|run| run.failed) });
             for seconds in runs.iter().filter_map(|run| run.seconds) {
                 (record.seconds, record.timed_runs) = (record.seconds + seconds, record.timed_runs + 1);
             }

@@ -1,6 +1,6 @@
 //! Finds a user's diff in a subject's program, which is the diff's old side.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use itertools::Itertools;
 
@@ -18,10 +18,10 @@ pub fn locate(files: &[ChangedFile], program: &Program) -> (Diff, Vec<String>) {
     for file in files {
         let is_this =
             |name: &&&str| file.path.strip_suffix(**name).is_some_and(|root| root.is_empty() || root.ends_with('/'));
-        let statements =
-            by_file.keys().filter(is_this).max_by_key(|name| name.len()).map_or(&[][..], |name| &by_file[name]);
+        let name = by_file.keys().filter(is_this).max_by_key(|name| name.len());
+        let statements = name.map(|name| Statements::new(&by_file[name], program)).unwrap_or_default();
         for (lines, text) in file.lines.iter().zip(&file.texts) {
-            let found = statements_at(lines, statements, program);
+            let found = statements.at(lines);
             if found.is_empty() {
                 elsewhere.push(format!("{}:{}", file.path, lines.start));
             }
@@ -36,12 +36,80 @@ pub fn locate(files: &[ChangedFile], program: &Program) -> (Diff, Vec<String>) {
     (Diff::new(by_method.into_values().map(edit).collect()), elsewhere)
 }
 
-/// The statements that `collect` would choose, among those of the methods within reach.
-fn statements_at(lines: &Range<u32>, statements: &[(NodeIndex, u32)], program: &Program) -> Vec<NodeIndex> {
-    let methods = statements.iter().into_group_map_by(|statement| program.method_of(statement.0));
-    let touched = methods.into_values().filter(|own| {
-        own.iter().any(|statement| statement.1 < lines.end + REACH)
-            && own.iter().any(|statement| statement.1 + REACH >= lines.start)
-    });
-    nodes_at(&touched.flatten().copied().collect_vec(), lines.clone())
+/// One file's statements, arranged so that a change looks only at those near it.
+#[derive(Default)]
+struct Statements {
+    /// By line.
+    all: Vec<(NodeIndex, u32)>,
+    /// For each of those, the first and the last line of its method's statements.
+    methods: Vec<RangeInclusive<u32>>,
+    /// For each of those, the last line of any method that has begun by then.
+    furthest: Vec<u32>,
+}
+
+impl Statements {
+    fn new(statements: &[(NodeIndex, u32)], program: &Program) -> Self {
+        let all = statements.iter().copied().sorted_by_key(|&(_, line)| line).collect_vec();
+        let lines = all.iter().map(|&(node, line)| (program.method_of(node), line)).into_group_map();
+        let methods =
+            all.iter().map(|&(node, _)| &lines[&program.method_of(node)]).map(|own| own[0]..=own[own.len() - 1]);
+        let methods = methods.collect_vec();
+        let furthest = methods.iter().scan(0, |last, method| {
+            *last = *method.end().max(last);
+            Some(*last)
+        });
+        Self { furthest: furthest.collect(), all, methods }
+    }
+
+    /// Those that `collect` would choose, among those of the methods within reach.
+    fn at(&self, lines: &Range<u32>) -> Vec<NodeIndex> {
+        let (low, high) = (lines.start.saturating_sub(REACH), lines.end + REACH);
+        let is_within_reach = |&at: &usize| *self.methods[at].start() < high && *self.methods[at].end() >= low;
+        let [from, to, beyond] =
+            [lines.start, lines.end, high].map(|line| self.all.partition_point(|own| own.1 < line));
+        let last_line = beyond.checked_sub(1).map(|at| self.furthest[at]);
+        let before = (0..from).rev().take_while(|&at| self.furthest[at] >= low);
+        let after = (to..self.all.len()).take_while(|&at| Some(self.all[at].1) <= last_line);
+        let nearest = |side: &mut dyn Iterator<Item = usize>| {
+            let mut side = side.filter(is_within_reach).peekable();
+            let line = side.peek().map(|&at| self.all[at].1);
+            side.take_while(|&at| Some(self.all[at].1) == line).collect_vec()
+        };
+        let candidates = (from..to).chain(nearest(&mut { before })).chain(nearest(&mut { after }));
+        nodes_at(&candidates.map(|at| self.all[at]).collect_vec(), lines.clone())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::seed;
+    use crate::subject::generated::Sample;
+
+    #[test]
+    fn the_statements_found_are_the_nearest_of_all_methods_within_reach() {
+        let (program, rng) = (Sample::named("a").subject().program.unwrap(), &mut seed::stream(1, &["lines"]));
+        let nodes = program.statements().map(|(node, ..)| node).take(40).collect_vec();
+        for _ in 0..2000 {
+            // Methods overlap, as lambdas and inner classes do.
+            let line = |node, rng: &mut seed::Rng| 1 + 9 * program.method_of(node) + rng.random_range(0..14);
+            let kept = nodes.iter().filter(|_| rng.random_bool(0.4)).collect_vec();
+            let statements = kept.into_iter().map(|&node| (node, line(node, rng))).collect_vec();
+            let start = rng.random_range(1..90);
+            let lines = start..start + rng.random_range(0..4);
+            let methods = statements.iter().into_group_map_by(|own| program.method_of(own.0)).into_values();
+            let touched = methods.filter(|own| {
+                own.iter().any(|own| own.1 < lines.end + REACH) && own.iter().any(|own| own.1 + REACH >= lines.start)
+            });
+            let expected = nodes_at(&touched.flatten().copied().collect_vec(), lines.clone());
+            let found = Statements::new(&statements, &program).at(&lines);
+            assert_eq!(
+                found.iter().sorted().collect_vec(),
+                expected.iter().sorted().collect_vec(),
+                "{lines:?} {statements:?}"
+            );
+        }
+    }
 }

@@ -19,7 +19,7 @@ pub use ablation::Ablation;
 pub use classes::Classes;
 pub use coverage::Coverage;
 pub use evidence::{Available, Evidence, Kills, Need};
-pub use history::{Past, TestRecord};
+pub use history::{Past, TestRecord, Verdict, decayed};
 pub use incidence::Incidence;
 pub use locate::locate;
 pub use pool::{Case, Episode, MUTANTS, Outcome, Pool};

@@ -23,18 +23,31 @@ pub struct Shift {
     pub p: f64,
     pub is_drop: bool,
     pub is_gain: bool,
+    /// False if so few pairs differ that not even a fall in every one of them would be significant by their signs.
+    pub is_testable: bool,
+    /// The mean is worse by the least effect, significantly or not.
+    pub has_fallen: bool,
 }
 
 /// Each row is its paired differences, above zero where the new run is better.
 pub fn judge(rows: &[Vec<f64>], criteria: Criteria) -> Vec<Shift> {
+    let differing = |row: &[f64]| row.iter().filter(|&&difference| rounded(difference) != 0.0).count();
     // A row in which nothing differs cannot raise an alarm, and so costs the others no power.
-    let moved = rows.iter().positions(|row| row.iter().any(|&difference| rounded(difference) != 0.0)).collect_vec();
+    let moved = rows.iter().positions(|row| differing(row) > 0).collect_vec();
     let adjusted = holm::adjust(&moved.iter().map(|&at| p_value(&rows[at])).collect_vec());
-    let mut shifts = vec![Shift { p: 1.0, is_drop: false, is_gain: false }; rows.len()];
-    for (at, p) in moved.into_iter().zip(adjusted) {
+    let mut shifts =
+        vec![Shift { p: 1.0, is_drop: false, is_gain: false, is_testable: true, has_fallen: false }; rows.len()];
+    for (&at, p) in moved.iter().zip(adjusted) {
         let change = rounded(mean(rows[at].iter().copied()).unwrap_or(0.0));
-        let counts = p < criteria.significance && change.abs() >= criteria.least_effect;
-        shifts[at] = Shift { p, is_drop: counts && change < 0.0, is_gain: counts && change > 0.0 };
+        let (is_sure, is_large) = (p < criteria.significance, change.abs() >= criteria.least_effect);
+        let least_p = moved.len() as f64 * 2.0 * 0.5_f64.powf(differing(&rows[at]) as f64);
+        shifts[at] = Shift {
+            p,
+            is_drop: is_sure && is_large && change < 0.0,
+            is_gain: is_sure && is_large && change > 0.0,
+            is_testable: least_p < criteria.significance,
+            has_fallen: is_large && change < 0.0,
+        };
     }
     shifts
 }
@@ -111,6 +124,15 @@ mod tests {
         for sign in [-1.0, 1.0] {
             assert_eq!(p(&[1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 100.0].map(|size| sign * size)), 2.0 / 256.0);
         }
+    }
+
+    #[test]
+    fn a_row_needs_more_pairs_to_be_tested_among_more_rows() {
+        let is_testable = |pairs, rows| judge(&vec![vec![-0.1; pairs]; rows], Criteria::USUAL)[0].is_testable;
+        assert_eq!(
+            [is_testable(5, 1), is_testable(6, 1), is_testable(6, 2), is_testable(7, 2)],
+            [false, true, false, true]
+        );
     }
 
     #[test]

@@ -1,7 +1,7 @@
 //! Reads `[methods.NAME]` tables into a catalogue.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Result, bail};
 use toml::{Table, Value};
@@ -18,7 +18,6 @@ use crate::prioritize::Catalogue;
 pub struct Methods {
     pub catalogue: Catalogue,
     entering: BTreeMap<String, Entering>,
-    read: Vec<PathBuf>,
 }
 
 /// Every study starts from the tuned parameters, so that no baseline is left weak by oversight.
@@ -39,7 +38,7 @@ impl Methods {
             if definition.place.is_empty() {
                 definition.place = "this program's own methods".into();
             }
-            definition.entrant = Some(entering.admit(name, request, &self.read, cache)?);
+            definition.entrant = Some(entering.admit(name, request, cache)?);
         }
         let taken = self.catalogue.definitions.iter().filter(|own| own.1.base.is_some() || own.1.entrant.is_some());
         for name in taken.map(|own| own.0.clone()).collect::<Vec<_>>() {
@@ -49,7 +48,6 @@ impl Methods {
     }
 
     pub fn extend(&mut self, methods: &BTreeMap<String, Table>, file: &TomlFile) -> Result<()> {
-        self.read.extend(file.path.canonicalize());
         for (name, table) in methods {
             let definition = self.catalogue.definitions.entry(name.clone()).or_default();
             definition.place = file.place(&[&"methods", name]);

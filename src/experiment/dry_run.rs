@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use itertools::Itertools;
-use serde::de::IgnoredAny;
+use serde::Deserialize;
 
 use super::entries::Entry;
 use super::work::Work;
 use crate::cache::{Cache, Found, Key, Stage};
 use crate::episode::Setting;
+use crate::plugin::{Inputs, Program};
 use crate::workers;
 
 /// The key that each task had when the study last ran, by the task's name.
@@ -24,6 +25,12 @@ pub struct Due {
     pub tasks: usize,
 }
 
+/// As much of a model or of scores as tells whether they can be reused.
+#[derive(Deserialize)]
+struct Stored {
+    inputs: Inputs,
+}
+
 struct Step<'a> {
     stage: Stage,
     entry: &'a Entry,
@@ -36,8 +43,15 @@ pub fn due(work: &Work, turns: &[usize], cache: &Cache) -> Result<Vec<Due>> {
     let memo: Memo = cache.get(Stage::Plans, &memo_key(work)).unwrap_or_default();
     let why = |step: &Step| {
         let changed = memo.get(&step.name).map(|earlier| step.key.differences(earlier));
-        Ok(Some(match (cache.look::<IgnoredAny>(step.stage, &step.key), changed.as_deref()) {
-            (Found::Whole(_), _) => return Ok(None),
+        Ok(Some(match (cache.look::<Stored>(step.stage, &step.key), changed.as_deref()) {
+            _ if !step.entry.program().is_none_or(Program::can_be_cached) => "its files are not known".into(),
+            (Found::Whole(stored), _) => {
+                match &step.entry.program().map(|own| own.reads.differences(&stored.inputs)).unwrap_or_default()[..] {
+                    [] => return Ok(None),
+                    [first, _, _, more @ ..] => format!("changed: {first}, and {} more", more.len() + 2),
+                    parts => format!("changed: {}", parts.join(", ")),
+                }
+            }
             (Found::Damaged, _) => "its cache entry is damaged".into(),
             _ if cache.folder().is_none() => "the cache is off".into(),
             (_, None) => "new".into(),

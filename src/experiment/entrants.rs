@@ -42,7 +42,7 @@ impl Entering {
         self.0.insert(key.into(), (value, folder.canonicalize().unwrap_or_else(|_| folder.into())));
     }
 
-    pub fn admit(&self, name: &str, request: &Request, study_files: &[PathBuf], cache: &Cache) -> Result<Entrant> {
+    pub fn admit(&self, name: &str, request: &Request, cache: &Cache) -> Result<Entrant> {
         let is_compiled_in = request.own_methods.iter().any(|own| own == name);
         if let Some(orders) = self.get::<PathBuf>("orders", "a folder's path in quotes", |_| true)? {
             ensure!(
@@ -85,7 +85,6 @@ impl Entering {
             verbose: request.verbose,
             folder: command.folder,
             files: files.transpose()?,
-            study_files: study_files.into(),
             timeout: seconds("timeout_seconds", 60.0)?,
             train_timeout: seconds("train_timeout_seconds", 3600.0)?,
             isolate: self.get("isolate", "true or false", |_| true)?.is_some_and(|given| given.value),

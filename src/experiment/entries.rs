@@ -15,6 +15,7 @@ use crate::learn::device;
 use crate::mutation::prediction;
 use crate::mutation::thrift::Matrix;
 use crate::names::Located;
+use crate::plugin::{Inputs, Program};
 use crate::prioritize::model_file::ModelFile;
 use crate::prioritize::{Catalogue, Entrant, Method};
 
@@ -71,6 +72,23 @@ impl Entry {
         let is_seen = self.method.rests_on_pretrained()
             && ModelFile::pretrained().has_seen(&member.manifest.family, &member.classes);
         self.method.lacks(member.available).map(Need::name).or(is_seen.then_some("a family that its model never saw"))
+    }
+
+    pub fn program(&self) -> Option<&Program> {
+        self.method.entrant()?.program()
+    }
+
+    /// What a result that has just been computed rests on, besides its key. `None` if that is not wholly known, or
+    /// if a file was edited meanwhile, and then the result must not be cached.
+    pub fn inputs(&self) -> Option<Inputs> {
+        let inputs = self.program().map(|program| program.reads.so_far()).unwrap_or_default();
+        let is_known = self.program().is_none_or(Program::can_be_cached);
+        (is_known && self.method.entrant().and_then(Entrant::changed_file).is_none()).then_some(inputs)
+    }
+
+    /// Whether a result of those inputs can be reused.
+    pub fn accepts(&self, stored: Option<&Inputs>) -> bool {
+        stored.is_some_and(|stored| self.program().is_none_or(|own| own.can_be_cached() && own.reads.accept(stored)))
     }
 
     pub fn not_applicable(&self, member: &Member, need: &str) -> String {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::entries::{self, Entry};
@@ -16,7 +16,7 @@ use crate::episode::Setting;
 use crate::episode::folds::SplitBy;
 use crate::formats::toml_file::TomlFile;
 use crate::names::Located;
-use crate::prioritize::Entrant;
+use crate::plugin::Program;
 use crate::report::outline::Outline;
 use crate::report::split::Split;
 use crate::{files, names};
@@ -59,14 +59,35 @@ impl Plan {
     /// Gives a line for each program, with the files that the cache watches.
     pub fn check(&self, out: &Path) -> Result<String> {
         let mut watched = Vec::new();
-        for method in self.entries.iter().map(|entry| &entry.method).unique_by(|method| &method.base) {
-            if let Some(Entrant::Program(program)) = method.entrant() {
-                program.declaration.clone().with_context(|| format!("every row of `{}` would fail", method.base))?;
-                let files = program.footprint.checksums.keys().join(", ");
-                watched.push(format!("`{}` runs again on a change to: {files}\n", method.base));
-            }
+        for (name, program) in self.programs() {
+            program.declaration.clone().with_context(|| format!("every row of `{name}` would fail"))?;
+            let read = program.reads.at_start();
+            let read = read
+                .own_files()
+                .map(|(path, _)| path.display().to_string())
+                .filter(|path| !path.contains(".dist-info"));
+            let files = program.footprint.checksums.keys().cloned().chain(read).unique().join(", ");
+            let more =
+                if program.reads.is_complete().is_some() { ", its packages, and whatever else it reads" } else { "" };
+            watched.extend(
+                program.can_be_cached().then(|| format!("`{name}` runs again on a change to: {files}{more}\n")),
+            );
         }
+        watched.extend(self.uncached_programs().map(|note| note + "\n"));
         destination::check(out, &self.outline).map(|()| watched.concat())
+    }
+
+    /// A sentence on each.
+    pub(super) fn uncached_programs(&self) -> impl Iterator<Item = String> {
+        let uncached = self.programs().filter(|(_, program)| program.declaration.is_ok() && !program.can_be_cached());
+        uncached.map(|(name, _)| {
+            format!("`{name}` runs every time, since it does not report all that it reads; to cache it, list its files in `files`")
+        })
+    }
+
+    fn programs(&self) -> impl Iterator<Item = (&String, &Program)> {
+        let all = self.entries.iter().filter_map(|entry| Some((&entry.method.base, entry.program()?)));
+        all.unique_by(|(name, _)| *name)
     }
 
     pub(super) fn settings(&self) -> Vec<Setting> {
@@ -221,6 +242,13 @@ fn datasets(
 ) -> Result<Vec<String>> {
     let counts = members.iter().flat_map(|member| &member.record.episodes).filter(|dataset| *dataset.1 > 0);
     let present = counts.map(|dataset| dataset.0.clone()).sorted().dedup().collect_vec();
+    if let Some([one, other]) = present.iter().array_combinations().find(|[a, b]| a.to_lowercase() == b.to_lowercase())
+    {
+        bail!(
+            "{}: the subjects have the datasets `{one}` and `{other}`, which differ only in letter case; import them with one --dataset",
+            file.path.display()
+        );
+    }
     let remedy = match members.iter().any(|member| member.manifest.first_killer_only) {
         true => {
             "their mutants name only the first killer; import a full matrix, or set allow_first_killer = true under [split]"

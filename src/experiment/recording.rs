@@ -61,16 +61,21 @@ pub fn of_plan(plan: &Plan) -> Record {
         credits: plan.members.iter().filter_map(|member| member.manifest.credit.clone()).unique().collect(),
         outline: plan.outline.clone(),
         trainings: Vec::new(),
+        scores: None,
+        gzip: None,
         exhibits: Default::default(),
     }
 }
 
 fn of_entrant(entrant: &Entrant) -> EntrantRecord {
     let declared = entrant.declaration();
+    let read = entrant.program().map(|program| program.reads.at_start()).unwrap_or_default();
+    let checksums =
+        entrant.footprint().checksums.values().map(String::as_str).chain(read.own_files().map(|(_, digest)| digest));
     EntrantRecord {
         evidence: declared.map(|own| own.needs.iter().chain(&own.wants).map(|kind| kind.name()).unique().collect()),
         version: declared.and_then(|own| own.version.clone()),
-        sha256: files::sha256(entrant.footprint().checksums.values().join(" ").as_bytes()),
+        sha256: files::sha256(checksums.unique().join(" ").as_bytes()),
     }
 }
 
@@ -112,10 +117,12 @@ pub fn write(mut record: Record, mut outputs: Vec<(usize, Output)>, gzip: bool, 
     rows.sort_by(|a, b| (&a.setting, &a.method, &a.name.project).cmp(&(&b.setting, &b.method, &b.name.project)));
     scores::write(&folder.join(scores_name(gzip)), &rows)?;
     speeds::write(&folder.join(speeds::FILE), &times)?;
-    record.save(folder)?;
     drop(rows);
+    let scores = record.load_scores(folder)?;
+    (record.scores, record.gzip) = (Some(scores.checksum()), Some(gzip));
+    record.save(folder)?;
     for note in &record.not_applicable {
         eprintln!("note: {note}");
     }
-    report::write(folder)
+    report::write(record, scores, folder)
 }

@@ -9,6 +9,7 @@ use serde_bytes::ByteBuf;
 
 use super::destination::Published;
 use super::dry_run::{self, Due};
+use super::entries::Entry;
 use super::plan::Plan;
 use super::shard::{Part, Shard};
 use super::slurm::{self, Slurm};
@@ -16,6 +17,7 @@ use super::work::Work;
 use super::{destination, mutation, recording};
 use crate::cache::{Cache, Found, Key, Stage};
 use crate::files;
+use crate::plugin::Inputs;
 use crate::report::exhibits::Exhibits;
 use crate::report::record::Record;
 
@@ -32,6 +34,14 @@ pub struct Options {
 struct Finished {
     files: Vec<(String, ByteBuf)>,
     shown: String,
+    /// Of each of the plan's entries.
+    inputs: Vec<Option<Inputs>>,
+}
+
+impl Finished {
+    fn is_current(&self, plan: &Plan) -> bool {
+        plan.entries.iter().zip(&self.inputs).all(|(entry, inputs)| entry.accepts(inputs.as_ref()))
+    }
 }
 
 /// Writes the scores, the record and the report.
@@ -42,10 +52,12 @@ pub fn run(plan: &Plan, out: &Path, options: &Options, cache: &Cache) -> Result<
     let (key, source) =
         (report_key(&work, options), recording::source(&plan.request.study, &plan.request.subjects, out));
     dry_run::remember(&work, cache);
-    if let Some(Finished { files, shown }) = cache.get(Stage::Reports, &key) {
+    if let Some(Finished { files, shown, .. }) =
+        cache.get(Stage::Reports, &key).filter(|own: &Finished| own.is_current(plan))
+    {
         eprintln!("Nothing has changed, so the scores and the report come from the cache.");
         work.turns.iter().for_each(|turn| cache.mark_used(Stage::Scores, &turn.key));
-        return destination::publish(out, &plan.outline, |folder| {
+        return destination::publish(out, &plan.outline, false, |folder| {
             files::write_all(folder, &files)?;
             Record { source: Some(source), ..Record::load(folder)? }.save(folder).map(|()| shown)
         });
@@ -57,8 +69,16 @@ pub fn run(plan: &Plan, out: &Path, options: &Options, cache: &Cache) -> Result<
     if done.reused > 0 {
         eprintln!("{} of {} rankings came from the cache.", done.reused, done.outputs.len());
     }
-    let edit = edited(plan).inspect(|edit| eprintln!("warning: {edit}. What it gave since then is not cached."));
-    let is_final = edit.is_none() && !done.outputs.iter().any(|output| output.1.has_failed());
+    let edit =
+        edited(plan, |_| true).inspect(|edit| eprintln!("warning: {edit}. What it gave since then is not cached."));
+    if cache.folder().is_some() {
+        plan.uncached_programs().for_each(|note| eprintln!("note: {note}"));
+    }
+    let has_failed_rows = done.outputs.iter().any(|output| output.1.has_failed());
+    // On Slurm, what a program reads is known only from its outputs, which this takes in.
+    let is_final = edit.is_none()
+        && !has_failed_rows
+        && done.outputs.iter().all(|(at, output)| work.turns[*at].entry.accepts(output.inputs.as_ref()));
     let exhibits = Exhibits { mutation: mutation::findings(plan, cache, options.threads)?, ..Exhibits::default() };
     let record = Record {
         exhibits,
@@ -68,10 +88,15 @@ pub fn run(plan: &Plan, out: &Path, options: &Options, cache: &Cache) -> Result<
         reused: done.reused as f64 / done.outputs.len().max(1) as f64,
         ..recording::of_plan(plan)
     };
-    destination::publish(out, &plan.outline, |folder| {
+    destination::publish(out, &plan.outline, has_failed_rows, |folder| {
         let shown = recording::write(record, done.outputs, options.gzip, folder)?;
         if is_final && cache.folder().is_some() {
-            cache.put(Stage::Reports, &key, &Finished { files: files::read_all(folder)?, shown: shown.clone() });
+            let inputs = plan.entries.iter().map(Entry::inputs).collect();
+            cache.put(
+                Stage::Reports,
+                &key,
+                &Finished { files: files::read_all(folder)?, shown: shown.clone(), inputs },
+            );
         }
         Ok(shown)
     })
@@ -79,11 +104,13 @@ pub fn run(plan: &Plan, out: &Path, options: &Options, cache: &Cache) -> Result<
 
 /// Gives the path of the shard's file.
 pub fn run_shard(plan: &Plan, out: &Path, part: Part, options: &Options, cache: &Cache) -> Result<PathBuf> {
+    part.check_destination(out)?;
     destination::prepare(out)?;
     let (started, work) = (Instant::now(), Work::new(plan)?);
     dry_run::remember(&work, cache);
     let done = work.execute(&turns_of(&work, Some(part)), cache, options.threads)?;
-    if let Some(edit) = edited(plan) {
+    // A folder that a program lists may hold the shards.
+    if let Some(edit) = edited(plan, |path| !path.is_dir()) {
         bail!("{edit}. Run this shard again.");
     }
     let findings = if part.index == 1 { mutation::findings(plan, cache, options.threads)? } else { None };
@@ -100,7 +127,7 @@ pub fn run_shard(plan: &Plan, out: &Path, part: Part, options: &Options, cache: 
 pub fn dry_run(plan: &Plan, part: Option<Part>, options: &Options, cache: &Cache) -> Result<(Option<Vec<Due>>, usize)> {
     let work = Work::new(plan)?;
     let turns = turns_of(&work, part);
-    let is_finished = matches!(cache.look::<Finished>(Stage::Reports, &report_key(&work, options)), Found::Whole(_));
+    let is_finished = matches!(cache.look::<Finished>(Stage::Reports, &report_key(&work, options)), Found::Whole(own) if own.is_current(plan));
     let due = (part.is_some() || !is_finished).then(|| dry_run::due(&work, &turns, cache));
     Ok((due.transpose()?, turns.len()))
 }
@@ -113,11 +140,12 @@ fn report_key(work: &Work, options: &Options) -> Key {
     work.key().with("record", &recording::of_plan(work.plan)).with("--gzip", &options.gzip)
 }
 
-fn edited(plan: &Plan) -> Option<String> {
+fn edited(plan: &Plan, counts: fn(&Path) -> bool) -> Option<String> {
     let mut methods = plan.entries.iter().map(|entry| &entry.method);
-    let (method, path) = methods.find_map(|method| Some((&method.base, method.entrant()?.footprint().changed()?)))?;
+    let (method, path) = methods
+        .find_map(|method| Some((&method.base, method.entrant()?.changed_file().filter(|path| counts(path))?)))?;
     Some(format!(
-        "{} of `{method}` changed during the run; if the program writes it, list the others in `files`",
+        "{} of `{method}` changed during the run; if the program writes it, let it write under $FIRSTFAIL_SCRATCH",
         path.display()
     ))
 }

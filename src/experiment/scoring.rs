@@ -76,14 +76,14 @@ impl Mark {
     /// As if it had taken all its time and found nothing, so that a method gains nothing by failing where it is weak.
     pub fn failed(method: &Method, reason: &Failure, tests: usize, seconds: Option<&[f64]>, has_mutants: bool) -> Self {
         let (mut values, whole) = ([Some(0.0); METRICS.len()], seconds.map(|seconds| seconds.iter().sum::<f64>()));
-        values[Metric::Apfdc as usize] = whole.filter(|&whole| whole > 0.0).map(|_| 0.0);
-        values[Metric::MutationScore as usize] = has_mutants.then_some(0.0);
-        values[Metric::FirstFailureRank as usize] = Some(tests as f64);
-        values[Metric::FirstFailureSeconds as usize] = whole;
+        values[Metric::Apfdc.position()] = whole.filter(|&whole| whole > 0.0).map(|_| 0.0);
+        values[Metric::MutationScore.position()] = has_mutants.then_some(0.0);
+        values[Metric::FirstFailureRank.position()] = Some(tests as f64);
+        values[Metric::FirstFailureSeconds.position()] = whole;
         if let Some(Entrant::Program(program)) = method.entrant() {
-            values[Metric::RankSeconds as usize] = Some(program.launch.timeout.as_secs_f64());
+            values[Metric::RankSeconds.position()] = Some(program.launch.timeout.as_secs_f64());
         }
-        values[Metric::Tests as usize] = Some(tests as f64);
+        values[Metric::Tests.position()] = Some(tests as f64);
         Self { values, error: Some(reason.to_string()) }
     }
 }
@@ -93,7 +93,7 @@ pub fn averaged(repeats: &[Mark]) -> Vec<Option<f64>> {
     let of = |metric: usize| mean(repeats.iter().filter_map(|mark| mark.values[metric]));
     (0..METRICS.len())
         .map(|metric| {
-            of(metric).map(|value| if metric == Metric::Apfd as usize { value } else { (value * 1e6).round() / 1e6 })
+            of(metric).map(|value| if metric == Metric::Apfd.position() { value } else { (value * 1e6).round() / 1e6 })
         })
         .collect()
 }

@@ -1,5 +1,6 @@
 //! One machine's share of a study, and the joining of all shares into a run.
 
+use std::collections::HashMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
@@ -14,9 +15,10 @@ use super::turn::Output;
 use super::work::Done;
 use super::{destination, recording};
 use crate::cache::{Key, sealed};
-use crate::files;
 use crate::mutation::findings::Findings;
+use crate::plugin::Inputs;
 use crate::report::record::Record;
+use crate::{files, output};
 
 const FORMAT_VERSION: u32 = 1;
 const EXTENSION: &str = "shard";
@@ -30,6 +32,17 @@ pub struct Part {
 }
 
 impl Part {
+    /// Refuses a file of this shard's name that is not even a damaged shard.
+    pub fn check_destination(self, folder: &Path) -> Result<()> {
+        let path = self.file_in(folder);
+        ensure!(
+            !path.exists() || sealed::may_be_sealed(&files::read(&path)?),
+            "{} is no shard, and would be overwritten; move it, or choose another --out",
+            path.display()
+        );
+        Ok(())
+    }
+
     pub fn file_in(self, folder: &Path) -> PathBuf {
         folder.join(format!("{}-of-{}.{EXTENSION}", self.index, self.count))
     }
@@ -86,7 +99,7 @@ impl Shard {
 
     pub fn save(&self, folder: &Path) -> Result<PathBuf> {
         let path = self.part.file_in(folder);
-        files::write(&path, sealed::seal(self)?).map(|()| path)
+        output::file::write(&path, sealed::seal(self)?).map(|()| path)
     }
 
     pub fn load(path: &Path) -> Result<Self> {
@@ -135,6 +148,7 @@ pub fn merge(paths: &[PathBuf], out: Option<&Path>, gzip: bool) -> Result<Publis
             first.part
         );
     }
+    check_same_files(&shards)?;
     let by_index = shards.iter().into_group_map_by(|shard| shard.0.part.index);
     if let Some([(shard, one), (_, other), ..]) = by_index.values().find(|same| same.len() > 1).map(Vec::as_slice) {
         bail!("{} and {} are both shard {}; remove one", one.display(), other.display(), shard.part);
@@ -158,7 +172,30 @@ pub fn merge(paths: &[PathBuf], out: Option<&Path>, gzip: bool) -> Result<Publis
     let outputs = shards.into_iter().flat_map(|shard| shard.0.outputs).collect_vec();
     record.reused = reused as f64 / outputs.len().max(1) as f64;
     let outline = record.outline.clone();
-    destination::publish(&out, &outline, |folder| recording::write(record, outputs, gzip, folder))
+    let has_failed_rows = outputs.iter().any(|output| output.1.has_failed());
+    destination::publish(&out, &outline, has_failed_rows, |folder| recording::write(record, outputs, gzip, folder))
+}
+
+/// What a program reads as it runs is in no key.
+fn check_same_files(shards: &[(Shard, PathBuf)]) -> Result<()> {
+    let mut seen = HashMap::new();
+    for (shard, path) in shards {
+        for (_, output) in &shard.outputs {
+            let Some(row) = output.rows.first() else { continue };
+            for (file, digest) in output.inputs.iter().flat_map(Inputs::own_files) {
+                let (first_digest, first_path) = *seen.entry((&row.method, file)).or_insert((digest, path));
+                ensure!(
+                    digest == first_digest,
+                    "{} and {} are not of one run: they differ in {} of `{}`; run all shards on the same inputs",
+                    path.display(),
+                    first_path.display(),
+                    file.display(),
+                    row.method
+                );
+            }
+        }
+    }
+    Ok(())
 }
 
 fn files_at(path: &Path) -> Result<Vec<PathBuf>> {

@@ -13,11 +13,12 @@ use itertools::Itertools;
 use signal_hook::consts::TERM_SIGNALS;
 
 use super::shard::{Part, Shard};
+use super::turn::Output;
 use super::work::{Done, Work};
-use crate::cache::upkeep::{JOB_PREFIX, JOBS};
+use crate::cache::upkeep::{self, JOB_PREFIX, JOB_SCRIPT, JOBS};
 use crate::cache::{Cache, Key};
-use crate::files;
 use crate::progress::Progress;
+use crate::{files, output, shell, text};
 
 pub const TOOLS: [&str; 3] = ["sbatch", "squeue", "scancel"];
 const ATTEMPTS: usize = 3;
@@ -31,11 +32,27 @@ pub struct Slurm {
     pub options: Vec<String>,
 }
 
+impl Slurm {
+    /// Those that sbatch is told to choose from, which its fellow tools must be told too.
+    fn clusters(&self) -> Option<String> {
+        let named = |(at, option): (usize, &String)| {
+            let rest = ["--clusters", "--cluster", "-M"].iter().find_map(|flag| option.strip_prefix(flag))?;
+            match rest.strip_prefix('=') {
+                _ if rest.is_empty() => self.options.get(at + 1).cloned(),
+                Some(names) => Some(names.into()),
+                None => option.starts_with("-M").then(|| rest.into()),
+            }
+        };
+        self.options.iter().enumerate().filter_map(named).next_back().or_else(|| std::env::var("SBATCH_CLUSTERS").ok())
+    }
+}
+
 struct Array<'a> {
     /// The same for every run of the same work, so that a later one finds the jobs of a killed one.
     name: String,
     folder: PathBuf,
     key: Key,
+    work: &'a Work<'a>,
     slurm: &'a Slurm,
     interrupted: Arc<AtomicBool>,
 }
@@ -55,12 +72,17 @@ pub fn execute(work: &Work, slurm: &Slurm, cache: &Cache) -> Result<Done> {
     let folder = shared.join(JOBS).join(&name);
     files::make_folder(&folder)?;
     let _lock = files::lock(&folder);
+    // What an earlier run's shards hold is in the cache too, unless it may be stale.
+    output::folder::remove(
+        &folder,
+        (1..=slurm.jobs).map(|index| Part { index, count: slurm.jobs }.file_in("".as_ref())),
+    )?;
     let (mut done, missing) = work.recall(&work.everything(), cache)?;
     let mut due: BTreeMap<usize, Vec<usize>> = work.shards(slurm.jobs).into_iter().collect();
     due.values_mut().for_each(|turns| turns.retain(|at| missing.binary_search(at).is_ok()));
     due.retain(|_, turns| !turns.is_empty());
 
-    let array = Array { name, folder, key, slurm, interrupted: Arc::default() };
+    let array = Array { name, folder, key, work, slurm, interrupted: Arc::default() };
     let finished = Arc::new(AtomicBool::new(false));
     for &signal in TERM_SIGNALS {
         signal_hook::flag::register_conditional_default(signal, finished.clone())?;
@@ -73,18 +95,19 @@ pub fn execute(work: &Work, slurm: &Slurm, cache: &Cache) -> Result<Done> {
     match (array.interrupted.load(Ordering::Relaxed), cancelled) {
         (true, Ok(())) => bail!("interrupted, and the jobs are cancelled; the same command goes on from here"),
         (true, Err(problem)) => {
-            return Err(problem.context(format!("interrupted; end the jobs with `scancel --name {}`", array.name)));
+            let selection = array.selection().iter().map(|word| shell::word(word)).join(" ");
+            return Err(problem.context(format!("interrupted; end the jobs with `scancel {selection}`")));
         }
         (false, _) => outcome?,
     }
     // A job that is just ending may still write its log.
-    let _ = files::remove_folder(&array.folder);
+    let _ = upkeep::remove_job(&array.folder);
     Ok(done)
 }
 
 impl Array<'_> {
     fn script(&self) -> PathBuf {
-        self.folder.join("job.sh")
+        self.folder.join(JOB_SCRIPT)
     }
 
     fn see_through(&self, mut due: BTreeMap<usize, Vec<usize>>, done: &mut Done) -> Result<()> {
@@ -167,7 +190,20 @@ impl Array<'_> {
         for index in due.keys().copied().collect_vec() {
             let path = Part { index, count: self.slurm.jobs }.file_in(&self.folder);
             let Some(Ok(shard)) = listed.contains(&path).then(|| Shard::load(&path)) else { continue };
-            if let Some(parts) = shard.mismatch(&self.key) {
+            let differing_file = |(at, output): &(usize, Output)| {
+                Some(
+                    self.work
+                        .turns
+                        .get(*at)?
+                        .entry
+                        .program()?
+                        .reads
+                        .differing_file(output.inputs.as_ref()?)?
+                        .display()
+                        .to_string(),
+                )
+            };
+            if let Some(parts) = shard.mismatch(&self.key).or_else(|| shard.outputs.iter().find_map(differing_file)) {
                 let _ = std::fs::remove_file(&path);
                 bail!(
                     "task {index} ran on other inputs, which differ in {parts}; edit nothing during a run, and give every node the same programs"
@@ -180,24 +216,29 @@ impl Array<'_> {
         Ok(())
     }
 
+    /// The options that pick our jobs.
+    fn selection(&self) -> Vec<String> {
+        let clusters = self.slurm.clusters().map(|names| format!("--clusters={names}"));
+        clusters.into_iter().chain([format!("--name={}", self.name)]).collect()
+    }
+
     /// Why each job of ours in the queue is waiting.
     fn queue(&self) -> Result<Vec<String>> {
-        let listed = call(
-            "squeue",
-            ["--noheader", "--me", "--all", "--format=%r", &format!("--name={}", self.name)].map(OsString::from),
-        )?;
-        Ok(listed.lines().map(|reason| reason.trim().into()).collect())
+        let form = ["--noheader", "--me", "--all", "--format=%r"].map(String::from);
+        let listed = call("squeue", form.into_iter().chain(self.selection()).map(OsString::from))?;
+        let reasons = listed.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("CLUSTER: "));
+        Ok(reasons.map(String::from).collect())
     }
 
     fn cancel(&self) -> Result<()> {
-        call("scancel", [format!("--name={}", self.name).into()]).map(drop)
+        call("scancel", self.selection().into_iter().map(OsString::from)).map(drop)
     }
 
     fn post_mortem(&self, task: usize, lost: usize) -> String {
         let log = self.folder.join(format!("{task}.log"));
         let last = match std::fs::read(&log) {
             Ok(text) => {
-                format!("{} ends with: {}", log.display(), String::from_utf8_lossy(&text).lines().tail(5).join(" | "))
+                format!("{} ends with: {}", log.display(), text::lossy(&text).lines().tail(5).join(" | "))
             }
             Err(_) => format!("Task {task} left no log; check that the nodes see {}", self.folder.display()),
         };
@@ -225,7 +266,7 @@ fn script(work: &Work, count: usize, cache: &Path, out: &Path) -> Result<String>
     }
     let (here, study) = (text(&std::env::current_dir()?)?, text(&request.study)?);
     Ok(format!(
-        "#!/bin/sh\ncd {} || exit\nexec {} --shard \"$SLURM_ARRAY_TASK_ID/{count}\" --threads \"${{SLURM_CPUS_PER_TASK:-1}}\" -- {}\n",
+        "#!/bin/sh\ncd {} || exit\nexec {} --shard \"$SLURM_ARRAY_TASK_ID/{count}\" --threads \"${{SLURM_CPUS_PER_TASK:-${{SLURM_CPUS_ON_NODE:-1}}}}\" -- {}\n",
         shlex::try_quote(&here)?,
         shlex::try_join(words.iter().map(String::as_str))?,
         shlex::try_quote(&study)?
@@ -237,13 +278,29 @@ fn call(tool: &str, arguments: impl IntoIterator<Item = OsString>) -> Result<Str
     // Out of reach of Ctrl-C, so that no job is submitted without our knowing, and none escapes its cancelling.
     #[cfg(unix)]
     std::os::unix::process::CommandExt::process_group(&mut command, 0);
-    let output = command
-        .args(arguments)
-        .env_remove("SQUEUE_STATES")
-        .env_remove("SQUEUE_PARTITION")
-        .stdin(Stdio::null())
-        .output();
+    // These filter or reshape what the two tools see, and so could hide our jobs.
+    let is_filter =
+        |name: &OsString| ["SQUEUE_", "SCANCEL_"].iter().any(|start| name.to_string_lossy().starts_with(start));
+    for name in std::env::vars_os().map(|(name, _)| name).filter(is_filter) {
+        command.env_remove(name);
+    }
+    let output = command.args(arguments).stdin(Stdio::null()).output();
     let output = output.with_context(|| format!("cannot start {tool}"))?;
-    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr).trim().replace('\n', "; "));
-    Ok(String::from_utf8_lossy(&output.stdout).into_owned())
+    ensure!(output.status.success(), "{}", text::lossy(&output.stderr).trim().replace('\n', "; "));
+    Ok(text::lossy(&output.stdout).into_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_clusters_are_found_in_each_spelling_of_the_option() {
+        let clusters =
+            |options: &str| Slurm { jobs: 1, options: options.split(' ').map(String::from).collect() }.clusters();
+        for options in ["--clusters=a,b", "--clusters a,b", "--cluster=a,b", "-Ma,b", "-Mc -M a,b --time=1"] {
+            assert_eq!(clusters(options).as_deref(), Some("a,b"), "{options}");
+        }
+        assert_eq!(clusters("--cluster-constraint=fast"), None);
+    }
 }

@@ -85,7 +85,7 @@ pub fn read(path: &Path) -> Result<TomlFile> {
     let found = embedded()
         .find(|file| file.0 == name)
         .ok_or_else(|| names::unknown("bundled file", name, embedded().map(|file| file.0)))?;
-    Ok(TomlFile::new(path, files::decode(found.1.contents(), path)?))
+    Ok(TomlFile::new(path, crate::text::strict(found.1.contents())?.into_owned()))
 }
 
 /// Changes whenever the subject does. `None` for what is no subject.

@@ -13,7 +13,7 @@ use super::stand_ins;
 use crate::cache::Key;
 use crate::episode::Training;
 use crate::learn::{Weights, device};
-use crate::plugin::{Failure, ModelFiles};
+use crate::plugin::{Failure, Inputs, ModelFiles};
 use crate::prioritize::{Entrant, Trained};
 use crate::report::exhibits::CHECKPOINTS;
 use crate::report::record::TrainingRecord;
@@ -48,6 +48,7 @@ pub enum Learnt {
 pub struct Fitted {
     pub learnt: Learnt,
     pub record: Option<TrainingRecord>,
+    pub inputs: Option<Inputs>,
 }
 
 pub fn tasks(plan: &Plan) -> Result<Vec<Task<'_>>> {
@@ -97,11 +98,12 @@ impl Task<'_> {
 
     pub fn run(&self, plan: &Plan) -> Result<Fitted> {
         let (method, knows_change) = (&self.entries[0].method, self.entries[0].kind().knows_change());
+        let fitted = |learnt, record| Fitted { learnt, record, inputs: self.entries[0].inputs() };
         let others = stand_ins::choose(&self.teachers, plan.split.training_tests, knows_change, self.seed)?;
         let Some(training) =
             Training::new(&others.iter().map(AsRef::as_ref).collect_vec(), method.ablation, knows_change, self.seed)
         else {
-            return Ok(Fitted { learnt: Learnt::Nothing, record: None });
+            return Ok(fitted(Learnt::Nothing, None));
         };
         let [trained_on, validated_on] = method.families(&training);
         let mut record = TrainingRecord {
@@ -121,7 +123,7 @@ impl Task<'_> {
         let learnt = if let Some(Entrant::Program(program)) = method.entrant() {
             match Failure::apart(program.train(&training, &method.parameters))? {
                 Ok(saved) => Learnt::Files(saved),
-                Err(failure) => return Ok(Fitted { learnt: Learnt::Failed(failure), record: None }),
+                Err(failure) => return Ok(fitted(Learnt::Failed(failure), None)),
             }
         } else {
             let trained = method.train(&training).context("a method with a model trains")?;
@@ -130,7 +132,7 @@ impl Task<'_> {
             self.kept(&trained)
         };
         record.seconds = started.elapsed().as_millis() as f64 / 1000.0;
-        Ok(Fitted { learnt, record: Some(record) })
+        Ok(fitted(learnt, Some(record)))
     }
 
     fn kept(&self, Trained { epochs, best, .. }: &Trained) -> Learnt {

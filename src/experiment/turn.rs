@@ -20,6 +20,7 @@ use crate::episode::{Episode, Project, Setting};
 use crate::evaluate::mean;
 use crate::formats::scores::{EpisodeName, Metric, Row};
 use crate::formats::speeds::Speed;
+use crate::plugin::Inputs;
 use crate::prioritize::model_file::ModelFile;
 use crate::prioritize::{Entrant, Model};
 use crate::report::record::TrainingRecord;
@@ -45,6 +46,8 @@ pub struct Output {
     pub not_applicable: Option<String>,
     pub warning: Option<String>,
     pub observations: Observations,
+    #[serde(default)]
+    pub inputs: Option<Inputs>,
 }
 
 impl Output {
@@ -88,7 +91,7 @@ impl<'a> Turn<'a> {
         let (model, checkpoints) = match learnt {
             Some(Learnt::Nothing) => {
                 let note = self.entry.not_applicable(self.member, "faults to train on in the other folds");
-                return Ok(Output { not_applicable: Some(note), ..Output::default() });
+                return Ok(Output { not_applicable: Some(note), inputs: self.entry.inputs(), ..Output::default() });
             }
             Some(Learnt::Weights { best, checkpoints }) => {
                 let model = method.restore(best).context("a stored model does not fit; run `firstfail cache clean`")?;
@@ -121,6 +124,7 @@ impl<'a> Turn<'a> {
             not_applicable: None,
             warning,
             observations: Observations::gather(&self.wanted, &scene)?,
+            inputs: self.entry.inputs(),
         })
     }
 
@@ -226,7 +230,7 @@ impl<'a> Turn<'a> {
     fn row(&self, slot: &Slot, dataset: &str, episode: String, marks: &[Mark]) -> Row {
         let mut values = scoring::averaged(marks);
         if matches!(self.entry.method.entrant(), Some(Entrant::Orders(..))) {
-            values[Metric::RankSeconds as usize] = None;
+            values[Metric::RankSeconds.position()] = None;
         }
         Row {
             setting: slot.setting.to_string(),

@@ -6,7 +6,6 @@ use std::sync::Once;
 use anyhow::Result;
 use itertools::{Itertools, iproduct};
 
-use super::entries::Entry;
 use super::plan::Plan;
 use super::training::{self, Fitted, Learnt, Task};
 use super::turn::{Output, Turn};
@@ -85,7 +84,11 @@ impl<'a> Work<'a> {
     /// The outputs that the cache has, and the turns that it lacks.
     pub fn recall(&self, turns: &[usize], cache: &Cache) -> Result<(Done, Vec<usize>)> {
         let found = workers::map(turns, workers::cores(), |&at| {
-            Ok(cache.get(Stage::Scores, &self.turns[at].key).map(|output| (at, output)).ok_or(at))
+            let turn = &self.turns[at];
+            let found = cache
+                .get(Stage::Scores, &turn.key)
+                .filter(|output: &Output| turn.entry.accepts(output.inputs.as_ref()));
+            Ok(found.map(|output| (at, output)).ok_or(at))
         })?;
         let (outputs, missing): (Vec<_>, Vec<_>) = found.into_iter().partition_result();
         Ok((Done { reused: outputs.len(), outputs }, missing))
@@ -107,8 +110,8 @@ impl<'a> Work<'a> {
             let output = |&at: &usize| {
                 let turn = &self.turns[at];
                 let fitted = turn.training.map(|task| (&self.tasks[task], &models[&task]));
-                let keep = |output: &Output| !output.has_failed() && is_unchanged(turn.entry);
-                let output = cache.get_or(Stage::Scores, &turn.key, || turn.run(&project, fitted), keep)?;
+                let is_usable = |output: &Output| !output.has_failed() && turn.entry.accepts(output.inputs.as_ref());
+                let output = cache.get_or(Stage::Scores, &turn.key, || turn.run(&project, fitted), is_usable)?;
                 if let Some((row, error)) = output.rows.iter().find_map(|row| Some((row, row.error.as_ref()?))) {
                     first_failure.call_once(|| {
                         eprintln!(
@@ -132,22 +135,27 @@ impl<'a> Work<'a> {
     }
 
     fn models(&self, turns: &[usize], cache: &Cache, threads: usize) -> Result<HashMap<usize, Fitted>> {
-        let recalled =
-            |at: usize| cache.get(Stage::Models, &self.tasks[at].full_key()).map(|fitted| (at, fitted)).ok_or(at);
+        let is_usable = |at: usize, fitted: &Fitted| {
+            let entry = self.tasks[at].entries[0];
+            !matches!(fitted.learnt, Learnt::Failed(_)) && entry.accepts(fitted.inputs.as_ref())
+        };
+        let recalled = |at: usize| {
+            let found = cache.get(Stage::Models, &self.tasks[at].full_key()).filter(|fitted| is_usable(at, fitted));
+            found.map(|fitted| (at, fitted)).ok_or(at)
+        };
         let (known, missing): (Vec<_>, Vec<_>) = self.tasks_of(turns).into_iter().map(recalled).partition_result();
         let progress = Progress::unless_idle("Training", missing.len());
         let trained = workers::map(&missing, threads, |&at| {
             let task = &self.tasks[at];
-            let keep = |fitted: &Fitted| !matches!(fitted.learnt, Learnt::Failed(_)) && is_unchanged(task.entries[0]);
-            let fitted = cache.get_or(Stage::Models, &task.full_key(), || task.run(self.plan), keep)?;
+            let fitted = cache.get_or(
+                Stage::Models,
+                &task.full_key(),
+                || task.run(self.plan),
+                |fitted| is_usable(at, fitted),
+            )?;
             progress.iter().for_each(Progress::step);
             Ok((at, fitted))
         })?;
         Ok(known.into_iter().chain(trained).collect())
     }
-}
-
-/// A result of files that were edited meanwhile must not be stored under their old checksums.
-fn is_unchanged(entry: &Entry) -> bool {
-    entry.method.entrant().is_none_or(|entrant| entrant.footprint().changed().is_none())
 }

@@ -124,7 +124,9 @@ fn folders() {
 fn tables_and_lists() {
     let runs = "test,cycle,verdict,seconds\na,1,pass,0.5\nb,1,fail,2\na,2,1,\n";
     fuzz(&[("runs.csv", runs)], |path| history::read(path).map(drop));
-    fuzz(&[("scores.csv", &fixture("run-format-4/scores.csv"))], |path| scores::read(path, &["apfd"]).map(drop));
+    fuzz(&[("scores.csv", &fixture("run-format-4/scores.csv"))], |path| {
+        scores::ScoreTable::read(path, &["apfd"], &[]).map(drop)
+    });
     fuzz(&[("speed.csv", &fixture("run-format-4/speed.csv"))], |path| speeds::read(path).map(drop));
     let ids = ["p.T#a", "p.T#b[1]", "t.py::c"].map(String::from);
     fuzz(&[("order.txt", "t.py::c\np.T#a\np.T#b[1]\n")], |path| order::read(path, &ids).map(drop));

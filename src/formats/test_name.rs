@@ -3,9 +3,11 @@
 use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 
+use crate::text;
+
 /// A name of no known shape stays as it is. The result is always one line.
 pub fn canonical(raw: &str) -> String {
-    let raw = raw.trim();
+    let raw = &*text::composed(raw.trim());
     let spellings = [unique_id, with_class_in_parentheses, doubled_class, separated, bracketed];
     let name = spellings.iter().find_map(|read| read(raw)).unwrap_or_else(|| raw.into());
     name.replace(char::is_control, " ").trim().into()
@@ -21,7 +23,7 @@ fn is_identifier(text: &str) -> bool {
     text.starts_with(|c: char| !c.is_ascii_digit()) && text.chars().all(|c| c.is_alphanumeric() || "_$".contains(c))
 }
 
-fn is_class(text: &str) -> bool {
+pub fn is_class(text: &str) -> bool {
     text.split('.').all(is_identifier)
         && text.rsplit('.').next().is_some_and(|name| name.starts_with(char::is_uppercase))
 }

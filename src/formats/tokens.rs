@@ -4,18 +4,21 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
+use crate::text;
+
 /// Distinct lower-case words, sorted and joined by spaces. Digits never survive, so neither does
 /// a bug number in a test's name.
 pub fn words(code: &str) -> String {
     let mut found = BTreeSet::new();
-    code.split(|c: char| !c.is_alphabetic())
+    text::composed(code)
+        .split(|c: char| !c.is_alphabetic())
         .for_each(|name| split_at_case(name, |word| found.extend([word.to_lowercase()])));
     found.into_iter().join(" ")
 }
 
 /// Every use of a name, sorted so that none of the code is left. They give the same terms as the code.
 pub fn names(code: &str) -> String {
-    names_in(code).filter(|name| name.chars().nth(1).is_some()).sorted_unstable().join(" ")
+    names_in(&text::composed(code)).filter(|name| name.chars().nth(1).is_some()).sorted_unstable().join(" ")
 }
 
 fn names_in(code: &str) -> impl Iterator<Item = &str> {
@@ -26,7 +29,7 @@ fn names_in(code: &str) -> impl Iterator<Item = &str> {
 /// `NoAppException` tells more than its parts.
 pub fn each_term(code: &str, whole_names: bool, mut each: impl FnMut(&str)) {
     let mut whole = String::new();
-    for name in names_in(code) {
+    for name in names_in(&text::composed(code)) {
         let mut parts = 0;
         whole.clear();
         for piece in name.split('_') {
@@ -69,6 +72,12 @@ mod tests {
     #[test]
     fn splits_camel_case_and_drops_numbers() {
         assert_eq!(super::words("testCSVParser_bug162(x, MAX_SIZE)"), "bug csv max parser size test");
+    }
+
+    #[test]
+    fn an_accent_may_be_a_character_of_its_own() {
+        let (one, two) = ("r\u{e9}sum\u{e9}Gr\u{f6}\u{df}e", "re\u{301}sume\u{301}Gro\u{308}\u{df}e");
+        assert_eq!((super::words(two), super::names(two)), ("größe résumé".into(), one.into()));
     }
 
     #[test]

@@ -8,7 +8,7 @@ use diffy::Line;
 use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
 use itertools::Itertools;
 
-use crate::files;
+use crate::{files, text};
 
 #[derive(Debug, PartialEq)]
 pub struct ChangedFile {
@@ -39,20 +39,16 @@ pub struct Excerpt {
     pub lines: Vec<Vec<u8>>,
 }
 
+/// Sources come in any encoding, and only line numbers and identifiers matter here.
 pub fn read(path: &Path) -> Result<Vec<ChangedFile>> {
-    parse(&text_of(path)?).with_context(|| advice(&path.display().to_string()))
+    parse(&files::read_lossy(path)?).with_context(|| advice(&path.display().to_string()))
 }
 
 /// Every removed and added line, those of new files too.
 pub fn changed_text(path: &Path) -> Result<String> {
     let is_change =
         |line: &&str| line.starts_with(['+', '-']) && !line.starts_with("+++ ") && !line.starts_with("--- ");
-    Ok(text_of(path)?.lines().filter(is_change).join("\n"))
-}
-
-/// Sources come in any encoding, and only line numbers and identifiers matter here.
-fn text_of(path: &Path) -> Result<String> {
-    Ok(encoding_rs::UTF_8.decode(&files::read(path)?).0.into_owned())
+    Ok(files::read_lossy(path)?.lines().filter(is_change).join("\n"))
 }
 
 pub fn advice(name: &str) -> String {
@@ -64,13 +60,11 @@ pub fn patches(bytes: &[u8]) -> Result<Vec<FilePatch>> {
     let lines = bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(bytes).split_inclusive(|&byte| byte == b'\n');
     let text = lines.flat_map(|line| [without_ending(line), b"\n"]).flatten().copied().collect_vec();
     let mut files = Vec::new();
-    for file in PatchSet::parse_bytes(&text, dialect(&String::from_utf8_lossy(&text))) {
+    for file in PatchSet::parse_bytes(&text, dialect(&text::lossy(&text))) {
         let file = file.map_err(|problem| anyhow!("{problem}"))?;
         let Some(patch) = file.patch().as_text() else { continue };
         check_lines(patch)?;
-        let name = |prefix: &str, path: &[u8]| {
-            Some(prefix.to_owned() + &String::from_utf8_lossy(path).trim().replace('\\', "/"))
-        };
+        let name = |prefix: &str, path: &[u8]| Some(prefix.to_owned() + &text::lossy(path).trim().replace('\\', "/"));
         let (old, new) = match file.operation() {
             FileOperation::Delete(path) => (name("", path), None),
             FileOperation::Create(path) => (None, name("", path)),

@@ -5,13 +5,9 @@ use quick_xml::Writer;
 use quick_xml::events::BytesText;
 
 use super::results::{Entry, Results};
+use crate::text;
 
 type Xml = Writer<Vec<u8>>;
-
-/// XML has no way to write these at all.
-fn legal(text: &str) -> String {
-    text.replace(|c: char| (c.is_control() && !"\n\t".contains(c)) || c == '\u{fffe}' || c == '\u{ffff}', " ")
-}
 
 pub fn report(results: &Results, is_strict: bool) -> Result<String> {
     let failures = results.count("failed") + if is_strict { results.count("healed") } else { 0 };
@@ -34,11 +30,11 @@ pub fn report(results: &Results, is_strict: bool) -> Result<String> {
         }
         Ok(())
     })?;
-    Ok(String::from_utf8(xml.into_inner())? + "\n")
+    Ok(text::lossy(&xml.into_inner()).into_owned() + "\n")
 }
 
 fn case(xml: &mut Xml, test: &Entry, is_strict: bool) -> std::io::Result<()> {
-    let (id, seconds) = (legal(&test.id), format!("{:.3}", test.seconds));
+    let (id, seconds) = (text::legal_in_xml(&test.id), format!("{:.3}", test.seconds));
     let function = id.split('[').next().unwrap_or(&id);
     let (class, name) =
         function.rfind([':', '#']).map_or((&id[..], &id[..]), |at| (id[..at].trim_end_matches(':'), &id[at + 1..]));
@@ -57,14 +53,17 @@ fn case(xml: &mut Xml, test: &Entry, is_strict: bool) -> std::io::Result<()> {
         let mut again = failure.attempts.iter().filter(|own| own.result == "failed");
         again.try_for_each(|own| trouble(xml, tags[1], &own.message, &own.log))?;
         xml.create_element("system-out")
-            .write_text_content(BytesText::new(&legal(&test.account().join("\n"))))
+            .write_text_content(BytesText::new(&text::legal_in_xml(&test.account().join("\n"))))
             .map(drop)
     };
     element.write_inner_content(inner).map(drop)
 }
 
 fn trouble(xml: &mut Xml, tag: &str, message: &str, log: &str) -> std::io::Result<()> {
-    let (element, log) = (xml.create_element(tag).with_attribute(("message", legal(message).as_str())), legal(log));
+    let (element, log) = (
+        xml.create_element(tag).with_attribute(("message", text::legal_in_xml(message).as_str())),
+        text::legal_in_xml(log),
+    );
     match tag {
         "failure" | "error" => element.write_text_content(BytesText::new(&log)),
         _ => element.write_inner_content(|xml| {

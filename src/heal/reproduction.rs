@@ -5,6 +5,7 @@ use itertools::Itertools;
 
 use super::rerun::Rerun;
 use super::session::{Cost, Session};
+use crate::shell;
 
 /// Each is run, from the shortest on, until one fails as it should.
 pub fn command(session: &mut Session, polluter: Option<usize>, test: usize) -> Result<Option<String>> {
@@ -18,17 +19,8 @@ pub fn command(session: &mut Session, polluter: Option<usize>, test: usize) -> R
         let rerun = Rerun::of(&session.tests[test], &session.rig.observe(&line, session.time_left())?);
         session.spent += Cost { processes: 1, tests: tests.len(), seconds: session.seconds_of(&tests) };
         if rerun.has_failed() && rerun.is_last {
-            return Ok(Some(line.words.iter().map(|word| quoted(&word.to_string_lossy())).join(" ")));
+            return Ok(Some(line.words.iter().map(|word| shell::word(&word.to_string_lossy())).join(" ")));
         }
     }
     Ok(None)
-}
-
-fn quoted(word: &str) -> String {
-    let is_plain = word.chars().all(|c| c.is_ascii_alphanumeric() || "-_=.,:/+".contains(c));
-    if is_plain && !word.is_empty() {
-        word.into()
-    } else {
-        shlex::try_quote(word).map_or_else(|_| word.into(), String::from)
-    }
 }

@@ -9,6 +9,7 @@ use super::memory::Role;
 use super::reading::Class;
 use super::session::Session;
 use crate::runners::Outcome;
+use crate::shell;
 
 const FORMAT_VERSION: u32 = 1;
 const LOG_LINES: usize = 30;
@@ -97,7 +98,7 @@ impl Entry {
         let Some(failure) = &self.failure else { return Vec::new() };
         let tried = failure.attempts.iter().map(|own| format!("{} ({})", own.action.words(), own.result)).join(", ");
         let role = if failure.role == Some(Role::Polluter) { "polluter" } else { "state-setter" };
-        let id = shlex::try_quote(&self.id).unwrap_or_default();
+        let id = shell::word(&self.id);
         let lines = [
             Some(match failure.message.as_str() {
                 "" => "it left no message, as when a test ends its process".into(),

@@ -38,7 +38,7 @@ pub struct Version {
 /// `manifest.dataset` names the dataset of its faults.
 pub fn version(version: &Version, mut manifest: Manifest) -> Result<Imported> {
     ensure!(
-        manifest.dataset.as_deref() != Some(MUTANTS),
+        manifest.dataset.as_ref().is_none_or(|name| !name.eq_ignore_ascii_case(MUTANTS)),
         "`{MUTANTS}` is the dataset of held-out mutants; choose another name"
     );
     let (mut sources, mut tables) = (Vec::new(), version.tables.clone());

@@ -81,8 +81,10 @@ fn a_missing_duration_is_not_made_up_and_the_others_are_kept() {
 fn a_row_of_totals_is_not_taken_for_a_test() {
     let folder = Scratch::new();
     let tests = |text: &str| import(&[folder.write("tests.csv", text)]).map(|imported| imported.subject.tests.len());
-    assert!(tests("test,seconds\na,1\nTotal,1\n").unwrap_err().to_string().contains("tests.csv:3: the last row"));
-    assert_eq!(tests("test,seconds\nTotal,1\na,1\n").unwrap(), 2);
+    assert_eq!(tests("test,seconds\na,1\nTotal,1\n").unwrap(), 1);
+    assert_eq!(tests("test,seconds\nTotal,1\na,1\n").unwrap(), 1);
+    // In lower case it could as well be a test's name.
+    assert!(tests("test,seconds\na,1\ntotal,1\n").unwrap_err().to_string().contains("tests.csv:3: the last row"));
 }
 
 #[test]
@@ -236,8 +238,11 @@ fn a_manifest_imports_every_version_or_none() {
     assert_eq!(store::load(&out.join("shop-1")).unwrap().edits[0].failing, [1]);
     assert_eq!(folder.path().read_dir().unwrap().count(), 4);
 
-    store::save(&crate::subject::generated::Sample::named("own").subject(), &out.join("own")).unwrap();
-    assert!(import().unwrap_err().to_string().contains("own is not from an earlier import of `mine`"));
+    let own = crate::subject::generated::Sample::named("own").subject();
+    store::save(&own, &out.join("own")).unwrap();
+    folder.write("bank/9/faults.csv", "test,fault\nb,f\n");
+    assert_eq!(import().unwrap(), 3);
+    assert_eq!(store::load(&out.join("own")).unwrap().edits, own.edits);
 }
 
 #[test]

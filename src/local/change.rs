@@ -51,8 +51,12 @@ impl Change {
     fn add(&mut self, repository: &Repository, ChangedFile { path, lines, texts }: ChangedFile) {
         let source = if definitions::is_source(&path) { repository.source(&path) } else { String::new() };
         let (all, is_small) = (definitions::read(&source), texts.iter().map(String::len).sum::<usize>() <= MOST_BYTES);
+        // Both the hunks and the definitions come in the order of their first lines.
+        let (mut coming, mut open) = (all.iter().peekable(), Vec::new());
         for (lines, text) in lines.iter().zip(&texts) {
-            let around = all.iter().filter(|own| touches(lines, &own.lines)).collect_vec();
+            open.extend(coming.peeking_take_while(|own| own.lines.start < lines.end));
+            open.retain(|own| lines.start <= own.lines.end);
+            let around = open.iter().filter(|own| touches(lines, &own.lines)).collect_vec();
             self.query += &format!(
                 "{} {}\n",
                 if is_small { text.as_str() } else { "" },
@@ -73,7 +77,8 @@ impl Change {
     }
 
     pub fn touches(&self, file: &str, lines: &Range<u32>) -> bool {
-        self.lines.get(file).is_some_and(|changed| changed.iter().any(|changed| touches(changed, lines)))
+        let all = self.lines.get(file).map_or(&[][..], Vec::as_slice);
+        all.get(all.partition_point(|changed| changed.end <= lines.start)).is_some_and(|next| touches(next, lines))
     }
 }
 

@@ -10,7 +10,6 @@ use itertools::Itertools;
 
 use super::lineup::Lineup;
 use super::{Place, duration, memory};
-use crate::files;
 use crate::heal::agent::{Agent, Kind};
 use crate::heal::attempts::{self, Policy};
 use crate::heal::case::{self, Insight};
@@ -26,6 +25,7 @@ use crate::repository::{NamedBase, Repository};
 use crate::runners::rig::Setup;
 use crate::runners::status::{Evidence, Exit, Status};
 use crate::runners::{CommandLine, Events, Instructions, Precedence, Runner};
+use crate::{files, output};
 
 #[derive(Args)]
 pub struct Options {
@@ -83,10 +83,6 @@ pub fn run(options: &Options) -> Result<(String, bool)> {
     let (runner, state) = (line.runner, &repository.state);
     runner.check_healing(&line)?;
     files::prepare_folder(state, "--state")?;
-    [&options.report, &options.junit]
-        .into_iter()
-        .flatten()
-        .try_for_each(|path| files::prepare_folder(files::folder_of(path), "--report or --junit"))?;
     let (mut memory, mut agent) = (Memory::load(state, runner)?, Agent::load(options.agent, state)?);
     let named = NamedBase::new(options.base.as_deref());
     let (lineup, precedences) =
@@ -164,8 +160,11 @@ fn conclude(options: &Options, session: &Session, results: &Results, status: Sta
     for id in options.accept.iter().filter(|id| session.place(id).is_none()) {
         eprintln!("warning: no test is named `{id}`; give --accept an id as the summary has it");
     }
-    options.report.iter().try_for_each(|path| files::write_json(path, results))?;
-    options.junit.iter().try_for_each(|path| files::write(path, results.junit(options.strict)?))?;
+    options
+        .report
+        .iter()
+        .try_for_each(|path| output::file::write(path, serde_json::to_string_pretty(results)? + "\n"))?;
+    options.junit.iter().try_for_each(|path| output::file::write(path, results.junit(options.strict)?))?;
     let status =
         Status { has_failed_test: status.has_failed_test || (options.strict && results.count("healed") > 0), ..status };
     let passes = status.passes().inspect_err(|_| eprintln!("{}", results.summary().trim_end()))?;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -15,7 +14,7 @@ use crate::files;
 pub struct Footprint {
     /// SHA-256 by name.
     pub checksums: BTreeMap<String, String>,
-    stamps: Vec<(PathBuf, Option<(u64, SystemTime)>)>,
+    stamps: Vec<(PathBuf, files::Stamp)>,
 }
 
 impl Footprint {
@@ -42,7 +41,7 @@ impl Footprint {
     }
 }
 
-pub(super) fn within(path: &Path) -> impl Iterator<Item = Result<PathBuf>> {
+fn within(path: &Path) -> impl Iterator<Item = Result<PathBuf>> {
     let is_shown = |entry: &walkdir::DirEntry| {
         let name = entry.file_name().to_string_lossy();
         let is_built =

@@ -79,6 +79,9 @@ impl Declaration {
 pub enum Request {
     Hello {
         protocol: u32,
+        /// As the study has it, so that a program can tell whether a script has started it.
+        #[serde(default)]
+        command: Vec<String>,
     },
     Train {
         setting: Setting,

@@ -1,10 +1,10 @@
 //! Prioritizers that are programs of their own. `docs/messages.md` has what passes between us.
 
 mod footprint;
-mod mentions;
 pub mod messages;
 mod process;
 mod program;
+mod reads;
 pub mod scaffold;
 pub mod serve;
 mod session;
@@ -17,6 +17,7 @@ use serde::{Deserialize, Serialize};
 
 pub use footprint::Footprint;
 pub use program::{Launch, ModelFiles, Program};
+pub use reads::Inputs;
 pub use session::{Brief, Session};
 
 pub type Parameters = std::collections::BTreeMap<String, toml::Value>;

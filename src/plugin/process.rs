@@ -4,8 +4,9 @@ use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
+use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
@@ -14,7 +15,9 @@ use wait_timeout::ChildExt;
 
 use super::Failure;
 use super::messages::Request;
+use super::reads::Reads;
 use crate::process::Watchdog;
+use crate::text;
 
 /// Between a request and its answer. An order of a million tests takes 8.
 const MOST_MEBIBYTES: usize = 32;
@@ -47,10 +50,13 @@ pub struct Process {
     messages: VecDeque<u8>,
     asked: u64,
     verbose: bool,
+    started: SystemTime,
+    reads: Arc<Reads>,
 }
 
 impl Process {
-    pub fn start(mut command: Command, verbose: bool) -> Result<Self> {
+    pub fn start(mut command: Command, verbose: bool, reads: Arc<Reads>) -> Result<Self> {
+        let started = SystemTime::now();
         let watchdog = Watchdog::start()?;
         watchdog.watch(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
         let spawned = command.spawn();
@@ -64,7 +70,17 @@ impl Process {
         std::thread::spawn(move || to_send.iter().try_for_each(|line| stdin.write_all(&line)));
         std::thread::spawn(move || forward(stdout, true, &answers));
         std::thread::spawn(move || forward(stderr, false, &messages));
-        Ok(Self { child, watchdog, requests: Some(requests), output, messages: VecDeque::new(), asked: 0, verbose })
+        Ok(Self {
+            child,
+            watchdog,
+            requests: Some(requests),
+            output,
+            messages: VecDeque::new(),
+            asked: 0,
+            verbose,
+            started,
+            reads,
+        })
     }
 
     pub fn scratch(&self) -> &Path {
@@ -110,7 +126,7 @@ impl Process {
         {
             self.keep(&text);
         }
-        let text = String::from_utf8_lossy(self.messages.make_contiguous());
+        let text = text::lossy(self.messages.make_contiguous());
         let last = text
             .split(['\n', '\r'])
             .map(str::trim)
@@ -151,7 +167,7 @@ impl Process {
     }
 
     fn parse(&self, line: &[u8]) -> Result<Answer, String> {
-        let shown = || format!("{:.120}", String::from_utf8_lossy(line).trim());
+        let shown = || format!("{:.120}", text::lossy(line).trim());
         let mut answer: Answer = serde_json::from_slice(line).map_err(|problem| {
             format!(
                 "wrote `{}`, which is not JSON ({problem}); it should print its messages to standard error",
@@ -161,12 +177,17 @@ impl Process {
         if answer.remove("id") != Some(self.asked.into()) {
             return Err(format!("wrote `{}`, which does not repeat the request's \"id\": {}", shown(), self.asked));
         }
+        if let Some(report) = answer.remove("reads") {
+            let report =
+                serde_json::from_value(report).map_err(|problem| format!("gave wrong \"reads\": {problem}"))?;
+            self.reads.add(report, self.started);
+        }
         Ok(answer)
     }
 
     fn keep(&mut self, text: &[u8]) {
         if self.verbose && !text.trim_ascii().is_empty() {
-            eprintln!("{}", String::from_utf8_lossy(text).trim_end());
+            eprintln!("{}", text::lossy(text).trim_end());
         }
         self.messages.extend(&text[text.len().saturating_sub(KEPT_BYTES)..]);
         self.messages.drain(..self.messages.len().saturating_sub(KEPT_BYTES));

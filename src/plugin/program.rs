@@ -2,16 +2,18 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use serde_bytes::ByteBuf;
 
 use super::footprint::Footprint;
 use super::messages::{Declaration, Evidence, PROTOCOL, Request};
 use super::process::{Limit, Process};
+use super::reads::Reads;
 use super::tables::{Numbering, Parcel};
-use super::{Failure, Parameters, mentions, serve};
+use super::{Failure, Parameters, serve};
 use crate::cache::{Cache, Key, Stage};
 use crate::episode::{Example, Setting, Training};
 use crate::files;
@@ -26,10 +28,8 @@ pub struct Launch {
     pub name: String,
     /// Where it runs, absolute.
     pub folder: PathBuf,
-    /// `None` to find them from the command.
+    /// What its study says that it depends on.
     pub files: Option<Vec<PathBuf>>,
-    /// The study's own files, which are no part of the program even if it names them.
-    pub study_files: Vec<PathBuf>,
     pub timeout: Duration,
     pub train_timeout: Duration,
     /// A new process for each diff, so that nothing carries over between episodes.
@@ -43,15 +43,16 @@ pub struct Program {
     pub launch: Launch,
     pub declaration: Result<Declaration, Failure>,
     pub footprint: Footprint,
+    pub reads: Arc<Reads>,
     executable: PathBuf,
 }
 
 impl Program {
     /// Asks the program what it needs, unless these very files have been asked before.
     pub fn admit(launch: Launch, cache: &Cache) -> Result<Self> {
-        let executable = launch.executable()?;
+        let (executable, reads) = (launch.executable()?, Arc::new(Reads::new(&launch.folder)));
         let footprint = launch.footprint(&executable)?;
-        let mut program = Self { launch, declaration: Ok(Declaration::default()), footprint, executable };
+        let mut program = Self { launch, declaration: Ok(Declaration::default()), footprint, reads, executable };
         program.declaration = match cache.get(Stage::Declarations, &program.key()) {
             Some(declaration) => Ok(declaration),
             None => {
@@ -59,7 +60,9 @@ impl Program {
                 // A program that builds itself may have made files, such as a lock file.
                 let before = program.key();
                 program.footprint = program.launch.footprint(&program.executable)?;
-                if let (Ok(declaration), true) = (&declared, before == program.key()) {
+                // One that reports its reads is asked in every run, since only it can tell where its imports lead now.
+                let is_known_by_files = program.launch.files.is_some() && program.reads.is_complete().is_none();
+                if let (Ok(declaration), true) = (&declared, is_known_by_files && before == program.key()) {
                     cache.put(Stage::Declarations, &before, declaration);
                 }
                 declared
@@ -68,10 +71,16 @@ impl Program {
         Ok(program)
     }
 
+    /// Whether we know all that it depends on, by its own reports or by its study's `files`.
+    pub fn can_be_cached(&self) -> bool {
+        self.launch.files.is_some() || self.reads.is_complete() == Some(true)
+    }
+
     pub fn key(&self) -> Key {
         let Launch { command, name, timeout, train_timeout, isolate, .. } = &self.launch;
         let key = Key::of_this_build().and(&self.footprint.key()).with("limits", &(timeout, train_timeout, isolate));
         key.with("command", &(command, command.is_empty().then_some(name)))
+            .with("`files`", &self.launch.files.is_some())
     }
 
     pub fn asks_for(&self, evidence: Evidence) -> bool {
@@ -99,8 +108,9 @@ impl Program {
         command
             .env_remove(serve::METHOD)
             .envs(self.launch.command.is_empty().then_some((serve::METHOD, &self.launch.name)));
-        let mut process = Process::start(command, self.launch.verbose)?;
-        let answer = process.ask(&Request::Hello { protocol: PROTOCOL }, self.limit())?;
+        let mut process = Process::start(command, self.launch.verbose, self.reads.clone())?;
+        let answer =
+            process.ask(&Request::Hello { protocol: PROTOCOL, command: self.launch.command.clone() }, self.limit())?;
         let declaration = match answer.get("protocol").and_then(serde_json::Value::as_u64) {
             Some(version) if version > PROTOCOL.into() => Err(format!(
                 "the program speaks protocol {version}, and this firstfail up to {PROTOCOL}; upgrade firstfail"
@@ -158,15 +168,10 @@ impl Launch {
     }
 
     fn footprint(&self, executable: &Path) -> Result<Footprint> {
-        let named = mentions::in_command(&self.command, &self.folder);
-        let paths = match &self.files {
-            Some(listed) => [named, listed.clone()].concat(),
-            None if named.is_empty() && self.command.len() > 1 => bail!(
-                "the command names no file, so the cache cannot tell when the program changes; list its files and folders in \
-                 `files`, or write files = [] if the executable is all of it"
-            ),
-            None => mentions::followed(named, &self.folder, &self.study_files),
-        };
-        Footprint::of(&self.folder, &[paths, vec![executable.into()]].concat())
+        let arguments = self.command.iter().map(|word| self.folder.join(word).components().collect::<PathBuf>());
+        // A log is what a program writes.
+        let named = arguments.filter(|path| path.is_file() && path.extension().is_none_or(|ending| ending != "log"));
+        let paths = named.chain(self.files.iter().flatten().cloned()).chain([executable.into()]);
+        Footprint::of(&self.folder, &paths.collect::<Vec<_>>())
     }
 }

@@ -6,6 +6,7 @@ use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
 use crate::files;
+use crate::output::folder::Contents;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Language {
@@ -42,13 +43,15 @@ impl Language {
     }
 }
 
-/// Gives the name of the file to edit. The folder must be new or empty.
+/// Gives the name of the file to edit. These files are the user's from then on, so none is ever replaced.
 pub fn write(folder: &Path, method: &str, language: Language, schema: &str) -> Result<&'static str> {
-    let is_free = !folder.exists() || folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
-    ensure!(is_free, "{} is taken; choose a new or empty folder", folder.display());
     let own = if matches!(language, Language::Python) { PYTHON } else { RUST };
-    for (name, text) in own.iter().chain(&[("study.toml", STUDY), ("study.schema.json", schema)]) {
-        files::write(&folder.join(name), text.replace("{{name}}", method).replace("{{launch}}", language.launch()))?;
-    }
+    let all = [own, &[("study.toml", STUDY), ("study.schema.json", schema)]].concat();
+    let is_free = !folder.is_file() && all.iter().all(|(name, _)| folder.join(name).symlink_metadata().is_err());
+    ensure!(is_free, "{} is taken; choose a new or empty folder", folder.display());
+    Contents { name: "prioritizer", manifest: "study.toml", listed_in: &|_| Vec::new() }.publish(folder, |fresh| {
+        let filled = |text: &str| text.replace("{{name}}", method).replace("{{launch}}", language.launch());
+        all.iter().try_for_each(|(name, text)| files::write(&fresh.join(name), filled(text)))
+    })?;
     Ok(own[0].0)
 }

@@ -33,10 +33,18 @@ impl Entrant {
         }
     }
 
+    pub fn program(&self) -> Option<&Program> {
+        if let Self::Program(program) = self { Some(program) } else { None }
+    }
+
+    /// A file that is no longer as it was read. What was computed since may be of either version.
+    pub fn changed_file(&self) -> Option<PathBuf> {
+        self.footprint().changed().map(PathBuf::from).or_else(|| self.program()?.reads.changed())
+    }
+
     /// `None` for orders, and for a program that failed to make one.
     pub fn declaration(&self) -> Option<&Declaration> {
-        let Self::Program(program) = self else { return None };
-        program.declaration.as_ref().ok()
+        self.program()?.declaration.as_ref().ok()
     }
 
     pub(super) fn needs(&self) -> Vec<Need> {

@@ -38,7 +38,6 @@ fn program(declaration: Option<Declaration>) -> Entrant {
         name: "mine".into(),
         folder: std::env::temp_dir(),
         files: Some(Vec::new()),
-        study_files: Vec::new(),
         timeout: Duration::from_secs(60),
         train_timeout: Duration::from_secs(60),
         isolate: false,

@@ -9,9 +9,9 @@ use serde::{Deserialize, Serialize};
 use super::Model;
 use super::firstfail::Exposure;
 use crate::episode::{Classes, Project};
-use crate::files;
 use crate::learn::Weights;
 use crate::learn::exposure::{Committee, Shape};
+use crate::{files, output};
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -76,7 +76,7 @@ impl ModelFile {
     }
 
     pub fn save(&self, path: &Path) -> Result<()> {
-        files::write(path, serde_json::to_string(self)? + "\n")
+        output::file::write(path, serde_json::to_string(self)? + "\n")
     }
 
     pub fn stored(&self, knows_change: bool) -> &Stored {

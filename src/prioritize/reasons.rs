@@ -6,9 +6,6 @@ use crate::graph::survey::Kind;
 use crate::learn::exposure::{Forecast, Risk};
 use crate::subject::TestIndex;
 
-/// How many of a test's latest cycles are told.
-const RECENT: usize = 10;
-
 pub(super) fn of_pick(pick: &Pick, forecast: &Forecast, evidence: &Evidence) -> String {
     let cost = evidence.seconds.as_ref().map(|_| format!(", in {:.3} s", evidence.seconds_of(pick.test)));
     let risk = pick.risk.map(|risk| format!("; above all for {}", of_risk(&forecast.risks[risk], pick.test, evidence)));
@@ -42,16 +39,15 @@ fn of_risk(risk: &Risk, test: TestIndex, evidence: &Evidence) -> String {
 
 pub fn of_record(past: &Past, test: TestIndex) -> String {
     let record = past.of(test);
-    let recent = &record.verdicts[record.verdicts.len().saturating_sub(RECENT)..];
-    match record.last_failure() {
+    match record.last_failure {
         Some(cycle) => format!(
             "failed in {} of its last {} cycles; its last failure was in cycle {} of {}",
-            recent.iter().filter(|verdict| verdict.1).count(),
-            recent.len(),
+            record.latest.iter().filter(|verdict| verdict.failed).count(),
+            record.latest.len(),
             cycle + 1,
             past.cycles
         ),
-        None => format!("has not failed; it ran in {} of {} cycles", record.verdicts.len(), past.cycles),
+        None => format!("has not failed; it ran in {} of {} cycles", record.cycles, past.cycles),
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
-use itertools::Itertools;
+use itertools::{EitherOrBoth, Itertools};
 
 use crate::evaluate::bootstrap::{self, Estimate};
 use crate::evaluate::{effect_size, holm, mean, wilcoxon};
-use crate::formats::scores::{EpisodeName, Metric, Row};
+use crate::formats::scores::{EpisodeName, Metric, Score, ScoreTable, SeriesName};
 
 pub const SIGNIFICANCE: f64 = 0.05;
 
@@ -14,34 +14,24 @@ pub const SIGNIFICANCE: f64 = 0.05;
 type Families = HashMap<String, String>;
 
 pub struct Scores {
-    /// By setting and method, then by episode.
-    rows: BTreeMap<(String, String), BTreeMap<EpisodeName, Vec<Row>>>,
+    table: ScoreTable,
     families: Families,
 }
 
 impl Scores {
-    pub fn new(rows: Vec<Row>, families: Families) -> Self {
-        let mut scores: BTreeMap<_, BTreeMap<_, Vec<Row>>> = BTreeMap::new();
-        for row in rows {
-            scores
-                .entry((row.setting.clone(), row.method.clone()))
-                .or_default()
-                .entry(row.name.clone())
-                .or_default()
-                .push(row);
-        }
-        Self { rows: scores, families }
+    pub fn new(table: ScoreTable, families: Families) -> Self {
+        Self { table, families }
     }
 
     /// The episodes that all the methods were scored on, leaving aside a method that was scored on none.
     pub fn arena(&self, setting: impl ToString, dataset: Option<&str>, methods: &[String]) -> Arena<'_> {
         let setting = setting.to_string();
         let of_method = |method: &String| -> BTreeSet<&EpisodeName> {
-            let episodes = self.rows.get(&(setting.clone(), method.clone())).into_iter().flat_map(BTreeMap::keys);
-            episodes.filter(|name| dataset.is_none_or(|dataset| dataset == name.dataset)).collect()
+            let series = SeriesName { setting: setting.clone(), method: method.clone() };
+            self.table.episodes(&series, dataset).map(|(name, _)| name).collect()
         };
         let episodes = methods.iter().map(of_method).filter(|episodes| !episodes.is_empty()).reduce(|a, b| &a & &b);
-        Arena { scores: self, episodes: episodes.unwrap_or_default(), setting }
+        Arena { scores: self, episodes: episodes.unwrap_or_default(), setting, dataset: dataset.map(String::from) }
     }
 }
 
@@ -49,14 +39,20 @@ impl Scores {
 pub struct Arena<'a> {
     scores: &'a Scores,
     setting: String,
+    dataset: Option<String>,
     pub episodes: BTreeSet<&'a EpisodeName>,
 }
 
 impl<'a> Arena<'a> {
-    pub fn series(&self, method: &str, value: impl Fn(&Row) -> Option<f64>) -> Series<'a> {
-        let rows = self.scores.rows.get(&(self.setting.clone(), method.into()));
-        let averaged = |&name: &&'a EpisodeName| Some((name, mean(rows?.get(name)?.iter().filter_map(&value))?));
-        Series { values: self.episodes.iter().filter_map(averaged).collect(), families: &self.scores.families }
+    pub fn series(&self, method: &str, value: impl Fn(&Score) -> Option<f64>) -> Series<'a> {
+        let series = SeriesName { setting: self.setting.clone(), method: method.into() };
+        let episodes = self.scores.table.episodes(&series, self.dataset.as_deref());
+        // Both lists are sorted.
+        let joined = episodes.merge_join_by(&self.episodes, |(name, _), shared| name.cmp(shared));
+        let averaged = joined
+            .filter_map(EitherOrBoth::both)
+            .filter_map(|((name, seeds), _)| Some((name, mean(seeds.filter_map(|score| value(&score)))?)));
+        Series { values: averaged.collect(), families: &self.scores.families }
     }
 
     pub fn metric(&self, method: &str, metric: Metric) -> Series<'a> {
@@ -189,16 +185,16 @@ impl Comparison {
 mod tests {
     use super::*;
 
-    fn row(method: &str, project: usize, episode: usize, apfd: f64) -> Row {
-        let name = EpisodeName { dataset: "d".into(), project: project.to_string(), episode: episode.to_string() };
-        Row {
-            setting: "blind".into(),
-            method: method.into(),
-            name,
-            seed: String::new(),
-            values: vec![Some(apfd)],
-            error: None,
-        }
+    fn row(method: &str, project: usize, episode: usize, apfd: f64) -> String {
+        format!("d,blind,{project},{episode},{method},{apfd}")
+    }
+
+    /// Each row has a seed of its own.
+    fn table(rows: impl IntoIterator<Item = String>) -> ScoreTable {
+        let rows = rows.into_iter().enumerate().map(|(seed, row)| format!("{row},{seed}\n")).join("");
+        let scratch = crate::scratch::Scratch::new();
+        let path = scratch.write("scores.csv", format!("dataset,setting,project,episode,method,apfd,seed\n{rows}"));
+        ScoreTable::read(&path, &["apfd"], &[]).unwrap()
     }
 
     /// Method `a` against `b`, on 100 episodes of each of five projects.
@@ -206,7 +202,7 @@ mod tests {
         let rows = (0..5)
             .cartesian_product(0..100)
             .flat_map(|(p, at)| [row("a", p, at, 0.5 + gain(p, at)), row("b", p, at, 0.5)]);
-        let scores = Scores::new(rows.collect(), families);
+        let scores = Scores::new(table(rows), families);
         let arena = scores.arena("blind", None, &["a".into(), "b".into()]);
         let comparison = Comparison::family(&[(arena.apfd("a"), arena.apfd("b"))]).remove(0).unwrap();
         assert!(comparison.p_holm < 1e-6);
@@ -233,8 +229,8 @@ mod tests {
 
     #[test]
     fn methods_meet_only_on_shared_episodes() {
-        let rows = vec![row("a", 0, 0, 0.2), row("a", 0, 0, 0.4), row("a", 1, 0, 1.0), row("b", 0, 0, 0.5)];
-        let scores = Scores::new(rows, Families::new());
+        let rows = [row("a", 0, 0, 0.2), row("a", 0, 0, 0.4), row("a", 1, 0, 1.0), row("b", 0, 0, 0.5)];
+        let scores = Scores::new(table(rows), Families::new());
         let arena = scores.arena("blind", None, &["a".into(), "b".into(), "not applicable".into()]);
         assert!((arena.apfd("a").mean().unwrap() - 0.3).abs() < 1e-12);
     }

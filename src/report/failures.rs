@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::table::{Cell, Table};
-use crate::formats::scores::Row;
+use crate::formats::scores::{ScoreTable, SeriesName};
 
 const REASONS_SHOWN: usize = 5;
 
@@ -12,36 +12,42 @@ struct Tally {
     method: String,
     setting: String,
     rows: usize,
-    /// How many rows failed for each reason, and the first of them.
-    reasons: Vec<(usize, Row)>,
+    reasons: Vec<Reason>,
+}
+
+struct Reason {
+    error: String,
+    rows: usize,
+    first_project: String,
 }
 
 impl Tally {
     fn failed(&self) -> usize {
-        self.reasons.iter().map(|reason| reason.0).sum()
+        self.reasons.iter().map(|reason| reason.rows).sum()
     }
 }
 
 pub struct Failures(Vec<Tally>);
 
 impl Failures {
-    pub fn of(rows: &[Row]) -> Self {
-        let failing =
-            rows.iter().filter(|row| row.error.is_some()).into_group_map_by(|row| (&row.method, &row.setting));
-        let tally = |((method, setting), failed): ((&String, &String), Vec<&Row>)| {
-            let counts = failed.iter().counts_by(|row| &row.error);
-            Tally {
-                method: method.clone(),
-                setting: setting.clone(),
-                rows: rows.iter().filter(|row| row.method == *method && row.setting == *setting).count(),
-                reasons: failed
-                    .iter()
-                    .unique_by(|row| &row.error)
-                    .map(|&row| (counts[&row.error], row.clone()))
-                    .collect(),
-            }
+    pub fn of(table: &ScoreTable) -> Self {
+        let tally = |series: &SeriesName| {
+            let failed = table.scores(series).filter_map(|score| Some((score.position, score.error?, score.name)));
+            let failed = failed.sorted().collect_vec();
+            let counts = failed.iter().counts_by(|&(_, error, _)| error);
+            let reasons = failed.iter().unique_by(|&&(_, error, _)| error).map(|&(_, error, name)| Reason {
+                error: error.into(),
+                rows: counts[error],
+                first_project: name.project.clone(),
+            });
+            (!failed.is_empty()).then(|| Tally {
+                method: series.method.clone(),
+                setting: series.setting.clone(),
+                rows: table.scores(series).count(),
+                reasons: reasons.collect(),
+            })
         };
-        Self(failing.into_iter().sorted_by_key(|group| group.0).map(tally).collect())
+        Self(table.series().sorted_by_key(|series| (&series.method, &series.setting)).filter_map(tally).collect())
     }
 
     /// A sentence on those methods and settings that `is_shown`, if any of them failed.
@@ -60,21 +66,20 @@ impl Failures {
 
     /// The caveat with each method's first reason, for the terminal.
     pub fn alert(&self) -> Option<String> {
-        let reason = |tally: &Tally| {
-            Some(format!("\n  {}, {}: {}", tally.method, tally.setting, tally.reasons.first()?.1.error.as_ref()?))
-        };
+        let reason =
+            |tally: &Tally| Some(format!("\n  {}, {}: {}", tally.method, tally.setting, tally.reasons.first()?.error));
         Some(self.caveat(|_, _| true)? + &self.0.iter().filter_map(reason).join(""))
     }
 
     pub fn table(&self) -> Option<Table> {
         let lines = self.0.iter().flat_map(|tally| {
-            tally.reasons.iter().take(REASONS_SHOWN).map(|(count, row)| {
+            tally.reasons.iter().take(REASONS_SHOWN).map(|reason| {
                 vec![
-                    ("Method", Cell::text(&row.method)),
-                    ("Setting", Cell::text(&row.setting)),
-                    ("Rows", Cell::count(*count)),
-                    ("First on", Cell::text(&row.name.project)),
-                    ("Reason", Cell::text(row.error.as_deref().unwrap_or_default())),
+                    ("Method", Cell::text(&tally.method)),
+                    ("Setting", Cell::text(&tally.setting)),
+                    ("Rows", Cell::count(reason.rows)),
+                    ("First on", Cell::text(&reason.first_project)),
+                    ("Reason", Cell::text(&reason.error)),
                 ]
             })
         });

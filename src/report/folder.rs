@@ -7,6 +7,8 @@ use crate::formats::speeds;
 
 pub const MANIFEST: &str = "manifest.json";
 pub(super) const EXHIBITS: &str = "exhibits.json";
+pub(super) const PAGE: &str = "report.html";
+pub(super) const MARKDOWN: &str = "report.md";
 const SCORES: &str = "scores.csv";
 const PACKED_SCORES: &str = "scores.csv.gz";
 
@@ -24,22 +26,31 @@ pub fn scores_at(path: &Path) -> PathBuf {
 }
 
 pub fn scores_path(folder: &Path) -> PathBuf {
-    let (plain, packed) = (folder.join(SCORES), folder.join(PACKED_SCORES));
-    if packed.exists() && !plain.exists() { packed } else { plain }
+    folder.join(scores_name_in(folder))
 }
 
-/// All that a run may write.
-pub fn files_of_a_run(outline: &Outline) -> impl Iterator<Item = String> {
+pub fn scores_name_in(folder: &Path) -> &'static str {
+    scores_name(folder.join(PACKED_SCORES).exists() && !folder.join(SCORES).exists())
+}
+
+/// All that a run may write, with its scores under that name.
+pub fn files_of_a_run(outline: &Outline, scores: &str) -> impl Iterator<Item = String> {
     let verdicts = super::verdicts::TABLES.into_iter().filter(|_| outline.claims.is_some());
     let tables = outline.tables.iter().map(|item| item.name.as_str()).chain(verdicts);
+    let report = files_of_a_report(tables, outline.figures.iter().map(|item| item.name.as_str()));
+    [scores, speeds::FILE, EXHIBITS, MANIFEST].map(String::from).into_iter().chain(report)
+}
+
+pub(super) fn files_of_a_report<'a>(
+    tables: impl Iterator<Item = &'a str>,
+    figures: impl Iterator<Item = &'a str>,
+) -> impl Iterator<Item = String> {
     let tables = tables.flat_map(|name| ["csv", "md", "tex"].map(|extension| format!("tables/{name}.{extension}")));
-    let figures = outline
-        .figures
-        .iter()
-        .flat_map(|item| ["svg", "png"].map(|extension| format!("figures/{}.{extension}", item.name)));
-    [SCORES, PACKED_SCORES, "report.html", "report.md", speeds::FILE, EXHIBITS, MANIFEST]
-        .map(String::from)
-        .into_iter()
-        .chain(tables)
-        .chain(figures)
+    let figures = figures.flat_map(|name| ["svg", "png"].map(|extension| format!("figures/{name}.{extension}")));
+    [PAGE, MARKDOWN].map(String::from).into_iter().chain(tables).chain(figures)
+}
+
+/// Whether a run's file of that name is one that `report` makes from the others.
+pub(super) fn is_of_the_report(name: &str) -> bool {
+    [PAGE, MARKDOWN].contains(&name) || name.contains('/')
 }

@@ -29,14 +29,15 @@ use itertools::Itertools;
 
 use crate::episode::Setting;
 use crate::files;
-use crate::formats::scores;
+use crate::formats::scores::ScoreTable;
+use crate::output::folder::Contents;
 use analysis::Scores;
 use failures::Failures;
 use outline::Item;
 use record::Record;
 
 pub use render::markdown::{
-    escape as markdown_text, table as markdown_table, titled_table as markdown_section, unescape as without_escapes,
+    paragraph as markdown_text, table as markdown_table, titled_table as markdown_section, unescape as without_escapes,
 };
 pub use table::{Cell, Line, Table};
 pub use verdicts::TABLES as RESERVED_NAMES;
@@ -77,15 +78,29 @@ struct Report {
     not_applicable: Vec<String>,
 }
 
-/// Writes the report beside the recorded files, and returns its first table for the terminal.
-pub fn write(folder: &Path) -> Result<String> {
-    if healing::record::is_in(folder) {
-        return healing::write(folder);
-    }
-    let record = Record::load(folder)?;
+/// Makes the report of the run in that folder again, and gives its first table for the terminal.
+pub fn write_again(folder: &Path) -> Result<String> {
+    let is_healing = healing::record::is_in(folder);
+    let listed_in = |folder: &Path| {
+        let all = if is_healing { healing::files_in(folder) } else { record::files_in(folder) };
+        all.into_iter().filter(|name| folder::is_of_the_report(name)).collect()
+    };
+    let report = Contents { name: "report", manifest: folder::PAGE, listed_in: &listed_in };
+    let (shown, _) = if is_healing {
+        let record = healing::record::Record::load(folder)?;
+        report.publish(folder, |fresh| healing::write(&record, fresh))?
+    } else {
+        let record = Record::load(folder)?;
+        let scores = record.load_scores(folder)?;
+        report.publish(folder, |fresh| write(record, scores, fresh))?
+    };
+    Ok(shown)
+}
+
+/// Writes a run's report in a new folder, and gives its first table for the terminal.
+pub fn write(record: Record, scores: ScoreTable, folder: &Path) -> Result<String> {
     let families = record.subjects.iter().map(|subject| (subject.label().into(), subject.family.clone())).collect();
-    let rows = scores::read(&folder::scores_path(folder), record.metrics())?;
-    let (failures, run) = (Failures::of(&rows), Run { scores: Scores::new(rows, families), record });
+    let (failures, run) = (Failures::of(&scores), Run { scores: Scores::new(scores, families), record });
     failures.alert().inspect(|alert| eprintln!("warning: {alert}"));
     let (outline, all_failures) = (&run.record.outline, failures.caveat(|_, _| true));
     let of_item = |item| noted(tables::make(item, &run), caveat(item, &failures));
@@ -133,8 +148,8 @@ impl Report {
     }
 
     fn write_pages(&self, folder: &Path) -> Result<String> {
-        files::write(&folder.join("report.html"), render::html::page(self))?;
-        files::write(&folder.join("report.md"), render::markdown::page(self))?;
+        files::write(&folder.join(folder::PAGE), render::html::page(self))?;
+        files::write(&folder.join(folder::MARKDOWN), render::markdown::page(self))?;
         Ok(self.tables.first().map(render::markdown::titled_table).unwrap_or_default())
     }
 }

@@ -8,15 +8,16 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::exhibits::Exhibits;
-use super::folder::{EXHIBITS, MANIFEST};
+use super::folder::{EXHIBITS, MANIFEST, files_of_a_run, scores_name, scores_name_in, scores_path};
 use super::outline::Outline;
 use super::split::Split;
 use crate::episode::Setting;
 use crate::files;
-use crate::formats::scores::{EpisodeName, FIRST_METRICS, METRICS};
+use crate::formats::scores::{Checksum, EpisodeName, FIRST_METRICS, METRICS, ScoreTable};
 use crate::subject::store;
 
 pub const FORMAT_VERSION: u32 = 5;
+pub(super) const REMEDY: &str = "restore it or run the study again";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {
@@ -52,6 +53,12 @@ pub struct Record {
     pub credits: Vec<String>,
     pub outline: Outline,
     pub trainings: Vec<TrainingRecord>,
+    /// Some stored runs have neither this nor `gzip`.
+    #[serde(default)]
+    pub scores: Option<Checksum>,
+    /// Whether it packed its scores. A file of the other name is a copy that is not ours.
+    #[serde(default)]
+    pub gzip: Option<bool>,
     #[serde(skip)]
     pub exhibits: Exhibits,
 }
@@ -161,16 +168,30 @@ impl Record {
     }
 
     pub fn load(folder: &Path) -> Result<Self> {
+        let (record, path) = (Self::load_manifest(folder)?, folder.join(EXHIBITS));
+        let exhibits = files::read_text(&path).and_then(|text| Ok(serde_json::from_str(&text)?));
+        Ok(Self { exhibits: exhibits.with_context(|| damaged(&path))?, ..record })
+    }
+
+    /// Without its exhibits.
+    pub fn load_manifest(folder: &Path) -> Result<Self> {
         let path = folder.join(MANIFEST);
         ensure!(path.is_file(), "{} holds no run: it has no {MANIFEST}; give the --out of a run", folder.display());
         ensure!(!store::is_in(folder), "{} is a subject, not a run; give the --out of a run", folder.display());
-        let remedy = "restore it or run the study again";
-        let damaged = |path: &Path| format!("{} is damaged; {remedy}", path.display());
-        let mut record: Self = files::read_versioned(&path, "results", FORMAT_VERSION, remedy)?;
+        let record: Self = files::read_versioned(&path, "results", FORMAT_VERSION, REMEDY)?;
         ensure!(record.outline.has_plain_names(), damaged(&path));
-        let exhibits = folder.join(EXHIBITS);
-        record.exhibits = serde_json::from_str(&files::read_text(&exhibits)?).with_context(|| damaged(&exhibits))?;
         Ok(record)
+    }
+
+    /// The scores in its folder, if they are those that the run wrote.
+    pub fn load_scores(&self, folder: &Path) -> Result<ScoreTable> {
+        let path = scores_path(folder);
+        let table = ScoreTable::read(&path, self.metrics(), &self.datasets).with_context(|| damaged(&path))?;
+        let Some(written) = &self.scores else { return Ok(table) };
+        let (shown, found) = (path.display(), table.checksum());
+        ensure!(found.rows == written.rows, "{shown} has {} of the run's {} rows; {REMEDY}", found.rows, written.rows);
+        ensure!(found == *written, "{shown} has other scores than the run wrote; {REMEDY}");
+        Ok(table)
     }
 
     /// The columns that its scores have.
@@ -192,4 +213,21 @@ impl Record {
                 || (subject.episodes.contains_key(&name.dataset) && subject.lockbox_episodes.contains(&name.episode))
         })
     }
+}
+
+fn damaged(path: &Path) -> String {
+    format!("{} is damaged; {REMEDY}", path.display())
+}
+
+/// The files of the run in that folder, if there is one. Only its manifest need be whole.
+pub fn files_in(folder: &Path) -> Vec<String> {
+    let Ok(record) = Record::load_manifest(folder) else { return Vec::new() };
+    files_of_a_run(&record.outline, record.gzip.map_or_else(|| scores_name_in(folder), scores_name)).collect()
+}
+
+/// The manifest is cut or garbled, and another file shows that the folder is a run's.
+pub fn has_damaged_manifest(folder: &Path) -> bool {
+    let is_garbled = |bytes: Vec<u8>| serde_json::from_slice::<serde::de::IgnoredAny>(&bytes).is_err();
+    files::read(&folder.join(MANIFEST)).is_ok_and(is_garbled)
+        && files::read(&folder.join(EXHIBITS)).is_ok_and(|bytes| serde_json::from_slice::<Exhibits>(&bytes).is_ok())
 }

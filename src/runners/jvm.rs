@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::{Events, Instructions, Launch, SourceFile, discovery, precedence};
 use crate::formats::definitions::Definition;
-use crate::{files, interpreter};
+use crate::{files, interpreter, output, text};
 
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/runners/jvm");
 
@@ -54,8 +54,17 @@ pub fn events(launch: &Launch) -> Result<Events> {
 fn sources(launch: &Launch) -> Result<PathBuf> {
     let folder = launch.store.join("jvm").join(env!("FIRSTFAIL_CODE"));
     if !folder.join(AGENT).exists() {
-        files::remove_folder(files::folder_of(&folder))?;
-        files::replace_folder(&folder, compile)?;
+        let all = files::folder_of(&folder);
+        files::make_folder(all)?;
+        let _lock = files::lock(all);
+        // Each build of firstfail has a folder here.
+        for earlier in files::entries(all)?.iter().filter(|own| **own != folder && own.join(AGENT).is_file()) {
+            files::remove_folder(earlier)?;
+        }
+        if !folder.join(AGENT).exists() {
+            files::remove_folder(&folder)?;
+            output::folder::create(&folder, compile)?;
+        }
     }
     Ok(folder)
 }
@@ -83,6 +92,6 @@ fn run(tool: &str, arguments: &[&str], folder: &Path) -> Result<()> {
     let missing = || format!("found no `{tool}`; put a JDK on PATH, or set JAVA_HOME");
     let mut command = Command::new(interpreter::jdk_tool(tool).with_context(missing)?);
     let output = command.current_dir(folder).args(arguments).stdin(Stdio::null()).output().with_context(missing)?;
-    ensure!(output.status.success(), "{tool} failed: {}", String::from_utf8_lossy(&output.stderr).trim());
+    ensure!(output.status.success(), "{tool} failed: {}", text::lossy(&output.stderr).trim());
     Ok(())
 }

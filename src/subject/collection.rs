@@ -6,10 +6,19 @@ use std::sync::Mutex;
 use anyhow::{Result, ensure};
 
 use super::{Subject, store};
+use crate::output::folder::Contents;
 use crate::{files, names};
+
+const IMPORT: Contents =
+    Contents { name: "import of the dataset", manifest: store::MANIFEST, listed_in: &|_| Vec::new() };
 
 /// The subject itself, or those in its subfolders.
 pub fn members(folder: &Path) -> Result<Vec<PathBuf>> {
+    ensure!(
+        !IMPORT.is_half_replaced(folder),
+        "{} holds only a part of its dataset, since an import was stopped; import it again",
+        folder.display()
+    );
     let is_subject = |folder: &Path| folder.join(store::MANIFEST).is_file();
     let mut members = if folder.is_dir() && !is_subject(folder) { files::entries(folder)? } else { Vec::new() };
     members.retain(|member| is_subject(member));
@@ -41,31 +50,31 @@ impl Writer<'_> {
         let name = names::unused(name, |name| name.is_empty() || taken.contains(&name.to_lowercase()));
         taken.push(name.to_lowercase());
         drop(taken);
-        store::save(&subject, &self.folder.join(name))
+        store::write(&subject, &self.folder.join(name))
     }
 }
 
 /// Writes all of the dataset's subjects or none, in place of an earlier import of it, and gives their number.
 pub fn save(folder: &Path, dataset: &str, fill: impl FnOnce(&Writer) -> Result<()>) -> Result<usize> {
-    if folder.exists() {
-        ensure!(
-            folder.is_dir() && !folder.join(store::MANIFEST).exists(),
-            "{} is a file or one subject, and a dataset needs a folder of them; choose another",
-            folder.display()
-        );
-        for entry in folder.read_dir()? {
-            let entry = entry?.path();
-            ensure!(
-                store::manifest_in(&entry).is_some_and(|manifest| manifest.collection.as_deref() == Some(dataset))
-                    && store::check_destination(&entry).is_ok(),
-                "{} is not from an earlier import of `{dataset}`, and would be lost; choose a new or empty folder",
-                entry.display()
-            );
-        }
-    }
-    files::replace_folder(folder, |folder| {
+    ensure!(
+        !folder.is_file() && !folder.join(store::MANIFEST).exists(),
+        "{} is a file or one subject, and a dataset needs a folder of them; choose another",
+        folder.display()
+    );
+    let listed_in = |folder: &Path| {
+        let is_imported = |member: &PathBuf| {
+            store::manifest_in(member).is_some_and(|manifest| manifest.collection.as_deref() == Some(dataset))
+        };
+        let files_of = |member: PathBuf| {
+            let name = member.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            store::files_in(&member).into_iter().map(move |file| format!("{name}/{file}"))
+        };
+        files::entries(folder).unwrap_or_default().into_iter().filter(is_imported).flat_map(files_of).collect()
+    };
+    let published = Contents { listed_in: &listed_in, ..IMPORT }.publish(folder, |folder| {
         let writer = Writer { folder, dataset, names: Mutex::default() };
         fill(&writer)?;
         Ok(writer.count())
-    })
+    });
+    published.map(|(count, _)| count)
 }

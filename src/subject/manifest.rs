@@ -59,6 +59,10 @@ pub struct Manifest {
 }
 
 impl Manifest {
+    pub fn is_collected(&self) -> bool {
+        self.command.as_ref().is_some_and(|own| own.starts_with("firstfail collect"))
+    }
+
     pub fn history_dataset(&self) -> &str {
         self.dataset.as_deref().unwrap_or("history")
     }

@@ -114,6 +114,15 @@ pub struct Cycle {
     pub runs: Vec<Run>,
 }
 
+impl Cycle {
+    /// Sorted by test. A test's own runs keep their order.
+    pub fn runs_by_test(&self) -> Vec<&Run> {
+        let mut runs: Vec<&Run> = self.runs.iter().collect();
+        runs.sort_by_key(|run| run.test);
+        runs
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Run {
     pub test: TestIndex,

@@ -9,8 +9,11 @@ use polars::prelude::Column;
 use super::columns::{Table, to_parquet};
 use super::{FORMAT_VERSION, Manifest, Subject, scrutiny, tables, validate};
 use crate::files;
+use crate::output::folder::Contents;
 
 pub(super) const MANIFEST: &str = "manifest.json";
+
+const SUBJECT: Contents = Contents { name: "subject", manifest: MANIFEST, listed_in: &files_in };
 
 /// A level of zstd.
 const TIGHT: i32 = 19;
@@ -53,23 +56,22 @@ pub(super) fn load_with(folder: &Path, read: impl Fn(&str) -> Result<Vec<u8>>) -
     Ok(subject)
 }
 
-/// Refuses a destination that holds anything but a subject, since saving replaces it.
+/// Refuses, before any work, a folder in which a subject would replace anything but an earlier subject.
 pub fn check_destination(folder: &Path) -> Result<()> {
-    if !folder.exists() {
-        return Ok(());
-    }
-    let manifest = manifest_in(folder);
-    for entry in
-        fs::read_dir(folder).with_context(|| format!("{} is not a folder; choose another --out", folder.display()))?
-    {
-        let name = entry?.file_name().to_string_lossy().into_owned();
-        ensure!(
-            manifest.as_ref().is_some_and(|known| name == MANIFEST || known.checksums.contains_key(&name)),
-            "{} holds `{name}`, which is no part of a subject; choose a new or empty folder",
-            folder.display()
-        );
-    }
-    Ok(())
+    let entries = if folder.is_dir() { files::entries(folder)? } else { Vec::new() };
+    ensure!(
+        is_in(folder) || !entries.iter().any(|entry| is_in(entry)),
+        "{} is a folder of subjects, which one more there would hide; choose a subfolder of it",
+        folder.display()
+    );
+    let tables = entries.iter().map(|entry| files::plain_name(entry)).filter(|name| name.ends_with(".parquet"));
+    SUBJECT.check(folder, tables.chain([MANIFEST.into()]))
+}
+
+/// The files of the subject in that folder, if there is one.
+pub fn files_in(folder: &Path) -> Vec<String> {
+    let readable = manifest_in(folder).filter(|manifest| manifest.format_version <= FORMAT_VERSION);
+    readable.into_iter().flat_map(|manifest| manifest.checksums.into_keys().chain([MANIFEST.into()])).collect()
 }
 
 pub fn is_in(folder: &Path) -> bool {
@@ -77,15 +79,14 @@ pub fn is_in(folder: &Path) -> bool {
 }
 
 /// Nothing, if `folder` has no manifest that can be read.
-pub(super) fn manifest_in(folder: &Path) -> Option<Manifest> {
+pub fn manifest_in(folder: &Path) -> Option<Manifest> {
     serde_json::from_slice(&fs::read(folder.join(MANIFEST)).ok()?).ok()
 }
 
 /// A failure leaves an earlier subject whole.
 pub fn save(subject: &Subject, folder: &Path) -> Result<()> {
-    validate::check(subject).context("the measurements are inconsistent")?;
     check_destination(folder)?;
-    files::replace_folder(folder, |fresh| write(subject, fresh))
+    SUBJECT.publish(folder, |fresh| write(subject, fresh)).map(drop)
 }
 
 /// Replaces the tables of [`scrutiny`] alone. The others keep their bytes, so recorded runs still name this subject.
@@ -94,21 +95,20 @@ pub fn amend(subject: &Subject, folder: &Path) -> Result<()> {
     check_destination(folder)?;
     let mut manifest = subject.manifest.clone();
     manifest.checksums.retain(|file, _| !scrutiny::is_its_file(file));
-    files::replace_folder(folder, |fresh| {
+    let published = SUBJECT.publish(folder, |fresh| {
         for file in manifest.checksums.keys() {
             files::write(&fresh.join(file), files::read(&folder.join(file))?)?;
         }
         write_tables(scrutiny::split(subject), TIGHT, manifest, fresh)
-    })
+    });
+    published.map(drop)
 }
 
-fn write(subject: &Subject, folder: &Path) -> Result<()> {
+/// In a new folder.
+pub(super) fn write(subject: &Subject, folder: &Path) -> Result<()> {
+    validate::check(subject).context("the measurements are inconsistent")?;
     // What `collect` measures is slow to make and worth packing tightly; an import is quick to repeat.
-    let effort = if subject.manifest.command.as_ref().is_some_and(|own| own.starts_with("firstfail collect")) {
-        TIGHT
-    } else {
-        3
-    };
+    let effort = if subject.manifest.is_collected() { TIGHT } else { 3 };
     let manifest =
         Manifest { format_version: FORMAT_VERSION, checksums: Default::default(), ..subject.manifest.clone() };
     write_tables(tables::split(subject).into_iter(), effort, manifest, folder)

@@ -71,11 +71,11 @@ fn repeated_ids_and_unsorted_lists_are_refused() {
 }
 
 #[test]
-fn saving_never_replaces_a_folder_of_other_files() {
+fn saving_keeps_other_files_in_the_folder() {
     let (folder, subject) = saved();
     std::fs::write(folder.path().join("notes.txt"), "mine").unwrap();
-    assert!(store::save(&subject, folder.path()).is_err());
-    assert!(folder.path().join("notes.txt").exists());
+    store::save(&subject, folder.path()).unwrap();
+    assert_eq!(std::fs::read_to_string(folder.path().join("notes.txt")).unwrap(), "mine");
 }
 
 #[test]

@@ -1,28 +1,54 @@
 //! Compares a run with its baseline, episode by episode.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
 use super::speed::{self, SpeedRule};
-use super::{Episodes, Scores, by_row, junit};
+use super::{Episodes, Pair, RowName, episodes, junit, row_names};
 use crate::evaluate::mean;
 use crate::evaluate::regression::{self, Criteria, Shift};
-use crate::formats::scores;
+use crate::formats::scores::{Better, Metric, Scale, ScoreTable};
 use crate::report::{Cell, Line, Table, markdown_section, markdown_text};
 
-const LOWER_IS_BETTER: [&str; 3] = ["first_failure_rank", "first_failure_seconds", "rank_seconds"];
-const FRACTIONS: [&str; 4] = ["apfd", "apfdc", "napfd", "mutation_score"];
-/// With fewer, no signed-rank test can reach 0.05.
-const FEWEST_PAIRS: usize = 6;
-
 pub struct Rules {
-    pub metric: String,
-    pub criteria: Criteria,
+    metric: String,
+    better: Better,
+    criteria: Criteria,
     /// `None` leaves speed aside.
-    pub speed: Option<SpeedRule>,
+    speed: Option<SpeedRule>,
+}
+
+impl Rules {
+    /// `better` is what the user has stated.
+    pub fn new(column: &str, better: Option<Better>, criteria: Criteria, speed: Option<SpeedRule>) -> Result<Self> {
+        let known = Metric::named(column);
+        let metric = known.map_or(column, |metric| metric.name()).to_owned();
+        let better = match (known.and_then(Metric::better), better) {
+            (Some(own), Some(stated)) if own != stated => {
+                bail!("`{metric}` is better the other way; leave out --better")
+            }
+            (Some(better), _) | (None, Some(better)) => better,
+            (None, None) => {
+                bail!("firstfail cannot tell which way `{metric}` is better; add --better higher or --better lower")
+            }
+        };
+        ensure!(
+            criteria.least_effect < 1.0 || known.is_none_or(|metric| metric.scale() != Scale::Fraction),
+            "`{metric}` is a fraction; for one point, give --least-effect 0.01"
+        );
+        Ok(Self { metric, better, criteria, speed })
+    }
+
+    /// The baseline and the new run.
+    pub fn read(&self, old: &Path, new: &Path) -> Result<[ScoreTable; 2]> {
+        let columns = [self.metric.as_str()].into_iter().chain(self.speed.as_ref().and_then(SpeedRule::column));
+        let columns = columns.collect_vec();
+        let old = ScoreTable::read(old, &columns, &[])?;
+        let new = ScoreTable::read(new, &columns, &old.datasets())?;
+        Ok([old, new])
+    }
 }
 
 /// One row's result.
@@ -46,97 +72,93 @@ pub struct Findings {
 }
 
 /// A failed row fails the gate unless the baseline has it too, and somebody has chosen that baseline.
-pub fn compare(old: &Path, new: &Path, rules: &Rules, is_chosen: bool) -> Result<Findings> {
-    let mut columns = vec![rules.metric.as_str()];
-    columns.extend(rules.speed.as_ref().and_then(SpeedRule::column));
-    let rows = [scores::read(old, &columns)?, scores::read(new, &columns)?];
-    let runs = [(old, &rows[0][..]), (new, &rows[1][..])];
-    check_units(runs, rules)?;
-    let [mut before, after] = [&rows[0], &rows[1]].map(|rows| by_row(rows));
-    before.values_mut().flat_map(Episodes::values_mut).filter(|_| !is_chosen).for_each(|pair| pair.error = None);
+pub fn compare([old, new]: &[ScoreTable; 2], rules: &Rules, is_chosen: bool) -> Result<Findings> {
     ensure!(
-        before.values().flat_map(Episodes::values).any(|pair| pair.value.is_some()),
+        old.series().flat_map(|series| old.scores(series)).any(|score| score.value(0).is_some()),
         "{} has no `{}` to compare with; give the scores of a run that has it, or another --metric",
-        old.display(),
+        old.path.display(),
         rules.metric
     );
-    let (none, sign) = (Episodes::new(), if LOWER_IS_BETTER.contains(&rules.metric.as_str()) { -1.0 } else { 1.0 });
-    let names = before.keys().merge(after.keys()).dedup().collect_vec();
-    let sides =
-        names.iter().map(|name| (before.get(name).unwrap_or(&none), after.get(name).unwrap_or(&none))).collect_vec();
-    let gains = sides.iter().map(|&(old, new)| pairs(old, new).iter().map(|(old, new)| sign * (new - old)).collect());
+    let names = row_names(old).into_iter().merge(row_names(new)).dedup().collect_vec();
+    // One row at a time, since all rows' episodes would take far more memory than the tables.
+    let sides = |name: &RowName| {
+        let mut before = episodes(old, name);
+        before.values_mut().filter(|_| !is_chosen).for_each(|pair| pair.error = None);
+        (before, episodes(new, name))
+    };
+    let sign = if rules.better == Better::Lower { -1.0 } else { 1.0 };
+    let gains = names
+        .iter()
+        .map(sides)
+        .map(|(old, new)| pairs(&old, &new).iter().map(|(old, new)| sign * (new - old)).collect());
     let shifts = regression::judge(&gains.collect_vec(), rules.criteria);
-    let checks = names.iter().zip(&sides).zip(shifts).map(|(((dataset, setting, method), &(old, new)), shift)| {
-        check(format!("{dataset}, {setting}"), method, old, new, shift, &rules.metric)
-    });
+    let (mut checks, mut added, mut failing) = (Vec::new(), 0, 0);
+    for (name, shift) in names.iter().zip(shifts) {
+        let (old, new) = sides(name);
+        added += new.keys().filter(|episode| !old.contains_key(*episode)).count();
+        failing += new.values().filter(|pair| pair.error.is_some()).count();
+        checks.push(check(name, &old, &new, shift, &rules.metric));
+    }
 
     let mut notes = Vec::new();
-    let added: usize = sides.iter().map(|(old, new)| new.keys().filter(|name| !old.contains_key(name)).count()).sum();
     notes.extend((added > 0).then(|| {
         format!("Scores with no baseline, which are not compared until a run with them is accepted: {added}.")
     }));
-    let same_seeds = rows.iter().map(|rows| rows.iter().map(|row| &row.seed).collect::<BTreeSet<_>>()).all_equal();
+    let same_seeds = old.seeds.iter().sorted().eq(new.seeds.iter().sorted());
     notes.extend((!same_seeds).then(|| "The runs have different seeds, which alone can move a row.".into()));
-    let failing = after.values().flat_map(Episodes::values).filter(|pair| pair.error.is_some()).count();
     notes.extend((failing > 0).then(|| format!("Scores of the new run that are of failed rows: {failing}.")));
-    let speeds = rules.speed.as_ref().map(|rule| speed::compare(runs, rule, &mut notes)).transpose()?;
+    let speeds = rules.speed.as_ref().map(|rule| speed::compare([old, new], rule, &mut notes)).transpose()?;
     let Criteria { significance, least_effect } = rules.criteria;
     let rule = format!(
-        "A row has regressed if its mean {} is worse by {least_effect} or more, with a Holm-corrected p below {significance}.",
+        "A row has regressed if its mean {} is worse by {least_effect} or more, with a Holm-corrected p below \
+         {significance} or too few pairs to reach one.",
         rules.metric
     );
     let rules = [rule, rules.speed.as_ref().map(SpeedRule::in_words).unwrap_or_default()];
-    Ok(Findings { scores: checks.collect(), speeds: speeds.unwrap_or_default(), notes, rules })
-}
-
-/// Refuses percentages where the metric is a fraction.
-fn check_units(runs: [Scores; 2], Rules { metric, criteria, .. }: &Rules) -> Result<()> {
-    if !FRACTIONS.contains(&metric.as_str()) {
-        return Ok(());
-    }
-    ensure!(criteria.least_effect < 1.0, "`{metric}` is a fraction; for one point, give --least-effect 0.01");
-    for (path, rows) in runs {
-        let in_percent = mean(rows.iter().filter_map(|row| row.values[0])) > Some(1.5);
-        ensure!(!in_percent, "{} has `{metric}` in percent; give it as a fraction of 1", path.display());
-    }
-    Ok(())
+    Ok(Findings { scores: checks, speeds: speeds.unwrap_or_default(), notes, rules })
 }
 
 fn pairs(old: &Episodes, new: &Episodes) -> Vec<(f64, f64)> {
     old.iter().filter_map(|(name, pair)| pair.value.zip(new.get(name)?.value)).collect()
 }
 
-fn check(group: String, method: &str, old: &Episodes, new: &Episodes, shift: Shift, metric: &str) -> Check {
+fn check(row: &RowName, old: &Episodes, new: &Episodes, shift: Shift, metric: &str) -> Check {
     let pairs = pairs(old, new);
     let (before, after) = (mean(pairs.iter().map(|pair| pair.0)), mean(pairs.iter().map(|pair| pair.1)));
-    let gone =
-        old.iter().filter(|(name, pair)| new.get(name).is_none_or(|now| now.value.is_none() && pair.value.is_some()));
-    let broken = new.iter().filter(|(name, _)| old.get(name).is_none_or(|pair| pair.error.is_none()));
-    let (gone, broken) = (gone.collect_vec(), broken.filter_map(|(_, pair)| pair.error.as_ref()).collect_vec());
-    let (result, failure) = match (broken.first(), gone.first()) {
-        (Some(error), _) => {
+    let lacking = |is_lacking: fn(&Pair, Option<&Pair>) -> bool| {
+        let names =
+            old.iter().filter(|(name, pair)| is_lacking(pair, new.get(*name))).map(|(name, _)| name).collect_vec();
+        names.first().map(|first| {
+            (format!("{} of {} episodes", names.len(), old.len()), format!("{} of {}", first.episode, first.project))
+        })
+    };
+    let gone = lacking(|old, new| new.is_none_or(|new| new.value.is_none() && old.value.is_some()));
+    let fewer_seeds = lacking(|old, new| new.is_some_and(|new| new.scored_seeds < old.scored_seeds));
+    let broken = new.iter().filter(|(name, _)| old.get(*name).is_none_or(|pair| pair.error.is_none()));
+    let broken = broken.filter_map(|(_, pair)| pair.error).collect_vec();
+    let fall = |why: String| {
+        let [before, after] = [before, after].map(Option::unwrap_or_default);
+        Some(format!("{metric} went from {before:.4} to {after:.4} over {} episodes ({why})", pairs.len()))
+    };
+    let (result, failure) = match (broken.first(), gone, fewer_seeds) {
+        (Some(error), ..) => {
             ("failed", Some(format!("it fails on {} of {} episodes; on the first: {error}", broken.len(), new.len())))
         }
         _ if new.is_empty() => ("vanished", Some("the method has vanished".into())),
-        (_, Some(((project, episode), _))) => (
-            "vanished",
-            Some(format!("{} of {} episodes have vanished, such as {episode} of {project}", gone.len(), old.len())),
-        ),
+        (_, Some((episodes, first)), _) => ("vanished", Some(format!("{episodes} have vanished, such as {first}"))),
+        (.., Some((episodes, first))) => {
+            ("vanished", Some(format!("{episodes} have scores for fewer seeds than before, such as {first}")))
+        }
         _ if shift.is_drop => {
-            let [before, after] = [before, after].map(Option::unwrap_or_default);
-            (
-                "regressed",
-                Some(format!(
-                    "{metric} went from {before:.4} to {after:.4} over {} episodes (p {})",
-                    pairs.len(),
-                    if shift.p < 0.001 { "< 0.001".into() } else { format!("= {:.3}", shift.p) }
-                )),
-            )
+            ("regressed", fall(if shift.p < 0.001 { "p < 0.001".into() } else { format!("p = {:.3}", shift.p) }))
+        }
+        _ if shift.has_fallen && !shift.is_testable => {
+            ("regressed", fall("too few differ to rule out a regression".into()))
         }
         _ if old.is_empty() => ("new", None),
         _ if pairs.is_empty() => ("no scores", None),
-        _ if pairs.len() < FEWEST_PAIRS && before != after && !shift.is_gain => ("too few pairs", None),
-        _ => (if shift.is_gain { "improved" } else { "ok" }, None),
+        _ if shift.is_gain => ("improved", None),
+        _ => (if shift.is_testable { "ok" } else { "too few pairs" }, None),
     };
     let cells = vec![
         ("Pairs", Cell::count(pairs.len())),
@@ -148,7 +170,9 @@ fn check(group: String, method: &str, old: &Episodes, new: &Episodes, shift: Shi
         ),
         ("p (Holm)", if pairs.is_empty() { Cell::Empty } else { Cell::P(shift.p) }),
     ];
-    Check { group, method: method.into(), result, is_skipped: pairs.is_empty() && failure.is_none(), failure, cells }
+    let is_skipped = failure.is_none() && (pairs.is_empty() || !(shift.is_testable || shift.is_gain));
+    let (group, method) = (format!("{}, {}", row.dataset, row.series.setting), row.series.method.clone());
+    Check { group, method, result, is_skipped, failure, cells }
 }
 
 impl Findings {

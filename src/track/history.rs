@@ -2,26 +2,32 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::pin::{self, SCORES};
 use super::provenance::{self, FORMAT_VERSION};
+use crate::formats::speeds;
 use crate::report::folder::{run_name, scores_path};
 use crate::report::record::Record;
 use crate::report::snapshot::Snapshot;
 use crate::report::trends::{self, Trends};
-use crate::{files, names};
+use crate::{files, names, output, shell};
 
 const RUNS: &str = "runs";
 const SNAPSHOT: &str = "run.json";
 const PINNED: &str = "pinned.json";
+const PAGE: &str = "history.html";
+const FIRST_RUN: usize = 1;
 
 #[derive(Serialize, Deserialize)]
 struct Pinned {
     format_version: u32,
     run: usize,
+    /// It is pinned for being the first, and nobody has accepted it.
+    #[serde(default)]
+    is_first: bool,
 }
 
 pub struct History {
@@ -34,7 +40,12 @@ impl History {
     pub fn prepare(state: &Path, study: &str) -> Result<Self> {
         let history = Self { study: study.into(), folder: state.join(study) };
         files::prepare_folder(&history.folder, "--state")?;
-        history.snapshots().and(history.pinned())?;
+        let is_new = history.snapshots()?.is_empty() && history.read_pin()?.is_none();
+        ensure!(
+            !is_new || !history.page().exists() || history.folder.join(RUNS).is_dir(),
+            "{} is not from a history, and would be overwritten; move it, or choose another --state",
+            history.page().display()
+        );
         Ok(history)
     }
 
@@ -45,7 +56,11 @@ impl History {
         let mut all = all.filter(|history| history.numbers().is_ok_and(|runs| !runs.is_empty())).collect_vec();
         let names = all.iter().map(|history| history.study.clone()).collect_vec();
         match (study, all.len()) {
-            (_, 0) => bail!("{} holds no runs; add one with `firstfail run STUDY.toml --state {0}`", state.display()),
+            (_, 0) => bail!(
+                "{} holds no runs; add one with `firstfail run STUDY.toml --state {}`",
+                state.display(),
+                shell::quoted(state)
+            ),
             (Some(name), _) => {
                 all.into_iter().find(|own| own.study == name).ok_or_else(|| names::unknown("study", name, names))
             }
@@ -60,12 +75,20 @@ impl History {
     pub fn add(state: &Path, run: &Path, commit: Option<&str>) -> Result<(Self, usize, Trends)> {
         let record = Record::load(run)?;
         let history = Self::prepare(state, &run_name(&record.study, record.quick))?;
-        let (snapshot, _lock) = (provenance::snapshot(run, &record, commit)?, files::lock(&history.folder));
-        let number = history.numbers()?.last().map_or(1, |last| last + 1);
-        files::replace_folder(&history.run(number), |fresh| {
+        // Not the history's own folder, which may be the run's too, and then is locked already.
+        let (snapshot, runs) = (provenance::snapshot(run, &record, commit)?, history.folder.join(RUNS));
+        files::make_folder(&runs)?;
+        let _lock = files::lock(&runs);
+        // A deleted baseline's number is not used again, or the run would be compared with itself.
+        let (pin, last) = (history.read_pin()?, history.numbers()?.pop());
+        let number = 1 + last.max(pin.as_ref().map(|pin| pin.run)).unwrap_or(0);
+        output::folder::create(&history.run(number), |fresh| {
             pin::copy_scores(&scores_path(run), fresh)?;
             files::write_json(&fresh.join(SNAPSHOT), &snapshot)
         })?;
+        if pin.is_none() {
+            history.write_pin(FIRST_RUN, true)?;
+        }
         let trends = history.draw()?;
         Ok((history, number, trends))
     }
@@ -75,45 +98,40 @@ impl History {
     }
 
     /// The run that the gate compares with: the last accepted one, or else the first.
-    pub fn pinned(&self) -> Result<Option<usize>> {
-        let path = self.folder.join(PINNED);
-        if !path.exists() {
-            return Ok(self.numbers()?.first().copied());
-        }
-        let pinned: Pinned =
-            files::read_versioned(&path, "history", FORMAT_VERSION, "remove it, and accept a run again")?;
-        Ok(Some(pinned.run))
+    pub fn pinned(&self) -> Result<usize> {
+        Ok(self.read_pin()?.map_or(FIRST_RUN, |pin| pin.run))
     }
 
-    pub fn has_accepted_run(&self) -> bool {
-        self.folder.join(PINNED).exists()
+    pub fn has_accepted_run(&self) -> Result<bool> {
+        Ok(self.read_pin()?.is_some_and(|pin| !pin.is_first))
     }
 
     pub fn pin(&self, run: usize) -> Result<()> {
-        files::write_json(&self.folder.join(PINNED), &Pinned { format_version: FORMAT_VERSION, run })?;
+        self.write_pin(run, false)?;
         self.draw().map(drop)
     }
 
-    pub fn scores(&self, run: usize) -> Result<PathBuf> {
-        let path = self.run(run).join(SCORES);
-        let missing = || {
-            format!(
-                "{} is missing; restore it, or remove {} and accept a run again",
-                path.display(),
-                self.folder.join(PINNED).display()
-            )
-        };
-        path.is_file().then(|| path.clone()).with_context(missing)
+    fn read_pin(&self) -> Result<Option<Pinned>> {
+        let (path, remedy) = (self.folder.join(PINNED), "remove it, and accept a run again");
+        path.exists().then(|| files::read_versioned(&path, "history", FORMAT_VERSION, remedy)).transpose()
+    }
+
+    fn write_pin(&self, run: usize, is_first: bool) -> Result<()> {
+        files::write_json(&self.folder.join(PINNED), &Pinned { format_version: FORMAT_VERSION, run, is_first })
+    }
+
+    pub fn scores(&self, run: usize) -> PathBuf {
+        self.run(run).join(SCORES)
     }
 
     pub fn page(&self) -> PathBuf {
-        self.folder.join("history.html")
+        self.folder.join(PAGE)
     }
 
     /// Writes the page.
     pub fn draw(&self) -> Result<Trends> {
-        let trends = trends::of(&self.study, &self.snapshots()?, self.pinned()?)?;
-        files::write(&self.page(), &trends.page)?;
+        let trends = trends::of(&self.study, &self.snapshots()?, Some(self.pinned()?))?;
+        output::file::write(&self.page(), &trends.page)?;
         Ok(trends)
     }
 
@@ -137,4 +155,17 @@ impl History {
     fn snapshots(&self) -> Result<Vec<(usize, Snapshot)>> {
         self.numbers()?.into_iter().map(|run| Ok((run, self.snapshot(run)?))).collect()
     }
+}
+
+/// The files of a history, of one of its runs, or of an accepted run, if that folder is one.
+pub fn files_in(folder: &Path) -> Vec<String> {
+    let of_run = folder.join(SNAPSHOT).is_file().then_some([SNAPSHOT, SCORES, speeds::FILE]);
+    let of_history = folder.join(RUNS).is_dir().then_some([PINNED, PAGE]);
+    of_run
+        .into_iter()
+        .flatten()
+        .chain(of_history.into_iter().flatten())
+        .map(String::from)
+        .chain(pin::files_in(folder))
+        .collect()
 }

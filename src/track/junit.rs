@@ -4,6 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::gate::Check;
+use crate::text;
 
 #[derive(Serialize)]
 #[serde(rename = "testsuites")]
@@ -71,17 +72,12 @@ pub fn report(groups: &[(&str, &[Check])], is_accepted: bool) -> Result<String> 
 }
 
 fn case(kind: &str, check: &Check, is_accepted: bool) -> Case {
-    let message = |text: &str| Message { message: legal(text) };
+    let message = |text: &str| Message { message: text::legal_in_xml(text) };
     let accepted = check.failure.as_ref().filter(|_| is_accepted).map(|failure| format!("accepted: {failure}"));
     Case {
-        class: legal(&format!("{kind}: {}", check.group)),
-        name: legal(&check.method),
+        class: text::legal_in_xml(&format!("{kind}: {}", check.group)),
+        name: text::legal_in_xml(&check.method),
         failure: check.failure.as_deref().filter(|_| !is_accepted).map(message),
         skipped: accepted.as_deref().or(check.is_skipped.then_some(check.result)).map(message),
     }
-}
-
-/// XML has no way to write these at all.
-fn legal(text: &str) -> String {
-    text.replace(|c: char| c.is_control() || c == '\u{fffe}' || c == '\u{ffff}', " ")
 }

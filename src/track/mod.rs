@@ -9,39 +9,42 @@ pub mod speed;
 pub mod verify;
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use itertools::Itertools;
 
 use crate::evaluate::mean;
-use crate::formats::scores::Row;
+use crate::formats::scores::{EpisodeName, ScoreTable, SeriesName};
 
-/// A file of scores, with its rows.
-type Scores<'a> = (&'a Path, &'a [Row]);
-
-/// A row of a table: dataset, setting and method.
-type RowName = (String, String, String);
-
-/// An episode, averaged over its seeds.
-struct Pair {
-    value: Option<f64>,
-    error: Option<String>,
+/// A row of the gate's table.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct RowName {
+    dataset: String,
+    series: SeriesName,
 }
 
-/// By project and episode.
-type Episodes = BTreeMap<(String, String), Pair>;
+/// An episode, averaged over its seeds.
+struct Pair<'a> {
+    value: Option<f64>,
+    /// How many of its seeds have a value.
+    scored_seeds: usize,
+    error: Option<&'a str>,
+}
 
-/// Of the rows' first metric.
-fn by_row(rows: &[Row]) -> BTreeMap<RowName, Episodes> {
-    let mut table: BTreeMap<RowName, Episodes> = BTreeMap::new();
-    for ((name, setting, method), seeds) in rows.iter().into_group_map_by(|row| (&row.name, &row.setting, &row.method))
-    {
-        let pair = Pair {
-            value: mean(seeds.iter().filter_map(|row| row.values[0])),
-            error: seeds.iter().find_map(|row| row.error.clone()),
-        };
-        let episodes = table.entry((name.dataset.clone(), setting.clone(), method.clone())).or_default();
-        episodes.insert((name.project.clone(), name.episode.clone()), pair);
-    }
-    table
+type Episodes<'a> = BTreeMap<&'a EpisodeName, Pair<'a>>;
+
+/// In order.
+fn row_names(table: &ScoreTable) -> Vec<RowName> {
+    let all = table.datasets().into_iter().cartesian_product(table.series().collect_vec());
+    let scored = all.filter(|(dataset, series)| table.episodes(series, Some(dataset)).next().is_some());
+    scored.map(|(dataset, series)| RowName { dataset, series: series.clone() }).collect()
+}
+
+/// Of the table's first metric.
+fn episodes<'a>(table: &'a ScoreTable, row: &RowName) -> Episodes<'a> {
+    let all = table.episodes(&row.series, Some(&row.dataset)).map(|(name, mut seeds)| {
+        let values = seeds.clone().filter_map(|score| score.value(0));
+        let (value, scored_seeds) = (mean(values.clone()), values.count());
+        (name, Pair { value, scored_seeds, error: seeds.find_map(|score| score.error) })
+    });
+    all.collect()
 }

@@ -2,12 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::speed;
 use crate::files;
 use crate::formats::speeds;
+use crate::output::folder::Contents;
 
 const FORMAT_VERSION: u32 = 1;
 const PIN: &str = "pin.json";
@@ -37,16 +38,16 @@ pub fn standing_in(old: &Path) -> Result<Option<PathBuf>> {
 
 pub fn accept(old: &Path, new: &Path) -> Result<PathBuf> {
     let (folder, pin) = (folder_for(old), Pin { format_version: FORMAT_VERSION, instead_of: files::sha256_of(old)? });
-    ensure!(
-        !folder.exists() || folder.join(PIN).exists(),
-        "{} is not from --accept, and would be lost; move it",
-        folder.display()
-    );
-    files::replace_folder(&folder, |fresh| {
+    Contents { name: "accepted run", manifest: PIN, listed_in: &files_in }.publish(&folder, |fresh| {
         copy_scores(new, fresh)?;
         files::write_json(&fresh.join(PIN), &pin)
     })?;
     Ok(folder)
+}
+
+pub(super) fn files_in(folder: &Path) -> Vec<String> {
+    let all = folder.join(PIN).is_file().then_some([PIN, SCORES, speeds::FILE]);
+    all.into_iter().flatten().map(String::from).collect()
 }
 
 /// With their speeds.

@@ -7,10 +7,11 @@ use anyhow::Result;
 use itertools::Itertools;
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
-use super::{by_row, speed};
+use super::{episodes, row_names, speed};
 use crate::cache::Key;
 use crate::evaluate::mean;
-use crate::formats::{scores, speeds};
+use crate::formats::scores::SeriesName;
+use crate::formats::speeds;
 use crate::report::folder::scores_path;
 use crate::report::record::Record;
 use crate::report::snapshot::{Level, Machine, Pace, Snapshot};
@@ -20,10 +21,12 @@ pub const FORMAT_VERSION: u32 = 1;
 
 /// Without a `commit`, that of the repository which holds the study, or else this folder.
 pub fn snapshot(run: &Path, record: &Record, commit: Option<&str>) -> Result<Snapshot> {
-    let rows = scores::read(&scores_path(run), &["apfd"])?;
-    let levels = by_row(&rows).into_iter().filter_map(|((dataset, setting, method), episodes)| {
-        let (apfd, episodes_digest) =
-            (mean(episodes.values().filter_map(|pair| pair.value))?, digest(&episodes.keys().collect_vec()));
+    let table = record.load_scores(run)?;
+    let levels = row_names(&table).into_iter().filter_map(|row| {
+        let episodes = episodes(&table, &row);
+        let apfd = mean(episodes.values().filter_map(|pair| pair.value))?;
+        let episodes_digest = digest(&episodes.keys().map(|name| (&name.project, &name.episode)).collect_vec());
+        let (dataset, SeriesName { setting, method }) = (row.dataset, row.series);
         Some(Level { dataset, setting, method, apfd, episodes: episodes.len(), episodes_digest })
     });
     let speeds = speed::file_beside(&scores_path(run)).map(|path| speeds::read(&path)).transpose()?;
@@ -49,7 +52,11 @@ pub fn snapshot(run: &Path, record: &Record, commit: Option<&str>) -> Result<Sna
         uncommitted_changes: changes.is_some_and(|changes| !changes.is_empty()),
         machine: machine(record.gpus().as_ref()),
         versions: versions(record),
-        failed_rows: rows.iter().filter(|row| row.error.is_some()).count(),
+        failed_rows: table
+            .series()
+            .flat_map(|series| table.scores(series))
+            .filter(|score| score.error.is_some())
+            .count(),
         levels: levels.collect(),
         paces: paces.collect(),
     })

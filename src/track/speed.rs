@@ -7,9 +7,9 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 use statrs::statistics::{Data, Median};
 
-use super::Scores;
 use super::gate::Check;
 use crate::evaluate::mean;
+use crate::formats::scores::{Metric, ScoreTable};
 use crate::formats::speeds::{self, Speed};
 use crate::report::Cell;
 use crate::{files, names};
@@ -26,7 +26,7 @@ pub struct SpeedRule {
 impl SpeedRule {
     /// The column of the scores that it needs.
     pub fn column(&self) -> Option<&'static str> {
-        self.reference.as_ref().map(|_| "rank_seconds")
+        self.reference.as_ref().map(|_| Metric::RankSeconds.name())
     }
 
     pub fn in_words(&self) -> String {
@@ -69,9 +69,9 @@ pub fn file_beside(scores: &Path) -> Option<PathBuf> {
     Some(scores.with_file_name(speeds::FILE)).filter(|path| files::plain_name(scores) == "scores.csv" && path.is_file())
 }
 
-/// The rows' last value is that of [`SpeedRule::column`], if it names one.
-pub(super) fn compare([old, new]: [Scores; 2], rule: &SpeedRule, notes: &mut Vec<String>) -> Result<Vec<Check>> {
-    let (before, after) = match (&rule.reference, file_beside(old.0).zip(file_beside(new.0))) {
+/// The tables' second metric is that of [`SpeedRule::column`], if it names one.
+pub(super) fn compare([old, new]: [&ScoreTable; 2], rule: &SpeedRule, notes: &mut Vec<String>) -> Result<Vec<Check>> {
+    let (before, after) = match (&rule.reference, file_beside(&old.path).zip(file_beside(&new.path))) {
         (Some(method), _) => (against_method(old, method)?, against_method(new, method)?),
         (None, Some((old, new))) => (speeds::read(&old)?, speeds::read(&new)?),
         (None, None) => {
@@ -84,7 +84,14 @@ pub(super) fn compare([old, new]: [Scores; 2], rule: &SpeedRule, notes: &mut Vec
     };
     let (before, after) = (timings(&before), timings(&after));
     let check = |(row, old): (&(String, String), &BTreeMap<String, Timing>)| {
+        let (group, method) = row.clone();
         let pairs = old.iter().filter_map(|(subject, old)| Some((old, after.get(row)?.get(subject)?))).collect_vec();
+        if pairs.len() < old.len() {
+            let failure =
+                format!("its ranking times have vanished on {} of {} subjects", old.len() - pairs.len(), old.len());
+            let cells = ["Old", "New", "Factor"].map(|heading| (heading, Cell::Empty)).into();
+            return Some(Check { group, method, result: "vanished", failure: Some(failure), is_skipped: false, cells });
+        }
         let (old, new) = (mean(pairs.iter().map(|pair| pair.0.ratio))?, mean(pairs.iter().map(|pair| pair.1.ratio))?);
         let (factor, is_skipped) = (new / old, mean(pairs.iter().map(|pair| pair.1.seconds))? < SHORTEST_SECONDS);
         let failure =
@@ -97,20 +104,23 @@ pub(super) fn compare([old, new]: [Scores; 2], rule: &SpeedRule, notes: &mut Vec
         let shown = Some(factor).filter(|factor| factor.is_finite());
         let cells =
             vec![("Old", Cell::Number(old, 2)), ("New", Cell::Number(new, 2)), ("Factor", Cell::number(shown, 2))];
-        Some(Check { group: row.0.clone(), method: row.1.clone(), result, failure, is_skipped, cells })
+        Some(Check { group, method, result, failure, is_skipped, cells })
     };
     Ok(before.iter().filter_map(check).collect())
 }
 
-fn against_method((path, rows): Scores, reference: &str) -> Result<Vec<Speed>> {
-    let timed = rows.iter().filter(|row| row.error.is_none());
-    let timed =
-        timed.filter_map(|row| Some(((&row.setting, &row.name.project, row.method.as_str()), (*row.values.last()?)?)));
-    let seconds: BTreeMap<_, f64> =
-        timed.into_group_map().into_iter().filter_map(|(name, times)| Some((name, mean(times)?))).collect();
+fn against_method(table: &ScoreTable, reference: &str) -> Result<Vec<Speed>> {
+    let mut seconds = BTreeMap::new();
+    for series in table.series() {
+        let timed = table.scores(series).filter(|score| score.error.is_none());
+        for (project, times) in timed.filter_map(|score| Some((&score.name.project, score.value(1)?))).into_group_map()
+        {
+            seconds.extend(mean(times).map(|mean| ((&series.setting, project, series.method.as_str()), mean)));
+        }
+    }
     if !seconds.keys().any(|name| name.2 == reference) {
         return Err(names::unknown("timed method", reference, seconds.keys().map(|name| name.2)))
-            .with_context(|| path.display().to_string());
+            .with_context(|| table.path.display().to_string());
     }
     // For the settings in which it does not run.
     let of_reference: BTreeMap<_, _> =

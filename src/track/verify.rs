@@ -32,7 +32,7 @@ pub fn compare(recorded: &[Row], again: &[Row], tolerance: f64) -> (Table, bool)
         };
         let mut gaps = old.values.iter().zip(&new.values).map(gap).zip(METRICS);
         // APFD is the first column, and so the one that is named if it differs.
-        let worst = gaps.find(|gap| gap.0 > tolerance && gap.1 != METRICS[Metric::RankSeconds as usize]);
+        let worst = gaps.find(|gap| gap.0 > tolerance && gap.1 != Metric::RankSeconds.name());
         tally.differing += usize::from(worst.is_some() || old.error.is_some() != new.error.is_some());
         tally.worst = tally
             .worst

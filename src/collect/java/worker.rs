@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use super::project::Project;
 use super::tsv::{self, Row};
 use crate::collect::logged;
+use crate::text;
 
 /// For steps outside any test, such as discovery, class-level set-up and compiling.
 const SETUP_LIMIT: Duration = Duration::from_secs(30);
@@ -88,7 +89,7 @@ impl<'a> Worker<'a> {
         let (sender, events) = channel();
         std::thread::spawn(move || {
             for line in output.split(b'\n').map_while(Result::ok) {
-                if let Some(event) = String::from_utf8_lossy(&line).strip_prefix("@firstfail\t") {
+                if let Some(event) = text::lossy(&line).strip_prefix("@firstfail\t") {
                     // The receiver is gone once its JVM has been given up.
                     sender.send(Row::parse(event)).ok();
                 }

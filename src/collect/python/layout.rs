@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::collect::tree::Tree;
-use crate::files;
+use crate::{files, text};
 
 const ASIDE: [&str; 13] = [
     "setup",
@@ -96,6 +96,6 @@ impl Layout {
         // A build may have left a second copy beside the root's, which comes last here and so stands.
         let paths = tree.names().sorted_by_key(|path| path.starts_with(&self.root));
         let named = paths.filter_map(|path| Some((self.name_of(path)?, path)));
-        named.map(|(name, path)| Ok((name, String::from_utf8_lossy(&tree.read(path)?).into_owned()))).collect()
+        named.map(|(name, path)| Ok((name, text::lossy(&tree.read(path)?).into_owned()))).collect()
     }
 }

@@ -8,10 +8,10 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::study::Study;
-use crate::files;
 use crate::formats::reading::unpacked;
 use crate::heal::reading::{Class, Classifier, by_rules};
 use crate::report::healing::record::{self, Message};
+use crate::{files, text};
 
 const FLAKY: &str = "data/flaky/flakerake-failures.csv.xz";
 const FAULTY: &str = "data/defects4j-metadata/metadata.tar.xz";
@@ -60,7 +60,7 @@ fn faulty(path: &Path) -> Result<BTreeSet<String>> {
         let (mut entry, mut bytes) = (entry?, Vec::new());
         if entry.path()?.iter().contains("trigger_tests".as_ref() as &std::ffi::OsStr) {
             entry.read_to_end(&mut bytes)?;
-            let text = String::from_utf8_lossy(&bytes);
+            let text = text::lossy(&bytes);
             messages.extend(
                 text.lines()
                     .tuple_windows()

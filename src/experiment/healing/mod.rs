@@ -16,14 +16,20 @@ use itertools::Itertools;
 pub use study::Study;
 
 use crate::heal::reading::Classifier;
+use crate::output::folder::Contents;
 use crate::progress::Progress;
+use crate::report::folder::MANIFEST;
+use crate::report::healing;
 use crate::report::healing::record::{self, Manifest, Record};
 use crate::{files, workers};
 use site::{Site, Workshop};
 
+const STUDY: Contents = Contents { name: "healing study", manifest: MANIFEST, listed_in: &healing::files_in };
+
 /// Gives the first table, for the terminal.
 pub fn run(study: &Study, out: &Path, threads: usize) -> Result<String> {
-    record::check_destination(out)?;
+    STUDY.check(out, healing::all_files())?;
+    files::prepare_folder(out, "--out")?;
     let (plan, workshop) = (&study.healing, Workshop::new(study)?);
     let classifier = Classifier::loaded(&plan.model)?;
     let messages = messages::classed(study, &classifier)?;
@@ -45,10 +51,15 @@ pub fn run(study: &Study, out: &Path, threads: usize) -> Result<String> {
         training: training.iter().map(Site::described).collect(),
         unseen: unseen.iter().map(Site::described).collect(),
         paper: plan.paper.clone(),
+        checksums: Default::default(),
     };
     let (scores, culprits, faults): (Vec<_>, Vec<_>, Vec<_>) = trials.into_iter().multiunzip();
-    Record { manifest, scores: scores.concat(), culprits: culprits.concat(), faults: faults.concat(), messages }
-        .write(out)?;
-    files::write(&out.join("agent.json"), serde_json::to_vec(&knowledge)?)?;
-    crate::report::write(out)
+    let mut record =
+        Record { manifest, scores: scores.concat(), culprits: culprits.concat(), faults: faults.concat(), messages };
+    let (shown, _) = STUDY.publish(out, |fresh| {
+        record.save(fresh)?;
+        files::write(&fresh.join(record::AGENT), serde_json::to_vec(&knowledge)?)?;
+        healing::write(&record, fresh)
+    })?;
+    Ok(shown)
 }

@@ -9,6 +9,7 @@ use super::site::Site;
 use super::training::truth;
 use crate::heal::memory::Role;
 use crate::heal::session::Session;
+use crate::text;
 
 pub struct Oracle<'a> {
     site: &'a Site<'a>,
@@ -30,7 +31,7 @@ impl<'a> Oracle<'a> {
         site.restore(None)?;
         let mut command = site.line.to_command();
         command.args(["-rA", "--color=no"]).args(&tests).envs(site.variables()).current_dir(&site.root);
-        let printed = String::from_utf8_lossy(&command.stdin(Stdio::null()).output()?.stdout).into_owned();
+        let printed = text::lossy(&command.stdin(Stdio::null()).output()?.stdout).into_owned();
         let says = |word: &str| printed.lines().any(|line| line.split(" - ").next() == Some(&format!("{word} {test}")));
         Ok(*self.known.entry(tests).or_insert(says("PASSED") && !says("ERROR")))
     }

@@ -111,7 +111,7 @@ impl Scope<'_> {
                 "{}: this kind needs `baselines`; name one or more",
                 place("baselines")
             );
-            self.check_contest(item, &demands, &place)?;
+            self.check_contest(item, &demands, if key == "tables" { "leaderboard" } else { "detection" }, &place)?;
             if item.methods.is_empty() {
                 let all = self.methods(item.setting());
                 ensure!(
@@ -143,12 +143,13 @@ impl Scope<'_> {
         &self,
         item: &mut Item<Kind>,
         demands: &Demands,
+        kind_with_metric: &str,
         place: &dyn Fn(&str) -> String,
     ) -> Result<()> {
         for (key, is_given) in [("dataset", item.dataset.is_some()), ("metric", item.metric.is_some())] {
             ensure!(
                 demands.contest || !is_given,
-                "{}: this kind takes no `{key}`; remove it, or use `leaderboard`",
+                "{}: this kind takes no `{key}`; remove it, or use a kind such as `{kind_with_metric}`",
                 place(key)
             );
         }

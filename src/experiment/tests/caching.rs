@@ -127,7 +127,10 @@ fn merged_shards_are_the_whole_run() {
     for count in [3, 20] {
         let shards = (1..=count).rev().map(|index| shard(&path, index, count, "shards")).collect_vec();
         let out = merge(&shards, Some(&folder.path().join("merged")), false).unwrap().folder;
-        assert!(untimed(scores::read(&out.join("scores.csv"), &scores::METRICS).unwrap()) == untimed(whole.clone()));
+        assert!(
+            untimed(scores::ScoreTable::read(&out.join("scores.csv"), &scores::METRICS, &[]).unwrap().to_rows())
+                == untimed(whole.clone())
+        );
         let merged = Record::load(&out).unwrap();
         assert_eq!(format!("{:?}", merged.exhibits), format!("{:?}", record.exhibits));
         assert_eq!(merged.trainings.len(), record.trainings.len());

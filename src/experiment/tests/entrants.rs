@@ -176,7 +176,7 @@ fn report(study: &Path, file: &str) -> String {
 #[test]
 fn a_crash_on_one_episode_spares_the_others_stays_in_the_tables_and_is_tried_again() {
     let once = r#"*'"order"'*) mkdir crashed 2> /dev/null && echo '<b>once' && exit 1 ;;"#;
-    let text = format!("{MINE}[[runs]]\nsettings = ['change']\nmethods = ['random', 'mine']\n");
+    let text = format!("{MINE}files = []\n[[runs]]\nsettings = ['change']\nmethods = ['random', 'mine']\n");
     let (_folder, path) = entered(&text, &script(r#""needs":[]"#, once), |_| {});
     let rows = cached_scores_of(&path, 1, &cache_beside(&path)).0;
     let differing = apfds(&rows, "mine").into_iter().zip(apfds(&rows, "random")).filter(|pair| pair.0 != pair.1);
@@ -218,7 +218,8 @@ fn a_program_that_fails_before_it_orders_fails_all_its_rows() {
 #[test]
 fn editing_a_module_of_a_program_runs_that_program_alone() {
     let program = format!(". ./helper.sh\n{}", script(r#""trains":true"#, r#"*) order=$(tests) ;;"#));
-    let (folder, path) = entered(&format!("{MINE}[[runs]]\nmethods = ['random', 'mine']\n"), &program, |_| {});
+    let (folder, path) =
+        entered(&format!("{MINE}files = ['helper.sh']\n[[runs]]\nmethods = ['random', 'mine']\n"), &program, |_| {});
     let helper = folder.path().join("helper.sh");
     fs::write(&helper, "echo started >> starts.log; tests() { seq -s, 0 119; }").unwrap();
     let before = cached_scores_of(&path, 2, &cache_beside(&path)).0;
@@ -230,6 +231,22 @@ fn editing_a_module_of_a_program_runs_that_program_alone() {
     edit(&helper, "0 119", "119 -1 0");
     assert_eq!(due(&path), ["rank mine ×6: changed: file helper.sh, model", "train mine ×6: changed: file helper.sh"]);
     assert_ne!(apfds(&cached_scores_of(&path, 2, &cache_beside(&path)).0, "mine"), apfds(&before, "mine"));
+}
+
+#[test]
+fn a_program_is_cached_by_what_it_reports_and_never_without_a_report() {
+    let text = format!("{MINE}[[runs]]\nmethods = ['mine']\n");
+    let (_folder, path) = entered(&text, &script(r#""needs":[]"#, ""), |_| {});
+    cached_scores_of(&path, 2, &cache_beside(&path));
+    assert_eq!(due(&path), ["rank mine ×6: its files are not known"]);
+
+    let training = r#"*'"train"'*) echo '{"id":2,"reads":{"files":["lesson"],"complete":true}}'; continue ;;"#;
+    let (folder, path) = entered(&text, &script(r#""trains":true,"reads":{"complete":true}"#, training), |_| {});
+    fs::write(folder.path().join("lesson"), "one").unwrap();
+    cached_scores_of(&path, 2, &cache_beside(&path));
+    assert!(due(&path).is_empty());
+    fs::write(folder.path().join("lesson"), "two").unwrap();
+    assert_eq!(due(&path), ["rank mine ×6: changed: file lesson", "train mine ×6: changed: file lesson"]);
 }
 
 #[test]
@@ -300,7 +317,6 @@ fn mistakes_in_entering_are_refused_with_their_line() {
         ("[methods.mine]\ncommand = ['true']\ntimeout_seconds = 0", "study.toml:7: `timeout_seconds` is 0"),
         ("[methods.mine]\ncommand = ['true']\nfiles = ['absent']", "study.toml:7: there is no"),
         ("[methods.mine]\ncommand = ['true']\nbase = 'cost'", "study.toml:7: `mine` has a `base` and a `command`"),
-        ("[methods.mine]\ncommand = ['sh', '-c', 'make run']", "study.toml:6: the command names no file"),
         ("[methods.mine]\ncommand = ['sh mine.sh']", "make each word an item"),
         ("[methods.mine]\ncomand = ['true']", "study.toml:6: unknown key `comand`; did you mean `command`?"),
         ("[methods.mine]\norders = 'absent'", "study.toml:6: there is no folder"),

@@ -121,8 +121,8 @@ fn faults_that_are_present_together_score_as_the_mean_of_each_alone() {
         scores_of(&path, 1).0.into_iter().filter(|row| row.name.project == "c").collect_vec()
     });
     assert!(together.len() == 2 && alone.len() > 100);
-    for tenth in 0..10 {
-        let found = |rows: &[Row]| mean(rows.iter().filter_map(|row| row.found_by(tenth))).unwrap();
+    for tenth in 0..9 {
+        let found = |rows: &[Row]| mean(rows.iter().filter_map(|row| row.get(Metric::FoundBy(tenth)))).unwrap();
         assert!((found(&alone) - found(&together)).abs() < 1e-6);
     }
     assert!((apfd(&alone, "cost") - apfd(&together, "cost")).abs() < 1e-12);

@@ -31,8 +31,10 @@ fn every_tuned_method_had_eight_trials_and_has_the_values_of_its_best() {
     ];
     for (run, setting, metric, names) in contests {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("results").join(run);
-        let (record, rows) =
-            (Record::load(&folder).unwrap(), scores::read(&folder.join("scores.csv.gz"), &["apfd", "apfdc"]).unwrap());
+        let (record, rows) = (
+            Record::load(&folder).unwrap(),
+            scores::ScoreTable::read(&folder.join("scores.csv.gz"), &["apfd", "apfdc"], &[]).unwrap().to_rows(),
+        );
         assert!(!record.quick && rows.iter().all(|row| !record.in_lockbox(&row.name)));
         let rows = rows.iter().filter(|row| row.setting == setting.to_string());
         let trials = rows.filter_map(|row| Some((row.method.as_str(), row.get(metric)?))).into_group_map();

@@ -49,12 +49,15 @@ fn scores_of(study: &Path, threads: usize) -> (Vec<Row>, Record) {
 fn cached_scores_of(study: &Path, threads: usize, cache: &Cache) -> (Vec<Row>, Record) {
     let out = study.with_file_name("out");
     run(&plan_of(study, cache).unwrap(), &out, &Options { threads, ..Options::default() }, cache).unwrap();
-    (scores::read(&out.join("scores.csv"), &scores::METRICS).unwrap(), Record::load(&out).unwrap())
+    (
+        scores::ScoreTable::read(&out.join("scores.csv"), &scores::METRICS, &[]).unwrap().to_rows(),
+        Record::load(&out).unwrap(),
+    )
 }
 
 fn untimed(rows: Vec<Row>) -> Vec<String> {
     let line = |mut row: Row| {
-        row.values[Metric::RankSeconds as usize] = None;
+        row.values[Metric::RankSeconds.position()] = None;
         format!("{row:?}")
     };
     rows.into_iter().map(line).collect()

@@ -12,7 +12,7 @@ use flate2::bufread::MultiGzDecoder;
 use lzma_rust2::XzReader;
 
 use super::limits;
-use crate::files;
+use crate::{files, text};
 
 const CHUNK: usize = 1 << 16;
 
@@ -38,9 +38,16 @@ pub(super) struct Bounded<R> {
 
 impl<R: Read> Read for Bounded<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let damaged =
-            |problem| io::Error::other(format!("it is truncated or damaged ({problem}); get or pack it again"));
-        let count = self.source.read(buffer).map_err(damaged)?;
+        let explained = |problem: io::Error| {
+            io::Error::other(match problem.kind() {
+                io::ErrorKind::OutOfMemory => format!(
+                    "its xz dictionary is over the limit of {} MiB; unpack it, or pack it with `xz -9`",
+                    limits::DICTIONARY >> 10
+                ),
+                _ => format!("it is truncated or damaged ({problem}); get or pack it again"),
+            })
+        };
+        let count = self.source.read(buffer).map_err(explained)?;
         self.left = self.left.checked_sub(count as u64).ok_or_else(|| {
             io::Error::other(format!(
                 "it holds over {} MiB, the limit for its size; unpack or split it",
@@ -113,7 +120,7 @@ impl Input {
     /// The start of the file, for telling what it is.
     pub fn head(&mut self) -> Result<String> {
         match self.peek(16 * CHUNK) {
-            Ok(bytes) => Ok(String::from_utf8_lossy(bytes).into_owned()),
+            Ok(bytes) => Ok(text::lossy(bytes).into_owned()),
             Err(problem) => Err(self.problem(problem)),
         }
     }
@@ -133,7 +140,7 @@ impl Input {
 
 /// XML names its own encoding, and test output puts stray bytes in it, which must not stop the reading.
 fn xml_encoding(head: &[u8]) -> Option<&'static Encoding> {
-    let head = String::from_utf8_lossy(&head[..head.len().min(200)]);
+    let head = text::lossy(&head[..head.len().min(200)]);
     let tag = head.trim_start_matches('\u{feff}').trim_start().strip_prefix('<')?.split('>').next()?;
     let label = tag.strip_prefix("?xml").and_then(|rest| rest.split_once("encoding")?.1.split(['"', '\'']).nth(1));
     Some(label.and_then(|label| Encoding::for_label(label.as_bytes())).map_or(UTF_8, Encoding::output_encoding))
@@ -176,7 +183,7 @@ pub fn lines(path: &Path, mut each: impl FnMut(&str) -> Result<()>) -> Result<()
             return Ok(());
         }
         let place = |number: u64| format!("{}:{number}", path.display());
-        let text = files::as_text(&bytes).with_context(|| place(number + 1))?;
+        let text = text::strict(&bytes).with_context(|| place(number + 1))?;
         for line in text.trim_end_matches(['\n', '\r']).split('\r') {
             number += 1;
             each(line.trim()).with_context(|| place(number))?;

@@ -13,6 +13,11 @@ impl std::ops::AddAssign for Number {
 }
 
 impl Number {
+    /// Its value, if that is the same under either decimal mark.
+    pub fn certain(self) -> Option<f64> {
+        (self.0[0] == self.0[1]).then_some(self.0[0])
+    }
+
     pub fn is_negative(self) -> bool {
         self.0[0] < 0.0
     }

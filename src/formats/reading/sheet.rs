@@ -8,7 +8,7 @@ use csv::{ByteRecord, ReaderBuilder, StringRecord};
 use itertools::Itertools;
 
 use super::Input;
-use crate::files;
+use crate::text;
 
 const DELIMITERS: [u8; 4] = [b'|', b'\t', b';', b','];
 /// In a file of one column a comma is part of the name.
@@ -31,10 +31,16 @@ pub struct Sheet {
 }
 
 /// `Test No`, `test_no` and `TestNo` are one name. Where `name` has several, `/` divides them.
-fn is_named(cell: &str, name: &str) -> bool {
-    let key =
-        |text: &str| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect::<String>();
-    name.split('/').any(|name| key(name) == key(cell))
+pub fn is_named(cell: &str, name: &str) -> bool {
+    fn key(text: &str) -> impl Iterator<Item = char> {
+        text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase)
+    }
+    name.split('/').any(|name| key(name).eq(key(cell)))
+}
+
+/// As a spreadsheet heads its sums. A test may well be called `total`.
+pub fn is_total(cell: &str) -> bool {
+    cell.starts_with(['T', 'G']) && is_named(cell, "total/totals/grand total")
 }
 
 fn builder(delimiter: u8) -> ReaderBuilder {
@@ -68,7 +74,7 @@ impl Sheet {
         let head = input.head()?;
         let wanted = columns.map(|name| name.split('/').next().unwrap_or(name)).join(",");
         let Some((offset, delimiter)) = Self::header_in(&head, &columns) else {
-            files::as_text(head.as_bytes()).with_context(|| path.display().to_string())?;
+            text::strict(head.as_bytes()).with_context(|| path.display().to_string())?;
             match head.lines().find(|line| !line.trim().is_empty()) {
                 Some(first) => bail!(
                     "{}: no line names the columns; put a header with `{wanted}` above `{:.80}`",
@@ -161,7 +167,7 @@ impl Sheet {
             .saturating_sub(inner + self.feeds_after_row)
             .max(self.line + 1);
         let more = read.map_err(|problem| self.problem(problem))?;
-        files::as_text(bytes.as_slice()).with_context(|| self.place())?;
+        text::strict(bytes.as_slice()).with_context(|| self.place())?;
         self.row = StringRecord::from_byte_record(bytes).map_err(|problem| self.problem(problem))?;
         Ok(more)
     }
@@ -187,6 +193,22 @@ impl Sheet {
             self.problem(format!("`{}` is empty; fill it in, or remove the row", self.header[column]))
         );
         Ok(name)
+    }
+
+    pub fn is_total(&self, column: usize) -> bool {
+        is_total(self.cell(column))
+    }
+
+    pub fn total_left_out(&self) -> String {
+        format!("{}: the row is taken for a sum, and left out; if it is a test, rename it", self.place())
+    }
+
+    /// A warning that names the columns besides those, if there are any.
+    pub fn unread(&self, read: &[usize]) -> Option<String> {
+        let others = self.header.iter().enumerate().filter(|(at, name)| !read.contains(at) && !name.is_empty());
+        let names = others.map(|(_, name)| format!("`{name}`")).join(", ");
+        let path = self.reader.get_ref().get_ref().0.path.display();
+        (!names.is_empty()).then(|| format!("{path}: these columns are not read: {names}"))
     }
 
     pub fn place(&self) -> String {

@@ -131,3 +131,21 @@ fn a_row_knows_its_line_under_titles_and_empty_lines() {
         assert_eq!(lines, [4, 7, 9]);
     }
 }
+
+#[test]
+fn an_xz_dictionary_over_the_limit_is_named_as_such() {
+    use std::io::Write;
+    let mut writer = lzma_rust2::XzWriter::new(Vec::new(), lzma_rust2::XzOptions::with_preset(0)).unwrap();
+    writer.write_all(b"test").unwrap();
+    let mut packed = writer.finish().unwrap();
+    // After the stream's header of 12 bytes, the block's names the filter, and ends with its own checksum.
+    let end = 12 + 4 * usize::from(packed[12]);
+    let size = 12 + packed[12..end].windows(2).position(|pair| pair == [0x21, 1]).unwrap() + 2;
+    packed[size] = 36;
+    let mut checksum = flate2::Crc::new();
+    checksum.update(&packed[12..end]);
+    packed[end..end + 4].copy_from_slice(&checksum.sum().to_le_bytes());
+    let scratch = crate::scratch::Scratch::new();
+    let problem = super::lines(&scratch.write("a.xz", packed), |_| Ok(())).unwrap_err();
+    assert!(format!("{problem:#}").contains("its xz dictionary is over the limit of 200 MiB"), "{problem:#}");
+}

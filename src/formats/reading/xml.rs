@@ -14,6 +14,7 @@ use memchr::{memchr, memmem};
 use quick_xml::events::{BytesStart, Event};
 
 use super::{Input, limits};
+use crate::text;
 
 const TRUNCATED: &str = "the file is truncated; let the tool finish, or run it again";
 
@@ -132,7 +133,7 @@ impl Xml {
             let content = rest.strip_prefix(b">").filter(|_| !name.is_empty())?;
             let (text, rest) = content.split_at(memchr(b'<', content)?);
             let rest = rest.strip_prefix(b"</")?.strip_prefix(name)?.strip_prefix(b">")?;
-            take(name, unescape(&as_text(text)).trim()).then_some(next.len() - rest.len())
+            take(name, unescape(&text::lossy(text)).trim()).then_some(next.len() - rest.len())
         };
         self.empty.is_none().then(leaf).flatten().map(|length| input.consume(length)).is_some()
     }
@@ -147,7 +148,7 @@ impl Xml {
         let Some(end) = end.filter(|&end| next.get(end + 1).is_some_and(|&byte| byte != b'!')) else {
             return self.pass_pieces(kept);
         };
-        kept.into_iter().for_each(|kept| kept.push_str(&unescape(&as_text(&next[..end]))));
+        kept.into_iter().for_each(|kept| kept.push_str(&unescape(&text::lossy(&next[..end]))));
         input.consume(end);
         Ok(())
     }
@@ -156,7 +157,7 @@ impl Xml {
         let (input, bytes) = (self.reader.get_mut(), &mut self.buffer);
         let mut pass = || loop {
             take_until(input, b"<", kept.is_some(), bytes)?;
-            kept.iter_mut().for_each(|kept| kept.push_str(&unescape(&as_text(bytes))));
+            kept.iter_mut().for_each(|kept| kept.push_str(&unescape(&text::lossy(bytes))));
             let (opening, closing, keep) = match input.peek(9)? {
                 next if next.starts_with(b"<![CDATA[") => (9, b"]]>", kept.is_some()),
                 next if next.starts_with(b"<!--") => (4, b"-->", false),
@@ -164,7 +165,7 @@ impl Xml {
             };
             input.consume(opening);
             take_until(input, closing, keep, bytes)?;
-            kept.iter_mut().for_each(|kept| kept.push_str(&as_text(bytes)));
+            kept.iter_mut().for_each(|kept| kept.push_str(&text::lossy(bytes)));
             let closed = input.peek(3)?.len().min(3);
             input.consume(closed);
         };
@@ -236,11 +237,6 @@ fn take_until(input: &mut Input, end: &[u8], keep: bool, kept: &mut Vec<u8>) -> 
             return Ok(());
         }
     }
-}
-
-/// The strict check is several times as fast.
-fn as_text(bytes: &[u8]) -> Cow<'_, str> {
-    simdutf8::basic::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// An entity that XML does not predefine stays as it is written.

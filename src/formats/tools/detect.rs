@@ -7,9 +7,9 @@ use anyhow::{Result, anyhow, bail};
 use itertools::Itertools;
 
 use super::{files_in, gzoltar, junit, major, matrix, mujava};
-use crate::files;
 use crate::formats::history;
 use crate::formats::reading::{Input, Sheet, Xml};
+use crate::{files, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {
@@ -87,7 +87,7 @@ fn of_file(path: &Path) -> Result<Format> {
     } else {
         has_columns(&[matrix::TEST]).then_some(Format::Matrix)
     };
-    format.ok_or_else(|| match files::as_text(head.as_bytes()) {
+    format.ok_or_else(|| match text::strict(head.as_bytes()) {
         Err(problem) => problem.context(path.display().to_string()),
         Ok(_) if start.is_empty() => anyhow!("{} is empty; let the tool finish, or run it again", path.display()),
         Ok(_) => anyhow!(

@@ -1,8 +1,10 @@
 //! LCOV's tracefiles. A `TN:` names the test of every record up to the next one.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
+use itertools::Itertools;
 
 use super::line_coverage::{LineCoverage, SourceFile, test_of};
 use super::some_files_in;
@@ -19,6 +21,7 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
     for report in reports {
         let (unnamed, mut named, mut open) =
             (test_of(&report, path).filter(|_| !names_tests), None, None::<SourceFile>);
+        let mut starts = HashMap::new();
         reading::lines(&report, |line| {
             let (tag, value) = line.split_once(':').unwrap_or((line, ""));
             match (tag.to_uppercase().as_str(), &mut open) {
@@ -35,7 +38,19 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
                     );
                 }
                 ("FN", Some(file)) => file.methods.extend(function(value)),
+                // Since LCOV 2.2, `FNL:index,start[,end]` and then `FNA:index,count,name` for each of its names.
+                ("FNL", Some(_)) => starts.extend(function_start(value)),
+                ("FNA", Some(file)) => {
+                    let named = value.splitn(3, ',').collect_tuple();
+                    let function = named
+                        .and_then(|(index, _, name)| Some((*starts.get(index.trim())?, String::new(), name.into())));
+                    file.methods.push(
+                        function
+                            .with_context(|| format!("`{line}` has no `FNL` line above it; write the file again"))?,
+                    );
+                }
                 ("END_OF_RECORD", _) => {
+                    starts.clear();
                     records += 1;
                     open.take()
                         .map_or(Ok(()), |file| coverage.add(file, named.as_deref().or(unnamed.as_deref()), into))?;
@@ -66,6 +81,11 @@ fn has_named_test(report: &Path) -> bool {
 fn hits(value: &str) -> Option<(u32, u32)> {
     let mut fields = value.split(',').map(str::trim);
     Some((fields.next()?.parse().ok()?, fields.next()?.parse::<f64>().ok()?.ceil() as u32))
+}
+
+fn function_start(value: &str) -> Option<(String, u32)> {
+    let (index, start) = value.split(',').map(str::trim).next_tuple()?;
+    Some((index.into(), start.parse().ok()?))
 }
 
 /// `start,name`, or since LCOV 2 `start,end,name`.

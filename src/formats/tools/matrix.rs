@@ -6,10 +6,11 @@ use anyhow::{Result, bail, ensure};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
+use super::outcome_columns::{Outcomes, count};
 use super::some_files_in;
-use crate::files;
 use crate::formats::measurements::{MeasuredMutant, Measurements, Place};
-use crate::formats::reading::{Input, Notation, Sheet, whole_number};
+use crate::formats::reading::{Input, Notation, Sheet, is_total};
+use crate::{files, text};
 
 pub const TEST: &str = "test/test name/test id/test case";
 
@@ -119,17 +120,18 @@ fn pairs(path: &Path, column: &str, into: &mut Measurements) -> Result<Pairs> {
         return wide(sheet, test, column, into);
     }
     let (mut sheet, [test, item]) = Sheet::open(path, [TEST, column])?;
-    let counts = sheet.column("count/hits/killed/detected/covered/failed")?;
-    let mut pairs = Pairs::default();
+    let (outcomes, mut pairs) = (Outcomes::of(&sheet, column)?, Pairs::default());
+    into.warnings.extend(sheet.unread(&[&[test, item], &outcomes.columns()[..]].concat()));
     while sheet.advance()? {
+        if sheet.is_total(test) || (sheet.is_total(item) && sheet.cell(test).is_empty()) {
+            into.warnings.push(sheet.total_left_out());
+            continue;
+        }
         // A test alone touches nothing, and an item alone is touched by nothing.
         let test = Some(sheet.word(test)?).filter(|name| !name.is_empty()).map(|name| into.test(name)).transpose()?;
-        let name = sheet.word(item)?;
+        let name = &*text::composed(sheet.word(item)?);
         if !name.is_empty() {
-            let given = counts.map(|at| sheet.cell(at)).filter(|cell| !cell.is_empty());
-            let count = given.map_or(Some(1), count).ok_or_else(|| {
-                sheet.problem(format!("the count is `{}`; give a whole number", given.unwrap_or_default()))
-            })?;
+            let count = outcomes.count(&sheet, test.is_some())?;
             let at = pairs.get_index_of(name).unwrap_or_else(|| pairs.insert_full(name.into(), Vec::new()).0);
             pairs[at].extend(test.filter(|_| count > 0).map(|test| (test, count)));
         }
@@ -138,13 +140,19 @@ fn pairs(path: &Path, column: &str, into: &mut Measurements) -> Result<Pairs> {
 }
 
 fn wide(mut sheet: Sheet, test: usize, column: &str, into: &mut Measurements) -> Result<Pairs> {
-    let items = (0..sheet.header.len()).filter(|&at| at != test && !sheet.header[at].is_empty()).collect_vec();
+    let is_item = |&at: &usize| at != test && !sheet.header[at].is_empty() && !is_total(&sheet.header[at]);
+    let items = (0..sheet.header.len()).filter(is_item).collect_vec();
+    into.warnings.extend(sheet.unread(&[&items[..], &[test]].concat()));
     // Two columns of numbers are more likely pairs under a misspelt header than a matrix of one item.
     ensure!(items.len() > 1, sheet.problem(format!("the header has no `{column}`; name the columns `test,{column}`")));
     let mut pairs: Pairs = items.iter().map(|&at| (sheet.header[at].clone(), Vec::new())).collect();
     ensure!(pairs.len() == items.len(), sheet.problem("the header has a name twice; remove one"));
     sheet.need_every_cell();
     while sheet.advance()? {
+        if sheet.is_total(test) {
+            into.warnings.push(sheet.total_left_out());
+            continue;
+        }
         let test = into.test(sheet.name(test)?)?;
         for (tests, &at) in pairs.values_mut().zip(&items) {
             let problem = || {
@@ -162,18 +170,9 @@ fn wide(mut sheet: Sheet, test: usize, column: &str, into: &mut Measurements) ->
     Ok(pairs)
 }
 
-fn count(cell: &str) -> Option<u32> {
-    let word = || match cell.to_lowercase().as_str() {
-        "" | "false" | "no" => Some(0),
-        "true" | "yes" | "x" => Some(1),
-        _ => None,
-    };
-    whole_number(cell).map(|count| count.try_into().unwrap_or(u32::MAX)).or_else(word)
-}
-
-fn is_total(measured: &Measurements, test: u32) -> bool {
-    let name = measured.tests.get_index(test as usize).map(|test| test.0.to_lowercase());
-    name.is_some_and(|name| ["total", "totals", "grand total"].contains(&name.as_str()))
+/// In lower case it may as well be a test.
+fn may_be_total(measured: &Measurements, test: u32) -> bool {
+    measured.tests.get_index(test as usize).is_some_and(|(name, _)| is_total(&name.to_uppercase()))
 }
 
 fn columns(path: &Path, into: &mut Measurements) -> Result<()> {
@@ -186,6 +185,10 @@ fn columns(path: &Path, into: &mut Measurements) -> Result<()> {
     let (mut notation, mut times, mut listed) = (Notation::default(), Vec::new(), std::collections::HashMap::new());
     let mut last = None;
     while sheet.advance()? {
+        if sheet.is_total(name) {
+            into.warnings.push(sheet.total_left_out());
+            continue;
+        }
         let test = *last.insert(into.test(sheet.name(name)?)?);
         if let Some(earlier) = listed.insert(test, sheet.place()) {
             return Err(sheet.problem(format!("`{}` is at {earlier} already; list each test once", sheet.cell(name))));
@@ -202,7 +205,7 @@ fn columns(path: &Path, into: &mut Measurements) -> Result<()> {
             }
         }
     }
-    if let Some(place) = last.filter(|&test| is_total(into, test)).and_then(|test| listed.get(&test)) {
+    if let Some(place) = last.filter(|&test| may_be_total(into, test)).and_then(|test| listed.get(&test)) {
         bail!("{place}: the last row may be a test or the sum of the others; remove it, or move it up");
     }
     let value = notation.settle()?;

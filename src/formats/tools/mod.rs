@@ -9,6 +9,7 @@ mod line_coverage;
 pub mod major;
 pub mod matrix;
 pub mod mujava;
+mod outcome_columns;
 pub mod pit;
 pub mod stryker;
 #[cfg(test)]

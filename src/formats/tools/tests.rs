@@ -64,10 +64,7 @@ fn check_junit(path: &Path, expected: &Value) {
     check_facts(&measured, expected);
     let ran = expected["tests"].as_array().unwrap().iter().filter(|test| test["outcome"] != "skipped");
     for ((at, (name, ours)), theirs) in (0..).zip(&measured.tests).zip_eq(ran) {
-        assert_eq!(
-            name.trim_end_matches("~2"),
-            format!("{}#{}", theirs["classname"].as_str().unwrap(), theirs["name"].as_str().unwrap())
-        );
+        assert_eq!(*name, format!("{}#{}", theirs["classname"].as_str().unwrap(), theirs["name"].as_str().unwrap()));
         assert_eq!(
             (ours.seconds, measured.faults[junit::FAILURES].contains(&at)),
             (theirs["seconds"].as_f64(), theirs["outcome"] != "passed")
@@ -77,14 +74,7 @@ fn check_junit(path: &Path, expected: &Value) {
 
 #[test]
 fn junit_cases() {
-    for name in [
-        "duplicate-parameterized-names",
-        "huge-system-out",
-        "surefire-reruns",
-        "time-missing-nan",
-        "time-thousands",
-        "utf8-bom",
-    ] {
+    for name in ["huge-system-out", "surefire-reruns", "time-missing-nan", "time-thousands", "utf8-bom"] {
         let (input, expected) = case(name);
         check_junit(&input, &expected);
     }
@@ -95,6 +85,15 @@ fn junit_cases() {
         &folder.write("report.xml", std::fs::read_to_string(input).unwrap().replace("@FILL@", &filling)),
         &expected,
     );
+}
+
+#[test]
+fn repeated_rows_are_counted_each_and_imported_as_one_test() {
+    let (input, expected) = case("duplicate-parameterized-names");
+    check_facts(&read(Format::Junit, &input, true).unwrap(), &expected);
+    let measured = read(Format::Junit, &input, false).unwrap();
+    assert_eq!(measured.tests.values().map(|test| test.seconds).collect_vec(), [Some(0.75), Some(0.125), Some(1.0)]);
+    assert_eq!(measured.faults[junit::FAILURES], [0]);
 }
 
 #[test]
@@ -291,4 +290,60 @@ fn strykers_tests_that_share_an_id_are_all_kept() {
     let tests = json!([{ "id": "7", "name": "same" }, { "id": "8", "name": "other" }, { "id": "7", "name": "same" }]);
     let report = json!({ "files": { "a.js": { "mutants": [mutant] } }, "testFiles": { "t.js": { "tests": tests } } });
     assert_eq!(kills(&measured(&Scratch::new().write("m.json", report.to_string()))), ["1 :1 same+same~2"]);
+}
+
+/// The tests of each mutant or fault of a CSV file, and the warnings.
+fn pairs_in(text: &str) -> anyhow::Result<(String, String)> {
+    let scratch = crate::scratch::Scratch::new();
+    let name = if text.contains("fault") { "faults.csv" } else { "kills.csv" };
+    let measured = read(Format::Matrix, &scratch.write(name, text), false)?;
+    let killers = measured.mutants.iter().map(|mutant| mutant.killers.clone().unwrap());
+    let names = |tests: Vec<u32>| {
+        tests.iter().map(|&at| measured.tests.get_index(at as usize).unwrap().0.as_str()).collect::<String>()
+    };
+    Ok((
+        killers.chain(measured.faults.values().cloned()).map(names).collect::<Vec<_>>().join("|"),
+        measured.warnings.concat(),
+    ))
+}
+
+#[test]
+fn a_column_beside_a_pair_is_read_for_what_it_means_or_named() {
+    for text in [
+        "test,mutant,status\na,m1,KILLED\nb,m1,SURVIVED\na,m2,NO_COVERAGE\n",
+        "test,fault,Result\na,f1,failed\nb,f1,passed\nb,f2,skipped\n",
+        "test,fault,verdict\na,f1,1\nb,f1,0\n,f2,\n",
+        "test,mutant,survived\na,m1,no\nb,m1,yes\na,m2,1\n",
+        "test,mutant,covered,killed\na,m1,1,x\nb,m1,1,\na,m2,0,0\n",
+    ] {
+        assert_eq!(pairs_in(text).unwrap(), ("a|".into(), String::new()), "{text}");
+    }
+    assert!(pairs_in("test,mutant,fate\na,m1,lived\n").unwrap().1.ends_with("not read: `fate`"));
+    for (text, expected) in
+        [("a,m1,1", ":2: the status is `1`"), ("a,m1,odd", "is `odd`"), (",m1,KILLED", "names no test")]
+    {
+        let problem = pairs_in(&format!("test,mutant,status\n{text}\n")).unwrap_err().to_string();
+        assert!(problem.contains(expected), "{problem}");
+    }
+}
+
+#[test]
+fn a_total_is_no_test_and_no_mutant() {
+    for text in ["test,mutant\na,m1\n,m2\nTotal,1\n", "test,m1,m2,Total\na,1,0,1\nb,0,0,0\nGrand Total,1,0,1\n"] {
+        let (pairs, warnings) = pairs_in(text).unwrap();
+        assert!(pairs == "a|" && warnings.contains("taken for a sum"), "{pairs} {warnings}");
+    }
+    assert_eq!(pairs_in("test,mutant\ntotal,m1\n").unwrap().0, "total");
+}
+
+#[test]
+fn lcov_names_the_same_functions_in_either_form() {
+    let methods = |functions: &str| {
+        let scratch = crate::scratch::Scratch::new();
+        let path = scratch.write("a.info", format!("TN:t\nSF:a.c\n{functions}DA:2,1\nDA:6,0\nend_of_record\n"));
+        read(Format::Lcov, &path, false).unwrap().places.into_iter().map(|place| place.method).collect::<Vec<_>>()
+    };
+    for functions in ["FN:1,3,add\nFN:5,7,sub<a,b>\n", "FNL:0,1,3\nFNA:0,1,add\nFNL:1,5\nFNA:1,0,sub<a,b>\n"] {
+        assert_eq!(methods(functions), ["add", "sub<a,b>"]);
+    }
 }

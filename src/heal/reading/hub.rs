@@ -13,6 +13,7 @@ use itertools::Itertools;
 use super::http;
 use crate::files;
 use crate::learn::bert::{self, Bert};
+use crate::output::folder::Contents;
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
@@ -68,11 +69,14 @@ pub fn load(name: &str) -> Result<Bert> {
     // Another run may have got it meanwhile.
     Bert::load(&folder).or_else(|_| {
         eprintln!("firstfail: getting {name} into {}", folder.display());
-        files::replace_folder(&folder, |fresh| {
+        let listed_in = |_: &Path| bert::FILES.map(String::from).into();
+        let model = Contents { name: "model", manifest: bert::FILES[0], listed_in: &listed_in };
+        let published = model.publish(&folder, |fresh| {
             bert::FILES.iter().try_for_each(|file| download(name, file, fresh))?;
             Bert::load(fresh)
                 .context("the download is no uncased BERT model, and was not kept; check --model and the network")
-        })
+        });
+        published.map(|(model, _)| model)
     })
 }
 

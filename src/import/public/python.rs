@@ -5,6 +5,8 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
+use crate::text;
+
 const HELPER: &str = include_str!("convert.py");
 
 /// Gives what the helper prints.
@@ -23,7 +25,7 @@ pub fn run(scratch: &Path, task: &str, paths: &[&Path]) -> Result<Vec<u8>> {
         output.status.success(),
         "{}: {}",
         paths[0].display(),
-        String::from_utf8_lossy(&output.stderr).trim().lines().last().unwrap_or("Python failed")
+        text::lossy(&output.stderr).trim().lines().last().unwrap_or("Python failed")
     );
     Ok(output.stdout)
 }

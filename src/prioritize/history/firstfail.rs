@@ -54,24 +54,22 @@ pub fn build(parameters: &mut Parameters) -> Result<Approach> {
 impl Online {
     fn features(&self, past: &Past, test: TestIndex) -> Vector {
         let (record, habits) = (past.of(test), self.habits.get(test as usize).copied().unwrap_or_default());
-        let (verdicts, nearness) = (&record.verdicts, |distance: usize| (distance as f64).sqrt().recip());
-        let idle = verdicts.last().map_or(0.0, |last| ((past.cycles - last.0) as f64).ln_1p() / 3.0);
-        let turns = verdicts.iter().tuple_windows().fold(0.0, |mean, (a, b)| 0.8 * mean + 0.2 * f64::from(a.1 != b.1));
-        let recent = record.decayed_failures(0.8);
+        let nearness = |distance: usize| (distance as f64).sqrt().recip();
+        let idle = record.latest.front().map_or(0.0, |last| ((past.cycles - last.cycle) as f64).ln_1p() / 3.0);
         [
-            recent,
-            record.decayed_failures(0.2),
-            record.decayed_failures(0.05),
-            verdicts.iter().rev().position(|verdict| verdict.1).map_or(0.0, |back| nearness(back + 1)),
-            record.last_failure().map_or(0.0, |cycle| nearness(past.cycles - cycle)),
-            f64::from(record.last_failure().is_some()),
-            verdicts.iter().filter(|verdict| verdict.1).count() as f64 / (verdicts.len() + 1) as f64,
-            f64::from(verdicts.is_empty()),
-            (verdicts.len() as f64).ln_1p() / 4.0,
+            record.decayed.quick,
+            record.decayed.medium,
+            record.decayed.slow,
+            record.passes_since_failure.map_or(0.0, |passes| nearness(passes + 1)),
+            record.last_failure.map_or(0.0, |cycle| nearness(past.cycles - cycle)),
+            f64::from(record.last_failure.is_some()),
+            record.failures as f64 / (record.cycles + 1) as f64,
+            f64::from(record.cycles == 0),
+            (record.cycles as f64).ln_1p() / 4.0,
             record.mean_seconds().ln_1p() / 10.0,
             idle,
-            idle * recent,
-            turns,
+            idle * record.decayed.quick,
+            record.transition_rate,
             habits.latest[0],
             habits.latest[1],
             habits.latest[2],
@@ -93,10 +91,14 @@ impl Online {
         self.curvature.as_flattened_mut().iter_mut().for_each(|cell| *cell *= self.memory);
         for ((row, odds), run) in rows.iter().zip(odds).zip(&cycle.runs) {
             let centred: Vector = std::array::from_fn(|at| row[at] - expected[at]);
-            for ((slope, line), own) in slope.iter_mut().zip(&mut self.curvature).zip(centred) {
+            for (at, ((slope, line), own)) in slope.iter_mut().zip(&mut self.curvature).zip(centred).enumerate() {
                 *slope += own * f64::from(run.failed) / failures;
-                line.iter_mut().zip(centred).for_each(|(cell, other)| *cell += own * other * odds / total);
+                line[..=at].iter_mut().zip(centred).for_each(|(cell, other)| *cell += own * other * odds / total);
             }
+        }
+        // The matrix is symmetric, so only its lower half was summed.
+        for [row, column] in (0..FEATURES).array_combinations() {
+            self.curvature[row][column] = self.curvature[column][row];
         }
         // Gauss-Seidel, which converges since the matrix is positive definite.
         for at in (0..FEATURES).cycle().take(SWEEPS * FEATURES) {
@@ -118,11 +120,12 @@ impl Forecaster for Online {
             self.step(past, cycle, failures);
         }
         let usual = failures / cycle.runs.len() as f64;
-        for (test, verdicts) in cycle.runs.iter().map(|run| (run.test as usize, f64::from(run.failed))).into_group_map()
-        {
+        for runs in cycle.runs_by_test().chunk_by(|a, b| a.test == b.test) {
+            let (test, count) = (runs[0].test as usize, runs.len() as f64);
             self.habits.resize(self.habits.len().max(test + 1), Habits::default());
-            let (habits, failed) = (&mut self.habits[test], verdicts.iter().sum::<f64>() / verdicts.len() as f64);
-            habits.latest = [failed, verdicts[verdicts.len() - 1], (verdicts.len() as f64).ln()];
+            let (habits, failed) =
+                (&mut self.habits[test], runs.iter().filter(|run| run.failed).count() as f64 / count);
+            habits.latest = [failed, f64::from(runs[runs.len() - 1].failed), count.ln()];
             habits.excess.iter_mut().zip([0.2, 0.5]).for_each(|(mean, rate)| *mean += rate * (failed - usual - *mean));
             if failures > 0.0 {
                 habits.prominence += 0.3 * ((failed / usual).sqrt() / 3.0 - habits.prominence);

@@ -39,8 +39,8 @@ mod tests {
     #[test]
     fn each_rule_scores_a_record_by_its_formula() {
         // Test 0 failed twice and then passed, test 1 only passed, and test 2 is new.
-        let mut past = Past::new(3);
-        [true, true, false].into_iter().for_each(|failed| past.add(&cycle(&[(0, failed), (1, false)])));
+        let (cycles, mut past) = ([true, true, false].map(|failed| cycle(&[(0, failed), (1, false)])), Past::new(3));
+        cycles.iter().for_each(|cycle| past.add(cycle));
         let decayed = |weight: f64| (weight + (1.0 - weight) * weight) * (1.0 - weight);
         for (name, expected) in [
             ("cost", [-3.0, -3.0, 0.0]),
@@ -49,7 +49,10 @@ mod tests {
             ("decay-per-cost", [0.202 / 3.001, 0.01 / 3.001, 10.0]),
             ("firstfail", [0.192 + decayed(0.2) + decayed(0.05) + 0.5_f64.sqrt(), 0.0, 0.0]),
         ] {
-            assert_close(&method(name, Setting::History).forecaster(0).unwrap().scores(&past, &[0, 1, 2]), &expected);
+            let mut forecaster = method(name, Setting::History).forecaster(0).unwrap();
+            // `firstfail` is checked as it starts, before any step.
+            cycles.iter().filter(|_| name != "firstfail").for_each(|cycle| forecaster.learn(&past, cycle));
+            assert_close(&forecaster.scores(&past, &[0, 1, 2]), &expected);
         }
     }
 

@@ -17,6 +17,7 @@ use anyhow::Result;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
+use crate::text;
 pub use bars::{Bar, Bars};
 pub use boxes::Boxes;
 pub use crossed::{Cross, Crossed};
@@ -42,9 +43,9 @@ pub enum Chart {
 }
 
 pub fn svg(chart: &Chart, label: Option<&str>) -> Result<String> {
-    let mut text = String::new();
-    draw(chart, label, &SVGBackend::with_string(&mut text, size(chart, label)).into_drawing_area())?;
-    Ok(text)
+    let mut svg = String::new();
+    draw(chart, label, &SVGBackend::with_string(&mut svg, size(chart, label)).into_drawing_area())?;
+    Ok(text::legal_in_xml(&svg))
 }
 
 pub fn png(chart: &Chart, label: Option<&str>, path: &Path) -> Result<()> {

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Drawn, Request};
 use crate::evaluate::bootstrap::Estimate;
 use crate::evaluate::nemenyi;
-use crate::formats::scores::{Metric, Row};
+use crate::formats::scores::{Metric, Score};
 use crate::report::Run;
 use crate::report::analysis::{SIGNIFICANCE, Series};
 use crate::report::charts::{Chart, Dots, Line, Lines, Points};
@@ -16,9 +16,9 @@ const FIRST_TESTS: usize = 20;
 
 pub fn detection(item: &Request, run: &Run) -> Drawn {
     let (contest, by_test) = (Contest::of(item, run), item.setting().knows_change());
-    let found = |row: &Row, step: usize| match by_test {
+    let found = |row: &Score, step: usize| match by_test {
         true => Some(f64::from(row.get(Metric::FirstFailureRank)? <= (step + 1) as f64)),
-        false => row.found_by(step),
+        false => row.get(Metric::FoundBy(step)),
     };
     let line = |(method, _): &(String, Series)| {
         let steps = 0..if by_test { FIRST_TESTS } else { 10 };

@@ -10,25 +10,43 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::charts::{Bar, Bars, Chart};
+use super::folder::files_of_a_report;
 use super::{Figure, Report, summary};
 use record::{REAL, Record, SEEDED, WRAPPED};
 
 const FIGURE: &str = "healed";
+const TABLES: [&str; 10] =
+    [REAL, WRAPPED, SEEDED, "claims", "table-3", "table-4", "culprits", "faults", "classes", "suites"];
 
-/// Gives the first table, for the terminal.
-pub(super) fn write(folder: &Path) -> Result<String> {
-    let record = Record::load(folder)?;
+/// The files of the healing study in that folder, if there is one.
+pub fn files_in(folder: &Path) -> Vec<String> {
+    if !record::is_in(folder) {
+        return Vec::new();
+    }
+    all_files()
+}
+
+pub fn all_files() -> Vec<String> {
+    record::FILES
+        .map(String::from)
+        .into_iter()
+        .chain(files_of_a_report(TABLES.into_iter(), [FIGURE].into_iter()))
+        .collect()
+}
+
+/// Writes the report in a new folder, and gives its first table for the terminal.
+pub fn write(record: &Record, folder: &Path) -> Result<String> {
     let (manifest, label) = (&record.manifest, summary::label(record.manifest.is_quick));
     let of_paper = manifest
         .paper
         .iter()
-        .flat_map(|paper| [tables::paper_example(&record, paper), tables::paper_costs(&record, paper)]);
-    let mut tables = Vec::from([REAL, WRAPPED, SEEDED].map(|dataset| tables::methods(&record, dataset)));
+        .flat_map(|paper| [tables::paper_example(record, paper), tables::paper_costs(record, paper)]);
+    let mut tables = Vec::from([REAL, WRAPPED, SEEDED].map(|dataset| tables::methods(record, dataset)));
     tables.extend(of_paper.chain([
-        tables::culprits(&record),
-        tables::faults(&record),
-        tables::classes(&record),
-        tables::projects(&record),
+        tables::culprits(record),
+        tables::faults(record),
+        tables::classes(record),
+        tables::projects(record),
     ]));
     tables.retain(|table| !table.columns.is_empty());
     let summary = format!(
@@ -41,7 +59,7 @@ pub(super) fn write(folder: &Path) -> Result<String> {
     let mut report = Report {
         title: manifest.title.clone(),
         warnings: label.map(|_| "This is a quick run, with too few runs to judge by.".into()).into_iter().collect(),
-        lead: vec![verdicts::table(&record)],
+        lead: vec![verdicts::table(record)],
         summary: vec![summary],
         tables,
         not_applicable: record
@@ -53,7 +71,7 @@ pub(super) fn write(folder: &Path) -> Result<String> {
         ..Report::default()
     };
     report.write_tables(folder, label)?;
-    let svg = super::write_figure(folder, FIGURE, &chart(&record), label)?;
+    let svg = super::write_figure(folder, FIGURE, &chart(record), label)?;
     let caption = "With 95% intervals that resample projects.".into();
     report.figures.push(Figure { name: FIGURE.into(), title: "Flaky failures healed".into(), caption, svg });
     report.write_pages(folder)

@@ -1,5 +1,6 @@
 //! The files of a healing study.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -9,9 +10,17 @@ use serde::{Deserialize, Serialize};
 use crate::files;
 use crate::heal::reading::Class;
 use crate::report::folder::MANIFEST;
+use crate::report::record::REMEDY;
 
 pub const FORMAT_VERSION: u32 = 1;
 pub const KIND: &str = "healing";
+
+pub const AGENT: &str = "agent.json";
+const SCORES: &str = "scores.csv";
+const CULPRITS: &str = "culprits.csv";
+const FAULTS: &str = "faults.csv";
+const MESSAGES: &str = "messages.csv";
+pub(super) const FILES: [&str; 6] = [MANIFEST, AGENT, SCORES, CULPRITS, FAULTS, MESSAGES];
 
 pub const NONE: &str = "no-healing";
 pub const RETRIES: &str = "three-retries";
@@ -41,6 +50,9 @@ pub struct Manifest {
     pub training: Vec<Suite>,
     pub unseen: Vec<Suite>,
     pub paper: Option<Paper>,
+    /// SHA-256 of each CSV file. Some stored studies have none.
+    #[serde(default)]
+    pub checksums: BTreeMap<String, String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -146,49 +158,51 @@ pub fn is_in(folder: &Path) -> bool {
     manifest.is_some_and(|own| own["kind"] == KIND)
 }
 
-pub fn check_destination(folder: &Path) -> Result<()> {
-    files::prepare_folder(folder, "--out")?;
-    let is_free = is_in(folder) || files::entries(folder)?.is_empty();
-    ensure!(
-        is_free,
-        "{} holds something other than a healing study; choose another folder for --out",
-        folder.display()
-    );
-    Ok(())
-}
-
 pub fn rows<T: DeserializeOwned>(path: &Path) -> Result<Vec<T>> {
     let all: csv::Result<_> = csv::Reader::from_reader(files::read_text(path)?.as_bytes()).deserialize().collect();
     all.with_context(|| format!("{} is damaged; mend that line, or make the file again", path.display()))
 }
 
-fn write_rows(path: &Path, rows: &[impl Serialize]) -> Result<()> {
+fn as_csv(rows: &[impl Serialize]) -> Result<Vec<u8>> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     rows.iter().try_for_each(|row| writer.serialize(row))?;
-    files::write(path, writer.into_inner()?)
+    Ok(writer.into_inner()?)
 }
 
 impl Record {
     pub fn load(folder: &Path) -> Result<Self> {
-        Ok(Self {
-            manifest: files::read_versioned(
-                &folder.join(MANIFEST),
-                "healing study",
-                FORMAT_VERSION,
-                "run the study again",
-            )?,
-            scores: rows(&folder.join("scores.csv"))?,
-            culprits: rows(&folder.join("culprits.csv"))?,
-            faults: rows(&folder.join("faults.csv"))?,
-            messages: rows(&folder.join("messages.csv"))?,
-        })
+        let record = Self {
+            manifest: files::read_versioned(&folder.join(MANIFEST), "healing study", FORMAT_VERSION, REMEDY)?,
+            scores: rows(&folder.join(SCORES))?,
+            culprits: rows(&folder.join(CULPRITS))?,
+            faults: rows(&folder.join(FAULTS))?,
+            messages: rows(&folder.join(MESSAGES))?,
+        };
+        // The rows are written out again, so that another line ending makes no difference.
+        for (name, bytes) in record.tables()? {
+            ensure!(
+                record.manifest.checksums.get(name).is_none_or(|written| *written == files::sha256(&bytes)),
+                "{} has other rows than the study wrote; {REMEDY}",
+                folder.join(name).display()
+            );
+        }
+        Ok(record)
     }
 
-    pub fn write(&self, folder: &Path) -> Result<()> {
-        files::write_json(&folder.join(MANIFEST), &self.manifest)?;
-        write_rows(&folder.join("scores.csv"), &self.scores)?;
-        write_rows(&folder.join("culprits.csv"), &self.culprits)?;
-        write_rows(&folder.join("faults.csv"), &self.faults)?;
-        write_rows(&folder.join("messages.csv"), &self.messages)
+    pub fn save(&mut self, folder: &Path) -> Result<()> {
+        for (name, bytes) in self.tables()? {
+            self.manifest.checksums.insert(name.into(), files::sha256(&bytes));
+            files::write(&folder.join(name), bytes)?;
+        }
+        files::write_json(&folder.join(MANIFEST), &self.manifest)
+    }
+
+    fn tables(&self) -> Result<[(&'static str, Vec<u8>); 4]> {
+        Ok([
+            (SCORES, as_csv(&self.scores)?),
+            (CULPRITS, as_csv(&self.culprits)?),
+            (FAULTS, as_csv(&self.faults)?),
+            (MESSAGES, as_csv(&self.messages)?),
+        ])
     }
 }

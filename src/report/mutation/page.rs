@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use itertools::Itertools;
 
 use super::cells::{self, headed};
@@ -13,6 +13,7 @@ use crate::files;
 use crate::mutation::adequacy::{Adequacy, Measures};
 use crate::mutation::coupling;
 use crate::mutation::subsumption::Graph;
+use crate::output::folder::Contents;
 use crate::report::render::{csv, html, markdown};
 use crate::report::table::Table;
 use crate::report::{Figure, Report};
@@ -20,11 +21,14 @@ use crate::subject::Subject;
 
 pub(super) const REPORT: &str = "mutation.html";
 const SURVIVORS: &str = "survivors.html";
+const GRAPH: &str = "subsumption.dot";
+const TITLE: &str = "Mutation analysis of ";
 const MOST_TESTS: usize = 50;
 
-/// Replaces the folder, and gives the first tables as Markdown, with the page's path.
+/// Replaces an earlier report in the folder, and gives the first tables as Markdown, with the page's path.
 pub fn write(subject: &Subject, sources: Option<&Path>, folder: &Path) -> Result<(String, PathBuf)> {
-    check_destination(folder)?;
+    let contents = Contents { name: "mutation report", manifest: REPORT, listed_in: &files_in };
+    contents.check(folder, [REPORT, SURVIVORS, GRAPH].map(String::from))?;
     let (adequacy, graph) = (Adequacy::of(subject), Graph::of(subject));
     let (name, whole) = (&subject.manifest.name, adequacy.whole());
     let [classes, operators] = parts(subject, &adequacy);
@@ -48,7 +52,7 @@ pub fn write(subject: &Subject, sources: Option<&Path>, folder: &Path) -> Result
     let figure =
         |(svg, caption)| Figure { name: "subsumption".into(), title: "The subsumption graph".into(), caption, svg };
     let report = Report {
-        title: format!("Mutation analysis of {name}"),
+        title: format!("{TITLE}{name}"),
         warnings: warnings(subject),
         links: vec![(
             SURVIVORS,
@@ -62,30 +66,22 @@ pub fn write(subject: &Subject, sources: Option<&Path>, folder: &Path) -> Result
             .collect(),
         ..Report::default()
     };
-    files::replace_folder(folder, |fresh| {
+    contents.publish(folder, |fresh| {
         files::write(&fresh.join(REPORT), html::page(&report))?;
         files::write(&fresh.join(SURVIVORS), html::page(&survivors::page(subject, &adequacy.fates, sources)))?;
-        files::write(&fresh.join("subsumption.dot"), picture.dot())?;
+        files::write(&fresh.join(GRAPH), picture.dot())?;
         let mut tables = report.tables.iter().chain(&report.appendix);
         tables.try_for_each(|table| files::write(&fresh.join(format!("{}.csv", table.name)), csv::table(table)?))
     })?;
     Ok((shown, folder.join(REPORT)))
 }
 
-fn check_destination(folder: &Path) -> Result<()> {
-    const TABLES: &str =
-        "coverage funnel by-operator coupling subsumption second-order operators sole-killers by-class";
-    ensure!(!folder.is_file(), "{} is a file; give --out a folder", folder.display());
-    for entry in if folder.exists() { files::entries(folder)? } else { Vec::new() } {
-        let name = entry.file_name().unwrap_or_default().to_string_lossy();
-        let is_table = name.strip_suffix(".csv").is_some_and(|stem| TABLES.split(' ').contains(&stem));
-        ensure!(
-            folder.join(REPORT).is_file() && (is_table || [REPORT, SURVIVORS, "subsumption.dot"].contains(&&*name)),
-            "{} holds `{name}`, which is no part of a mutation report; give --out a new or empty folder",
-            folder.display()
-        );
-    }
-    Ok(())
+/// The page is the report's manifest: each of its tables has a CSV file.
+fn files_in(folder: &Path) -> Vec<String> {
+    let page = files::read_text(&folder.join(REPORT)).ok().filter(|page| page.contains(&format!("<title>{TITLE}")));
+    let Some(page) = page else { return Vec::new() };
+    let tables = html::table_names(&page).map(|name| format!("{name}.csv"));
+    tables.chain([REPORT, SURVIVORS, GRAPH].map(String::from)).collect()
 }
 
 /// By top-level class, and by operator.

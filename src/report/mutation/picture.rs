@@ -15,6 +15,7 @@ use layout::topo::layout::VisualGraph;
 
 use crate::mutation::subsumption::{Graph, Node};
 use crate::subject::Mutant;
+use crate::text;
 
 /// More cannot be read on a page.
 const MOST_NODES: usize = 50;
@@ -85,7 +86,7 @@ impl<'a> Picture<'a> {
             part.unwrap_or_default()
         );
         let svg = &svg[svg.find("<svg")?..];
-        Some((arrows_behind(svg).unwrap_or_else(|| svg.into()), caption))
+        Some((text::legal_in_xml(arrows_behind(svg).as_deref().unwrap_or(svg)), caption))
     }
 
     fn element(&self, at: usize) -> Element {

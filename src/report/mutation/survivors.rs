@@ -8,6 +8,7 @@ use crate::mutation::adequacy::Fate;
 use crate::report::Report;
 use crate::report::table::{Cell, Table};
 use crate::subject::{Method, Node, Subject};
+use crate::text;
 
 /// Where a project's folder may keep its sources.
 const ROOTS: [&str; 5] = ["", "src/main/java", "src", "src/java", "source"];
@@ -27,7 +28,7 @@ fn lines_of(sources: Option<&Path>, file: &str) -> Vec<String> {
     let is_inside = Path::new(file).components().all(|part| matches!(part, std::path::Component::Normal(_)));
     let read = |folder: &Path| ROOTS.iter().find_map(|root| std::fs::read(folder.join(root).join(file)).ok());
     let bytes = sources.filter(|_| is_inside).and_then(read).unwrap_or_default();
-    String::from_utf8_lossy(&bytes).lines().map(|line| line.trim().into()).collect()
+    text::lossy(&bytes).lines().map(|line| line.trim().into()).collect()
 }
 
 pub(super) fn page(subject: &Subject, fates: &[Fate], sources: Option<&Path>) -> Report {

@@ -5,6 +5,11 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 use crate::report::Report;
 use crate::report::table::{Cell, Table};
 
+/// Of the tables on a page of ours. Users' text has its quotes escaped, and so cannot pass for one.
+pub fn table_names(page: &str) -> impl Iterator<Item = &str> {
+    page.split("<section id=\"table-").skip(1).filter_map(|rest| rest.split('"').next())
+}
+
 pub fn page(report: &Report) -> String {
     let page = html! {
         (DOCTYPE)

@@ -10,28 +10,28 @@ pub fn page(report: &Report) -> String {
     blocks.extend(report.warnings.iter().map(|warning| format!("> **{}**\n", escape(warning))));
     blocks.extend(report.lead.iter().map(titled_table));
     blocks.push("## The run\n".into());
-    blocks.extend(report.summary.iter().map(|paragraph| escape(paragraph) + "\n"));
+    blocks.extend(report.summary.iter().map(|text| paragraph(text) + "\n"));
     blocks.extend(report.tables.iter().map(titled_table));
     blocks.extend(report.figures.iter().map(|figure| {
         format!(
             "## {0}\n\n![{0}](figures/{1}.png)\n\n{2}\n",
             escape(&figure.title),
             figure.name,
-            escape(&figure.caption)
+            paragraph(&figure.caption)
         )
     }));
     blocks.extend(report.appendix.iter().map(titled_table));
     if !report.not_applicable.is_empty() {
         blocks.push(format!(
             "## Left out\n\n{}\n",
-            report.not_applicable.iter().map(|note| format!("- {}", escape(note))).join("\n")
+            report.not_applicable.iter().map(|note| format!("- {}", paragraph(note))).join("\n")
         ));
     }
     blocks.join("\n")
 }
 
 pub fn titled_table(content: &Table) -> String {
-    format!("## {}\n\n{}\n{}\n", escape(&content.heading()), table(content), escape(&content.note))
+    format!("## {}\n\n{}\n{}\n", escape(&content.heading()), table(content), paragraph(&content.note))
 }
 
 pub fn table(table: &Table) -> String {
@@ -48,6 +48,16 @@ pub fn table(table: &Table) -> String {
     let columns = columns.collect_vec();
     let line = |row: usize| format!("| {} |\n", columns.iter().map(|column| &column[row]).join(" | "));
     (0..columns.first().map_or(0, Vec::len)).map(line).collect()
+}
+
+/// Text at the start of a line, where it could also open a list, a rule, a heading's underline or a block of code.
+pub fn paragraph(text: &str) -> String {
+    let escaped = escape(text);
+    let line = escaped.trim_start();
+    let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
+    let marks: &[char] = if rest.len() == line.len() { &['-', '+', '='] } else { &['.', ')'] };
+    let opens_a_block = rest.strip_prefix(marks).is_some_and(|after| !after.starts_with(char::is_alphanumeric));
+    if opens_a_block { format!("{}\\{rest}", &line[..line.len() - rest.len()]) } else { line.into() }
 }
 
 pub fn escape(text: &str) -> String {
@@ -77,4 +87,15 @@ pub fn unescape(markdown: &str) -> String {
         }
     }
     plain
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_paragraph_opens_no_other_block() {
+        let texts = ["---", "1. one", "12) two", "    code", "+ more", "===", "- item", "0.5 is half", "-x stops"];
+        let expected =
+            [r"\---", r"1\. one", r"12\) two", "code", r"\+ more", r"\===", r"\- item", "0.5 is half", "-x stops"];
+        assert_eq!(texts.map(super::paragraph), expected);
+    }
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::Content;
-use crate::formats::scores::METRICS;
+use crate::formats::scores::Metric;
 use crate::report::Run;
 use crate::report::references::{ALL, Column};
 use crate::report::table::{Cell, Line};
@@ -48,9 +48,9 @@ fn heading(column: &Column) -> Line {
 }
 
 fn figures<'a>(column: &'a Column, run: &Run) -> Vec<Figure<'a>> {
-    let metric = METRICS.iter().position(|metric| *metric == column.metric);
+    let metric = Metric::named(&column.metric);
     let arena = run.scores.arena(column.setting, Some(&column.dataset), std::slice::from_ref(&column.method));
-    let series = arena.series(&column.method, |row| row.values[metric?]);
+    let series = arena.series(&column.method, |row| row.get(metric?));
     let figure = |(project, &theirs): (&'a String, &f64)| Figure {
         column,
         project,

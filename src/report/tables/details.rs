@@ -14,7 +14,7 @@ pub fn discovery(item: &Request, run: &Run) -> Content {
     let arena = run.scores.arena(item.setting(), None, &item.everyone());
     let line = |method: &String| {
         let by_tenth =
-            (0..10).map(|at| (TENTHS[at], Cell::percent(arena.series(method, |row| row.found_by(at)).mean(), 1)));
+            (0..10).map(|at| (TENTHS[at], Cell::percent(arena.metric(method, Metric::FoundBy(at)).mean(), 1)));
         [("Method", Cell::text(method))].into_iter().chain(by_tenth).collect()
     };
     (

@@ -118,8 +118,7 @@ impl<'a> Trial<'a> {
     }
 
     fn has_failed_rows(&self) -> bool {
-        let failed =
-            |method: &&String| self.arena.series(method, |row| row.error.as_ref().map(|_| 1.0)).mean().is_some();
+        let failed = |method: &&String| self.arena.series(method, |row| row.error.map(|_| 1.0)).mean().is_some();
         self.rivals.iter().chain([&self.method]).any(failed)
     }
 

@@ -9,8 +9,8 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::project::{self, Project};
-use crate::files;
 use crate::runners::{Ended, Launch, Outcome};
+use crate::{files, text};
 
 const FAILED_TRIES: &str = "failed-tries.txt";
 const LEVEL_FLAG: &str = "--status-level";
@@ -41,7 +41,7 @@ pub fn watch(launch: &Launch, command: &mut Command) -> Result<()> {
     command.stderr(writer);
     std::thread::spawn(move || {
         for line in BufReader::new(reader).split(b'\n').map_while(Result::ok) {
-            if let Some(test) = failed_try(&String::from_utf8_lossy(&line)).filter(|_| !stop.exists()) {
+            if let Some(test) = failed_try(&text::lossy(&line)).filter(|_| !stop.exists()) {
                 writeln!(failed, "{test}").ok();
             }
             std::io::stderr().write_all(&[&line[..], b"\n"].concat()).ok();

@@ -13,6 +13,7 @@ use crate::collect::java::project::Project;
 use crate::collect::tree::Tree;
 use crate::formats::tokens;
 use crate::subject::{NodeIndex, Program, nodes_at};
+use crate::text;
 
 /// No nodes when the change lies outside every method, as in a resource or a constant.
 pub fn nodes_and_tokens(
@@ -28,7 +29,7 @@ pub fn nodes_and_tokens(
             text += &format!("{} ", name.file_stem().unwrap_or_default().display());
             continue;
         }
-        let code = |tree: &Tree| anyhow::Ok(source_lines::read(&String::from_utf8_lossy(&tree.read(name)?)));
+        let code = |tree: &Tree| anyhow::Ok(source_lines::read(&text::lossy(&tree.read(name)?)));
         let (own, other) = (code(fixed)?, code(&bug.buggy)?);
         let file = sources.and_then(|sources| name.strip_prefix(sources).ok());
         let statements = program.statements().filter(|(_, path, _)| file == Some(path.as_ref()));

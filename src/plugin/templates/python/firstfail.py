@@ -2,13 +2,19 @@
 
 from __future__ import annotations
 
+import ast
 import atexit
+import contextlib
 import importlib
+import importlib.util
 import json
 import operator
 import os
 import random
+import shlex
+import site
 import sys
+import sysconfig
 import traceback
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
@@ -39,7 +45,115 @@ def _remind() -> None:
         print("the program never called serve(order, needs=[...])")
 
 
+class _Reads:
+    """Notes what the program reads, so that firstfail reuses its results only while all of that stays the same."""
+
+    # After any of these, something else may read on the program's behalf.
+    UNTRACEABLE = frozenset(
+        {"os.exec", "os.fork", "os.posix_spawn", "os.spawn", "os.system", "socket.connect", "subprocess.Popen"}
+    )
+
+    def __init__(self) -> None:
+        packages = [*site.getsitepackages(), site.getusersitepackages()]
+        system = [sysconfig.get_path("stdlib"), os.environ["FIRSTFAIL_SCRATCH"], "/proc", "/sys"]
+        self.skipped = tuple(os.path.join(os.path.realpath(folder), "") for folder in packages + system)
+        # A package's RECORD has the checksums of its files, and its folder's name has its version.
+        installed = [Path(folder) for folder in packages if folder in sys.path]
+        records = [record for folder in installed for record in folder.glob("*.dist-info/RECORD")]
+        self.environment = [os.path.realpath(path) for path in (sys.executable, *installed, *records)]
+        self.seen: set[str] = set()
+        self.new: list[str] = []
+        for module in list(sys.modules.values()):
+            self.add(getattr(module, "__dict__", {}).get("__file__"))
+        # What the program's own code did before it imported this module is unknown.
+        importers = {os.path.abspath(frame.filename): frame.lineno or 0 for frame in traceback.extract_stack()}
+        own = [path for path in self.new if path != os.path.abspath(__file__) and Path(path).stem != "sitecustomize"]
+        self.complete = all(path in importers and not _calls_before(path, importers[path]) for path in own)
+        sys.addaudithook(self.audit)
+
+    def check_command(self, command: list[str]) -> None:
+        """A script that starts the program may have read anything."""
+        module = getattr(sys.modules["__main__"].__spec__, "name", "").removesuffix(".__main__")
+        is_named = any(os.path.abspath(word) == os.path.abspath(sys.argv[0]) or word == module for word in command)
+        self.complete &= is_named and Path(command[0]).name not in ("sh", "bash")
+
+    def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
+        if event == "open" and arguments[2] & (os.O_TRUNC | os.O_EXCL):
+            # Whatever is read from it later, the program wrote.
+            self.add(arguments[0], is_input=False)
+        elif event == "open" and not arguments[2] & os.O_WRONLY:
+            self.add(arguments[0])
+        elif event in ("os.listdir", "os.scandir"):
+            # The import system lists the program's folder, where the results are written too.
+            if not sys._getframe(1).f_code.co_filename.startswith("<frozen importlib"):
+                self.add(arguments[0] or ".")
+        elif event in ("ctypes.dlopen", "sqlite3.connect") and arguments[0] and os.path.isfile(arguments[0]):
+            self.add(arguments[0])
+        # multiprocessing and joblib start workers with no event, through modules that they import for it.
+        elif event in self.UNTRACEABLE or (event == "import" and ".popen_" in arguments[0]):
+            self.complete = False
+        elif event == "import":
+            self.add(arguments[1])
+
+    def add(self, name: object, is_input: bool = True) -> None:
+        if not isinstance(name, (str, bytes, os.PathLike)):
+            return
+        # Links stay as they are, since one may be pointed at another file.
+        path = os.path.abspath(os.fsdecode(name))
+        with contextlib.suppress(ValueError):
+            path = importlib.util.source_from_cache(path) if path.endswith(".pyc") else path
+        is_device = os.path.exists(path) and not os.path.isfile(path) and not os.path.isdir(path)
+        if path in self.seen or is_device or os.path.join(os.path.realpath(path), "").startswith(self.skipped):
+            return
+        self.seen.add(path)
+        self.new += [path] * is_input
+
+    def report(self) -> Message:
+        """What is new since the last report."""
+        variables: set[str] = set()
+        # The list grows as this goes through it.
+        for path in self.new:
+            if path.endswith(".py") and path != os.path.abspath(__file__):
+                texts = _texts_in(path)
+                self.add_files_named(texts, Path(path).parent)
+                variables |= {text for text in texts if text in os.environ and text != "FIRSTFAIL_SCRATCH"}
+        files, self.environment, self.new = self.environment + self.new, [], []
+        return {"files": files, "variables": sorted(variables), "complete": self.complete}
+
+    def add_files_named(self, texts: set[str], beside: Path) -> None:
+        """Compiled libraries open files with no event, so a file counts as read if one of the modules names it."""
+        folders = [Path.cwd(), beside]
+        folders += [folder / text for folder in folders for text in texts if text and os.path.isdir(folder / text)]
+        for path in (folder / text for folder in folders for text in texts if not text.endswith(".log")):
+            if os.path.isfile(path):
+                self.add(path)
+
+
+def _parse(path: str) -> ast.Module:
+    try:
+        return ast.parse(Path(path).read_bytes())
+    except (OSError, SyntaxError, ValueError):
+        return ast.parse("")
+
+
+def _calls_before(path: str, line: int) -> bool:
+    """Whether the module calls anything above that line, other than to set where imports are found."""
+    above = [node for node in _parse(path).body if node.lineno < line and not isinstance(node, ast.FunctionDef)]
+    statements = [node for node in above if not ast.unparse(node).startswith("sys.path.")]
+    return any(isinstance(node, ast.Call) for statement in statements for node in ast.walk(statement))
+
+
+def _texts_in(path: str) -> set[str]:
+    """The module's strings, less the names that it opens for writing."""
+    nodes = list(ast.walk(_parse(path)))
+    calls = [[getattr(given, "value", None) for given in node.args] for node in nodes if isinstance(node, ast.Call)]
+    written = [call[0] for call in calls if call[1:2] in (["w"], ["a"], ["wb"], ["ab"])]
+    texts = {node.value for node in nodes if isinstance(node, ast.Constant) and isinstance(node.value, str)}
+    return {text for text in texts if text not in written}
+
+
 _ANSWERS = _claim_output() if "FIRSTFAIL_SCRATCH" in os.environ else None
+_READS = _Reads() if _ANSWERS else None
 
 
 class _Absent(list[Any]):
@@ -85,7 +199,7 @@ class Suite:
             raise LookupError(f"no table {name!r} was sent, only {sorted(self.paths)}; add its evidence to `needs`")
         if parquet is None:
             raise ImportError(
-                f"tables are read with pyarrow; install it with `{sys.executable} -m pip install pyarrow`"
+                f"tables are read with pyarrow; install it with `{shlex.quote(sys.executable)} -m pip install pyarrow`"
             )
         if name not in self._tables:
             self._tables[name] = parquet.ParquetFile(self.paths[name]).read(use_threads=False)
@@ -123,7 +237,7 @@ def serve(
     `prepare` does the work that all of a suite's orders share. `train(examples, validation, folder)` saves a model.
     `parameters` are those that a study may set, with their defaults.
     """
-    if _ANSWERS is None:
+    if _ANSWERS is None or _READS is None:
         sys.exit("firstfail starts this program itself: give its study to `firstfail run`")
     atexit.unregister(_remind)
     needs, wants = ([kinds] if isinstance(kinds, str) else list(kinds) for kinds in (needs, wants))
@@ -132,6 +246,7 @@ def serve(
         answer: Message = {"id": request["id"]}
         try:
             if request["type"] == "hello":
+                _READS.check_command(request.get("command", []))
                 answer.update(protocol=1, needs=needs, wants=wants, trains=train is not None)
                 answer.update(parameters=parameters or {}, version=version)
             elif request["type"] == "train" and train:
@@ -154,6 +269,7 @@ def serve(
                 answer["order"] = _numbers(order(suite))
         except Exception as error:  # noqa: BLE001
             answer["error"] = _explain(error)
+        answer["reads"] = _READS.report()
         # The first line break ends whatever was printed without one before this module was imported.
         print("\n" + json.dumps(answer), file=_ANSWERS, flush=True)
 

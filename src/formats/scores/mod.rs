@@ -1,54 +1,21 @@
 //! `scores.csv`: one row for each episode, method and seed.
 
-use std::collections::HashMap;
+mod metric;
+mod table;
+
 use std::path::Path;
 
-use anyhow::{Result, bail};
-use itertools::Itertools;
+use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::reading::{Notation, Sheet};
-use crate::evaluate::metrics;
 use crate::files;
+pub use metric::{Better, FIRST_METRICS, METRICS, Metric, Scale};
+pub use table::{Checksum, Score, ScoreTable, SeriesName};
 
 const KEYS: [&str; 6] = ["dataset", "setting", "project", "episode", "method", "seed"];
 const ERROR: &str = "error";
-pub const METRICS: [&str; 17] = [
-    "apfd",
-    "apfdc",
-    "mutation_score",
-    "first_failure_rank",
-    "first_failure_seconds",
-    "rank_seconds",
-    "napfd",
-    "tests",
-    "found_by_10",
-    "found_by_20",
-    "found_by_30",
-    "found_by_40",
-    "found_by_50",
-    "found_by_60",
-    "found_by_70",
-    "found_by_80",
-    "found_by_90",
-];
-/// The columns that runs of format 1 have.
-pub const FIRST_METRICS: usize = Metric::Tests as usize + 1;
 
-/// In the order of [`METRICS`].
-#[derive(Clone, Copy, Debug)]
-pub enum Metric {
-    Apfd,
-    Apfdc,
-    MutationScore,
-    FirstFailureRank,
-    FirstFailureSeconds,
-    RankSeconds,
-    Napfd,
-    Tests,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct EpisodeName {
     pub dataset: String,
     pub project: String,
@@ -69,19 +36,7 @@ pub struct Row {
 
 impl Row {
     pub fn get(&self, metric: Metric) -> Option<f64> {
-        self.values[metric as usize]
-    }
-
-    /// The share of the episode's faults that this tenth of the order has found, counting from 0.
-    pub fn found_by(&self, tenth: usize) -> Option<f64> {
-        // In format 1 an episode is one fault, whose rank tells.
-        let by_rank = || {
-            Some(
-                metrics::discovery(self.get(Metric::Tests)? as usize, self.get(Metric::FirstFailureRank)? as usize)
-                    [tenth],
-            )
-        };
-        self.values.get(FIRST_METRICS + tenth).copied().unwrap_or_else(by_rank)
+        self.values[metric.position()]
     }
 
     pub fn keys(&self) -> [&str; 6] {
@@ -117,38 +72,15 @@ fn looks_like_formula(text: &str) -> bool {
     text.trim_start_matches('\'').starts_with(['=', '+', '-', '@', '\t', '\r'])
 }
 
-/// Reads the six key columns and `metrics`.
-pub fn read(path: &Path, metrics: &[&str]) -> Result<Vec<Row>> {
-    let (mut sheet, keys) = Sheet::open(path, KEYS)?;
-    let columns: Vec<usize> = metrics.iter().map(|name| sheet.need(name)).try_collect()?;
-    let errors = sheet.column(ERROR)?.filter(|at| !columns.contains(at));
-    let (mut notation, mut rows, mut seen) = (Notation::default(), Vec::new(), HashMap::new());
-    while sheet.advance()? {
-        let keys = keys.map(|at| from_spreadsheet_text(sheet.cell(at)).to_owned());
-        if let Some(earlier) = seen.insert(keys.clone(), sheet.line) {
-            bail!(sheet.problem(format!(
-                "the row repeats the episode, method and seed of line {earlier}; remove one of them"
-            )));
-        }
-        let numbers: Vec<_> =
-            columns.iter().map(|&at| notation.read(sheet.cell(at), || sheet.place())).try_collect()?;
-        let error = errors.map(|at| from_spreadsheet_text(sheet.cell(at)).to_owned()).filter(|error| !error.is_empty());
-        rows.push((keys, numbers, error));
-    }
-    let value = notation.settle()?;
-    let row =
-        |([dataset, setting, project, episode, method, seed], numbers, error): ([String; 6], Vec<Option<_>>, _)| {
-            let values = numbers.into_iter().map(|number| number.map(&value)).collect();
-            Row { setting, method, name: EpisodeName { dataset, project, episode }, seed, values, error }
-        };
-    Ok(rows.into_iter().map(row).collect())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     const HEADER: &str = "dataset,setting,project,episode,method,seed,apfd\n";
+
+    fn read(path: &Path, metrics: &[&str]) -> Result<Vec<Row>> {
+        Ok(ScoreTable::read(path, metrics, &[])?.to_rows())
+    }
 
     fn parse(text: &str) -> Result<Vec<Row>> {
         let file = tempfile::NamedTempFile::new().unwrap();
@@ -172,6 +104,40 @@ mod tests {
         assert!(problem("d,s,p,e,m,1,0,5\n").contains(":2: the row has 8 cells"));
         assert!(problem("d,s,p,e,m,1,inf\n").contains(":2:"));
         assert!(problem("d,s,p,e,m,1,0.5\nd,s,p,e,m,1,0.6\n").contains(":3: the row repeats"));
+    }
+
+    #[test]
+    fn each_cell_must_be_in_its_metrics_range() {
+        assert!(problem("d,s,p,e,m,1,0.5\nd,s,p,e,m,2,90\n").contains(":3: `apfd` is 90; give a fraction"));
+        assert!(problem("d,s,p,e,m,1,-0.5\n").contains(":2: `apfd` is -0.5"));
+        assert!(Metric::FirstFailureRank.check(0.0).is_err() && Metric::RankSeconds.check(-1.0).is_err());
+    }
+
+    #[test]
+    fn a_metric_is_known_in_any_spelling() {
+        assert!(METRICS.iter().all(|name| Metric::named(name).unwrap().name() == *name));
+        assert_eq!(Metric::named("First-Failure Rank"), Some(Metric::FirstFailureRank));
+        assert_eq!(Metric::named("seconds_to_failure"), None);
+    }
+
+    #[test]
+    fn letter_case_accents_and_a_total_row_make_no_other_rows() {
+        let rows = "Bugs,blind,\u{e9},e,m,1,0.5\nBUGS,Blind,e\u{301},e,m,2,0.7\nTotal,,,,,,1.2\n";
+        let rows = parse(&format!("{HEADER}{rows}")).unwrap();
+        assert_eq!(rows.len(), 2);
+        assert_eq!(rows[1].keys(), ["Bugs", "blind", "\u{e9}", "e", "m", "2"]);
+    }
+
+    #[test]
+    fn a_checksum_follows_the_scores_and_not_how_they_are_saved() {
+        let checksum = |text: String| {
+            let scratch = crate::scratch::Scratch::new();
+            ScoreTable::read(&scratch.write("scores.csv", text), &["apfd"], &[]).unwrap().checksum()
+        };
+        let clean = checksum(format!("{HEADER}d,s,p,e,m,1,0.3333333333333333\nd,s,p,f,m,1,0.25\n"));
+        let saved = format!("\u{feff}{}d;s;p;f;m;1;0,25\r\nd;s;p;e;m;1;0,333333333333333", HEADER.replace(',', ";"));
+        assert_eq!(checksum(saved), clean);
+        assert_ne!(checksum(format!("{HEADER}d,s,p,e,m,1,0.3333333333333333\nd,s,p,f,m,1,0.2")), clean);
     }
 
     #[test]

@@ -1,0 +1,160 @@
+//! CI histories: a CSV file with a row for each run of a test, or a folder of builds' JUnit reports.
+
+mod chronology;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use foldhash::fast::RandomState;
+use indexmap::{IndexMap, IndexSet};
+use itertools::Itertools;
+
+use super::reading::{Notation, Sheet, Verdict};
+use super::test_name;
+use super::tools::junit::{self, Build, SharedNames};
+use crate::subject::{Cycle, Run};
+use crate::{files, names, text};
+
+pub const COLUMNS: [&str; 3] = ["test/name", "cycle/build", "verdict/failed/outcome/status/result"];
+const TIMESTAMP: &str = "timestamp/started/started at/start time/created at/date/time";
+
+#[derive(Default)]
+pub struct History {
+    pub tests: IndexSet<String, RandomState>,
+    pub cycles: Vec<Cycle>,
+    pub warnings: Vec<String>,
+}
+
+impl History {
+    /// Each cycle comes with its timestamp, if it has one.
+    fn set_cycles(&mut self, cycles: Vec<(Cycle, Option<String>)>, path: &Path, remedy: &str) -> Result<()> {
+        let path = path.display();
+        ensure!(
+            !cycles.is_empty(),
+            "{path} holds no run of a test; give a CSV file of runs, or a folder of builds' JUnit reports"
+        );
+        let (names, timestamps): (Vec<&str>, Vec<_>) =
+            cycles.iter().map(|(cycle, time)| (cycle.id.as_str(), time.as_deref())).unzip();
+        let order = chronology::order(&names, &timestamps).with_context(|| {
+            format!(
+                "{path}: nothing tells the order in time of builds such as `{}` and `{}`; {remedy}",
+                names[0], names[1]
+            )
+        })?;
+        let mut cycles = cycles.into_iter().map(|(cycle, _)| Some(cycle)).collect_vec();
+        self.cycles = order.into_iter().filter_map(|at| cycles[at].take()).collect();
+        Ok(())
+    }
+}
+
+pub fn read(path: &Path) -> Result<History> {
+    let mut history = if path.is_dir() { of_reports(path) } else { of_rows(path) }?;
+    if history.cycles.iter().map(|cycle| cycle.runs.len()).sum::<usize>() == history.tests.len() {
+        history.warnings.push(format!(
+            "{}: no test runs twice, so this may be one build; give a folder for each build",
+            path.display()
+        ));
+    }
+    Ok(history)
+}
+
+fn of_reports(folder: &Path) -> Result<History> {
+    ensure!(
+        !junit::has_summary(folder),
+        "{} holds the reports of one build; use `import junit`, or give a folder with a subfolder for each build",
+        folder.display()
+    );
+    let (builds, mut shared) = (junit::builds(folder)?, SharedNames::default());
+    let (mut history, mut cycles) = (History::default(), Vec::new());
+    // A name that stands for several tests in any build needs a longer id in all, so then the reports are read a second time.
+    for is_first_reading in [true, false] {
+        (history, cycles) = (History::default(), Vec::new());
+        let mut ids = IndexSet::new();
+        for path in &builds {
+            let build = Build::read(path)?;
+            if is_first_reading {
+                shared.learn(&build.cases, junit::has_summary(path));
+            }
+            let runs = build.tests(&shared)?.into_iter().filter(|(_, test)| !test.is_skipped()).map(|(id, test)| Run {
+                test: history.tests.insert_full(text::composed(&id).into_owned()).0 as u32,
+                seconds: test.seconds,
+                failed: test.has_failed(),
+            });
+            let runs = runs.collect_vec();
+            let id = names::unused(files::plain_name(path).trim_end_matches(".xml"), |id| ids.contains(id));
+            ids.insert(id.clone());
+            cycles.extend((!runs.is_empty()).then_some((Cycle { id, runs }, build.timestamp)));
+            history.warnings.extend(build.warnings);
+        }
+        if shared.is_empty() {
+            break;
+        }
+    }
+    respell(&mut history.tests, &mut cycles);
+    history.set_cycles(cycles, folder, "name each by its number or its date, as in 2026-03-01")?;
+    Ok(history)
+}
+
+/// Gives each test its common spelling, but for those that share one and run in one build, as overloaded methods do.
+fn respell(tests: &mut IndexSet<String, RandomState>, cycles: &mut [(Cycle, Option<String>)]) {
+    let common = tests.iter().map(|name| test_name::canonical(name)).collect_vec();
+    let mut is_shared: HashMap<&String, bool> = common.iter().duplicates().map(|name| (name, false)).collect();
+    for (cycle, _) in cycles.iter() {
+        let names = cycle.runs.iter().map(|run| &common[run.test as usize]).filter(|name| is_shared.contains_key(name));
+        let repeated = names.duplicates().collect_vec();
+        is_shared.extend(repeated.into_iter().map(|name| (name, true)));
+    }
+    let spelt = |(own, common): (String, &String)| match is_shared.get(common) {
+        Some(true) => own.replace(char::is_control, " "),
+        _ => common.clone(),
+    };
+    let earlier = std::mem::take(tests).into_iter().zip(&common);
+    let positions = earlier.map(|names| tests.insert_full(spelt(names)).0 as u32).collect_vec();
+    cycles.iter_mut().flat_map(|(cycle, _)| &mut cycle.runs).for_each(|run| run.test = positions[run.test as usize]);
+}
+
+/// No other column is kept: the published files' `LastResults` holds verdicts of the same cycle.
+fn of_rows(path: &Path) -> Result<History> {
+    let (mut sheet, [name, cycle, verdict]) = Sheet::open(path, COLUMNS)?;
+    let (duration, timestamp) = (sheet.column("seconds/duration")?, sheet.column(TIMESTAMP)?);
+    let (mut history, mut notation) = (History::default(), Notation::default());
+    let mut cycles = IndexMap::<String, (Vec<_>, Option<String>), RandomState>::default();
+    while sheet.advance()? {
+        if sheet.is_total(name) || sheet.is_total(cycle) {
+            history.warnings.push(sheet.total_left_out());
+            continue;
+        }
+        let failed = match sheet.verdict(verdict)? {
+            Verdict::Skipped => continue,
+            other => other == Verdict::Failed,
+        };
+        let time = notation.read(duration.map_or("", |at| sheet.cell(at)), || sheet.place())?;
+        ensure!(
+            !time.is_some_and(|time| time.is_negative()),
+            sheet.problem("the duration is negative; give 0 or more")
+        );
+        let (test, id) = (text::composed(sheet.name(name)?), sheet.name(cycle)?);
+        let test = history.tests.get_index_of(&*test).unwrap_or_else(|| history.tests.insert_full(test.into()).0);
+        let at = cycles.get_index_of(id).unwrap_or_else(|| cycles.insert_full(id.into(), Default::default()).0);
+        let (runs, started) = &mut cycles[at];
+        runs.push((test as u32, time, failed));
+        if started.is_none() {
+            *started = timestamp.map(|at| sheet.cell(at)).filter(|cell| !cell.is_empty()).map(String::from);
+        }
+    }
+    let value = notation.settle()?;
+    let run = |(test, time, failed): (u32, Option<_>, bool)| Run { test, seconds: time.map(&value), failed };
+    let cycles =
+        cycles.into_iter().map(|(id, (runs, time))| (Cycle { id, runs: runs.into_iter().map(run).collect() }, time));
+    // A column called `time` may hold durations, and is then no timestamp.
+    let is_timestamp = |at: &usize| sheet.column("time").ok() != Some(Some(*at));
+    let read = [name, cycle, verdict].into_iter().chain(duration).chain(timestamp.filter(is_timestamp));
+    history.warnings.extend(sheet.unread(&read.collect_vec()));
+    history.set_cycles(
+        cycles.collect(),
+        path,
+        "number them, or add a `timestamp` column, as in 2026-03-01 12:00:00",
+    )?;
+    Ok(history)
+}

@@ -1,0 +1,114 @@
+//! The columns of `scores.csv` that firstfail measures, with what each can hold and which way is better.
+
+use anyhow::{Result, ensure};
+
+use crate::formats::reading::is_named;
+
+/// In the order of the columns.
+pub const METRICS: [&str; 17] = [
+    "apfd",
+    "apfdc",
+    "mutation_score",
+    "first_failure_rank",
+    "first_failure_seconds",
+    "rank_seconds",
+    "napfd",
+    "tests",
+    "found_by_10",
+    "found_by_20",
+    "found_by_30",
+    "found_by_40",
+    "found_by_50",
+    "found_by_60",
+    "found_by_70",
+    "found_by_80",
+    "found_by_90",
+];
+/// The columns that runs of format 1 have.
+pub const FIRST_METRICS: usize = Metric::FoundBy(0).position();
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Metric {
+    Apfd,
+    Apfdc,
+    MutationScore,
+    FirstFailureRank,
+    FirstFailureSeconds,
+    RankSeconds,
+    Napfd,
+    Tests,
+    /// The share of the episode's faults that this tenth of the order has found, counting from 0.
+    FoundBy(usize),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub enum Better {
+    Higher,
+    Lower,
+}
+
+/// The values that a metric can take.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Scale {
+    Fraction,
+    Rank,
+    Amount,
+}
+
+impl Metric {
+    /// In any spelling that a header may have. `None` for a user's own column.
+    pub fn named(name: &str) -> Option<Self> {
+        use Metric::*;
+        let first = [Apfd, Apfdc, MutationScore, FirstFailureRank, FirstFailureSeconds, RankSeconds, Napfd, Tests];
+        let mut all = first.into_iter().chain((0..METRICS.len() - FIRST_METRICS).map(FoundBy));
+        all.find(|metric| is_named(metric.name(), name))
+    }
+
+    /// In [`METRICS`].
+    pub const fn position(self) -> usize {
+        match self {
+            Self::Apfd => 0,
+            Self::Apfdc => 1,
+            Self::MutationScore => 2,
+            Self::FirstFailureRank => 3,
+            Self::FirstFailureSeconds => 4,
+            Self::RankSeconds => 5,
+            Self::Napfd => 6,
+            Self::Tests => 7,
+            Self::FoundBy(tenth) => 8 + tenth,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        METRICS[self.position()]
+    }
+
+    /// `None` for one that describes the episode, and not the order.
+    pub fn better(self) -> Option<Better> {
+        match self {
+            Self::Apfd | Self::Apfdc | Self::MutationScore | Self::Napfd | Self::FoundBy(_) => Some(Better::Higher),
+            Self::FirstFailureRank | Self::FirstFailureSeconds | Self::RankSeconds => Some(Better::Lower),
+            Self::Tests => None,
+        }
+    }
+
+    pub fn scale(self) -> Scale {
+        match self {
+            Self::Apfd | Self::Apfdc | Self::MutationScore | Self::Napfd | Self::FoundBy(_) => Scale::Fraction,
+            Self::FirstFailureRank => Scale::Rank,
+            Self::FirstFailureSeconds | Self::RankSeconds | Self::Tests => Scale::Amount,
+        }
+    }
+
+    pub fn check(self, value: f64) -> Result<()> {
+        // Another program's sums may overshoot by a rounding.
+        const SLACK: f64 = 1e-9;
+        let (range, wanted) = match self.scale() {
+            Scale::Fraction => (-SLACK..=1.0 + SLACK, "a fraction from 0 to 1, not a percentage"),
+            Scale::Rank => (1.0 - SLACK..=f64::MAX, "a rank, counted from 1"),
+            Scale::Amount => (-SLACK..=f64::MAX, "0 or more"),
+        };
+        ensure!(range.contains(&value), "`{}` is {value}; give {wanted}", self.name());
+        Ok(())
+    }
+}

@@ -1,0 +1,199 @@
+//! JUnit XML, in the dialects of Surefire, Gradle, pytest, Jest and Bazel.
+
+mod cases;
+mod identity;
+#[cfg(test)]
+mod tests;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, ensure};
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use super::{files_in, some_files_in};
+use crate::files;
+use crate::formats::measurements::Measurements;
+use crate::formats::reading::{Notation, Number, Xml};
+use cases::{Case, Outcome};
+pub use identity::SharedNames;
+
+pub const ROOTS: [&str; 4] = ["testsuites", "testsuite", "testcase", "testrun"];
+/// The fault that the failing tests of one run reveal together.
+pub const FAILURES: &str = "failures";
+/// Ant and TestNG write these once for a whole build.
+const SUMMARIES: [&str; 2] = ["TESTS-TestSuites.xml", "testng-results.xml"];
+
+/// The reports of one build.
+#[derive(Default)]
+pub struct Build {
+    /// Each with the number of its report.
+    pub cases: Vec<(usize, Case)>,
+    pub timestamp: Option<String>,
+    pub warnings: Vec<String>,
+    notation: Notation,
+}
+
+/// All of a test's cases in one build: its reruns, a teardown's error, and its copies in other reports.
+pub struct Test {
+    pub seconds: Option<f64>,
+    outcome: Outcome,
+    is_in_several_reports: bool,
+}
+
+impl Test {
+    pub fn is_skipped(&self) -> bool {
+        self.outcome == Outcome::Skipped
+    }
+
+    pub fn has_failed(&self) -> bool {
+        self.outcome >= Outcome::Failed
+    }
+}
+
+impl Build {
+    pub fn read(path: &Path) -> Result<Self> {
+        let mut cases = Vec::new();
+        let build = Self::stream(path, |report, case| cases.push((report, case)))?;
+        Ok(Self { cases, ..build })
+    }
+
+    /// Hands the cases over, and keeps none.
+    fn stream(path: &Path, mut take: impl FnMut(usize, Case)) -> Result<Self> {
+        let mut build = Self::default();
+        for (report, file) in some_files_in(path, &[".xml"])?.into_iter().enumerate() {
+            let (xml, root) = Xml::open(&file)?;
+            if !ROOTS.contains(&root.name.as_str()) {
+                ensure!(path.is_dir(), xml.wrong_root(&root, "a JUnit report"));
+                build.warnings.push(format!("{} is not a JUnit report, and is passed over", file.display()));
+                continue;
+            }
+            let started = cases::each(xml, root, &mut build.notation, |case| {
+                take(report, case);
+                Ok(())
+            })?;
+            build.timestamp = build.timestamp.into_iter().chain(started).min();
+        }
+        Ok(build)
+    }
+
+    /// By id. A test has its worst outcome, and its longest time in any one report.
+    pub fn tests(&self, shared: &SharedNames) -> Result<IndexMap<String, Test>> {
+        let (value, mut by_id) = (self.notation.settle()?, IndexMap::<String, Vec<_>>::new());
+        self.cases.iter().for_each(|own| by_id.entry(shared.id(&own.1)).or_default().push(own));
+        let test = |cases: Vec<&(usize, Case)>| {
+            let reports = cases.chunk_by(|a, b| a.0 == b.0);
+            let seconds = |cases: &[&(usize, Case)]| {
+                cases.iter().filter_map(|(_, case)| case.time.map(&value)).reduce(|sum, own| sum + own)
+            };
+            Test {
+                seconds: reports.clone().filter_map(seconds).reduce(f64::max),
+                outcome: cases.iter().fold(Outcome::Skipped, |worst, (_, case)| worst.max(case.outcome)),
+                is_in_several_reports: reports.count() > 1,
+            }
+        };
+        Ok(by_id.into_iter().map(|(id, cases)| (id, test(cases))).collect())
+    }
+}
+
+#[derive(Default)]
+struct Counts {
+    by_outcome: [usize; 5],
+    untimed: usize,
+}
+
+impl Counts {
+    fn add(&mut self, outcome: Outcome, is_timed: bool) {
+        self.by_outcome[outcome as usize] += 1;
+        self.untimed += usize::from(!is_timed);
+    }
+
+    fn add_facts(self, seconds: f64, into: &mut Measurements) {
+        let [skipped, passed, flaky, failed, errors] = self.by_outcome;
+        into.fact("tests", self.by_outcome.iter().sum::<usize>());
+        for (name, count) in
+            [("passed", passed + flaky), ("failed", failed), ("errors", errors), ("skipped", skipped), ("flaky", flaky)]
+        {
+            into.fact(name, count);
+        }
+        into.fact("seconds", (seconds * 1e9).round() / 1e9 + 0.0);
+        into.fact("without_seconds", self.untimed);
+    }
+}
+
+/// A file or a folder, as one build.
+pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
+    if into.counting && !path.is_dir() {
+        return count_cases(path, into);
+    }
+    let (build, mut shared, mut counts) = (Build::read(path)?, SharedNames::default(), Counts::default());
+    shared.learn(&build.cases, has_summary(path));
+    let tests = build.tests(&shared)?;
+    for (id, test) in &tests {
+        counts.add(test.outcome, test.seconds.is_some());
+        if test.is_skipped() {
+            into.skipped.push(id.clone());
+            continue;
+        }
+        let position = into.test(id)?;
+        into.tests[position as usize].seconds = test.seconds;
+        if test.has_failed() {
+            into.faults.entry(FAILURES.into()).or_default().push(position);
+        }
+    }
+    into.lists_suite = true;
+    into.warnings.extend(build.warnings);
+    let repeated = tests.values().filter(|test| test.is_in_several_reports).count();
+    if repeated > 0 && !has_summary(path) {
+        into.warnings.push(format!(
+            "{}: {repeated} tests are in several reports, and each counts once, with its worst outcome; if the reports \
+             are of successive builds, use `import history`",
+            path.display()
+        ));
+    }
+    counts.add_facts(tests.values().filter_map(|test| test.seconds).sum(), into);
+    Ok(())
+}
+
+/// In little memory, however large the report.
+fn count_cases(report: &Path, into: &mut Measurements) -> Result<()> {
+    let (mut counts, mut total) = (Counts::default(), Number::default());
+    let build = Build::stream(report, |_, case| {
+        counts.add(case.outcome, case.time.is_some());
+        total += case.time.unwrap_or_default();
+    })?;
+    counts.add_facts(build.notation.settle()?(total), into);
+    Ok(())
+}
+
+/// Whether the folder is one build's, by a file that sums up the others.
+pub fn has_summary(folder: &Path) -> bool {
+    SUMMARIES.iter().any(|name| files::find(folder, name).is_some())
+}
+
+/// The folder's reports and folders of reports, each taken for one build.
+pub fn builds(folder: &Path) -> Result<Vec<PathBuf>> {
+    let mut builds = Vec::new();
+    for entry in files::entries(folder)? {
+        let is_report = files::plain_name(&entry).to_lowercase().ends_with(".xml");
+        if is_report || (entry.is_dir() && !files_in(&entry, &[".xml"])?.is_empty()) {
+            builds.push(entry);
+        }
+    }
+    Ok(builds)
+}
+
+/// Successive builds have mostly the same tests, and a number, a date or a commit in their names. The variants of one
+/// build have the same tests too, and are named in words.
+pub fn holds_builds(folder: &Path) -> Result<bool> {
+    let builds = if folder.is_dir() && !has_summary(folder) { builds(folder)? } else { Vec::new() };
+    let has_digit = |build: &&PathBuf| files::plain_name(build).contains(|c: char| c.is_ascii_digit());
+    let (mut seen, mut runs) = (HashSet::new(), 0);
+    for build in builds.iter().filter(has_digit).take(10).filter_map(|build| Build::read(build).ok()) {
+        let tests = build.cases.into_iter().map(|(_, case)| (case.name, case.origin.suites)).unique().collect_vec();
+        runs += tests.len();
+        seen.extend(tests);
+    }
+    Ok(2 * runs > 3 * seen.len())
+}

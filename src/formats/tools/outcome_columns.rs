@@ -1,0 +1,73 @@
+//! The columns of a CSV matrix that say what came of each pair.
+
+use anyhow::{Result, ensure};
+use itertools::Itertools;
+
+use crate::formats::reading::{Sheet, Verdict, whole_number};
+
+/// The columns that say whether a row's test touched its unit, mutant or fault. It did only if none denies it.
+pub struct Outcomes {
+    /// Whole numbers, and 1 if empty.
+    counts: Vec<usize>,
+    /// Yes or no, and no if empty.
+    hits: Vec<usize>,
+    misses: Vec<usize>,
+    verdicts: Vec<usize>,
+}
+
+impl Outcomes {
+    pub fn of(sheet: &Sheet, item: &str) -> Result<Self> {
+        let find = |names: &[&str]| -> Result<Vec<usize>> {
+            names.iter().map(|name| sheet.column(name)).flatten_ok().collect()
+        };
+        // Whether a test passed says nothing of what it covers.
+        let of_failures = |names: &[&str]| if item == "unit" { Ok(Vec::new()) } else { find(names) };
+        Ok(Self {
+            counts: find(&["count", "hits"])?,
+            hits: [find(&["covered"])?, of_failures(&["killed", "detected", "failed"])?].concat(),
+            misses: of_failures(&["survived", "passed", "alive"])?,
+            verdicts: of_failures(&["status", "verdict", "result", "outcome"])?,
+        })
+    }
+
+    pub fn columns(&self) -> Vec<usize> {
+        [&self.counts[..], &self.hits, &self.misses, &self.verdicts].concat()
+    }
+
+    /// Of the sheet's present row.
+    pub fn count(&self, sheet: &Sheet, has_test: bool) -> Result<u32> {
+        let number = |at: usize| {
+            let (heading, cell) = (&sheet.header[at], sheet.cell(at));
+            count(cell).ok_or_else(|| sheet.problem(format!("the {heading} is `{cell}`; give a whole number")))
+        };
+        let (mut first_number, mut is_denied) = (None, false);
+        for &at in self.counts.iter().filter(|&&at| !sheet.cell(at).is_empty()).chain(&self.hits) {
+            is_denied |= number(at)? == 0;
+            first_number.get_or_insert(number(at)?);
+        }
+        for &at in &self.misses {
+            is_denied |= number(at)? > 0;
+        }
+        for &at in self.verdicts.iter().filter(|&&at| has_test || !sheet.cell(at).is_empty()) {
+            let is_failure = sheet.verdict(at)? == Verdict::Failed;
+            ensure!(
+                has_test || !is_failure,
+                sheet.problem(format!(
+                    "the row says `{}`, and names no test; fill it in, or remove the row",
+                    sheet.cell(at)
+                ))
+            );
+            is_denied |= !is_failure;
+        }
+        Ok(if is_denied { 0 } else { first_number.unwrap_or(1) })
+    }
+}
+
+pub fn count(cell: &str) -> Option<u32> {
+    let word = || match cell.to_lowercase().as_str() {
+        "" | "false" | "no" => Some(0),
+        "true" | "yes" | "x" => Some(1),
+        _ => None,
+    };
+    whole_number(cell).map(|count| count.try_into().unwrap_or(u32::MAX)).or_else(word)
+}
