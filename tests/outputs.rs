@@ -163,10 +163,13 @@ fn no_folder_of_ours_gives_way_to_another_kind() {
 fn the_present_folder_is_written_in_and_never_replaced() {
     use std::os::unix::fs::MetadataExt;
     let top = inputs();
-    for (number, line) in
-        ["run ../study.toml --out .", "import matrix --kills ../kills.csv --out .", "mutation ../subject --out ."]
-            .into_iter()
-            .enumerate()
+    for (number, line) in [
+        "run ../../study.toml --out .",
+        "import matrix --kills ../../kills.csv --out .",
+        "mutation ../../subject --out .",
+    ]
+    .into_iter()
+    .enumerate()
     {
         let here = top.path().join(format!("parent{number}/here"));
         fs::create_dir_all(&here).unwrap();
