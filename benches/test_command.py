@@ -22,18 +22,11 @@ from typing import NamedTuple
 import harness
 
 FIRSTFAIL = [*harness.FIRSTFAIL, "test", "--"]
-GRAPH = (
-    Path(__file__).resolve().parent.parent
-    / "src/collect/python/helpers/firstfail_graph.py"
-)
+GRAPH = Path(__file__).resolve().parent.parent / "src/collect/python/helpers/firstfail_graph.py"
 FLASK = "flask-3.1.3"
 FAULTS = 40
 LONGEST_SECONDS = 300
-ENVIRONMENT = {
-    name: value
-    for name, value in os.environ.items()
-    if name != "PYTHONDONTWRITEBYTECODE"
-}
+ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 # It fails on the unchanged release with the current Werkzeug.
 BROKEN = "tests/test_reqctx.py::test_bad_environ_raises_bad_request"
 WORDS = "account basket currency discount invoice ledger order payment price refund shipment stock".split()  # noqa: SIM905
@@ -97,27 +90,19 @@ def overhead(scratch: Path, python: Path) -> None:
     (project / "conftest.py").write_text(STOPWATCH)
     (project / "shop.py").write_text("def total(price):\n    return price\n")
     commit(project)
-    (project / "shop.py").write_text(
-        "def total(price, discount=0):\n    return price - discount\n"
-    )
+    (project / "shop.py").write_text("def total(price, discount=0):\n    return price - discount\n")
     pytest: list[str | Path] = [python, "-m", "pytest", "-q"]
     run(project, *FIRSTFAIL, *pytest)
     plain = run(project, *pytest)[1]
     ours: list[float] = []
     plug_in: list[float] = []
     for _ in range(5):
-        said = run(
-            project, *FIRSTFAIL[:-1], "--budget", "1ms", "--", *pytest, check=False
-        )[0]
+        said = run(project, *FIRSTFAIL[:-1], "--budget", "1ms", "--", *pytest, check=False)[0]
         ours += map(float, re.findall(r"ordered the tests in (\d+) ms", said))
         plug_in.append(sum(map(float, re.findall(r"plug-in: (\S+) ms", said))))
     first, second = statistics.median(ours), statistics.median(plug_in)
-    print(
-        f"Ordering 10,000 generated tests takes {first:.0f} ms, and the plug-in {second:.0f} ms (medians of 5)."
-    )
-    print(
-        f"Together that is {(first + second) / 10 / plain:.1f}% of plain pytest's {plain:.1f} s."
-    )
+    print(f"Ordering 10,000 generated tests takes {first:.0f} ms, and the plug-in {second:.0f} ms (medians of 5).")
+    print(f"Together that is {(first + second) / 10 / plain:.1f}% of plain pytest's {plain:.1f} s.")
 
 
 def gain(scratch: Path, python: Path) -> None:
@@ -148,18 +133,10 @@ def gain(scratch: Path, python: Path) -> None:
         "greenlet",
     )
     commit(project)
-    files = sorted(
-        path.relative_to(project).as_posix() for path in project.glob("src/**/*.py")
-    )
-    (scratch / "request.json").write_text(
-        json.dumps({"root": str(project), "files": files})
-    )
+    files = sorted(path.relative_to(project).as_posix() for path in project.glob("src/**/*.py"))
+    (scratch / "request.json").write_text(json.dumps({"root": str(project), "files": files}))
     run(scratch, python, "-B", GRAPH, "request.json", "graph.json")
-    sites = [
-        site
-        for site in json.loads((scratch / "graph.json").read_text())["sites"]
-        if site["in_function"]
-    ]
+    sites = [site for site in json.loads((scratch / "graph.json").read_text())["sites"] if site["in_function"]]
     random.Random(0).shuffle(sites)
     pytest: list[str | Path] = [
         python,
@@ -190,9 +167,7 @@ def gain(scratch: Path, python: Path) -> None:
                 file=sys.stderr,
             )
         save(path, original)
-    print(
-        f"{FAULTS} seeded faults in {FLASK}, one uncommitted edit each. Up to the first failure:"
-    )
+    print(f"{FAULTS} seeded faults in {FLASK}, one uncommitted edit each. Up to the first failure:")
     for name, own in zip(("pytest -x", "firstfail test -- pytest -x"), zip(*rows)):
         ranks, to_report, to_exit = zip(*own)
         middle, usual = statistics.median(ranks), statistics.mean(ranks)
@@ -223,14 +198,8 @@ def first_failure(project: Path, *words: str | Path) -> Failure | None:
         deadline.start()
         lines = [(line, time.perf_counter() - started) for line in child.stdout]
         deadline.cancel()
-    totals = [
-        (line, seconds)
-        for line, seconds in lines
-        if re.match(r"\d+ .* in [\d.]+s", line)
-    ]
-    if not totals or not any(
-        re.match(r"(FAILED|ERROR) \S+::", line) for line, _ in lines
-    ):
+    totals = [(line, seconds) for line, seconds in lines if re.match(r"\d+ .* in [\d.]+s", line)]
+    if not totals or not any(re.match(r"(FAILED|ERROR) \S+::", line) for line, _ in lines):
         return None
     line, seconds = totals[0]
     rank = 1 + sum(map(int, re.findall(r"(\d+) (?:passed|skipped)", line)))
