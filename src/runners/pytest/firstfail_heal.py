@@ -7,9 +7,9 @@ from contextlib import suppress
 from typing import Any
 
 import pytest
+from firstfail_folder import ROOT, escaped, has, lines_of
 from firstfail_pytest import has_failed
 from firstfail_reruns import Server, allow_more_time, explain, time_limit
-from firstfail_run import ROOT, escaped, has, lines_of
 from firstfail_state import Watcher
 
 # An attempt has one process, waits for no person, and leaves the reports and files of the user's own run alone.

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from firstfail_folder import ROOT, EventFile, has, is_below, lines_of, touch
 from firstfail_hooks import after_all_hooks, give_last_word, shuffles
 from firstfail_order import ordered
-from firstfail_run import ROOT, EventFile, has, is_below, lines_of, touch
 
 OWN_ORDER_OPTIONS = {"failedfirst": "--ff", "newfirst": "--nf", "stepwise": "--sw"}
 STOPPED = "firstfail stops here, as asked"

@@ -13,9 +13,9 @@ from typing import Any
 
 import pytest
 from _pytest.runner import runtestprotocol
+from firstfail_folder import ROOT, RUN, EventFile, escaped, has, is_below, lines_of, touch
 from firstfail_forks import Spare, can_fork
 from firstfail_pytest import Result, is_subtest
-from firstfail_run import ROOT, RUN, EventFile, escaped, has, is_below, lines_of, touch
 
 # Set where ROOT is an earlier version: the working tree, whose code must stay out.
 ELSEWHERE = os.environ.get("FIRSTFAIL_ELSEWHERE")

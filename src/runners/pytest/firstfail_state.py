@@ -11,7 +11,7 @@ from time import process_time
 from types import FunctionType, ModuleType
 from typing import Any
 
-from firstfail_run import is_below
+from firstfail_folder import is_below
 
 MOST_ITEMS = 200
 ITEMS_BY_DEPTH = {2: MOST_ITEMS, 1: 10}

@@ -14,7 +14,7 @@ use crate::formats::definitions::Definition;
 
 const SOURCES: [(&str, &str); 8] = [
     ("firstfail_pytest.py", include_str!("firstfail_pytest.py")),
-    ("firstfail_run.py", include_str!("firstfail_run.py")),
+    ("firstfail_folder.py", include_str!("firstfail_folder.py")),
     ("firstfail_order.py", include_str!("firstfail_order.py")),
     ("firstfail_hooks.py", include_str!("firstfail_hooks.py")),
     ("firstfail_heal.py", include_str!("firstfail_heal.py")),

@@ -60,7 +60,7 @@ class _Reads:
         # A package's RECORD has the checksums of its files, and its folder's name has its version.
         installed = [Path(folder) for folder in packages if folder in sys.path]
         records = [record for folder in installed for record in folder.glob("*.dist-info/RECORD")]
-        self.environment = [os.path.realpath(path) for path in (sys.executable, *installed, *records)]
+        self.environment = [os.path.realpath(path) for path in (Path(sys.executable), *installed, *records)]
         self.seen: set[str] = set()
         self.new: list[str] = []
         for module in list(sys.modules.values()):
