@@ -170,9 +170,11 @@ fn a_python_program_is_cached_until_something_that_it_read_changes() {
     let record = format!("{}/thing-1.0.dist-info/RECORD", packages.trim());
     let program = "import glob, os, sys\nsys.path.insert(0, '../src')\nfrom firstfail import serve\nimport early\n\
         def order(suite):\n    import late\n    os.environ.get('SIGN'), os.path.exists('for-a-compiled-library.bin')\n    \
+        ('parts', 'file:w.db?mode=ro', os.path.join('a', 'b', 'w.csv'), 'shared', 'up.csv')\n    \
         [open(name).read() for name in glob.glob('data/*')]\n    open('progress.txt', 'a').write('.')\n    return suite.tests\nserve(order)\n";
     write(folder, "mine.py", program);
     let inputs = ["../src/early.py", "../src/late.py", "data/a", "for-a-compiled-library.bin", &record];
+    let inputs = [&inputs[..], &["parts/0.parquet", "w.db", "a/b/w.csv", "../shared/up.csv"]].concat();
     inputs.iter().for_each(|name| write(folder, name, ""));
     let is_cached = |sign: &str| {
         let output = firstfail(folder, &["run", "study.toml"]).env("SIGN", sign).output().unwrap();

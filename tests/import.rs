@@ -65,7 +65,7 @@ fn a_folder_of_builds_is_ordered_by_its_history() {
     };
     let folder =
         folder_with(&[("ci/1/r.xml", &build("")), ("ci/2/r.xml", &build("<failure/>")), ("ci/3/r.xml", &build(""))]);
-    succeeds(folder.path(), &words("import junit ci --out s"));
+    succeeds(folder.path(), &words("import history ci --out s"));
     assert_eq!(succeeds(folder.path(), &words("order s --method decay --ties first")), "b\na\nc\n");
 }
 

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::terminal;
-use crate::formats::scores::ScoreTable;
+use crate::formats::scores::{ScoreTable, SeriesName};
 use crate::names;
 use crate::report::Cell;
 use crate::report::analysis::{Comparison, Scores};
@@ -92,6 +92,9 @@ fn findings(options: &Options) -> Result<Vec<Finding>> {
         return Err(problem.context(options.scores.display().to_string()));
     }
     Failures::of(&table).caveat(|_, _| true).inspect(|caveat| eprintln!("warning: {caveat}"));
+    for series in table.series() {
+        warn_of_missing_seeds(&table, series, &options.baseline);
+    }
     let (scores, mut findings) = (Scores::new(table, Default::default()), Vec::new());
     let mut left_out = Vec::new();
     for ((dataset, setting), mut methods) in groups {
@@ -126,4 +129,23 @@ fn findings(options: &Options) -> Result<Vec<Finding>> {
         );
     }
     Ok(findings)
+}
+
+/// A mean over other seeds than the baseline's can differ from it by the seeds alone.
+fn warn_of_missing_seeds(table: &ScoreTable, series: &SeriesName, baseline: &str) {
+    let scored_seeds = |series: &SeriesName| {
+        let episodes = table.episodes(series, None);
+        episodes.map(|(name, seeds)| (name, seeds.filter(|score| score.value(0).is_some()).count()))
+    };
+    let of_baseline = scored_seeds(&SeriesName { method: baseline.into(), ..series.clone() });
+    let pairs = scored_seeds(series).merge_join_by(of_baseline, |own, other| own.0.cmp(other.0));
+    let counts = pairs.filter_map(|pair| pair.both()).map(|((_, own), (_, other))| (own, other));
+    let unequal = counts.filter(|&(own, other)| own != other && own.min(other) > 0).count();
+    if unequal > 0 {
+        eprintln!(
+            "warning: {}: on {unequal} episodes `{}` and `{baseline}` have scores for different numbers of seeds, which alone \
+             can make their means differ",
+            series.setting, series.method
+        );
+    }
 }

@@ -31,22 +31,27 @@ pub struct Shift {
 
 /// Each row is its paired differences, above zero where the new run is better.
 pub fn judge(rows: &[Vec<f64>], criteria: Criteria) -> Vec<Shift> {
-    let differing = |row: &[f64]| row.iter().filter(|&&difference| rounded(difference) != 0.0).count();
+    let differing = |row: &[f64], least_size: f64| {
+        row.iter().map(|&difference| rounded(difference).abs()).filter(|&size| size > 0.0 && size >= least_size).count()
+    };
     // A row in which nothing differs cannot raise an alarm, and so costs the others no power.
-    let moved = rows.iter().positions(|row| differing(row) > 0).collect_vec();
+    let moved = rows.iter().positions(|row| differing(row, 0.0) > 0).collect_vec();
     let adjusted = holm::adjust(&moved.iter().map(|&at| p_value(&rows[at])).collect_vec());
     let mut shifts =
         vec![Shift { p: 1.0, is_drop: false, is_gain: false, is_testable: true, has_fallen: false }; rows.len()];
     for (&at, p) in moved.iter().zip(adjusted) {
         let change = rounded(mean(rows[at].iter().copied()).unwrap_or(0.0));
         let (is_sure, is_large) = (p < criteria.significance, change.abs() >= criteria.least_effect);
-        let least_p = moved.len() as f64 * 2.0 * 0.5_f64.powf(differing(&rows[at]) as f64);
+        let has_fallen = is_large && change < 0.0;
+        // Noise in the other pairs is no evidence against a few large losses.
+        let least_size = if has_fallen { criteria.least_effect } else { 0.0 };
+        let least_p = moved.len() as f64 * 2.0 * 0.5_f64.powf(differing(&rows[at], least_size) as f64);
         shifts[at] = Shift {
             p,
-            is_drop: is_sure && is_large && change < 0.0,
+            is_drop: is_sure && has_fallen,
             is_gain: is_sure && is_large && change > 0.0,
             is_testable: least_p < criteria.significance,
-            has_fallen: is_large && change < 0.0,
+            has_fallen,
         };
     }
     shifts
@@ -133,6 +138,12 @@ mod tests {
             [is_testable(5, 1), is_testable(6, 1), is_testable(6, 2), is_testable(7, 2)],
             [false, true, false, true]
         );
+    }
+
+    #[test]
+    fn noise_in_the_other_pairs_does_not_make_a_fall_testable() {
+        let shift = judge(&[[vec![-0.9; 3], vec![0.0001; 9]].concat()], Criteria::USUAL)[0];
+        assert!(shift.has_fallen && !shift.is_drop && !shift.is_testable);
     }
 
     #[test]

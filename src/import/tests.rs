@@ -83,8 +83,23 @@ fn a_row_of_totals_is_not_taken_for_a_test() {
     let tests = |text: &str| import(&[folder.write("tests.csv", text)]).map(|imported| imported.subject.tests.len());
     assert_eq!(tests("test,seconds\na,1\nTotal,1\n").unwrap(), 1);
     assert_eq!(tests("test,seconds\nTotal,1\na,1\n").unwrap(), 1);
-    // In lower case it could as well be a test's name.
-    assert!(tests("test,seconds\na,1\ntotal,1\n").unwrap_err().to_string().contains("tests.csv:3: the last row"));
+    // These could as well be names of tests.
+    for name in ["total", "Sum", "Average", "Total (2 tests)"] {
+        let problem = tests(&format!("test,seconds\na,1\n{name},1\n")).unwrap_err().to_string();
+        assert!(problem.contains("tests.csv:3: the last row"), "{problem}");
+        assert_eq!(tests(&format!("test,seconds\n{name},1\na,1\n")).unwrap(), 2);
+    }
+    let problem = |text: &str| import(&[folder.write("kills.csv", text)]).err().unwrap().to_string();
+    assert!(problem("test,m1,m2,Sum\na,1,0,1\n").contains("`Sum` may be a mutant"));
+    assert!(problem("test,m1,m2\na,1,0\nSum,1,0\n").contains("kills.csv:3: the last row"));
+}
+
+#[test]
+fn outcome_columns_that_disagree_are_refused() {
+    let folder = Scratch::new();
+    let kills = |row: &str| import(&[folder.write("kills.csv", format!("test,mutant,covered,status,killed\n{row}\n"))]);
+    assert!(kills("a,m1,1,ok,1").err().unwrap().to_string().contains("kills.csv:2: `killed` and `status` disagree"));
+    assert!(kills("a,m1,1,survived,0\nb,m1,1,killed,1").is_ok());
 }
 
 #[test]

@@ -95,7 +95,8 @@ pub fn compare([old, new]: &[ScoreTable; 2], rules: &Rules, is_chosen: bool) -> 
     let (mut checks, mut added, mut failing) = (Vec::new(), 0, 0);
     for (name, shift) in names.iter().zip(shifts) {
         let (old, new) = sides(name);
-        added += new.keys().filter(|episode| !old.contains_key(*episode)).count();
+        let scored = new.iter().filter(|(_, pair)| pair.value.is_some());
+        added += scored.filter(|(episode, _)| old.get(*episode).is_none_or(|pair| pair.value.is_none())).count();
         failing += new.values().filter(|pair| pair.error.is_some()).count();
         checks.push(check(name, &old, &new, shift, &rules.metric));
     }

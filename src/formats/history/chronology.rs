@@ -1,88 +1,88 @@
 //! The order in time of a history's builds. The order of a file's rows tells nothing: exports list the newest first.
 
-use itertools::{Itertools, iproduct};
-use jiff::Timestamp;
-use jiff::fmt::strtime;
-use jiff::tz::Offset;
+use anyhow::{Context, Result, bail};
+use itertools::Itertools;
 
+use super::dates::{as_dates, as_timestamps, is_month};
 use crate::formats::reading::whole_number;
 
-/// Each with a year of four digits or of two.
-const DATES: [&str; 11] = [
-    "%Y-%m-%d",
-    "%Y/%m/%d",
-    "%d/%m/%Y",
-    "%m/%d/%Y",
-    "%d.%m.%Y",
-    "%d-%m-%Y",
-    "%m-%d-%Y",
-    "%d-%b-%Y",
-    "%d %b %Y",
-    "%b %d, %Y",
-    "%b %d %Y",
-];
-const TIMES: [&str; 6] = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S UTC", " %I:%M %p", " %I:%M:%S %p"];
-/// Early in 1973 as seconds, and no build's duration.
-const LEAST_EPOCH: f64 = 1e8;
-
-/// The builds' positions from the oldest to the newest. A counter of builds tells best, then the timestamps, and then
-/// any other number or date in the names: a hotfix's version or a pull request's number can be behind the times.
-pub fn order(names: &[&str], timestamps: &[Option<&str>]) -> Option<Vec<usize>> {
-    let counter = |name: &&str| {
-        let name = name.to_lowercase();
-        whole_number(name.trim_start_matches("build").trim_start_matches(['#', '-', '_', ' ']))
+/// The builds' positions from the oldest to the newest. Their names tell, unless the timestamps say otherwise: a
+/// counter can start again, and a hotfix's version or a pull request's number can be behind the times.
+pub fn order(names: &[&str], timestamps: &[Option<&str>]) -> Result<Vec<usize>> {
+    let counters = as_counters(names);
+    let by_counters = counters.as_deref().and_then(ascending);
+    let by_names = by_counters.clone().or_else(|| by_other_names(names));
+    let (timed, texts): (Vec<usize>, Vec<&str>) =
+        timestamps.iter().enumerate().filter_map(|(at, text)| Some((at, (*text)?))).unzip();
+    if timed.is_empty() || names.len() == 1 {
+        let odd = names.iter().position(|name| !name.contains(|c: char| c.is_ascii_digit())).unwrap_or(0);
+        return by_names.with_context(|| {
+            format!("the names, such as `{}`, are not all numbers or dates of one kind that sort one way", names[odd])
+        });
+    }
+    let readings = as_timestamps(&texts);
+    if readings.is_empty() {
+        let odd = texts.iter().find(|text| as_timestamps(&[text]).is_empty()).unwrap_or(&texts[0]);
+        return by_counters.with_context(|| format!("the timestamps, such as `{odd}`, are not all in one known form"));
+    }
+    let follows = |order: &[usize], times: &[i128]| {
+        order.iter().filter_map(|at| timed.binary_search(at).ok()).map(|at| times[at]).is_sorted()
     };
-    let by_timestamps = || {
-        let texts: Vec<&str> = timestamps.iter().copied().collect::<Option<_>>()?;
-        let epoch =
-            |text: &&str| text.parse::<f64>().ok().filter(|&time| time >= LEAST_EPOCH).map(|time| (time * 1e3) as u64);
-        agreed(&as_dates(&texts)).or_else(|| ascending(texts.iter().map(epoch)))
-    };
-    let by_names = || match as_dates(names) {
-        readings if readings.is_empty() => as_numbers(names),
-        readings => agreed(&readings),
-    };
-    let only = (names.len() == 1).then(|| vec![0]);
-    only.or_else(|| ascending(names.iter().map(counter))).or_else(by_timestamps).or_else(by_names)
+    if let Some(order) = by_names.filter(|order| readings.iter().any(|times| follows(order, times))) {
+        return Ok(order);
+    }
+    if let Some(untimed) = timestamps.iter().position(Option::is_none) {
+        bail!("`{}` has no timestamp, and the others are not in the order of their names", names[untimed]);
+    }
+    let counters = counters.unwrap_or_else(|| vec![0; names.len()]);
+    let readings = readings.into_iter().map(|times| times.into_iter().zip(&counters).collect_vec()).collect_vec();
+    agreed(&readings).with_context(|| match texts.iter().duplicates().next() {
+        Some(shared) => format!("several have the timestamp `{shared}`"),
+        None => format!("timestamps such as `{}` are equal, or can be read in more than one way", texts[0]),
+    })
 }
 
 /// `None` unless every build has a key of its own.
-fn ascending<Key: Ord>(keys: impl Iterator<Item = Option<Key>>) -> Option<Vec<usize>> {
-    let keys: Vec<Key> = keys.collect::<Option<_>>()?;
+fn ascending<Key: Ord>(keys: &[Key]) -> Option<Vec<usize>> {
     let order = (0..keys.len()).sorted_by_key(|&at| &keys[at]).collect_vec();
     order.iter().tuple_windows().all(|(&a, &b)| keys[a] != keys[b]).then_some(order)
 }
 
 /// `3/4/2026` is a day in March or in April, which matters only if the order differs.
 fn agreed<Time: Ord>(readings: &[Vec<Time>]) -> Option<Vec<usize>> {
-    readings.iter().map(|times| ascending(times.iter().map(Some))).all_equal_value().ok()?
+    readings.iter().map(|times| ascending(times)).all_equal_value().ok()?
 }
 
-/// One reading for each format that fits them all.
-fn as_dates(texts: &[&str]) -> Vec<Vec<Timestamp>> {
-    let of_iso = |text: &&str| {
-        let has_separators = text.as_bytes().get(4) == Some(&b'-');
-        text.parse().or_else(|_| Offset::UTC.to_timestamp(text.parse()?)).ok().filter(|_| has_separators)
+/// Names such as `12`, `#12`, `build-12` or `12.0`.
+fn as_counters(names: &[&str]) -> Option<Vec<u64>> {
+    let counter = |name: &&str| {
+        let name = name.to_lowercase();
+        whole_number(name.trim_start_matches("build").trim_start_matches(['#', '-', '_', ' ']))
     };
-    if let Some(times) = texts.iter().map(of_iso).collect() {
-        return vec![times];
+    let counters: Vec<u64> = names.iter().map(counter).collect::<Option<_>>()?;
+    (!counters.iter().all(|&counter| compact_date(counter.into()).is_some())).then_some(counters)
+}
+
+/// `30122025`, with the day or the month first.
+fn compact_date(number: u128) -> Option<Vec<u128>> {
+    let parts = vec![number / 1_000_000, number / 10_000 % 100, number % 10_000];
+    matches!(parts[..], [1..=31, 1..=12, 1990..=2099] | [1..=12, 1..=31, 1990..=2099]).then_some(parts)
+}
+
+fn by_other_names(names: &[&str]) -> Option<Vec<usize>> {
+    match as_dates(names) {
+        _ if names.len() == 1 => Some(vec![0]),
+        readings if readings.is_empty() => by_numbers(names),
+        readings => agreed(&readings),
     }
-    let formats = iproduct!(DATES, ["%Y", "%y"], TIMES).map(|(date, year, time)| date.replace("%Y", year) + time);
-    formats.filter_map(|format| texts.iter().map(|text| as_date(text, &format)).collect()).collect()
 }
 
-fn as_date(text: &str, format: &str) -> Option<Timestamp> {
-    let time = strtime::parse(format, text).and_then(|parsed| parsed.to_datetime()).ok()?;
-    // `1.2.13` is a version.
-    let may_be_version = format.contains(".%y") && text.split(' ').next()?.len() < 8;
-    Offset::UTC.to_timestamp(time).ok().filter(|_| time.year() >= 1970 && !may_be_version)
-}
-
-/// Names with one prefix and then numbers, such as `#12`, `build-12`, `12.0`, `v1.10.2` or `12-f3a9c1`.
-fn as_numbers(names: &[&str]) -> Option<Vec<usize>> {
+/// Names with one prefix and then numbers, such as `v1.10.2`, `12-f3a9c1` or `nightly-20260301`.
+fn by_numbers(names: &[&str]) -> Option<Vec<usize>> {
     let is_commit = |name: &&str| name.len() >= 6 && name.chars().all(|c| c.is_ascii_hexdigit());
     let has_month = |name: &&str| name.to_lowercase().split(|c: char| !c.is_alphabetic()).any(is_month);
-    if names.iter().any(has_month)
+    // `HEAD~2` counts backwards.
+    if names.iter().any(|name| has_month(name) || name.contains('~'))
         || (names.iter().all(is_commit) && names.iter().any(|name| name.contains(char::is_alphabetic)))
     {
         return None;
@@ -104,19 +104,30 @@ fn as_numbers(names: &[&str]) -> Option<Vec<usize>> {
         Some(pieces.map_while(|piece| piece.parse::<u128>().ok()).collect_vec()).filter(|own| !own.is_empty())
     };
     let numbers: Vec<Vec<u128>> = parts.iter().map(numbers).collect::<Option<_>>()?;
-    if !numbers.iter().all(|own| matches!(own[..], [1..=31, 1..=31, 1970..=2200, ..])) {
-        return ascending(numbers.into_iter().map(Some));
+    let is_written_as_a_day = |(_, rest): &(&str, &str)| rest.contains('/') || rest.len() == "31.12".len();
+    by_numbers_or_dates(numbers, parts.iter().all(is_written_as_a_day))
+}
+
+/// The first number counts the most, unless they are dates that end in their year, or have none.
+fn by_numbers_or_dates(numbers: Vec<Vec<u128>>, are_written_as_days: bool) -> Option<Vec<usize>> {
+    let expanded = |own: &Vec<u128>| Some([&compact_date(own[0])?, &own[1..]].concat());
+    let numbers = numbers.iter().map(expanded).collect::<Option<_>>().unwrap_or(numbers);
+    let all = |fits: fn(&[u128]) -> bool| numbers.iter().all(|own| fits(own));
+    if are_written_as_days && all(|own| matches!(own, [1..=31, 1..=12] | [1..=12, 1..=31])) {
+        // A year may have ended between any two.
+        return ascending(&numbers).filter(|_| numbers.iter().map(|own| own[0]).all_equal());
     }
-    // Dates with the year last, in a format that is not listed.
+    if all(|own| matches!(own, [1..=12, 1970..=2200])) {
+        return ascending(&numbers.iter().map(|own| [own[1], own[0]]).collect_vec());
+    }
+    if !all(|own| matches!(own, [1..=31, 1..=31, 1970..=2200, ..])) {
+        return ascending(&numbers);
+    }
     let reading = |[month, day]: [usize; 2]| {
         let time = |own: &Vec<u128>| (own[month] <= 12).then(|| [&[own[2], own[month], own[day]], &own[3..]].concat());
         numbers.iter().map(time).collect::<Option<Vec<_>>>()
     };
     agreed(&[[0, 1], [1, 0]].into_iter().filter_map(reading).collect_vec())
-}
-
-fn is_month(word: &str) -> bool {
-    ["%b", "%B"].iter().any(|format| strtime::parse(format, word).is_ok())
 }
 
 #[cfg(test)]
@@ -125,7 +136,7 @@ mod tests {
 
     /// They are given newest first.
     fn is_sorted_out(names: [&str; 3], timestamps: [Option<&str>; 3]) -> bool {
-        order(&names, &timestamps).inspect(|found| assert_eq!(*found, [2, 1, 0], "{names:?}")).is_some()
+        order(&names, &timestamps).inspect(|found| assert_eq!(*found, [2, 1, 0], "{names:?}")).is_ok()
     }
 
     #[test]
@@ -148,6 +159,10 @@ mod tests {
             ["4/1/26", "3/30/26", "12/31/25"],
             ["3/1/2026 1:00 PM", "3/1/2026 11:00 AM", "3/1/2026 12:30 AM"],
             ["01-Apr-26", "30-Mar-26", "31-Dec-25"],
+            ["01022026", "02012026", "30122025"],
+            ["nightly-02012026", "nightly-01022026", "nightly-12302025"],
+            ["01/2026", "12/2025", "11/2025"],
+            ["3.10", "2.9", "1.12"],
         ] {
             assert!(is_sorted_out(names, [None; 3]), "{names:?}");
         }
@@ -162,14 +177,31 @@ mod tests {
             ["1/4/2026", "2/3/2026", "3/2/2026"],
             ["1 March, evening", "3 February, noon", "2 January, noon"],
             ["wednesday", "tuesday", "monday"],
+            ["01.03", "02.02", "28.01"],
+            ["2/1", "1/2", "12/30"],
+            ["HEAD~0", "HEAD~1", "HEAD~2"],
         ] {
             assert!(!is_sorted_out(names, [None; 3]) && is_sorted_out(names, iso), "{names:?}");
         }
-        assert!(is_sorted_out(["v1.9.5", "v1.10.0", "v1.9.4"], iso));
-        assert!(is_sorted_out(["12", "11", "10"], [iso[1], iso[0], iso[2]]), "build 11 was run again");
         let names = ["c", "b", "a"];
         assert!(is_sorted_out(names, ["1772359300", "1772359200.5", "1772359200"].map(Some)));
         assert!(!is_sorted_out(names, ["3.5", "2", "1"].map(Some)), "these are durations");
         assert!(!is_sorted_out(names, [iso[0], iso[0], iso[2]]) && !is_sorted_out(names, [iso[0], None, iso[2]]));
+    }
+
+    #[test]
+    fn no_order_goes_against_the_timestamps() {
+        let [first, second, third] = ["2026-01-01", "2026-01-02", "2026-01-03"].map(Some);
+        assert!(is_sorted_out(["v1.9.5", "v1.10.0", "v1.9.4"], [third, second, first]));
+        assert!(is_sorted_out(["1", "100", "99"], [third, second, first]), "the counter started again");
+        assert!(is_sorted_out(["2", "1", "99"], [second, second, first]), "the counter breaks a tie");
+        assert!(is_sorted_out(["v3", "v2", "v1"], [second, None, second]), "nothing goes against the names");
+        let problem = |times| order(&["PR-25", "PR-12", "PR-30"], times).unwrap_err().to_string();
+        let (tied, untimed) = ([second, second, first], [third, None, first]);
+        let (unknown, ambiguous) = ([third, second, Some("46023.4")], ["2/1/2026", "1/2/2026", "1/1/2026"].map(Some));
+        assert!(problem(&tied).contains("several have the timestamp `2026-01-02`"));
+        assert!(problem(&untimed).contains("`PR-12` has no timestamp"));
+        assert!(problem(&unknown).contains("`46023.4`"));
+        assert!(problem(&ambiguous).contains("more than one way"));
     }
 }

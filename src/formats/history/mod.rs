@@ -1,11 +1,12 @@
 //! CI histories: a CSV file with a row for each run of a test, or a folder of builds' JUnit reports.
 
 mod chronology;
+mod dates;
 
 use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, anyhow, ensure};
 use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
@@ -36,11 +37,8 @@ impl History {
         );
         let (names, timestamps): (Vec<&str>, Vec<_>) =
             cycles.iter().map(|(cycle, time)| (cycle.id.as_str(), time.as_deref())).unzip();
-        let order = chronology::order(&names, &timestamps).with_context(|| {
-            format!(
-                "{path}: nothing tells the order in time of builds such as `{}` and `{}`; {remedy}",
-                names[0], names[1]
-            )
+        let order = chronology::order(&names, &timestamps).map_err(|cause| {
+            anyhow!("{path}: nothing tells the order in time of the builds, since {cause}; {remedy}")
         })?;
         let mut cycles = cycles.into_iter().map(|(cycle, _)| Some(cycle)).collect_vec();
         self.cycles = order.into_iter().filter_map(|at| cycles[at].take()).collect();
@@ -66,17 +64,19 @@ fn of_reports(folder: &Path) -> Result<History> {
         folder.display()
     );
     let (builds, mut shared) = (junit::builds(folder)?, SharedNames::default());
-    let (mut history, mut cycles) = (History::default(), Vec::new());
+    let (mut history, mut cycles, mut merged) = (History::default(), Vec::new(), None);
     // A name that stands for several tests in any build needs a longer id in all, so then the reports are read a second time.
     for is_first_reading in [true, false] {
-        (history, cycles) = (History::default(), Vec::new());
+        (history, cycles, merged) = (History::default(), Vec::new(), None);
         let mut ids = IndexSet::new();
         for path in &builds {
             let build = Build::read(path)?;
             if is_first_reading {
                 shared.learn(&build.cases, junit::has_summary(path));
             }
-            let runs = build.tests(&shared)?.into_iter().filter(|(_, test)| !test.is_skipped()).map(|(id, test)| Run {
+            let tests = build.tests(&shared)?;
+            merged = merged.or_else(|| junit::merged_reports(path, &tests));
+            let runs = tests.into_iter().filter(|(_, test)| !test.is_skipped()).map(|(id, test)| Run {
                 test: history.tests.insert_full(text::composed(&id).into_owned()).0 as u32,
                 seconds: test.seconds,
                 failed: test.has_failed(),
@@ -91,6 +91,7 @@ fn of_reports(folder: &Path) -> Result<History> {
             break;
         }
     }
+    history.warnings.extend(merged.map(|merged| format!("{merged}, move each directly into {}", folder.display())));
     respell(&mut history.tests, &mut cycles);
     history.set_cycles(cycles, folder, "name each by its number or its date, as in 2026-03-01")?;
     Ok(history)
@@ -147,14 +148,13 @@ fn of_rows(path: &Path) -> Result<History> {
     let run = |(test, time, failed): (u32, Option<_>, bool)| Run { test, seconds: time.map(&value), failed };
     let cycles =
         cycles.into_iter().map(|(id, (runs, time))| (Cycle { id, runs: runs.into_iter().map(run).collect() }, time));
+    let mut cycles = cycles.collect_vec();
     // A column called `time` may hold durations, and is then no timestamp.
-    let is_timestamp = |at: &usize| sheet.column("time").ok() != Some(Some(*at));
-    let read = [name, cycle, verdict].into_iter().chain(duration).chain(timestamp.filter(is_timestamp));
+    let times = cycles.iter().filter_map(|(_, time)| time.as_deref()).collect_vec();
+    let holds_durations = timestamp == sheet.column("time")? && dates::as_timestamps(&times).is_empty();
+    cycles.iter_mut().filter(|_| holds_durations).for_each(|(_, time)| *time = None);
+    let read = [name, cycle, verdict].into_iter().chain(duration).chain(timestamp.filter(|_| !holds_durations));
     history.warnings.extend(sheet.unread(&read.collect_vec()));
-    history.set_cycles(
-        cycles.collect(),
-        path,
-        "number them, or add a `timestamp` column, as in 2026-03-01 12:00:00",
-    )?;
+    history.set_cycles(cycles, path, "number them, or give each a `timestamp` such as 2026-03-01 12:00:00")?;
     Ok(history)
 }

@@ -44,10 +44,10 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
                     let named = value.splitn(3, ',').collect_tuple();
                     let function = named
                         .and_then(|(index, _, name)| Some((*starts.get(index.trim())?, String::new(), name.into())));
-                    file.methods.push(
-                        function
-                            .with_context(|| format!("`{line}` has no `FNL` line above it; write the file again"))?,
-                    );
+                    let function = function
+                        .with_context(|| format!("`{line}` has no `FNL` line above it; write the file again"))?;
+                    let is_alias = file.methods.last().is_some_and(|(start, ..)| *start == function.0);
+                    file.methods.extend((!is_alias).then_some(function));
                 }
                 ("END_OF_RECORD", _) => {
                     starts.clear();

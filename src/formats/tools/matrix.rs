@@ -9,10 +9,11 @@ use itertools::Itertools;
 use super::outcome_columns::{Outcomes, count};
 use super::some_files_in;
 use crate::formats::measurements::{MeasuredMutant, Measurements, Place};
-use crate::formats::reading::{Input, Notation, Sheet, is_total};
+use crate::formats::reading::{Input, Notation, Sheet, is_named, is_total};
 use crate::{files, text};
 
 pub const TEST: &str = "test/test name/test id/test case";
+const LAST_ROW: &str = "the last row may be a test or a summary of the others; remove it, or move it up";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Table {
@@ -147,12 +148,19 @@ fn wide(mut sheet: Sheet, test: usize, column: &str, into: &mut Measurements) ->
     ensure!(items.len() > 1, sheet.problem(format!("the header has no `{column}`; name the columns `test,{column}`")));
     let mut pairs: Pairs = items.iter().map(|&at| (sheet.header[at].clone(), Vec::new())).collect();
     ensure!(pairs.len() == items.len(), sheet.problem("the header has a name twice; remove one"));
+    if let Some((last, _)) = pairs.last().filter(|(name, _)| may_be_summary(name)) {
+        return Err(
+            sheet.problem(format!("`{last}` may be a {column} or a summary of the others; remove it, or move it left"))
+        );
+    }
     sheet.need_every_cell();
+    let mut summary = None;
     while sheet.advance()? {
         if sheet.is_total(test) {
             into.warnings.push(sheet.total_left_out());
             continue;
         }
+        summary = may_be_summary(sheet.cell(test)).then(|| sheet.problem(LAST_ROW));
         let test = into.test(sheet.name(test)?)?;
         for (tests, &at) in pairs.values_mut().zip(&items) {
             let problem = || {
@@ -167,12 +175,13 @@ fn wide(mut sheet: Sheet, test: usize, column: &str, into: &mut Measurements) ->
             );
         }
     }
-    Ok(pairs)
+    summary.map_or(Ok(pairs), Err)
 }
 
-/// In lower case it may as well be a test.
-fn may_be_total(measured: &Measurements, test: u32) -> bool {
-    measured.tests.get_index(test as usize).is_some_and(|(name, _)| is_total(&name.to_uppercase()))
+/// Names that a spreadsheet gives to a summary, and that a test or a mutant may have as well.
+fn may_be_summary(name: &str) -> bool {
+    let before_remark = name.split(" (").next().unwrap_or(name);
+    is_named(before_remark, "total/totals/grand total/subtotal/sum/average/mean")
 }
 
 fn columns(path: &Path, into: &mut Measurements) -> Result<()> {
@@ -205,8 +214,9 @@ fn columns(path: &Path, into: &mut Measurements) -> Result<()> {
             }
         }
     }
-    if let Some(place) = last.filter(|&test| may_be_total(into, test)).and_then(|test| listed.get(&test)) {
-        bail!("{place}: the last row may be a test or the sum of the others; remove it, or move it up");
+    let is_summary = |&test: &u32| into.tests.get_index(test as usize).is_some_and(|(name, _)| may_be_summary(name));
+    if let Some(place) = last.filter(is_summary).and_then(|test| listed.get(&test)) {
+        bail!("{place}: {LAST_ROW}");
     }
     let value = notation.settle()?;
     times.into_iter().for_each(|(test, time)| into.tests[test as usize].seconds = Some(value(time)));

@@ -10,7 +10,8 @@ pub struct Outcomes {
     /// Whole numbers, and 1 if empty.
     counts: Vec<usize>,
     /// Yes or no, and no if empty.
-    hits: Vec<usize>,
+    covered: Vec<usize>,
+    failures: Vec<usize>,
     misses: Vec<usize>,
     verdicts: Vec<usize>,
 }
@@ -24,14 +25,15 @@ impl Outcomes {
         let of_failures = |names: &[&str]| if item == "unit" { Ok(Vec::new()) } else { find(names) };
         Ok(Self {
             counts: find(&["count", "hits"])?,
-            hits: [find(&["covered"])?, of_failures(&["killed", "detected", "failed"])?].concat(),
+            covered: find(&["covered"])?,
+            failures: of_failures(&["killed", "detected", "failed"])?,
             misses: of_failures(&["survived", "passed", "alive"])?,
             verdicts: of_failures(&["status", "verdict", "result", "outcome"])?,
         })
     }
 
     pub fn columns(&self) -> Vec<usize> {
-        [&self.counts[..], &self.hits, &self.misses, &self.verdicts].concat()
+        [&self.counts[..], &self.covered, &self.failures, &self.misses, &self.verdicts].concat()
     }
 
     /// Of the sheet's present row.
@@ -41,12 +43,17 @@ impl Outcomes {
             count(cell).ok_or_else(|| sheet.problem(format!("the {heading} is `{cell}`; give a whole number")))
         };
         let (mut first_number, mut is_denied) = (None, false);
-        for &at in self.counts.iter().filter(|&&at| !sheet.cell(at).is_empty()).chain(&self.hits) {
+        for &at in self.counts.iter().filter(|&&at| !sheet.cell(at).is_empty()).chain(&self.covered) {
             is_denied |= number(at)? == 0;
             first_number.get_or_insert(number(at)?);
         }
+        // A column that says that the test failed, and one that says that it did not.
+        let (mut failed, mut passed) = (None, None);
+        for &at in &self.failures {
+            *(if number(at)? > 0 { &mut failed } else { &mut passed }) = Some(at);
+        }
         for &at in &self.misses {
-            is_denied |= number(at)? > 0;
+            passed = if number(at)? > 0 { Some(at) } else { passed };
         }
         for &at in self.verdicts.iter().filter(|&&at| has_test || !sheet.cell(at).is_empty()) {
             let is_failure = sheet.verdict(at)? == Verdict::Failed;
@@ -57,9 +64,15 @@ impl Outcomes {
                     sheet.cell(at)
                 ))
             );
-            is_denied |= !is_failure;
+            *(if is_failure { &mut failed } else { &mut passed }) = Some(at);
         }
-        Ok(if is_denied { 0 } else { first_number.unwrap_or(1) })
+        if let Some((failed, passed)) = failed.zip(passed) {
+            let [failed, passed] = [failed, passed].map(|at| &sheet.header[at]);
+            return Err(
+                sheet.problem(format!("`{failed}` and `{passed}` disagree; remove or rename one of the columns"))
+            );
+        }
+        Ok(if is_denied || passed.is_some() { 0 } else { first_number.unwrap_or(1) })
     }
 }
 

@@ -343,7 +343,9 @@ fn lcov_names_the_same_functions_in_either_form() {
         let path = scratch.write("a.info", format!("TN:t\nSF:a.c\n{functions}DA:2,1\nDA:6,0\nend_of_record\n"));
         read(Format::Lcov, &path, false).unwrap().places.into_iter().map(|place| place.method).collect::<Vec<_>>()
     };
-    for functions in ["FN:1,3,add\nFN:5,7,sub<a,b>\n", "FNL:0,1,3\nFNA:0,1,add\nFNL:1,5\nFNA:1,0,sub<a,b>\n"] {
+    for functions in
+        ["FN:1,3,add\nFN:5,7,sub<a,b>\n", "FNL:0,1,3\nFNA:0,1,add\nFNA:0,0,plus\nFNL:1,5\nFNA:1,0,sub<a,b>\n"]
+    {
         assert_eq!(methods(functions), ["add", "sub<a,b>"]);
     }
 }

@@ -6,6 +6,7 @@ mod identity;
 mod tests;
 
 use std::collections::HashSet;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
@@ -144,16 +145,21 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
     }
     into.lists_suite = true;
     into.warnings.extend(build.warnings);
-    let repeated = tests.values().filter(|test| test.is_in_several_reports).count();
-    if repeated > 0 && !has_summary(path) {
-        into.warnings.push(format!(
-            "{}: {repeated} tests are in several reports, and each counts once, with its worst outcome; if the reports \
-             are of successive builds, use `import history`",
-            path.display()
-        ));
-    }
+    into.warnings.extend(merged_reports(path, &tests).map(|merged| merged + ", use `import history`"));
     counts.add_facts(tests.values().filter_map(|test| test.seconds).sum(), into);
     Ok(())
+}
+
+/// The start of a warning, which a remedy completes, if what is read as one build may be several.
+pub fn merged_reports(build: &Path, tests: &IndexMap<String, Test>) -> Option<String> {
+    let repeated = tests.values().filter(|test| test.is_in_several_reports).count();
+    (repeated > 0 && !has_summary(build)).then(|| {
+        format!(
+            "{}: {repeated} tests are in several reports, and each counts once, with its worst outcome; if the reports \
+             are of successive builds",
+            build.display()
+        )
+    })
 }
 
 /// In little memory, however large the report.
@@ -181,6 +187,9 @@ pub fn builds(folder: &Path) -> Result<Vec<PathBuf>> {
             builds.push(entry);
         }
     }
+    // A link such as Jenkins' `lastSuccessfulBuild` is another name for a build.
+    let real: HashSet<PathBuf> = builds.iter().filter(|build| !build.is_symlink()).flat_map(fs::canonicalize).collect();
+    builds.retain(|build| !build.is_symlink() || !fs::canonicalize(build).is_ok_and(|target| real.contains(&target)));
     Ok(builds)
 }
 

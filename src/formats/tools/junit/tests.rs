@@ -100,3 +100,14 @@ fn builds_named_by_commit_are_ordered_by_their_timestamps_or_refused() {
     folder.write("9c0ffe.xml", suite("", "A", &["x"]));
     assert!(history::read(folder.path()).err().unwrap().to_string().contains("nothing tells the order in time"));
 }
+
+#[test]
+#[cfg(unix)]
+fn a_link_to_a_build_is_no_further_build_and_nested_builds_are_not_merged_in_silence() {
+    let report = || suite("", "A", &["x"]);
+    let folder = folder_of(&[("1/r.xml", report()), ("2/30/r.xml", report()), ("2/31/r.xml", report())]);
+    std::os::unix::fs::symlink("2", folder.path().join("latest")).unwrap();
+    let history = history::read(folder.path()).unwrap();
+    assert_eq!(history.cycles.iter().map(|cycle| &cycle.id).collect_vec(), ["1", "2"]);
+    assert!(history.warnings[0].contains("move each directly into"), "{:?}", history.warnings);
+}

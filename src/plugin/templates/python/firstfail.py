@@ -7,6 +7,7 @@ import atexit
 import contextlib
 import importlib
 import importlib.util
+import itertools
 import json
 import operator
 import os
@@ -52,6 +53,8 @@ class _Reads:
     UNTRACEABLE = frozenset(
         {"os.exec", "os.fork", "os.posix_spawn", "os.spawn", "os.system", "socket.connect", "subprocess.Popen"}
     )
+    DEPTH = 4
+    MOST_FILES = 1000
 
     def __init__(self) -> None:
         packages = [*site.getsitepackages(), site.getusersitepackages()]
@@ -122,11 +125,33 @@ class _Reads:
 
     def add_files_named(self, texts: set[str], beside: Path) -> None:
         """Compiled libraries open files with no event, so a file counts as read if one of the modules names it."""
-        folders = [Path.cwd(), beside]
-        folders += [folder / text for folder in folders for text in texts if text and os.path.isdir(folder / text)]
-        for path in (folder / text for folder in folders for text in texts if not text.endswith(".log")):
-            if os.path.isfile(path):
+        names = {text.removeprefix("file:").partition("?")[0] for text in texts if not text.endswith(".log")} - {""}
+        starts = {Path.cwd(), beside, beside.parent}
+        folders, deepest = set(starts), starts
+        # A path may be joined from several strings.
+        for _ in range(self.DEPTH):
+            paths = {Path(os.path.normpath(folder / name)) for folder in deepest for name in names}
+            deepest = set(filter(os.path.isdir, paths)) - folders
+            folders |= deepest
+        for folder in sorted(folders):
+            named = [folder / name for name in sorted(names) if os.path.exists(folder / name)]
+            for path in filter(os.path.isfile, named):
                 self.add(path)
+            is_for_code = any(start.is_relative_to(folder) for start in starts) or folder in map(_absolute, sys.path)
+            if not is_for_code and not any(path.parent == folder and path.name != ".." for path in named):
+                self.add_dataset(folder)
+
+    def add_dataset(self, folder: Path) -> None:
+        """A folder that is named without any file in it may be read whole, as one of Parquet files is."""
+        paths = (path for path in folder.rglob("*") if "__pycache__" not in path.parts)
+        inside = list(itertools.islice(paths, self.MOST_FILES + 1))
+        self.complete &= len(inside) <= self.MOST_FILES
+        for path in (folder, *inside[: self.MOST_FILES]):
+            self.add(path)
+
+
+def _absolute(path: str) -> Path:
+    return Path(os.path.abspath(path))
 
 
 def _parse(path: str) -> ast.Module:

@@ -1,0 +1,56 @@
+//! Dates and times as people and CI servers write them.
+
+use itertools::iproduct;
+use jiff::Timestamp;
+use jiff::fmt::strtime;
+use jiff::tz::Offset;
+
+/// Each with a year of four digits or of two.
+const DATES: [&str; 11] = [
+    "%Y-%m-%d",
+    "%Y/%m/%d",
+    "%d/%m/%Y",
+    "%m/%d/%Y",
+    "%d.%m.%Y",
+    "%d-%m-%Y",
+    "%m-%d-%Y",
+    "%d-%b-%Y",
+    "%d %b %Y",
+    "%b %d, %Y",
+    "%b %d %Y",
+];
+const TIMES: [&str; 6] = ["", " %H:%M", " %H:%M:%S", " %H:%M:%S UTC", " %I:%M %p", " %I:%M:%S %p"];
+/// Early in 1973 as seconds, and no build's duration.
+const LEAST_EPOCH: f64 = 1e8;
+
+/// Dates, or else seconds or milliseconds since 1970, as keys to sort by. There is one reading for each format that fits them all.
+pub fn as_timestamps(texts: &[&str]) -> Vec<Vec<i128>> {
+    let epoch =
+        |text: &&str| text.parse::<f64>().ok().filter(|&time| time >= LEAST_EPOCH).map(|time| (time * 1e3) as i128);
+    let of_dates = as_dates(texts).into_iter().map(|times| times.into_iter().map(Timestamp::as_nanosecond).collect());
+    of_dates.chain(texts.iter().map(epoch).collect::<Option<_>>()).collect()
+}
+
+/// One reading for each format that fits them all.
+pub fn as_dates(texts: &[&str]) -> Vec<Vec<Timestamp>> {
+    let of_iso = |text: &&str| {
+        let has_separators = text.as_bytes().get(4) == Some(&b'-');
+        text.parse().or_else(|_| Offset::UTC.to_timestamp(text.parse()?)).ok().filter(|_| has_separators)
+    };
+    if let Some(times) = texts.iter().map(of_iso).collect() {
+        return vec![times];
+    }
+    let formats = iproduct!(DATES, ["%Y", "%y"], TIMES).map(|(date, year, time)| date.replace("%Y", year) + time);
+    formats.filter_map(|format| texts.iter().map(|text| as_date(text, &format)).collect()).collect()
+}
+
+fn as_date(text: &str, format: &str) -> Option<Timestamp> {
+    let time = strtime::parse(format, text).and_then(|parsed| parsed.to_datetime()).ok()?;
+    // `1.2.13` is a version.
+    let may_be_version = format.contains(".%y") && text.split(' ').next()?.len() < 8;
+    Offset::UTC.to_timestamp(time).ok().filter(|_| time.year() >= 1970 && !may_be_version)
+}
+
+pub fn is_month(word: &str) -> bool {
+    ["%b", "%B"].iter().any(|format| strtime::parse(format, word).is_ok())
+}
