@@ -93,7 +93,8 @@ fn a_report_replaces_only_a_report() {
     }
     assert!(!read(folder, "r/mutation.html").contains("<b>"));
     write(folder, "r/notes.txt", "mine");
-    refuses(folder, &["mutation", "s", "--out", "r"], "holds `notes.txt`");
+    succeeds(folder, &["mutation", "s", "--out", "r"]);
+    assert_eq!(read(folder, "r/notes.txt"), "mine");
 }
 
 #[test]

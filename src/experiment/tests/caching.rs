@@ -101,15 +101,11 @@ fn damaged_entries_are_made_again_and_a_damaged_subject_is_still_refused() {
 fn a_run_that_was_stopped_while_replacing_another_is_replaced_in_turn() {
     let (folder, path) = study("[[runs]]\nmethods = ['cost']\n", |_| {});
     let (out, expected) = (folder.path().join("out"), untimed(scores_of(&path, 1).0));
-    // A folder in a file's place stops the next run midway, once the earlier one's manifest has gone.
-    fs::remove_file(out.join("report.md")).unwrap();
-    fs::create_dir_all(out.join("report.md/obstacle")).unwrap();
-    let cache = Cache::new(None);
-    assert!(
-        run(&plan_of(&path, &cache).unwrap(), &out, &Options { threads: 1, ..Options::default() }, &cache).is_err()
-    );
+    // A run that is killed midway leaves its list of files, and no manifest.
+    let names = crate::files::names_within(&out).unwrap();
+    fs::write(out.join(".firstfail-replacing-run"), names.join("\n")).unwrap();
+    fs::remove_file(out.join("manifest.json")).unwrap();
     assert!(out.join("scores.csv").exists() && Record::load(&out).is_err());
-    fs::remove_dir_all(out.join("report.md")).unwrap();
     assert!(untimed(scores_of(&path, 1).0) == expected);
 }
 
