@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::{cache_beside, cached_scores_of, due, edit, plan_of, scores_of, study, untimed};
 use crate::cache::{Cache, sealed};
-use crate::experiment::{Options, Part, merge, run, run_shard};
+use crate::experiment::{Options, Part, merge, run_shard};
 use crate::formats::scores;
 use crate::report::record::Record;
 use crate::subject::store;
