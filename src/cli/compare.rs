@@ -92,7 +92,7 @@ fn findings(options: &Options) -> Result<Vec<Finding>> {
         return Err(problem.context(options.scores.display().to_string()));
     }
     Failures::of(&table).caveat(|_, _| true).inspect(|caveat| eprintln!("warning: {caveat}"));
-    for series in table.series() {
+    for series in table.series().filter(|series| series.method != options.baseline) {
         warn_of_missing_seeds(&table, series, &options.baseline);
     }
     let (scores, mut findings) = (Scores::new(table, Default::default()), Vec::new());

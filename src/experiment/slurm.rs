@@ -191,17 +191,8 @@ impl Array<'_> {
             let path = Part { index, count: self.slurm.jobs }.file_in(&self.folder);
             let Some(Ok(shard)) = listed.contains(&path).then(|| Shard::load(&path)) else { continue };
             let differing_file = |(at, output): &(usize, Output)| {
-                Some(
-                    self.work
-                        .turns
-                        .get(*at)?
-                        .entry
-                        .program()?
-                        .reads
-                        .differing_file(output.inputs.as_ref()?)?
-                        .display()
-                        .to_string(),
-                )
+                let program = self.work.turns.get(*at)?.entry.program()?;
+                Some(program.reads.differing_file(output.inputs.as_ref()?)?.display().to_string())
             };
             if let Some(parts) = shard.mismatch(&self.key).or_else(|| shard.outputs.iter().find_map(differing_file)) {
                 let _ = std::fs::remove_file(&path);

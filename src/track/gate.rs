@@ -74,7 +74,7 @@ pub struct Findings {
 /// A failed row fails the gate unless the baseline has it too, and somebody has chosen that baseline.
 pub fn compare([old, new]: &[ScoreTable; 2], rules: &Rules, is_chosen: bool) -> Result<Findings> {
     ensure!(
-        old.series().flat_map(|series| old.scores(series)).any(|score| score.value(0).is_some()),
+        old.all().any(|(_, score)| score.value(0).is_some()),
         "{} has no `{}` to compare with; give the scores of a run that has it, or another --metric",
         old.path.display(),
         rules.metric

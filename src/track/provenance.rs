@@ -52,11 +52,7 @@ pub fn snapshot(run: &Path, record: &Record, commit: Option<&str>) -> Result<Sna
         uncommitted_changes: changes.is_some_and(|changes| !changes.is_empty()),
         machine: machine(record.gpus().as_ref()),
         versions: versions(record),
-        failed_rows: table
-            .series()
-            .flat_map(|series| table.scores(series))
-            .filter(|score| score.error.is_some())
-            .count(),
+        failed_rows: table.all().filter(|(_, score)| score.error.is_some()).count(),
         levels: levels.collect(),
         paces: paces.collect(),
     })

@@ -9,12 +9,15 @@ use crate::formats::reading::whole_number;
 /// The builds' positions from the oldest to the newest. Their names tell, unless the timestamps say otherwise: a
 /// counter can start again, and a hotfix's version or a pull request's number can be behind the times.
 pub fn order(names: &[&str], timestamps: &[Option<&str>]) -> Result<Vec<usize>> {
+    if names.len() == 1 {
+        return Ok(vec![0]);
+    }
     let counters = as_counters(names);
     let by_counters = counters.as_deref().and_then(ascending);
     let by_names = by_counters.clone().or_else(|| by_other_names(names));
     let (timed, texts): (Vec<usize>, Vec<&str>) =
         timestamps.iter().enumerate().filter_map(|(at, text)| Some((at, (*text)?))).unzip();
-    if timed.is_empty() || names.len() == 1 {
+    if timed.is_empty() {
         let odd = names.iter().position(|name| !name.contains(|c: char| c.is_ascii_digit())).unwrap_or(0);
         return by_names.with_context(|| {
             format!("the names, such as `{}`, are not all numbers or dates of one kind that sort one way", names[odd])
@@ -71,7 +74,6 @@ fn compact_date(number: u128) -> Option<Vec<u128>> {
 
 fn by_other_names(names: &[&str]) -> Option<Vec<usize>> {
     match as_dates(names) {
-        _ if names.len() == 1 => Some(vec![0]),
         readings if readings.is_empty() => by_numbers(names),
         readings => agreed(&readings),
     }
@@ -93,9 +95,8 @@ fn by_numbers(names: &[&str]) -> Option<Vec<usize>> {
         .collect::<Option<_>>()?;
     let mut prefixes = parts.iter().map(|(prefix, _)| prefix.to_lowercase().replace(|c: char| !c.is_alphabetic(), ""));
     prefixes.all_equal_value().ok()?;
-    if let Some(dates) =
-        Some(as_dates(&parts.iter().map(|&(_, rest)| rest).collect_vec())).filter(|own| !own.is_empty())
-    {
+    let dates = as_dates(&parts.iter().map(|&(_, rest)| rest).collect_vec());
+    if !dates.is_empty() {
         return agreed(&dates);
     }
     let numbers = |&(_, rest): &(&str, &str)| {

@@ -189,7 +189,7 @@ impl ScoreTable {
         Checksum { rows: self.len(), digest: format!("{:016x}", self.all().map(digest).fold(0, u64::wrapping_add)) }
     }
 
-    fn all(&self) -> impl Iterator<Item = (&SeriesName, Score<'_>)> {
+    pub fn all(&self) -> impl Iterator<Item = (&SeriesName, Score<'_>)> {
         self.series().flat_map(|series| self.scores(series).map(move |score| (series, score)))
     }
 }

@@ -44,8 +44,9 @@ impl Outcomes {
         };
         let (mut first_number, mut is_denied) = (None, false);
         for &at in self.counts.iter().filter(|&&at| !sheet.cell(at).is_empty()).chain(&self.covered) {
-            is_denied |= number(at)? == 0;
-            first_number.get_or_insert(number(at)?);
+            let count = number(at)?;
+            is_denied |= count == 0;
+            first_number.get_or_insert(count);
         }
         // A column that says that the test failed, and one that says that it did not.
         let (mut failed, mut passed) = (None, None);

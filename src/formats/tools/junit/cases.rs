@@ -39,7 +39,7 @@ pub fn each(
     mut xml: Xml,
     root: Element,
     notation: &mut Notation,
-    mut take: impl FnMut(Case) -> Result<()>,
+    mut take: impl FnMut(Case),
 ) -> Result<Option<String>> {
     let (mut open, mut next): (Vec<Case>, _) = (Vec::new(), Some(Step::Open(root)));
     let (mut suites, mut started): (Vec<Origin>, _) = (Vec::new(), None);
@@ -55,7 +55,7 @@ pub fn each(
             Step::Open(element) => {
                 open.last_mut().into_iter().for_each(|case| case.outcome = marked(case.outcome, &element.name))
             }
-            Step::Close(name) if name == "testcase" => open.pop().map_or(Ok(()), &mut take)?,
+            Step::Close(name) if name == "testcase" => open.pop().into_iter().for_each(&mut take),
             Step::Close(name) if name == "testsuite" || name == "testsuites" => drop(suites.pop()),
             Step::Close(_) => {}
         }

@@ -70,10 +70,7 @@ impl Build {
                 build.warnings.push(format!("{} is not a JUnit report, and is passed over", file.display()));
                 continue;
             }
-            let started = cases::each(xml, root, &mut build.notation, |case| {
-                take(report, case);
-                Ok(())
-            })?;
+            let started = cases::each(xml, root, &mut build.notation, |case| take(report, case))?;
             build.timestamp = build.timestamp.into_iter().chain(started).min();
         }
         Ok(build)
