@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::files;
+use crate::support::files;
 
 /// A digest of firstfail's sources, its dependencies' versions, and how it was compiled.
 pub const CODE: &str = env!("FIRSTFAIL_CODE");

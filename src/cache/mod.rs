@@ -15,7 +15,7 @@ use anyhow::Result;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::files;
+use crate::support::files;
 pub use key::{CODE, Key};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -7,7 +7,7 @@ use flate2::read::GzDecoder;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::files;
+use crate::support::files;
 
 pub fn seal(value: &impl Serialize) -> Result<Vec<u8>> {
     files::gzip(&rmp_serde::to_vec_named(value)?, 1)

@@ -2,7 +2,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use super::*;
-use crate::scratch::Scratch;
+use crate::support::scratch::Scratch;
 
 fn key(number: u32) -> Key {
     Key::of_this_build().with("number", &number)

@@ -9,7 +9,8 @@ use itertools::Itertools;
 
 use super::key::DIGEST_LENGTH;
 use super::{Stage, sealed};
-use crate::{files, output};
+use crate::output;
+use crate::support::files;
 
 pub const JOBS: &str = "slurm";
 pub const JOB_PREFIX: &str = "firstfail-";

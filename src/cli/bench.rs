@@ -9,10 +9,11 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use crate::episode::{Cut, Example, Incidence, Project};
+use crate::experiment;
 use crate::learn::pace;
 use crate::prioritize::{Ties, additional_greedy};
 use crate::subject::{store, synthetic};
-use crate::{experiment, workers};
+use crate::support::workers;
 
 #[derive(Subcommand)]
 pub enum Action {

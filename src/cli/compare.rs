@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 
 use super::terminal;
 use crate::formats::scores::{ScoreTable, SeriesName};
-use crate::names;
+use crate::record::folder::scores_at;
 use crate::report::Cell;
 use crate::report::analysis::{Comparison, Scores};
 use crate::report::failures::Failures;
-use crate::report::folder::scores_at;
+use crate::support::names;
 
 #[derive(Args)]
 pub struct Options {

@@ -6,9 +6,9 @@ use anyhow::Result;
 use clap::Subcommand;
 
 use super::terminal;
-use crate::files;
 use crate::import::public::{self, Catalogue};
 use crate::report::Cell;
+use crate::support::files;
 
 #[derive(Subcommand)]
 pub enum Action {

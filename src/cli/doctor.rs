@@ -12,7 +12,7 @@ use wait_timeout::ChildExt;
 use super::{Verdict, cache, terminal};
 use crate::experiment::slurm;
 use crate::report::Cell;
-use crate::{interpreter, text};
+use crate::support::{interpreter, text};
 
 const PATIENCE: Duration = Duration::from_secs(20);
 

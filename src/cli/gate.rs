@@ -8,13 +8,14 @@ use clap::Args;
 use super::{Verdict, outputs, terminal};
 use crate::evaluate::regression::Criteria;
 use crate::formats::scores::{Better, ScoreTable};
-use crate::report::folder::{scores_at, scores_path};
-use crate::report::record::Record;
+use crate::output;
+use crate::record::folder::{scores_at, scores_path};
+use crate::record::manifest::Record;
+use crate::support::files;
 use crate::track::gate::{self, Findings, Rules};
 use crate::track::history::History;
 use crate::track::pin;
 use crate::track::speed::{self, SpeedRule};
-use crate::{files, output};
 
 #[derive(Args)]
 #[command(override_usage = "firstfail gate [OPTIONS] <OLD> <NEW>\n       firstfail gate [OPTIONS] --state <DIR>")]

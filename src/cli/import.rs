@@ -7,12 +7,12 @@ use clap::{Args, ValueEnum};
 use itertools::Itertools;
 
 use super::inspect;
-use crate::files;
 use crate::formats::tools::matrix::Table;
 use crate::formats::tools::{self, Format};
 use crate::import::public::Catalogue;
 use crate::import::{self, Imported, Version};
 use crate::subject::{Manifest, store};
+use crate::support::files;
 
 #[derive(Args)]
 pub struct Options {

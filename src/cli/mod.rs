@@ -31,7 +31,7 @@ use anyhow::Result;
 use clap::{CommandFactory, Parser};
 
 use crate::plugin::serve::{self, Prioritizer};
-use crate::text;
+use crate::support::text;
 
 /// Measures how early a test order finds faults.
 #[derive(Parser)]

@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 use clap::Args;
 
 use crate::plugin::scaffold::{self, Language};
-use crate::{prioritize, shell};
+use crate::prioritize;
+use crate::support::shell;
 
 #[derive(Args)]
 pub struct Options {

@@ -6,7 +6,8 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 
 use crate::output::file;
-use crate::report::{healing, record};
+use crate::record::manifest as record;
+use crate::report::healing;
 use crate::subject::store;
 use crate::track::history;
 

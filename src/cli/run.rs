@@ -10,8 +10,8 @@ use super::{Verdict, cache, history, terminal};
 use crate::cache::Cache;
 use crate::experiment::slurm::Slurm;
 use crate::experiment::{self, Due, Part, Plan, Published, Request, healing};
+use crate::record::folder::run_name;
 use crate::report::Cell;
-use crate::report::folder::run_name;
 
 #[derive(Args)]
 pub struct Options {
@@ -67,7 +67,7 @@ pub struct Threads {
 
 impl Threads {
     pub fn count(&self) -> usize {
-        self.threads.map_or_else(crate::workers::cores, NonZeroUsize::get)
+        self.threads.map_or_else(crate::support::workers::cores, NonZeroUsize::get)
     }
 }
 

@@ -10,9 +10,10 @@ use serde_json::{Value, json};
 use crate::episode::MUTANTS;
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{self, Ranks};
+use crate::experiment;
 use crate::formats::order;
 use crate::subject::{Subject, TestIndex};
-use crate::{experiment, names};
+use crate::support::names;
 
 #[derive(Args)]
 pub struct Options {

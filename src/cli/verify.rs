@@ -8,11 +8,11 @@ use clap::Args;
 use super::run::Threads;
 use super::{Verdict, terminal};
 use crate::experiment::{Request, rerun};
-use crate::files;
 use crate::formats::scores::ScoreTable;
-use crate::report::folder::scores_at;
+use crate::record::folder::scores_at;
+use crate::record::manifest::Record;
 use crate::report::markdown_section;
-use crate::report::record::Record;
+use crate::support::files;
 use crate::track::verify;
 
 #[derive(Args)]

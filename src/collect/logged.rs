@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use anyhow::{Context, Result, anyhow};
 use itertools::Itertools;
 
-use crate::files;
+use crate::support::files;
 
 pub fn log_to(command: &mut Command, log: &Path) -> Result<()> {
     files::write(log, "")?;

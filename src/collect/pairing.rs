@@ -6,9 +6,9 @@ use itertools::Itertools;
 use rand::seq::SliceRandom;
 
 use super::Options;
-use crate::seed;
 use crate::subject::sets;
 use crate::subject::{Mutant, Pair, Subject};
+use crate::support::seed;
 
 const TALLY: &str = "pairs";
 

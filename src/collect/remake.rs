@@ -5,7 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::options::{Amounts, Options};
-use crate::files::real_name;
+use crate::support::files::real_name;
 
 impl Options {
     /// The command that remakes a Python subject.

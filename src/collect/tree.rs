@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 use walkdir::WalkDir;
 
-use crate::files;
+use crate::support::files;
 
 #[derive(Clone, Default)]
 pub struct Tree(BTreeMap<PathBuf, Content>);

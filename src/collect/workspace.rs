@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Options;
-use crate::files;
+use crate::support::files;
 
 const MARKER: &str = "firstfail-work";
 

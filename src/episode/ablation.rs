@@ -8,8 +8,8 @@ use serde::Serialize;
 
 use super::{Coverage, Evidence, Kills};
 use crate::evaluate::median;
-use crate::seed;
 use crate::subject::{Method, Mutant, Node, NodeIndex, NodeKind, Program, TestIndex, Trace};
+use crate::support::seed;
 
 /// The share of tests, and of methods, that stale evidence takes to be newer than the last measurement.
 const UNMEASURED: f64 = 0.1;

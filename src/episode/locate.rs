@@ -85,8 +85,8 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::seed;
     use crate::subject::generated::Sample;
+    use crate::support::seed;
 
     #[test]
     fn the_statements_found_are_the_nearest_of_all_methods_within_reach() {

@@ -6,8 +6,8 @@ use itertools::Itertools;
 use rand::RngExt;
 
 use super::{Diff, Edit, Evidence, Setting};
-use crate::seed::Rng;
 use crate::subject::TestIndex;
+use crate::support::seed::Rng;
 
 /// The dataset of held-out mutants.
 pub const MUTANTS: &str = "mutants";

@@ -9,8 +9,8 @@ use rand::seq::IndexedRandom;
 use serde::Serialize;
 
 use super::{Available, Case, Coverage, Edit, Episode, Evidence, Kills, MUTANTS, Outcome, Pool, Setting};
-use crate::seed;
 use crate::subject::{Cycle, Manifest, Mutant, Pair, Program, Scrutiny, Subject, TestIndex};
+use crate::support::seed;
 
 /// The same for every method and seed of a study, so that all meet the same episodes.
 #[derive(Clone, Copy, Debug, Serialize)]

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rand::seq::SliceRandom;
 
 use super::{Ablation, Evidence, MUTANTS, Outcome, Pool, Project};
-use crate::seed::{self, Rng};
+use crate::support::seed::{self, Rng};
 
 #[derive(Clone, Debug)]
 pub struct Example {

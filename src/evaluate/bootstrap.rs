@@ -4,7 +4,7 @@ use rand::seq::IndexedRandom;
 use statrs::statistics::{Data, OrderStatistics};
 
 use super::totals;
-use crate::seed;
+use crate::support::seed;
 
 const RESAMPLES: usize = 10_000;
 

@@ -62,7 +62,7 @@ mod tests {
 
     #[test]
     fn a_step_is_found_in_noise_and_noise_is_seldom_a_step() {
-        let rng = &mut crate::seed::stream(0, &["noise"]);
+        let rng = &mut crate::support::seed::stream(0, &["noise"]);
         let mut series =
             |step: f64| (0..40).map(|at| rng.random_range(-0.02..0.02) + f64::from(at >= 25) * step).collect_vec();
         assert!((0..200).filter(|_| !places(&series(0.0)).is_empty()).count() < 10);
@@ -76,7 +76,7 @@ mod tests {
 
     #[test]
     fn no_other_division_of_a_short_series_costs_less() {
-        let rng = &mut crate::seed::stream(0, &[]);
+        let rng = &mut crate::support::seed::stream(0, &[]);
         for (length, least_step) in (3..8).cartesian_product([0.0, 3.0]).cycle().take(200) {
             let values = (0..length).map(|_| 8.0 * rng.random::<f64>().powi(4)).collect_vec();
             let gaps = values.windows(2).map(|pair| (pair[0] - pair[1]).abs()).sorted_by(f64::total_cmp).collect_vec();

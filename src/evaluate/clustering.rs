@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use statrs::statistics::{Data, OrderStatistics};
 
 use super::{mean, totals};
-use crate::seed::Rng;
+use crate::support::seed::Rng;
 
 const SHUFFLES: usize = 200;
 
@@ -50,17 +50,17 @@ mod tests {
     #[test]
     fn two_pairs_on_a_line() {
         let points: [&[f32]; 4] = [&[0.0], &[1.0], &[4.0], &[5.0]];
-        let found = against_shuffles(&points, &[0, 0, 1, 1], &mut crate::seed::stream(0, &[])).unwrap();
+        let found = against_shuffles(&points, &[0, 0, 1, 1], &mut crate::support::seed::stream(0, &[])).unwrap();
         assert!((found.silhouette - (3.5 / 4.5 + 2.5 / 3.5) / 2.0).abs() < 1e-12);
         assert!(found.shuffled < 0.0);
-        assert!(against_shuffles(&points, &[0; 4], &mut crate::seed::stream(0, &[])).is_none());
+        assert!(against_shuffles(&points, &[0; 4], &mut crate::support::seed::stream(0, &[])).is_none());
     }
 
     #[test]
     fn a_lone_point_counts_zero_and_so_do_points_that_coincide() {
         let silhouette = |places: [f32; 4]| {
             let points = places.each_ref().map(std::slice::from_ref);
-            against_shuffles(&points, &[0, 0, 0, 1], &mut crate::seed::stream(0, &[])).unwrap().silhouette
+            against_shuffles(&points, &[0, 0, 0, 1], &mut crate::support::seed::stream(0, &[])).unwrap().silhouette
         };
         // The first three lie 3, 2 and 3 from their fellows, and 10, 8 and 6 from the last.
         assert!((silhouette([0.0, 2.0, 4.0, 10.0]) - (0.7 + 0.75 + 0.5) / 4.0).abs() < 1e-12);

@@ -96,7 +96,7 @@ fn metrics_agree_with_their_curves_on_generated_suites() {
     use rand::seq::SliceRandom;
 
     for seed in 0..300 {
-        let rng = &mut crate::seed::stream(seed, &[]);
+        let rng = &mut crate::support::seed::stream(seed, &[]);
         let tests = rng.random_range(1..25_u32);
         let mut order: Vec<u32> = (0..tests).collect();
         order.shuffle(rng);

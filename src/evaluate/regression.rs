@@ -74,7 +74,7 @@ mod tests {
     use statrs::distribution::Normal;
 
     use super::*;
-    use crate::seed::{self, Rng};
+    use crate::support::seed::{self, Rng};
 
     const RUNS: usize = 4000;
     const DEVIATION: f64 = 0.06;

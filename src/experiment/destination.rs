@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
-use crate::files;
 use crate::output::folder::{Contents, Lock};
-use crate::report::folder::{MANIFEST, files_of_a_run, scores_name, scores_name_in};
-use crate::report::outline::Outline;
-use crate::report::record;
+use crate::record::folder::{MANIFEST, files_of_a_run, scores_name, scores_name_in};
+use crate::record::manifest as record;
+use crate::record::outline::Outline;
+use crate::support::files;
 
 /// A run in its folder, which no other run replaces until this is dropped.
 #[derive(Debug)]

@@ -11,7 +11,7 @@ use super::work::Work;
 use crate::cache::{Cache, Found, Key, Stage};
 use crate::episode::Setting;
 use crate::plugin::{Inputs, Program};
-use crate::workers;
+use crate::support::workers;
 
 /// The key that each task had when the study last ran, by the task's name.
 type Memo = HashMap<String, Key>;

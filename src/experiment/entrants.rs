@@ -11,9 +11,9 @@ use toml::Value;
 
 use super::plan::Request;
 use crate::cache::Cache;
-use crate::names::Located;
 use crate::plugin::{Footprint, Launch, Program};
 use crate::prioritize::Entrant;
+use crate::support::names::Located;
 
 pub const KEYS: [&str; 6] = ["command", "orders", "files", "timeout_seconds", "train_timeout_seconds", "isolate"];
 const LONGEST_SECONDS: f64 = 1e7;
@@ -38,7 +38,7 @@ struct Given<T> {
 
 impl Entering {
     pub fn set(&mut self, key: &str, value: Located<Value>, file: &Path) {
-        let folder = crate::files::folder_of(file);
+        let folder = crate::support::files::folder_of(file);
         self.0.insert(key.into(), (value, folder.canonicalize().unwrap_or_else(|_| folder.into())));
     }
 

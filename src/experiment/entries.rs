@@ -14,10 +14,10 @@ use crate::formats::toml_file::TomlFile;
 use crate::learn::device;
 use crate::mutation::prediction;
 use crate::mutation::thrift::Matrix;
-use crate::names::Located;
 use crate::plugin::{Inputs, Program};
 use crate::prioritize::model_file::ModelFile;
 use crate::prioritize::{Catalogue, Entrant, Method};
+use crate::support::names::Located;
 
 const MOST_REPEATS: u64 = 100_000;
 

@@ -13,9 +13,9 @@ use crate::evaluate::metrics::Ranks;
 use crate::evaluate::{clustering, projection};
 use crate::learn::Weights;
 use crate::prioritize::{Method, Model, Order};
-use crate::report::exhibits::{Curve, Embeddings, Exhibits, Orders, ShownOrder};
-use crate::report::outline::{FigureKind, Item, Outline};
-use crate::seed;
+use crate::record::exhibits::{Curve, Embeddings, Exhibits, Orders, ShownOrder};
+use crate::record::outline::{FigureKind, Item, Outline};
+use crate::support::seed;
 
 const FAULTS_SHOWN: usize = 6;
 const FEWEST_FAILING: usize = 3;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use crate::episode::{Diff, Project};
 use crate::formats::tokens;
 use crate::prioritize::lexicon::{self, Lexicon};
-use crate::report::record::Group;
+use crate::record::manifest::Group;
 
 /// Shares of the test functions: the most that use a distinctive name, and the fewest that use a generic word.
 const DISTINCTIVE: f64 = 0.02;

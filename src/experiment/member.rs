@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::sources;
 use crate::cache::{Cache, Key, Stage};
 use crate::episode::{Available, Classes, Cut, MUTANTS, Project, Setting};
-use crate::files;
-use crate::report::record::SubjectRecord;
+use crate::record::manifest::SubjectRecord;
 use crate::subject::{Manifest, scrutiny};
+use crate::support::files;
 
 /// Matrix cells that stay in memory, at about 25 bytes each. Subjects beyond them are read again when they are needed.
 const RESIDENT_CELLS: usize = 40_000_000;

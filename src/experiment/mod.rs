@@ -48,5 +48,5 @@ pub use study::schema;
 
 /// Where a run goes when no folder is given.
 pub fn usual_out(study: &str, quick: bool) -> std::path::PathBuf {
-    std::path::Path::new("out").join(crate::report::folder::run_name(study, quick))
+    std::path::Path::new("out").join(crate::record::folder::run_name(study, quick))
 }

@@ -19,9 +19,9 @@ use crate::mutation::findings::{Analysis, Findings, Prediction, Price, Release};
 use crate::mutation::prediction::{self, Accuracy, Example};
 use crate::mutation::thrift::Matrix;
 use crate::prioritize::Method;
-use crate::progress::Progress;
 use crate::subject::{Mutant, Subject};
-use crate::workers;
+use crate::support::progress::Progress;
+use crate::support::workers;
 
 const LOCKBOX: &str = "the lockbox, together";
 

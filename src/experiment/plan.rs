@@ -15,11 +15,11 @@ use crate::cache::Cache;
 use crate::episode::Setting;
 use crate::episode::folds::SplitBy;
 use crate::formats::toml_file::TomlFile;
-use crate::names::Located;
 use crate::plugin::Program;
-use crate::report::outline::Outline;
-use crate::report::split::Split;
-use crate::{files, names};
+use crate::record::outline::Outline;
+use crate::record::split::Split;
+use crate::support::names::Located;
+use crate::support::{files, names};
 
 const QUICK_EPOCHS: i64 = 5;
 

@@ -9,11 +9,11 @@ use rayon::prelude::*;
 use super::{catalogue, sources};
 use crate::episode::{Ablation, Cut, Project, Setting, Training};
 use crate::learn::exposure::{Recipe, Regimen};
-use crate::names::Located;
 use crate::prioritize::FIRSTFAIL;
 use crate::prioritize::model_file::{FORMAT_VERSION, ModelFile, Seen, Stored};
 use crate::subject::bundled;
-use crate::workers;
+use crate::support::names::Located;
+use crate::support::workers;
 
 /// The bundled Java subjects that have faults. The others stay unseen, so that the pretrained model can be scored on them.
 pub fn bundle() -> Result<Vec<Project>> {

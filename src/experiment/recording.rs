@@ -16,12 +16,13 @@ use super::turn::Output;
 use crate::episode::Setting;
 use crate::formats::{scores, speeds};
 use crate::prioritize::Entrant;
-use crate::report::exhibits::Exhibits;
-use crate::report::folder::scores_name;
-use crate::report::record::{
+use crate::record::exhibits::Exhibits;
+use crate::record::folder::scores_name;
+use crate::record::manifest::{
     EntrantRecord, FORMAT_VERSION, MethodRecord, Record, Source, SubjectRecord, TrainingRecord,
 };
-use crate::{cache, files, report};
+use crate::support::files;
+use crate::{cache, report};
 
 /// All that is known before any work.
 pub fn of_plan(plan: &Plan) -> Record {

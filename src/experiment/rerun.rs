@@ -10,8 +10,8 @@ use super::sources;
 use super::work::Work;
 use crate::cache::Cache;
 use crate::formats::scores::Row;
-use crate::names;
-use crate::report::record::Record;
+use crate::record::manifest::Record;
+use crate::support::names;
 
 /// The study that the record names or, in records that name none, the built-in one of its name.
 pub fn request(record: &Record, folder: &Path, study: Option<&Path>) -> Result<Request> {

@@ -16,10 +16,10 @@ use super::slurm::{self, Slurm};
 use super::work::Work;
 use super::{destination, mutation, recording};
 use crate::cache::{Cache, Found, Key, Stage};
-use crate::files;
 use crate::plugin::Inputs;
-use crate::report::exhibits::Exhibits;
-use crate::report::record::Record;
+use crate::record::exhibits::Exhibits;
+use crate::record::manifest::Record;
+use crate::support::files;
 
 #[derive(Default)]
 pub struct Options {

@@ -16,9 +16,10 @@ use super::work::Done;
 use super::{destination, recording};
 use crate::cache::{Key, sealed};
 use crate::mutation::findings::Findings;
+use crate::output;
 use crate::plugin::Inputs;
-use crate::report::record::Record;
-use crate::{files, output};
+use crate::record::manifest::Record;
+use crate::support::files;
 
 const FORMAT_VERSION: u32 = 1;
 const EXTENSION: &str = "shard";

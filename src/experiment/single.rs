@@ -5,10 +5,10 @@ use itertools::Itertools;
 
 use super::{catalogue, pretraining, replay};
 use crate::episode::{Classes, Diff, Project, Setting, Training};
-use crate::names::Located;
 use crate::prioritize::model_file::ModelFile;
 use crate::prioritize::{FIRSTFAIL, Method, Model, Order, reasons};
-use crate::workers;
+use crate::support::names::Located;
+use crate::support::workers;
 
 pub struct Ordering<'a> {
     pub method: &'a str,

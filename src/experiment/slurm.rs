@@ -17,8 +17,9 @@ use super::turn::Output;
 use super::work::{Done, Work};
 use crate::cache::upkeep::{self, JOB_PREFIX, JOB_SCRIPT, JOBS};
 use crate::cache::{Cache, Key};
-use crate::progress::Progress;
-use crate::{files, output, shell, text};
+use crate::output;
+use crate::support::progress::Progress;
+use crate::support::{files, shell, text};
 
 pub const TOOLS: [&str; 3] = ["sbatch", "squeue", "scancel"];
 const ATTEMPTS: usize = 3;

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use crate::formats::toml_file::TomlFile;
 use crate::import::public::{self, Catalogue};
 use crate::subject::{Subject, bundled, collection, store};
-use crate::{files, names};
+use crate::support::{files, names};
 
 const BUNDLED: &str = "bundled:";
 const DATA: &str = "data:";
@@ -85,7 +85,7 @@ pub fn read(path: &Path) -> Result<TomlFile> {
     let found = embedded()
         .find(|file| file.0 == name)
         .ok_or_else(|| names::unknown("bundled file", name, embedded().map(|file| file.0)))?;
-    Ok(TomlFile::new(path, crate::text::strict(found.1.contents())?.into_owned()))
+    Ok(TomlFile::new(path, crate::support::text::strict(found.1.contents())?.into_owned()))
 }
 
 /// Changes whenever the subject does. `None` for what is no subject.

@@ -9,7 +9,7 @@ use rand::seq::SliceRandom;
 
 use super::member::Member;
 use crate::episode::{Case, Edit, Outcome, Pool, Project};
-use crate::seed;
+use crate::support::seed;
 
 /// From each family, versions drawn at random until they hold `tests` tests.
 pub fn choose(members: &[&Member], tests: Option<usize>, knows_change: bool, seed: u64) -> Result<Vec<Arc<Project>>> {

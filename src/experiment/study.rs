@@ -7,8 +7,8 @@ use serde::Deserialize;
 
 use crate::episode::Setting;
 use crate::learn::kills::Kind;
-use crate::report::outline::{FigureKind, Item, TableKind};
-use crate::report::split::Split;
+use crate::record::outline::{FigureKind, Item, TableKind};
+use crate::record::split::Split;
 
 pub fn schema() -> Schema {
     // Editors' TOML plug-ins know no later draft.

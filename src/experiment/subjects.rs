@@ -14,9 +14,9 @@ use crate::cache::Cache;
 use crate::episode::Setting;
 use crate::episode::folds::{self, SplitBy};
 use crate::formats::toml_file::TomlFile;
-use crate::names::Located;
-use crate::report::split::Split;
-use crate::workers;
+use crate::record::split::Split;
+use crate::support::names::Located;
+use crate::support::workers;
 
 pub struct Listed {
     pub path: Located<PathBuf>,

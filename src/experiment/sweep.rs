@@ -7,9 +7,9 @@ use rand::seq::index;
 use super::study::RawRun;
 use crate::episode::Setting;
 use crate::formats::toml_file::TomlFile;
-use crate::names::Located;
 use crate::prioritize::Catalogue;
-use crate::seed;
+use crate::support::names::Located;
+use crate::support::seed;
 
 const LARGEST_GRID: usize = 1_000_000;
 

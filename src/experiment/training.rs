@@ -15,8 +15,8 @@ use crate::episode::Training;
 use crate::learn::{Weights, device};
 use crate::plugin::{Failure, Inputs, ModelFiles};
 use crate::prioritize::{Entrant, Trained};
-use crate::report::exhibits::CHECKPOINTS;
-use crate::report::record::TrainingRecord;
+use crate::record::exhibits::CHECKPOINTS;
+use crate::record::manifest::TrainingRecord;
 
 pub struct Task<'a> {
     /// Methods that differ only in their ranker.

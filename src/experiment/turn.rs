@@ -23,7 +23,7 @@ use crate::formats::speeds::Speed;
 use crate::plugin::Inputs;
 use crate::prioritize::model_file::ModelFile;
 use crate::prioritize::{Entrant, Model};
-use crate::report::record::TrainingRecord;
+use crate::record::manifest::TrainingRecord;
 
 pub struct Turn<'a> {
     pub entry: &'a Entry,

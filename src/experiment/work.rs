@@ -11,8 +11,8 @@ use super::training::{self, Fitted, Learnt, Task};
 use super::turn::{Output, Turn};
 use crate::cache::{Cache, Key, Stage};
 use crate::learn::device;
-use crate::progress::Progress;
-use crate::workers;
+use crate::support::progress::Progress;
+use crate::support::workers;
 
 /// Each task trains a model, and each turn scores a method. Elsewhere both go by their positions here.
 pub struct Work<'a> {

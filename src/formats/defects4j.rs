@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 
-use crate::files;
+use crate::support::files;
 
 const PROPERTIES: &str = "defects4j.build.properties";
 pub const CONFIG: &str = ".defects4j.config";

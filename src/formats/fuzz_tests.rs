@@ -12,8 +12,8 @@ use rand::seq::IndexedRandom;
 
 use super::tools::{self, Format};
 use super::{definitions, history, maven_log, order, pit, pom, scores, speeds, test_name, tokens, unified_diff};
-use crate::scratch::Scratch;
-use crate::seed::{self, Rng};
+use crate::support::scratch::Scratch;
+use crate::support::seed::{self, Rng};
 
 const USUAL_ROUNDS: usize = 100;
 const SHARDS: &str = "\n \r \t \0 \" ' , ; : | < > / & &#x110000; &#0; <![CDATA[ ]]> <!-- [ ] ( ) { } # @ $ . - -1 0 1e999 \
@@ -158,7 +158,7 @@ fn sources_names_and_logs() {
     ];
     for text in texts.map(fixture) {
         fuzz(&[("text", &text)], |path| {
-            let text = crate::files::read_lossy(path)?;
+            let text = crate::support::files::read_lossy(path)?;
             let found = definitions::read(&text);
             (0..found.len()).for_each(|at| assert!(!definitions::path_of(&found, at).is_empty()));
             drop((tokens::words(&text), tokens::names(&text), maven_log::failing_tests(&text)));

@@ -101,14 +101,15 @@ fn within_limit(position: usize, what: &str) -> Result<u32> {
 
 impl Measurements {
     pub fn test(&mut self, name: &str) -> Result<u32> {
-        let name = &*crate::text::composed(name);
+        let name = &*crate::support::text::composed(name);
         let known = self.tests.get_index_of(name);
         within_limit(known.unwrap_or_else(|| self.tests.insert_full(name.into(), MeasuredTest::default()).0), "tests")
     }
 
     /// For a list in which two tests may have one name: the second becomes `name~2`.
     pub fn another_test(&mut self, name: &str) -> Result<u32> {
-        let name = crate::names::unused(&crate::text::composed(name), |name| self.tests.contains_key(name));
+        let name =
+            crate::support::names::unused(&crate::support::text::composed(name), |name| self.tests.contains_key(name));
         self.test(&name)
     }
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use roxmltree::{Document, Node};
 use serde::{Deserialize, Serialize};
 
-use crate::files;
+use crate::support::files;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Pom {

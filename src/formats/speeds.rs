@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::reading::{Notation, Sheet};
 use super::scores::{as_spreadsheet_text, from_spreadsheet_text};
-use crate::files;
+use crate::support::files;
 
 pub const FILE: &str = "speed.csv";
 const COLUMNS: [&str; 6] = ["setting", "subject", "method", "seed", "rank_seconds", "reference_seconds"];

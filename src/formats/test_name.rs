@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use percent_encoding::percent_decode_str;
 
-use crate::text;
+use crate::support::text;
 
 /// A name of no known shape stays as it is. The result is always one line.
 pub fn canonical(raw: &str) -> String {

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use crate::text;
+use crate::support::text;
 
 /// Distinct lower-case words, sorted and joined by spaces. Digits never survive, so neither does
 /// a bug number in a test's name.

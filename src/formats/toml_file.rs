@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, ensure};
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 
-use crate::names::{self, Located};
+use crate::support::names::{self, Located};
 
 const FORMAT_VERSION: i64 = 1;
 

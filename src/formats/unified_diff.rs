@@ -8,7 +8,7 @@ use diffy::Line;
 use diffy::patch_set::{FileOperation, ParseOptions, PatchSet};
 use itertools::Itertools;
 
-use crate::{files, text};
+use crate::support::{files, text};
 
 #[derive(Debug, PartialEq)]
 pub struct ChangedFile {

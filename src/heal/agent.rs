@@ -9,10 +9,10 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::action::{ACTIONS, Action, FEATURES, State, Step};
-use crate::files;
 use crate::learn::Weights;
 use crate::learn::healing::mapper::Mapper;
 use crate::learn::healing::values::{Target, Values};
+use crate::support::files;
 
 const FORMAT_VERSION: u32 = 1;
 const FILE: &str = "heal-agent.json";

@@ -5,7 +5,7 @@ use quick_xml::Writer;
 use quick_xml::events::BytesText;
 
 use super::results::{Entry, Results};
-use crate::text;
+use crate::support::text;
 
 type Xml = Writer<Vec<u8>>;
 

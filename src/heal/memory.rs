@@ -7,9 +7,9 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::files;
 use crate::repository::TestedCommits;
 use crate::runners::{Precedence, Runner};
+use crate::support::files;
 
 const FORMAT_VERSION: u32 = 1;
 /// A test that so many runs went without has been removed.

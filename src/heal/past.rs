@@ -5,10 +5,10 @@ use std::path::Path;
 use itertools::Itertools;
 
 use super::memory::Memory;
-use crate::files;
 use crate::formats::definitions;
 use crate::repository::{Base, NamedBase, Repository};
 use crate::runners::Runner;
+use crate::support::files;
 
 const NOT_SOURCES: [&str; 5] = ["target", "build", "node_modules", "site-packages", "__pycache__"];
 

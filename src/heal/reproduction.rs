@@ -5,7 +5,7 @@ use itertools::Itertools;
 
 use super::rerun::Rerun;
 use super::session::{Cost, Session};
-use crate::shell;
+use crate::support::shell;
 
 /// Each is run, from the shortest on, until one fails as it should.
 pub fn command(session: &mut Session, polluter: Option<usize>, test: usize) -> Result<Option<String>> {

@@ -9,7 +9,7 @@ use super::memory::Role;
 use super::reading::Class;
 use super::session::Session;
 use crate::runners::Outcome;
-use crate::shell;
+use crate::support::shell;
 
 const FORMAT_VERSION: u32 = 1;
 const LOG_LINES: usize = 30;

@@ -6,7 +6,7 @@ use super::culprit;
 use super::reading::{Class, Reader, USUAL_MODEL, by_rules, signature};
 use super::rerun::{Rerun, Test};
 use crate::runners::{Detail, Ended, Events, Outcome};
-use crate::scratch::Scratch;
+use crate::support::scratch::Scratch;
 
 /// With the number of runs.
 fn search(chances: &[f32], turns: impl Fn(&[usize]) -> bool) -> (Option<usize>, usize) {

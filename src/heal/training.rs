@@ -8,7 +8,7 @@ use super::action::{ACTIONS, Action, FEATURES, State, Step};
 use super::agent::{Knowledge, targets};
 use crate::learn::Weights;
 use crate::learn::healing::values::Values;
-use crate::seed::Rng;
+use crate::support::seed::Rng;
 
 const EPISODES: usize = 20_000;
 const STEPS: usize = 3000;

@@ -10,12 +10,12 @@ use itertools::Itertools;
 use super::Imported;
 use super::roster::Roster;
 use super::units::Units;
-use crate::files;
 use crate::formats::measurements::{MeasuredTest, Measurements};
 use crate::formats::tools::Format;
 use crate::formats::{test_name, tokens};
-use crate::names;
 use crate::subject::{Edit, LeftOut, Manifest, Mutant, Subject, Test, TestIndex, Trace};
+use crate::support::files;
+use crate::support::names;
 
 const FAULTS: &str = "faults";
 const NAMES_SHOWN: usize = 5;

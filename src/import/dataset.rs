@@ -7,13 +7,13 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use super::{Imported, Version};
-use crate::files;
 use crate::formats::toml_file::TomlFile;
 use crate::formats::tools;
 use crate::formats::tools::matrix::Table;
-use crate::names::Located;
 use crate::subject::Manifest;
 use crate::subject::collection::{self, Writer};
+use crate::support::files;
+use crate::support::names::Located;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -13,12 +13,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, ensure};
 
 use crate::episode::{self, MUTANTS};
-use crate::files;
 use crate::formats::measurements::Measurements;
 use crate::formats::tools::matrix::{self, Table};
 use crate::formats::tools::{self, Format};
 use crate::formats::{history, tokens, unified_diff};
 use crate::subject::{Manifest, Subject, Test};
+use crate::support::files;
 use assemble::Source;
 
 /// A subject with what its maker should know of it.

@@ -6,8 +6,8 @@ use indexmap::IndexSet;
 use itertools::Itertools;
 
 use crate::formats::test_name;
-use crate::names;
 use crate::subject::TestIndex;
+use crate::support::names;
 
 #[derive(Default)]
 pub struct Roster {

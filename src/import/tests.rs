@@ -9,9 +9,9 @@ use rand::seq::IndexedRandom;
 
 use super::{Imported, Version, dataset, history, version};
 use crate::formats::tools::{self, Format, matrix::Table};
-use crate::scratch::Scratch;
-use crate::seed::{self, Rng};
 use crate::subject::{Manifest, Subject, store};
+use crate::support::scratch::Scratch;
+use crate::support::seed::{self, Rng};
 
 fn import(paths: &[PathBuf]) -> anyhow::Result<Imported> {
     let reports = paths.iter().map(|path| (tools::detect(path).unwrap(), path.clone())).collect();

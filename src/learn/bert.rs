@@ -11,7 +11,7 @@ use serde::Deserialize;
 
 use super::tensors::{constant, values};
 use super::word_piece::WordPiece;
-use crate::files;
+use crate::support::files;
 
 pub const FILES: [&str; 3] = ["config.json", "vocab.txt", "model.safetensors"];
 const MOST_TOKENS: usize = 64;

@@ -12,7 +12,7 @@ use crate::episode::Evidence;
 use crate::graph::packed::Sparse;
 use crate::graph::sequences::{self, Sequences};
 use crate::graph::{Layout, dependence_graph, features};
-use crate::seed::Rng;
+use crate::support::seed::Rng;
 
 /// Enough for a test to hear from its methods, their blocks, and those blocks' dependences.
 const LAYERS: usize = 3;

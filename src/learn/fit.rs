@@ -11,8 +11,8 @@ use super::{Architecture, Course, Loss, Network, Schedule, Weighting, Weights, d
 use crate::episode::{Example, Training};
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{Ranks, apfd};
-use crate::seed::{self, Rng};
 use crate::subject::TestIndex;
+use crate::support::seed::{self, Rng};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Recipe {

@@ -14,8 +14,8 @@ use super::{Weights, tensors, weights};
 use crate::episode::{Diff, Edit, Evidence};
 use crate::graph::packed::{Entry, Sparse};
 use crate::graph::{Layout, features, pairs};
-use crate::seed::{self, Rng};
 use crate::subject::TestIndex;
+use crate::support::seed::{self, Rng};
 
 /// The head's first layer is split by input, so that the tests' part is computed once per project.
 #[derive(Module, Debug)]

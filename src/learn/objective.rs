@@ -14,8 +14,8 @@ use super::{kernels, tensors};
 use crate::episode::{Example, Pool};
 use crate::graph::Layout;
 use crate::graph::packed::{Entry, Sparse};
-use crate::seed::Rng;
 use crate::subject::TestIndex;
+use crate::support::seed::Rng;
 
 /// How many of an edit's failing and passing tests stand for all of them.
 const SAMPLED: [usize; 2] = [6, 12];

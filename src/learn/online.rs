@@ -13,8 +13,8 @@ use super::record_features::{STEP, STEPS, SUMMARY, State, WINDOW};
 use super::schedule::adam;
 use super::tensors;
 use crate::episode::Past;
-use crate::seed::{self, Rng};
 use crate::subject::{Cycle, TestIndex};
+use crate::support::seed::{self, Rng};
 
 /// Half of it failures, which are too rare to meet by chance.
 const BATCH: usize = 128;

@@ -12,7 +12,7 @@ use super::kernels::limits;
 use super::objective::Objective;
 use super::{Architecture, Loss, Network, Weighting, device, sampling, tensors};
 use crate::episode::{Evidence, Example};
-use crate::seed;
+use crate::support::seed;
 
 const HIDDEN: usize = 32;
 const RATE: f64 = 0.003;

@@ -10,7 +10,7 @@ use super::kernels;
 use super::network::Pairs;
 use super::objective::Objective;
 use crate::graph::packed::{Entry, Numbering, Sparse};
-use crate::seed::Rng;
+use crate::support::seed::Rng;
 
 /// A graph with more vertices is sampled.
 pub const MOST_VERTICES: usize = 250_000;
@@ -81,7 +81,7 @@ mod tests {
         let projects = ["a", "b"].map(|name| Project::new(Sample::named(name).subject(), Cut::default()));
         let example = Training::new(&projects.each_ref(), Ablation::default(), true, 0).unwrap().examples.remove(0);
         let (rng, weighting, rows) =
-            (&mut crate::seed::stream(1, &[]), Weighting { alpha: 0.5, rarity: 1.0 }, [90, 3, 41]);
+            (&mut crate::support::seed::stream(1, &[]), Weighting { alpha: 0.5, rarity: 1.0 }, [90, 3, 41]);
         for architecture in [Architecture::Gcn, Architecture::Gat, Architecture::Sage] {
             let network = Network::new(architecture, 8, rng);
             let (layout, input) = network.encoder.input(&example.evidence);
@@ -102,7 +102,7 @@ mod tests {
 
     #[test]
     fn sampled_senders_keep_their_sum_and_the_loop() {
-        let rng = &mut crate::seed::stream(1, &[]);
+        let rng = &mut crate::support::seed::stream(1, &[]);
         let (encoder, all) =
             (Encoder::new(Architecture::Gcn, 4, rng), (0..10).map(|at| Entry::plain(at, 0.5)).collect_vec());
         let few = senders(&encoder, &all, 4, rng);

@@ -6,7 +6,7 @@ use burn::tensor::{Tensor, TensorData};
 use rand::RngExt;
 
 use super::device;
-use crate::seed::Rng;
+use crate::support::seed::Rng;
 
 pub fn constant(values: Vec<f32>, width: usize) -> Tensor<2> {
     let shape = [values.len() / width, width];

@@ -20,12 +20,13 @@ use crate::heal::past::Past;
 use crate::heal::reading::{Choice, Classifier, USUAL_MODEL};
 use crate::heal::results::Results;
 use crate::heal::session::Session;
-use crate::process::Interruption;
+use crate::output;
 use crate::repository::{NamedBase, Repository};
 use crate::runners::rig::Setup;
 use crate::runners::status::{Evidence, Exit, Status};
 use crate::runners::{CommandLine, Events, Instructions, Precedence, Runner};
-use crate::{files, output};
+use crate::support::files;
+use crate::support::process::Interruption;
 
 #[derive(Args)]
 pub struct Options {

@@ -7,10 +7,11 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use crate::heal;
 use crate::prioritize::signals::LATEST;
 use crate::repository::TestedCommits;
 use crate::runners::{Ended, Events, Outcome, Precedence, Runner};
-use crate::{files, heal};
+use crate::support::files;
 
 pub const FORMAT_VERSION: u32 = 1;
 /// A test that so many runs went without has been removed.

@@ -19,10 +19,10 @@ use std::time::Duration;
 use anyhow::Result;
 use clap::Args;
 
-use crate::process::Interruption;
 use crate::repository::Repository;
 use crate::runners::CommandLine;
 use crate::runners::rig::Setup;
+use crate::support::process::Interruption;
 use test_run::TestRun;
 
 #[derive(Args)]

@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use super::lineup::{Lineup, function_of};
 use super::memory::{FORMAT_VERSION, Verdict};
 use crate::evaluate::mean;
-use crate::files;
 use crate::prioritize::signals::{Blend, Signals};
 use crate::prioritize::{FIRSTFAIL, Order, Ties};
+use crate::support::files;
 
 const FOLDER: &str = "failed-runs";
 /// Ties are broken this many ways.

@@ -7,10 +7,10 @@ use itertools::Itertools;
 
 use super::lineup::Lineup;
 use super::plan::{FinishedRun, Plan};
-use crate::files;
 use crate::repository::Base;
 use crate::runners::Outcome;
 use crate::runners::status::Stop;
+use crate::support::files;
 
 const LISTED: usize = 20;
 

@@ -9,11 +9,11 @@ use super::memory::{self, Memory};
 use super::order_dependence::{self, Conclusion};
 use super::plan::{FinishedRun, Plan};
 use super::{Options, replay, summary};
-use crate::files;
-use crate::process::{Interruption, Job};
 use crate::runners::rig::Setup;
 use crate::runners::status::{Evidence, Status, Stop};
 use crate::runners::{Instructions, Launch};
+use crate::support::files;
+use crate::support::process::{Interruption, Job};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 

@@ -7,10 +7,10 @@ use anyhow::Result;
 
 use super::Options;
 use super::test_run::TestRun;
-use crate::files;
 use crate::formats::definitions;
-use crate::process::Interruption;
 use crate::repository::Repository;
+use crate::support::files;
+use crate::support::process::Interruption;
 
 const PAUSE: Duration = Duration::from_millis(250);
 

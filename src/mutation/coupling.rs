@@ -7,9 +7,9 @@ use serde::{Deserialize, Serialize};
 use super::subsumption::Graph;
 use crate::evaluate::metrics::{Ranks, apfd};
 use crate::evaluate::{correlation, mean};
-use crate::seed;
 use crate::subject::sets;
 use crate::subject::{Edit, Subject, TestIndex};
+use crate::support::seed;
 
 pub const ORDERS: usize = 200;
 

@@ -9,10 +9,10 @@ use super::subsumption::Graph;
 use super::thrift::Matrix;
 use super::{coupling, second_order};
 use crate::episode::{Ablation, Cut, Project};
-use crate::seed;
 use crate::subject::generated::Sample;
 use crate::subject::sets;
 use crate::subject::{Edit, Mutant, Pair, Scrutiny, Subject, Tally};
+use crate::support::seed;
 
 /// Each mutant as its operator and killers, such as `a:1 2`; `a:?` for unknown ones. Each lies in its own method.
 fn subject(mutants: &[&str]) -> Subject {

@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::subsumption::Graph;
 use super::{prediction, second_order};
 use crate::episode::{Ablation, Evidence, Need, Project};
-use crate::seed;
 use crate::subject::{Mutant, Pair, TestIndex};
+use crate::support::seed;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Result, ensure};
 use same_file::{Handle, is_same_file};
 
-use crate::files;
+use crate::support::files;
 
 /// As many as Linux follows.
 const MOST_LINKS: usize = 40;

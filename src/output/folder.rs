@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::file::resolved;
-use crate::files;
+use crate::support::files;
 
 const STAGING: &str = ".firstfail-staging";
 

@@ -4,8 +4,8 @@ use anyhow::{Result, bail};
 
 use super::file;
 use super::folder::Contents;
-use crate::files;
-use crate::scratch::Scratch;
+use crate::support::files;
+use crate::support::scratch::Scratch;
 
 /// Its manifest is `list`, with a name on each line.
 const LISTED: Contents = Contents {

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use walkdir::WalkDir;
 
 use crate::cache::Key;
-use crate::files;
+use crate::support::files;
 
 #[derive(Clone, Debug, Default)]
 pub struct Footprint {
@@ -23,7 +23,8 @@ impl Footprint {
         let mut footprint = Self::default();
         for path in paths.iter().flat_map(|path| within(path)).collect::<Result<Vec<_>>>()?.into_iter().unique() {
             let name = path.strip_prefix(base).ok().or(path.file_name().map(Path::new)).unwrap_or(&path);
-            let name = crate::names::unused(&name.to_string_lossy(), |name| footprint.checksums.contains_key(name));
+            let name =
+                crate::support::names::unused(&name.to_string_lossy(), |name| footprint.checksums.contains_key(name));
             let stamp = files::stamp(&path);
             footprint.checksums.insert(name, files::sha256_of(&path)?);
             footprint.stamps.push((path, stamp));

@@ -16,8 +16,8 @@ use wait_timeout::ChildExt;
 use super::Failure;
 use super::messages::Request;
 use super::reads::Reads;
-use crate::process::Watchdog;
-use crate::text;
+use crate::support::process::Watchdog;
+use crate::support::text;
 
 /// Between a request and its answer. An order of a million tests takes 8.
 const MOST_MEBIBYTES: usize = 32;

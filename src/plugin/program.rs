@@ -16,7 +16,7 @@ use super::tables::{Numbering, Parcel};
 use super::{Failure, Parameters, serve};
 use crate::cache::{Cache, Key, Stage};
 use crate::episode::{Example, Setting, Training};
-use crate::files;
+use crate::support::files;
 
 /// What a program saved when it trained, by path within its folder.
 pub type ModelFiles = Vec<(String, ByteBuf)>;

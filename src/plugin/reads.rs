@@ -8,7 +8,7 @@ use std::time::SystemTime;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::files::{self, Stamp};
+use crate::support::files::{self, Stamp};
 
 /// Starts the digest of a folder's names.
 const LISTING: &str = "listing ";

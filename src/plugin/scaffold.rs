@@ -5,8 +5,8 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use clap::ValueEnum;
 
-use crate::files;
 use crate::output::folder::Contents;
+use crate::support::files;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Language {

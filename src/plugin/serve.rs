@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use super::Parameters;
 use super::messages::{self, Declaration, Evidence, PROTOCOL, Request, Run};
 use crate::subject::columns;
-use crate::{files, names};
+use crate::support::{files, names};
 
 /// Set when the binary is started again to be one of its own methods.
 pub const METHOD: &str = "FIRSTFAIL_SERVE";

@@ -12,8 +12,8 @@ use super::process::Process;
 use super::tables::{Numbering, Parcel};
 use super::{Failure, ModelFiles, Parameters, Program};
 use crate::episode::{Diff, Evidence, Setting};
-use crate::files;
 use crate::subject::{Cycle, TestIndex};
+use crate::support::files;
 
 /// A program that always hangs would otherwise cost a time-out for every episode.
 const MOST_DEATHS_IN_A_ROW: usize = 3;

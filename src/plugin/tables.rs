@@ -11,7 +11,7 @@ use super::messages::{self, Declaration, Suite};
 use crate::episode::{Coverage, Evidence, Example, Kills};
 use crate::subject::columns::{flags, kinds, numbers, text, to_plain_parquet};
 use crate::subject::{Mutant, Program, TestIndex, method_columns};
-use crate::{files, names, seed};
+use crate::support::{files, names, seed};
 
 type Tables = Vec<(&'static str, Vec<Column>)>;
 

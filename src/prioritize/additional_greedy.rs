@@ -174,7 +174,7 @@ mod tests {
     #[test]
     fn agrees_with_the_plain_definition() {
         for seed in 0..200 {
-            let mut rng = crate::seed::stream(seed, &[]);
+            let mut rng = crate::support::seed::stream(seed, &[]);
             let units: Vec<Vec<u32>> = (0..[7, 7, 7, 150][seed as usize % 4])
                 .map(|_| (0..20).filter(|_| rng.random_bool(0.25)).collect())
                 .collect();

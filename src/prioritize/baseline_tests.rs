@@ -11,8 +11,8 @@ use super::approach::Approach;
 use super::fixtures::{diff_after, edit_of, method, mutant, random_runs, suite, whole};
 use super::{Order, Ties};
 use crate::episode::{Diff, Edit, Setting};
-use crate::seed;
 use crate::subject::Subject;
+use crate::support::seed;
 
 /// Ties go to the first.
 fn order(name: &str, subject: Subject, diff: Option<Diff>) -> Order {

@@ -13,7 +13,7 @@ use super::registry::{Entry, HISTORY_METHODS, METHODS, ORIGINAL, RESERVED};
 use super::{Entrant, FIRSTFAIL, Method};
 use crate::episode::{Ablation, Setting};
 use crate::mutation::thrift::Matrix;
-use crate::names::{self, Located};
+use crate::support::names::{self, Located};
 
 const TIES_FIRST: &str = "ties-first";
 const VARIANTS: [&str; 8] =

@@ -11,8 +11,8 @@ use twox_hash::XxHash64;
 
 use super::{Order, Ties, random};
 use crate::episode::Evidence;
-use crate::names;
 use crate::subject::Node;
+use crate::support::names;
 
 const HASHES: usize = 10;
 type Signature = [u64; HASHES];

@@ -8,9 +8,9 @@ use super::{Catalogue, Method, Model, Order, Ties};
 use crate::episode::{Cut, Diff, Edit, Evidence, Project, Setting};
 use crate::graph::survey::Kind;
 use crate::learn::exposure::{Forecast, MANNERS, Risk};
-use crate::names::Located;
-use crate::seed::Rng;
 use crate::subject::{self, Cycle, Mutant, Node, NodeKind, Program, Run, Subject, Test, TestIndex, Trace};
+use crate::support::names::Located;
+use crate::support::seed::Rng;
 
 const METHODS: u32 = 12;
 

@@ -9,8 +9,8 @@ use super::approach::{Approach, Reader, Rule};
 use super::parameters::Parameters;
 use super::{Order, Ties, additional_greedy, random};
 use crate::episode::{Evidence, Incidence};
-use crate::seed::Rng;
 use crate::subject::TestIndex;
+use crate::support::seed::Rng;
 
 const CROSSOVER: f64 = 0.8;
 
@@ -136,7 +136,7 @@ impl<'a> Fitness<'a> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::seed;
+    use crate::support::seed;
 
     fn incidence(tests: usize, units: &[Vec<u32>]) -> Incidence {
         Incidence::new(tests, units.iter().map(Vec::as_slice))

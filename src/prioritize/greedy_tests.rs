@@ -9,8 +9,8 @@ use super::parameters::{Parameters, Values};
 use super::{Ties, additional_greedy};
 use crate::episode::{Ablation, Incidence};
 use crate::learn::exposure::{Forecast, MANNERS, Risk, Row};
-use crate::seed::{self, Rng};
 use crate::subject::Subject;
+use crate::support::seed::{self, Rng};
 
 #[test]
 fn a_test_too_quick_for_the_clock_costs_half_of_the_quickest_other() {

@@ -13,8 +13,8 @@ use crate::episode::Setting::{self, Blind, History};
 use crate::episode::{Ablation, Need, Training};
 use crate::plugin::messages::{Declaration, Evidence};
 use crate::plugin::{Footprint, Launch, Program};
-use crate::scratch::Scratch;
 use crate::subject::{Edit, Subject};
+use crate::support::scratch::Scratch;
 
 const SETTINGS: [Setting; 3] = [Blind, Setting::CHANGE, History];
 

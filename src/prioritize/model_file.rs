@@ -11,7 +11,8 @@ use super::firstfail::Exposure;
 use crate::episode::{Classes, Project};
 use crate::learn::Weights;
 use crate::learn::exposure::{Committee, Shape};
-use crate::{files, output};
+use crate::output;
+use crate::support::files;
 
 pub const FORMAT_VERSION: u32 = 1;
 
@@ -96,7 +97,7 @@ impl ModelFile {
 mod tests {
     use super::*;
     use crate::prioritize::fixtures::{assert_refused, suite, whole};
-    use crate::scratch::Scratch;
+    use crate::support::scratch::Scratch;
 
     #[test]
     fn weights_are_stored_to_three_decimals() {

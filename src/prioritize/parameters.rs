@@ -8,7 +8,7 @@ use toml::Value;
 
 use crate::episode::Ablation;
 use crate::learn::Schedule;
-use crate::names::{self, Located};
+use crate::support::names::{self, Located};
 
 pub type Values = BTreeMap<String, Located<Value>>;
 

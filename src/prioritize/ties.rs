@@ -3,8 +3,8 @@
 use rand::seq::SliceRandom;
 
 use super::Order;
-use crate::seed;
 use crate::subject::TestIndex;
+use crate::support::seed;
 
 /// A distinct number for each test, of which the lower goes first; and the seed.
 pub struct Ties(pub(super) Vec<u32>, u64);

@@ -192,7 +192,7 @@ mod tests {
     /// Each row has a seed of its own.
     fn table(rows: impl IntoIterator<Item = String>) -> ScoreTable {
         let rows = rows.into_iter().enumerate().map(|(seed, row)| format!("{row},{seed}\n")).join("");
-        let scratch = crate::scratch::Scratch::new();
+        let scratch = crate::support::scratch::Scratch::new();
         let path = scratch.write("scores.csv", format!("dataset,setting,project,episode,method,apfd,seed\n{rows}"));
         ScoreTable::read(&path, &["apfd"], &[]).unwrap()
     }

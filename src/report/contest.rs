@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::Run;
 use super::analysis::{Arena, Series};
-use super::outline::{Item, Measure};
 use crate::formats::scores::Metric;
+use crate::record::outline::{Item, Measure};
 
 pub struct Contest<'a> {
     pub arena: Arena<'a>,

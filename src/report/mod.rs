@@ -2,20 +2,12 @@
 
 pub mod analysis;
 mod charts;
-pub mod claims;
 mod contest;
-pub mod exhibits;
 pub mod failures;
 mod figures;
-pub mod folder;
 pub mod healing;
 pub mod mutation;
-pub mod outline;
-pub mod record;
-pub mod references;
 mod render;
-pub mod snapshot;
-pub mod split;
 mod summary;
 mod table;
 mod tables;
@@ -28,13 +20,14 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use crate::episode::Setting;
-use crate::files;
 use crate::formats::scores::ScoreTable;
 use crate::output::folder::Contents;
+use crate::record::manifest::{self, Record};
+use crate::record::outline::{self, Item};
+use crate::record::{claims, folder};
+use crate::support::files;
 use analysis::Scores;
 use failures::Failures;
-use outline::Item;
-use record::Record;
 
 pub use render::markdown::{
     paragraph as markdown_text, table as markdown_table, titled_table as markdown_section, unescape as without_escapes,
@@ -80,14 +73,14 @@ struct Report {
 
 /// Makes the report of the run in that folder again, and gives its first table for the terminal.
 pub fn write_again(folder: &Path) -> Result<String> {
-    let is_healing = healing::record::is_in(folder);
+    let is_healing = crate::record::healing::is_in(folder);
     let listed_in = |folder: &Path| {
-        let all = if is_healing { healing::files_in(folder) } else { record::files_in(folder) };
+        let all = if is_healing { healing::files_in(folder) } else { manifest::files_in(folder) };
         all.into_iter().filter(|name| folder::is_of_the_report(name)).collect()
     };
     let report = Contents { name: "report", manifest: folder::PAGE, listed_in: &listed_in };
     let (shown, _) = if is_healing {
-        let record = healing::record::Record::load(folder)?;
+        let record = crate::record::healing::Record::load(folder)?;
         report.publish(folder, |fresh| healing::write(&record, fresh))?
     } else {
         let record = Record::load(folder)?;

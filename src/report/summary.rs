@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::record::{MethodRecord, Record};
 use crate::episode::folds::SplitBy;
+use crate::record::manifest::{MethodRecord, Record};
 
 /// What marks each table and figure of a quick run.
 pub fn label(is_quick: bool) -> Option<&'static str> {

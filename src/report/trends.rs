@@ -6,11 +6,11 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::charts::{self, Chart, Track, Trend};
-use super::snapshot::Snapshot;
 use super::table::{Cell, Line, Table};
 use super::{Figure, Report, render, summary};
 use crate::evaluate::change_points;
 use crate::evaluate::regression::Criteria;
+use crate::record::snapshot::Snapshot;
 
 /// The palette's size.
 const MOST_TRACKS: usize = 7;

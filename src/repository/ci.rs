@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::files;
+use crate::support::files;
 
 /// What CI services call a pull request's base: GitHub, GitLab, Bitbucket, Azure, Jenkins and Buildkite.
 const PULL_REQUEST_VARIABLES: [&str; 6] = [

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use walkdir::WalkDir;
 
 use crate::formats::definitions;
-use crate::{files, git};
+use crate::support::{files, git};
 
 /// Ignored files beyond either limit are linked to, and not copied.
 const MOST_BYTES: u64 = 256 << 20;

@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use crate::formats::definitions;
-use crate::{files, git};
+use crate::support::{files, git};
 pub use base::{Base, TestedCommits};
 pub use ci::NamedBase;
 pub use copy::CommitCopy;

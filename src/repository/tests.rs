@@ -3,8 +3,8 @@ use std::path::Path;
 use serde_json::json;
 
 use super::{Base, NamedBase, Repository, TestedCommits};
-use crate::git;
-use crate::scratch::Scratch;
+use crate::support::git;
+use crate::support::scratch::Scratch;
 
 const ZEROS: &str = "0000000000000000000000000000000000000000";
 

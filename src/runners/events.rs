@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::Result;
 use itertools::Itertools;
 
-use crate::files;
+use crate::support::files;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub enum Outcome {

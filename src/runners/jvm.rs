@@ -9,7 +9,8 @@ use itertools::Itertools;
 
 use super::{Events, Instructions, Launch, SourceFile, discovery, precedence};
 use crate::formats::definitions::Definition;
-use crate::{files, interpreter, output, text};
+use crate::output;
+use crate::support::{files, interpreter, text};
 
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/runners/jvm");
 

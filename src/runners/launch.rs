@@ -12,8 +12,8 @@ use itertools::Itertools;
 
 use super::status::Exit;
 use super::{CommandLine, Events, Precedence};
-use crate::files;
-use crate::process::Job;
+use crate::support::files;
+use crate::support::process::Job;
 
 /// With the defaults, the runner runs all its tests in its own order, and tells how they end.
 #[derive(Clone, Copy, Default)]

@@ -28,7 +28,7 @@ pub use launch::{Instructions, Launch};
 pub use precedence::Precedence;
 
 use crate::formats::definitions::Definition;
-use crate::process::Job;
+use crate::support::process::Job;
 
 /// In an order, this stands for every test that the order does not name.
 pub const UNKNOWN_TESTS: &str = "*";

@@ -12,8 +12,8 @@ use itertools::Itertools;
 
 use super::status::Exit;
 use super::{CommandLine, Events, Instructions, Launch};
-use crate::process::{Job, Watchdog};
-use crate::{files, git};
+use crate::support::process::{Job, Watchdog};
+use crate::support::{files, git};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(1);
 const RESET_LIMIT: Duration = Duration::from_mins(10);

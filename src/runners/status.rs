@@ -99,8 +99,8 @@ mod tests {
     use rand::seq::IndexedRandom;
 
     use super::*;
-    use crate::scratch::Scratch;
-    use crate::{files, seed};
+    use crate::support::scratch::Scratch;
+    use crate::support::{files, seed};
 
     /// What may become of a planned test, with the lines that its runner then writes.
     const FATES: [(&str, &str); 8] = [

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 
 use super::{Subject, store};
 use crate::output::folder::Contents;
-use crate::{files, names};
+use crate::support::{files, names};
 
 const IMPORT: Contents =
     Contents { name: "import of the dataset", manifest: store::MANIFEST, listed_in: &|_| Vec::new() };

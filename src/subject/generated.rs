@@ -8,7 +8,7 @@ use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
 use super::{Edge, EdgeKind, Edit, Manifest, Method, Mutant, Node, NodeKind, Program, Subject, Test, Trace};
-use crate::seed::{self, Rng};
+use crate::support::seed::{self, Rng};
 
 const TESTS: u32 = 120;
 const METHODS: u32 = 60;

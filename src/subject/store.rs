@@ -8,8 +8,8 @@ use polars::prelude::Column;
 
 use super::columns::{Table, to_parquet};
 use super::{FORMAT_VERSION, Manifest, Subject, scrutiny, tables, validate};
-use crate::files;
 use crate::output::folder::Contents;
+use crate::support::files;
 
 pub(super) const MANIFEST: &str = "manifest.json";
 

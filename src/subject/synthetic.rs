@@ -5,7 +5,7 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 
 use super::{Edge, EdgeKind, Edit, Manifest, Method, Node, NodeKind, Program, Subject, Test, Trace};
-use crate::seed::{self, Rng};
+use crate::support::seed::{self, Rng};
 
 /// Of a method. There are as many methods as tests.
 const STATEMENTS: u32 = 10;

@@ -9,11 +9,12 @@ use serde::{Deserialize, Serialize};
 use super::pin::{self, SCORES};
 use super::provenance::{self, FORMAT_VERSION};
 use crate::formats::speeds;
-use crate::report::folder::{run_name, scores_path};
-use crate::report::record::Record;
-use crate::report::snapshot::Snapshot;
+use crate::output;
+use crate::record::folder::{run_name, scores_path};
+use crate::record::manifest::Record;
+use crate::record::snapshot::Snapshot;
 use crate::report::trends::{self, Trends};
-use crate::{files, names, output, shell};
+use crate::support::{files, names, shell};
 
 const RUNS: &str = "runs";
 const SNAPSHOT: &str = "run.json";

@@ -4,7 +4,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::gate::Check;
-use crate::text;
+use crate::support::text;
 
 #[derive(Serialize)]
 #[serde(rename = "testsuites")]

@@ -6,9 +6,9 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::speed;
-use crate::files;
 use crate::formats::speeds;
 use crate::output::folder::Contents;
+use crate::support::files;
 
 const FORMAT_VERSION: u32 = 1;
 const PIN: &str = "pin.json";

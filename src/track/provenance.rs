@@ -12,10 +12,10 @@ use crate::cache::Key;
 use crate::evaluate::mean;
 use crate::formats::scores::SeriesName;
 use crate::formats::speeds;
-use crate::report::folder::scores_path;
-use crate::report::record::Record;
-use crate::report::snapshot::{Level, Machine, Pace, Snapshot};
-use crate::{git, workers};
+use crate::record::folder::scores_path;
+use crate::record::manifest::Record;
+use crate::record::snapshot::{Level, Machine, Pace, Snapshot};
+use crate::support::{git, workers};
 
 pub const FORMAT_VERSION: u32 = 1;
 

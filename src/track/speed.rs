@@ -12,7 +12,7 @@ use crate::evaluate::mean;
 use crate::formats::scores::{Metric, ScoreTable};
 use crate::formats::speeds::{self, Speed};
 use crate::report::Cell;
-use crate::{files, names};
+use crate::support::{files, names};
 
 /// A shorter ranking is mostly the noise of the clock and the caches.
 pub const SHORTEST_SECONDS: f64 = 0.002;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use crate::formats::defects4j::{self, Checkout};
 use crate::formats::maven_log;
 use crate::subject::families;
-use crate::{files, git};
+use crate::support::{files, git};
 
 const BUGS_JAR: &str = ".bugs-dot-jar";
 const BRANCH_PREFIX: &str = "bugs-dot-jar_";

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 use super::Layout;
 use crate::collect::Options;
 use crate::formats::reading::Sheet;
-use crate::{files, names};
+use crate::support::{files, names};
 
 const COLUMNS: [&str; 11] = [
     "tree",

@@ -14,8 +14,8 @@ pub use layout::Layout;
 
 use super::Options;
 use super::tree::Tree;
-use crate::files;
 use crate::formats::unified_diff::{self, FilePatch};
+use crate::support::files;
 
 pub struct Bug {
     pub name: String,

@@ -14,9 +14,9 @@ use super::suite::{Case, Suite};
 use super::tracing::Traced;
 use crate::collect::bug::Bug;
 use crate::collect::tallies;
-use crate::files;
 use crate::formats::tokens;
 use crate::subject::{Edit, FORMAT_VERSION, LeftOut, Manifest, Mutant, Program, Subject, Test, TestIndex, Trace};
+use crate::support::files;
 
 type Positions<'a> = HashMap<&'a String, TestIndex>;
 

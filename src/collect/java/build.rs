@@ -11,8 +11,8 @@ use super::old_maven;
 use super::tools::{self, Tools};
 use crate::collect::tree::copy_file;
 use crate::collect::workspace::Workspace;
-use crate::files;
 use crate::formats::pom::{self, Pom};
+use crate::support::files;
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Build {

@@ -11,7 +11,7 @@ use super::build::Build;
 use super::maven;
 use super::tools::Tools;
 use crate::collect::workspace::Workspace;
-use crate::files;
+use crate::support::files;
 
 static HELPERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/collect/java/jvm");
 

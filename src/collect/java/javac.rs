@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 use super::tools::Tools;
 use crate::collect::tree::copy_file;
-use crate::files;
+use crate::support::files;
 
 /// Tried in turn. Old code can clash with newer libraries or keywords, and each compiler refuses some of these.
 const LEVELS: [(Option<u32>, &[&str]); 4] = [

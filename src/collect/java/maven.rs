@@ -9,8 +9,8 @@ use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
 use super::tools::Tools;
-use crate::files;
 use crate::formats::pom;
+use crate::support::files;
 
 pub const JUNIT_4: &str = "junit:junit:4.13.2";
 const DEPENDENCY_PLUGIN: &str = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1";

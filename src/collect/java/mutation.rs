@@ -12,10 +12,10 @@ use super::project::Project;
 use super::suite::Suite;
 use super::{tools, tsv};
 use crate::collect::logged;
-use crate::files;
 use crate::formats::pit::{self, Mutation};
-use crate::progress::Progress;
 use crate::subject::Program;
+use crate::support::files;
+use crate::support::progress::Progress;
 
 pub struct Matrix {
     pub mutations: Vec<Mutation>,

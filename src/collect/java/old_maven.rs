@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
 use super::tools::Tools;
-use crate::files;
+use crate::support::files;
 
 /// Checks of style, licences and platform, which a copy with a patch in it can fail.
 const SKIPPED: [&str; 7] =

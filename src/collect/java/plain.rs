@@ -12,8 +12,8 @@ use crate::collect::Options;
 use crate::collect::bug::{Bug, Layout, is_java};
 use crate::collect::tree::Tree;
 use crate::collect::workspace::Workspace;
-use crate::files;
 use crate::formats::pom::{self, Pom};
+use crate::support::files;
 
 /// Where classes lie in our copies.
 pub const CLASSES: &str = "target/classes";

@@ -12,8 +12,8 @@ use super::events::{Outcome, TestResult, breakages, results};
 use super::project::Project;
 use super::tsv::{self, Row};
 use super::worker::Worker;
-use crate::progress::Progress;
-use crate::seed;
+use crate::support::progress::Progress;
+use crate::support::seed;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Suite {

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use crate::collect::logged::run;
-use crate::{files, interpreter, text};
+use crate::support::{files, interpreter, text};
 
 const OLDEST_JDK: u32 = 17;
 

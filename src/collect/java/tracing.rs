@@ -12,8 +12,8 @@ use super::events::results;
 use super::project::Project;
 use super::suite::Suite;
 use crate::collect::transfers::{self, RawTrace};
-use crate::progress::Progress;
 use crate::subject::{NodeIndex, Program, Trace};
+use crate::support::progress::Progress;
 
 /// Probes and cold classes slow a test down.
 const SLOWDOWN: u64 = 10;

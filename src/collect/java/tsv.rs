@@ -6,7 +6,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use crate::files;
+use crate::support::files;
 
 pub struct Row(pub Vec<String>);
 

@@ -11,7 +11,7 @@ use anyhow::{Context, Result};
 use super::project::Project;
 use super::tsv::{self, Row};
 use crate::collect::logged;
-use crate::text;
+use crate::support::text;
 
 /// For steps outside any test, such as discovery, class-level set-up and compiling.
 const SETUP_LIMIT: Duration = Duration::from_secs(30);

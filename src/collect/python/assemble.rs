@@ -12,10 +12,10 @@ use super::seeding::{Mutants, Seeded};
 use super::source::Source;
 use super::suite::{Suite, TracedTest};
 use crate::collect::{tallies, transfers};
-use crate::files;
 use crate::formats::tokens;
 use crate::subject::{Edit, FORMAT_VERSION, LeftOut, Manifest, Mutant, Subject, Test};
-use crate::workers;
+use crate::support::files;
+use crate::support::workers;
 
 const DATASET: &str = "seeded";
 
@@ -66,7 +66,7 @@ pub fn subject(
 pub fn test_ids(suite: &Suite) -> impl Iterator<Item = String> {
     let mut taken = HashSet::new();
     suite.tests.iter().map(move |(id, _)| {
-        let id = crate::names::unused(id.replace(char::is_control, " ").trim_end(), |id| taken.contains(id));
+        let id = crate::support::names::unused(id.replace(char::is_control, " ").trim_end(), |id| taken.contains(id));
         taken.insert(id.clone());
         id
     })

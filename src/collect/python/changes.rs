@@ -10,8 +10,8 @@ use similar::{Algorithm, DiffTag, capture_diff_slices};
 use super::graph::{Graph, Site};
 use super::layout::Sources;
 use super::versions::Version;
-use crate::seed::{self, Rng};
 use crate::subject::NodeIndex;
+use crate::support::seed::{self, Rng};
 
 /// The lines of a piece of a release lie between these, evenly on a scale of logarithms.
 const FEWEST_LINES: f64 = 2.0;

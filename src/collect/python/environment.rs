@@ -12,7 +12,7 @@ use super::layout::Layout;
 use super::source::Source;
 use crate::collect::workspace::Workspace;
 use crate::collect::{Options, logged};
-use crate::{files, interpreter};
+use crate::support::{files, interpreter};
 
 static HELPERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/collect/python/helpers");
 

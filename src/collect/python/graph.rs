@@ -10,8 +10,8 @@ use serde::Deserialize;
 use super::environment::Environment;
 use super::layout::{Layout, Sources};
 use crate::collect::{control_dependence, logged};
-use crate::files;
 use crate::subject::{Edge, EdgeKind, Method, Node, NodeIndex, NodeKind, Program};
+use crate::support::files;
 
 const LONGEST_QUOTE: usize = 40;
 

@@ -15,7 +15,7 @@ use super::suite::Traced;
 use crate::collect::logged;
 use crate::collect::tree::Tree;
 use crate::subject::TestIndex;
-use crate::{files, workers};
+use crate::support::{files, workers};
 
 /// A faulty test hangs if it takes this many times its usual time, and this many seconds more.
 const SLOWER: f64 = 10.0;

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::collect::tree::Tree;
-use crate::{files, text};
+use crate::support::{files, text};
 
 const ASIDE: [&str; 13] = [
     "setup",

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::environment::{Build, Environment};
 use crate::collect::{Options, logged};
-use crate::files;
+use crate::support::files;
 
 /// The time that pytest gets to collect the tests, until a run has shown what it needs.
 pub const STARTUP_SECONDS: f64 = 600.0;

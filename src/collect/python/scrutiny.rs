@@ -11,9 +11,9 @@ use super::graph::Graph;
 use super::labeller::{Label, Labeller};
 use super::pytest::{Outcome, Request, STARTUP_SECONDS};
 use crate::collect::{logged, pairing};
-use crate::progress::Progress;
 use crate::subject::{Goals, Mutant, Pair, Scrutiny, Subject, Test, TestIndex};
-use crate::{files, workers};
+use crate::support::progress::Progress;
+use crate::support::{files, workers};
 
 /// Probes and a tracer slow a test down.
 const SLOWDOWN: f64 = 50.0;

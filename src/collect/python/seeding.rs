@@ -9,8 +9,8 @@ use rand::seq::SliceRandom;
 use super::changes::Change;
 use super::labeller::{Label, Labeller, Trial};
 use crate::collect::Options;
-use crate::progress::Progress;
-use crate::{seed, workers};
+use crate::support::progress::Progress;
+use crate::support::{seed, workers};
 
 pub struct Mutants {
     pub trials: Vec<Trial>,

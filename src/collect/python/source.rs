@@ -9,7 +9,7 @@ use super::environment::Environment;
 use crate::collect::Options;
 use crate::collect::bug::Layout;
 use crate::collect::tree::Tree;
-use crate::files;
+use crate::support::files;
 
 const PREFIX: &str = "pypi:";
 const MARKERS: [&str; 7] =

@@ -11,9 +11,9 @@ use super::pytest::{Outcome, Pytest, Report, Request, STARTUP_SECONDS};
 use crate::collect::logged;
 use crate::collect::transfers::RawTrace;
 use crate::evaluate::median;
-use crate::files;
-use crate::progress::Progress;
 use crate::subject::NodeIndex;
+use crate::support::files;
+use crate::support::progress::Progress;
 
 /// How much slower a traced test may be.
 const TRACING: f64 = 20.0;

@@ -11,9 +11,9 @@ use super::layout::Layout;
 use super::versions::Version;
 use crate::collect::Options;
 use crate::collect::tree::Tree;
-use crate::scratch::Scratch;
 use crate::subject::{EdgeKind, Subject, store};
-use crate::{files, git};
+use crate::support::scratch::Scratch;
+use crate::support::{files, git};
 
 fn changes_of(texts: &[&str], is_commit: bool) -> Vec<Change> {
     let version = |(number, text): (usize, &&str)| Version {

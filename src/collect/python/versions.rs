@@ -11,8 +11,8 @@ use super::environment::{Build, Environment};
 use super::layout::{Layout, Sources};
 use super::source::Source;
 use crate::collect::Options;
-use crate::progress::Progress;
-use crate::{files, git};
+use crate::support::progress::Progress;
+use crate::support::{files, git};
 
 #[derive(Serialize, Deserialize)]
 pub struct Version {

@@ -6,7 +6,7 @@ use rand::seq::SliceRandom;
 use serde::Deserialize;
 
 use super::site::Site;
-use crate::{files, seed};
+use crate::support::{files, seed};
 
 /// The conditions in `firstfail_study.py`. The first is no flakiness at all.
 pub const KINDS: [&str; 4] = ["always", "intermittent", "leak", "unready"];

@@ -10,8 +10,8 @@ use itertools::Itertools;
 use super::study::Study;
 use crate::formats::reading::unpacked;
 use crate::heal::reading::{Class, Classifier, by_rules};
-use crate::report::healing::record::{self, Message};
-use crate::{files, text};
+use crate::record::healing::{self as record, Message};
+use crate::support::{files, text};
 
 const FLAKY: &str = "data/flaky/flakerake-failures.csv.xz";
 const FAULTY: &str = "data/defects4j-metadata/metadata.tar.xz";

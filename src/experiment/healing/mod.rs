@@ -17,11 +17,11 @@ pub use study::Study;
 
 use crate::heal::reading::Classifier;
 use crate::output::folder::Contents;
-use crate::progress::Progress;
-use crate::report::folder::MANIFEST;
+use crate::record::folder::MANIFEST;
+use crate::record::healing::{self as record, Manifest, Record};
 use crate::report::healing;
-use crate::report::healing::record::{self, Manifest, Record};
-use crate::{files, workers};
+use crate::support::progress::Progress;
+use crate::support::{files, workers};
 use site::{Site, Workshop};
 
 const STUDY: Contents = Contents { name: "healing study", manifest: MANIFEST, listed_in: &healing::files_in };

@@ -9,7 +9,7 @@ use super::site::Site;
 use super::training::truth;
 use crate::heal::memory::Role;
 use crate::heal::session::Session;
-use crate::text;
+use crate::support::text;
 
 pub struct Oracle<'a> {
     site: &'a Site<'a>,

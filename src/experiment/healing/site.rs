@@ -13,10 +13,10 @@ use super::faults::Place;
 use super::study::{Project, Study};
 use crate::collect::{logged, python, tree::Tree};
 use crate::heal::session::Session;
-use crate::report::healing::record::{self, Suite};
+use crate::record::healing::{self as record, Suite};
 use crate::runners::rig::Setup;
 use crate::runners::{CommandLine, Instructions, Outcome};
-use crate::{files, git, interpreter, seed};
+use crate::support::{files, git, interpreter, seed};
 
 const TIME: Duration = Duration::from_secs(600);
 /// Every method has this as its reset command.

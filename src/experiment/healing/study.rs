@@ -7,8 +7,8 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use crate::experiment::sources;
-use crate::files;
-use crate::report::healing::record::Paper;
+use crate::record::healing::Paper;
+use crate::support::files;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

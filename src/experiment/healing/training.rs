@@ -20,9 +20,9 @@ use crate::heal::reading::{Classifier, signature};
 use crate::heal::session::Session;
 use crate::heal::training::{self, Experience};
 use crate::learn::healing::mapper::{Lesson, Mapper};
-use crate::progress::Progress;
-use crate::seed::{self, Rng};
-use crate::workers;
+use crate::support::progress::Progress;
+use crate::support::seed::{self, Rng};
+use crate::support::workers;
 
 /// Runs after which the memory is emptied, so that first sightings stay common.
 const SPELL: usize = 3;

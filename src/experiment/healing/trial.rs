@@ -21,9 +21,9 @@ use crate::heal::memory::{Memory, Role};
 use crate::heal::past::Past;
 use crate::heal::reading::{Classifier, by_rules, signature};
 use crate::heal::session::{Cost, Session};
-use crate::progress::Progress;
-use crate::report::healing::record::{self, Blame, FRESH, FULL, NONE, Score, Seeded, TABLE};
+use crate::record::healing::{self as record, Blame, FRESH, FULL, NONE, Score, Seeded, TABLE};
 use crate::repository::{NamedBase, Repository};
+use crate::support::progress::Progress;
 
 const FIXED: [(&str, &[Action], bool); 3] = [
     (record::RETRIES, &[Retry; 3], false),

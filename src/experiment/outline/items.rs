@@ -9,8 +9,9 @@ use crate::experiment::entries::Slot;
 use crate::formats::toml_file::TomlFile;
 use crate::mutation::thrift::Matrix;
 use crate::prioritize::Method;
-use crate::report::outline::{FigureKind, Item, Outline, TableKind, with_ablations};
-use crate::{files, names, report};
+use crate::record::outline::{FigureKind, Item, Outline, TableKind, with_ablations};
+use crate::report;
+use crate::support::{files, names};
 
 /// What a kind of table or figure cannot do without.
 #[derive(Default)]

@@ -13,8 +13,8 @@ use itertools::Itertools;
 use super::sources;
 use super::study::RawStudy;
 use crate::formats::toml_file::TomlFile;
+use crate::record::outline::{FigureKind, Item, Outline, TableKind};
 use crate::report::mutation::claims::MutationClaims;
-use crate::report::outline::{FigureKind, Item, Outline, TableKind};
 pub use scope::Scope;
 
 pub fn complete(study: &RawStudy, file: &TomlFile, scope: &Scope) -> Result<Outline> {

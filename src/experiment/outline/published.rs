@@ -6,9 +6,9 @@ use super::Scope;
 use crate::episode::Setting;
 use crate::formats::scores::METRICS;
 use crate::formats::toml_file::TomlFile;
-use crate::names::{self, Located};
-use crate::report::claims::{BEST_BASELINE, Claims, Rule};
-use crate::report::references::References;
+use crate::record::claims::{BEST_BASELINE, Claims, Rule};
+use crate::record::references::References;
+use crate::support::names::{self, Located};
 
 pub fn references(file: &TomlFile, scope: &Scope) -> Result<References> {
     let references: References = file.parse()?;

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use crate::episode::Setting;
 use crate::experiment::entries::{self, Entry};
 use crate::experiment::member::Member;
-use crate::names::{self, Located};
+use crate::support::names::{self, Located};
 
 pub struct Scope<'a> {
     pub entries: &'a [Entry],

@@ -2,7 +2,7 @@
 
 use super::Scope;
 use crate::episode::Setting;
-use crate::report::outline::{FigureKind, Item, Outline, TableKind};
+use crate::record::outline::{FigureKind, Item, Outline, TableKind};
 
 /// For each setting: the methods, each against the first of them, and their bars.
 pub fn outline(scope: &Scope, has_references: bool) -> Outline {

@@ -9,7 +9,7 @@ use super::{cache_beside, cached_scores_of, due, edit, plan_of, scores_of, study
 use crate::cache::{Cache, sealed};
 use crate::experiment::{Options, Part, merge, run_shard};
 use crate::formats::scores;
-use crate::report::record::Record;
+use crate::record::manifest::Record;
 use crate::subject::store;
 
 const STUDY: &str = "[methods.gcn]\nmax_epochs = 3\n[methods.rl]\nmax_epochs = 2\n\
@@ -102,7 +102,7 @@ fn a_run_that_was_stopped_while_replacing_another_is_replaced_in_turn() {
     let (folder, path) = study("[[runs]]\nmethods = ['cost']\n", |_| {});
     let (out, expected) = (folder.path().join("out"), untimed(scores_of(&path, 1).0));
     // A run that is killed midway leaves its list of files, and no manifest.
-    let names = crate::files::names_within(&out).unwrap();
+    let names = crate::support::files::names_within(&out).unwrap();
     fs::write(out.join(".firstfail-replacing-run"), names.join("\n")).unwrap();
     fs::remove_file(out.join("manifest.json")).unwrap();
     assert!(out.join("scores.csv").exists() && Record::load(&out).is_err());

@@ -9,11 +9,11 @@ use tempfile::TempDir;
 
 use super::{cache_beside, cached_scores_of, due, edit, plan_of, refusal, scores_of, study};
 use crate::episode::{Cut, Project};
-use crate::files;
 use crate::formats::scores::{Metric, Row};
 use crate::subject::columns::Table;
 use crate::subject::generated::Sample;
 use crate::subject::{Cycle, Run, Subject};
+use crate::support::files;
 
 const MINE: &str = "split.scored_mutants = 4\ndatasets = ['mutants']\n[methods.mine]\ncommand = ['sh', 'mine.sh']\n";
 const ALL_EVIDENCE: &str = r#""wants":["durations","coverage","traces","graph","mutants","tokens","features","diff"]"#;

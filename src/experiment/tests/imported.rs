@@ -13,7 +13,7 @@ const HISTORY: &str = "[[runs]]\nsettings = ['history']\nmethods = ['random', 'c
 
 /// Generated: a test that breaks tends to stay broken.
 fn with_history(subject: &mut Subject) {
-    let (rng, mut broken) = (&mut crate::seed::stream(0, &[]), [false; 20]);
+    let (rng, mut broken) = (&mut crate::support::seed::stream(0, &[]), [false; 20]);
     let cycle = |number: u32| {
         broken.iter_mut().for_each(|broken| *broken = rng.random_bool(if *broken { 0.8 } else { 0.03 }));
         let runs =

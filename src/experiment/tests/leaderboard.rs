@@ -10,9 +10,9 @@ use crate::evaluate::mean;
 use crate::experiment::study::RawPart;
 use crate::experiment::{catalogue, sources};
 use crate::formats::scores::{self, Metric};
-use crate::names::Located;
-use crate::report::record::Record;
+use crate::record::manifest::Record;
 use crate::subject::bundled;
+use crate::support::names::Located;
 
 #[test]
 fn every_tuned_method_had_eight_trials_and_has_the_values_of_its_best() {

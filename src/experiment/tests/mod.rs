@@ -18,7 +18,7 @@ use tempfile::TempDir;
 use super::{Options, Plan, Request, dry_run, run};
 use crate::cache::Cache;
 use crate::formats::scores::{self, Metric, Row};
-use crate::report::record::Record;
+use crate::record::manifest::Record;
 use crate::subject::generated::Sample;
 use crate::subject::{Subject, store};
 

@@ -3,9 +3,9 @@
 use super::{plan_of, refusal, scores_of, study};
 use crate::cache::Cache;
 use crate::experiment::{Options, Part, merge, run_shard};
-use crate::files;
-use crate::report::record::Record;
+use crate::record::manifest::Record;
 use crate::subject::{Pair, Subject};
+use crate::support::files;
 
 const STUDY: &str = "
 mutation.claims = 'claims.toml'

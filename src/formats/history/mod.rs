@@ -15,7 +15,7 @@ use super::reading::{Notation, Sheet, Verdict};
 use super::test_name;
 use super::tools::junit::{self, Build, SharedNames};
 use crate::subject::{Cycle, Run};
-use crate::{files, names, text};
+use crate::support::{files, names, text};
 
 pub const COLUMNS: [&str; 3] = ["test/name", "cycle/build", "verdict/failed/outcome/status/result"];
 const TIMESTAMP: &str = "timestamp/started/started at/start time/created at/date/time";

@@ -12,7 +12,7 @@ use flate2::bufread::MultiGzDecoder;
 use lzma_rust2::XzReader;
 
 use super::limits;
-use crate::{files, text};
+use crate::support::{files, text};
 
 const CHUNK: usize = 1 << 16;
 

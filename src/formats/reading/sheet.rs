@@ -8,7 +8,7 @@ use csv::{ByteRecord, ReaderBuilder, StringRecord};
 use itertools::Itertools;
 
 use super::Input;
-use crate::text;
+use crate::support::text;
 
 const DELIMITERS: [u8; 4] = [b'|', b'\t', b';', b','];
 /// In a file of one column a comma is part of the name.
@@ -113,7 +113,7 @@ impl Sheet {
     pub fn need(&mut self, name: &str) -> Result<usize> {
         let at = self
             .column(name)?
-            .ok_or_else(|| crate::names::unknown("column", name, &self.header).context(self.place()))?;
+            .ok_or_else(|| crate::support::names::unknown("column", name, &self.header).context(self.place()))?;
         self.needed = self.needed.max(at + 1);
         Ok(at)
     }

@@ -7,7 +7,7 @@ use rand::RngExt;
 
 use super::input::Bounded;
 use super::*;
-use crate::scratch::Scratch;
+use crate::support::scratch::Scratch;
 
 fn tags(path: &Path) -> anyhow::Result<Vec<String>> {
     let (mut xml, root) = Xml::open(path)?;
@@ -106,7 +106,7 @@ fn a_count_is_whole_in_any_locale() {
 
 #[test]
 fn any_number_comes_back_from_any_locale() {
-    let rng = &mut crate::seed::stream(1, &[]);
+    let rng = &mut crate::support::seed::stream(1, &[]);
     for _ in 0..500 {
         let (millions, thousands, units, cents) =
             (rng.random_range(1..999), rng.random_range(0..999), rng.random_range(0..999), rng.random_range(0..99));
@@ -145,7 +145,7 @@ fn an_xz_dictionary_over_the_limit_is_named_as_such() {
     let mut checksum = flate2::Crc::new();
     checksum.update(&packed[12..end]);
     packed[end..end + 4].copy_from_slice(&checksum.sum().to_le_bytes());
-    let scratch = crate::scratch::Scratch::new();
+    let scratch = crate::support::scratch::Scratch::new();
     let problem = super::lines(&scratch.write("a.xz", packed), |_| Ok(())).unwrap_err();
     assert!(format!("{problem:#}").contains("its xz dictionary is over the limit of 200 MiB"), "{problem:#}");
 }

@@ -14,7 +14,7 @@ use memchr::{memchr, memmem};
 use quick_xml::events::{BytesStart, Event};
 
 use super::{Input, limits};
-use crate::text;
+use crate::support::text;
 
 const TRUNCATED: &str = "the file is truncated; let the tool finish, or run it again";
 

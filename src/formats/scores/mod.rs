@@ -8,7 +8,7 @@ use std::path::Path;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use crate::files;
+use crate::support::files;
 pub use metric::{Better, FIRST_METRICS, METRICS, Metric, Scale};
 pub use table::{Checksum, Score, ScoreTable, SeriesName};
 
@@ -131,7 +131,7 @@ mod tests {
     #[test]
     fn a_checksum_follows_the_scores_and_not_how_they_are_saved() {
         let checksum = |text: String| {
-            let scratch = crate::scratch::Scratch::new();
+            let scratch = crate::support::scratch::Scratch::new();
             ScoreTable::read(&scratch.write("scores.csv", text), &["apfd"], &[]).unwrap().checksum()
         };
         let clean = checksum(format!("{HEADER}d,s,p,e,m,1,0.3333333333333333\nd,s,p,f,m,1,0.25\n"));

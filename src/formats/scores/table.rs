@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::{ERROR, EpisodeName, KEYS, METRICS, Metric, Row, from_spreadsheet_text};
 use crate::evaluate::metrics;
 use crate::formats::reading::{Notation, Number, Sheet};
-use crate::text;
+use crate::support::text;
 
 /// The frame's columns before the metrics. Each holds positions in a list of names.
 const CODES: [&str; 4] = ["series", "episode", "seed", "error"];

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::{files_in, gzoltar, junit, major, matrix, mujava};
 use crate::formats::history;
 use crate::formats::reading::{Input, Sheet, Xml};
-use crate::{files, text};
+use crate::support::{files, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Format {

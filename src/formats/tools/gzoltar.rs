@@ -6,9 +6,9 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
 use super::{files_in, junit};
-use crate::files;
 use crate::formats::measurements::{Measurements, Place};
 use crate::formats::reading;
+use crate::support::files;
 
 pub const FILES: [&str; 3] = ["matrix.txt", "spectra.csv", "tests.csv"];
 

@@ -5,8 +5,8 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use crate::files;
 use crate::formats::measurements::{Measurements, Place};
+use crate::support::files;
 
 /// One source file's part of a report.
 #[derive(Default)]

@@ -7,10 +7,10 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::files_in;
-use crate::files;
 use crate::formats::measurements::{MeasuredMutant, Measurements, Place};
 use crate::formats::reading::{self, Sheet};
 use crate::formats::tokens;
+use crate::support::files;
 
 const NAMES: [&str; 7] =
     ["mutants.log", "testmap.csv", "killmap.csv", "covmap.csv", "kill.csv", "killed.csv", "details.csv"];

@@ -10,7 +10,7 @@ use super::outcome_columns::{Outcomes, count};
 use super::some_files_in;
 use crate::formats::measurements::{MeasuredMutant, Measurements, Place};
 use crate::formats::reading::{Input, Notation, Sheet, is_named, is_total};
-use crate::{files, text};
+use crate::support::{files, text};
 
 pub const TEST: &str = "test/test name/test id/test case";
 const LAST_ROW: &str = "the last row may be a test or a summary of the others; remove it, or move it up";

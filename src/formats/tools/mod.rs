@@ -21,7 +21,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::measurements::Measurements;
-use crate::files;
+use crate::support::files;
 
 pub use detect::{Format, detect};
 
@@ -37,7 +37,7 @@ fn files_in(path: &Path, endings: &[&str]) -> Result<Vec<PathBuf>> {
         let name = files::plain_name(file).to_lowercase();
         file.is_file() && !name.starts_with('.') && endings.iter().any(|ending| name.ends_with(ending))
     });
-    found.sort_by_cached_key(|file| (crate::names::natural_key(&file.to_string_lossy()), file.clone()));
+    found.sort_by_cached_key(|file| (crate::support::names::natural_key(&file.to_string_lossy()), file.clone()));
     Ok(found)
 }
 

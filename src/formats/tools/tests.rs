@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use super::{Format, detect, junit, pit, read};
 use crate::formats::measurements::Measurements;
 use crate::formats::test_name;
-use crate::scratch::Scratch;
+use crate::support::scratch::Scratch;
 
 fn case(name: &str) -> (PathBuf, Value) {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/formats").join(name);
@@ -294,7 +294,7 @@ fn strykers_tests_that_share_an_id_are_all_kept() {
 
 /// The tests of each mutant or fault of a CSV file, and the warnings.
 fn pairs_in(text: &str) -> anyhow::Result<(String, String)> {
-    let scratch = crate::scratch::Scratch::new();
+    let scratch = crate::support::scratch::Scratch::new();
     let name = if text.contains("fault") { "faults.csv" } else { "kills.csv" };
     let measured = read(Format::Matrix, &scratch.write(name, text), false)?;
     let killers = measured.mutants.iter().map(|mutant| mutant.killers.clone().unwrap());
@@ -339,7 +339,7 @@ fn a_total_is_no_test_and_no_mutant() {
 #[test]
 fn lcov_names_the_same_functions_in_either_form() {
     let methods = |functions: &str| {
-        let scratch = crate::scratch::Scratch::new();
+        let scratch = crate::support::scratch::Scratch::new();
         let path = scratch.write("a.info", format!("TN:t\nSF:a.c\n{functions}DA:2,1\nDA:6,0\nend_of_record\n"));
         read(Format::Lcov, &path, false).unwrap().places.into_iter().map(|place| place.method).collect::<Vec<_>>()
     };

@@ -11,9 +11,9 @@ use hf_hub::Cache;
 use itertools::Itertools;
 
 use super::http;
-use crate::files;
 use crate::learn::bert::{self, Bert};
 use crate::output::folder::Contents;
+use crate::support::files;
 
 fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())

@@ -7,10 +7,10 @@ use anyhow::{Context, Result, ensure};
 
 use super::adjacency::{by_test, cover};
 use super::job::{Job, file, folders, subject};
-use crate::files;
 use crate::formats::measurements::Measurements;
 use crate::formats::reading;
 use crate::subject::{Manifest, Subject};
+use crate::support::files;
 
 pub fn import(job: &Job) -> Result<()> {
     job.add_each(&folders(job.root)?, |folder| project(job, folder))

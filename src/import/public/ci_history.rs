@@ -3,9 +3,9 @@
 use anyhow::Result;
 
 use super::job::Job;
-use crate::files;
 use crate::import::history;
 use crate::subject::Manifest;
+use crate::support::files;
 
 pub fn import(job: &Job) -> Result<()> {
     let named = files::entries(job.root)?

@@ -12,10 +12,10 @@ use itertools::Itertools;
 use super::adjacency::by_test;
 use super::job::{Job, file, folders, subject, unzip};
 use super::python;
-use crate::files;
 use crate::formats::measurements::{Measurements, Place};
 use crate::formats::reading::{self, Sheet, whole_number};
 use crate::subject::{Manifest, Subject, families};
+use crate::support::files;
 
 const FAILING: &str = "FailedTests.txt";
 const METRICS: &str = "Metrics.csv";

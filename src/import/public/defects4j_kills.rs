@@ -10,11 +10,11 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::job::{Job, file, folders, subject};
-use crate::files;
 use crate::formats::measurements::Measurements;
 use crate::formats::reading;
 use crate::formats::tools::major::{self, Files};
 use crate::subject::{Manifest, Subject, families};
+use crate::support::files;
 
 const KILLS: &str = "f.0.killMap.csv";
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use itertools::Itertools;
 use serde::Deserialize;
 
-use crate::{files, git};
+use crate::support::{files, git};
 
 /// Line endings must stay as they are, whatever the user's settings, or the checksum would differ.
 const CHECKOUT_SETTINGS: [&str; 5] = [

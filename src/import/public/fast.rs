@@ -9,10 +9,10 @@ use itertools::Itertools;
 use super::adjacency::{self, by_test, cover};
 use super::job::{Job, file, folders, subject};
 use super::python;
-use crate::files;
 use crate::formats::measurements::Measurements;
 use crate::formats::reading::Sheet;
 use crate::subject::{Manifest, Subject, families};
+use crate::support::files;
 
 const KINDS: [&str; 3] = ["branch", "function", "line"];
 const JAVA: &str = "_v0";

@@ -10,10 +10,10 @@ use crate::formats::measurements::Measurements;
 use crate::formats::reading;
 use crate::formats::tools::Format;
 use crate::import::assemble::{self, Source};
-use crate::progress::Progress;
 use crate::subject::collection::Writer;
 use crate::subject::{Manifest, Subject};
-use crate::{files, workers};
+use crate::support::progress::Progress;
+use crate::support::{files, workers};
 
 pub struct Job<'a> {
     pub name: &'a str,

@@ -21,7 +21,7 @@ use serde::Deserialize;
 
 use crate::formats::toml_file::TomlFile;
 use crate::subject::collection;
-use crate::{files, names};
+use crate::support::{files, names};
 use job::Job;
 
 const CATALOGUE: &str = include_str!("../../../configs/datasets.toml");

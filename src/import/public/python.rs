@@ -5,13 +5,13 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::text;
+use crate::support::text;
 
 const HELPER: &str = include_str!("convert.py");
 
 /// Gives what the helper prints.
 pub fn run(scratch: &Path, task: &str, paths: &[&Path]) -> Result<Vec<u8>> {
-    let python = crate::interpreter::python();
+    let python = crate::support::interpreter::python();
     let mut command = Command::new(&python);
     // Run from our own folder, so that no file of a dataset can pass for a module.
     command.current_dir(scratch).args(["-c", HELPER, task]).stdin(Stdio::null());

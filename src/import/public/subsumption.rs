@@ -7,9 +7,9 @@ use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
 use super::job::{Job, file, unzip};
-use crate::files;
 use crate::formats::{reading, tokens};
 use crate::subject::{Method, Mutant, Node, NodeKind, Pair, Program, Subject, Test, TestIndex};
+use crate::support::files;
 
 /// Each system's family, and its first-order mutants as the slides count them. The lists name them by number.
 const SYSTEMS: [(&str, &str, usize); 9] = [
@@ -80,7 +80,7 @@ fn list_of(job: &Job, system: &str) -> Result<Option<PathBuf>> {
 fn wong(folder: &Path, system: &str, mutants: &Path) -> Result<Matrix> {
     let mut matrix = Matrix::default();
     reading::lines(&file(folder, &format!("{system}.tests.txt"))?, |test| {
-        let unused = crate::names::unused(test, |name| matrix.tests.contains(name));
+        let unused = crate::support::names::unused(test, |name| matrix.tests.contains(name));
         matrix.tests.insert(unused);
         Ok(())
     })?;

@@ -6,8 +6,8 @@ use std::process::Command;
 use itertools::Itertools;
 
 use super::{Catalogue, download};
-use crate::scratch::Scratch;
 use crate::subject::{Subject, store};
+use crate::support::scratch::Scratch;
 
 fn run(folder: &Path, program: &str, arguments: &[&str]) -> String {
     let output = Command::new(program).current_dir(folder).args(arguments).output().unwrap();
@@ -88,7 +88,7 @@ fn hdf5_gives_the_same_subject_as_its_text() {
     let script = "import h5py, zipfile\n\
         with h5py.File('TestCoverage.h5', 'w') as f: f.update(row=[2, 0, 0], column=[0, 1, 0], columnTestNamesArray=[b'p.T#a', b'p.T#b', b'p.T#b'], rowMethodNamesArray=[b'p.C#f', b'p.C#f'])\n\
         with zipfile.ZipFile('TestCoverage.zip', 'w') as z: z.write('TestCoverage.h5')";
-    run(&makers.path().join("Lang/7"), crate::interpreter::python().to_str().unwrap(), &["-c", script]);
+    run(&makers.path().join("Lang/7"), crate::support::interpreter::python().to_str().unwrap(), &["-c", script]);
     text.write("Lang/7/tests.txt", "p.T#a\np.T#b\np.T#b\n");
     text.write("Lang/7/methods.txt", "p.C#f\np.C#f\n");
     text.write("Lang/7/coverage.txt", "0:0.5 1\n\n0\n");

@@ -10,8 +10,8 @@ use crate::episode::Diff;
 use crate::learn::kernels::Dense;
 use crate::learn::kernels::vectors::{add_scaled, vectorized};
 use crate::learn::{Weights, tensors};
-use crate::seed::Rng;
 use crate::subject::TestIndex;
+use crate::support::seed::Rng;
 
 #[derive(Module, Debug)]
 struct Perceptron {
@@ -129,7 +129,7 @@ mod tests {
     fn the_plain_policy_always_picks_what_the_advantage_network_values_most() {
         let project = Project::new(crate::subject::generated::Sample::named("a").subject(), Cut::default());
         let (terrain, ties) = (Terrain::new(&project.evidence), project.evidence.all_tests().collect_vec());
-        let network = QNetwork::new(12, &mut crate::seed::stream(1, &[]));
+        let network = QNetwork::new(12, &mut crate::support::seed::stream(1, &[]));
         let (mut board, mut left) = (terrain.board(None), ties.clone());
         for test in network.policy().order(&terrain, None, &ties) {
             let actions = left.iter().map(|&seat| board.action(seat)).collect_vec();

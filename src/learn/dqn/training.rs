@@ -17,8 +17,8 @@ use crate::evaluate::mean;
 use crate::evaluate::metrics::{Ranks, apfd};
 use crate::learn::schedule::adam;
 use crate::learn::{Course, Schedule, tensors};
-use crate::seed::{self, Rng};
 use crate::subject::TestIndex;
+use crate::support::seed::{self, Rng};
 
 const MEMORY: usize = 30_000;
 const BATCH: usize = 256;

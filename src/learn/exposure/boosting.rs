@@ -14,7 +14,7 @@ use super::{Corrections, Corrector, Predictor, Regimen, Row, likelihood};
 use crate::episode::Training;
 use crate::graph::survey::{METHOD, PAIR, Sheet, Survey, TEST, UNIT};
 use crate::learn::{Course, Weights};
-use crate::seed::{self, Rng};
+use crate::support::seed::{self, Rng};
 
 /// Of units, and of pairs.
 const FEATURES: [usize; 2] = [UNIT + METHOD, UNIT + METHOD + PAIR + TEST];

@@ -6,7 +6,7 @@ use super::lesson::{Lesson, Syllabus};
 use crate::episode::{Ablation, Evidence, Example, Training};
 use crate::graph::survey::Survey;
 use crate::learn::Schedule;
-use crate::seed;
+use crate::support::seed;
 
 /// The most faults of a dataset that are learnt from: with all the evidence, and with each lesser view of it.
 const FAULTS: [usize; 2] = [192, 48];

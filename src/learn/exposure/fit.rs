@@ -12,7 +12,7 @@ use super::{Corrections, Regimen, Shape, likelihood};
 use crate::episode::Training;
 use crate::learn::schedule::adam;
 use crate::learn::{Course, Weights, device, tensors, weights};
-use crate::seed;
+use crate::support::seed;
 
 /// A step sees one project, so the weights swing. The model is their running mean, in which a step has this share.
 const AVERAGING: f32 = 0.06;

@@ -8,8 +8,8 @@ use rand::seq::{IndexedRandom, IteratorRandom};
 
 use crate::episode::{Case, Example, Pool, Setting};
 use crate::graph::survey::{Sheet, Site, Survey};
-use crate::seed::Rng;
 use crate::subject::TestIndex;
+use crate::support::seed::Rng;
 
 const DECOYS: usize = 48;
 /// The harmless edits in the headline setting's diff.

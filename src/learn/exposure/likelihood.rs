@@ -98,7 +98,7 @@ mod tests {
         let example = Training::new(&[&project], Ablation::default(), false, 1).unwrap().examples.remove(0);
         for knows_change in [false, true] {
             let syllabus = Syllabus { knows_change, alpha: 0.5, faults: 50, share: 1.0 };
-            let mut rng = crate::seed::stream(0, &[]);
+            let mut rng = crate::support::seed::stream(0, &[]);
             let lesson =
                 Lesson::new(syllabus, &example, &crate::graph::survey::Survey::new(&example.evidence), &mut rng);
             let mut point = Corrections::zeros(&lesson.sheet);

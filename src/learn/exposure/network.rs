@@ -15,7 +15,7 @@ use crate::graph::survey::{METHOD, PAIR, Relations, Sheet, Survey, TEST, UNIT};
 use crate::learn::kernels::{Activation, Dense, pick, times};
 use crate::learn::tensors::{self, from_rows, linear, unbiased};
 use crate::learn::{Weights, weights};
-use crate::seed::{self, Rng};
+use crate::support::seed::{self, Rng};
 
 /// Pairs at a time in ranking, so that they stay in the cache.
 const BATCH: usize = 4096;

@@ -15,7 +15,7 @@ use crate::learn::layers::Gcn;
 use crate::learn::schedule::adam;
 use crate::learn::tensors::{constant, from_rows, linear, unbiased, values};
 use crate::learn::{Weights, kernels, weights};
-use crate::seed::{self, Rng};
+use crate::support::seed::{self, Rng};
 
 pub const NODE: usize = 10;
 pub const PAIR: usize = 16;

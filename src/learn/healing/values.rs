@@ -10,7 +10,7 @@ use itertools::Itertools;
 use crate::learn::schedule::adam;
 use crate::learn::tensors::{constant, linear, values};
 use crate::learn::{Weights, weights};
-use crate::seed::{self, Rng};
+use crate::support::seed::{self, Rng};
 
 const HIDDEN: usize = 32;
 

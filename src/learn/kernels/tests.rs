@@ -10,7 +10,7 @@ use rand::RngExt;
 use super::{Activation, HEADS, affine, attend, corner, lstm_cell, multiply};
 use crate::graph::packed::{Entry, RELATIONS, Sparse};
 use crate::learn::{device, tensors};
-use crate::seed;
+use crate::support::seed;
 
 const VERTICES: usize = 150;
 const ACTIVATIONS: [Activation; 2] = [Activation::None, Activation::Relu];

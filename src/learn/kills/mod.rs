@@ -13,8 +13,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use crate::graph::survey::casebook::{Case, Casebook, Trial};
-use crate::seed::{self, Rng};
 use crate::subject::Mutant;
+use crate::support::seed::{self, Rng};
 use calibration::Calibration;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, ValueEnum)]

@@ -20,7 +20,7 @@ use crate::learn::kernels::{Dense, times};
 use crate::learn::schedule::adam;
 use crate::learn::tensors::{self, constant, from_rows, linear, unbiased};
 use crate::learn::weights;
-use crate::seed::Rng;
+use crate::support::seed::Rng;
 
 const HIDDEN: usize = 48;
 const EMBEDDING: usize = 8;

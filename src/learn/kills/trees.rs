@@ -8,7 +8,7 @@ use super::{Lesson, Scorer, chance};
 use crate::graph::survey::casebook::{Case, Casebook, MUTANT, PLAIN_MUTANT, PLAIN_TRIAL, TRIAL, Trial};
 use crate::learn::exposure::Row;
 use crate::learn::exposure::tree::{BINS, Plot, Tree};
-use crate::seed::Rng;
+use crate::support::seed::Rng;
 
 // The best of four trials on the development projects, which lay within 0.01 of AUC.
 const TREES: usize = 300;

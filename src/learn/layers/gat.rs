@@ -8,7 +8,7 @@ use burn::tensor::Tensor;
 use crate::graph::packed::{RELATIONS, Sparse};
 use crate::learn::kernels::{self, Activation, HEADS};
 use crate::learn::tensors;
-use crate::seed::Rng;
+use crate::support::seed::Rng;
 
 #[derive(Module, Debug)]
 pub struct Gat {

@@ -6,7 +6,7 @@ use burn::tensor::Tensor;
 
 use crate::learn::kernels::{self, Dense};
 use crate::learn::tensors;
-use crate::seed::Rng;
+use crate::support::seed::Rng;
 
 #[derive(Module, Debug)]
 pub struct Lstm {

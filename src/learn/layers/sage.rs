@@ -9,7 +9,7 @@ use burn::tensor::Tensor;
 use crate::graph::packed::Sparse;
 use crate::learn::kernels::{self, Activation, Dense};
 use crate::learn::tensors;
-use crate::seed::Rng;
+use crate::support::seed::Rng;
 
 #[derive(Module, Debug)]
 pub struct Sage {

@@ -17,7 +17,7 @@ use anyhow::Result;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use crate::text;
+use crate::support::text;
 pub use bars::{Bar, Bars};
 pub use boxes::Boxes;
 pub use crossed::{Cross, Crossed};

@@ -6,7 +6,7 @@ mod scores;
 
 use super::Run;
 use super::charts::Chart;
-use super::outline::{FigureKind, Item};
+use crate::record::outline::{FigureKind, Item};
 
 type Request = Item<FigureKind>;
 /// The chart and its caption; `None` when the run has nothing to draw.

@@ -6,9 +6,9 @@ use super::{Drawn, Request};
 use crate::episode::Setting;
 use crate::evaluate::mean;
 use crate::formats::scores::Metric;
+use crate::record::exhibits::{CHECKPOINTS, ShownOrder};
 use crate::report::Run;
 use crate::report::charts::{Chart, Line, Lines, Panel, Scatter};
-use crate::report::exhibits::{CHECKPOINTS, ShownOrder};
 
 pub fn training(item: &Request, run: &Run) -> Drawn {
     let (arena, first_seed) =

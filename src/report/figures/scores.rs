@@ -5,11 +5,11 @@ use itertools::Itertools;
 use super::{Drawn, Request};
 use crate::evaluate::bootstrap::Estimate;
 use crate::formats::scores::Metric;
+use crate::record::outline::with_ablations;
 use crate::report::Run;
 use crate::report::analysis::{Arena, SIGNIFICANCE};
 use crate::report::charts::{Bar, Bars, Boxes, Chart};
 use crate::report::contest::Contest;
-use crate::report::outline::with_ablations;
 use crate::report::tables::against_best;
 
 const WHISKERS: &str = "Whiskers are 95% intervals over projects.";

@@ -1,6 +1,5 @@
 //! The report of a healing study.
 
-pub mod record;
 mod sums;
 mod tables;
 mod verdicts;
@@ -10,9 +9,9 @@ use std::path::Path;
 use anyhow::Result;
 
 use super::charts::{Bar, Bars, Chart};
-use super::folder::files_of_a_report;
 use super::{Figure, Report, summary};
-use record::{REAL, Record, SEEDED, WRAPPED};
+use crate::record::folder::files_of_a_report;
+use crate::record::healing::{self as record, REAL, Record, SEEDED, WRAPPED};
 
 const FIGURE: &str = "healed";
 const TABLES: [&str; 10] =

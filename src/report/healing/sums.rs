@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::record::{Blame, FULL, METHODS, NONE, Paper, REAL, Record, Score};
 use crate::evaluate::bootstrap::{self, Estimate};
+use crate::record::healing::{Blame, FULL, METHODS, NONE, Paper, REAL, Record, Score};
 
 /// Some of one method's runs.
 pub struct Runs<'a>(pub Vec<&'a Score>);

@@ -2,9 +2,11 @@
 
 use itertools::Itertools;
 
-use super::record::{self, Blame, FRESH, FULL, NONE, Paper, REAL, Record, SEEDED, Seeded, TABLE, WRAPPED};
 use crate::heal::reading::Class;
 use crate::mutation::redundancy::share;
+use crate::record::healing::{
+    self as record, Blame, FRESH, FULL, NONE, Paper, REAL, Record, SEEDED, Seeded, TABLE, WRAPPED,
+};
 use crate::report::table::{Cell, Line, Table};
 
 const METHODS: &str = "Per run of all these suites. Reruns are tests run again. Diagnosis is the search for culprits, cleaners \

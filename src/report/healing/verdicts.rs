@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use super::record::{CHECKLIST, FRESH, FULL, NONE, Paper, REAL, Record, Score, TABLE};
 use crate::evaluate::bootstrap::{self, Estimate};
 use crate::mutation::redundancy::share;
+use crate::record::healing::{CHECKLIST, FRESH, FULL, NONE, Paper, REAL, Record, Score, TABLE};
 use crate::report::table::{Cell, Line, Table};
 use crate::report::verdicts::rules::Verdict;
 

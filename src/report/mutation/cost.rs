@@ -4,11 +4,11 @@ use itertools::Itertools;
 
 use crate::mutation::findings::{Findings, Price};
 use crate::mutation::thrift::Matrix;
+use crate::record::outline::Item;
 use crate::report::Run;
 use crate::report::analysis::Comparison;
 use crate::report::charts::{Chart, Cross, Crossed};
 use crate::report::contest::Contest;
-use crate::report::outline::Item;
 use crate::report::table::Cell;
 use crate::report::tables::{Content, decimals, in_lockbox};
 

@@ -9,7 +9,6 @@ use itertools::Itertools;
 use super::cells::{self, headed};
 use super::picture::Picture;
 use super::{subsumption, survivors};
-use crate::files;
 use crate::mutation::adequacy::{Adequacy, Measures};
 use crate::mutation::coupling;
 use crate::mutation::subsumption::Graph;
@@ -18,6 +17,7 @@ use crate::report::render::{csv, html, markdown};
 use crate::report::table::Table;
 use crate::report::{Figure, Report};
 use crate::subject::Subject;
+use crate::support::files;
 
 pub(super) const REPORT: &str = "mutation.html";
 const SURVIVORS: &str = "survivors.html";

@@ -15,7 +15,7 @@ use layout::topo::layout::VisualGraph;
 
 use crate::mutation::subsumption::{Graph, Node};
 use crate::subject::Mutant;
-use crate::text;
+use crate::support::text;
 
 /// More cannot be read on a page.
 const MOST_NODES: usize = 50;

@@ -8,7 +8,7 @@ use crate::mutation::adequacy::Fate;
 use crate::report::Report;
 use crate::report::table::{Cell, Table};
 use crate::subject::{Method, Node, Subject};
-use crate::text;
+use crate::support::text;
 
 /// Where a project's folder may keep its sources.
 const ROOTS: [&str; 5] = ["", "src/main/java", "src", "src/java", "source"];

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::Content;
 use crate::formats::scores::Metric;
+use crate::record::references::{ALL, Column};
 use crate::report::Run;
-use crate::report::references::{ALL, Column};
 use crate::report::table::{Cell, Line};
 
 const RULE: &str =

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::{Content, Request, decimals};
 use crate::evaluate::mean;
 use crate::formats::scores::Metric;
+use crate::record::manifest::SubjectRecord;
 use crate::report::Run;
-use crate::report::record::SubjectRecord;
 use crate::report::table::Cell;
 
 pub fn discovery(item: &Request, run: &Run) -> Content {

@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::{Content, Request, decimals, in_lockbox};
 use crate::evaluate::mean;
 use crate::formats::scores::{EpisodeName, Metric};
+use crate::record::outline::Measure;
 use crate::report::Run;
 use crate::report::analysis::{Comparison, Series};
 use crate::report::contest::Contest;
-use crate::report::outline::Measure;
 use crate::report::table::{Cell, Line};
 
 pub fn leaderboard(item: &Request, run: &Run) -> Content {

@@ -6,10 +6,10 @@ use itertools::Itertools;
 
 use super::{Content, Request, in_lockbox};
 use crate::formats::scores::{EpisodeName, Metric};
+use crate::record::manifest::Group;
 use crate::report::Run;
 use crate::report::analysis::{Comparison, Series};
 use crate::report::contest::Contest;
-use crate::report::record::Group;
 use crate::report::table::{Cell, Line};
 
 const GROUPS: [(Group, &str); 5] = [

@@ -8,11 +8,11 @@ mod lexical;
 mod paper;
 
 use super::analysis::Series;
-use super::outline::{Item, TableKind};
 use super::table::{Cell, Line, Table};
 use super::{Run, mutation};
 use crate::episode::Setting;
 use crate::mutation::findings::Findings;
+use crate::record::outline::{Item, TableKind};
 
 pub use paper::against_best;
 

@@ -5,10 +5,10 @@ use itertools::Itertools;
 use super::{Content, Request, apfd_cells, decimals, in_lockbox};
 use crate::episode::Setting;
 use crate::formats::scores::Metric;
+use crate::record::claims::{BEST_BASELINE, Printed};
+use crate::record::outline::{Item, with_ablations};
 use crate::report::Run;
 use crate::report::analysis::{Arena, Comparison};
-use crate::report::claims::{BEST_BASELINE, Printed};
-use crate::report::outline::{Item, with_ablations};
 use crate::report::table::{Cell, Line};
 
 const DEFINITIONS: &str = "Mutation score is the share of held-out killable mutants that the first 20% of the order kills. \

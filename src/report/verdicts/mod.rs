@@ -6,10 +6,10 @@ use itertools::{Itertools, izip};
 
 use super::Run;
 use super::analysis::{Arena, Comparison, Series};
-use super::claims::{BEST_BASELINE, Claim, Claims, Rule};
 use super::table::{Cell, Line, Table};
 use super::tables::decimals;
 use crate::formats::scores::Metric;
+use crate::record::claims::{BEST_BASELINE, Claim, Claims, Rule};
 use rules::{Verdict, level};
 
 pub const TABLES: [&str; 2] = ["verdicts", "printed"];

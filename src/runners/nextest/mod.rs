@@ -12,9 +12,9 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::{Events, Instructions, Launch, Runner, SourceFile, discovery};
-use crate::files;
 use crate::formats::definitions::Definition;
-use crate::process::Job;
+use crate::support::files;
+use crate::support::process::Job;
 
 /// Priorities run from this down to its negative, and a test that we do not know has 0.
 const HIGHEST: i32 = 100;

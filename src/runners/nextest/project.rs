@@ -2,8 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::files;
 use crate::runners::Launch;
+use crate::support::files;
 
 pub struct Project {
     workspace: PathBuf,

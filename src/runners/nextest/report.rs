@@ -7,10 +7,10 @@ use itertools::Itertools;
 
 use super::REPORT;
 use super::project::Project;
-use crate::files;
 use crate::formats::reading::{Step, Xml};
 use crate::runners::events::seconds_in;
 use crate::runners::{Ended, Launch, Outcome};
+use crate::support::files;
 
 const SETUP_SCRIPT: &str = "@setup-script:";
 

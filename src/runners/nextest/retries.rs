@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::project::{self, Project};
 use crate::runners::{Ended, Launch, Outcome};
-use crate::{files, text};
+use crate::support::{files, text};
 
 const FAILED_TRIES: &str = "failed-tries.txt";
 const LEVEL_FLAG: &str = "--status-level";

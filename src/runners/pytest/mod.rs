@@ -9,8 +9,8 @@ use itertools::Itertools;
 
 use super::rig::Rig;
 use super::{CommandLine, Detail, Events, Instructions, Launch, Runner, SourceFile};
-use crate::files;
 use crate::formats::definitions::Definition;
+use crate::support::files;
 
 const SOURCES: [(&str, &str); 8] = [
     ("firstfail_pytest.py", include_str!("firstfail_pytest.py")),

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use crate::collect::java::maven::{self, Release};
 use crate::collect::java::project::Project;
-use crate::files;
+use crate::support::files;
 
 /// Each release's name followed by its source folder, newest first.
 pub fn releases(project: &Project) -> Result<Vec<String>> {

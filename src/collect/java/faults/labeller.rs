@@ -13,8 +13,8 @@ use crate::collect::java::project::Project;
 use crate::collect::java::rerun::{self, Failures};
 use crate::collect::java::tracing::Traced;
 use crate::collect::java::worker::Worker;
-use crate::files;
 use crate::subject::Program;
+use crate::support::files;
 
 /// How many of a fault's failing classes are run again, with the edit and without.
 const RECHECKED_CLASSES: usize = 2;

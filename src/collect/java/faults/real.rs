@@ -10,7 +10,7 @@ use crate::collect::java::project::Project;
 use crate::collect::java::rerun::{failures_in, time_limit};
 use crate::collect::java::suite::Suite;
 use crate::collect::java::worker::Worker;
-use crate::progress::Progress;
+use crate::support::progress::Progress;
 
 /// A test that seemed to hang gets this much longer, in case the machine was busy.
 const PATIENCE: u32 = 3;

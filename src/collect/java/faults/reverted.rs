@@ -5,8 +5,8 @@ use itertools::Itertools;
 use rand::seq::SliceRandom;
 
 use super::{Candidate, Label};
-use crate::progress::Progress;
-use crate::seed;
+use crate::support::progress::Progress;
+use crate::support::seed;
 
 /// Tries a method's bodies from the newest back, and stops at the first that is a fault.
 pub fn search(

@@ -8,8 +8,8 @@ use rand::seq::SliceRandom;
 
 use super::{Candidate, Label};
 use crate::formats::sstubs;
-use crate::progress::Progress;
-use crate::seed;
+use crate::support::progress::Progress;
+use crate::support::seed;
 
 /// Karampatsis and Sutton's counts over 1,000 projects. Their two patterns that change a `throws`
 /// clause are absent: the JVM ignores the clause, so no test could detect them.
@@ -114,7 +114,7 @@ mod tests {
     #[test]
     fn a_file_of_records_sets_the_mix() {
         let (folder, names) =
-            (crate::scratch::Scratch::new(), ["CHANGE_NUMERAL", "SWAP_ARGUMENTS", "CHANGE_IDENTIFIER"]);
+            (crate::support::scratch::Scratch::new(), ["CHANGE_NUMERAL", "SWAP_ARGUMENTS", "CHANGE_IDENTIFIER"]);
         let records = [0, 1, 1, 1].map(|at| serde_json::json!({ "bugType": names[at], "fixPatch": "" }));
         let mix = Mix::new(Some(&folder.write("sstubs.json", serde_json::to_string(&records).unwrap()))).unwrap();
         let candidates = (0..90).map(|number| Candidate { origin: names[number % 3].into(), ..Candidate::default() });

@@ -13,7 +13,7 @@ use crate::collect::java::project::Project;
 use crate::collect::tree::Tree;
 use crate::formats::tokens;
 use crate::subject::{NodeIndex, Program, nodes_at};
-use crate::text;
+use crate::support::text;
 
 /// No nodes when the change lies outside every method, as in a resource or a constant.
 pub fn nodes_and_tokens(

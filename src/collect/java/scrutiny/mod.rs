@@ -18,8 +18,8 @@ use super::project::Project;
 use super::suite::Suite;
 use super::worker::Worker;
 use super::{rerun, tsv};
-use crate::files;
 use crate::subject::{Mutant, Subject, TestIndex};
+use crate::support::files;
 
 /// The built project, with its tests known by their places in the subject.
 pub struct Bench<'a> {

@@ -10,10 +10,10 @@ use super::Bench;
 use crate::collect::java::project::Project;
 use crate::collect::java::{rerun, tsv};
 use crate::collect::{Options, tallies};
-use crate::files;
 use crate::formats::reading::Sheet;
 use crate::formats::tokens;
 use crate::subject::{Mutant, NodeIndex, Program, Subject};
+use crate::support::files;
 
 const OPERATOR: &str = "Own";
 

@@ -9,10 +9,10 @@ use super::{Bench, place_of};
 use crate::collect::java::worker::Worker;
 use crate::collect::java::{rerun, tsv};
 use crate::collect::{logged, pairing};
-use crate::files;
-use crate::progress::Progress;
 use crate::subject::sets;
 use crate::subject::{Pair, Subject, TestIndex};
+use crate::support::files;
+use crate::support::progress::Progress;
 
 pub fn run(bench: &Bench, subject: &mut Subject) -> Result<Vec<Pair>> {
     let (project, mutants) = (bench.project, subject.mutants.clone().unwrap_or_default());

@@ -10,9 +10,9 @@ use super::{Bench, decisions};
 use crate::collect::java::events::TestResult;
 use crate::collect::java::tsv;
 use crate::collect::logged;
-use crate::files;
-use crate::progress::Progress;
 use crate::subject::{Goals, Scrutiny, Subject, TestIndex};
+use crate::support::files;
+use crate::support::progress::Progress;
 
 /// A probe at every use of a variable slows a test down.
 const SLOWDOWN: u64 = 30;

@@ -6,8 +6,8 @@ use crate::collect::Options;
 use crate::collect::java::tests::{FIXTURES, node, tests};
 use crate::mutation::adequacy::Adequacy;
 use crate::mutation::second_order::is_strongly_subsuming;
-use crate::scratch::Scratch;
 use crate::subject::{Subject, store};
+use crate::support::scratch::Scratch;
 
 fn collect(scratch: &Scratch, extra: &str) -> Subject {
     let places = ["out", "work"].map(|flag| format!("--{flag}={}", scratch.path().join(flag).display()));

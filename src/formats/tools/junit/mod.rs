@@ -14,9 +14,9 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::{files_in, some_files_in};
-use crate::files;
 use crate::formats::measurements::Measurements;
 use crate::formats::reading::{Notation, Number, Xml};
+use crate::support::files;
 use cases::{Case, Outcome};
 pub use identity::SharedNames;
 

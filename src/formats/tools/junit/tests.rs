@@ -2,7 +2,7 @@ use itertools::Itertools;
 
 use crate::formats::history;
 use crate::formats::tools::{self, Format, detect};
-use crate::scratch::Scratch;
+use crate::support::scratch::Scratch;
 
 /// A name that ends in `!` fails.
 fn suite(attributes: &str, class: &str, names: &[&str]) -> String {

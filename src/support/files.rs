@@ -12,7 +12,7 @@ use itertools::Itertools;
 use serde_bytes::ByteBuf;
 use sha2::{Digest, Sha256};
 
-use crate::text;
+use crate::support::text;
 
 const PACKED: [&str; 2] = [".gz", ".xz"];
 const PARTIAL: &str = ".firstfail-partial-";
@@ -150,7 +150,7 @@ pub fn entries(folder: &Path) -> Result<Vec<PathBuf>> {
         .try_collect()
         .with_context(unreadable)?;
     let shown = paths.into_iter().filter(|path| !plain_name(path).starts_with('.'));
-    Ok(shown.sorted().sorted_by_cached_key(|path| crate::names::natural_key(&plain_name(path))).collect())
+    Ok(shown.sorted().sorted_by_cached_key(|path| crate::support::names::natural_key(&plain_name(path))).collect())
 }
 
 /// The folder itself or, if its name has `*`, `?`, `[` or `{`, those beside it that match.

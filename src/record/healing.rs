@@ -7,10 +7,10 @@ use anyhow::{Context, Result, ensure};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::files;
 use crate::heal::reading::Class;
-use crate::report::folder::MANIFEST;
-use crate::report::record::REMEDY;
+use crate::record::folder::MANIFEST;
+use crate::record::manifest::REMEDY;
+use crate::support::files;
 
 pub const FORMAT_VERSION: u32 = 1;
 pub const KIND: &str = "healing";
@@ -20,7 +20,7 @@ const SCORES: &str = "scores.csv";
 const CULPRITS: &str = "culprits.csv";
 const FAULTS: &str = "faults.csv";
 const MESSAGES: &str = "messages.csv";
-pub(super) const FILES: [&str; 6] = [MANIFEST, AGENT, SCORES, CULPRITS, FAULTS, MESSAGES];
+pub const FILES: [&str; 6] = [MANIFEST, AGENT, SCORES, CULPRITS, FAULTS, MESSAGES];
 
 pub const NONE: &str = "no-healing";
 pub const RETRIES: &str = "three-retries";

@@ -12,12 +12,12 @@ use super::folder::{EXHIBITS, MANIFEST, files_of_a_run, scores_name, scores_name
 use super::outline::Outline;
 use super::split::Split;
 use crate::episode::Setting;
-use crate::files;
 use crate::formats::scores::{Checksum, EpisodeName, FIRST_METRICS, METRICS, ScoreTable};
 use crate::subject::store;
+use crate::support::files;
 
 pub const FORMAT_VERSION: u32 = 5;
-pub(super) const REMEDY: &str = "restore it or run the study again";
+pub const REMEDY: &str = "restore it or run the study again";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Record {

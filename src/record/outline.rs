@@ -5,9 +5,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::claims::Claims;
-use super::mutation::claims::MutationClaims;
 use super::references::References;
 use crate::episode::Setting;
+use crate::report::mutation::claims::MutationClaims;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outline {
@@ -26,7 +26,7 @@ impl Outline {
     /// Whether its files stay inside the run's folder.
     pub fn has_plain_names(&self) -> bool {
         let mut names = self.tables.iter().map(|item| &item.name).chain(self.figures.iter().map(|item| &item.name));
-        names.all(|name| crate::files::is_plain_name(name))
+        names.all(|name| crate::support::files::is_plain_name(name))
     }
 }
 

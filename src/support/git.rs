@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::text;
+use crate::support::text;
 
 /// Git sets these for its hooks and aliases. They name one repository's files, and would win over the folder that a
 /// command runs in.

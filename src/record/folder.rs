@@ -6,9 +6,9 @@ use super::outline::Outline;
 use crate::formats::speeds;
 
 pub const MANIFEST: &str = "manifest.json";
-pub(super) const EXHIBITS: &str = "exhibits.json";
-pub(super) const PAGE: &str = "report.html";
-pub(super) const MARKDOWN: &str = "report.md";
+pub const EXHIBITS: &str = "exhibits.json";
+pub const PAGE: &str = "report.html";
+pub const MARKDOWN: &str = "report.md";
 const SCORES: &str = "scores.csv";
 const PACKED_SCORES: &str = "scores.csv.gz";
 
@@ -35,13 +35,13 @@ pub fn scores_name_in(folder: &Path) -> &'static str {
 
 /// All that a run may write, with its scores under that name.
 pub fn files_of_a_run(outline: &Outline, scores: &str) -> impl Iterator<Item = String> {
-    let verdicts = super::verdicts::TABLES.into_iter().filter(|_| outline.claims.is_some());
+    let verdicts = crate::report::RESERVED_NAMES.into_iter().filter(|_| outline.claims.is_some());
     let tables = outline.tables.iter().map(|item| item.name.as_str()).chain(verdicts);
     let report = files_of_a_report(tables, outline.figures.iter().map(|item| item.name.as_str()));
     [scores, speeds::FILE, EXHIBITS, MANIFEST].map(String::from).into_iter().chain(report)
 }
 
-pub(super) fn files_of_a_report<'a>(
+pub fn files_of_a_report<'a>(
     tables: impl Iterator<Item = &'a str>,
     figures: impl Iterator<Item = &'a str>,
 ) -> impl Iterator<Item = String> {
@@ -51,6 +51,6 @@ pub(super) fn files_of_a_report<'a>(
 }
 
 /// Whether a run's file of that name is one that `report` makes from the others.
-pub(super) fn is_of_the_report(name: &str) -> bool {
+pub fn is_of_the_report(name: &str) -> bool {
     [PAGE, MARKDOWN].contains(&name) || name.contains('/')
 }

@@ -47,7 +47,7 @@ impl Watchdog {
     }
 
     fn new(spares_services: bool) -> Result<Self> {
-        let scratch = crate::files::temporary_folder()?;
+        let scratch = crate::support::files::temporary_folder()?;
         let mut shell = Command::new("/bin/sh");
         shell.args(["-c", SCRIPT, "watchdog", MARK]).arg(scratch.path()).arg(BUILD_DAEMONS.join("|"));
         shell.args(spares_services.then_some("spare"));

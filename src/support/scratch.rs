@@ -15,7 +15,7 @@ impl Scratch {
 
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) -> PathBuf {
         let path = self.path().join(name);
-        crate::files::write(&path, bytes).unwrap();
+        crate::support::files::write(&path, bytes).unwrap();
         path
     }
 }

@@ -1,0 +1,11 @@
+//! A run as it is stored: its manifest, its scores and the data of its figures.
+
+pub mod claims;
+pub mod exhibits;
+pub mod folder;
+pub mod healing;
+pub mod manifest;
+pub mod outline;
+pub mod references;
+pub mod snapshot;
+pub mod split;
