@@ -1,10 +1,11 @@
-//! One reader per outside format.
+//! One reader, and at most one writer, per outside format.
 
 pub mod defects4j;
 pub mod definitions;
 #[cfg(test)]
 mod fuzz_tests;
 pub mod history;
+pub mod junit_writer;
 pub mod maven_log;
 pub mod measurements;
 pub mod order;

@@ -1,11 +1,11 @@
 //! The one way to call git.
 
 use std::path::Path;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 
-use crate::support::text;
+use crate::support::{process, text};
 
 /// Git sets these for its hooks and aliases. They name one repository's files, and would win over the folder that a
 /// command runs in.
@@ -52,9 +52,7 @@ pub fn run(folder: &Path, variables: &[(&str, &Path)], arguments: &[&str]) -> Re
     for name in REPOSITORY_VARIABLES {
         command.env_remove(name);
     }
-    command.envs(variables.iter().copied()).env("GIT_TERMINAL_PROMPT", "0").current_dir(folder).stdin(Stdio::null());
+    command.envs(variables.iter().copied()).env("GIT_TERMINAL_PROMPT", "0").current_dir(folder);
     command.arg("--no-optional-locks").args(SETTINGS.iter().flat_map(|setting| ["-c", setting])).args(arguments);
-    let output = command.output().context("cannot start git; install it, and put it on PATH")?;
-    ensure!(output.status.success(), "git says: {}", text::lossy(&output.stderr).trim());
-    Ok(output.stdout)
+    process::run_checked(&mut command, "install it, and put it on PATH")
 }

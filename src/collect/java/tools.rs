@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use crate::collect::logged::run;
-use crate::support::{files, interpreter, text};
+use crate::support::{files, interpreter, process, text};
 
 const OLDEST_JDK: u32 = 17;
 
@@ -35,8 +35,8 @@ pub fn find_jdk() -> Result<Jdk> {
         })
     };
     let (javac, java) = (in_jdk("javac")?, in_jdk("java")?);
-    let banner = Command::new(&javac).arg("-version").output().context("cannot start javac")?;
-    let version = text::lossy(&banner.stdout).trim().trim_start_matches("javac ").to_owned();
+    let banner = process::run_checked(Command::new(&javac).arg("-version"), "set JAVA_HOME to a working JDK")?;
+    let version = text::lossy(&banner).trim().trim_start_matches("javac ").to_owned();
     ensure!(
         major(&version) >= Some(OLDEST_JDK),
         "{} is older than JDK {OLDEST_JDK}; set JAVA_HOME to a later one",

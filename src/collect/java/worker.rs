@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
-use std::process::{Child, Stdio};
+use std::process::Stdio;
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
@@ -11,6 +11,7 @@ use anyhow::{Context, Result};
 use super::project::Project;
 use super::tsv::{self, Row};
 use crate::collect::logged;
+use crate::support::process::Job;
 use crate::support::text;
 
 /// For steps outside any test, such as discovery, class-level set-up and compiling.
@@ -33,7 +34,7 @@ pub struct Reply {
 }
 
 struct Jvm {
-    child: Child,
+    job: Job,
     events: Receiver<Row>,
 }
 
@@ -79,13 +80,9 @@ impl<'a> Worker<'a> {
         let log = self.project.workspace.path("worker.log");
         let mut command = self.project.tools.java(&self.project.test_classpath())?;
         command.args(&self.jvm_args).arg("firstfail.run.Worker").current_dir(&self.project.build.folder);
-        let mut child = command
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(File::create(&log)?)
-            .spawn()
-            .context("cannot start java")?;
-        let output = BufReader::new(child.stdout.take().context("java has no output")?);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(&log)?);
+        let mut job = Job::start_isolated(&mut command)?;
+        let output = BufReader::new(job.child().stdout.take().context("java has no output")?);
         let (sender, events) = channel();
         std::thread::spawn(move || {
             for line in output.split(b'\n').map_while(Result::ok) {
@@ -95,7 +92,7 @@ impl<'a> Worker<'a> {
                 }
             }
         });
-        let mut jvm = Jvm { child, events };
+        let mut jvm = Jvm { job, events };
         let greeting = [vec!["skip".to_owned()]];
         if greeting.iter().chain(&self.standing).all(|request| jvm.exchange(request, |_| SETUP_LIMIT).complete) {
             Ok(jvm)
@@ -108,7 +105,7 @@ impl<'a> Worker<'a> {
 impl Jvm {
     fn exchange(&mut self, request: &[String], limit: impl Fn(&str) -> Duration) -> Reply {
         let mut reply = Reply { events: Vec::new(), complete: false, culprit: None };
-        if self.child.stdin.as_mut().is_none_or(|input| input.write_all(tsv::line(request).as_bytes()).is_err()) {
+        if self.job.child().stdin.as_mut().is_none_or(|input| input.write_all(tsv::line(request).as_bytes()).is_err()) {
             return reply;
         }
         let between_tests = SETUP_LIMIT.max(limit(""));
@@ -124,13 +121,5 @@ impl Jvm {
             }
         }
         reply
-    }
-}
-
-impl Drop for Jvm {
-    fn drop(&mut self) {
-        // Both fail only when the process is already gone.
-        self.child.kill().ok();
-        self.child.wait().ok();
     }
 }

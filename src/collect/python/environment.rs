@@ -12,7 +12,7 @@ use super::layout::Layout;
 use super::source::Source;
 use crate::collect::workspace::Workspace;
 use crate::collect::{Options, logged};
-use crate::support::{files, interpreter};
+use crate::support::{files, interpreter, process};
 
 static HELPERS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/collect/python/helpers");
 
@@ -121,9 +121,10 @@ impl<'a> Environment<'a> {
         eprintln!("The program is {}; --package names other code", layout.packages.join(", "));
         self.install(&project, source, &options.python.with)
             .context("cannot install the project and pytest; mend its requirements, or those of --with")?;
-        let inspected = self.pip_command(&["inspect", "--local"]).output()?;
+        let inspected = process::run_checked(&mut self.pip_command(&["inspect", "--local"]), "remove the work folder")
+            .context("cannot run `pip inspect`; use a later Python")?;
         let Inspection { installed, environment } =
-            serde_json::from_slice(&inspected.stdout).context("cannot read `pip inspect`; use a later Python")?;
+            serde_json::from_slice(&inspected).context("cannot read `pip inspect`; use a later Python")?;
         let (own, others): (Vec<_>, Vec<_>) =
             installed.into_iter().partition(|package| package.direct_url["dir_info"]["editable"] == true);
         let others = others.into_iter().map(|package| (package.metadata.name.to_lowercase(), package.metadata.version));

@@ -2,8 +2,10 @@
 
 mod interruption;
 mod job;
+mod run;
 mod watchdog;
 
 pub use interruption::Interruption;
 pub use job::Job;
+pub use run::{CommandFailed, run_checked};
 pub use watchdog::Watchdog;

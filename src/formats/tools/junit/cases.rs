@@ -19,6 +19,10 @@ pub enum Outcome {
 pub struct Case {
     /// `class#name`, or as much of it as there is.
     pub name: String,
+    /// Where the `name` attribute starts in `name`.
+    pub class_length: usize,
+    pub timestamp: Option<String>,
+    pub failure_message: Option<String>,
     pub origin: Origin,
     /// Its class has a package, and so is not named by a title that another suite may have too.
     pub is_in_package: bool,
@@ -53,7 +57,12 @@ pub fn each(
                 suites.push(suite(&element, suites.last().cloned().unwrap_or_default()));
             }
             Step::Open(element) => {
-                open.last_mut().into_iter().for_each(|case| case.outcome = marked(case.outcome, &element.name))
+                if let Some(case) = open.last_mut() {
+                    case.outcome = marked(case.outcome, &element.name);
+                    if element.name == "failure" {
+                        case.failure_message = element.get("message");
+                    }
+                }
             }
             Step::Close(name) if name == "testcase" => open.pop().into_iter().for_each(&mut take),
             Step::Close(name) if name == "testsuite" || name == "testsuites" => drop(suites.pop()),
@@ -84,7 +93,7 @@ fn suite(element: &Element, outer: Origin) -> Origin {
 fn case(element: &Element, suite: Option<&Origin>, notation: &mut Notation, xml: &Xml) -> Result<Case> {
     let [class, name, status, time] =
         ["classname", "name", "status", "time"].map(|key| element.value(key).unwrap_or_default());
-    let name = match (class.trim(), name.trim()) {
+    let full_name: String = match (class.trim(), name.trim()) {
         ("", "") => "(unnamed)".into(),
         ("", only) | (only, "") => only.into(),
         (class, name) if class == name => name.into(),
@@ -95,7 +104,10 @@ fn case(element: &Element, suite: Option<&Origin>, notation: &mut Notation, xml:
     let time = notation.read(&time, || xml.place())?.filter(|time| !time.is_negative());
     let suite = suite.cloned().unwrap_or_default();
     Ok(Case {
-        name,
+        class_length: full_name.len() - name.trim().len(),
+        name: full_name,
+        timestamp: element.get("timestamp"),
+        failure_message: None,
         origin: Origin { file: element.get("file").unwrap_or(suite.file), suites: suite.suites },
         is_in_package: class.contains('.') && crate::formats::test_name::is_class(class.trim()),
         time,

@@ -17,7 +17,8 @@ use super::{files_in, some_files_in};
 use crate::formats::measurements::Measurements;
 use crate::formats::reading::{Notation, Number, Xml};
 use crate::support::files;
-use cases::{Case, Outcome};
+use cases::Case;
+pub use cases::Outcome;
 pub use identity::SharedNames;
 
 pub const ROOTS: [&str; 4] = ["testsuites", "testsuite", "testcase", "testrun"];
@@ -93,6 +94,34 @@ impl Build {
         };
         Ok(by_id.into_iter().map(|(id, cases)| (id, test(cases))).collect())
     }
+}
+
+/// One `testcase` element, for a runner that reads its own tool's report.
+pub struct ReportedTest {
+    /// `class#name`, or as much of it as there is.
+    pub full_name: String,
+    /// The `name` attribute alone.
+    pub name: String,
+    pub timestamp: Option<String>,
+    pub seconds: Option<f64>,
+    pub outcome: Outcome,
+    /// The `message` of its `failure` element.
+    pub failure_message: Option<String>,
+}
+
+/// The `testcase` elements of a report in their order. Reruns of one test are not merged.
+pub fn reported_tests(report: &Path) -> Result<Vec<ReportedTest>> {
+    let build = Build::read(report)?;
+    let to_seconds = build.notation.settle()?;
+    let reported = |(_, case): (usize, Case)| ReportedTest {
+        name: case.name[case.class_length..].into(),
+        full_name: case.name,
+        timestamp: case.timestamp,
+        seconds: case.time.map(&to_seconds),
+        outcome: case.outcome,
+        failure_message: case.failure_message,
+    };
+    Ok(build.cases.into_iter().map(reported).collect())
 }
 
 #[derive(Default)]

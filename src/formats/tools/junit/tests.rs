@@ -111,3 +111,15 @@ fn a_link_to_a_build_is_no_further_build_and_nested_builds_are_not_merged_in_sil
     assert_eq!(history.cycles.iter().map(|cycle| &cycle.id).collect_vec(), ["1", "2"]);
     assert!(history.warnings[0].contains("move each directly into"), "{:?}", history.warnings);
 }
+
+#[test]
+fn a_runner_gets_each_case_with_its_timestamp_and_failure_message() {
+    let report = "<testsuite><testcase classname='a::b' name='t::x' timestamp='T1' time='1.250'>\
+                  <failure message='aborted (SIGTERM)'/></testcase><testcase classname='y' name='y'/></testsuite>";
+    let folder = Scratch::new();
+    let tests = super::reported_tests(&folder.write("junit.xml", report)).unwrap();
+    assert_eq!(tests.iter().map(|test| &test.name).collect_vec(), ["t::x", "y"]);
+    let first = &tests[0];
+    assert_eq!((first.timestamp.as_deref(), first.seconds), (Some("T1"), Some(1.25)));
+    assert_eq!((first.outcome, first.failure_message.as_deref()), (super::Outcome::Failed, Some("aborted (SIGTERM)")));
+}
