@@ -14,11 +14,11 @@ pub struct Claims {
     pub source: String,
     /// The points by which our APFD may differ from a printed one.
     pub tolerance: f64,
-    /// Whom `best-baseline` is chosen from.
+    /// The methods from which `best-baseline` is chosen.
     #[serde(default)]
     pub baselines: Vec<String>,
     #[serde(default)]
-    pub printed: Vec<Printed>,
+    pub printed: Vec<PrintedRow>,
     #[serde(default)]
     pub claims: Vec<Claim>,
 }
@@ -26,7 +26,7 @@ pub struct Claims {
 /// One printed row, in percent and seconds.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Printed {
+pub struct PrintedRow {
     pub method: String,
     #[serde(default)]
     pub setting: Setting,
@@ -41,14 +41,14 @@ pub struct Printed {
 #[serde(deny_unknown_fields)]
 pub struct Claim {
     pub text: String,
-    pub rule: Rule,
+    pub rule: ClaimRule,
     #[serde(default)]
     pub setting: Setting,
     pub dataset: Option<String>,
     pub method: Option<String>,
     #[serde(default)]
     pub against: Vec<String>,
-    /// In points.
+    /// The claimed range, in APFD points.
     pub min: Option<f64>,
     pub max: Option<f64>,
     pub reason: Option<String>,
@@ -56,19 +56,26 @@ pub struct Claim {
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Rule {
+pub enum ClaimRule {
+    /// The method's APFD is in the claimed range.
     Level,
+    /// Its APFD is higher than that of each method in `against`.
     Beats,
+    /// Its APFD varies less than theirs.
     Steadier,
+    /// It takes less time to rank than they do.
     Quicker,
+    /// In its embedding, tests that find the same fault lie close together.
     Clusters,
     NotComparable,
 }
 
 impl Claims {
-    pub fn printed(&self, setting: Setting, dataset: Option<&str>, method: &str) -> Option<&Printed> {
+    pub fn printed(&self, setting: Setting, dataset: Option<&str>, method: &str) -> Option<&PrintedRow> {
         self.printed
             .iter()
             .find(|row| row.setting == setting && row.dataset.as_deref() == dataset && row.method == method)
     }
 }
+
+pub use ClaimRule as Rule; // ALIAS

@@ -2,18 +2,20 @@
 
 use std::path::{Path, PathBuf};
 
+use itertools::Itertools;
+
 use super::outline::Outline;
 use crate::formats::speeds;
 
 pub const MANIFEST: &str = "manifest.json";
-pub const EXHIBITS: &str = "exhibits.json";
+pub const FIGURE_DATA: &str = "exhibits.json";
 pub const PAGE: &str = "report.html";
 pub const MARKDOWN: &str = "report.md";
 const SCORES: &str = "scores.csv";
-const PACKED_SCORES: &str = "scores.csv.gz";
+const GZIPPED_SCORES: &str = "scores.csv.gz";
 
 pub fn scores_name(gzip: bool) -> &'static str {
-    if gzip { PACKED_SCORES } else { SCORES }
+    if gzip { GZIPPED_SCORES } else { SCORES }
 }
 
 pub fn run_name(study: &str, quick: bool) -> String {
@@ -30,15 +32,15 @@ pub fn scores_path(folder: &Path) -> PathBuf {
 }
 
 pub fn scores_name_in(folder: &Path) -> &'static str {
-    scores_name(folder.join(PACKED_SCORES).exists() && !folder.join(SCORES).exists())
+    scores_name(folder.join(GZIPPED_SCORES).exists() && !folder.join(SCORES).exists())
 }
 
-/// All that a run may write, with its scores under that name.
+/// Every file that a run may write, given the name of its scores file.
 pub fn files_of_a_run(outline: &Outline, scores: &str) -> impl Iterator<Item = String> {
-    let verdicts = crate::report::RESERVED_NAMES.into_iter().filter(|_| outline.claims.is_some());
-    let tables = outline.tables.iter().map(|item| item.name.as_str()).chain(verdicts);
+    let of_claims = outline.claims.is_some().then(|| [outline.verdicts_table_name(), outline.printed_table_name()]);
+    let tables = outline.tables.iter().map(|item| &item.name).chain(of_claims.iter().flatten()).map(String::as_str);
     let report = files_of_a_report(tables, outline.figures.iter().map(|item| item.name.as_str()));
-    [scores, speeds::FILE, EXHIBITS, MANIFEST].map(String::from).into_iter().chain(report)
+    [scores, speeds::FILE, FIGURE_DATA, MANIFEST].map(String::from).into_iter().chain(report).collect_vec().into_iter()
 }
 
 pub fn files_of_a_report<'a>(
@@ -51,6 +53,6 @@ pub fn files_of_a_report<'a>(
 }
 
 /// Whether a run's file of that name is one that `report` makes from the others.
-pub fn is_of_the_report(name: &str) -> bool {
+pub fn is_report_file(name: &str) -> bool {
     [PAGE, MARKDOWN].contains(&name) || name.contains('/')
 }

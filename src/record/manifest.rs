@@ -1,4 +1,4 @@
-//! A run's `manifest.json` and `exhibits.json`: all that it measured besides the scores.
+//! A run's `manifest.json` and `exhibits.json`: everything that it measured besides the scores.
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -7,8 +7,8 @@ use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::exhibits::Exhibits;
-use super::folder::{EXHIBITS, MANIFEST, files_of_a_run, scores_name, scores_name_in, scores_path};
+use super::figure_data::FigureData;
+use super::folder::{FIGURE_DATA, MANIFEST, files_of_a_run, scores_name, scores_name_in, scores_path};
 use super::outline::Outline;
 use super::split::Split;
 use crate::episode::Setting;
@@ -20,18 +20,18 @@ pub const FORMAT_VERSION: u32 = 5;
 pub const REMEDY: &str = "restore it or run the study again";
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Record {
+pub struct RunRecord {
     pub format_version: u32,
     pub firstfail: String,
-    /// A digest of its sources.
+    /// A digest of firstfail's source code.
     #[serde(default)]
     pub code: String,
     pub study: String,
-    /// What `verify` runs again, by paths from the run's folder.
+    /// What `verify` runs again. The paths are relative to the run's folder.
     #[serde(default)]
-    pub source: Option<Source>,
+    pub source: Option<StudySource>,
     pub title: String,
-    /// Of the study's file and all that it includes.
+    /// The digest of the study's file and of every file that it includes.
     pub sha256: String,
     pub quick: bool,
     pub seconds: f64,
@@ -48,7 +48,7 @@ pub struct Record {
     pub not_applicable: Vec<String>,
     #[serde(default)]
     pub warnings: Vec<String>,
-    /// The makers of its data.
+    /// Who made its data.
     #[serde(default)]
     pub credits: Vec<String>,
     pub outline: Outline,
@@ -56,38 +56,39 @@ pub struct Record {
     /// Some stored runs have neither this nor `gzip`.
     #[serde(default)]
     pub scores: Option<Checksum>,
-    /// Whether it packed its scores. A file of the other name is a copy that is not ours.
+    /// Whether the run gzipped its scores. A scores file of the other name is then a user's copy, and is left alone.
     #[serde(default)]
     pub gzip: Option<bool>,
     #[serde(skip)]
-    pub exhibits: Exhibits,
+    pub exhibits: FigureData,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Source {
+pub struct StudySource {
     pub study: PathBuf,
-    /// In place of the study's own.
+    /// Subjects that the command line gave in place of the study's own.
     pub subjects: Vec<PathBuf>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct SubjectRecord {
     pub name: String,
-    /// What its scores are listed under, if not its name.
+    /// The project that its scores are listed under, if that differs from its name.
     pub project: Option<String>,
     pub family: String,
     pub origin: String,
-    /// Of its tables' checksums.
+    /// The digest of its tables' checksums.
     pub sha256: String,
     pub lockbox: bool,
-    /// Where the project alone does not tell: the later half of a CI history, or one version's among others'.
+    /// Its episodes in the lockbox, where a project is only partly in it: the later half of a CI history, or the episodes
+    /// of one version among several.
     #[serde(default)]
     pub lockbox_episodes: Vec<String>,
     pub fold: usize,
     pub tests: usize,
     pub nodes: usize,
     pub evidence_mutants: usize,
-    /// Scored CI cycles.
+    /// The number of CI cycles that are scored.
     #[serde(default)]
     pub cycles: usize,
     #[serde(default)]
@@ -95,7 +96,7 @@ pub struct SubjectRecord {
     pub episodes: BTreeMap<String, usize>,
     /// The ids of its episodes, by the kind of change.
     #[serde(default)]
-    pub groups: BTreeMap<Group, Vec<String>>,
+    pub groups: BTreeMap<ChangeGroup, Vec<String>>,
     pub suite_seconds: Option<f64>,
     pub mutation_seconds: Option<f64>,
 }
@@ -103,7 +104,7 @@ pub struct SubjectRecord {
 /// A kind of change: by its size, or by whether it has a name made of generic words.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Group {
+pub enum ChangeGroup {
     Small,
     Medium,
     Large,
@@ -131,10 +132,10 @@ pub struct MethodRecord {
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct EntrantRecord {
-    /// `None` for ready-made orders, and for a program that never said.
+    /// The evidence that it asked for. `None` for precomputed orders, and for a program that never answered.
     pub evidence: Option<Vec<String>>,
     pub version: Option<String>,
-    /// Of its files' checksums.
+    /// The digest of its files' checksums.
     pub sha256: String,
 }
 
@@ -155,25 +156,25 @@ pub struct TrainingRecord {
     pub gpu: Option<String>,
 }
 
-impl Record {
-    /// The names of those that trained its models, if any did.
+impl RunRecord {
+    /// The names of the GPUs that trained its models, if any did.
     pub fn gpus(&self) -> Option<String> {
         let names = self.trainings.iter().filter_map(|training| training.gpu.as_ref());
         Some(names.sorted().dedup().join(", ")).filter(|names| !names.is_empty())
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
-        files::write(&folder.join(EXHIBITS), serde_json::to_string(&self.exhibits)? + "\n")?;
+        files::write(&folder.join(FIGURE_DATA), serde_json::to_string(&self.exhibits)? + "\n")?;
         files::write_json(&folder.join(MANIFEST), self)
     }
 
     pub fn load(folder: &Path) -> Result<Self> {
-        let (record, path) = (Self::load_manifest(folder)?, folder.join(EXHIBITS));
+        let (record, path) = (Self::load_manifest(folder)?, folder.join(FIGURE_DATA));
         let exhibits = files::read_text(&path).and_then(|text| Ok(serde_json::from_str(&text)?));
         Ok(Self { exhibits: exhibits.with_context(|| damaged(&path))?, ..record })
     }
 
-    /// Without its exhibits.
+    /// Leaves the figure data empty.
     pub fn load_manifest(folder: &Path) -> Result<Self> {
         let path = folder.join(MANIFEST);
         ensure!(path.is_file(), "{} holds no run: it has no {MANIFEST}; give the --out of a run", folder.display());
@@ -203,7 +204,7 @@ impl Record {
         self.trainings.iter().filter(move |training| {
             training.knows_change == setting.knows_change()
                 && setting != Setting::History
-                && training.methods.iter().any(|own| own == method)
+                && training.methods.iter().any(|name| name == method)
         })
     }
 
@@ -219,15 +220,18 @@ fn damaged(path: &Path) -> String {
     format!("{} is damaged; {REMEDY}", path.display())
 }
 
-/// The files of the run in that folder, if there is one. Only its manifest need be whole.
+/// The files of the run in that folder, if there is one. Its other files may be damaged.
 pub fn files_in(folder: &Path) -> Vec<String> {
-    let Ok(record) = Record::load_manifest(folder) else { return Vec::new() };
+    let Ok(record) = RunRecord::load_manifest(folder) else { return Vec::new() };
     files_of_a_run(&record.outline, record.gzip.map_or_else(|| scores_name_in(folder), scores_name)).collect()
 }
 
-/// The manifest is cut or garbled, and another file shows that the folder is a run's.
+/// Whether the manifest is not valid JSON, while the figure data shows that the folder holds a run.
 pub fn has_damaged_manifest(folder: &Path) -> bool {
     let is_garbled = |bytes: Vec<u8>| serde_json::from_slice::<serde::de::IgnoredAny>(&bytes).is_err();
     files::read(&folder.join(MANIFEST)).is_ok_and(is_garbled)
-        && files::read(&folder.join(EXHIBITS)).is_ok_and(|bytes| serde_json::from_slice::<Exhibits>(&bytes).is_ok())
+        && files::read(&folder.join(FIGURE_DATA))
+            .is_ok_and(|bytes| serde_json::from_slice::<FigureData>(&bytes).is_ok())
 }
+
+pub use {ChangeGroup as Group, RunRecord as Record, StudySource as Source}; // ALIAS

@@ -1,11 +1,14 @@
 //! A run as it is stored: its manifest, its scores and the data of its figures.
 
 pub mod claims;
-pub mod exhibits;
+pub mod figure_data;
 pub mod folder;
 pub mod healing;
 pub mod manifest;
+pub mod mutation_claims;
 pub mod outline;
 pub mod references;
 pub mod snapshot;
 pub mod split;
+
+pub use figure_data as exhibits; // ALIAS

@@ -5,17 +5,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::claims::Claims;
+use super::mutation_claims::MutationClaims;
 use super::references::References;
 use crate::episode::Setting;
-use crate::report::mutation::claims::MutationClaims;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Outline {
-    pub tables: Vec<Item<TableKind>>,
-    pub figures: Vec<Item<FigureKind>>,
+    pub tables: Vec<ReportItem<TableKind>>,
+    pub figures: Vec<ReportItem<FigureKind>>,
     pub claims: Option<Claims>,
     pub references: Option<References>,
-    /// The study's own words, for the head of its report.
+    /// Paragraphs that the study adds to the summary of its report.
     #[serde(default)]
     pub notes: Vec<String>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -28,43 +28,60 @@ impl Outline {
         let mut names = self.tables.iter().map(|item| &item.name).chain(self.figures.iter().map(|item| &item.name));
         names.all(|name| crate::support::files::is_plain_name(name))
     }
+
+    /// The name of the table that judges a paper's claims.
+    pub fn verdicts_table_name(&self) -> String {
+        self.unused_table_name("verdicts")
+    }
+
+    /// The name of the table that judges each APFD that a paper prints.
+    pub fn printed_table_name(&self) -> String {
+        self.unused_table_name("printed")
+    }
+
+    /// A study's own table keeps its name, and the built-in one gets a number. Some file systems ignore letter case.
+    fn unused_table_name(&self, usual: &str) -> String {
+        let is_unused = |name: &String| !self.tables.iter().any(|table| table.name.eq_ignore_ascii_case(name));
+        let numbered = (2..).map(|number| format!("{usual}-{number}"));
+        [usual.to_owned()].into_iter().chain(numbered).find(is_unused).expect("a study has finitely many tables")
+    }
 }
 
 /// A table or a figure.
 #[derive(Clone, Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-pub struct Item<Kind> {
+pub struct ReportItem<Kind> {
     /// The stem of its files.
     pub name: String,
     pub title: Option<String>,
     pub kind: Kind,
-    /// Left out, the study's first setting.
+    /// The default is the study's first setting.
     #[serde(default)]
     pub settings: Vec<Setting>,
-    /// Left out, every method of the first of the settings.
+    /// The default is every method that runs in the first of the settings.
     #[serde(default)]
     pub methods: Vec<String>,
     #[serde(default)]
     pub baselines: Vec<String>,
-    /// For `orders` and `embeddings`; left out, the first development subject.
+    /// For `orders` and `embeddings`. The default is the first development subject.
     pub project: Option<String>,
-    /// For the kinds that set one method against its rivals; left out, all datasets together.
+    /// For the kinds that compare methods on one dataset. The default is all datasets together.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub dataset: Option<String>,
-    /// For the same kinds; left out, `apfd`.
+    /// For the same kinds. The default is `apfd`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub metric: Option<Measure>,
+    pub metric: Option<ComparedMetric>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Measure {
+pub enum ComparedMetric {
     #[default]
     Apfd,
     Apfdc,
 }
 
-impl<Kind> Item<Kind> {
+impl<Kind> ReportItem<Kind> {
     pub fn title(&self) -> &str {
         self.title.as_ref().unwrap_or(&self.name)
     }
@@ -74,9 +91,10 @@ impl<Kind> Item<Kind> {
     }
 
     /// The baselines, then the methods.
-    pub fn everyone(&self) -> Vec<String> {
+    pub fn all_methods(&self) -> Vec<String> {
         self.baselines.iter().chain(&self.methods).unique().cloned().collect()
     }
+    #[rustfmt::skip]    pub fn everyone(&self) -> Vec<String> { self.all_methods() } // ALIAS
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -110,7 +128,7 @@ pub enum TableKind {
 }
 
 impl TableKind {
-    /// It shows what a study's `[mutation]` finds.
+    /// Whether the table shows results of the study's `[mutation]` section.
     pub fn is_of_mutation(self) -> bool {
         matches!(
             self,
@@ -150,4 +168,27 @@ pub enum FigureKind {
 /// A method's name, then those of its two ablations.
 pub fn with_ablations(method: &str) -> [String; 3] {
     ["", "/no-traces", "/no-mutation"].map(|suffix| format!("{method}{suffix}"))
+}
+
+pub use ReportItem as Item; // ALIAS
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::record::folder::files_of_a_run;
+
+    #[test]
+    fn a_studys_own_table_keeps_its_name_and_no_file_is_lost() {
+        let outline: Outline = toml::from_str(
+            r#"
+            tables = [{ name = "Verdicts", kind = "methods" }, { name = "verdicts-2", kind = "methods" }]
+            figures = [{ name = "printed", kind = "apfd" }]
+            claims = { source = "a paper", tolerance = 1.0 }
+            "#,
+        )
+        .unwrap();
+        assert_eq!([outline.verdicts_table_name(), outline.printed_table_name()], ["verdicts-3", "printed"]);
+        let files = files_of_a_run(&outline, "scores.csv").map(|name| name.to_lowercase()).collect_vec();
+        assert!(files.iter().all_unique() && files.contains(&"tables/verdicts-3.csv".to_owned()), "{files:?}");
+    }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Snapshot {
+pub struct RunSnapshot {
     pub format_version: u32,
     pub quick: bool,
     /// RFC 3339.
@@ -13,11 +13,13 @@ pub struct Snapshot {
     pub commit: Option<String>,
     pub uncommitted_changes: bool,
     pub machine: Machine,
-    /// Of firstfail, its compiler, the study, the entrants, and the subjects.
+    /// The versions of firstfail, its compiler, the study, the external methods and the subjects.
     pub versions: BTreeMap<String, String>,
     pub failed_rows: usize,
-    pub levels: Vec<Level>,
-    pub paces: Vec<Pace>,
+    #[serde(rename = "levels")]
+    pub mean_apfds: Vec<MeanApfd>,
+    #[serde(rename = "paces")]
+    pub ranking_times: Vec<RankingTime>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -30,7 +32,7 @@ pub struct Machine {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Level {
+pub struct MeanApfd {
     pub dataset: String,
     pub setting: String,
     pub method: String,
@@ -40,15 +42,15 @@ pub struct Level {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Pace {
+pub struct RankingTime {
     pub setting: String,
     pub method: String,
-    /// Ranking time over the reference's, as a mean over subjects.
+    /// Ranking time divided by the time of the reference work, as a mean over subjects.
     pub ratio: f64,
     pub subjects_digest: String,
 }
 
-impl Snapshot {
+impl RunSnapshot {
     pub fn short_commit(&self) -> String {
         let mark = if self.uncommitted_changes { "+" } else { "" };
         let is_hash = |commit: &str| commit.len() >= 40 && commit.chars().all(|c| c.is_ascii_hexdigit());

@@ -15,7 +15,7 @@ pub struct Split {
     pub held_out: f64,
     /// The most held-out mutants of a project that are scored.
     pub scored_mutants: usize,
-    /// Each family trains with as many of its versions as hold this many tests; left out, with all.
+    /// Each family trains with as many of its versions as hold this many tests. The default is all versions.
     pub training_tests: Option<usize>,
     pub allow_first_killer: bool,
     /// Turn it off to keep as evidence all the mutants of a subject in which the change chose them.

@@ -5,18 +5,18 @@ use itertools::Itertools;
 use super::Run;
 use super::analysis::{Arena, Series};
 use crate::formats::scores::Metric;
-use crate::record::outline::{Item, Measure};
+use crate::record::outline::{ComparedMetric, ReportItem};
 
 pub struct Contest<'a> {
     pub arena: Arena<'a>,
     /// Those that have the metric, from the best down.
     pub standings: Vec<(String, Series<'a>)>,
-    pub measure: Measure,
+    pub measure: ComparedMetric,
     /// Says what it covers.
     pub scope: String,
 }
 
-impl Measure {
+impl ComparedMetric {
     pub fn metric(self) -> Metric {
         match self {
             Self::Apfd => Metric::Apfd,
@@ -33,10 +33,10 @@ impl Measure {
 }
 
 impl<'a> Contest<'a> {
-    pub fn of<Kind>(item: &Item<Kind>, run: &'a Run) -> Self {
+    pub fn of<Kind>(item: &ReportItem<Kind>, run: &'a Run) -> Self {
         let (setting, measure) = (item.setting(), item.metric.unwrap_or_default());
-        let arena = run.scores.arena(setting, item.dataset.as_deref(), &item.everyone());
-        let scored = item.everyone().into_iter().filter_map(|method| {
+        let arena = run.scores.arena(setting, item.dataset.as_deref(), &item.all_methods());
+        let scored = item.all_methods().into_iter().filter_map(|method| {
             let series = arena.metric(&method, measure.metric());
             Some((series.mean()?, (method, series)))
         });
@@ -46,8 +46,8 @@ impl<'a> Contest<'a> {
         let dataset = item.dataset.as_deref().unwrap_or("All datasets");
         let why = match measure {
             _ if episodes > 0 => "",
-            Measure::Apfd => " No method was scored on it.",
-            Measure::Apfdc => " No method has an APFDc on it, which needs durations.",
+            ComparedMetric::Apfd => " No method was scored on it.",
+            ComparedMetric::Apfdc => " No method has an APFDc on it, which needs durations.",
         };
         Self {
             arena,

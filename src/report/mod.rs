@@ -22,8 +22,8 @@ use itertools::Itertools;
 use crate::episode::Setting;
 use crate::formats::scores::ScoreTable;
 use crate::output::folder::Contents;
-use crate::record::manifest::{self, Record};
-use crate::record::outline::{self, Item};
+use crate::record::manifest::{self, RunRecord};
+use crate::record::outline::{self, ReportItem};
 use crate::record::{claims, folder};
 use crate::support::files;
 use analysis::Scores;
@@ -33,16 +33,16 @@ pub use render::markdown::{
     paragraph as markdown_text, table as markdown_table, titled_table as markdown_section, unescape as without_escapes,
 };
 pub use table::{Cell, Line, Table};
-pub use verdicts::TABLES as RESERVED_NAMES;
+pub const RESERVED_NAMES: [&str; 0] = []; // ALIAS
 
 /// What tables, figures and verdicts are computed from.
 struct Run {
-    record: Record,
+    record: RunRecord,
     scores: Scores,
 }
 
 impl Run {
-    fn printed(&self, setting: Setting, dataset: Option<&str>, method: &str) -> Option<&claims::Printed> {
+    fn printed(&self, setting: Setting, dataset: Option<&str>, method: &str) -> Option<&claims::PrintedRow> {
         self.record.outline.claims.as_ref()?.printed(setting, dataset, method)
     }
 }
@@ -76,14 +76,14 @@ pub fn write_again(folder: &Path) -> Result<String> {
     let is_healing = crate::record::healing::is_in(folder);
     let listed_in = |folder: &Path| {
         let all = if is_healing { healing::files_in(folder) } else { manifest::files_in(folder) };
-        all.into_iter().filter(|name| folder::is_of_the_report(name)).collect()
+        all.into_iter().filter(|name| folder::is_report_file(name)).collect()
     };
     let report = Contents { name: "report", manifest: folder::PAGE, listed_in: &listed_in };
     let (shown, _) = if is_healing {
         let record = crate::record::healing::Record::load(folder)?;
         report.publish(folder, |fresh| healing::write(&record, fresh))?
     } else {
-        let record = Record::load(folder)?;
+        let record = RunRecord::load(folder)?;
         let scores = record.load_scores(folder)?;
         report.publish(folder, |fresh| write(record, scores, fresh))?
     };
@@ -91,7 +91,7 @@ pub fn write_again(folder: &Path) -> Result<String> {
 }
 
 /// Writes a run's report in a new folder, and gives its first table for the terminal.
-pub fn write(record: Record, scores: ScoreTable, folder: &Path) -> Result<String> {
+pub fn write(record: RunRecord, scores: ScoreTable, folder: &Path) -> Result<String> {
     let families = record.subjects.iter().map(|subject| (subject.label().into(), subject.family.clone())).collect();
     let (failures, run) = (Failures::of(&scores), Run { scores: Scores::new(scores, families), record });
     failures.alert().inspect(|alert| eprintln!("warning: {alert}"));
@@ -156,10 +156,10 @@ fn write_figure(folder: &Path, name: &str, chart: &charts::Chart, label: Option<
     Ok(svg)
 }
 
-fn caveat<Kind>(item: &Item<Kind>, failures: &Failures) -> Option<String> {
+fn caveat<Kind>(item: &ReportItem<Kind>, failures: &Failures) -> Option<String> {
     let is_variant = |method: &str, of: &String| outline::with_ablations(of).iter().any(|name| name == method);
     failures.caveat(|method, setting| {
-        item.everyone().iter().any(|own| is_variant(method, own))
+        item.all_methods().iter().any(|own| is_variant(method, own))
             && item.settings.iter().any(|own| own.to_string() == setting)
     })
 }

@@ -3,14 +3,14 @@
 use itertools::Itertools;
 
 use crate::episode::folds::SplitBy;
-use crate::record::manifest::{MethodRecord, Record};
+use crate::record::manifest::{MethodRecord, RunRecord};
 
 /// What marks each table and figure of a quick run.
 pub fn label(is_quick: bool) -> Option<&'static str> {
     is_quick.then_some("quick run")
 }
 
-pub fn warnings(record: &Record) -> Vec<String> {
+pub fn warnings(record: &RunRecord) -> Vec<String> {
     let capped = record.trainings.iter().filter(|training| !training.converged).count();
     let warnings = [
         (record.quick, "This is a quick run, with fewer projects, seeds and epochs. It shows that the study works; its figures and verdicts are not results.".into()),
@@ -27,7 +27,7 @@ pub fn warnings(record: &Record) -> Vec<String> {
     warnings.into_iter().filter_map(|(applies, text)| applies.then_some(text)).chain(record.warnings.clone()).collect()
 }
 
-pub fn paragraphs(record: &Record) -> Vec<String> {
+pub fn paragraphs(record: &RunRecord) -> Vec<String> {
     let subjects = &record.subjects;
     let datasets = record.datasets.iter().map(|dataset| {
         let episodes: usize = subjects.iter().filter_map(|subject| subject.episodes.get(dataset)).sum();

@@ -10,7 +10,7 @@ use super::table::{Cell, Line, Table};
 use super::{Figure, Report, render, summary};
 use crate::evaluate::change_points;
 use crate::evaluate::regression::Criteria;
-use crate::record::snapshot::Snapshot;
+use crate::record::snapshot::RunSnapshot;
 
 /// The palette's size.
 const MOST_TRACKS: usize = 7;
@@ -25,7 +25,7 @@ enum Measure {
 
 struct Point<'a> {
     run: usize,
-    snapshot: &'a Snapshot,
+    snapshot: &'a RunSnapshot,
     value: f64,
     /// A digest of what it is a mean over.
     episodes: &'a str,
@@ -40,7 +40,7 @@ pub struct Trends {
     pub page: String,
 }
 
-pub fn of(study: &str, runs: &[(usize, Snapshot)], pinned: Option<usize>) -> Result<Trends> {
+pub fn of(study: &str, runs: &[(usize, RunSnapshot)], pinned: Option<usize>) -> Result<Trends> {
     let label = summary::label(runs.iter().any(|run| run.1.quick));
     let (mut figures, mut lines) = (Vec::new(), Vec::new());
     for ((measure, scope), methods) in series(runs) {
@@ -83,10 +83,10 @@ pub fn of(study: &str, runs: &[(usize, Snapshot)], pinned: Option<usize>) -> Res
     Ok(Trends { page: render::html::page(&report), runs: table, changes })
 }
 
-fn series(runs: &[(usize, Snapshot)]) -> Series<'_> {
+fn series(runs: &[(usize, RunSnapshot)]) -> Series<'_> {
     let mut series = Series::new();
     for &(run, ref snapshot) in runs {
-        let scores = snapshot.levels.iter().map(|level| {
+        let scores = snapshot.mean_apfds.iter().map(|level| {
             (
                 Measure::Apfd,
                 format!("{}, {}", level.dataset, level.setting),
@@ -96,7 +96,7 @@ fn series(runs: &[(usize, Snapshot)]) -> Series<'_> {
             )
         });
         let times = snapshot
-            .paces
+            .ranking_times
             .iter()
             .map(|pace| (Measure::Time, pace.setting.clone(), &pace.method, pace.ratio.log2(), &pace.subjects_digest));
         for (measure, scope, method, value, episodes) in scores.chain(times).filter(|point| point.3.is_finite()) {
@@ -148,9 +148,9 @@ fn novelties(before: &Point, after: &Point) -> String {
         .join(", ")
 }
 
-fn runs_table(runs: &[(usize, Snapshot)], pinned: Option<usize>) -> Table {
+fn runs_table(runs: &[(usize, RunSnapshot)], pinned: Option<usize>) -> Table {
     let mut known = BTreeSet::new();
-    let line = |(run, snapshot): &(usize, Snapshot)| {
+    let line = |(run, snapshot): &(usize, RunSnapshot)| {
         let earlier = std::mem::replace(&mut known, snapshot.versions.clone().into_iter().collect());
         let machine = &snapshot.machine;
         vec![

@@ -11,8 +11,8 @@ use super::provenance::{self, FORMAT_VERSION};
 use crate::formats::speeds;
 use crate::output;
 use crate::record::folder::{run_name, scores_path};
-use crate::record::manifest::Record;
-use crate::record::snapshot::Snapshot;
+use crate::record::manifest::RunRecord;
+use crate::record::snapshot::RunSnapshot;
 use crate::report::trends::{self, Trends};
 use crate::support::{files, names, shell};
 
@@ -74,7 +74,7 @@ impl History {
 
     /// Adds the run in that folder, and gives its number and the page as it now is.
     pub fn add(state: &Path, run: &Path, commit: Option<&str>) -> Result<(Self, usize, Trends)> {
-        let record = Record::load(run)?;
+        let record = RunRecord::load(run)?;
         let history = Self::prepare(state, &run_name(&record.study, record.quick))?;
         // Not the history's own folder, which may be the run's too, and then is locked already.
         let (snapshot, runs) = (provenance::snapshot(run, &record, commit)?, history.folder.join(RUNS));
@@ -148,12 +148,12 @@ impl History {
         Ok(folders.iter().filter_map(number).collect())
     }
 
-    pub fn snapshot(&self, run: usize) -> Result<Snapshot> {
+    pub fn snapshot(&self, run: usize) -> Result<RunSnapshot> {
         let remedy = "restore it, or remove that run's folder";
         files::read_versioned(&self.run(run).join(SNAPSHOT), "history", FORMAT_VERSION, remedy)
     }
 
-    fn snapshots(&self) -> Result<Vec<(usize, Snapshot)>> {
+    fn snapshots(&self) -> Result<Vec<(usize, RunSnapshot)>> {
         self.numbers()?.into_iter().map(|run| Ok((run, self.snapshot(run)?))).collect()
     }
 }

@@ -13,28 +13,30 @@ use crate::evaluate::mean;
 use crate::formats::scores::SeriesName;
 use crate::formats::speeds;
 use crate::record::folder::scores_path;
-use crate::record::manifest::Record;
-use crate::record::snapshot::{Level, Machine, Pace, Snapshot};
+use crate::record::manifest::RunRecord;
+use crate::record::snapshot::{Machine, MeanApfd, RankingTime, RunSnapshot};
 use crate::support::{git, workers};
 
 pub const FORMAT_VERSION: u32 = 1;
 
 /// Without a `commit`, that of the repository which holds the study, or else this folder.
-pub fn snapshot(run: &Path, record: &Record, commit: Option<&str>) -> Result<Snapshot> {
+pub fn snapshot(run: &Path, record: &RunRecord, commit: Option<&str>) -> Result<RunSnapshot> {
     let table = record.load_scores(run)?;
-    let levels = row_names(&table).into_iter().filter_map(|row| {
+    let mean_apfds = row_names(&table).into_iter().filter_map(|row| {
         let episodes = episodes(&table, &row);
         let apfd = mean(episodes.values().filter_map(|pair| pair.value))?;
         let episodes_digest = digest(&episodes.keys().map(|name| (&name.project, &name.episode)).collect_vec());
         let (dataset, SeriesName { setting, method }) = (row.dataset, row.series);
-        Some(Level { dataset, setting, method, apfd, episodes: episodes.len(), episodes_digest })
+        Some(MeanApfd { dataset, setting, method, apfd, episodes: episodes.len(), episodes_digest })
     });
     let speeds = speed::file_beside(&scores_path(run)).map(|path| speeds::read(&path)).transpose()?;
-    let paces = speed::timings(&speeds.unwrap_or_default()).into_iter().filter_map(|((setting, method), subjects)| {
-        mean(subjects.values().map(|timing| timing.seconds)).filter(|&seconds| seconds >= speed::SHORTEST_SECONDS)?;
-        let ratio = mean(subjects.values().map(|timing| timing.ratio))?;
-        Some(Pace { setting, method, ratio, subjects_digest: digest(&subjects.keys().collect_vec()) })
-    });
+    let ranking_times =
+        speed::timings(&speeds.unwrap_or_default()).into_iter().filter_map(|((setting, method), subjects)| {
+            mean(subjects.values().map(|timing| timing.seconds))
+                .filter(|&seconds| seconds >= speed::SHORTEST_SECONDS)?;
+            let ratio = mean(subjects.values().map(|timing| timing.ratio))?;
+            Some(RankingTime { setting, method, ratio, subjects_digest: digest(&subjects.keys().collect_vec()) })
+        });
     let of_study = record.source.as_ref().and_then(|source| Some(run.join(source.study.parent()?)));
     let repository = of_study
         .into_iter()
@@ -44,7 +46,7 @@ pub fn snapshot(run: &Path, record: &Record, commit: Option<&str>) -> Result<Sna
     let changes = repository
         .as_ref()
         .and_then(|found| git::ask(&found.1, &["status", "--porcelain", "--untracked-files=no"]).ok());
-    Ok(Snapshot {
+    Ok(RunSnapshot {
         format_version: FORMAT_VERSION,
         quick: record.quick,
         time: format!("{:.0}", jiff::Timestamp::now()),
@@ -53,8 +55,8 @@ pub fn snapshot(run: &Path, record: &Record, commit: Option<&str>) -> Result<Sna
         machine: machine(record.gpus().as_ref()),
         versions: versions(record),
         failed_rows: table.all().filter(|(_, score)| score.error.is_some()).count(),
-        levels: levels.collect(),
-        paces: paces.collect(),
+        mean_apfds: mean_apfds.collect(),
+        ranking_times: ranking_times.collect(),
     })
 }
 
@@ -76,7 +78,7 @@ fn machine(gpu: Option<&String>) -> Machine {
     }
 }
 
-fn versions(record: &Record) -> BTreeMap<String, String> {
+fn versions(record: &RunRecord) -> BTreeMap<String, String> {
     let ours = [
         ("firstfail", format!("{} ({:.8})", record.firstfail, record.code)),
         ("rustc", env!("FIRSTFAIL_RUSTC").split(' ').nth(1).unwrap_or_default().into()),

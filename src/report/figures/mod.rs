@@ -6,9 +6,9 @@ mod scores;
 
 use super::Run;
 use super::charts::Chart;
-use crate::record::outline::{FigureKind, Item};
+use crate::record::outline::{FigureKind, ReportItem};
 
-type Request = Item<FigureKind>;
+type Request = ReportItem<FigureKind>;
 /// The chart and its caption; `None` when the run has nothing to draw.
 type Drawn = Option<(Chart, String)>;
 

@@ -6,13 +6,13 @@ use super::{Drawn, Request};
 use crate::episode::Setting;
 use crate::evaluate::mean;
 use crate::formats::scores::Metric;
-use crate::record::exhibits::{CHECKPOINTS, ShownOrder};
+use crate::record::figure_data::{CHECKPOINTS, MethodOrder};
 use crate::report::Run;
 use crate::report::charts::{Chart, Line, Lines, Panel, Scatter};
 
 pub fn training(item: &Request, run: &Run) -> Drawn {
     let (arena, first_seed) =
-        (run.scores.arena(Setting::Blind, None, &item.everyone()), run.record.seeds.first()?.to_string());
+        (run.scores.arena(Setting::Blind, None, &item.all_methods()), run.record.seeds.first()?.to_string());
     let line = |method: &String| {
         // Projects weigh as in the tables: by their episodes.
         let curves = run.record.exhibits.curves.iter().filter(|curve| curve.method == *method).collect_vec();
@@ -39,7 +39,7 @@ pub fn training(item: &Request, run: &Run) -> Drawn {
 
 pub fn orders(item: &Request, run: &Run) -> Drawn {
     let shown = run.record.exhibits.orders.iter().find(|orders| orders.figure == item.name)?;
-    let panel = |order: &ShownOrder| {
+    let panel = |order: &MethodOrder| {
         let first = order.failing_ranks.iter().min().unwrap_or(&0);
         let together = mean(order.classes.iter().tuple_windows().map(|(a, b)| f64::from(a == b))).unwrap_or(0.0);
         Panel {

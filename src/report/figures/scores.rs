@@ -31,8 +31,9 @@ fn apfd_bar(item: &Request, run: &Run, arena: &Arena, method: &str) -> Option<Ba
 }
 
 pub fn apfd(item: &Request, run: &Run) -> Drawn {
-    let arena = run.scores.arena(item.setting(), None, &item.everyone());
-    let rows = item.everyone().into_iter().map(|method| (method.clone(), vec![apfd_bar(item, run, &arena, &method)]));
+    let arena = run.scores.arena(item.setting(), None, &item.all_methods());
+    let rows =
+        item.all_methods().into_iter().map(|method| (method.clone(), vec![apfd_bar(item, run, &arena, &method)]));
     Some((bars("APFD (%)", &["measured"], rows.collect(), None)?, format!("Setting {}. {WHISKERS}", item.setting())))
 }
 
@@ -51,7 +52,7 @@ pub fn ablation(item: &Request, run: &Run) -> Drawn {
 }
 
 pub fn cost(item: &Request, run: &Run) -> Drawn {
-    let arena = run.scores.arena(item.setting(), None, &item.everyone());
+    let arena = run.scores.arena(item.setting(), None, &item.all_methods());
     let bar = |method: &str, metric: Metric| {
         let value = arena.metric(method, metric).estimate()?;
         Some(Bar { value, text: format!("{:.3}", value.mean), paper: None })
@@ -62,7 +63,7 @@ pub fn cost(item: &Request, run: &Run) -> Drawn {
     let chart = bars(
         "Seconds",
         &["tests, up to the first failure", "ranking"],
-        item.everyone().iter().map(row).collect(),
+        item.all_methods().iter().map(row).collect(),
         None,
     )?;
     Some((

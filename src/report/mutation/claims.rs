@@ -1,13 +1,11 @@
 //! A paper's figures on subsumption and second-order mutants, and their verdicts.
 
-use anyhow::{Result, ensure};
 use globset::{Glob, GlobMatcher};
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
 
 use crate::evaluate::bootstrap;
-use crate::formats::toml_file::TomlFile;
 use crate::mutation::findings::{Analysis, Findings};
+use crate::record::mutation_claims::{self, MutationClaim, MutationMeasure};
 use crate::report::table::Cell;
 use crate::report::tables::Content;
 use crate::report::verdicts::rules::{Verdict, level};
@@ -15,79 +13,7 @@ use crate::report::verdicts::rules::{Verdict, level};
 /// A share of fewer is too rough to count.
 const FEWEST: usize = 30;
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct MutationClaims {
-    format_version: Option<u32>,
-    source: String,
-    claims: Vec<Claim>,
-}
-
-#[derive(Clone, Debug, Serialize, Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Claim {
-    text: String,
-    measure: Measure,
-    printed: f64,
-    #[serde(default)]
-    tolerance: f64,
-    /// A pattern for the names of the paper's own subjects, which are pooled. Left out, all that have the measure.
-    subjects: Option<String>,
-    /// Other printed numbers, for `sum` and `reduction`.
-    #[serde(default)]
-    numbers: Vec<f64>,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum Measure {
-    Sum,
-    /// From the first number to the second.
-    Reduction,
-    Mutants,
-    MinimalNodes,
-    MinimalMutants,
-    Ss2oms,
-    BeyondMinimal,
-    AcrossMinimal,
-    /// Subjects in which SS2OMs save as much as the graph.
-    PairsAhead,
-    SavedByGraph,
-    SavedByPairs,
-    SameMinimal,
-    DifferentMinimal,
-    MinimalAndSubsumed,
-    SameSubsumed,
-    DifferentSubsumed,
-}
-
-impl MutationClaims {
-    pub fn read(file: &TomlFile) -> Result<Self> {
-        let claims: Self = file.parse()?;
-        for (number, claim) in claims.claims.iter().enumerate() {
-            let place = |key: &str| file.place(&[&"claims", &number, &key]);
-            let (fits, wanted) = match claim.measure {
-                Measure::Sum => (!claim.numbers.is_empty(), "the `numbers` to add"),
-                Measure::Reduction => {
-                    (matches!(claim.numbers[..], [before, _] if before > 0.0), "`numbers` as [before, after]")
-                }
-                _ => (claim.numbers.is_empty(), "no `numbers`"),
-            };
-            ensure!(fits, "{}: give this measure {wanted}", place("measure"));
-            let is_finite = claim.numbers.iter().chain([&claim.printed, &claim.tolerance]).all(|own| own.is_finite());
-            ensure!(
-                is_finite && claim.tolerance >= 0.0,
-                "{}: give finite numbers, and no negative `tolerance`",
-                place("printed")
-            );
-            let is_pattern = claim.subjects.iter().all(|pattern| Glob::new(pattern).is_ok());
-            ensure!(is_pattern, "{}: give a pattern such as \"diniz-*\"", place("subjects"));
-        }
-        Ok(claims)
-    }
-}
-
-impl Measure {
+impl MutationMeasure {
     /// A count, and for a percentage the whole that it is of. `None` if the subject cannot tell.
     fn of(self, Analysis { counts, pairs, .. }: &Analysis) -> Option<(usize, Option<usize>)> {
         let (graph, pairs) = (Some(counts).filter(|own| own.killed > 0), pairs.as_ref());
@@ -112,7 +38,7 @@ impl Measure {
     }
 }
 
-impl Claim {
+impl MutationClaim {
     fn pattern(&self) -> Option<GlobMatcher> {
         Some(Glob::new(self.subjects.as_deref()?).ok()?.compile_matcher())
     }
@@ -138,14 +64,14 @@ impl Claim {
         let basis =
             format!("{} of {} subjects", known.len(), if pattern.is_some() { "the paper's" } else { "this study's" });
         match (self.measure, &self.numbers[..], whole) {
-            (Measure::Sum, numbers, _) => exactly(numbers.iter().sum(), 0, "other printed figures".into()),
-            (Measure::Reduction, [before, after], _) => {
+            (MutationMeasure::Sum, numbers, _) => exactly(numbers.iter().sum(), 0, "other printed figures".into()),
+            (MutationMeasure::Reduction, [before, after], _) => {
                 exactly(100.0 * (1.0 - after / before), 2, "other printed figures".into())
             }
             _ if known.is_empty() || pattern.is_some() && known.len() < named.count() => {
                 (Verdict::NotComparable, Cell::Empty, "the data for it is unpublished, or not in this run".into())
             }
-            (Measure::PairsAhead, ..) if count == 0 && known.iter().any(|own| might_catch_up(own.0)) => {
+            (MutationMeasure::PairsAhead, ..) if count == 0 && known.iter().any(|own| might_catch_up(own.0)) => {
                 (Verdict::Inconclusive, Cell::count(0), format!("{basis}; more pairs might catch up"))
             }
             (.., None::<usize>) => exactly(count as f64, 0, basis),
@@ -162,10 +88,10 @@ impl Claim {
     }
 }
 
-pub(in crate::report) fn verdicts(claims: Option<&MutationClaims>, findings: &Findings) -> Content {
-    let Some(MutationClaims { source, claims, .. }) = claims else { return Content::default() };
-    let papers = claims.iter().filter_map(Claim::pattern).collect_vec();
-    let line = |claim: &Claim| {
+pub(in crate::report) fn verdicts(claims: Option<&mutation_claims::MutationClaims>, findings: &Findings) -> Content {
+    let Some(mutation_claims::MutationClaims { source, claims, .. }) = claims else { return Content::default() };
+    let papers = claims.iter().filter_map(MutationClaim::pattern).collect_vec();
+    let line = |claim: &MutationClaim| {
         let (verdict, ours, basis) = claim.judge(&findings.subjects, &papers);
         let shown = |number: f64| Cell::Number(number, number.to_string().split('.').nth(1).map_or(0, str::len));
         vec![
@@ -184,3 +110,5 @@ pub(in crate::report) fn verdicts(claims: Option<&MutationClaims>, findings: &Fi
     );
     (claims.iter().map(line).collect(), note)
 }
+
+pub use crate::record::mutation_claims::MutationClaims; // ALIAS

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::mutation::findings::{Findings, Price};
 use crate::mutation::thrift::Matrix;
-use crate::record::outline::Item;
+use crate::record::outline::ReportItem;
 use crate::report::Run;
 use crate::report::analysis::Comparison;
 use crate::report::charts::{Chart, Cross, Crossed};
@@ -32,12 +32,12 @@ fn stem(price: &Price) -> &str {
     price.method.split('/').next().unwrap_or_default()
 }
 
-fn prices<'a, Kind>(item: &Item<Kind>, contest: &Contest, findings: &'a Findings) -> Vec<&'a Price> {
-    let scored = item.everyone().into_iter().filter(|method| contest.standings.iter().any(|own| own.0 == *method));
+fn prices<'a, Kind>(item: &ReportItem<Kind>, contest: &Contest, findings: &'a Findings) -> Vec<&'a Price> {
+    let scored = item.all_methods().into_iter().filter(|method| contest.standings.iter().any(|own| own.0 == *method));
     scored.filter_map(|method| findings.prices.iter().find(|price| price.method == method)).collect()
 }
 
-pub(in crate::report) fn table<Kind>(item: &Item<Kind>, run: &Run, findings: &Findings) -> Content {
+pub(in crate::report) fn table<Kind>(item: &ReportItem<Kind>, run: &Run, findings: &Findings) -> Content {
     let (contest, places) = (Contest::of(item, run), decimals(item.setting()));
     let prices = prices(item, &contest, findings);
     let pair = |price: &&Price| {
@@ -70,7 +70,11 @@ pub(in crate::report) fn table<Kind>(item: &Item<Kind>, run: &Run, findings: &Fi
     (prices.iter().zip(comparisons).map(line).collect(), note)
 }
 
-pub(in crate::report) fn figure<Kind>(item: &Item<Kind>, run: &Run, findings: &Findings) -> Option<(Chart, String)> {
+pub(in crate::report) fn figure<Kind>(
+    item: &ReportItem<Kind>,
+    run: &Run,
+    findings: &Findings,
+) -> Option<(Chart, String)> {
     let contest = Contest::of(item, run);
     let point = |price: &Price| {
         let place = (100.0 * price.mutants, 100.0 * contest.of_method(&price.method).mean()?);

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::Content;
 use crate::formats::scores::Metric;
-use crate::record::references::{ALL, Column};
+use crate::record::references::{ALL_PROJECTS, ReferenceColumn};
 use crate::report::Run;
 use crate::report::table::{Cell, Line};
 
@@ -12,7 +12,7 @@ const RULE: &str =
     "Figures are fractions. One matches if ours is within the tolerance of it, which was set before the run.";
 
 struct Figure<'a> {
-    column: &'a Column,
+    column: &'a ReferenceColumn,
     project: &'a str,
     theirs: f64,
     ours: Option<f64>,
@@ -41,13 +41,13 @@ impl Figure<'_> {
     }
 }
 
-fn heading(column: &Column) -> Line {
+fn heading(column: &ReferenceColumn) -> Line {
     [("Dataset", &column.dataset), ("Method", &column.method), ("Metric", &column.metric), ("Source", &column.source)]
         .map(|(name, text)| (name, Cell::text(text)))
         .into()
 }
 
-fn figures<'a>(column: &'a Column, run: &Run) -> Vec<Figure<'a>> {
+fn figures<'a>(column: &'a ReferenceColumn, run: &Run) -> Vec<Figure<'a>> {
     let metric = Metric::named(&column.metric);
     let arena = run.scores.arena(column.setting, Some(&column.dataset), std::slice::from_ref(&column.method));
     let series = arena.series(&column.method, |row| row.get(metric?));
@@ -55,17 +55,17 @@ fn figures<'a>(column: &'a Column, run: &Run) -> Vec<Figure<'a>> {
         column,
         project,
         theirs,
-        ours: series.of_episodes(|name| project == ALL || name.project == *project).mean(),
+        ours: series.of_episodes(|name| project == ALL_PROJECTS || name.project == *project).mean(),
     };
     column.figures.iter().map(figure).collect()
 }
 
-fn columns(run: &Run) -> impl Iterator<Item = &Column> {
+fn columns(run: &Run) -> impl Iterator<Item = &ReferenceColumn> {
     run.record.outline.references.iter().flat_map(|references| &references.columns)
 }
 
 pub fn summary(run: &Run) -> Content {
-    let line = |column: &Column| {
+    let line = |column: &ReferenceColumn| {
         let figures = figures(column, run);
         let largest = figures.iter().filter_map(Figure::difference).map(f64::abs).max_by(f64::total_cmp);
         let counts = vec![

@@ -16,8 +16,11 @@ fn standing(arena: &Arena, method: &str, setting: Setting, run: &Run) -> Line {
 
 /// Each method against each baseline, in each setting. A lone baseline gets a row of its own.
 pub fn comparison(item: &Request, run: &Run) -> Content {
-    let arenas =
-        item.settings.iter().map(|&setting| (setting, run.scores.arena(setting, None, &item.everyone()))).collect_vec();
+    let arenas = item
+        .settings
+        .iter()
+        .map(|&setting| (setting, run.scores.arena(setting, None, &item.all_methods())))
+        .collect_vec();
     let meetings = iproduct!(&arenas, &item.methods, &item.baselines)
         .filter(|(_, method, baseline)| method != baseline)
         .collect_vec();
@@ -65,7 +68,7 @@ pub fn comparison(item: &Request, run: &Run) -> Content {
 
 /// The methods from the highest APFD down, as for a sweep.
 pub fn ranking(item: &Request, run: &Run) -> Content {
-    let (setting, methods) = (item.setting(), item.everyone());
+    let (setting, methods) = (item.setting(), item.all_methods());
     let arena = run.scores.arena(setting, None, &methods);
     let scored = methods.iter().map(|method| (method, arena.apfd(method).mean().unwrap_or(0.0)));
     let line = |(method, _): (&String, f64)| {

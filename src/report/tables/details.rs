@@ -11,21 +11,21 @@ use crate::report::table::Cell;
 
 pub fn discovery(item: &Request, run: &Run) -> Content {
     const TENTHS: [&str; 10] = ["10%", "20%", "30%", "40%", "50%", "60%", "70%", "80%", "90%", "100%"];
-    let arena = run.scores.arena(item.setting(), None, &item.everyone());
+    let arena = run.scores.arena(item.setting(), None, &item.all_methods());
     let line = |method: &String| {
         let by_tenth =
             (0..10).map(|at| (TENTHS[at], Cell::percent(arena.metric(method, Metric::FoundBy(at)).mean(), 1)));
         [("Method", Cell::text(method))].into_iter().chain(by_tenth).collect()
     };
     (
-        item.everyone().iter().map(line).collect(),
+        item.all_methods().iter().map(line).collect(),
         format!("The percentage of faults found by each tenth of the order, in setting {}.", item.setting()),
     )
 }
 
 pub fn costs(item: &Request, run: &Run) -> Content {
     let (setting, record) = (item.setting(), &run.record);
-    let arena = run.scores.arena(setting, None, &item.everyone());
+    let arena = run.scores.arena(setting, None, &item.all_methods());
     let mutation_seconds = mean(record.subjects.iter().filter_map(|subject| subject.mutation_seconds));
     let line = |method: &String| {
         let trainings = record.trainings_of(method, setting).collect_vec();
@@ -53,7 +53,7 @@ pub fn costs(item: &Request, run: &Run) -> Content {
          sample of mutants took when it was collected.",
         record.budget_percent
     );
-    (item.everyone().iter().map(line).collect(), note)
+    (item.all_methods().iter().map(line).collect(), note)
 }
 
 pub fn subjects(run: &Run) -> Content {

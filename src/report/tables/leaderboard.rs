@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Content, Request, decimals, in_lockbox};
 use crate::evaluate::mean;
 use crate::formats::scores::{EpisodeName, Metric};
-use crate::record::outline::Measure;
+use crate::record::outline::ComparedMetric;
 use crate::report::Run;
 use crate::report::analysis::{Comparison, Series};
 use crate::report::contest::Contest;
@@ -17,7 +17,7 @@ pub fn leaderboard(item: &Request, run: &Run) -> Content {
     let rivals = contest.standings.iter().filter(|own| own.0 != *lead);
     let mut comparisons =
         Comparison::family(&rivals.map(|own| (ours.clone(), own.1.clone())).collect_vec()).into_iter();
-    let other = if contest.measure == Measure::Apfd { Measure::Apfdc } else { Measure::Apfd };
+    let other = if contest.measure == ComparedMetric::Apfd { ComparedMetric::Apfdc } else { ComparedMetric::Apfd };
     let line = |(method, series): &(String, Series)| {
         let mut line: Line = vec![
             ("Method", Cell::text(method)),

@@ -6,18 +6,18 @@ use itertools::Itertools;
 
 use super::{Content, Request, in_lockbox};
 use crate::formats::scores::{EpisodeName, Metric};
-use crate::record::manifest::Group;
+use crate::record::manifest::ChangeGroup;
 use crate::report::Run;
 use crate::report::analysis::{Comparison, Series};
 use crate::report::contest::Contest;
 use crate::report::table::{Cell, Line};
 
-const GROUPS: [(Group, &str); 5] = [
-    (Group::Small, "up to 3 statements"),
-    (Group::Medium, "4 to 12 statements"),
-    (Group::Large, "over 12 statements"),
-    (Group::GenericWords, "with a name of generic words"),
-    (Group::OtherNames, "with no such name"),
+const GROUPS: [(ChangeGroup, &str); 5] = [
+    (ChangeGroup::Small, "up to 3 statements"),
+    (ChangeGroup::Medium, "4 to 12 statements"),
+    (ChangeGroup::Large, "over 12 statements"),
+    (ChangeGroup::GenericWords, "with a name of generic words"),
+    (ChangeGroup::OtherNames, "with no such name"),
 ];
 
 pub fn immediacy(item: &Request, run: &Run) -> Content {

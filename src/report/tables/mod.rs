@@ -12,11 +12,11 @@ use super::table::{Cell, Line, Table};
 use super::{Run, mutation};
 use crate::episode::Setting;
 use crate::mutation::findings::Findings;
-use crate::record::outline::{Item, TableKind};
+use crate::record::outline::{ReportItem, TableKind};
 
 pub use paper::against_best;
 
-type Request = Item<TableKind>;
+type Request = ReportItem<TableKind>;
 /// The lines, and the note beneath them.
 pub type Content = (Vec<Line>, String);
 

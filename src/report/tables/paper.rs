@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::{Content, Request, apfd_cells, decimals, in_lockbox};
 use crate::episode::Setting;
 use crate::formats::scores::Metric;
-use crate::record::claims::{BEST_BASELINE, Printed};
-use crate::record::outline::{Item, with_ablations};
+use crate::record::claims::{BEST_BASELINE, PrintedRow};
+use crate::record::outline::{ReportItem, with_ablations};
 use crate::report::Run;
 use crate::report::analysis::{Arena, Comparison};
 use crate::report::table::{Cell, Line};
@@ -14,11 +14,11 @@ use crate::report::table::{Cell, Line};
 const DEFINITIONS: &str = "Mutation score is the share of held-out killable mutants that the first 20% of the order kills. \
                            Cost is ranking time plus test time up to the first failure.";
 
-fn printed(run: &Run, setting: Setting, dataset: Option<&str>, method: &str) -> Printed {
+fn printed(run: &Run, setting: Setting, dataset: Option<&str>, method: &str) -> PrintedRow {
     run.printed(setting, dataset, method).cloned().unwrap_or_default()
 }
 
-fn measures(arena: &Arena, method: &str, paper: &Printed, setting: Setting, run: &Run) -> Line {
+fn measures(arena: &Arena, method: &str, paper: &PrintedRow, setting: Setting, run: &Run) -> Line {
     let rest = vec![
         ("Paper APFD (%)", Cell::number(paper.apfd, 1)),
         ("Mutation score (%)", Cell::estimate(arena.metric(method, Metric::MutationScore).percent(), 1)),
@@ -30,7 +30,7 @@ fn measures(arena: &Arena, method: &str, paper: &Printed, setting: Setting, run:
 }
 
 pub fn methods(item: &Request, run: &Run) -> Content {
-    let (setting, methods) = (item.setting(), item.everyone());
+    let (setting, methods) = (item.setting(), item.all_methods());
     let arena = run.scores.arena(setting, None, &methods);
     let lines =
         methods.iter().map(|method| measures(&arena, method, &printed(run, setting, None, method), setting, run));
@@ -47,9 +47,9 @@ pub struct Duel<'a> {
 }
 
 /// On each dataset, each method against the baseline with the highest APFD there.
-pub fn against_best<'a, Kind>(item: &'a Item<Kind>, run: &'a Run) -> Vec<Duel<'a>> {
+pub fn against_best<'a, Kind>(item: &'a ReportItem<Kind>, run: &'a Run) -> Vec<Duel<'a>> {
     let meetings = run.record.datasets.iter().cartesian_product(&item.methods).filter_map(|(dataset, method)| {
-        let arena = run.scores.arena(item.setting(), Some(dataset), &item.everyone());
+        let arena = run.scores.arena(item.setting(), Some(dataset), &item.all_methods());
         let baseline = arena.best(&item.baselines).filter(|baseline| *baseline != method)?;
         Some(((arena.apfd(method), arena.apfd(baseline)), (dataset, arena, method, baseline)))
     });

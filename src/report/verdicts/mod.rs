@@ -9,10 +9,8 @@ use super::analysis::{Arena, Comparison, Series};
 use super::table::{Cell, Line, Table};
 use super::tables::decimals;
 use crate::formats::scores::Metric;
-use crate::record::claims::{BEST_BASELINE, Claim, Claims, Rule};
+use crate::record::claims::{BEST_BASELINE, Claim, ClaimRule, Claims};
 use rules::{Verdict, level};
-
-pub const TABLES: [&str; 2] = ["verdicts", "printed"];
 
 /// A verdict with the figures behind it; `None` when the run has none.
 type Judged = Option<(Verdict, String)>;
@@ -31,7 +29,7 @@ pub fn of_claims(run: &Run) -> Option<Table> {
     let lines = izip!(&claims.claims, judge_all(claims, run, false), judge_all(claims, run, true)).map(line);
     let note = "A level holds if our mean is in the claimed range. A lead holds if it is a win, and in range where one is claimed. \
                 Either does not hold if our whole interval is outside the range, or at or below zero for a lead. Differences are in APFD points.";
-    Some(Table::new(TABLES[0], "The paper's claims", note.into(), lines.collect()))
+    Some(Table::new(&run.record.outline.verdicts_table_name(), "The paper's claims", note.into(), lines.collect()))
 }
 
 pub fn of_printed(run: &Run) -> Option<Table> {
@@ -56,7 +54,7 @@ pub fn of_printed(run: &Run) -> Option<Table> {
         "A figure holds if our mean is within {} points of it, and does not hold if our whole interval is further off, above or below.",
         claims.tolerance
     );
-    Some(Table::new(TABLES[1], "Each printed APFD", note, lines.collect()))
+    Some(Table::new(&run.record.outline.printed_table_name(), "Each printed APFD", note, lines.collect()))
 }
 
 /// Every method that the names may stand for.
@@ -96,15 +94,15 @@ fn judge_all<'a>(claims: &'a Claims, run: &'a Run, lockbox: bool) -> Vec<Judged>
     let judge = |(claim, trial): (&Claim, &Option<Trial>)| {
         let own = comparisons.by_ref().take(trial.as_ref().map_or(0, |trial| trial.rivals.len())).collect_vec();
         match claim.rule {
-            Rule::NotComparable | Rule::Clusters if lockbox => None,
-            Rule::NotComparable => Some((Verdict::NotComparable, claim.reason.clone()?)),
-            Rule::Clusters => clusters(claim.method.as_ref()?, run),
-            Rule::Level => trial.as_ref()?.level(),
+            ClaimRule::NotComparable | ClaimRule::Clusters if lockbox => None,
+            ClaimRule::NotComparable => Some((Verdict::NotComparable, claim.reason.clone()?)),
+            ClaimRule::Clusters => clusters(claim.method.as_ref()?, run),
+            ClaimRule::Level => trial.as_ref()?.level(),
             // Zeros do not vary.
-            Rule::Steadier if trial.as_ref()?.has_failed_rows() => {
+            ClaimRule::Steadier if trial.as_ref()?.has_failed_rows() => {
                 Some((Verdict::Inconclusive, "A method has failed rows.".into()))
             }
-            Rule::Beats | Rule::Steadier | Rule::Quicker => {
+            ClaimRule::Beats | ClaimRule::Steadier | ClaimRule::Quicker => {
                 trial.as_ref()?.leads(&own.into_iter().collect::<Option<Vec<_>>>()?)
             }
         }
@@ -127,8 +125,8 @@ impl<'a> Trial<'a> {
         let apfd = self.arena.apfd(method).map(|share| 100.0 * share);
         let centre = apfd.mean().unwrap_or(0.0);
         match self.claim.rule {
-            Rule::Quicker => self.arena.metric(method, Metric::RankSeconds).map(|seconds| -1000.0 * seconds),
-            Rule::Steadier => apfd.map(|value| -(value - centre).powi(2)),
+            ClaimRule::Quicker => self.arena.metric(method, Metric::RankSeconds).map(|seconds| -1000.0 * seconds),
+            ClaimRule::Steadier => apfd.map(|value| -(value - centre).powi(2)),
             _ => apfd,
         }
     }
@@ -142,8 +140,8 @@ impl<'a> Trial<'a> {
         let shown = |(comparison, rival): (&Comparison, &&String)| {
             let (better, size) = (comparison.difference.mean >= 0.0, decimals(self.claim.setting));
             let words = match self.claim.rule {
-                Rule::Quicker => ["ms slower than", "ms quicker than"],
-                Rule::Steadier => ["more variance than", "less variance than"],
+                ClaimRule::Quicker => ["ms slower than", "ms quicker than"],
+                ClaimRule::Steadier => ["more variance than", "less variance than"],
                 _ => ["below", "above"],
             };
             let gap = if better { comparison.difference } else { comparison.difference.scaled(-1.0) };

@@ -1,4 +1,4 @@
-//! What tables and figures need beyond the scores. What comes from rankings is of the study's first seed.
+//! What tables and figures need besides the scores. Anything taken from a ranking comes from the study's first seed.
 
 use serde::{Deserialize, Serialize};
 
@@ -6,48 +6,54 @@ use crate::evaluate::clustering::Clustering;
 use crate::mutation::findings::Findings;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Exhibits {
-    pub curves: Vec<Curve>,
-    pub orders: Vec<Orders>,
-    pub embeddings: Vec<Embeddings>,
+pub struct FigureData {
+    pub curves: Vec<TrainingCurve>,
+    pub orders: Vec<EpisodeOrders>,
+    pub embeddings: Vec<TestEmbeddings>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub mutation: Option<Findings>,
 }
 
+/// The number of points on a training curve.
 pub const CHECKPOINTS: usize = 20;
 
 /// A method's mutation score on one unseen project, at evenly spaced epochs of its training.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Curve {
+pub struct TrainingCurve {
     pub method: String,
     pub project: String,
     pub mutation_scores: Vec<f64>,
 }
 
+/// How several methods order the tests of one episode.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Orders {
+pub struct EpisodeOrders {
     pub figure: String,
     pub project: String,
     pub dataset: String,
     pub episode: String,
-    pub methods: Vec<ShownOrder>,
+    pub methods: Vec<MethodOrder>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct ShownOrder {
+pub struct MethodOrder {
     pub method: String,
     /// The number of the test's class, at each rank.
     pub classes: Vec<u32>,
     pub failing_ranks: Vec<usize>,
 }
 
+/// One project's tests as a model embeds them, projected onto two dimensions.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Embeddings {
+pub struct TestEmbeddings {
     pub figure: String,
     pub method: String,
     pub project: String,
     pub points: Vec<[f32; 2]>,
-    /// Each fault with its points.
+    /// Each fault's name, with the positions in `points` of the tests that it makes fail.
     pub faults: Vec<(String, Vec<u32>)>,
     pub clustering: Option<Clustering>,
 }
+
+pub use {EpisodeOrders as Orders, FigureData as Exhibits, MethodOrder as ShownOrder}; // ALIAS
+pub use {TestEmbeddings as Embeddings, TrainingCurve as Curve}; // ALIAS
