@@ -7,7 +7,6 @@ use rand::RngExt;
 use serde::Serialize;
 
 use super::{Coverage, Evidence, Kills};
-use crate::evaluate::median;
 use crate::subject::{Method, Mutant, Node, NodeIndex, NodeKind, Program, TestIndex, Trace};
 use crate::support::seed;
 
@@ -84,7 +83,8 @@ impl Evidence {
         [naming.collect(), self.all_tests().filter(is_new).collect()]
     }
 
-    /// The graph stays, and so do the tests' calls and words. A new test is taken to last as long as the median one.
+    /// The graph stays, and so do the tests' calls and words. A new test borrows the duration of the test in the
+    /// middle of the suite, sorted by duration.
     fn age(&mut self) {
         let (program, rng) = (self.program.clone(), &mut seed::stream(self.tests as u64, &["stale"]));
         let [old_tests, old_methods] = [self.tests, program.methods.len()]
@@ -101,11 +101,11 @@ impl Evidence {
             false => Trace::default(),
         });
         self.seconds = self.seconds.as_ref().map(|seconds| {
-            let median = median(seconds.iter().copied());
+            let middle = seconds.iter().copied().sorted_by(f64::total_cmp).nth(seconds.len() / 2);
             seconds
                 .iter()
                 .zip(&old_tests)
-                .filter_map(|(&own, &is_old)| if is_old { Some(own) } else { median })
+                .filter_map(|(&own, &is_old)| if is_old { Some(own) } else { middle })
                 .collect()
         });
         let among_old =

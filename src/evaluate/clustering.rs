@@ -4,7 +4,7 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 use statrs::statistics::{Data, OrderStatistics};
 
-use super::{mean, totals};
+use super::{mean, median, totals};
 use crate::support::seed::Rng;
 
 const SHUFFLES: usize = 200;
@@ -27,8 +27,9 @@ pub fn against_shuffles(points: &[&[f32]], labels: &[usize], rng: &mut Rng) -> O
         labels.shuffle(rng);
         silhouette(&distances, &labels)
     });
-    let mut controls = Data::new(controls.collect::<Vec<_>>());
-    Some(Clustering { silhouette: observed, shuffled: controls.median(), shuffled_high: controls.percentile(95) })
+    let controls: Vec<f64> = controls.collect();
+    let shuffled = median(controls.iter().copied())?;
+    Some(Clustering { silhouette: observed, shuffled, shuffled_high: Data::new(controls).percentile(95) })
 }
 
 fn silhouette(distances: &[Vec<f64>], labels: &[usize]) -> Option<f64> {

@@ -21,11 +21,13 @@ pub fn mean(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     (count > 0).then(|| sum / count as f64)
 }
 
-/// Of an even number, the upper of the middle two.
+/// The middle value or, of an even number of values, the mean of the middle two.
 pub fn median(values: impl IntoIterator<Item = f64>) -> Option<f64> {
     let mut values: Vec<f64> = values.into_iter().collect();
-    let middle = values.len() / 2;
-    (!values.is_empty()).then(|| *values.select_nth_unstable_by(middle, f64::total_cmp).1)
+    values.sort_unstable_by(f64::total_cmp);
+    let upper = *values.get(values.len() / 2)?;
+    let lower = values[(values.len() - 1) / 2];
+    Some(lower.midpoint(upper))
 }
 
 /// Twice each value's rank from 1, ties sharing the middle one, so that mid-ranks stay whole.
@@ -64,7 +66,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_median_of_an_even_number_is_the_upper_middle() {
-        assert_eq!([median([9.0, 2.0, 7.0, 4.0]), median([9.0, 2.0, 4.0]), median([])], [Some(7.0), Some(4.0), None]);
+    fn the_median_of_an_even_number_is_the_mean_of_the_middle_two() {
+        assert_eq!([median([9.0, 2.0, 7.0, 4.0]), median([9.0, 2.0, 4.0]), median([])], [Some(5.5), Some(4.0), None]);
     }
 }

@@ -9,7 +9,7 @@ use super::approach::Approach;
 use super::expected_gain::ExpectedGain;
 use super::parameters::{Parameters, Values};
 use super::rankers::Ranker;
-use super::registry::{Entry, HISTORY_METHODS, METHODS, ORIGINAL, RESERVED};
+use super::registry::{BuiltIn, Implementation, METHODS, ORIGINAL, built_in};
 use super::{Entrant, FIRSTFAIL, Method};
 use crate::episode::{Ablation, Setting};
 use crate::mutation::thrift::Matrix;
@@ -31,12 +31,8 @@ struct Choices {
 
 /// Where a chain of bases ends.
 enum Root<'a> {
-    BuiltIn(&'static Entry),
+    BuiltIn(&'static BuiltIn, Implementation),
     Entered(&'a str, &'a Entrant),
-}
-
-pub fn built_in() -> impl Iterator<Item = &'static str> + Clone {
-    METHODS.iter().chain(HISTORY_METHODS).map(|method| method.0)
 }
 
 /// A study's parameters for a built-in method, a new name for one, or an entrant.
@@ -52,21 +48,40 @@ pub struct Definition {
     pub with_history: Values,
 }
 
+impl Definition {
+    /// Whether it defines a method of the study's own, and does not just set a built-in one's parameters.
+    fn is_own_method(&self) -> bool {
+        self.base.is_some() || self.entrant.is_some()
+    }
+
+    /// Later values replace earlier ones.
+    fn values_in(&self, setting: Setting, history_table_only: bool) -> impl Iterator<Item = (String, Located<Value>)> {
+        let general = self.values.iter().filter(move |_| !history_table_only);
+        let with_diff = self.with_diff.iter().filter(move |_| setting.knows_change());
+        let with_history = self.with_history.iter().filter(move |_| setting == Setting::History);
+        general.chain(with_diff).chain(with_history).map(|(key, value)| (key.clone(), value.clone()))
+    }
+}
+
+/// The methods that a study can name. A study's own name wins: its method hides a built-in one of the same name.
 #[derive(Clone, Debug, Default)]
 pub struct Catalogue {
+    /// Parameters of built-in methods, which `definitions` override. A study's own method never gets them.
+    pub tuned: BTreeMap<String, Definition>,
+    /// The study's `[methods.NAME]` tables.
     pub definitions: BTreeMap<String, Definition>,
     /// Caps the training of every learned method, for a quick run.
     pub max_epochs: Option<Located<Value>>,
 }
 
 impl Catalogue {
-    /// Forgets the tuned values of a built-in method whose name a study takes for its own.
-    pub fn yield_name(&mut self, name: &str, tuned_in: &str) {
-        let Some(definition) = self.definitions.get_mut(name).filter(|_| !RESERVED.contains(&name)) else { return };
-        for values in [&mut definition.values, &mut definition.with_diff, &mut definition.with_history] {
-            values.retain(|_, value| !value.place.starts_with(tuned_in));
-        }
+    /// Turns the definitions read so far into the tuned parameters.
+    pub fn keep_as_tuned(&mut self) {
+        self.tuned = std::mem::take(&mut self.definitions);
     }
+
+    #[rustfmt::skip] // ALIAS
+    pub fn yield_name(&mut self, name: &str, tuned_in: &str) { if let Some(own) = self.definitions.get_mut(name) { for values in [&mut own.values, &mut own.with_diff, &mut own.with_history] { values.retain(|_, value| !value.place.starts_with(tuned_in)); } } } // ALIAS
 
     /// Checks every definition, used or not.
     pub fn check(&self) -> Result<()> {
@@ -76,24 +91,12 @@ impl Catalogue {
                 !name.contains('/') && !name.trim().is_empty(),
                 "{place}: `{name}` cannot name a method; use a word without `/`"
             );
-            let built_in = built_in();
-            match &definition.base {
-                Some(base) if definition.entrant.is_some() => {
-                    bail!("{}: `{name}` has a `base` and a `command` or `orders`; keep one", base.place)
-                }
-                None if definition.entrant.is_some() => {
-                    ensure!(!RESERVED.contains(&name.as_str()), "{place}: `{name}` is built in; choose another name")
-                }
-                Some(base) => ensure!(
-                    !RESERVED.contains(&name.as_str()),
-                    "{}: `{name}` is built in; choose another name, or remove `base`",
-                    base.place
-                ),
-                None if built_in.clone().any(|own| own == name) => {}
-                None => {
-                    return Err(names::unknown("method", name, built_in)
-                        .context(format!("{place} (a new name needs a `base`, a `command` or `orders`)")));
-                }
+            if let (Some(base), Some(_)) = (&definition.base, &definition.entrant) {
+                bail!("{}: `{name}` has a `base` and a `command` or `orders`; keep one", base.place);
+            }
+            if !definition.is_own_method() && !built_in().any(|known| known == name) {
+                return Err(names::unknown("method", name, built_in())
+                    .context(format!("{place} (a new name needs a `base`, a `command` or `orders`)")));
             }
             for setting in [Setting::Blind, Setting::CHANGE, Setting::History] {
                 self.resolve(&Located { value: name.clone(), place: place.clone() }, setting)?;
@@ -106,14 +109,14 @@ impl Catalogue {
         let mut choices = Choices::default();
         let root = self.gather(name, setting, &mut choices, 0)?;
         let (base, needs) = match root {
-            Root::BuiltIn(&(base, needs, _)) => (base, needs.to_vec()),
+            Root::BuiltIn(method, implementation) => (method.name, implementation.needs.to_vec()),
             Root::Entered(base, entrant) => (base, entrant.needs()),
         };
         let Choices { mut values, ablation, matrix, ties_first, pretrained } = choices;
         let read = |values: &Values| {
             let mut parameters = Parameters::new(values, ablation);
             let approach = match root {
-                Root::BuiltIn((.., build)) => build(&mut parameters)?,
+                Root::BuiltIn(_, implementation) => (implementation.build)(&mut parameters)?,
                 Root::Entered(_, entrant) => entrant.build(setting, &mut parameters)?,
             };
             anyhow::Ok((approach, parameters.finish(base)?))
@@ -146,7 +149,7 @@ impl Catalogue {
             name: name.value.clone(),
             ablation,
             matrix,
-            ties_first: ties_first || base == ORIGINAL,
+            ties_first: ties_first || matches!(root, Root::BuiltIn(method, _) if method.name == ORIGINAL),
             base: base.into(),
             parameters,
             needs,
@@ -161,7 +164,7 @@ impl Catalogue {
         Ok(method)
     }
 
-    /// Later sources win: the base, the definition, its `change` table, the suffixes.
+    /// Later sources win: the base or the tuned values, the definition, its `change` table, the suffixes.
     fn gather(
         &self,
         name: &Located<String>,
@@ -183,18 +186,17 @@ impl Catalogue {
             Some((stem, Definition { entrant: Some(entrant), .. })) => Root::Entered(stem, entrant),
             _ => {
                 let valid = built_in().map(String::from).chain(self.definitions.keys().cloned());
-                let own = if setting == Setting::History { HISTORY_METHODS } else { METHODS };
-                let found = own.iter().chain(METHODS).chain(HISTORY_METHODS).find(|method| method.0 == stem);
-                Root::BuiltIn(found.ok_or_else(|| names::unknown("method", stem, valid)).context(name.place.clone())?)
+                let found = METHODS.iter().find(|method| method.name == stem);
+                let root = found.and_then(|method| Some(Root::BuiltIn(method, method.implementation(setting)?)));
+                root.ok_or_else(|| names::unknown("method", stem, valid)).context(name.place.clone())?
             }
         };
         let Choices { values, ablation, matrix, ties_first, pretrained } = choices;
         let is_other_model = setting == Setting::History
-            && matches!(root, Root::BuiltIn(entry) if built_in().filter(|&name| name == entry.0).count() > 1);
-        if let Some(definition) = definition {
-            values.extend(definition.values.clone().into_iter().filter(|_| !is_other_model));
-            values.extend(definition.with_diff.clone().into_iter().filter(|_| setting.knows_change()));
-            values.extend(definition.with_history.clone().into_iter().filter(|_| setting == Setting::History));
+            && matches!(root, Root::BuiltIn(method, _) if method.runs_on_code_and_history());
+        let tuned = self.tuned.get(stem).filter(|_| !definition.is_some_and(Definition::is_own_method));
+        for source in tuned.into_iter().chain(definition) {
+            values.extend(source.values_in(setting, is_other_model));
         }
         // A base's suffixes are chosen for one of the two models as well.
         let parts = parts.filter(|suffix| !is_other_model || depth == 0 || *suffix == TIES_FIRST);

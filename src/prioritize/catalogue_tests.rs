@@ -1,17 +1,18 @@
 //! What a name comes to, and which names are refused.
 
+use itertools::Itertools;
 use toml::Value;
 
 use super::catalogue::Definition;
 use super::fixtures::{assert_refused, at, method};
 use super::parameters::Values;
-use super::{Catalogue, Entrant, built_in};
+use super::{Catalogue, Entrant, built_in, signal_methods};
 use crate::episode::Ablation;
 use crate::episode::Setting::{self, Blind, History};
 use crate::mutation::thrift::Matrix;
 
 fn catalogue<const N: usize>(definitions: [(&str, Definition); N]) -> Catalogue {
-    Catalogue { definitions: definitions.map(|(name, own)| (name.into(), own)).into(), max_epochs: None }
+    Catalogue { definitions: definitions.map(|(name, own)| (name.into(), own)).into(), ..Catalogue::default() }
 }
 
 fn based_on(base: &str) -> Definition {
@@ -110,12 +111,32 @@ fn a_cap_on_epochs_binds_the_methods_that_have_any() {
 }
 
 #[test]
-fn a_name_that_is_not_reserved_yields_its_tuned_values_alone() {
-    let tuned = |place| Definition { values: hidden(place, 8), ..Definition::default() };
-    for (name, place, expected) in [("mlp", "tuned:3", 16), ("mlp", "study:3", 8), ("gat", "tuned:3", 8)] {
-        let mut all = catalogue([(name, tuned(place))]);
-        all.yield_name(name, "tuned");
-        assert_eq!(width(&all, name, Blind), expected, "{name} {place}");
+fn a_studys_values_override_the_tuned_ones_in_every_setting() {
+    let tuned = Definition { values: hidden("tuned", 8), with_diff: hidden("tuned", 12), ..Definition::default() };
+    let mut all = catalogue([("gat", tuned)]);
+    all.keep_as_tuned();
+    all.definitions.insert("alias".into(), based_on("gat"));
+    assert_eq!([width(&all, "alias", Blind), width(&all, "alias", Setting::CHANGE)], [8, 12]);
+    all.definitions.insert("gat".into(), Definition { values: hidden("study", 4), ..Definition::default() });
+    assert_eq!([width(&all, "alias", Blind), width(&all, "alias", Setting::CHANGE)], [4, 4]);
+}
+
+#[test]
+fn a_studys_own_method_hides_a_built_in_one_of_any_name_and_its_tuned_values() {
+    let entered =
+        Definition { entrant: Some(Entrant::Orders("orders".into(), Default::default())), ..Definition::default() };
+    for name in built_in() {
+        let mut all = catalogue([(name, Definition { values: hidden("tuned", 8), ..Definition::default() })]);
+        all.keep_as_tuned();
+        let base = if name == "gat" { "gcn" } else { "gat" };
+        all.definitions.insert(name.into(), based_on(base));
+        all.check().unwrap();
+        assert_eq!(width(&all, name, Blind), 32, "{name}");
+
+        all.definitions.insert(name.into(), entered.clone());
+        all.check().unwrap();
+        let own = all.resolve(&at("here", name), Blind).unwrap();
+        assert!(own.entrant().is_some() && own.parameters.is_empty() && !own.ties_first, "{name}");
     }
 }
 
@@ -131,8 +152,6 @@ fn every_definition_is_checked_whether_it_is_used_or_not() {
         ("a/b", based_on("cost"), "cannot name a method"),
         (" ", based_on("cost"), "cannot name a method"),
         ("a", Definition { base: Some(at("study", "cost")), ..entered.clone() }, "keep one"),
-        ("gat", entered, "is built in"),
-        ("gat", based_on("cost"), "or remove `base`"),
         ("a", Definition::default(), "a new name needs a `base`"),
         ("a", based_on("a"), "its own base"),
         ("gat", Definition { with_diff: hidden("study", 5), ..Definition::default() }, "a multiple of 4"),
@@ -142,6 +161,8 @@ fn every_definition_is_checked_whether_it_is_used_or_not() {
 }
 
 #[test]
-fn every_reserved_name_is_built_in() {
-    assert!(super::registry::RESERVED.iter().all(|name| built_in().any(|own| own == *name)));
+fn the_registry_has_each_name_once_and_replays_the_original_order_first() {
+    assert!(built_in().all_unique());
+    let replayed = signal_methods().iter().map(|method| method.name).collect_vec();
+    assert_eq!(replayed, ["original", "random", "cost", "decay", "bm25", "firstfail"]);
 }

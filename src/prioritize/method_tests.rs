@@ -50,7 +50,7 @@ fn program(declaration: Option<Declaration>) -> Entrant {
 
 fn entered(entrant: &Entrant, name: &str, setting: Setting) -> anyhow::Result<Method> {
     let definition = Definition { entrant: Some(entrant.clone()), ..Definition::default() };
-    Catalogue { definitions: [("mine".into(), definition)].into(), max_epochs: None }
+    Catalogue { definitions: [("mine".into(), definition)].into(), ..Catalogue::default() }
         .resolve(&at("here", name), setting)
 }
 

@@ -51,10 +51,11 @@ mod ties;
 mod working_tree;
 
 pub use approach::{Model, Trained};
-pub use catalogue::{Catalogue, built_in};
+pub use catalogue::Catalogue;
 pub use entrant::Entrant;
 pub use firstfail::NAME as FIRSTFAIL;
 pub use method::Method;
+pub use registry::{SignalMethod, built_in, signal_methods};
 pub use ties::Ties;
 
 pub type Order = Vec<crate::subject::TestIndex>;

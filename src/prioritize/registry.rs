@@ -1,87 +1,133 @@
-//! Every built-in method. To add one, write its file and give it a line here.
+//! Every built-in method. To add one, write its file and give it a line in [`METHODS`].
 
 use anyhow::Result;
 
 use super::approach::Approach::{self, Blind, Change, Optimal};
 use super::history::{by_record, decay, learned, recent_failure};
 use super::parameters::Parameters;
+use super::signals::{Blend, Signals, order_by};
 use super::*;
 use crate::episode::Need::{self, Changes, Durations, Graph, Mutants, Tokens, Traces, TracesOrMutants};
+use crate::episode::Setting;
 use crate::learn::Architecture;
 use crate::learn::online::Kind;
-
-pub type Entry = (&'static str, &'static [Need], fn(&mut Parameters) -> Result<Approach>);
 
 /// The suite's own order: `random` with its ties to the first.
 pub const ORIGINAL: &str = "original";
 
-/// Names that no study may give to a method of its own. Add none: a study may be using a later built-in name already,
-/// and its own method then stands in for ours.
-pub const RESERVED: [&str; 21] = [
-    "random",
-    "coverage-total",
-    "coverage-additional",
-    "cost",
-    "mutation-total",
-    "mutation-additional",
-    "fast-pw",
-    "fast-additional",
-    "change-coverage",
-    "change-coverage-additional",
-    "change-mutation",
-    "lstm",
-    "rl",
-    "gcn",
-    "gat",
-    "sage",
-    ORIGINAL,
-    "optimal",
-    "recent-failure",
-    "decay",
-    "decay-per-cost",
+pub(super) const METHODS: &[BuiltIn] = &[
+    named(ORIGINAL)
+        .on_code(&[], |_| Ok(Blind(random::order)))
+        .on_history(&[], |_| Ok(by_record(|_| 0.0)))
+        .on_signals(|tests, _| (0..tests.len() as u32).collect()),
+    named("random")
+        .on_code(&[], |_| Ok(Blind(random::order)))
+        .on_history(&[], |_| Ok(by_record(|_| 0.0)))
+        .on_signals(|tests, ties| order_by(tests, ties, |_| 0.0)),
+    named("coverage-total").on_code(&[Traces], |_| Ok(Blind(coverage_total::order))),
+    named("coverage-additional").on_code(&[Traces], |_| Ok(Blind(coverage_additional::order))),
+    named("coverage-per-cost").on_code(&[Traces, Durations], |_| Ok(Blind(coverage_per_cost::order))),
+    named("genetic").on_code(&[Traces], genetic::build),
+    named("cost")
+        .on_code(&[Durations], |_| Ok(Blind(cost::order)))
+        .on_history(&[Durations], |_| Ok(by_record(|record| -record.mean_seconds())))
+        .on_signals(|tests, ties| order_by(tests, ties, |test| -test.seconds.unwrap_or(0.0))),
+    named("mutation-total").on_code(&[Mutants], |_| Ok(Blind(mutation_total::order))),
+    named("mutation-additional").on_code(&[Mutants], |_| Ok(Blind(mutation_additional::order))),
+    named("fast-pw").on_code(&[Traces], |_| Ok(Blind(fast_pw::order))),
+    named("fast-additional").on_code(&[Traces], |_| Ok(Blind(fast_additional::order))),
+    named("change-coverage").on_code(&[Traces], |_| Ok(Change(change_coverage::order))),
+    named("change-coverage-additional").on_code(&[Traces], |_| Ok(Change(change_coverage_additional::order))),
+    named("change-coverage-per-cost").on_code(&[Traces, Durations], |_| Ok(Change(change_coverage_per_cost::order))),
+    named("change-mutation").on_code(&[Mutants], |_| Ok(Change(change_mutation::order))),
+    named("recent-failure")
+        .on_code(&[Changes], |_| Ok(Change(change_recent_failure::order)))
+        .on_history(&[], |_| Ok(by_record(recent_failure::score))),
+    named("decay")
+        .on_history(&[], |parameters| decay::build(false, parameters))
+        .on_signals(|tests, ties| order_by(tests, ties, |test| test.failures)),
+    named("decay-per-cost").on_history(&[Durations], |parameters| decay::build(true, parameters)),
+    named("bm25").on_code(&[Tokens], lexical::bm25).on_signals(|tests, ties| order_by(tests, ties, |test| test.words)),
+    named("tf-idf").on_code(&[Tokens], lexical::tf_idf),
+    named("lstm")
+        .on_code(&[Traces], |parameters| neural::build(Architecture::Lstm, parameters))
+        .on_history(&[], |parameters| learned::build(Kind::Lstm, parameters)),
+    named("rl")
+        .on_code(&[TracesOrMutants], rl::build)
+        .on_history(&[], |parameters| learned::build(Kind::Agent, parameters)),
+    named("deeporder").on_history(&[], |parameters| learned::build(Kind::DeepOrder, parameters)),
+    named("gcn").on_code(&[Graph], |parameters| neural::build(Architecture::Gcn, parameters)),
+    named("gat").on_code(&[Graph], |parameters| neural::build(Architecture::Gat, parameters)),
+    named("sage").on_code(&[Graph], |parameters| neural::build(Architecture::Sage, parameters)),
+    named("mlp").on_code(&[], |parameters| firstfail::network(false, parameters)),
+    named("boosted-trees").on_code(&[], firstfail::boosted_trees),
+    named(firstfail::NAME)
+        .on_code(&[], firstfail::build)
+        .on_history(&[], history::firstfail::build)
+        .on_signals(|tests, ties| Blend::default().order(tests, ties)),
+    named("firstfail-test").on_code(&[Tokens], working_tree::build),
+    named("optimal").on_code(&[], |_| Ok(Optimal)).on_history(&[], |_| Ok(Optimal)),
 ];
 
-pub const METHODS: &[Entry] = &[
-    ("random", &[], |_| Ok(Blind(random::order))),
-    ("coverage-total", &[Traces], |_| Ok(Blind(coverage_total::order))),
-    ("coverage-additional", &[Traces], |_| Ok(Blind(coverage_additional::order))),
-    ("coverage-per-cost", &[Traces, Durations], |_| Ok(Blind(coverage_per_cost::order))),
-    ("genetic", &[Traces], genetic::build),
-    ("cost", &[Durations], |_| Ok(Blind(cost::order))),
-    ("mutation-total", &[Mutants], |_| Ok(Blind(mutation_total::order))),
-    ("mutation-additional", &[Mutants], |_| Ok(Blind(mutation_additional::order))),
-    ("fast-pw", &[Traces], |_| Ok(Blind(fast_pw::order))),
-    ("fast-additional", &[Traces], |_| Ok(Blind(fast_additional::order))),
-    ("change-coverage", &[Traces], |_| Ok(Change(change_coverage::order))),
-    ("change-coverage-additional", &[Traces], |_| Ok(Change(change_coverage_additional::order))),
-    ("change-coverage-per-cost", &[Traces, Durations], |_| Ok(Change(change_coverage_per_cost::order))),
-    ("bm25", &[Tokens], lexical::bm25),
-    ("tf-idf", &[Tokens], lexical::tf_idf),
-    ("recent-failure", &[Changes], |_| Ok(Change(change_recent_failure::order))),
-    ("firstfail-test", &[Tokens], working_tree::build),
-    ("change-mutation", &[Mutants], |_| Ok(Change(change_mutation::order))),
-    ("lstm", &[Traces], |parameters| neural::build(Architecture::Lstm, parameters)),
-    ("rl", &[TracesOrMutants], rl::build),
-    ("gcn", &[Graph], |parameters| neural::build(Architecture::Gcn, parameters)),
-    ("gat", &[Graph], |parameters| neural::build(Architecture::Gat, parameters)),
-    ("sage", &[Graph], |parameters| neural::build(Architecture::Sage, parameters)),
-    ("mlp", &[], |parameters| firstfail::network(false, parameters)),
-    ("boosted-trees", &[], firstfail::boosted_trees),
-    (firstfail::NAME, &[], firstfail::build),
-    (ORIGINAL, &[], |_| Ok(Blind(random::order))),
-    ("optimal", &[], |_| Ok(Optimal)),
-];
+/// The names of the built-in methods.
+pub fn built_in() -> impl Iterator<Item = &'static str> + Clone {
+    METHODS.iter().map(|method| method.name)
+}
 
-pub const HISTORY_METHODS: &[Entry] = &[
-    ("random", &[], |_| Ok(by_record(|_| 0.0))),
-    ("cost", &[Durations], |_| Ok(by_record(|record| -record.mean_seconds()))),
-    ("recent-failure", &[], |_| Ok(by_record(recent_failure::score))),
-    ("decay", &[], |parameters| decay::build(false, parameters)),
-    ("decay-per-cost", &[Durations], |parameters| decay::build(true, parameters)),
-    ("lstm", &[], |parameters| learned::build(Kind::Lstm, parameters)),
-    ("rl", &[], |parameters| learned::build(Kind::Agent, parameters)),
-    ("deeporder", &[], |parameters| learned::build(Kind::DeepOrder, parameters)),
-    (firstfail::NAME, &[], history::firstfail::build),
-    (ORIGINAL, &[], |_| Ok(by_record(|_| 0.0))),
-    ("optimal", &[], |_| Ok(Optimal)),
-];
+/// The methods that can order a working tree's tests from their [`Signals`] alone. The first is `original`.
+pub fn signal_methods() -> Vec<SignalMethod> {
+    METHODS.iter().filter_map(|method| Some(SignalMethod { name: method.name, order: method.signals? })).collect()
+}
+
+#[derive(Clone, Copy)]
+pub struct SignalMethod {
+    pub name: &'static str,
+    pub order: SignalOrder,
+}
+
+type SignalOrder = fn(&[Signals], &Ties) -> Order;
+type Build = fn(&mut Parameters) -> Result<Approach>;
+
+/// A built-in method, with an implementation for each kind of input that it can order.
+pub(super) struct BuiltIn {
+    pub name: &'static str,
+    code: Option<Implementation>,
+    history: Option<Implementation>,
+    signals: Option<SignalOrder>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Implementation {
+    pub needs: &'static [Need],
+    pub build: Build,
+}
+
+const fn named(name: &'static str) -> BuiltIn {
+    BuiltIn { name, code: None, history: None, signals: None }
+}
+
+impl BuiltIn {
+    /// For the settings `blind` and `change`.
+    const fn on_code(self, needs: &'static [Need], build: Build) -> Self {
+        Self { code: Some(Implementation { needs, build }), ..self }
+    }
+
+    /// For the setting `history`.
+    const fn on_history(self, needs: &'static [Need], build: Build) -> Self {
+        Self { history: Some(Implementation { needs, build }), ..self }
+    }
+
+    /// For `firstfail replay`.
+    const fn on_signals(self, order: SignalOrder) -> Self {
+        Self { signals: Some(order), ..self }
+    }
+
+    /// Falls back on the one for the other settings, so that `Method::check_setting` can say why that does not suit.
+    pub fn implementation(&self, setting: Setting) -> Option<Implementation> {
+        if setting == Setting::History { self.history.or(self.code) } else { self.code.or(self.history) }
+    }
+
+    pub fn runs_on_code_and_history(&self) -> bool {
+        self.code.is_some() && self.history.is_some()
+    }
+}

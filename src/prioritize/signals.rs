@@ -76,6 +76,11 @@ pub fn coverage<'a>(
     }
 }
 
+/// The test with the highest `score` first.
+pub(super) fn order_by(tests: &[Signals], ties: &Ties, score: fn(&Signals) -> f64) -> Order {
+    ties.highest_first((0..).zip(tests.iter().map(score)))
+}
+
 impl Blend {
     /// How well each text, given in parts, matches the query.
     pub fn matches(self, query: &str, texts: &[&[&str]]) -> Vec<f64> {
@@ -160,8 +165,9 @@ mod tests {
 
     #[test]
     fn a_test_that_was_never_timed_lasts_as_long_as_the_median_one() {
-        let tests = [Some(9.0), Some(2.0), None, Some(1.0)].map(|seconds| Signals { seconds, ..Signals::default() });
-        assert_eq!(Blend::default().order(&tests, &Ties::suite_order(4, 0)), [3, 1, 2, 0]);
+        let seconds = [Some(9.0), Some(4.0), None, Some(1.0), Some(2.0)];
+        let tests = seconds.map(|seconds| Signals { seconds, ..Signals::default() });
+        assert_eq!(Blend::default().order(&tests, &Ties::suite_order(5, 0)), [3, 4, 2, 1, 0]);
     }
 
     #[test]

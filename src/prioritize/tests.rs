@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::fixtures::{edit_of, method};
-use super::{Order, Ties, registry};
+use super::{Order, Ties, built_in};
 use crate::episode::{Cut, Diff, Edit, Project, Setting, Training};
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{Ranks, apfd};
@@ -127,12 +127,11 @@ fn every_method_gives_a_permutation_that_held_out_outcomes_do_not_change() {
         "firstfail/no-traces/no-mutation/no-graph",
         "firstfail/no-prior/no-greedy",
     ];
-    for (name, diff) in
-        registry::METHODS.iter().map(|method| method.0).chain(variants).cartesian_product([None, Some(diff)])
-    {
+    for (name, diff) in built_in().chain(variants).cartesian_product([None, Some(diff)]) {
         let method = method(name, Setting::Blind);
         let name = if method.training_key().is_some() { format!("{name}/max_epochs=3") } else { name.into() };
-        if !method.is_optimal() && (diff.is_some() || method.check_setting(Setting::Blind, "").is_ok()) {
+        let setting = if diff.is_some() { Setting::CHANGE } else { Setting::Blind };
+        if !method.is_optimal() && method.check_setting(setting, "").is_ok() {
             let [order, again] = [&scored, &altered]
                 .map(|project| orders(&name, &others, project, std::slice::from_ref(&diff)).remove(0));
             assert_eq!(order, again, "{name}");
