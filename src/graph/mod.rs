@@ -1,14 +1,25 @@
-//! The dependence graph of a program and its tests, with features, and its packed form for training.
+//! The dependence graph of a program and its tests, its packed form for training, and the features that models read.
+//!
+//! | Features | Read by |
+//! |---|---|
+//! | [`features`] | `firstfail`, `mlp` and `boosted-trees` |
+//! | [`vertex_features`], [`edit_features`] | `gcn`, `gat`, `sage`, `lstm` and `rl` |
+//! | [`mutant_features`] | the models that predict which tests kill a mutant |
 
-mod build;
+mod dependence;
+pub mod edit_features;
+mod feature_row;
 pub mod features;
 mod layout;
+pub mod mutant_features;
 pub mod packed;
-pub mod pairs;
 pub mod sequences;
-pub mod survey;
 #[cfg(test)]
 mod tests;
+pub mod vertex_features;
 
-pub use build::{Link, LinkKind, dependence_graph};
+pub use dependence::{Link, LinkKind, dependence_graph};
+pub(crate) use feature_row::named_features;
 pub use layout::Layout;
+#[rustfmt::skip] // ALIAS
+pub mod survey { pub use super::features::UnitKind as Kind; pub mod casebook { pub use crate::graph::mutant_features::MutantFeatures as Casebook; } } // ALIAS

@@ -12,7 +12,7 @@ use super::{Link, LinkKind};
 pub const RELATIONS: usize = 2 * LinkKind::COUNT + 1;
 const LOOP: u8 = RELATIONS as u8 - 1;
 
-/// Numbers its members in the order that they joined.
+/// Numbers values from 0, in the order in which they are first inserted.
 pub type Numbering = indexmap::IndexSet<u32, foldhash::fast::RandomState>;
 
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +50,14 @@ impl Sparse {
         Self::from_rows(rows.into_iter().map(|row| [Entry::plain(row, 1.0)]))
     }
 
+    /// The matrix whose product gives the mean of each group of rows of another.
+    pub fn means(groups: impl IntoIterator<Item = Vec<usize>>) -> Self {
+        Self::from_rows(groups.into_iter().map(|rows| {
+            let weight = 1.0 / rows.len() as f32;
+            rows.into_iter().map(move |row| Entry::plain(row, weight))
+        }))
+    }
+
     /// Messages travel both ways along a link. Counts span nine orders of magnitude, hence the logarithm.
     pub fn neighbours(graph: &DiGraph<(), Link>) -> Self {
         let entry = |column: usize, link: &Link, backwards: u8| Entry {
@@ -78,42 +86,47 @@ impl Sparse {
         &self.entries[self.span(row)]
     }
 
-    /// These rows, with each column numbered by its place among the `columns`, which it joins if new.
+    /// These rows, with each column replaced by its number in `columns`. New columns are added to `columns`.
     pub fn renumbered<R: IntoIterator<Item = Entry>>(
         rows: impl IntoIterator<Item = R>,
         columns: &mut Numbering,
     ) -> Self {
         let mut matrix = Self::from_rows(rows);
-        matrix.entries.iter_mut().for_each(|entry| entry.column = columns.insert_full(entry.column).0 as u32);
+        for entry in &mut matrix.entries {
+            let (number, _) = columns.insert_full(entry.column);
+            entry.column = number as u32;
+        }
         matrix
     }
 
     pub fn transposed(&self, columns: usize) -> Self {
-        let mut turned = vec![Vec::new(); columns];
+        let mut by_column = vec![Vec::new(); columns];
         for row in 0..self.rows() {
-            self.row(row).iter().for_each(|own| turned[own.column as usize].push(Entry { column: row as u32, ..*own }));
+            self.row(row)
+                .iter()
+                .for_each(|entry| by_column[entry.column as usize].push(Entry { column: row as u32, ..*entry }));
         }
-        Self::from_rows(turned)
+        Self::from_rows(by_column)
     }
 
     pub fn with_loops(&self) -> Self {
-        let own = |row: usize| Entry { column: row as u32, value: 1.0, relation: LOOP };
-        Self::from_rows((0..self.rows()).map(|row| self.row(row).iter().copied().chain([own(row)])))
+        let self_loop = |row: usize| Entry { column: row as u32, value: 1.0, relation: LOOP };
+        Self::from_rows((0..self.rows()).map(|row| self.row(row).iter().copied().chain([self_loop(row)])))
     }
 
-    /// Each value over the root of the product of its two ends' degrees.
+    /// Divides each value by the square root of the product of its two ends' degrees, as a GCN does.
     pub fn degree_normalized(&self) -> Self {
         let degree = |row: usize| self.row(row).iter().map(|entry| entry.value).sum::<f32>();
         let roots: Vec<f32> = (0..self.rows()).map(|row| degree(row).sqrt()).collect();
-        self.revalued(|row, entry| entry.value / (roots[row] * roots[entry.column as usize]))
+        self.map_values(|row, entry| entry.value / (roots[row] * roots[entry.column as usize]))
     }
 
     /// The matrix that averages over each row's entries, whatever their values.
     pub fn averaging(&self) -> Self {
-        self.revalued(|row, _| 1.0 / self.span(row).len() as f32)
+        self.map_values(|row, _| 1.0 / self.span(row).len() as f32)
     }
 
-    fn revalued(&self, value: impl Fn(usize, &Entry) -> f32 + Copy) -> Self {
+    fn map_values(&self, value: impl Fn(usize, &Entry) -> f32 + Copy) -> Self {
         let row = |row: usize| self.row(row).iter().map(move |entry| Entry { value: value(row, entry), ..*entry });
         Self::from_rows((0..self.rows()).map(row))
     }

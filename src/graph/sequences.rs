@@ -6,30 +6,31 @@ use std::collections::HashMap;
 use itertools::Itertools;
 
 use super::Layout;
-use super::features::{self, Row};
+use super::vertex_features::{self, VertexRow};
 use crate::episode::Evidence;
 
 /// The mean features of a step's methods, and the logarithm of how many they are.
-pub const WIDTH: usize = features::WIDTH + 1;
+pub const WIDTH: usize = vertex_features::WIDTH + 1;
 
 /// Distinct sequences, longest first and all ending at the last step, so that no padding is computed.
 pub struct Sequences {
-    /// A row for each sequence that has begun.
+    /// By step: a row for each sequence that has begun by then.
     pub steps: Vec<Vec<[f32; WIDTH]>>,
+    /// By test: the position of its sequence.
     pub of_test: Vec<usize>,
 }
 
 impl Sequences {
-    /// A longer trace is cut into `most_steps` runs of methods, so that all of it is seen.
-    pub fn new(evidence: &Evidence, layout: &Layout, vertices: &[Row], most_steps: usize) -> Self {
+    /// A longer trace is cut into `max_steps` runs of methods, so that all of it is seen.
+    pub fn new(evidence: &Evidence, layout: &Layout, vertices: &[VertexRow], max_steps: usize) -> Self {
         let orders = method_orders(evidence);
         let order = |test: usize| orders[test].as_slice();
         let distinct: Vec<&[u32]> =
             layout.tests.clone().map(order).unique().sorted_by_key(|&order| (Reverse(order.len()), order)).collect();
-        let mut steps = vec![Vec::new(); most_steps];
+        let mut steps = vec![Vec::new(); max_steps];
         for methods in &distinct {
-            let length = methods.len().clamp(1, most_steps);
-            for (step, rows) in steps[most_steps - length..].iter_mut().enumerate() {
+            let length = methods.len().clamp(1, max_steps);
+            for (step, rows) in steps[max_steps - length..].iter_mut().enumerate() {
                 let run = &methods[step * methods.len() / length..(step + 1) * methods.len() / length];
                 let mut row = [0.0; WIDTH];
                 for &method in run {
@@ -42,8 +43,8 @@ impl Sequences {
             }
         }
         steps.retain(|rows| !rows.is_empty());
-        let places: HashMap<&[u32], usize> = distinct.into_iter().zip(0..).collect();
-        Self { steps, of_test: layout.tests.clone().map(|test| places[order(test)]).collect() }
+        let positions: HashMap<&[u32], usize> = distinct.into_iter().zip(0..).collect();
+        Self { steps, of_test: layout.tests.clone().map(|test| positions[order(test)]).collect() }
     }
 }
 

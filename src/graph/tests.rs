@@ -8,7 +8,7 @@ use super::{Layout, dependence_graph};
 use crate::episode::{Cut, Project};
 use crate::subject::{Edge, EdgeKind, Method, Mutant, Node, NodeKind, Program, Subject, Test, Trace};
 
-/// `x = …; if (x) throw …; return x;` with a test for each way out, and one that names it in vain.
+/// `x = …; if (x) throw …; return x;` with a test for each way out, and one that names the method but never runs it.
 fn project() -> Project {
     let kinds = [NodeKind::Method, NodeKind::Assignment, NodeKind::Branch, NodeKind::Throw, NodeKind::Return];
     let flow = [(0, 1), (1, 2), (2, 3), (2, 4)].map(|(from, to)| Edge { kind: EdgeKind::Flow, from, to, variables: 0 });

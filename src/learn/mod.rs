@@ -1,29 +1,31 @@
 //! The learned models, in burn: layers, sparse kernels and training loops.
+//!
+//! | Module | Models |
+//! |---|---|
+//! | [`exposure`] | `firstfail`, `mlp` and `boosted-trees` |
+//! | `neural` | `gcn`, `gat`, `sage` and `lstm` |
+//! | [`dqn`] | `rl` |
+//! | [`online`] | the networks that learn from a CI history |
+//! | [`kills`] | the models that predict which tests kill a mutant |
+//! | [`healing`], [`bert`] | the models that `heal` uses |
 
 pub mod bert;
 pub mod device;
 pub mod dqn;
-mod encoder;
 pub mod exposure;
-mod fit;
 pub mod healing;
 mod kernels;
 pub mod kills;
 mod layers;
-mod network;
-mod objective;
+mod neural;
 pub mod online;
-pub mod pace;
-mod record_features;
-mod sampling;
 mod schedule;
 mod tensors;
+mod trees;
 mod weights;
-mod word_piece;
 
-pub use encoder::Architecture;
-pub use fit::{Recipe, fit};
-pub use network::Network;
-pub use objective::{Loss, Weighting};
+pub use neural::NetworkConfig as Recipe; // ALIAS
+pub use neural::benchmark as pace; // ALIAS
+pub use neural::{Architecture, Loss, Network, NetworkConfig, Weighting, benchmark, fit};
 pub use schedule::{Course, Schedule};
 pub use weights::Weights;

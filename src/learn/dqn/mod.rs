@@ -1,10 +1,12 @@
 //! A deep Q-network that picks the next test, and is rewarded for the faults that the test newly finds.
 
-mod agent;
-mod board;
-mod game;
+mod environment;
+mod network;
+mod rollout;
 mod training;
 
-pub use agent::Policy;
-pub use board::Terrain;
-pub use training::{Recipe, fit};
+pub use environment::Environment;
+pub use environment::Environment as Terrain; // ALIAS
+pub use network::Policy;
+pub use training::DqnConfig as Recipe; // ALIAS
+pub use training::{DqnConfig, fit};

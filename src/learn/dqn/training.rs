@@ -9,9 +9,9 @@ use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, SliceRandom};
 
-use super::agent::{Policy, QNetwork};
-use super::board::{Action, Board, Seat, State, Terrain};
-use super::game::Game;
+use super::environment::{ActionRow, Candidate, Environment, EpisodeState, StateRow};
+use super::network::{Policy, QNetwork};
+use super::rollout::Rollout;
 use crate::episode::{Diff, Episode, Example, Setting, Training};
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{Ranks, apfd};
@@ -20,16 +20,17 @@ use crate::learn::{Course, Schedule, tensors};
 use crate::subject::TestIndex;
 use crate::support::seed::{self, Rng};
 
-const MEMORY: usize = 30_000;
+const REPLAY_CAPACITY: usize = 30_000;
 const BATCH: usize = 256;
 const UPDATES_PER_EPOCH: usize = 32;
-/// About how many steps of one game are remembered, so that large suites do not crowd out small ones.
-const REMEMBERED_STEPS: usize = 400;
-/// Diffs played in each project and epoch, and diffs kept for validation.
-const DIFFS: [usize; 2] = [24, 120];
+/// About how many steps of one episode are stored for replay, so that large suites do not crowd out small ones.
+const STORED_STEPS: usize = 400;
+/// In each project and epoch.
+const TRAINING_DIFFS: usize = 24;
+const VALIDATION_DIFFS: usize = 120;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Recipe {
+pub struct DqnConfig {
     pub hidden: usize,
     /// The share of the reward that held-out mutants carry.
     pub alpha: f64,
@@ -39,59 +40,73 @@ pub struct Recipe {
     pub schedule: Schedule,
 }
 
+#[derive(Clone, Copy)]
+struct StateAction {
+    state: StateRow,
+    action: ActionRow,
+}
+
 struct Transition {
-    state: State,
-    action: Action,
+    taken: StateAction,
     reward: f32,
     /// The next state with its best action; `None` once every fault is found.
-    next: Option<(State, Action)>,
+    next: Option<StateAction>,
 }
 
-/// A diff if known, and the faults to find with their weights.
-struct Round {
+struct TrainingEpisode {
     diff: Option<Diff>,
-    faults: Vec<(Vec<TestIndex>, f64)>,
+    faults: Vec<WeightedFault>,
 }
 
-pub fn fit(recipe: Recipe, training: &Training) -> Course<Policy> {
-    let rng = &mut seed::stream(training.seed, &["dqn"]);
-    let (mut network, mut optimizer) = (QNetwork::new(recipe.hidden, rng), adam());
-    let terrains = training.examples.iter().map(|example| Terrain::for_training(&example.evidence)).collect_vec();
-    let exams = training.validation.iter().map(|example| {
-        let rounds = rounds(example, training.knows_change.then_some(DIFFS[1]), recipe.alpha, rng);
-        (Terrain::new(&example.evidence), rounds, shuffled_ties(example.evidence.tests, rng))
-    });
-    let exams = exams.collect_vec();
-    let boards = exams.iter().flat_map(|(terrain, rounds, ties)| {
-        rounds.iter().map(move |round| (terrain.board(round.diff.as_ref()), round, ties))
-    });
-    let boards = boards.collect_vec();
-    let mut memory = VecDeque::new();
+struct WeightedFault {
+    failing: Vec<TestIndex>,
+    weight: f64,
+}
 
-    recipe.schedule.follow(|epoch| {
-        let (policy, exploration) = (network.policy(), recipe.exploration.max(0.6_f64.powi(epoch as i32)));
-        for (example, terrain) in training.examples.iter().zip(&terrains) {
-            let ties = shuffled_ties(terrain.size(), rng);
-            for round in rounds(example, training.knows_change.then_some(DIFFS[0]), recipe.alpha, rng) {
-                memory.extend(play(
-                    Game::new(&policy, terrain.board(round.diff.as_ref()), &ties),
-                    &round,
-                    exploration,
-                    rng,
-                ));
+struct ValidationProject<'a> {
+    environment: Environment<'a>,
+    episodes: Vec<TrainingEpisode>,
+    ties: Vec<u32>,
+}
+
+pub fn fit(config: DqnConfig, training: &Training) -> Course<Policy> {
+    let rng = &mut seed::stream(training.seed, &["dqn"]);
+    let (mut network, mut optimizer) = (QNetwork::new(config.hidden, rng), adam());
+    let environments =
+        training.examples.iter().map(|example| Environment::for_training(&example.evidence)).collect_vec();
+    let validation = training.validation.iter().map(|example| ValidationProject {
+        environment: Environment::new(&example.evidence),
+        episodes: draw_episodes(example, training.knows_change.then_some(VALIDATION_DIFFS), config.alpha, rng),
+        ties: shuffled_ties(example.evidence.tests, rng),
+    });
+    let validation = validation.collect_vec();
+    let validation_starts = validation.iter().flat_map(|ValidationProject { environment, episodes, ties }| {
+        episodes.iter().map(move |episode| (environment.start(episode.diff.as_ref()), episode, ties))
+    });
+    let validation_starts = validation_starts.collect_vec();
+    let mut replay = VecDeque::new();
+
+    config.schedule.follow(|epoch| {
+        let (policy, exploration) = (network.policy(), config.exploration.max(0.6_f64.powi(epoch as i32)));
+        for (example, environment) in training.examples.iter().zip(&environments) {
+            let ties = shuffled_ties(environment.test_count(), rng);
+            for episode in draw_episodes(example, training.knows_change.then_some(TRAINING_DIFFS), config.alpha, rng) {
+                let rollout = Rollout::new(&policy, environment.start(episode.diff.as_ref()), &ties);
+                replay.extend(explore(rollout, &episode, exploration, rng));
             }
         }
-        memory.drain(..memory.len().saturating_sub(MEMORY));
+        replay.drain(..replay.len().saturating_sub(REPLAY_CAPACITY));
         let target = network.valid();
-        for _ in (0..UPDATES_PER_EPOCH).filter(|_| !memory.is_empty()) {
-            let batch = (0..BATCH).map(|_| &memory[rng.random_range(0..memory.len())]).collect_vec();
-            let loss = temporal_difference(&network, &target, &batch, recipe.discount as f32);
+        for _ in (0..UPDATES_PER_EPOCH).filter(|_| !replay.is_empty()) {
+            let batch = (0..BATCH).map(|_| &replay[rng.random_range(0..replay.len())]).collect_vec();
+            let loss = temporal_difference_loss(&network, &target, &batch, config.discount as f32);
             let gradients = GradientsParams::from_grads(loss.backward(), &network);
-            network = optimizer.step(recipe.schedule.rate, network.clone(), gradients);
+            network = optimizer.step(config.schedule.rate, network.clone(), gradients);
         }
         let policy = network.policy();
-        let grades = boards.iter().map(|(board, round, ties)| grade(&policy, board, round, ties));
-        let score = mean(grades).unwrap_or(0.0);
+        let scores =
+            validation_starts.iter().map(|(start, episode, ties)| validation_score(&policy, start, episode, ties));
+        let score = mean(scores).unwrap_or(0.0);
         (policy, score)
     })
 }
@@ -102,85 +117,91 @@ fn shuffled_ties(tests: usize, rng: &mut Rng) -> Vec<u32> {
     ties
 }
 
-/// Blind, one round with every fault; otherwise up to `diffs` rounds of one fault each.
-fn rounds(example: &Example, diffs: Option<usize>, alpha: f64, rng: &mut Rng) -> Vec<Round> {
+/// When blind, one episode with every fault. Otherwise up to `diffs` episodes of one fault each.
+fn draw_episodes(example: &Example, diffs: Option<usize>, alpha: f64, rng: &mut Rng) -> Vec<TrainingEpisode> {
     let pools = example.weighted_pools(alpha, |pool| pool.faults.len());
     let faults = pools
         .iter()
         .flat_map(|&(pool, weight)| pool.faults.iter().map(move |fault| (pool, fault, weight)))
         .collect_vec();
     let Some(diffs) = diffs else {
-        return vec![Round {
-            diff: None,
-            faults: faults.iter().map(|case| (case.1.outcome.failing.clone(), case.2)).collect(),
-        }];
+        let faults =
+            faults.iter().map(|&(_, fault, weight)| WeightedFault { failing: fault.outcome.failing.clone(), weight });
+        return vec![TrainingEpisode { diff: None, faults: faults.collect() }];
     };
-    let mut played = HashSet::new();
-    let round = |_| {
-        let &(pool, fault, _) = faults.choose_weighted(rng, |case| case.2).ok()?;
-        // A fault with its own diff makes the same round every time.
-        let is_new = !fault.whole_diff || played.insert(&fault.id);
+    let mut drawn = HashSet::new();
+    let draw = |_| {
+        let &(pool, fault, _) = faults.choose_weighted(rng, |&(.., weight)| weight).ok()?;
+        // A fault with its own diff makes the same episode every time.
+        let is_new = !fault.whole_diff || drawn.insert(&fault.id);
         let settings = [Setting::CHANGE, Setting::Change(1)].into_iter().filter(|&size| is_new && fault.suits(size));
         let Episode { diff, .. } =
             settings.filter_map(|size| pool.episode(fault, size, &example.evidence, rng)).next()?;
-        Some(Round { diff, faults: vec![(fault.outcome.failing.clone(), 1.0)] })
+        Some(TrainingEpisode {
+            diff,
+            faults: vec![WeightedFault { failing: fault.outcome.failing.clone(), weight: 1.0 }],
+        })
     };
-    (0..diffs).filter_map(round).collect()
+    (0..diffs).filter_map(draw).collect()
 }
 
-fn play(mut game: Game, round: &Round, exploration: f64, rng: &mut Rng) -> Vec<Transition> {
-    let candidates = game.board.candidates.len();
-    let finds = round
-        .faults
-        .iter()
-        .enumerate()
-        .flat_map(|(at, fault)| fault.0.iter().map(move |&test| (test, at)))
-        .into_group_map();
-    let mut unfound = round.faults.iter().map(|fault| Some(fault.1)).collect_vec();
-    let (mut left, mut unexplored, mut transitions) =
-        (unfound.len(), (0..candidates as Seat).collect_vec(), Vec::new());
+/// Picks tests, at random with the chance `exploration`, until every fault is found.
+fn explore(mut rollout: Rollout, episode: &TrainingEpisode, exploration: f64, rng: &mut Rng) -> Vec<Transition> {
+    let candidates = rollout.state.candidates.len();
+    let failures =
+        episode.faults.iter().enumerate().flat_map(|(at, fault)| fault.failing.iter().map(move |&test| (test, at)));
+    let faults_by_test = failures.into_group_map();
+    let mut unfound = episode.faults.iter().map(|fault| Some(fault.weight)).collect_vec();
+    let (mut faults_left, mut transitions) = (unfound.len(), Vec::new());
+    let mut unexplored = (0..candidates as Candidate).collect_vec();
     unexplored.shuffle(rng);
-    while let Some(best) = game.best().filter(|_| left > 0) {
+    let observe = |state: &EpisodeState, candidate: Candidate| StateAction {
+        state: state.state_features(),
+        action: state.action_features(candidate),
+    };
+    while let Some(best) = rollout.best().filter(|_| faults_left > 0) {
         let at_random = rng
             .random_bool(exploration)
-            .then(|| std::iter::from_fn(|| unexplored.pop()).find(|&seat| game.remains(seat)));
-        let seat = at_random.flatten().unwrap_or(best);
-        let remembered = round.diff.is_some() || rng.random_range(0..candidates) < REMEMBERED_STEPS;
-        let before = remembered.then(|| (game.board.state(), game.board.action(seat)));
-        let test = game.pick(seat);
-        let found = finds.get(&test).into_iter().flatten().filter_map(|&fault| unfound[fault].take()).collect_vec();
-        left -= found.len();
-        if let Some((state, action)) = before.filter(|_| transitions.len() < 2 * REMEMBERED_STEPS) {
+            .then(|| std::iter::from_fn(|| unexplored.pop()).find(|&candidate| rollout.remains(candidate)));
+        let candidate = at_random.flatten().unwrap_or(best);
+        let is_stored = episode.diff.is_some() || rng.random_range(0..candidates) < STORED_STEPS;
+        let taken = is_stored.then(|| observe(&rollout.state, candidate));
+        let test = rollout.pick(candidate);
+        let found =
+            faults_by_test.get(&test).into_iter().flatten().filter_map(|&fault| unfound[fault].take()).collect_vec();
+        faults_left -= found.len();
+        if let Some(taken) = taken.filter(|_| transitions.len() < 2 * STORED_STEPS) {
             let share: f64 = found.iter().sum();
-            // Blind, an even share of the faults earns the same in any suite. With a diff, each wasted test costs.
-            let reward = if round.diff.is_some() { share - 1.0 } else { (share * candidates as f64).ln_1p() } as f32;
-            let next = game.best().filter(|_| left > 0).map(|best| (game.board.state(), game.board.action(best)));
-            transitions.push(Transition { state, action, reward, next });
+            // When blind, an even share of the faults earns the same in any suite. With a diff, a wasted test costs 1.
+            let reward = if episode.diff.is_some() { share - 1.0 } else { (share * candidates as f64).ln_1p() } as f32;
+            let next = rollout.best().filter(|_| faults_left > 0).map(|best| observe(&rollout.state, best));
+            transitions.push(Transition { taken, reward, next });
         }
     }
     transitions
 }
 
-fn temporal_difference(network: &QNetwork, target: &QNetwork, batch: &[&Transition], discount: f32) -> Tensor<1> {
-    let q = |network: &QNetwork, rows: (Vec<State>, Vec<Action>)| {
-        network.q(tensors::from_rows(&rows.0), tensors::from_rows(&rows.1))
+fn temporal_difference_loss(network: &QNetwork, target: &QNetwork, batch: &[&Transition], discount: f32) -> Tensor<1> {
+    let q = |network: &QNetwork, select: fn(&Transition) -> StateAction| {
+        let (states, actions): (Vec<_>, Vec<_>) =
+            batch.iter().map(|step| select(step)).map(|StateAction { state, action }| (state, action)).unzip();
+        network.q(tensors::from_rows(&states), tensors::from_rows(&actions))
     };
-    let later =
-        tensors::values(q(target, batch.iter().map(|step| step.next.unwrap_or((step.state, step.action))).unzip()));
+    let next_values = tensors::values(q(target, |step| step.next.unwrap_or(step.taken)));
     let returns =
-        batch.iter().zip(later).map(|(step, later)| step.reward + step.next.map_or(0.0, |_| discount * later));
-    let error = q(network, batch.iter().map(|step| (step.state, step.action)).unzip())
-        - tensors::constant(returns.collect(), 1);
+        batch.iter().zip(next_values).map(|(step, next)| step.reward + step.next.map_or(0.0, |_| discount * next));
+    let error = q(network, |step| step.taken) - tensors::constant(returns.collect(), 1);
     (error.clone() * error).mean()
 }
 
-/// APFD when blind. With a diff, minus the log of the rank, which a few late finds cannot swamp.
-fn grade(policy: &Policy, board: &Board, round: &Round, ties: &[u32]) -> f64 {
-    let mut order = policy.play(board.copy(), ties);
-    if round.diff.is_some() {
-        let first = order.position(|test| round.faults[0].0.binary_search(&test).is_ok());
+/// APFD when blind. With a diff, minus the logarithm of the first failure's rank, which a few late finds cannot swamp.
+fn validation_score(policy: &Policy, start: &EpisodeState, episode: &TrainingEpisode, ties: &[u32]) -> f64 {
+    let mut order = Rollout::new(policy, start.copy(), ties).greedy_order();
+    if episode.diff.is_some() {
+        let first = order.position(|test| episode.faults[0].failing.binary_search(&test).is_ok());
         return -(first.map_or(ties.len(), |at| at + 1) as f64).ln();
     }
     let ranks = Ranks::of(&order.collect_vec());
-    apfd(ties.len(), &round.faults.iter().filter_map(|fault| ranks.first(&fault.0)).collect_vec()).unwrap_or(0.0)
+    let found_at = episode.faults.iter().filter_map(|fault| ranks.first(&fault.failing)).collect_vec();
+    apfd(ties.len(), &found_at).unwrap_or(0.0)
 }

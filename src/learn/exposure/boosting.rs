@@ -1,90 +1,124 @@
-//! Gradient-boosted trees in a network's place: one ensemble for units and one for pairs, on the same lessons.
+//! Gradient-boosted trees in place of the network: one forest for units and one for pairs, on the same training sets.
 
 use std::cell::RefCell;
-use std::ops::Range;
 
 use itertools::{Itertools, iproduct, izip};
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::curriculum::Curriculum;
-use super::lesson::Lesson;
-use super::tree::{BINS, Plot, Pull, Tree};
-use super::{Corrections, Corrector, Predictor, Regimen, Row, likelihood};
+use super::folds::{Folds, TrainingConfig};
+use super::likelihood::Likelihood;
+use super::model::{ByFaultKind, Corrections, Corrector, ExposureModel};
+use super::training_set::TrainingSet;
 use crate::episode::Training;
-use crate::graph::survey::{METHOD, PAIR, Sheet, Survey, TEST, UNIT};
+use crate::graph::features::{
+    FeatureTable, METHOD_FEATURES, MethodRow, PAIR_FEATURES, ProjectFeatures, TEST_FEATURES, TestRow, UNIT_FEATURES,
+};
+use crate::learn::trees::{self, BINS, BinnedSample, Derivatives, Forest, Tree};
 use crate::learn::{Course, Weights};
 use crate::support::seed::{self, Rng};
 
-/// Of units, and of pairs.
-const FEATURES: [usize; 2] = [UNIT + METHOD, UNIT + METHOD + PAIR + TEST];
-const TREES_IN_AN_EPOCH: usize = 3;
-/// About how many rows a tree is grown on. Those that pull hardest are the likeliest.
-const ROWS: f32 = 20_000.0;
+const ROUNDS_PER_EPOCH: usize = 3;
+/// About how many rows a tree is grown on.
+const SAMPLED_ROWS: f32 = 20_000.0;
 const BATCH: usize = 1024;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Boosting {
+pub struct BoostingConfig {
     pub depth: usize,
-    pub regimen: Regimen,
+    pub regimen: TrainingConfig,
 }
 
-/// The trees for units, and those for pairs.
+/// A forest for each [`RowKind`].
 #[derive(Default)]
-pub struct Forest([Vec<Tree>; 2]);
+pub struct BoostedTrees([Forest; 2]);
 
-struct Vertices {
-    tests: Vec<[f32; TEST]>,
-    methods: Vec<[f32; METHOD]>,
+/// What the rows of a forest are.
+#[derive(Clone, Copy, PartialEq)]
+enum RowKind {
+    Units,
+    Pairs,
 }
 
-impl Vertices {
-    fn of(survey: &Survey) -> Self {
-        Self { tests: survey.tests.clone(), methods: survey.methods.clone() }
+impl RowKind {
+    const ALL: [Self; 2] = [Self::Units, Self::Pairs];
+
+    fn features(self) -> usize {
+        match self {
+            Self::Units => UNIT_FEATURES + METHOD_FEATURES,
+            Self::Pairs => UNIT_FEATURES + METHOD_FEATURES + PAIR_FEATURES + TEST_FEATURES,
+        }
     }
 
-    /// A column for each feature, of some units (`part` 0) or pairs (1).
-    fn columns(&self, sheet: &Sheet, part: usize, rows: impl Iterator<Item = usize>) -> Vec<Vec<f32>> {
-        let mut columns = (0..FEATURES[part]).map(|_| Vec::with_capacity(rows.size_hint().0)).collect_vec();
+    fn count(self, table: &FeatureTable) -> usize {
+        if self == Self::Units { table.unit_count() } else { table.pairs.len() }
+    }
+
+    fn of(self, corrections: &Corrections) -> &[ByFaultKind] {
+        if self == Self::Units { &corrections.units } else { &corrections.pairs }
+    }
+
+    fn of_mut(self, corrections: &mut Corrections) -> &mut [ByFaultKind] {
+        if self == Self::Units { &mut corrections.units } else { &mut corrections.pairs }
+    }
+}
+
+struct VertexRows {
+    tests: Vec<TestRow>,
+    methods: Vec<MethodRow>,
+}
+
+impl VertexRows {
+    fn of(project: &ProjectFeatures) -> Self {
+        Self { tests: project.tests.clone(), methods: project.methods.clone() }
+    }
+
+    /// A column for each feature of these rows of the table.
+    fn columns(
+        &self,
+        table: &FeatureTable,
+        kind: RowKind,
+        rows: impl ExactSizeIterator<Item = usize>,
+    ) -> Vec<Vec<f32>> {
+        let mut columns = (0..kind.features()).map(|_| Vec::with_capacity(rows.len())).collect_vec();
         for row in rows {
-            let pair = sheet.pairs.get(row).filter(|_| part == 1);
-            let unit = pair.map_or(row, |pair| pair.unit as usize);
-            let own = pair.map_or([&[][..]; 2], |pair| [&sheet.pair_rows[row], &self.tests[pair.test as usize]]);
-            let mut rest = columns.iter_mut();
-            for block in [&sheet.unit_rows[unit][..], &self.methods[sheet.methods[unit]], own[0], own[1]] {
-                block.iter().zip(&mut rest).for_each(|(&cell, column)| column.push(cell));
+            let (unit, pair_row, test_row): (usize, &[f32], &[f32]) = match kind {
+                RowKind::Units => (row, &[], &[]),
+                RowKind::Pairs => {
+                    let pair = table.pairs[row];
+                    (pair.unit as usize, &table.pair_rows[row], &self.tests[pair.test as usize])
+                }
+            };
+            let mut unfilled = columns.iter_mut();
+            for part in [&table.unit_rows[unit][..], &self.methods[table.methods[unit]], pair_row, test_row] {
+                part.iter().zip(&mut unfilled).for_each(|(&value, column)| column.push(value));
             }
         }
         columns
     }
 }
 
-fn rows_of(sheet: &Sheet, part: usize) -> Range<usize> {
-    0..[sheet.methods.len(), sheet.pairs.len()][part]
-}
-
-fn part_of(corrections: &mut Corrections, part: usize) -> &mut [Row] {
-    if part == 0 { &mut corrections.units } else { &mut corrections.pairs }
-}
-
-/// A lesson in bins, with each member's answers so far.
-struct Binned {
-    lesson: Lesson,
+struct BinnedSet {
+    set: TrainingSet,
+    /// By [`RowKind`] and feature.
     columns: [Vec<Vec<u8>>; 2],
-    answers: RefCell<Vec<Corrections>>,
+    /// By member: the sum of its trees so far.
+    corrections: RefCell<Vec<Corrections>>,
 }
 
-fn bin(edges: &[f32], value: f32) -> u8 {
-    edges.iter().map(|&edge| u8::from(edge < value)).sum()
+impl BinnedSet {
+    fn likelihood(&self, member: usize) -> Likelihood {
+        Likelihood::of(&self.set, &self.corrections.borrow()[member])
+    }
 }
 
 /// For each feature, quantiles of a sample of the rows.
-fn edges<'a>(lessons: impl Iterator<Item = &'a (Vertices, Lesson)>, part: usize) -> Vec<Vec<f32>> {
-    let mut values = vec![Vec::new(); FEATURES[part]];
-    for (vertices, lesson) in lessons {
-        let rows = rows_of(&lesson.sheet, part);
-        let sample = vertices.columns(&lesson.sheet, part, rows.clone().step_by(1 + rows.len() / 200));
-        values.iter_mut().zip(sample).for_each(|(all, own)| all.extend(own));
+fn bin_edges(folds: &Folds<(VertexRows, TrainingSet)>, kind: RowKind) -> Vec<Vec<f32>> {
+    let mut values = vec![Vec::new(); kind.features()];
+    for (vertices, set) in folds.all_sets() {
+        let count = kind.count(&set.table);
+        let sample = vertices.columns(&set.table, kind, (0..count).step_by(1 + count / 200));
+        values.iter_mut().zip(sample).for_each(|(all, sampled)| all.extend(sampled));
     }
     let quantiles = |mut values: Vec<f32>| {
         values.sort_by(f32::total_cmp);
@@ -93,83 +127,85 @@ fn edges<'a>(lessons: impl Iterator<Item = &'a (Vertices, Lesson)>, part: usize)
     values.into_iter().map(quantiles).collect()
 }
 
-impl Boosting {
+impl BoostingConfig {
     pub fn fit(self, training: &Training) -> Course<Weights> {
-        let Regimen { members, schedule, .. } = self.regimen;
-        let curriculum = Curriculum::new(self.regimen, training, |survey, lesson| (Vertices::of(survey), lesson));
-        let edges = [0, 1].map(|part| edges(curriculum.projects.iter().flatten(), part));
-        let binned = |(vertices, lesson): (Vertices, Lesson)| {
-            let columns = [0, 1].map(|part| {
-                let columns = vertices.columns(&lesson.sheet, part, rows_of(&lesson.sheet, part));
-                izip!(columns, &edges[part])
-                    .map(|(column, edges)| column.iter().map(|&cell| bin(edges, cell)).collect())
-                    .collect()
+        let TrainingConfig { members, schedule, .. } = self.regimen;
+        let folds = Folds::new(self.regimen, training, |project, set| (VertexRows::of(project), set));
+        let edges = RowKind::ALL.map(|kind| bin_edges(&folds, kind));
+        let folds = folds.map(|(vertices, set)| {
+            let columns = RowKind::ALL.map(|kind| {
+                trees::binned(&vertices.columns(&set.table, kind, 0..kind.count(&set.table)), &edges[kind as usize])
             });
-            Binned { columns, answers: vec![Corrections::zeros(&lesson.sheet); members].into(), lesson }
-        };
-        let curriculum = curriculum.map(binned);
-        let judge = |own: &Binned, member: usize| likelihood::of(&own.lesson, &own.answers.borrow()[member]);
+            BinnedSet { columns, corrections: vec![Corrections::zeros(&set.table); members].into(), set }
+        });
 
-        let (mut stored, rng) = (Weights::new(), &mut seed::stream(training.seed, &["boosting"]));
+        let (mut weights, rng) = (Weights::new(), &mut seed::stream(training.seed, &["boosting"]));
         schedule.follow(|epoch| {
-            for (round, member) in iproduct!(TREES_IN_AN_EPOCH * epoch..TREES_IN_AN_EPOCH * (epoch + 1), 0..members) {
-                let lessons = curriculum.lessons(member, round).collect_vec();
-                let mut fits = lessons.iter().map(|own| judge(own, member)).collect_vec();
-                for (part, edges) in edges.iter().enumerate() {
-                    let plots = sampled(&lessons, &mut fits, part, rng);
+            for (round, member) in iproduct!(ROUNDS_PER_EPOCH * epoch..ROUNDS_PER_EPOCH * (epoch + 1), 0..members) {
+                let sets = folds.training_sets(member, round).collect_vec();
+                let likelihoods = sets.iter().map(|set| set.likelihood(member)).collect_vec();
+                for (kind, edges) in RowKind::ALL.into_iter().zip(&edges) {
+                    let samples = sample_rows(&sets, &likelihoods, kind, rng);
                     let features = (0..edges.len()).collect_vec().sample(rng, edges.len() / 2).copied().collect_vec();
-                    let tree = Tree::grow(&plots, edges, &features, self.depth, schedule.rate as f32);
-                    for own in curriculum.projects.iter().flatten() {
-                        let limit = |feature: usize, value: f32| bin(&edges[feature], value);
-                        tree.apply(&own.columns[part], limit, part_of(&mut own.answers.borrow_mut()[member], part));
+                    let tree = Tree::grow(&samples, edges, &features, self.depth, schedule.rate as f32);
+                    for set in folds.all_sets() {
+                        let corrections = &mut set.corrections.borrow_mut()[member];
+                        tree.add_binned_outputs(&set.columns[kind as usize], edges, kind.of_mut(corrections));
                     }
-                    stored.extend(tree.stored(1.0 / members as f32));
+                    weights.extend(tree.to_weights(1.0 / members as f32));
                 }
             }
-            let losses =
-                (0..members).flat_map(|member| curriculum.exams(member).map(move |own| judge(own, member).loss));
-            (stored.clone(), -losses.sum::<f64>())
+            let losses = (0..members)
+                .flat_map(|member| folds.validation_sets(member).map(move |set| set.likelihood(member).loss));
+            (weights.clone(), -losses.sum::<f64>())
         })
     }
 }
 
-/// Rows drawn in proportion to their curvature, and weighted to make up for it.
-fn sampled<'a>(lessons: &[&'a Binned], fits: &mut [likelihood::Fit], part: usize, rng: &mut Rng) -> Vec<Plot<'a>> {
-    let total: f32 =
-        fits.iter_mut().map(|fit| part_of(&mut fit.curvatures, part).as_flattened().iter().sum::<f32>()).sum();
-    let plot = |(own, fit): (&&'a Binned, &mut likelihood::Fit)| {
-        let mut due: f32 = rng.random();
-        let draw = |(row, slopes, curvatures): (u32, &mut Row, &mut Row)| {
-            let chance = (ROWS * curvatures.iter().sum::<f32>() / total).min(1.0);
-            due -= chance;
-            let pull: Pull = [*slopes, *curvatures].map(|values| values.map(|value| value / chance));
-            (due < 0.0).then(|| due += 1.0).map(|()| (row, pull))
-        };
-        let rows = izip!(0.., part_of(&mut fit.slopes, part), part_of(&mut fit.curvatures, part));
-        Plot { columns: &own.columns[part], pulls: rows.filter_map(draw).collect() }
+/// A systematic sample of rows in proportion to their Hessians, weighted by the inverse of their chances.
+fn sample_rows<'a>(
+    sets: &[&'a BinnedSet],
+    likelihoods: &[Likelihood],
+    kind: RowKind,
+    rng: &mut Rng,
+) -> Vec<BinnedSample<'a>> {
+    let hessian_sum = |likelihood: &Likelihood| kind.of(&likelihood.hessian).as_flattened().iter().sum::<f32>();
+    let total: f32 = likelihoods.iter().map(hessian_sum).sum();
+    let sample = |(set, likelihood): (&&'a BinnedSet, &Likelihood)| {
+        let (mut rows, mut until_next) = (Vec::new(), rng.random::<f32>());
+        for (row, gradient, hessian) in izip!(0.., kind.of(&likelihood.gradient), kind.of(&likelihood.hessian)) {
+            let chance = (SAMPLED_ROWS * hessian.iter().sum::<f32>() / total).min(1.0);
+            until_next -= chance;
+            if until_next < 0.0 {
+                until_next += 1.0;
+                let [gradient, hessian] = [gradient, hessian].map(|values| values.map(|value| value / chance));
+                rows.push((row, Derivatives { gradient, hessian }));
+            }
+        }
+        BinnedSample { columns: &set.columns[kind as usize], rows }
     };
-    lessons.iter().zip(fits).map(plot).collect()
+    sets.iter().zip(likelihoods).map(sample).collect()
 }
 
-impl Forest {
-    pub fn restore(stored: &Weights) -> Option<Self> {
-        let mut forest = Self::default();
-        for ((questions, leaves), part) in stored.iter().tuples().zip((0..2).cycle()) {
-            forest.0[part].push(Tree::restore(questions, leaves, FEATURES[part])?);
+impl BoostedTrees {
+    /// Trees for units and trees for pairs alternate in the weights.
+    pub fn restore(weights: &Weights) -> Option<Self> {
+        let mut forests = <[Forest; 2]>::default();
+        for ((splits, leaves), kind) in weights.iter().tuples().zip(RowKind::ALL.into_iter().cycle()) {
+            forests[kind as usize].trees.push(Tree::restore(splits, leaves, kind.features())?);
         }
-        Some(forest)
+        Some(Self(forests))
     }
 }
 
-impl Predictor for Forest {
-    fn read(&self, survey: &Survey) -> Corrector<'_> {
-        let vertices = Vertices::of(survey);
-        Box::new(move |sheet| {
-            let mut corrections = Corrections::zeros(sheet);
-            for (part, trees) in self.0.iter().enumerate() {
-                for (start, sums) in (0..).step_by(BATCH).zip(part_of(&mut corrections, part).chunks_mut(BATCH)) {
-                    let columns = vertices.columns(sheet, part, start..start + sums.len());
-                    trees.iter().for_each(|tree| tree.apply(&columns, |_, value| value, sums));
+impl ExposureModel for BoostedTrees {
+    fn prepare(&self, project: &ProjectFeatures) -> Corrector<'_> {
+        let (Self(forests), vertices) = (self, VertexRows::of(project));
+        Box::new(move |table| {
+            let mut corrections = Corrections::zeros(table);
+            for (kind, forest) in RowKind::ALL.into_iter().zip(forests) {
+                for (start, sums) in (0..).step_by(BATCH).zip(kind.of_mut(&mut corrections).chunks_mut(BATCH)) {
+                    forest.add_outputs(&vertices.columns(table, kind, start..start + sums.len()), sums);
                 }
             }
             corrections

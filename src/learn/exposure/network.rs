@@ -9,28 +9,31 @@ use burn::tensor::Tensor;
 use burn::tensor::activation::relu;
 use serde::{Deserialize, Serialize};
 
-use super::{Corrections, Corrector, MANNERS, Predictor, Row, add_scaled};
+use super::model::{ByFaultKind, Corrections, Corrector, ExposureModel, FAULT_KINDS};
+use crate::graph::features::{
+    FeatureTable, METHOD_FEATURES, PAIR_FEATURES, ProjectFeatures, Relations, TEST_FEATURES, UNIT_FEATURES,
+};
 use crate::graph::packed::Sparse;
-use crate::graph::survey::{METHOD, PAIR, Relations, Sheet, Survey, TEST, UNIT};
 use crate::learn::kernels::{Activation, Dense, pick, times};
 use crate::learn::tensors::{self, from_rows, linear, unbiased};
+use crate::learn::trees::add_scaled;
 use crate::learn::{Weights, weights};
 use crate::support::seed::{self, Rng};
 
 /// Pairs at a time in ranking, so that they stay in the cache.
 const BATCH: usize = 4096;
-/// The lists of weights in one network.
-const PARAMETERS: usize = 20;
+/// How many lists of weights one network has.
+const PARAMETERS_PER_MEMBER: usize = 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Shape {
+pub struct NetworkShape {
     pub hidden: usize,
-    /// Without it each vertex sees only its own features, and the network is an MLP.
+    /// Without it each vertex sees only its member features, and the network is an MLP.
     pub passes_messages: bool,
 }
 
 #[derive(Module, Debug)]
-pub(super) struct Network {
+pub struct ExposureNetwork {
     test_layers: Vec<Linear>,
     method_layers: Vec<Linear>,
     unit: Linear,
@@ -39,31 +42,31 @@ pub(super) struct Network {
     pair: Linear,
     pair_from_unit: Linear,
     pair_from_test: Linear,
-    deeper: Linear,
+    pair_second: Linear,
     exposure: Linear,
 }
 
 #[derive(Clone)]
-pub(super) struct Vertices {
+pub struct VertexTensors {
     tests: Tensor<2>,
     methods: Tensor<2>,
 }
 
-pub(super) struct Graph {
+pub struct GraphInput {
     relations: Option<Relations>,
-    /// The first layer's input, which no weight changes.
-    input: Vertices,
+    /// The first layer's input, which does not depend on any weight.
+    input: VertexTensors,
 }
 
-impl Graph {
-    pub fn new(survey: &Survey, passes_messages: bool) -> Self {
-        let relations = passes_messages.then(|| survey.relations());
-        let own = Vertices { tests: from_rows(&survey.tests), methods: from_rows(&survey.methods) };
-        Self { input: own.with_messages(relations.as_ref()), relations }
+impl GraphInput {
+    pub fn new(project: &ProjectFeatures, passes_messages: bool) -> Self {
+        let relations = passes_messages.then(|| project.relations());
+        let features = VertexTensors { tests: from_rows(&project.tests), methods: from_rows(&project.methods) };
+        Self { input: features.with_messages(relations.as_ref()), relations }
     }
 }
 
-impl Vertices {
+impl VertexTensors {
     fn with_messages(self, relations: Option<&Relations>) -> Self {
         let Some(Relations { runs, run_by, callers, callees }) = relations else { return self };
         let along = |relation: &Arc<Sparse>, from: &Tensor<2>| times(relation, from.clone());
@@ -75,93 +78,100 @@ impl Vertices {
     }
 }
 
-pub(super) fn rows(tensor: Tensor<2>) -> Vec<Row> {
-    tensors::values(tensor).as_chunks().0.to_vec()
+pub fn to_rows(tensor: Tensor<2>) -> Vec<ByFaultKind> {
+    let values = tensors::values(tensor);
+    let (rows, _) = values.as_chunks();
+    rows.to_vec()
 }
 
-impl Network {
-    pub fn new(Shape { hidden, passes_messages }: Shape, rng: &mut Rng) -> Self {
-        let heard = usize::from(passes_messages);
+impl ExposureNetwork {
+    pub fn new(NetworkShape { hidden, passes_messages }: NetworkShape, rng: &mut Rng) -> Self {
+        let messages = usize::from(passes_messages);
         // Zeros, so that training starts from the uncorrected model.
         let output = |rng: &mut Rng| Linear {
-            weight: tensors::parameter(vec![0.0; hidden * MANNERS], [hidden, MANNERS]),
-            ..linear(hidden, MANNERS, rng)
+            weight: tensors::parameter(vec![0.0; hidden * FAULT_KINDS], [hidden, FAULT_KINDS]),
+            ..linear(hidden, FAULT_KINDS, rng)
         };
         Self {
-            test_layers: [TEST + heard * METHOD, (1 + heard) * hidden].map(|inputs| linear(inputs, hidden, rng)).into(),
-            method_layers: [METHOD + heard * (TEST + 2 * METHOD), (1 + 3 * heard) * hidden]
+            test_layers: [TEST_FEATURES + messages * METHOD_FEATURES, (1 + messages) * hidden]
                 .map(|inputs| linear(inputs, hidden, rng))
                 .into(),
-            unit: linear(UNIT + hidden, hidden, rng),
+            method_layers: [
+                METHOD_FEATURES + messages * (TEST_FEATURES + 2 * METHOD_FEATURES),
+                (1 + 3 * messages) * hidden,
+            ]
+            .map(|inputs| linear(inputs, hidden, rng))
+            .into(),
+            unit: linear(UNIT_FEATURES + hidden, hidden, rng),
             prior: output(rng),
-            pair: unbiased(PAIR, hidden, rng),
-            pair_from_unit: linear(UNIT + hidden, hidden, rng),
+            pair: unbiased(PAIR_FEATURES, hidden, rng),
+            pair_from_unit: linear(UNIT_FEATURES + hidden, hidden, rng),
             pair_from_test: unbiased(hidden, hidden, rng),
-            deeper: linear(hidden, hidden, rng),
+            pair_second: linear(hidden, hidden, rng),
             exposure: output(rng),
         }
     }
 
-    pub fn restore(shape: Shape, stored: &Weights) -> Option<Self> {
+    pub fn restore(shape: NetworkShape, stored: &Weights) -> Option<Self> {
         Some(weights::restore(Self::new(shape, &mut seed::stream(0, &[])), stored)?.valid())
     }
 
-    pub(super) fn embed(&self, graph: &Graph) -> Vertices {
-        let layer = |at: usize, input: Vertices| Vertices {
+    pub fn embed(&self, graph: &GraphInput) -> VertexTensors {
+        let layer = |at: usize, input: VertexTensors| VertexTensors {
             tests: self.test_layers[at].rectify(input.tests),
             methods: self.method_layers[at].rectify(input.methods),
         };
         let first = layer(0, graph.input.clone());
         let second = layer(1, first.clone().with_messages(graph.relations.as_ref()));
-        Vertices {
+        VertexTensors {
             tests: self.pair_from_test.apply(first.tests + second.tests),
             methods: first.methods + second.methods,
         }
     }
 
     /// The corrections of the units' priors, and what each unit adds to its pairs.
-    pub(super) fn of_units(&self, embedded: &Vertices, sheet: &Sheet) -> (Tensor<2>, Tensor<2>) {
-        let methods = pick(sheet.methods.iter().copied(), embedded.methods.clone());
-        let units = Tensor::cat(vec![from_rows(&sheet.unit_rows), methods], 1);
+    pub fn unit_head(&self, embedded: &VertexTensors, table: &FeatureTable) -> (Tensor<2>, Tensor<2>) {
+        let methods = pick(table.methods.iter().copied(), embedded.methods.clone());
+        let units = Tensor::cat(vec![from_rows(&table.unit_rows), methods], 1);
         (self.prior.apply(self.unit.rectify(units.clone())), self.pair_from_unit.apply(units))
     }
 
-    pub(super) fn of_pairs(
+    pub fn pair_head(
         &self,
-        embedded: &Vertices,
+        embedded: &VertexTensors,
         units: &Tensor<2>,
-        sheet: &Sheet,
+        table: &FeatureTable,
         range: Range<usize>,
     ) -> Tensor<2> {
-        let pairs = || sheet.pairs[range.clone()].iter();
+        let pairs = || table.pairs[range.clone()].iter();
         let of_units = pick(pairs().map(|pair| pair.unit as usize), units.clone());
-        let first = self.pair.apply_onto(Some(of_units), from_rows(&sheet.pair_rows[range.clone()]), Activation::None)
+        let first = self.pair.apply_onto(Some(of_units), from_rows(&table.pair_rows[range.clone()]), Activation::None)
             + pick(pairs().map(|pair| pair.test as usize), embedded.tests.clone());
-        self.exposure.apply(self.deeper.rectify(relu(first)))
+        self.exposure.apply(self.pair_second.rectify(relu(first)))
     }
 
-    pub(super) fn corrections(&self, embedded: &Vertices, sheet: &Sheet) -> Corrections {
-        let ((priors, units), count) = (self.of_units(embedded, sheet), sheet.pairs.len());
-        let batch = |start: usize| rows(self.of_pairs(embedded, &units, sheet, start..count.min(start + BATCH)));
-        Corrections { units: rows(priors), pairs: (0..count).step_by(BATCH).flat_map(batch).collect() }
+    pub fn corrections(&self, embedded: &VertexTensors, table: &FeatureTable) -> Corrections {
+        let ((priors, units), count) = (self.unit_head(embedded, table), table.pairs.len());
+        let batch = |start: usize| to_rows(self.pair_head(embedded, &units, table, start..count.min(start + BATCH)));
+        Corrections { units: to_rows(priors), pairs: (0..count).step_by(BATCH).flat_map(batch).collect() }
     }
 }
 
 /// Networks whose corrections are averaged.
-pub struct Committee {
-    shape: Shape,
-    members: Vec<Network>,
+pub struct Ensemble {
+    shape: NetworkShape,
+    members: Vec<ExposureNetwork>,
 }
 
 /// The weights of each member, which are stored one after another.
-pub(super) fn of_members(stored: &Weights) -> impl Iterator<Item = Weights> {
-    stored.chunks(PARAMETERS).map(Weights::from)
+pub fn member_weights(stored: &Weights) -> impl Iterator<Item = Weights> {
+    stored.chunks(PARAMETERS_PER_MEMBER).map(Weights::from)
 }
 
-impl Committee {
-    pub fn restore(shape: Shape, stored: &Weights) -> Option<Self> {
-        let members: Vec<Network> =
-            of_members(stored).map(|own| Network::restore(shape, &own)).collect::<Option<_>>()?;
+impl Ensemble {
+    pub fn restore(shape: NetworkShape, stored: &Weights) -> Option<Self> {
+        let members: Vec<ExposureNetwork> =
+            member_weights(stored).map(|member| ExposureNetwork::restore(shape, &member)).collect::<Option<_>>()?;
         (!members.is_empty()).then_some(Self { shape, members })
     }
 
@@ -170,15 +180,15 @@ impl Committee {
     }
 }
 
-impl Predictor for Committee {
-    fn read(&self, survey: &Survey) -> Corrector<'_> {
-        let graph = Graph::new(survey, self.shape.passes_messages);
+impl ExposureModel for Ensemble {
+    fn prepare(&self, project: &ProjectFeatures) -> Corrector<'_> {
+        let graph = GraphInput::new(project, self.shape.passes_messages);
         let members: Vec<_> = self.members.iter().map(|network| (network, network.embed(&graph))).collect();
-        Box::new(move |sheet| {
-            let mut mean = Corrections::zeros(sheet);
-            for own in members.iter().map(|(network, embedded)| network.corrections(embedded, sheet)) {
-                let rows = mean.units.iter_mut().chain(&mut mean.pairs).zip(own.units.iter().chain(&own.pairs));
-                rows.for_each(|(mean, own)| add_scaled(mean, 1.0 / members.len() as f32, own));
+        Box::new(move |table| {
+            let mut mean = Corrections::zeros(table);
+            for member in members.iter().map(|(network, embedded)| network.corrections(embedded, table)) {
+                let rows = mean.units.iter_mut().chain(&mut mean.pairs).zip(member.units.iter().chain(&member.pairs));
+                rows.for_each(|(mean, row)| add_scaled(mean, 1.0 / members.len() as f32, row));
             }
             mean
         })

@@ -1,4 +1,5 @@
-//! The networks of healing.
+//! The networks that `heal` uses to find a flaky test's culprit, and to choose what to try next.
 
-pub mod mapper;
-pub mod values;
+pub mod culprit_gcn;
+pub mod q_network;
+pub use {culprit_gcn as mapper, q_network as values}; // ALIAS

@@ -1,41 +1,49 @@
-//! From the chances of a mutant's tests to the chance that any kills it. Tests are far from independent.
+//! Estimates the probability that any test kills a mutant from the log-odds of each. The tests are far from
+//! independent, so their probabilities cannot simply be combined.
 
-use super::chance;
+use super::examples::sigmoid;
+use crate::graph::named_features;
 
 const FEATURES: usize = 4;
 const STEPS: usize = 500;
 const RATE: f32 = 0.5;
 
 /// A logistic regression.
-pub struct Calibration([f32; FEATURES]);
+pub struct Calibration {
+    weights: [f32; FEATURES],
+}
 
 fn features(logits: &[f32]) -> [f32; FEATURES] {
-    let highest = logits.iter().copied().fold(f32::MIN, f32::max);
-    let expected: f32 = logits.iter().map(|&logit| chance(logit)).sum();
-    [1.0, highest.clamp(-8.0, 8.0) / 2.0, expected.ln_1p() / 2.0, (logits.len() as f32).ln() / 2.0]
+    named_features![
+        bias = 1.0,
+        highest_logit = logits.iter().copied().fold(f32::MIN, f32::max).clamp(-8.0, 8.0) / 2.0,
+        expected_killers = logits.iter().map(|&logit| sigmoid(logit)).sum::<f32>().ln_1p() / 2.0,
+        covering_tests = (logits.len() as f32).ln() / 2.0,
+    ]
 }
 
 impl Calibration {
-    /// Each mutant's log-odds by test, and whether it was killed.
+    /// Takes each mutant's log-odds by test, and whether it was killed.
     pub fn fit(mutants: impl Iterator<Item = (Vec<f32>, bool)>) -> Self {
-        let rows: Vec<_> = mutants.filter(|own| !own.0.is_empty()).map(|own| (features(&own.0), own.1)).collect();
-        let mut model = Self([0.0; FEATURES]);
+        let covered = mutants.filter(|(logits, _)| !logits.is_empty());
+        let rows: Vec<_> = covered.map(|(logits, is_killed)| (features(&logits), is_killed)).collect();
+        let mut model = Self { weights: [0.0; FEATURES] };
         for _ in 0..STEPS {
-            let mut slope = [0.0; FEATURES];
+            let mut gradient = [0.0; FEATURES];
             for (row, is_killed) in &rows {
-                let error = model.of_row(row) - f32::from(*is_killed);
-                slope.iter_mut().zip(row).for_each(|(slope, value)| *slope += error * value / rows.len() as f32);
+                let error = model.predict(row) - f32::from(*is_killed);
+                gradient.iter_mut().zip(row).for_each(|(slope, value)| *slope += error * value / rows.len() as f32);
             }
-            model.0.iter_mut().zip(slope).for_each(|(weight, slope)| *weight -= RATE * slope);
+            model.weights.iter_mut().zip(gradient).for_each(|(weight, slope)| *weight -= RATE * slope);
         }
         model
     }
 
-    pub fn chance(&self, logits: &[f32]) -> f64 {
-        if logits.is_empty() { 0.0 } else { self.of_row(&features(logits)).into() }
+    pub fn kill_probability(&self, logits: &[f32]) -> f64 {
+        if logits.is_empty() { 0.0 } else { self.predict(&features(logits)).into() }
     }
 
-    fn of_row(&self, row: &[f32; FEATURES]) -> f32 {
-        chance(self.0.iter().zip(row).map(|(weight, value)| weight * value).sum())
+    fn predict(&self, row: &[f32; FEATURES]) -> f32 {
+        sigmoid(self.weights.iter().zip(row).map(|(weight, value)| weight * value).sum())
     }
 }

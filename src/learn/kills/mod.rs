@@ -1,26 +1,28 @@
 //! Predictive mutation testing: models of whether a test kills a mutant that it covers.
 
+mod boosting;
 mod calibration;
+mod examples;
 mod network;
 #[cfg(test)]
 mod tests;
-mod trees;
 
 use clap::ValueEnum;
-use itertools::Itertools;
-use rand::seq::IndexedRandom;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::graph::survey::casebook::{Case, Casebook, Trial};
-use crate::subject::Mutant;
-use crate::support::seed::{self, Rng};
+use crate::graph::mutant_features::MutantFeatures;
+use crate::support::seed;
 use calibration::Calibration;
+use examples::{PairScorer, sigmoid};
+use network::TrainedNetwork;
+
+pub use examples::LabelledMutants;
+pub use {KillForecast as Forecast, KillModel as Kind, KillPredictor as Predictor, LabelledMutants as Lesson}; // ALIAS
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
-#[schemars(rename = "KillModel")]
-pub enum Kind {
+pub enum KillModel {
     /// Messages between the statements around a mutant, and between its tests
     Gnn,
     /// The same features with no messages
@@ -31,87 +33,47 @@ pub enum Kind {
     PlainTrees,
 }
 
-/// A project with its kills.
-pub struct Lesson {
-    pub casebook: Casebook,
-    pub mutants: Vec<Mutant>,
-}
-
-/// Some of one mutant's trials, each with whether the test kills.
-struct Sample<'a> {
-    case: &'a Case,
-    trials: Vec<(&'a Trial, bool)>,
-    /// Of each trial. Their mean over a project is about 1.
-    weight: f32,
-}
-
-trait Scorer: Send + Sync {
-    /// By case and trial: the log-odds of a kill.
-    fn logits(&self, casebook: &Casebook) -> Vec<Vec<f32>>;
-}
-
-pub struct Predictor {
-    scorer: Box<dyn Scorer>,
+pub struct KillPredictor {
+    scorer: Box<dyn PairScorer>,
     calibration: Calibration,
 }
 
-/// Of one mutant.
-pub struct Forecast {
-    /// By covering test: the chance that it kills.
+/// The prediction for one mutant.
+pub struct KillForecast {
+    /// By covering test: the probability that it kills the mutant.
     pub by_test: Vec<f64>,
-    /// The chance that any does.
+    /// The probability that any test does.
     pub killed: f64,
 }
 
-impl Kind {
+impl KillModel {
     pub fn name(self) -> &'static str {
         ["gnn", "mlp", "trees", "plain-trees"][self as usize]
     }
 }
 
-impl Lesson {
-    /// With at most `most` tests of each mutant, drawn at random.
-    fn samples(&self, most: usize, rng: &mut Rng) -> Vec<Sample<'_>> {
-        let mut samples = Vec::new();
-        for (case, mutant) in self.casebook.cases.iter().zip(&self.mutants).filter(|own| !own.0.trials.is_empty()) {
-            let Some(killers) = &mutant.killers else { continue };
-            let drawn = case.trials.sample(rng, most);
-            let trials = drawn.map(|trial| (trial, killers.binary_search(&trial.test).is_ok())).collect_vec();
-            // Halfway between a vote for each pair and one for each mutant.
-            samples.push(Sample { case, weight: (case.trials.len() as f32).sqrt() / trials.len() as f32, trials });
-        }
-        let (count, total) = samples.iter().fold((0.0, 0.0), |(count, total), own| {
-            (count + own.trials.len() as f32, total + own.weight * own.trials.len() as f32)
-        });
-        samples.iter_mut().for_each(|own| own.weight *= count / total);
-        samples
-    }
-}
-
-impl Predictor {
-    pub fn train(kind: Kind, lessons: &[&Lesson], seed: u64) -> Self {
+impl KillPredictor {
+    pub fn train(model: KillModel, projects: &[&LabelledMutants], seed: u64) -> Self {
         let rng = &mut seed::stream(seed, &["kills"]);
-        let scorer: Box<dyn Scorer> = match kind {
-            Kind::Gnn | Kind::Mlp => Box::new(network::Trained::new(lessons, kind == Kind::Gnn, rng)),
-            Kind::Trees | Kind::PlainTrees => Box::new(trees::Forest::train(lessons, kind == Kind::PlainTrees, rng)),
+        let scorer: Box<dyn PairScorer> = match model {
+            KillModel::Gnn | KillModel::Mlp => Box::new(TrainedNetwork::new(projects, model == KillModel::Gnn, rng)),
+            KillModel::Trees | KillModel::PlainTrees => {
+                Box::new(boosting::train(projects, model == KillModel::PlainTrees, rng))
+            }
         };
-        let outcomes = lessons.iter().flat_map(|lesson| {
-            let logits = scorer.logits(&lesson.casebook).into_iter().zip(&lesson.mutants);
+        let outcomes = projects.iter().flat_map(|project| {
+            let logits = scorer.logits_by_mutant(&project.casebook).into_iter().zip(&project.mutants);
             logits.filter_map(|(logits, mutant)| Some((logits, !mutant.killers.as_ref()?.is_empty())))
         });
         Self { calibration: Calibration::fit(outcomes), scorer }
     }
 
-    /// By case.
-    pub fn forecast(&self, casebook: &Casebook) -> Vec<Forecast> {
-        let forecast = |logits: Vec<f32>| Forecast {
-            killed: self.calibration.chance(&logits),
-            by_test: logits.into_iter().map(|logit| chance(logit).into()).collect(),
+    /// By mutant.
+    pub fn forecast(&self, features: &MutantFeatures) -> Vec<KillForecast> {
+        let forecast = |logits: Vec<f32>| KillForecast {
+            killed: self.calibration.kill_probability(&logits),
+            by_test: logits.into_iter().map(|logit| sigmoid(logit).into()).collect(),
         };
-        self.scorer.logits(casebook).into_iter().map(forecast).collect()
+        self.scorer.logits_by_mutant(features).into_iter().map(forecast).collect()
     }
-}
-
-fn chance(logit: f32) -> f32 {
-    1.0 / (1.0 + (-logit).exp())
 }

@@ -1,5 +1,5 @@
-//! Three rounds of messages: between statements, from those that a test ran or missed to the pair of it and a mutant,
-//! and between a mutant's pairs.
+//! A GNN that predicts kills. Messages pass between statements, then from the statements that a test ran or missed to
+//! the pair of that test and a mutant, and last between the pairs of one mutant.
 
 use std::sync::Arc;
 
@@ -13,9 +13,11 @@ use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::SliceRandom;
 
-use super::{Lesson, Sample, Scorer, chance};
-use crate::graph::packed::{Entry, Sparse};
-use crate::graph::survey::casebook::{Case, Casebook, MUTANT, RELATIONS, STATEMENT, TRIAL, Trial};
+use super::examples::{LabelledMutants, MutantSample, PairScorer, sigmoid};
+use crate::graph::mutant_features::{
+    MUTANT_FEATURES, MutantFeatures, MutantRows, MutantTestPair, NEIGHBOUR_RELATIONS, PAIR_FEATURES, STATEMENT_FEATURES,
+};
+use crate::graph::packed::Sparse;
 use crate::learn::kernels::{Dense, times};
 use crate::learn::schedule::adam;
 use crate::learn::tensors::{self, constant, from_rows, linear, unbiased};
@@ -26,167 +28,174 @@ const HIDDEN: usize = 48;
 const EMBEDDING: usize = 8;
 /// Mutants in a step.
 const BATCH: usize = 48;
-/// Of one mutant, drawn anew in each epoch.
-const MOST_TRIALS: usize = 24;
+/// They are drawn anew in each epoch.
+const MAX_TESTS_PER_MUTANT: usize = 24;
 const STEPS: usize = 3000;
 /// Ends the training on a small project sooner.
-const MOST_EPOCHS: usize = 200;
+const MAX_EPOCHS: usize = 200;
 const RATE: f64 = 0.003;
 const DROPOUT: f32 = 0.35;
-/// The latest step's share in the running mean of the weights, which is what is kept.
+/// The trained model is a running average of the weights, in which the latest step has this share.
 const AVERAGING: f32 = 0.005;
 
 #[derive(Module, Debug)]
-struct Network {
+struct KillNetwork {
     statement: Linear,
     /// The first layer, in three parts.
     mutant: Linear,
-    trial: Linear,
+    pair: Linear,
     neighbours: Linear,
-    deeper: Linear,
-    fellows: Linear,
+    /// The second layer, in two parts: for the pair, and for the mean of its mutant's pairs.
+    second: Linear,
+    siblings: Linear,
     output: Linear,
 }
 
-/// Some mutants of one project, each with some of its trials.
+/// Some mutants of one project, each with some of its pairs.
 struct Batch {
     mutants: Tensor<2>,
-    trials: Tensor<2>,
-    /// Picks each trial's mutant.
-    owners: Arc<Sparse>,
-    messages: Option<Messages>,
+    pairs: Tensor<2>,
+    /// Picks each pair's mutant.
+    mutant_of_pair: Arc<Sparse>,
+    graph: Option<BatchGraph>,
 }
 
-struct Messages {
+struct BatchGraph {
     statements: Tensor<2>,
-    /// Means: of statements for each trial and relation, and of trials for each mutant.
+    /// Takes the mean of the statements of each pair and relation.
     neighbours: Arc<Sparse>,
-    fellows: Arc<Sparse>,
+    /// Takes the mean of each mutant's pairs.
+    siblings: Arc<Sparse>,
 }
 
-fn mean_of(columns: Vec<usize>) -> impl Iterator<Item = Entry> {
-    let share = 1.0 / columns.len() as f32;
-    columns.into_iter().map(move |column| Entry::plain(column, share))
-}
+type MutantPairs<'a> = (&'a MutantRows, Vec<&'a MutantTestPair>);
 
 impl Batch {
-    fn new(casebook: &Casebook, cases: &[(&Case, Vec<&Trial>)], passes_messages: bool) -> Self {
-        let trials = || cases.iter().flat_map(|own| &own.1);
-        let owners = || cases.iter().enumerate().flat_map(|(at, own)| std::iter::repeat_n(at, own.1.len()));
-        let messages = || {
-            let (mut nodes, mut start) = (IndexSet::new(), 0);
-            let neighbours =
-                Sparse::from_rows(trials().cartesian_product(0..RELATIONS as u8).map(|(trial, relation)| {
-                    let own = trial.neighbours.iter().filter(|own| own.0 == relation);
-                    mean_of(own.map(|own| nodes.insert_full(own.1).0).collect())
-                }));
-            let fellows = Sparse::from_rows(cases.iter().map(|own| {
-                start += own.1.len();
-                mean_of((start - own.1.len()..start).collect())
-            }));
-            let statements = from_rows(&nodes.iter().map(|&node| casebook.statements[node as usize]).collect_vec());
-            Messages { statements, neighbours: Arc::new(neighbours), fellows: Arc::new(fellows) }
-        };
+    fn new(features: &MutantFeatures, mutants: &[MutantPairs], passes_messages: bool) -> Self {
+        let mutant_of_pair =
+            mutants.iter().enumerate().flat_map(|(at, (_, pairs))| std::iter::repeat_n(at, pairs.len()));
         Self {
-            mutants: from_rows(&cases.iter().map(|own| own.0.row).collect_vec()),
-            trials: from_rows(&trials().map(|trial| trial.row).collect_vec()),
-            owners: Arc::new(Sparse::picking(owners())),
-            messages: passes_messages.then(messages),
+            mutants: from_rows(&mutants.iter().map(|(mutant, _)| mutant.row).collect_vec()),
+            pairs: from_rows(&mutants.iter().flat_map(|(_, pairs)| pairs).map(|pair| pair.row).collect_vec()),
+            mutant_of_pair: Arc::new(Sparse::picking(mutant_of_pair)),
+            graph: passes_messages.then(|| BatchGraph::new(features, mutants)),
         }
     }
 }
 
-impl Network {
+impl BatchGraph {
+    fn new(features: &MutantFeatures, mutants: &[MutantPairs]) -> Self {
+        let (mut nodes, mut end) = (IndexSet::new(), 0);
+        let pairs = mutants.iter().flat_map(|(_, pairs)| pairs);
+        let neighbours =
+            Sparse::means(pairs.cartesian_product(0..NEIGHBOUR_RELATIONS as u8).map(|(pair, relation)| {
+                let related = pair.neighbours.iter().filter(|neighbour| neighbour.relation == relation);
+                related.map(|neighbour| nodes.insert_full(neighbour.node)).map(|(number, _)| number).collect()
+            }));
+        let siblings = Sparse::means(mutants.iter().map(|(_, pairs)| {
+            end += pairs.len();
+            (end - pairs.len()..end).collect()
+        }));
+        let statements = from_rows(&nodes.iter().map(|&node| features.statements[node as usize]).collect_vec());
+        Self { statements, neighbours: Arc::new(neighbours), siblings: Arc::new(siblings) }
+    }
+}
+
+impl KillNetwork {
     fn new(rng: &mut Rng) -> Self {
         Self {
-            statement: linear(STATEMENT, EMBEDDING, rng),
-            mutant: linear(MUTANT, HIDDEN, rng),
-            trial: unbiased(TRIAL, HIDDEN, rng),
-            neighbours: unbiased(RELATIONS * EMBEDDING, HIDDEN, rng),
-            deeper: linear(HIDDEN, HIDDEN, rng),
-            fellows: unbiased(HIDDEN, HIDDEN, rng),
+            statement: linear(STATEMENT_FEATURES, EMBEDDING, rng),
+            mutant: linear(MUTANT_FEATURES, HIDDEN, rng),
+            pair: unbiased(PAIR_FEATURES, HIDDEN, rng),
+            neighbours: unbiased(NEIGHBOUR_RELATIONS * EMBEDDING, HIDDEN, rng),
+            second: linear(HIDDEN, HIDDEN, rng),
+            siblings: unbiased(HIDDEN, HIDDEN, rng),
             output: linear(HIDDEN, 1, rng),
         }
     }
 
-    /// `thin` drops some of a layer's values in training.
-    fn logits(&self, batch: &Batch, mut thin: impl FnMut(Tensor<2>) -> Tensor<2>) -> Tensor<2> {
-        let mut first = times(&batch.owners, self.mutant.apply(thin(batch.mutants.clone())))
-            + self.trial.apply(batch.trials.clone());
-        if let Some(Messages { statements, neighbours, .. }) = &batch.messages {
-            let heard = times(neighbours, thin(self.statement.rectify(statements.clone())));
-            first = first + self.neighbours.apply(heard.reshape([batch.owners.rows() as i32, -1]));
+    fn logits(&self, batch: &Batch, dropout: &mut dyn FnMut(Tensor<2>) -> Tensor<2>) -> Tensor<2> {
+        let mut first = times(&batch.mutant_of_pair, self.mutant.apply(dropout(batch.mutants.clone())))
+            + self.pair.apply(batch.pairs.clone());
+        if let Some(BatchGraph { statements, neighbours, .. }) = &batch.graph {
+            let messages = times(neighbours, dropout(self.statement.rectify(statements.clone())));
+            first = first + self.neighbours.apply(messages.reshape([batch.mutant_of_pair.rows() as i32, -1]));
         }
         let first = relu(first);
-        let mut second = self.deeper.apply(first.clone());
-        if let Some(Messages { fellows, .. }) = &batch.messages {
-            second = second + times(&batch.owners, self.fellows.apply(thin(times(fellows, first))));
+        let mut second = self.second.apply(first.clone());
+        if let Some(BatchGraph { siblings, .. }) = &batch.graph {
+            second = second + times(&batch.mutant_of_pair, self.siblings.apply(dropout(times(siblings, first))));
         }
         self.output.apply(relu(second))
     }
 
-    fn train(lessons: &[&Lesson], passes_messages: bool, rng: &mut Rng) -> Self {
+    fn train(projects: &[&LabelledMutants], passes_messages: bool, rng: &mut Rng) -> Self {
         let (mut network, mut optimizer) = (Self::new(rng), adam());
-        let (mut mean, mut step) = (weights::of(&network), 0);
-        for _ in 0..MOST_EPOCHS {
-            let mut samples = lessons.iter().map(|lesson| lesson.samples(MOST_TRIALS, rng)).collect_vec();
-            samples.iter_mut().for_each(|own| own.shuffle(rng));
-            let chunks = lessons
-                .iter()
-                .zip(&samples)
-                .flat_map(|(lesson, own)| own.chunks(BATCH).map(move |chunk| (lesson, chunk)));
-            let mut chunks = chunks.collect_vec();
-            chunks.shuffle(rng);
-            for (lesson, chunk) in chunks.into_iter().take(STEPS - step) {
-                let pull = network.pull(&lesson.casebook, chunk, passes_messages, rng);
-                let gradients = GradientsParams::from_grads(pull.backward(), &network);
+        let (mut average, mut step) = (weights::of(&network), 0);
+        for _ in 0..MAX_EPOCHS {
+            let mut samples = projects.iter().map(|project| project.samples(MAX_TESTS_PER_MUTANT, rng)).collect_vec();
+            samples.iter_mut().for_each(|of_project| of_project.shuffle(rng));
+            let by_project = projects.iter().zip(&samples);
+            let mut batches = by_project
+                .flat_map(|(project, samples)| samples.chunks(BATCH).map(move |batch| (project, batch)))
+                .collect_vec();
+            batches.shuffle(rng);
+            for (project, batch) in batches.into_iter().take(STEPS - step) {
+                let loss = network.surrogate_loss(&project.casebook, batch, passes_messages, rng);
+                let gradients = GradientsParams::from_grads(loss.backward(), &network);
                 network = optimizer.step(RATE, network, gradients);
                 step += 1;
-                let (latest, share) = (weights::of(&network).concat(), AVERAGING.max(4.0 / (step + 3) as f32));
-                mean.iter_mut().flatten().zip(latest).for_each(|(mean, latest)| *mean += share * (latest - *mean));
+                weights::update_average(&mut average, &network, AVERAGING.max(4.0 / (step + 3) as f32));
             }
             if step == STEPS {
                 break;
             }
         }
-        weights::restore(network, &mean).expect("the mean has the network's shape").valid()
+        weights::restore(network, &average).expect("the average has the network's shape").valid()
     }
 
     /// A number whose gradient is that of the samples' cross-entropy.
-    fn pull(&self, casebook: &Casebook, samples: &[Sample], passes_messages: bool, rng: &mut Rng) -> Tensor<1> {
-        let cases =
-            samples.iter().map(|own| (own.case, own.trials.iter().map(|trial| trial.0).collect())).collect_vec();
-        let logits = self.logits(&Batch::new(casebook, &cases, passes_messages), |values| {
+    fn surrogate_loss(
+        &self,
+        features: &MutantFeatures,
+        samples: &[MutantSample],
+        passes_messages: bool,
+        rng: &mut Rng,
+    ) -> Tensor<1> {
+        let mutants =
+            samples.iter().map(|sample| (sample.mutant, sample.pairs.iter().map(|labelled| labelled.pair).collect()));
+        let logits = self.logits(&Batch::new(features, &mutants.collect_vec(), passes_messages), &mut |values| {
             let [rows, width] = values.dims();
-            let kept = (0..rows * width).map(|_| f32::from(rng.random::<f32>() >= DROPOUT) / (1.0 - DROPOUT));
-            values * constant(kept.collect(), width)
+            let mask = (0..rows * width).map(|_| f32::from(rng.random::<f32>() >= DROPOUT) / (1.0 - DROPOUT));
+            values * constant(mask.collect(), width)
         });
-        let truths = samples.iter().flat_map(|own| own.trials.iter().map(|trial| (own.weight, f32::from(trial.1))));
-        let slope = |(logit, (weight, truth)): (f32, (f32, f32))| weight * (chance(logit) - truth);
-        let slopes = tensors::values(logits.clone()).into_iter().zip(truths).map(slope).collect();
-        (logits * constant(slopes, 1)).sum()
+        let labels =
+            samples.iter().flat_map(|sample| sample.pairs.iter().map(|labelled| (sample.weight, labelled.kills)));
+        let slope = |(logit, (weight, kills)): (f32, (f32, bool))| weight * (sigmoid(logit) - f32::from(kills));
+        let gradient = tensors::values(logits.clone()).into_iter().zip(labels).map(slope).collect();
+        (logits * constant(gradient, 1)).sum()
     }
 }
 
-pub struct Trained {
-    network: Network,
+pub struct TrainedNetwork {
+    network: KillNetwork,
     passes_messages: bool,
 }
 
-impl Trained {
-    pub fn new(lessons: &[&Lesson], passes_messages: bool, rng: &mut Rng) -> Self {
-        Self { network: Network::train(lessons, passes_messages, rng), passes_messages }
+impl TrainedNetwork {
+    pub fn new(projects: &[&LabelledMutants], passes_messages: bool, rng: &mut Rng) -> Self {
+        Self { network: KillNetwork::train(projects, passes_messages, rng), passes_messages }
     }
 }
 
-impl Scorer for Trained {
-    fn logits(&self, casebook: &Casebook) -> Vec<Vec<f32>> {
-        let covered = casebook.cases.iter().filter(|case| !case.trials.is_empty());
-        let cases = covered.map(|case| (case, case.trials.iter().collect())).collect_vec();
-        let mut logits = cases.chunks(BATCH).flat_map(|chunk| {
-            let batch = Batch::new(casebook, chunk, self.passes_messages);
-            tensors::values(self.network.logits(&batch, |values| values))
-        });
-        casebook.cases.iter().map(|case| logits.by_ref().take(case.trials.len()).collect()).collect()
+impl PairScorer for TrainedNetwork {
+    fn logits(&self, features: &MutantFeatures) -> Vec<f32> {
+        let covered = features.by_mutant.iter().filter(|mutant| !mutant.pairs.is_empty());
+        let mutants = covered.map(|mutant| (mutant, mutant.pairs.iter().collect())).collect_vec();
+        let of_batch = |mutants: &[MutantPairs]| {
+            let batch = Batch::new(features, mutants, self.passes_messages);
+            tensors::values(self.network.logits(&batch, &mut |values| values))
+        };
+        mutants.chunks(BATCH).flat_map(of_batch).collect()
     }
 }

@@ -2,13 +2,14 @@
 
 use itertools::Itertools;
 
-use super::{Kind, Lesson, Predictor};
+use super::{KillModel, KillPredictor, LabelledMutants};
+use crate::graph::mutant_features::MutantFeatures;
 use crate::mutation::prediction::{self, Accuracy, Example};
 use crate::subject::generated::Sample;
 use crate::subject::{NodeKind, Subject, bundled};
 
 /// A mutant is killed, by every test that covers it, just when the next statement is a `throw`.
-fn planted(name: &str) -> Subject {
+fn with_planted_rule(name: &str) -> Subject {
     let mut subject = Sample::named(name).subject();
     let (program, mutants) = (subject.program.as_mut().unwrap(), subject.mutants.as_mut().unwrap());
     mutants.retain(|mutant| mutant.nodes[0] % 3 == 1);
@@ -20,15 +21,16 @@ fn planted(name: &str) -> Subject {
     subject
 }
 
-fn lesson(subject: Subject) -> Lesson {
+fn labelled(subject: Subject) -> LabelledMutants {
     Example::of(subject).lesson
 }
 
 #[test]
 fn the_network_learns_what_lies_in_the_graph_and_plain_features_do_not() {
-    let (taught, unseen) = (["a", "bb", "ccc"].map(planted).map(lesson), lesson(planted("dddd")));
-    let [gnn, trees, plain] = [Kind::Gnn, Kind::Trees, Kind::PlainTrees].map(|kind| {
-        let forecasts = Predictor::train(kind, &taught.each_ref(), 0).forecast(&unseen.casebook);
+    let (training, unseen) =
+        (["a", "bb", "ccc"].map(with_planted_rule).map(labelled), labelled(with_planted_rule("dddd")));
+    let [gnn, trees, plain] = [KillModel::Gnn, KillModel::Trees, KillModel::PlainTrees].map(|kind| {
+        let forecasts = KillPredictor::train(kind, &training.each_ref(), 0).forecast(&unseen.casebook);
         Accuracy::of(&unseen.mutants, &forecasts).unwrap()
     });
     assert!(gnn.auc > Some(0.99) && trees.auc > Some(0.99) && plain.auc < Some(0.7), "{gnn:?} {trees:?} {plain:?}");
@@ -38,22 +40,26 @@ fn the_network_learns_what_lies_in_the_graph_and_plain_features_do_not() {
 #[test]
 fn no_feature_depends_on_a_kill() {
     let features = |subject: Subject| {
-        let casebook = lesson(subject).casebook;
-        let trials = casebook.cases.iter().flat_map(|case| &case.trials).map(|own| (own.row, own.neighbours.clone()));
-        (trials.collect_vec(), casebook.cases.iter().map(|case| case.row).collect_vec(), casebook.statements)
+        let MutantFeatures { statements, by_mutant } = labelled(subject).casebook;
+        let pairs = by_mutant.iter().flat_map(|mutant| &mutant.pairs).map(|pair| (pair.row, pair.neighbours.clone()));
+        (pairs.collect_vec(), by_mutant.iter().map(|mutant| mutant.row).collect_vec(), statements)
     };
     let whole = bundled::load("commons-cli").unwrap();
     let mut unrun = Subject { edits: Vec::new(), pairs: Vec::new(), ..whole.clone() };
-    unrun.mutants.iter_mut().flatten().for_each(|own| (own.killers, own.status) = (None, "NOT_STARTED".into()));
+    unrun
+        .mutants
+        .iter_mut()
+        .flatten()
+        .for_each(|mutant| (mutant.killers, mutant.status) = (None, "NOT_STARTED".into()));
     assert!(features(whole) == features(unrun));
 }
 
 #[test]
-fn no_version_of_a_project_and_nothing_of_the_lockbox_teaches_its_model() {
+fn a_model_is_trained_on_no_version_of_its_project_and_on_nothing_from_the_lockbox() {
     let mut renamed = bundled::load("commons-cli-1.6.0").unwrap();
     renamed.manifest.family = "another".into();
     let example = Example::of(renamed);
-    let names = |family| prediction::teachers(family, &example.classes).unwrap().iter().map(|own| own.0).join(" ");
+    let names = |family| prediction::teachers(family, &example.classes).unwrap().iter().map(|(name, _)| name).join(" ");
     assert_eq!(names("another"), "commons-jxpath commons-lang3 commons-text commons-validator flask sqlparse");
     assert!(!names("flask").contains("flask"));
 }

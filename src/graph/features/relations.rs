@@ -1,0 +1,51 @@
+//! The graph along which tests and methods pass messages.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::index::ProjectIndex;
+use crate::graph::packed::Sparse;
+
+/// Code that nearly every test runs says little about any one test, so a vertex keeps its most specific neighbours.
+const MAX_NEIGHBOURS: usize = 12;
+
+/// Each matrix has a row for each receiver, which takes the mean of its senders.
+pub struct Relations {
+    /// To each test, from those of its methods that have the fewest tests.
+    pub runs: Arc<Sparse>,
+    /// To each method, from those of its tests that reach the fewest methods.
+    pub run_by: Arc<Sparse>,
+    pub callers: Arc<Sparse>,
+    pub callees: Arc<Sparse>,
+}
+
+impl Relations {
+    pub(super) fn new(index: &ProjectIndex) -> Self {
+        let (reach, methods) = (&index.reach, 0..index.nodes_of.len());
+        let tests_of =
+            |method: usize| reach.measured[method].iter().chain(&reach.guessed[method]).map(|&test| test as usize);
+        let test_count = |method: usize| reach.measured[method].len() + reach.guessed[method].len();
+        let mut rarest_methods = vec![Vec::new(); index.evidence.tests];
+        for method in methods.clone().sorted_by_cached_key(|&method| (test_count(method), index.method_hash(method))) {
+            for test in tests_of(method) {
+                if rarest_methods[test].len() < MAX_NEIGHBOURS {
+                    rarest_methods[test].push(method);
+                }
+            }
+        }
+        // All tests that tie are kept, since otherwise their positions in the suite would decide.
+        let narrowest_tests = |method: usize| {
+            let breadths = tests_of(method).map(|test| reach.breadth[test] as u32);
+            let widest = breadths.k_smallest(MAX_NEIGHBOURS).next_back().unwrap_or(0);
+            tests_of(method).filter(|&test| reach.breadth[test] as u32 <= widest).collect_vec()
+        };
+        let means = |senders: Vec<Vec<usize>>| Arc::new(Sparse::means(senders));
+        Self {
+            runs: means(rarest_methods),
+            run_by: means(methods.map(narrowest_tests).collect()),
+            callers: means(reach.callers.clone()),
+            callees: means(reach.callees.clone()),
+        }
+    }
+}
