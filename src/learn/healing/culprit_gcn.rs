@@ -27,12 +27,12 @@ const RATE: f64 = 0.01;
 /// There are few training projects, so the embeddings are made to count for less than the pair's own features.
 const GRAPH_WEIGHT: f32 = 0.03;
 
-pub use {CulpritExample as Lesson, CulpritGcn as Mapper, CulpritQuery as Question, TestGraph as Map}; // ALIAS
+pub use {CulpritExample as Lesson, CulpritGcn as Mapper, CulpritGraph as Map, CulpritQuery as Question}; // ALIAS
 // ALIAS
 pub use {NODE_FEATURES as NODE, PAIR_FEATURES as PAIR}; // ALIAS
 
 #[derive(Clone)]
-pub struct TestGraph {
+pub struct CulpritGraph {
     nodes: Vec<[f32; NODE_FEATURES]>,
     neighbours: Arc<Sparse>,
 }
@@ -48,7 +48,7 @@ pub struct CulpritQuery {
 }
 
 pub struct CulpritExample {
-    pub map: TestGraph,
+    pub map: CulpritGraph,
     pub question: CulpritQuery,
     /// By suspect. At least one is true.
     pub is_culprit: Vec<bool>,
@@ -65,7 +65,7 @@ pub struct CulpritGcn {
 
 pub struct TestEmbeddings(Tensor<2>);
 
-impl TestGraph {
+impl CulpritGraph {
     pub fn new(nodes: Vec<[f32; NODE_FEATURES]>, neighbours: &Sparse) -> Self {
         Self { nodes, neighbours: Arc::new(Gcn::prepare(neighbours)) }
     }
@@ -102,7 +102,7 @@ impl CulpritGcn {
         weights::restore(Self::new(&mut seed::stream(0, &[])), weights).map(|network| network.valid())
     }
 
-    pub fn embed(&self, TestGraph { nodes, neighbours }: &TestGraph) -> TestEmbeddings {
+    pub fn embed(&self, CulpritGraph { nodes, neighbours }: &CulpritGraph) -> TestEmbeddings {
         let hidden = self.first.forward(neighbours, nodes.len(), from_rows(nodes), Activation::Relu);
         TestEmbeddings(self.second.forward(neighbours, nodes.len(), hidden, Activation::None).tanh())
     }
