@@ -29,7 +29,7 @@ const GRAPH_WEIGHT: f32 = 0.03;
 
 pub use {CulpritExample as Lesson, CulpritGcn as Mapper, CulpritGraph as Map, CulpritQuery as Question}; // ALIAS
 // ALIAS
-pub use {NODE_FEATURES as NODE, PAIR_FEATURES as PAIR}; // ALIAS
+pub use {NODE_FEATURES as NODE, PAIR_FEATURES as PAIR, TestEmbeddings as Embeddings}; // ALIAS
 
 #[derive(Clone)]
 pub struct CulpritGraph {
