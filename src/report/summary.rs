@@ -1,4 +1,4 @@
-//! The words at the head of a report.
+//! The warnings and the summary at the top of a report.
 
 use itertools::Itertools;
 
@@ -32,7 +32,7 @@ pub fn paragraphs(record: &RunRecord) -> Vec<String> {
     let datasets = record.datasets.iter().map(|dataset| {
         let episodes: usize = subjects.iter().filter_map(|subject| subject.episodes.get(dataset)).sum();
         let what = match dataset.as_str() {
-            "reverted" => " (earlier code, put back)",
+            "reverted" => " (real changes, reverted)",
             "sstubs" => " (seeded one-statement faults)",
             "mutants" => " (held-out mutants, which are seeded too)",
             _ => "",
@@ -76,14 +76,14 @@ pub fn paragraphs(record: &RunRecord) -> Vec<String> {
     }
     if subjects.iter().any(|subject| subject.cycles > 0) {
         paragraphs.push(format!(
-            "In `history` an episode is a CI cycle with a failure and at least {} runs, ordered from the cycles before it. \
+            "In `history`, an episode is a CI cycle with a failure and at least {} test runs, and a method knows only the cycles before it. \
              Each failing run is a fault, and the later half of each history is in the lockbox{}.",
             record.split.fewest_runs,
             if record.split.score_later_cycles { "" } else { ", and was not scored" }
         ));
     }
     paragraphs.extend(record.outline.notes.clone());
-    paragraphs.extend(record.methods.iter().filter_map(entrant).unique());
+    paragraphs.extend(record.methods.iter().filter_map(external_method).unique());
     paragraphs.extend(record.credits.iter().map(|credit| format!("Data: {credit}")));
     paragraphs.extend(
         record
@@ -95,10 +95,10 @@ pub fn paragraphs(record: &RunRecord) -> Vec<String> {
     paragraphs
 }
 
-fn entrant(method: &MethodRecord) -> Option<String> {
+fn external_method(method: &MethodRecord) -> Option<String> {
     let (entrant, name) = (method.entrant.as_ref()?, method.name.split('/').next()?);
     let version = entrant.version.as_ref().map_or(String::new(), |version| format!(", version {version},"));
     let evidence = entrant.evidence.as_ref()?;
     let evidence = if evidence.is_empty() { "no evidence".into() } else { evidence.join(", ") };
-    Some(format!("{name}{version} is an entered program. It asked for: {evidence}."))
+    Some(format!("{name}{version} is an external program. It asked for: {evidence}."))
 }

@@ -25,7 +25,7 @@ impl Cell {
         Self::Number(count as f64, 0)
     }
 
-    /// Empty for none, so that a column which nothing fills is dropped.
+    /// Empty for zero, so that a column which nothing fills is dropped.
     pub fn count_if_any(count: usize) -> Self {
         if count == 0 { Self::Empty } else { Self::count(count) }
     }
@@ -67,7 +67,7 @@ impl Cell {
 }
 
 /// Cells by their column's heading.
-pub type Line = Vec<(&'static str, Cell)>;
+pub type TableRow = Vec<(&'static str, Cell)>;
 
 #[derive(Clone, Debug, Default)]
 pub struct Table {
@@ -76,22 +76,30 @@ pub struct Table {
     pub note: String,
     /// Marks a table of a quick run.
     pub label: Option<&'static str>,
-    /// On failed rows. The note ends with it; this is for the form that has no note.
+    /// The warning about failed rows. The note ends with it too, but a CSV file has no note.
     pub caveat: Option<String>,
-    pub columns: Vec<(&'static str, Vec<Cell>)>,
+    pub columns: Vec<Column>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Column {
+    pub heading: &'static str,
+    pub cells: Vec<Cell>,
 }
 
 impl Table {
-    /// A line need not have every column, and columns that stay empty are dropped.
-    pub fn new(name: &str, title: &str, note: String, lines: Vec<Line>) -> Self {
-        let longest_first = lines.iter().sorted_by_key(|line| std::cmp::Reverse(line.len()));
+    /// A row need not have every column, and columns that stay empty are dropped.
+    pub fn new(name: &str, title: &str, note: String, rows: Vec<TableRow>) -> Self {
+        let longest_first = rows.iter().sorted_by_key(|row| std::cmp::Reverse(row.len()));
+        let headings = longest_first.flatten().map(|&(heading, _)| heading).unique();
         let column = |heading: &'static str| {
-            let cell =
-                |line: &Line| line.iter().find(|cell| cell.0 == heading).map_or(Cell::Empty, |cell| cell.1.clone());
-            (heading, lines.iter().map(cell).collect_vec())
+            let cell = |row: &TableRow| {
+                row.iter().find(|(name, _)| *name == heading).map_or(Cell::Empty, |(_, cell)| cell.clone())
+            };
+            Column { heading, cells: rows.iter().map(cell).collect() }
         };
-        let columns = longest_first.flatten().map(|cell| cell.0).unique().map(column);
-        let columns = columns.filter(|column| column.1.iter().any(|cell| !matches!(cell, Cell::Empty))).collect();
+        let is_filled = |column: &Column| column.cells.iter().any(|cell| !matches!(cell, Cell::Empty));
+        let columns = headings.map(column).filter(is_filled).collect();
         Self { name: name.into(), title: title.into(), note, label: None, caveat: None, columns }
     }
 
@@ -100,13 +108,15 @@ impl Table {
     }
 
     pub fn rows(&self) -> impl Iterator<Item = Vec<&Cell>> {
-        let height = self.columns.first().map_or(0, |column| column.1.len());
-        (0..height).map(|row| self.columns.iter().map(|column| &column.1[row]).collect())
+        let height = self.columns.first().map_or(0, |column| column.cells.len());
+        (0..height).map(|row| self.columns.iter().map(|column| &column.cells[row]).collect())
     }
 
     /// By column, whether it holds numbers.
     pub fn numeric(&self) -> Vec<bool> {
         let is_text = |cell: &Cell| matches!(cell, Cell::Text(_) | Cell::Badge(_));
-        self.columns.iter().map(|column| !column.1.iter().any(is_text)).collect()
+        self.columns.iter().map(|column| !column.cells.iter().any(is_text)).collect()
     }
 }
+
+pub use TableRow as Line; // ALIAS

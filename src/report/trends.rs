@@ -5,34 +5,35 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::charts::{self, Chart, Track, Trend};
-use super::table::{Cell, Line, Table};
-use super::{Figure, Report, render, summary};
+use super::charts::{self, Chart, Trend, TrendLine};
+use super::document::{Figure, Report};
+use super::table::{Cell, Table, TableRow};
+use super::{render, summary};
 use crate::evaluate::change_points;
 use crate::evaluate::regression::Criteria;
 use crate::record::snapshot::RunSnapshot;
 
-/// The palette's size.
-const MOST_TRACKS: usize = 7;
+/// The number of colours in the palette.
+const MOST_LINES: usize = 7;
 const LEAST_SPEED_FACTOR: f64 = 2.0;
 
-/// What is drawn: APFD in points, or ranking time as a logarithm, on which a factor is a step.
+/// What is drawn: APFD in points, or the logarithm of ranking time, so that equal factors are equal steps.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Measure {
+enum TrendMetric {
     Apfd,
     Time,
 }
 
-struct Point<'a> {
+struct RunPoint<'a> {
     run: usize,
     snapshot: &'a RunSnapshot,
     value: f64,
-    /// A digest of what it is a mean over.
+    /// A digest of the episodes or subjects that the mean covers.
     episodes: &'a str,
 }
 
-/// By measure and figure, then by method.
-type Series<'a> = BTreeMap<(Measure, String), BTreeMap<&'a str, Vec<Point<'a>>>>;
+/// By metric and figure, then by method.
+type PointsByMethod<'a> = BTreeMap<(TrendMetric, String), BTreeMap<&'a str, Vec<RunPoint<'a>>>>;
 
 pub struct Trends {
     pub runs: Table,
@@ -40,37 +41,37 @@ pub struct Trends {
     pub page: String,
 }
 
-pub fn of(study: &str, runs: &[(usize, RunSnapshot)], pinned: Option<usize>) -> Result<Trends> {
-    let label = summary::label(runs.iter().any(|run| run.1.quick));
-    let (mut figures, mut lines) = (Vec::new(), Vec::new());
-    for ((measure, scope), methods) in series(runs) {
-        let tracks = methods
+pub fn of(study: &str, runs: &[(usize, RunSnapshot)], pinned: usize) -> Result<Trends> {
+    let label = summary::label(runs.iter().any(|(_, snapshot)| snapshot.quick));
+    let (mut figures, mut change_rows) = (Vec::new(), Vec::new());
+    for ((metric, scope), methods) in series(runs) {
+        let lines = methods
             .into_iter()
-            .map(|(method, points)| track(measure, &scope, method, &points, &mut lines))
+            .map(|(method, points)| trend_line(metric, &scope, method, &points, &mut change_rows))
             .collect_vec();
-        let (heading, axis, caption) = match measure {
-            Measure::Apfd => ("APFD", "APFD (%)", "Means over episodes."),
-            Measure::Time => (
+        let (heading, axis, caption) = match metric {
+            TrendMetric::Apfd => ("APFD", "APFD (%)", "Means over episodes."),
+            TrendMetric::Time => (
                 "Ranking time",
                 "log₂ of time ÷ reference",
-                "Against a fixed piece of work, timed beside each ranking; one step is twice the time.",
+                "The reference is a fixed piece of work, timed beside each ranking. One unit on the axis doubles the time.",
             ),
         };
-        for tracks in &tracks.into_iter().chunks(MOST_TRACKS) {
-            let svg = charts::svg(&Chart::Trend(Trend { axis: axis.into(), tracks: tracks.collect() }), label)?;
+        for lines in &lines.into_iter().chunks(MOST_LINES) {
+            let svg = charts::svg(&Chart::Trend(Trend { axis: axis.into(), lines: lines.collect() }), label)?;
             let (title, caption) = (format!("{heading}: {scope}"), format!("{caption} A ring marks a change point."));
             figures.push(Figure { name: (figures.len() + 1).to_string(), title, caption, svg });
         }
     }
-    lines.sort_by_key(|line| std::cmp::Reverse(line.0));
-    let note = match lines.is_empty() {
+    change_rows.sort_by_key(|(run, _)| std::cmp::Reverse(*run));
+    let note = match change_rows.is_empty() {
         true => "No row has changed its level.".into(),
         false => format!(
-            "A step of at least {} APFD point, or a factor of {LEAST_SPEED_FACTOR} in time, that stands out from the row's own noise.",
+            "A change point is a step of at least {} APFD point, or a factor of {LEAST_SPEED_FACTOR} in time, that stands out from the row's own noise.",
             100.0 * Criteria::USUAL.least_effect
         ),
     };
-    let changes = Table::new("changes", "Change points", note, lines.into_iter().map(|line| line.1).collect());
+    let changes = Table::new("changes", "Change points", note, change_rows.into_iter().map(|(_, row)| row).collect());
     let table = runs_table(runs, pinned);
     let report = Report {
         title: format!("History of {study}"),
@@ -83,59 +84,60 @@ pub fn of(study: &str, runs: &[(usize, RunSnapshot)], pinned: Option<usize>) -> 
     Ok(Trends { page: render::html::page(&report), runs: table, changes })
 }
 
-fn series(runs: &[(usize, RunSnapshot)]) -> Series<'_> {
-    let mut series = Series::new();
+fn series<'a>(runs: &'a [(usize, RunSnapshot)]) -> PointsByMethod<'a> {
+    let mut series = PointsByMethod::new();
     for &(run, ref snapshot) in runs {
-        let scores = snapshot.mean_apfds.iter().map(|level| {
-            (
-                Measure::Apfd,
-                format!("{}, {}", level.dataset, level.setting),
-                &level.method,
-                100.0 * level.apfd,
-                &level.episodes_digest,
-            )
-        });
-        let times = snapshot
-            .ranking_times
-            .iter()
-            .map(|pace| (Measure::Time, pace.setting.clone(), &pace.method, pace.ratio.log2(), &pace.subjects_digest));
-        for (measure, scope, method, value, episodes) in scores.chain(times).filter(|point| point.3.is_finite()) {
-            series.entry((measure, scope)).or_default().entry(method).or_default().push(Point {
-                run,
-                snapshot,
-                value,
-                episodes,
-            });
+        let mut add = |metric, scope, method: &'a str, value: f64, episodes: &'a str| {
+            if value.is_finite() {
+                let points = series.entry((metric, scope)).or_default().entry(method).or_default();
+                points.push(RunPoint { run, snapshot, value, episodes });
+            }
+        };
+        for mean in &snapshot.mean_apfds {
+            let scope = format!("{}, {}", mean.dataset, mean.setting);
+            add(TrendMetric::Apfd, scope, &mean.method, 100.0 * mean.apfd, &mean.episodes_digest);
+        }
+        for time in &snapshot.ranking_times {
+            add(TrendMetric::Time, time.setting.clone(), &time.method, time.ratio.log2(), &time.subjects_digest);
         }
     }
     series
 }
 
-fn track(measure: Measure, scope: &str, method: &str, points: &[Point], lines: &mut Vec<(usize, Line)>) -> Track {
-    let least = if measure == Measure::Apfd { 100.0 * Criteria::USUAL.least_effect } else { LEAST_SPEED_FACTOR.log2() };
+/// Also adds a row to `change_rows` for each change point, with the number of its run.
+fn trend_line(
+    metric: TrendMetric,
+    scope: &str,
+    method: &str,
+    points: &[RunPoint],
+    change_rows: &mut Vec<(usize, TableRow)>,
+) -> TrendLine {
+    let least =
+        if metric == TrendMetric::Apfd { 100.0 * Criteria::USUAL.least_effect } else { LEAST_SPEED_FACTOR.log2() };
     let changes = change_points::find(&points.iter().map(|point| point.value).collect_vec(), least);
-    lines.extend(changes.iter().map(|change| {
+    change_rows.extend(changes.iter().map(|change| {
         let (point, step) = (&points[change.at], change.after - change.before);
-        let (what, is_better) = match measure {
-            Measure::Apfd => (format!("APFD from {:.1} to {:.1}", change.before, change.after), step > 0.0),
-            Measure::Time => (format!("ranking time × {:.2}", step.exp2()), step < 0.0),
+        let (what, is_better) = match metric {
+            TrendMetric::Apfd => (format!("APFD from {:.1} to {:.1}", change.before, change.after), step > 0.0),
+            TrendMetric::Time => (format!("ranking time × {:.2}", step.exp2()), step < 0.0),
         };
-        let line = vec![
+        let row = vec![
             ("Run", Cell::count(point.run)),
             ("Commit", Cell::text(point.snapshot.short_commit())),
             ("Table", Cell::text(scope)),
             ("Method", Cell::text(method)),
             ("Change", Cell::Text(what)),
             ("Direction", Cell::Badge(if is_better { "better" } else { "worse" })),
-            ("Also new in that run", Cell::Text(novelties(&points[change.at - 1], point))),
+            ("Also new in that run", Cell::Text(other_changes(&points[change.at - 1], point))),
         ];
-        (point.run, line)
+        (point.run, row)
     }));
     let points = points.iter().map(|point| (point.run as f64, point.value)).collect();
-    Track { name: method.into(), points, changes: changes.iter().map(|change| change.at).collect() }
+    TrendLine { name: method.into(), points, changes: changes.iter().map(|change| change.at).collect() }
 }
 
-fn novelties(before: &Point, after: &Point) -> String {
+/// What else changed between two runs, and so may explain a change point.
+fn other_changes(before: &RunPoint, after: &RunPoint) -> String {
     let (old, new) = (before.snapshot, after.snapshot);
     let others = [
         ("failed rows", old.failed_rows != new.failed_rows),
@@ -144,18 +146,23 @@ fn novelties(before: &Point, after: &Point) -> String {
     ];
     let others = others.into_iter().filter_map(|(what, differs)| differs.then_some(what));
     others
-        .chain(new.versions.iter().filter(|(name, own)| old.versions.get(*name) != Some(own)).map(|own| own.0.as_str()))
+        .chain(
+            new.versions
+                .iter()
+                .filter(|(name, version)| old.versions.get(*name) != Some(version))
+                .map(|(name, _)| name.as_str()),
+        )
         .join(", ")
 }
 
-fn runs_table(runs: &[(usize, RunSnapshot)], pinned: Option<usize>) -> Table {
+fn runs_table(runs: &[(usize, RunSnapshot)], pinned: usize) -> Table {
     let mut known = BTreeSet::new();
-    let line = |(run, snapshot): &(usize, RunSnapshot)| {
+    let row = |(run, snapshot): &(usize, RunSnapshot)| {
         let earlier = std::mem::replace(&mut known, snapshot.versions.clone().into_iter().collect());
         let machine = &snapshot.machine;
         vec![
             ("Run", Cell::count(*run)),
-            ("Baseline", if pinned == Some(*run) { Cell::Badge("pinned") } else { Cell::Empty }),
+            ("Baseline", if pinned == *run { Cell::Badge("pinned") } else { Cell::Empty }),
             ("Time (UTC)", Cell::text(snapshot.time.trim_end_matches('Z').replace('T', " "))),
             ("Commit", Cell::text(snapshot.short_commit())),
             ("Machine", Cell::Text(format!("{}, {} cores, {}", machine.processor, machine.cores, machine.system))),
@@ -166,7 +173,7 @@ fn runs_table(runs: &[(usize, RunSnapshot)], pinned: Option<usize>) -> Table {
             ),
         ]
     };
-    let mut lines = runs.iter().map(line).collect_vec();
-    lines.reverse();
-    Table::new("runs", "Runs", "A + after a commit means that tracked files had uncommitted changes.".into(), lines)
+    let mut rows = runs.iter().map(row).collect_vec();
+    rows.reverse();
+    Table::new("runs", "Runs", "A + after a commit means that tracked files had uncommitted changes.".into(), rows)
 }

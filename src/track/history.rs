@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::pin::{self, SCORES};
+use super::accepted::{self, SCORES};
 use super::provenance::{self, FORMAT_VERSION};
 use crate::formats::speeds;
 use crate::output;
@@ -23,10 +23,10 @@ const PAGE: &str = "history.html";
 const FIRST_RUN: usize = 1;
 
 #[derive(Serialize, Deserialize)]
-struct Pinned {
+struct PinnedRun {
     format_version: u32,
     run: usize,
-    /// It is pinned for being the first, and nobody has accepted it.
+    /// The run is pinned only because it is the first. Nobody has accepted it.
     #[serde(default)]
     is_first: bool,
 }
@@ -37,7 +37,7 @@ pub struct History {
 }
 
 impl History {
-    /// Checks that it can take another run, before hours go into one.
+    /// Checks that a run can be added, before hours are spent on one.
     pub fn prepare(state: &Path, study: &str) -> Result<Self> {
         let history = Self { study: study.into(), folder: state.join(study) };
         files::prepare_folder(&history.folder, "--state")?;
@@ -50,7 +50,7 @@ impl History {
         Ok(history)
     }
 
-    /// Without a name, that of the state's only study.
+    /// The history of that study or, without a name, of the state's only study.
     pub fn find(state: &Path, study: Option<&str>) -> Result<Self> {
         let folders = if state.is_dir() { files::entries(state)? } else { Vec::new() };
         let all = folders.into_iter().map(|folder| Self { study: files::plain_name(&folder), folder });
@@ -62,9 +62,10 @@ impl History {
                 state.display(),
                 shell::quoted(state)
             ),
-            (Some(name), _) => {
-                all.into_iter().find(|own| own.study == name).ok_or_else(|| names::unknown("study", name, names))
-            }
+            (Some(name), _) => all
+                .into_iter()
+                .find(|history| history.study == name)
+                .ok_or_else(|| names::unknown("study", name, names)),
             (None, 1) => Ok(all.remove(0)),
             (None, _) => {
                 bail!("{} holds several studies; choose one with --study: {}", state.display(), names.join(", "))
@@ -72,11 +73,11 @@ impl History {
         }
     }
 
-    /// Adds the run in that folder, and gives its number and the page as it now is.
+    /// Adds the run in that folder, and returns its number and the updated page.
     pub fn add(state: &Path, run: &Path, commit: Option<&str>) -> Result<(Self, usize, Trends)> {
         let record = RunRecord::load(run)?;
         let history = Self::prepare(state, &run_name(&record.study, record.quick))?;
-        // Not the history's own folder, which may be the run's too, and then is locked already.
+        // Only `runs` is locked. The history's own folder may be the run's output folder too, which is locked already.
         let (snapshot, runs) = (provenance::snapshot(run, &record, commit)?, history.folder.join(RUNS));
         files::make_folder(&runs)?;
         let _lock = files::lock(&runs);
@@ -84,7 +85,7 @@ impl History {
         let (pin, last) = (history.read_pin()?, history.numbers()?.pop());
         let number = 1 + last.max(pin.as_ref().map(|pin| pin.run)).unwrap_or(0);
         output::folder::create(&history.run(number), |fresh| {
-            pin::copy_scores(&scores_path(run), fresh)?;
+            accepted::copy_scores(&scores_path(run), fresh)?;
             files::write_json(&fresh.join(SNAPSHOT), &snapshot)
         })?;
         if pin.is_none() {
@@ -112,13 +113,13 @@ impl History {
         self.draw().map(drop)
     }
 
-    fn read_pin(&self) -> Result<Option<Pinned>> {
+    fn read_pin(&self) -> Result<Option<PinnedRun>> {
         let (path, remedy) = (self.folder.join(PINNED), "remove it, and accept a run again");
         path.exists().then(|| files::read_versioned(&path, "history", FORMAT_VERSION, remedy)).transpose()
     }
 
     fn write_pin(&self, run: usize, is_first: bool) -> Result<()> {
-        files::write_json(&self.folder.join(PINNED), &Pinned { format_version: FORMAT_VERSION, run, is_first })
+        files::write_json(&self.folder.join(PINNED), &PinnedRun { format_version: FORMAT_VERSION, run, is_first })
     }
 
     pub fn scores(&self, run: usize) -> PathBuf {
@@ -131,7 +132,7 @@ impl History {
 
     /// Writes the page.
     pub fn draw(&self) -> Result<Trends> {
-        let trends = trends::of(&self.study, &self.snapshots()?, Some(self.pinned()?))?;
+        let trends = trends::of(&self.study, &self.snapshots()?, self.pinned()?)?;
         output::file::write(&self.page(), &trends.page)?;
         Ok(trends)
     }
@@ -167,6 +168,6 @@ pub fn files_in(folder: &Path) -> Vec<String> {
         .flatten()
         .chain(of_history.into_iter().flatten())
         .map(String::from)
-        .chain(pin::files_in(folder))
+        .chain(accepted::files_in(folder))
         .collect()
 }

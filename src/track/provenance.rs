@@ -7,7 +7,8 @@ use anyhow::Result;
 use itertools::Itertools;
 use sysinfo::{CpuRefreshKind, MemoryRefreshKind, RefreshKind, System};
 
-use super::{episodes, row_names, speed};
+use super::episode_means::{episode_means, row_names};
+use super::speed;
 use crate::cache::Key;
 use crate::evaluate::mean;
 use crate::formats::scores::SeriesName;
@@ -19,13 +20,14 @@ use crate::support::{git, workers};
 
 pub const FORMAT_VERSION: u32 = 1;
 
-/// Without a `commit`, that of the repository which holds the study, or else this folder.
+/// Without a `commit`, it records the HEAD of the repository that holds the study, or else of the current folder.
 pub fn snapshot(run: &Path, record: &RunRecord, commit: Option<&str>) -> Result<RunSnapshot> {
     let table = record.load_scores(run)?;
     let mean_apfds = row_names(&table).into_iter().filter_map(|row| {
-        let episodes = episodes(&table, &row);
-        let apfd = mean(episodes.values().filter_map(|pair| pair.value))?;
-        let episodes_digest = digest(&episodes.keys().map(|name| (&name.project, &name.episode)).collect_vec());
+        let episodes = episode_means(&table, &row);
+        let apfd = mean(episodes.iter().filter_map(|episode| episode.value))?;
+        let names = episodes.iter().map(|episode| (&episode.name.project, &episode.name.episode));
+        let episodes_digest = digest(&names.collect_vec());
         let (dataset, SeriesName { setting, method }) = (row.dataset, row.series);
         Some(MeanApfd { dataset, setting, method, apfd, episodes: episodes.len(), episodes_digest })
     });
@@ -45,12 +47,12 @@ pub fn snapshot(run: &Path, record: &RunRecord, commit: Option<&str>) -> Result<
     let repository = repository.filter(|_| commit.is_none());
     let changes = repository
         .as_ref()
-        .and_then(|found| git::ask(&found.1, &["status", "--porcelain", "--untracked-files=no"]).ok());
+        .and_then(|(_, folder)| git::ask(folder, &["status", "--porcelain", "--untracked-files=no"]).ok());
     Ok(RunSnapshot {
         format_version: FORMAT_VERSION,
         quick: record.quick,
         time: format!("{:.0}", jiff::Timestamp::now()),
-        commit: commit.map(String::from).or(repository.map(|found| found.0)),
+        commit: commit.map(String::from).or(repository.map(|(head, _)| head)),
         uncommitted_changes: changes.is_some_and(|changes| !changes.is_empty()),
         machine: machine(record.gpus().as_ref()),
         versions: versions(record),

@@ -5,10 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
-use statrs::statistics::{Data, Median};
 
-use super::gate::Check;
-use crate::evaluate::mean;
+use super::check::RowCheck;
+use crate::evaluate::{mean, median};
 use crate::formats::scores::{Metric, ScoreTable};
 use crate::formats::speeds::{self, Speed};
 use crate::report::Cell;
@@ -19,7 +18,7 @@ pub const SHORTEST_SECONDS: f64 = 0.002;
 
 pub struct SpeedRule {
     pub most_slowdown: f64,
-    /// A method, in place of the fixed work of `speed.csv`.
+    /// A method to use as the reference, in place of the fixed piece of work that `speed.csv` times.
     pub reference: Option<String>,
 }
 
@@ -54,23 +53,27 @@ pub fn timings(speeds: &[Speed]) -> Timings {
     for ((setting, method, subject), seeds) in
         speeds.iter().into_group_map_by(|speed| (&speed.setting, &speed.method, &speed.subject))
     {
-        let median = |of: fn(&&Speed) -> f64| Data::new(seeds.iter().map(of).collect_vec()).median();
+        let over_seeds = |of: fn(&&Speed) -> f64| median(seeds.iter().map(of)).unwrap_or(f64::NAN);
         let timing = Timing {
-            seconds: median(|speed| speed.rank_seconds),
-            ratio: median(|speed| speed.rank_seconds / speed.reference_seconds),
+            seconds: over_seeds(|speed| speed.rank_seconds),
+            ratio: over_seeds(|speed| speed.rank_seconds / speed.reference_seconds),
         };
         timings.entry((setting.clone(), method.clone())).or_default().insert(subject.clone(), timing);
     }
     timings
 }
 
-/// The `speed.csv` of the same run. Scores under another name may be of any.
+/// The `speed.csv` of the same run. A scores file of another name may be from any run, and so has none.
 pub fn file_beside(scores: &Path) -> Option<PathBuf> {
     Some(scores.with_file_name(speeds::FILE)).filter(|path| files::plain_name(scores) == "scores.csv" && path.is_file())
 }
 
 /// The tables' second metric is that of [`SpeedRule::column`], if it names one.
-pub(super) fn compare([old, new]: [&ScoreTable; 2], rule: &SpeedRule, notes: &mut Vec<String>) -> Result<Vec<Check>> {
+pub(super) fn compare(
+    [old, new]: [&ScoreTable; 2],
+    rule: &SpeedRule,
+    notes: &mut Vec<String>,
+) -> Result<Vec<RowCheck>> {
     let (before, after) = match (&rule.reference, file_beside(&old.path).zip(file_beside(&new.path))) {
         (Some(method), _) => (against_method(old, method)?, against_method(new, method)?),
         (None, Some((old, new))) => (speeds::read(&old)?, speeds::read(&new)?),
@@ -90,10 +93,17 @@ pub(super) fn compare([old, new]: [&ScoreTable; 2], rule: &SpeedRule, notes: &mu
             let failure =
                 format!("its ranking times have vanished on {} of {} subjects", old.len() - pairs.len(), old.len());
             let cells = ["Old", "New", "Factor"].map(|heading| (heading, Cell::Empty)).into();
-            return Some(Check { group, method, result: "vanished", failure: Some(failure), is_skipped: false, cells });
+            return Some(RowCheck {
+                group,
+                method,
+                result: "vanished",
+                failure: Some(failure),
+                is_skipped: false,
+                cells,
+            });
         }
-        let (old, new) = (mean(pairs.iter().map(|pair| pair.0.ratio))?, mean(pairs.iter().map(|pair| pair.1.ratio))?);
-        let (factor, is_skipped) = (new / old, mean(pairs.iter().map(|pair| pair.1.seconds))? < SHORTEST_SECONDS);
+        let (old, new) = (mean(pairs.iter().map(|(old, _)| old.ratio))?, mean(pairs.iter().map(|(_, new)| new.ratio))?);
+        let (factor, is_skipped) = (new / old, mean(pairs.iter().map(|(_, new)| new.seconds))? < SHORTEST_SECONDS);
         let failure =
             (!is_skipped && factor > rule.most_slowdown).then(|| format!("ranking takes {factor:.2} times as long"));
         let result = match (&failure, is_skipped) {
@@ -104,7 +114,7 @@ pub(super) fn compare([old, new]: [&ScoreTable; 2], rule: &SpeedRule, notes: &mu
         let shown = Some(factor).filter(|factor| factor.is_finite());
         let cells =
             vec![("Old", Cell::Number(old, 2)), ("New", Cell::Number(new, 2)), ("Factor", Cell::number(shown, 2))];
-        Some(Check { group, method, result, failure, is_skipped, cells })
+        Some(RowCheck { group, method, result, failure, is_skipped, cells })
     };
     Ok(before.iter().filter_map(check).collect())
 }
@@ -118,18 +128,20 @@ fn against_method(table: &ScoreTable, reference: &str) -> Result<Vec<Speed>> {
             seconds.extend(mean(times).map(|mean| ((&series.setting, project, series.method.as_str()), mean)));
         }
     }
-    if !seconds.keys().any(|name| name.2 == reference) {
-        return Err(names::unknown("timed method", reference, seconds.keys().map(|name| name.2)))
+    if !seconds.keys().any(|&(_, _, method)| method == reference) {
+        return Err(names::unknown("timed method", reference, seconds.keys().map(|&(_, _, method)| method)))
             .with_context(|| table.path.display().to_string());
     }
-    // For the settings in which it does not run.
-    let of_reference: BTreeMap<_, _> =
-        seconds.iter().filter(|own| own.0.2 == reference).map(|own| (own.0.1, own.1)).collect();
+    // By subject, the reference's time in any setting, for the settings in which it does not run.
+    let of_reference: BTreeMap<_, _> = seconds
+        .iter()
+        .filter_map(|(&(_, subject, method), time)| (method == reference).then_some((subject, time)))
+        .collect();
     let speed = |(&(setting, subject, method), &rank_seconds): (&(&String, &String, &str), &f64)| {
         let reference_seconds = *seconds
             .get(&(setting, subject, reference))
             .or_else(|| of_reference.get(subject).copied())
-            .filter(|&&own| own > 0.0 && method != reference)?;
+            .filter(|&&time| time > 0.0 && method != reference)?;
         Some(Speed {
             setting: setting.clone(),
             subject: subject.clone(),

@@ -4,7 +4,7 @@ use anyhow::Result;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, VPos};
 
-use super::frame::{self, Area, Backend, Key};
+use super::frame::{self, Area, Backend, LegendEntry};
 use crate::evaluate::bootstrap::Estimate;
 
 const DIAMOND: usize = 3;
@@ -31,19 +31,20 @@ impl Bars {
     }
 
     pub fn draw(&self, area: &Area<impl Backend>) -> Result<()> {
-        let bars = || self.rows.iter().flat_map(|row| &row.1).flatten();
-        let mut keys: Vec<Key> =
+        let bars = || self.rows.iter().flat_map(|(_, bars)| bars).flatten();
+        let mut keys: Vec<LegendEntry> =
             self.series.iter().enumerate().map(|(at, name)| (name.as_str(), SQUARE, frame::colour(at))).collect();
         keys.extend(bars().any(|bar| bar.paper.is_some()).then_some(("paper", DIAMOND, BLACK)));
         let whole = frame::below_legend(area, &keys)?;
-        let texts = bars().map(|bar| frame::width(&bar.text)).max().unwrap_or(0);
-        let names = self.rows.iter().map(|row| frame::width(&row.0)).max().unwrap_or(0).min(900);
-        let area = whole.margin(0, 0, 0, texts - 20);
+        let text_width = bars().map(|bar| frame::width(&bar.text)).max().unwrap_or(0);
+        let name_width = self.rows.iter().map(|(name, _)| frame::width(name)).max().unwrap_or(0).min(900);
+        let area = whole.margin(0, 0, 0, text_width - 20);
 
-        let reach = bars()
-            .flat_map(|bar| [Some(bar.value.mean), bar.value.interval.map(|ends| ends.1), bar.paper, self.threshold]);
-        let (end, count) = (reach.flatten().fold(1e-9, f64::max) * 1.04, self.rows.len() as f64);
-        let mut plot = frame::axes(&area, (0.0..end, Some(&self.axis)), (0.0..count, None), names + 30)?;
+        let extents = bars().flat_map(|bar| {
+            [Some(bar.value.mean), bar.value.interval.map(|(_, high)| high), bar.paper, self.threshold]
+        });
+        let (end, count) = (extents.flatten().fold(1e-9, f64::max) * 1.04, self.rows.len() as f64);
+        let mut plot = frame::axes(&area, (0.0..end, Some(&self.axis)), (0.0..count, None), name_width + 30)?;
         let thickness = 0.76 / self.series.len() as f64;
         for (row, (name, bars)) in self.rows.iter().enumerate() {
             let top = count - row as f64;
@@ -64,7 +65,7 @@ impl Bars {
                     area.draw(&frame::marker(DIAMOND, centre, 13.0, BLACK))?;
                 }
                 let (x, y) = frame::pixel(&area, &plot, (end, middle));
-                whole.draw_text(&bar.text, &frame::anchored(HPos::Right, VPos::Center), (x + texts + 16, y))?;
+                whole.draw_text(&bar.text, &frame::anchored(HPos::Right, VPos::Center), (x + text_width + 16, y))?;
             }
         }
         if let Some(x) = self.threshold {

@@ -18,11 +18,11 @@ pub struct Boxes {
 
 impl Boxes {
     pub fn draw(&self, area: &Area<impl Backend>) -> Result<()> {
-        let boxes = || self.groups.iter().flat_map(|group| &group.1);
-        let names = boxes().map(|named| named.0.as_str()).unique().collect_vec();
+        let boxes = || self.groups.iter().flat_map(|(_, boxes)| boxes);
+        let names = boxes().map(|(name, _)| name.as_str()).unique().collect_vec();
         let keys = names.iter().enumerate().map(|(at, &name)| (name, 1, frame::colour(at))).collect_vec();
         let area = frame::below_legend(area, &keys)?;
-        let range = frame::spanning(boxes().flat_map(|named| named.1.iter().copied()));
+        let range = frame::spanning(boxes().flat_map(|(_, values)| values.iter().copied()));
         let mut plot =
             frame::axes(&area, (0.0..self.groups.len() as f64, None), (range.clone(), Some(&self.axis)), 140)?;
         for (group, (title, boxes)) in self.groups.iter().enumerate() {

@@ -7,7 +7,7 @@ use plotters::style::text_anchor::{HPos, VPos};
 use super::frame::{self, Area, Backend};
 use crate::evaluate::bootstrap::Estimate;
 
-/// Of a row's height.
+/// As a share of a row's height.
 const GROUP_HEIGHT: f64 = 0.45;
 
 pub struct Dots {
@@ -29,10 +29,11 @@ impl Dots {
     }
 
     pub fn draw(&self, area: &Area<impl Backend>) -> Result<()> {
-        let ends = |own: &Estimate| own.interval.unwrap_or((own.mean, own.mean));
-        let range = frame::spanning(self.rows.iter().flat_map(|row| <[f64; 2]>::from(ends(&row.1))).chain(self.mark));
+        let ends = |value: &Estimate| value.interval.unwrap_or((value.mean, value.mean));
+        let range =
+            frame::spanning(self.rows.iter().flat_map(|(_, value)| <[f64; 2]>::from(ends(value))).chain(self.mark));
         let (names, top) =
-            (self.rows.iter().map(|row| frame::width(&row.0)).max().unwrap_or(0).min(900), self.extent());
+            (self.rows.iter().map(|(name, _)| frame::width(name)).max().unwrap_or(0).min(900), self.extent());
         let mut plot = frame::axes(area, (range.clone(), Some(&self.axis)), (0.0..top, None), names + 30)?;
         for (row, (name, value)) in self.rows.iter().enumerate() {
             let (y, (low, high)) = ((self.rows.len() - row) as f64 - 0.5, ends(value));

@@ -1,4 +1,4 @@
-//! What all charts share: type, colours, axes and the legend.
+//! What all charts share: the font, colours, axes and the legend.
 
 use std::ops::Range;
 
@@ -27,7 +27,7 @@ pub fn anchored(horizontal: HPos, vertical: VPos) -> TextStyle<'static> {
 }
 
 pub fn width(text: &str) -> i32 {
-    font().box_size(text).map_or(0, |size| size.0 as i32)
+    font().box_size(text).map_or(0, |(width, _)| width as i32)
 }
 
 /// Okabe and Ito's palette, which colour-blind readers can tell apart.
@@ -56,10 +56,10 @@ pub fn pixel<B: Backend>(area: &Area<B>, plot: &Plot<B>, point: (f64, f64)) -> (
 }
 
 /// A name, the number of its shape, and its colour.
-pub type Key<'a> = (&'a str, usize, RGBColor);
+pub type LegendEntry<'a> = (&'a str, usize, RGBColor);
 
 /// Draws the legend above the plot, where it hides nothing, and returns the area beneath.
-pub fn below_legend<B: Backend>(area: &Area<B>, keys: &[Key]) -> Result<Area<B>> {
+pub fn below_legend<B: Backend>(area: &Area<B>, keys: &[LegendEntry]) -> Result<Area<B>> {
     let (mut x, mut y) = (40, 40);
     for &(name, shape, colour) in keys {
         if x > 40 && x + 40 + width(name) > area.dim_in_pixel().0 as i32 {
@@ -72,21 +72,19 @@ pub fn below_legend<B: Backend>(area: &Area<B>, keys: &[Key]) -> Result<Area<B>>
     Ok(area.margin(if keys.is_empty() { 0 } else { y + 20 }, 0, 0, 0))
 }
 
-/// An axis with a title has numbers and grid lines; one without is left to the caller.
-pub fn axes<'a, B: Backend>(
-    area: &'a Area<B>,
-    x: (Range<f64>, Option<&str>),
-    y: (Range<f64>, Option<&str>),
-    left: i32,
-) -> Result<Plot<'a, B>> {
+/// An axis's range and title.
+type Axis<'a> = (Range<f64>, Option<&'a str>);
+
+/// An axis with a title gets numbers and grid lines. The caller labels one that has no title.
+pub fn axes<'a, B: Backend>(area: &'a Area<B>, x: Axis, y: Axis, left: i32) -> Result<Plot<'a, B>> {
     labelled_axes(area, x, y, left, (11, plain))
 }
 
 /// As [`axes`], where `x` is in common logarithms and is labelled with what they stand for.
 pub fn logarithmic_axes<'a, B: Backend>(
     area: &'a Area<B>,
-    (x, title): (Range<f64>, Option<&str>),
-    y: (Range<f64>, Option<&str>),
+    (x, title): Axis,
+    y: Axis,
     left: i32,
 ) -> Result<Plot<'a, B>> {
     // Within less than a factor of ten, neighbouring labels could round to the same.
@@ -108,25 +106,29 @@ type Labels = (usize, fn(&f64) -> String);
 
 fn labelled_axes<'a, B: Backend>(
     area: &'a Area<B>,
-    x: (Range<f64>, Option<&str>),
-    y: (Range<f64>, Option<&str>),
+    (x_range, x_title): Axis,
+    (y_range, y_title): Axis,
     left: i32,
     (most_x_labels, x_label): Labels,
 ) -> Result<Plot<'a, B>> {
     let mut builder = ChartBuilder::on(area);
-    builder.margin(24).margin_right(60).x_label_area_size(if x.1.is_some() { 105 } else { 60 }).y_label_area_size(left);
-    let mut plot = builder.build_cartesian_2d(x.0, y.0)?;
+    builder
+        .margin(24)
+        .margin_right(60)
+        .x_label_area_size(if x_title.is_some() { 105 } else { 60 })
+        .y_label_area_size(left);
+    let mut plot = builder.build_cartesian_2d(x_range, y_range)?;
     let mut mesh = plot.configure_mesh();
     mesh.label_style(font()).axis_desc_style(font()).axis_style(BLACK.stroke_width(2)).set_all_tick_mark_size(8);
     mesh.max_light_lines(0)
         .bold_line_style(RGBColor(225, 228, 231).stroke_width(2))
         .x_label_formatter(&x_label)
         .y_label_formatter(&plain);
-    match x.1 {
+    match x_title {
         Some(title) => mesh.x_desc(title).x_labels(most_x_labels),
         None => mesh.disable_x_mesh().x_labels(0),
     };
-    match y.1 {
+    match y_title {
         Some(title) => mesh.y_desc(title).y_labels(8),
         None => mesh.disable_y_mesh().y_labels(0),
     };

@@ -2,9 +2,9 @@
 
 mod bars;
 mod boxes;
-mod crossed;
 mod dots;
 mod frame;
+mod grouped_points;
 mod lines;
 mod points;
 mod scatter;
@@ -20,13 +20,13 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use crate::support::text;
 pub use bars::{Bar, Bars};
 pub use boxes::Boxes;
-pub use crossed::{Cross, Crossed};
 pub use dots::Dots;
 use frame::{Area, Backend};
+pub use grouped_points::{GroupedPoint, GroupedPoints};
 pub use lines::{Line, Lines};
 pub use points::Points;
 pub use scatter::{Panel, Scatter};
-pub use trend::{Track, Trend};
+pub use trend::{Trend, TrendLine};
 
 const WIDTH: u32 = 1800;
 const LABEL_HEIGHT: u32 = 50;
@@ -34,12 +34,23 @@ const LABEL_HEIGHT: u32 = 50;
 pub enum Chart {
     Bars(Bars),
     Boxes(Boxes),
-    Crossed(Crossed),
+    GroupedPoints(GroupedPoints),
     Dots(Dots),
     Lines(Lines),
     Points(Points),
     Scatter(Scatter),
     Trend(Trend),
+}
+
+pub struct CaptionedChart {
+    pub chart: Chart,
+    pub caption: String,
+}
+
+impl Chart {
+    pub fn with_caption(self, caption: String) -> CaptionedChart {
+        CaptionedChart { chart: self, caption }
+    }
 }
 
 pub fn svg(chart: &Chart, label: Option<&str>) -> Result<String> {
@@ -80,7 +91,7 @@ fn draw(chart: &Chart, label: Option<&str>, page: &Area<impl Backend>) -> Result
     match chart {
         Chart::Bars(bars) => bars.draw(&area)?,
         Chart::Boxes(boxes) => boxes.draw(&area)?,
-        Chart::Crossed(crossed) => crossed.draw(&area)?,
+        Chart::GroupedPoints(points) => points.draw(&area)?,
         Chart::Dots(dots) => dots.draw(&area)?,
         Chart::Points(points) => points.draw(&area)?,
         Chart::Lines(lines) => lines.draw(&area)?,

@@ -18,15 +18,15 @@ impl Points {
             .points
             .iter()
             .enumerate()
-            .map(|(at, point)| (point.0.as_str(), at, frame::colour(at + at / 7)))
+            .map(|(at, (name, _))| (name.as_str(), at, frame::colour(at + at / 7)))
             .collect_vec();
-        let (area, places) =
+        let (area, coordinates) =
             (frame::below_legend(area, &keys)?, || self.points.iter().map(|&(_, (x, y))| (x.log10(), y)));
-        let (x, y) = (frame::spanning(places().map(|place| place.0)), frame::spanning(places().map(|place| place.1)));
+        let (x, y) = (frame::spanning(coordinates().map(|(x, _)| x)), frame::spanning(coordinates().map(|(_, y)| y)));
         let plot = frame::logarithmic_axes(&area, (x, Some(&self.axes[0])), (y, Some(&self.axes[1])), 140)?;
         // The first is drawn last, where nothing hides it.
-        for (&(_, shape, colour), place) in keys.iter().zip(places()).rev() {
-            area.draw(&frame::marker(shape, frame::pixel(&area, &plot, place), 16.0, colour))?;
+        for (&(_, shape, colour), point) in keys.iter().zip(coordinates()).rev() {
+            area.draw(&frame::marker(shape, frame::pixel(&area, &plot, point), 16.0, colour))?;
         }
         Ok(())
     }

@@ -30,8 +30,8 @@ impl Scatter {
             area.draw_text(&panel.title, &frame::anchored(HPos::Left, VPos::Top), (164, 16))?;
             let area = area.margin(40, 0, 0, 0);
             let (x, y) = (
-                frame::spanning(panel.points.iter().map(|point| point.0)),
-                frame::spanning(panel.points.iter().map(|point| point.1)),
+                frame::spanning(panel.points.iter().map(|&(x, _)| x)),
+                frame::spanning(panel.points.iter().map(|&(_, y)| y)),
             );
             let plot = frame::axes(&area, (x, Some(&self.axes[0])), (y, Some(&self.axes[1])), 140)?;
             for centre in panel.points.iter().map(|&point| frame::pixel(&area, &plot, point)).unique() {

@@ -1,28 +1,25 @@
 //! The kinds of figure that a study can ask for.
 
-mod contest;
 mod models;
+mod ranking;
 mod scores;
 
-use super::Run;
-use super::charts::Chart;
+use super::charts::CaptionedChart;
 use crate::record::outline::{FigureKind, ReportItem};
+use crate::report::scored_run::ScoredRun;
 
-type Request = ReportItem<FigureKind>;
-/// The chart and its caption; `None` when the run has nothing to draw.
-type Drawn = Option<(Chart, String)>;
-
-pub fn make(item: &Request, run: &Run) -> Drawn {
+/// `None` when the run has nothing to draw.
+pub fn make(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<CaptionedChart> {
     match item.kind {
         FigureKind::Apfd => scores::apfd(item, run),
         FigureKind::Cost => scores::cost(item, run),
         FigureKind::Boxplots => scores::boxplots(item, run),
         FigureKind::PValues => scores::p_values(item, run),
         FigureKind::Ablation => scores::ablation(item, run),
-        FigureKind::Detection => contest::detection(item, run),
-        FigureKind::CriticalDifference => contest::critical_difference(item, run),
-        FigureKind::Tradeoff => contest::tradeoff(item, run),
-        FigureKind::Leads => contest::leads(item, run),
+        FigureKind::Detection => ranking::detection(item, run),
+        FigureKind::CriticalDifference => ranking::critical_difference(item, run),
+        FigureKind::Tradeoff => ranking::tradeoff(item, run),
+        FigureKind::Leads => ranking::leads(item, run),
         FigureKind::Immediacy => scores::immediacy(item, run),
         FigureKind::MutationCost => super::mutation::cost::figure(item, run, run.record.exhibits.mutation.as_ref()?),
         FigureKind::Training => models::training(item, run),

@@ -1,28 +1,28 @@
-//! Figures that look inside the trained models.
+//! Figures of how the models train, order and embed tests.
 
 use itertools::Itertools;
 
-use super::{Drawn, Request};
 use crate::episode::Setting;
 use crate::evaluate::mean;
 use crate::formats::scores::Metric;
 use crate::record::figure_data::{CHECKPOINTS, MethodOrder};
-use crate::report::Run;
-use crate::report::charts::{Chart, Line, Lines, Panel, Scatter};
+use crate::record::outline::{FigureKind, ReportItem};
+use crate::report::charts::{CaptionedChart, Chart, Line, Lines, Panel, Scatter};
+use crate::report::scored_run::ScoredRun;
 
-pub fn training(item: &Request, run: &Run) -> Drawn {
-    let (arena, first_seed) =
-        (run.scores.arena(Setting::Blind, None, &item.all_methods()), run.record.seeds.first()?.to_string());
+pub fn training(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<CaptionedChart> {
+    let (shared, first_seed) =
+        (run.scores.shared_episodes(Setting::Blind, None, &item.all_methods()), run.record.seeds.first()?.to_string());
     let line = |method: &String| {
-        // Projects weigh as in the tables: by their episodes.
+        // As in the tables, a project is weighted by its number of episodes.
         let curves = run.record.exhibits.curves.iter().filter(|curve| curve.method == *method).collect_vec();
         let of_episodes =
-            || arena.episodes.iter().filter_map(|name| curves.iter().find(|curve| curve.project == name.project));
-        let level =
-            arena.series(method, |row| row.get(Metric::MutationScore).filter(|_| row.seed == first_seed)).mean();
+            || shared.episodes.iter().filter_map(|name| curves.iter().find(|curve| curve.project == name.project));
+        let untrained_score =
+            shared.series(method, |row| row.get(Metric::MutationScore).filter(|_| row.seed == first_seed)).mean();
         let at = |step: usize| {
             if curves.is_empty() {
-                level
+                untrained_score
             } else {
                 mean(of_episodes().filter_map(|curve| curve.mutation_scores.get(step).copied()))
             }
@@ -34,10 +34,10 @@ pub fn training(item: &Request, run: &Run) -> Drawn {
     let caption = "Mutation score on unseen projects at 20 evenly spaced epochs, from the start of each training to its stop, for the first seed. \
                    Dashed lines are methods that do not train. The epoch that is kept is chosen on validation data, never on these curves.";
     let axes = ["Checkpoint".into(), "Mutation score (%)".into()];
-    (!lines.is_empty()).then(|| (Chart::Lines(Lines { axes, lines }), caption.into()))
+    (!lines.is_empty()).then(|| Chart::Lines(Lines { axes, lines }).with_caption(caption.into()))
 }
 
-pub fn orders(item: &Request, run: &Run) -> Drawn {
+pub fn orders(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<CaptionedChart> {
     let shown = run.record.exhibits.orders.iter().find(|orders| orders.figure == item.name)?;
     let panel = |order: &MethodOrder| {
         let first = order.failing_ranks.iter().min().unwrap_or(&0);
@@ -59,14 +59,14 @@ pub fn orders(item: &Request, run: &Run) -> Drawn {
         panels: shown.methods.iter().map(panel).collect(),
     };
     let caption = format!(
-        "Episode {} of {} in {}, first seed. The rule: of that dataset's episodes in the project, the one with the median difference between the \
-         first and the last method's rank of the first failure.",
+        "Episode {} of {} in {}, first seed. Of that dataset's episodes in the project, it has the median difference between the \
+         first and the last method in the rank of the first failure.",
         shown.episode, shown.dataset, shown.project
     );
-    Some((Chart::Scatter(chart), caption))
+    Some(Chart::Scatter(chart).with_caption(caption))
 }
 
-pub fn embeddings(item: &Request, run: &Run) -> Drawn {
+pub fn embeddings(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<CaptionedChart> {
     let shown = run.record.exhibits.embeddings.iter().find(|embeddings| embeddings.figure == item.name)?;
     let title = shown.clustering.as_ref().map_or("too few faults to score clusters".into(), |score| {
         format!(
@@ -77,12 +77,12 @@ pub fn embeddings(item: &Request, run: &Run) -> Drawn {
     let panel = Panel {
         title,
         points: shown.points.iter().map(|&[x, y]| (x.into(), y.into())).collect(),
-        marked: shown.faults.iter().map(|fault| fault.1.iter().map(|&test| test as usize).collect()).collect(),
+        marked: shown.faults.iter().map(|(_, tests)| tests.iter().map(|&test| test as usize).collect()).collect(),
     };
     let chart = Scatter {
         axes: ["First principal component".into(), "Second principal component".into()],
         others: "other tests".into(),
-        series: shown.faults.iter().map(|fault| fault.0.clone()).collect(),
+        series: shown.faults.iter().map(|(name, _)| name.clone()).collect(),
         panels: vec![panel],
     };
     let caption = format!(
@@ -90,5 +90,5 @@ pub fn embeddings(item: &Request, run: &Run) -> Drawn {
          tenth of the suite. The silhouette is over those tests, in the full embedding.",
         shown.project, shown.method
     );
-    Some((Chart::Scatter(chart), caption))
+    Some(Chart::Scatter(chart).with_caption(caption))
 }

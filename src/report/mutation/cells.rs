@@ -5,45 +5,47 @@ use crate::mutation::adequacy::Measures;
 use crate::mutation::coupling::{Coupling, ORDERS};
 use crate::mutation::redundancy::share;
 use crate::mutation::second_order::{CLASSES, Findings};
-use crate::report::table::{Cell, Line};
+use crate::report::table::{Cell, TableRow};
 
-pub const ADEQUACY: &str = "A branch is an outcome of a whole decision, and a condition's outcomes are those of its simple \
-    parts. Def-use counts pairs of a local variable's definition and a use. Mutation coverage counts a time-out as a kill, \
-    and leaves out the mutants that are proved equivalent or were not judged; other survivors may be equivalent too.";
-pub const FUNNEL: &str = "Only mutants whose infection can be observed: not removed calls, nor mutants of your own. A mutant \
-    is infected, or weakly killed, if its expression had another value than the original's in some test. Unexplained mutants \
-    were killed with no infection seen, and count as infected.";
-pub const SECOND_ORDER: &str = "An SS2OM is a pair of mutants that is killed, but only by tests that kill both parts. Candidates \
-    are the pairs with a common killer. Half of a budget is drawn from them evenly, and only that half is classed; the other \
-    half goes to pairs with like killers. Of both halves, across minimal are the SS2OMs with parts in different minimal \
-    nodes, and beyond minimal those that subsume several minimal nodes.";
+pub const ADEQUACY: &str = "Branch coverage counts the outcomes of whole decisions, and condition coverage those of their \
+    simple parts. Def-use coverage counts pairs of a local variable's definition and a use of it. Mutation coverage counts a \
+    time-out as a kill, and leaves out the mutants that are proved equivalent or were not judged. Other survivors may be \
+    equivalent too.";
+pub const FUNNEL: &str = "The table counts only mutants whose infection can be observed, which excludes removed calls and \
+    mutants of your own. A mutant is infected, or weakly killed, if in some test its expression had a different value from \
+    the original's. Unexplained mutants were killed although no infection was seen, and count as infected.";
+pub const SECOND_ORDER: &str = "A strongly subsuming second-order mutant (SS2OM) is a pair of mutants that is killed, but only \
+    by tests that kill both parts. Candidates are the pairs whose parts have a killer in common. Half of the budget of pairs \
+    is drawn evenly from the candidates, and only that half is divided into the five classes. The other half goes to pairs \
+    with similar killers. The last two columns cover both halves: Across minimal counts the SS2OMs with parts in different \
+    minimal nodes, and Beyond minimal those that subsume several minimal nodes.";
 
 pub fn coupling_note() -> String {
     format!(
-        "A fault is coupled if some mutant is killed by none but the fault's failing tests, and nearby if such a mutant is in \
-         a method that the fault changes; a sample of mutants understates both. The APFDs are means over {ORDERS} random \
-         orders, and the correlation is Spearman's between the two over those orders."
+        "A fault is coupled if some mutant is killed only by the fault's failing tests. It is nearby if such a mutant is in \
+         a method that the fault changes. With a sample of the mutants, both shares are underestimated. The APFDs are means over \
+         {ORDERS} random orders, and the correlation is Spearman's between the two APFDs over those orders."
     )
 }
 
-pub fn adequacy(own: &Measures) -> Line {
-    let judged = own.mutants.all as usize;
+pub fn adequacy(measures: &Measures) -> TableRow {
+    let judged = measures.mutants.all as usize;
     vec![
-        ("Line (%)", Cell::percent(own.lines.share(), 1)),
-        ("Statement (%)", Cell::percent(own.statements.share(), 1)),
-        ("Branch (%)", Cell::percent(own.goals.branches.share(), 1)),
-        ("Condition (%)", Cell::percent(own.goals.conditions.share(), 1)),
-        ("Def-use (%)", Cell::percent(own.goals.def_uses.share(), 1)),
-        ("Mutation (%)", Cell::percent(own.mutants.share(), 1)),
-        ("Killed", Cell::count(own.mutants.met as usize)),
-        ("Not killed", Cell::count(judged - own.mutants.met as usize)),
-        ("Equivalent", Cell::count(own.equivalent)),
-        ("Not judged", Cell::count_if_any(own.unjudged)),
+        ("Line (%)", Cell::percent(measures.lines.share(), 1)),
+        ("Statement (%)", Cell::percent(measures.statements.share(), 1)),
+        ("Branch (%)", Cell::percent(measures.goals.branches.share(), 1)),
+        ("Condition (%)", Cell::percent(measures.goals.conditions.share(), 1)),
+        ("Def-use (%)", Cell::percent(measures.goals.def_uses.share(), 1)),
+        ("Mutation (%)", Cell::percent(measures.mutants.share(), 1)),
+        ("Killed", Cell::count(measures.mutants.met as usize)),
+        ("Not killed", Cell::count(judged - measures.mutants.met as usize)),
+        ("Equivalent", Cell::count(measures.equivalent)),
+        ("Not judged", Cell::count_if_any(measures.unjudged)),
     ]
 }
 
 /// `None` if no infection was observed.
-pub fn funnel(Measures { funnel, .. }: &Measures) -> Option<Line> {
+pub fn funnel(Measures { funnel, .. }: &Measures) -> Option<TableRow> {
     Some(vec![
         ("Mutants", Cell::count(Some(funnel.observed).filter(|&count| count > 0)?)),
         ("Reached", Cell::count(funnel.reached)),
@@ -55,38 +57,44 @@ pub fn funnel(Measures { funnel, .. }: &Measures) -> Option<Line> {
     ])
 }
 
-/// Of one dataset in several subjects.
-pub fn coupling(all: &[&Coupling]) -> Line {
-    let sum = |of: fn(&Coupling) -> usize| all.iter().map(|own| of(own)).sum();
-    let usual = |of: fn(&Coupling) -> Option<f64>| mean(all.iter().filter_map(|own| of(own)));
+/// The row of one dataset, over several subjects.
+pub fn coupling(all: &[&Coupling]) -> TableRow {
+    let sum = |of: fn(&Coupling) -> usize| all.iter().map(|coupling| of(coupling)).sum();
+    let mean_of = |of: fn(&Coupling) -> Option<f64>| mean(all.iter().filter_map(|coupling| of(coupling)));
     vec![
         ("Dataset", Cell::text(&all[0].dataset)),
-        ("Faults", Cell::count(sum(|own| own.faults))),
-        ("Coupled faults", Cell::count(sum(|own| own.coupled))),
-        ("Coupled (%)", Cell::percent(share(sum(|own| own.coupled), sum(|own| own.faults)), 1)),
-        ("Nearby (%)", Cell::percent(share(sum(|own| own.coupled_nearby), sum(|own| own.faults)), 1)),
-        ("Mutant APFD (%)", Cell::percent(usual(|own| own.mutant_apfd), 1)),
-        ("Fault APFD (%)", Cell::percent(usual(|own| Some(own.fault_apfd)), 1)),
-        ("Correlation", Cell::number(usual(|own| own.correlation), 2)),
+        ("Faults", Cell::count(sum(|coupling| coupling.faults))),
+        ("Coupled faults", Cell::count(sum(|coupling| coupling.coupled))),
+        ("Coupled (%)", Cell::percent(share(sum(|coupling| coupling.coupled), sum(|coupling| coupling.faults)), 1)),
+        (
+            "Nearby (%)",
+            Cell::percent(share(sum(|coupling| coupling.coupled_nearby), sum(|coupling| coupling.faults)), 1),
+        ),
+        ("Mutant APFD (%)", Cell::percent(mean_of(|coupling| coupling.mutant_apfd), 1)),
+        ("Fault APFD (%)", Cell::percent(mean_of(|coupling| Some(coupling.fault_apfd)), 1)),
+        ("Correlation", Cell::number(mean_of(|coupling| coupling.correlation), 2)),
     ]
 }
 
-pub fn second_order(all: &[&Findings]) -> Line {
-    let sum = |of: &dyn Fn(&Findings) -> usize| all.iter().map(|own| of(own)).sum();
-    let mut line = vec![
-        ("Candidates", Cell::count_if_any(sum(&|own| own.candidates))),
-        ("Pairs run", Cell::count_if_any(sum(&|own| own.run))),
-        ("Drawn", Cell::count_if_any(sum(&|own| own.drawn))),
-        ("SS2OMs", Cell::count(sum(&|own| own.found))),
+pub fn second_order(all: &[&Findings]) -> TableRow {
+    let sum = |of: &dyn Fn(&Findings) -> usize| all.iter().map(|pairs| of(pairs)).sum();
+    let mut row = vec![
+        ("Candidates", Cell::count_if_any(sum(&|pairs| pairs.candidates))),
+        ("Pairs run", Cell::count_if_any(sum(&|pairs| pairs.run))),
+        ("Drawn", Cell::count_if_any(sum(&|pairs| pairs.drawn))),
+        ("SS2OMs", Cell::count(sum(&|pairs| pairs.found))),
     ];
-    if all.iter().all(|own| own.classes.len() == CLASSES.len()) {
-        line.extend(CLASSES.iter().enumerate().map(|(at, &class)| (class, Cell::count(sum(&|own| own.classes[at])))));
-        line.push(("Across minimal", Cell::count(sum(&|own| own.across_minimal))));
-        line.push(("Beyond minimal", Cell::count(sum(&|own| own.beyond_minimal))));
+    if all.iter().all(|pairs| pairs.classes.len() == CLASSES.len()) {
+        row.extend(
+            CLASSES.iter().enumerate().map(|(at, &class)| (class, Cell::count(sum(&|pairs| pairs.classes[at])))),
+        );
+        row.push(("Across minimal", Cell::count(sum(&|pairs| pairs.across_minimal))));
+        row.push(("Beyond minimal", Cell::count(sum(&|pairs| pairs.beyond_minimal))));
     }
-    line
+    row
 }
 
-pub fn headed(heading: &'static str, name: &str, cells: Line) -> Line {
+/// Puts a column of names in front of the cells.
+pub fn named_row(heading: &'static str, name: &str, cells: TableRow) -> TableRow {
     [vec![(heading, Cell::text(name))], cells].concat()
 }

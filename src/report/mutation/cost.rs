@@ -5,19 +5,20 @@ use itertools::Itertools;
 use crate::mutation::findings::{Findings, Price};
 use crate::mutation::thrift::Matrix;
 use crate::record::outline::ReportItem;
-use crate::report::Run;
-use crate::report::analysis::Comparison;
-use crate::report::charts::{Chart, Cross, Crossed};
-use crate::report::contest::Contest;
+use crate::report::charts::{CaptionedChart, Chart, GroupedPoint, GroupedPoints};
+use crate::report::paired::Comparison;
+use crate::report::ranking::MethodRanking;
+use crate::report::scored_run::ScoredRun;
 use crate::report::table::Cell;
-use crate::report::tables::{Content, decimals, in_lockbox};
+use crate::report::tables::content::{TableContent, decimals};
 
-const COST: &str = "Mutants run and the time of their covering tests are shares of the full matrix's, in the mean over projects. \
-    Both are of running a set again: to find minimal mutants or SS2OMs takes the full matrix first, and SS2OMs their pairs too. \
-    Where pairs were sampled, SS2OMs save less than they could, and a pair with a held-out part is lost. The sample has as many \
-    mutants as the minimal set. Predicted kills are a model's, and are charged one run of the suite.";
+const COST: &str = "Mutants run and Test time are shares of what the full matrix needs, as means over projects. Both are the \
+    cost of running a known set of mutants again. Finding the minimal mutants or the SS2OMs takes the full matrix first, and \
+    finding SS2OMs also takes runs of the pairs. Where pairs were sampled, SS2OMs save less than they could, and a pair with \
+    a held-out part is not used. The random sample has as many mutants as the minimal set. Predicted kills come from a \
+    model, and their cost is one run of the suite.";
 
-fn name(price: &Price) -> &'static str {
+fn matrix_name(price: &Price) -> &'static str {
     match price.matrix {
         None => "none",
         Some(Matrix::Full) => "full",
@@ -28,61 +29,70 @@ fn name(price: &Price) -> &'static str {
     }
 }
 
-fn stem(price: &Price) -> &str {
+fn base_method(price: &Price) -> &str {
     price.method.split('/').next().unwrap_or_default()
 }
 
-fn prices<'a, Kind>(item: &ReportItem<Kind>, contest: &Contest, findings: &'a Findings) -> Vec<&'a Price> {
-    let scored = item.all_methods().into_iter().filter(|method| contest.standings.iter().any(|own| own.0 == *method));
+fn prices<'a, Kind>(item: &ReportItem<Kind>, ranking: &MethodRanking, findings: &'a Findings) -> Vec<&'a Price> {
+    let scored =
+        item.all_methods().into_iter().filter(|method| ranking.methods.iter().any(|ranked| ranked.name == *method));
     scored.filter_map(|method| findings.prices.iter().find(|price| price.method == method)).collect()
 }
 
-pub(in crate::report) fn table<Kind>(item: &ReportItem<Kind>, run: &Run, findings: &Findings) -> Content {
-    let (contest, places) = (Contest::of(item, run), decimals(item.setting()));
-    let prices = prices(item, &contest, findings);
+pub(in crate::report) fn table<Kind>(item: &ReportItem<Kind>, run: &ScoredRun, findings: &Findings) -> TableContent {
+    let (ranking, decimals) = (MethodRanking::of(item, run), decimals(item.setting()));
+    let prices = prices(item, &ranking, findings);
     let pair = |price: &&Price| {
-        let wholes = prices.iter().filter(|other| other.matrix == Some(Matrix::Full));
-        let whole = wholes.clone().find(|other| stem(other) == stem(price)).or(wholes.clone().next());
-        let whole = whole.filter(|whole| whole.method != price.method).map_or("", |whole| &whole.method);
-        (contest.of_method(&price.method), contest.of_method(whole))
+        let with_full_matrix = prices.iter().filter(|other| other.matrix == Some(Matrix::Full));
+        let full = with_full_matrix
+            .clone()
+            .find(|other| base_method(other) == base_method(price))
+            .or(with_full_matrix.clone().next());
+        let full = full.filter(|full| full.method != price.method).map_or("", |full| &full.method);
+        (ranking.of_method(&price.method), ranking.of_method(full))
     };
-    let line = |(price, comparison): (&&Price, Option<Comparison>)| {
-        let series = contest.of_method(&price.method);
-        let mut line = vec![
+    let row = |(price, comparison): (&&Price, Option<Comparison>)| {
+        let series = ranking.of_method(&price.method);
+        let mut row = vec![
             ("Method", Cell::text(&price.method)),
-            ("Matrix", Cell::text(name(price))),
+            ("Matrix", Cell::text(matrix_name(price))),
             ("Mutants run (%)", Cell::percent(Some(price.mutants), 1)),
             ("Test time (%)", Cell::percent(Some(price.seconds), 1)),
-            (contest.measure.heading(), Cell::estimate(series.percent(), places)),
-            ("Lockbox", Cell::percent(in_lockbox(&series, run).mean(), places)),
+            (ranking.metric.heading(), Cell::estimate(series.percent(), decimals)),
+            ("Lockbox", Cell::percent(run.lockbox_only(&series).mean(), decimals)),
         ];
-        line.extend(comparison.into_iter().flat_map(|own| {
+        row.extend(comparison.into_iter().flat_map(|comparison| {
             [
-                ("Against the full matrix", Cell::Estimate(own.difference.scaled(100.0), places)),
-                ("p (Holm)", Cell::P(own.p_holm)),
-                ("Result", Cell::Badge(own.result())),
+                ("Against the full matrix", Cell::Estimate(comparison.difference.scaled(100.0), decimals)),
+                ("p (Holm)", Cell::P(comparison.p_holm)),
+                ("Result", Cell::Badge(comparison.result())),
             ]
         }));
-        line
+        row
     };
-    let comparisons = Comparison::family(&prices.iter().map(pair).collect_vec());
-    let note = format!("{} {COST} A method with no full matrix of its own is set against the first.", contest.scope);
-    (prices.iter().zip(comparisons).map(line).collect(), note)
+    let comparisons = Comparison::holm_corrected(&prices.iter().map(pair).collect_vec());
+    let note = format!(
+        "{} {COST} A method with no full matrix of its own is compared with the first method that has one.",
+        ranking.scope
+    );
+    TableContent { rows: prices.iter().zip(comparisons).map(row).collect(), note }
 }
 
 pub(in crate::report) fn figure<Kind>(
     item: &ReportItem<Kind>,
-    run: &Run,
+    run: &ScoredRun,
     findings: &Findings,
-) -> Option<(Chart, String)> {
-    let contest = Contest::of(item, run);
+) -> Option<CaptionedChart> {
+    let ranking = MethodRanking::of(item, run);
     let point = |price: &Price| {
-        let place = (100.0 * price.mutants, 100.0 * contest.of_method(&price.method).mean()?);
-        Some(Cross { colour: stem(price).into(), shape: name(price), place })
+        let position = (100.0 * price.mutants, 100.0 * ranking.of_method(&price.method).mean()?);
+        Some(GroupedPoint { colour: base_method(price).into(), shape: matrix_name(price), position })
     };
-    let points = prices(item, &contest, findings).into_iter().filter_map(point).collect_vec();
-    let axes = ["Cost: mutants run (% of the full matrix)".into(), contest.measure.heading().into()];
-    let caption =
-        format!("{} {COST} A marker that would cover another is moved aside, on a line from its place.", contest.scope);
-    (!points.is_empty()).then_some((Chart::Crossed(Crossed { axes, points }), caption))
+    let points = prices(item, &ranking, findings).into_iter().filter_map(point).collect_vec();
+    let axes = ["Cost: mutants run (% of the full matrix)".into(), ranking.metric.heading().into()];
+    let caption = format!(
+        "{} {COST} A marker that would cover another is moved aside, and a line joins it to its true position.",
+        ranking.scope
+    );
+    (!points.is_empty()).then(|| Chart::GroupedPoints(GroupedPoints { axes, points }).with_caption(caption))
 }

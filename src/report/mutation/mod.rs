@@ -3,9 +3,11 @@
 mod cells;
 pub mod claims;
 pub(super) mod cost;
+pub mod diagram;
 pub mod page;
-pub mod picture;
 pub(super) mod prediction;
 pub(super) mod study;
 pub mod subsumption;
 mod survivors;
+
+pub use diagram as picture; // ALIAS

@@ -6,38 +6,39 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::cells::{self, headed};
-use super::picture::Picture;
+use super::cells::{self, named_row};
+use super::diagram::SubsumptionDiagram;
 use super::{subsumption, survivors};
 use crate::mutation::adequacy::{Adequacy, Measures};
 use crate::mutation::coupling;
 use crate::mutation::subsumption::Graph;
 use crate::output::folder::Contents;
+use crate::report::document::{Figure, Report};
 use crate::report::render::{csv, html, markdown};
 use crate::report::table::Table;
-use crate::report::{Figure, Report};
 use crate::subject::Subject;
 use crate::support::files;
 
-pub(super) const REPORT: &str = "mutation.html";
+const REPORT: &str = "mutation.html";
 const SURVIVORS: &str = "survivors.html";
 const GRAPH: &str = "subsumption.dot";
 const TITLE: &str = "Mutation analysis of ";
 const MOST_TESTS: usize = 50;
 
-/// Replaces an earlier report in the folder, and gives the first tables as Markdown, with the page's path.
+/// Replaces an earlier report in the folder, and returns the first tables as Markdown, with the page's path.
 pub fn write(subject: &Subject, sources: Option<&Path>, folder: &Path) -> Result<(String, PathBuf)> {
     let contents = Contents { name: "mutation report", manifest: REPORT, listed_in: &files_in };
     contents.check(folder, [REPORT, SURVIVORS, GRAPH].map(String::from))?;
     let (adequacy, graph) = (Adequacy::of(subject), Graph::of(subject));
     let (name, whole) = (&subject.manifest.name, adequacy.whole());
-    let [classes, operators] = parts(subject, &adequacy);
+    let Breakdown { classes, operators } = Breakdown::of(subject, &adequacy);
     let coverage = |heading, all: &[(&str, Measures)]| {
-        all.iter().map(|own| headed(heading, own.0, cells::adequacy(&own.1))).collect()
+        all.iter().map(|(name, measures)| named_row(heading, name, cells::adequacy(measures))).collect()
     };
-    let funnels = [("all", &whole)].into_iter().chain(operators.iter().map(|own| (own.0, &own.1)));
-    let funnels = funnels.filter_map(|own| Some(headed("Operator", own.0, cells::funnel(own.1)?))).collect();
-    let couplings = coupling::of(subject, &graph).iter().map(|own| cells::coupling(&[own])).collect();
+    let funnels = [("all", &whole)].into_iter().chain(operators.iter().map(|(name, measures)| (*name, measures)));
+    let funnels =
+        funnels.filter_map(|(name, measures)| Some(named_row("Operator", name, cells::funnel(measures)?))).collect();
+    let couplings = coupling::of(subject, &graph).iter().map(|coupling| cells::coupling(&[coupling])).collect();
     let by_operator = "Coverage is that of the methods which have the operator's mutants.";
     let mut tables = vec![
         Table::new("coverage", "Coverage and mutation", cells::ADEQUACY.into(), vec![cells::adequacy(&whole)]),
@@ -48,7 +49,7 @@ pub fn write(subject: &Subject, sources: Option<&Path>, folder: &Path) -> Result
     tables.retain(|table| !table.columns.is_empty());
     let shown = tables.iter().take(2).map(markdown::titled_table).join("\n");
     tables.extend(subsumption::tables(subject, &graph, MOST_TESTS));
-    let picture = Picture::new(&graph, subject.mutants.as_deref().unwrap_or_default());
+    let diagram = SubsumptionDiagram::new(&graph, subject.mutants.as_deref().unwrap_or_default());
     let figure =
         |(svg, caption)| Figure { name: "subsumption".into(), title: "The subsumption graph".into(), caption, svg };
     let report = Report {
@@ -56,10 +57,10 @@ pub fn write(subject: &Subject, sources: Option<&Path>, folder: &Path) -> Result
         warnings: warnings(subject),
         links: vec![(
             SURVIVORS,
-            format!("Surviving mutants: {}", adequacy.fates.iter().filter(|own| own.is_survivor()).count()),
+            format!("Surviving mutants: {}", adequacy.fates.iter().filter(|fate| fate.is_survivor()).count()),
         )],
         tables,
-        figures: picture.svg().map(figure).into_iter().collect(),
+        figures: diagram.svg().map(figure).into_iter().collect(),
         appendix: (!classes.is_empty())
             .then(|| Table::new("by-class", "By class", String::new(), coverage("Class", &classes)))
             .into_iter()
@@ -68,8 +69,8 @@ pub fn write(subject: &Subject, sources: Option<&Path>, folder: &Path) -> Result
     };
     contents.publish(folder, |fresh| {
         files::write(&fresh.join(REPORT), html::page(&report))?;
-        files::write(&fresh.join(SURVIVORS), html::page(&survivors::page(subject, &adequacy.fates, sources)))?;
-        files::write(&fresh.join(GRAPH), picture.dot())?;
+        files::write(&fresh.join(SURVIVORS), html::page(&survivors::page(subject, &adequacy.fates, sources, REPORT)))?;
+        files::write(&fresh.join(GRAPH), diagram.dot())?;
         let mut tables = report.tables.iter().chain(&report.appendix);
         tables.try_for_each(|table| files::write(&fresh.join(format!("{}.csv", table.name)), csv::table(table)?))
     })?;
@@ -84,31 +85,42 @@ fn files_in(folder: &Path) -> Vec<String> {
     tables.chain([REPORT, SURVIVORS, GRAPH].map(String::from)).collect()
 }
 
-/// By top-level class, and by operator.
-fn parts<'a>(subject: &'a Subject, adequacy: &Adequacy) -> [Vec<(&'a str, Measures)>; 2] {
-    /// Its methods and its mutants.
-    type Part = (Vec<usize>, Vec<usize>);
-    let mut parts: [BTreeMap<&str, Part>; 2] = Default::default();
-    if let Some(program) = &subject.program {
-        program
-            .methods
-            .iter()
-            .enumerate()
-            .for_each(|(at, method)| parts[0].entry(method.home()).or_default().0.push(at));
-        for (at, mutant) in subject.mutants.iter().flatten().enumerate() {
-            let method = program.method_of(mutant.nodes[0]) as usize;
-            parts[0].entry(program.methods[method].home()).or_default().1.push(at);
-            let of_operator = parts[1].entry(&mutant.operator).or_default();
-            of_operator.0.push(method);
-            of_operator.1.push(at);
+/// A subject's measures by top-level class, and by mutation operator.
+struct Breakdown<'a> {
+    classes: Vec<(&'a str, Measures)>,
+    operators: Vec<(&'a str, Measures)>,
+}
+
+#[derive(Default)]
+struct MethodsAndMutants {
+    methods: Vec<usize>,
+    mutants: Vec<usize>,
+}
+
+impl<'a> Breakdown<'a> {
+    fn of(subject: &'a Subject, adequacy: &Adequacy) -> Self {
+        let mut classes: BTreeMap<&str, MethodsAndMutants> = BTreeMap::new();
+        let mut operators: BTreeMap<&str, MethodsAndMutants> = BTreeMap::new();
+        if let Some(program) = &subject.program {
+            for (at, method) in program.methods.iter().enumerate() {
+                classes.entry(method.home()).or_default().methods.push(at);
+            }
+            for (at, mutant) in subject.mutants.iter().flatten().enumerate() {
+                let method = program.method_of(mutant.nodes[0]) as usize;
+                classes.entry(program.methods[method].home()).or_default().mutants.push(at);
+                let of_operator = operators.entry(&mutant.operator).or_default();
+                of_operator.methods.push(method);
+                of_operator.mutants.push(at);
+            }
         }
+        let measured = |groups: BTreeMap<&'a str, MethodsAndMutants>| {
+            let named = groups.into_iter().filter(|(name, _)| !name.is_empty());
+            named
+                .map(|(name, group)| (name, adequacy.measure(group.methods.into_iter().unique(), group.mutants)))
+                .collect()
+        };
+        Self { classes: measured(classes), operators: measured(operators) }
     }
-    parts.map(|groups| {
-        let named = groups.into_iter().filter(|own| !own.0.is_empty());
-        named
-            .map(|(name, (methods, mutants))| (name, adequacy.measure(methods.into_iter().unique(), mutants)))
-            .collect()
-    })
 }
 
 fn warnings(subject: &Subject) -> Vec<String> {
@@ -119,9 +131,9 @@ fn warnings(subject: &Subject) -> Vec<String> {
     let warnings = [
         left.map(|left| format!("The mutants are a sample: {mutants} of {}.", mutants + left)),
         subject.scrutiny.is_empty().then(|| unobserved.into()),
-        manifest
-            .first_killer_only
-            .then(|| "Only each mutant's first killer is known, so subsumption and coupling are not.".into()),
+        manifest.first_killer_only.then(|| {
+            "Only each mutant's first killer is known, so subsumption and coupling cannot be computed.".into()
+        }),
         manifest.credit.as_ref().map(|credit| format!("The data is by {credit}")),
     ];
     warnings.into_iter().flatten().collect()

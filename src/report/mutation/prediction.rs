@@ -2,114 +2,137 @@
 
 use itertools::Itertools;
 
-use super::cells::headed;
+use super::cells::named_row;
 use crate::evaluate::{bootstrap, mean};
 use crate::learn::kills::Kind;
 use crate::mutation::findings::{Findings, Prediction, Release};
-use crate::report::table::{Cell, Line};
-use crate::report::tables::Content;
+use crate::report::table::{Cell, TableRow};
+use crate::report::tables::content::TableContent;
 
-const METHOD: &str = "AUC is over the pairs of a mutant and a test that covers it, within each project, so widely covered mutants weigh most. Mutant AUC is of whether \
-    any test kills a covered mutant. The score is the share killed of the mutants whose killers are known, and its error is in points.";
+const DEFINITIONS: &str = "AUC is computed within each project, over all pairs of a mutant and a test that covers it, so widely \
+    covered mutants weigh most. Mutant AUC is for predicting whether any test kills a covered mutant. The score is the share \
+    of mutants that are killed, among those whose killers are known. Its error is in percentage points.";
 
 fn kinds(findings: &Findings) -> Vec<Kind> {
-    findings.predictions.iter().map(|own| own.model).unique().collect()
+    findings.predictions.iter().map(|prediction| prediction.model).unique().collect()
 }
 
-fn of(findings: &Findings, model: Kind) -> impl Iterator<Item = &Prediction> + Clone {
-    findings.predictions.iter().filter(move |own| own.model == model)
+fn predictions_of(findings: &Findings, model: Kind) -> impl Iterator<Item = &Prediction> + Clone {
+    findings.predictions.iter().filter(move |prediction| prediction.model == model)
 }
 
-fn error(own: &Prediction) -> f64 {
-    own.accuracy.predicted_score - own.accuracy.score
+fn error(prediction: &Prediction) -> f64 {
+    prediction.accuracy.predicted_score - prediction.accuracy.score
 }
 
-pub fn models(findings: &Findings) -> Content {
+/// The mean of a value for each project, with an interval that resamples families.
+fn over_families(values: &[(&Prediction, f64)], lockbox_only: bool) -> Cell {
+    let chosen = values.iter().filter(|(prediction, _)| prediction.lockbox || !lockbox_only);
+    Cell::estimate(bootstrap::estimate(chosen.map(|&(prediction, value)| (prediction.family.as_str(), value))), 3)
+}
+
+pub fn models(findings: &Findings) -> TableContent {
     let Some(&first) = kinds(findings).first() else {
-        return (Vec::new(), "No subject has what the models read.".into());
+        return TableContent { rows: Vec::new(), note: "No subject has the evidence that the models need.".into() };
     };
-    let line = |model: Kind| {
-        let all = || of(findings, model);
-        let aucs = || all().filter_map(|own| Some((own, own.accuracy.auc?)));
-        let mut line = vec![
-            ("AUC", Cell::estimate(bootstrap::estimate(aucs().map(|own| (own.0.family.as_str(), own.1))), 3)),
-            ("Lockbox AUC", Cell::number(mean(aucs().filter(|own| own.0.lockbox).map(|own| own.1)), 3)),
-            ("Mutant AUC", Cell::number(mean(all().filter_map(|own| own.accuracy.mutant_auc)), 3)),
-            ("Score error", Cell::percent(mean(all().map(|own| error(own).abs())), 1)),
+    let row = |model: Kind| {
+        let all = || predictions_of(findings, model);
+        let aucs = all().filter_map(|prediction| Some((prediction, prediction.accuracy.auc?))).collect_vec();
+        let in_lockbox = aucs.iter().filter(|(prediction, _)| prediction.lockbox).map(|&(_, auc)| auc);
+        let mut row = vec![
+            ("AUC", over_families(&aucs, false)),
+            ("Lockbox AUC", Cell::number(mean(in_lockbox), 3)),
+            ("Mutant AUC", Cell::number(mean(all().filter_map(|prediction| prediction.accuracy.mutant_auc)), 3)),
+            ("Score error", Cell::percent(mean(all().map(|prediction| error(prediction).abs())), 1)),
             ("Bias", Cell::percent(mean(all().map(error)), 1)),
         ];
-        let lead = |(ours, theirs): (&'_ Prediction, &Prediction)| Some(ours.accuracy.auc? - theirs.accuracy.auc?);
-        let leads = of(findings, first).zip(all()).filter_map(|own| Some((own.0, lead(own)?))).collect_vec();
-        let estimate = |lockbox_only: bool| {
-            let chosen = leads.iter().filter(|own| own.0.lockbox || !lockbox_only);
-            Cell::estimate(bootstrap::estimate(chosen.map(|own| (own.0.family.as_str(), own.1))), 3)
-        };
         if model != first {
-            line.extend([("Lead", estimate(false)), ("Lockbox lead", estimate(true))]);
-            line.push(("Projects won", Cell::count(leads.iter().filter(|own| own.1 > 0.0).count())));
+            let pairs = predictions_of(findings, first).zip(all());
+            let leads = pairs.filter_map(|(ours, theirs)| Some((ours, ours.accuracy.auc? - theirs.accuracy.auc?)));
+            let leads = leads.collect_vec();
+            row.extend([
+                ("Lead", over_families(&leads, false)),
+                ("Lockbox lead", over_families(&leads, true)),
+                ("Projects won", Cell::count(leads.iter().filter(|&&(_, lead)| lead > 0.0).count())),
+            ]);
         }
-        headed("Model", model.name(), line)
+        named_row("Model", model.name(), row)
     };
-    let guess = |own: &Prediction| {
-        let others = of(findings, first).filter(|other| other.family != own.family && !other.lockbox);
+    let guess = |prediction: &Prediction| {
+        let others =
+            predictions_of(findings, first).filter(|other| other.family != prediction.family && !other.lockbox);
         let kill_rate = mean(others.map(|other| other.accuracy.score / other.accuracy.covered))?;
-        Some((own.accuracy.covered * kill_rate - own.accuracy.score).abs())
+        Some((prediction.accuracy.covered * kill_rate - prediction.accuracy.score).abs())
     };
-    let guessed = mean(of(findings, first).filter_map(guess)).map(|error| {
+    let guessed = mean(predictions_of(findings, first).filter_map(guess)).map(|error| {
         format!(
-            " With no model, the covered share times the other development projects' kill rate errs by {:.1}.",
+            " An estimate without a model, the share of covered mutants times the kill rate of the other development projects, \
+             is off by {:.1} points.",
             100.0 * error
         )
     });
     let note = format!(
-        "Means over {} projects, each predicted by a model of the bundled development projects of other families, from \
-         one seed. {METHOD}{} Leads and Projects won are those of {} over that row's model.",
-        of(findings, first).count(),
+        "These are means over {} projects. Each is predicted by a model that was trained, with one seed, on the bundled \
+         development projects of other families. {DEFINITIONS}{} Lead and Projects won compare {} with the row's model.",
+        predictions_of(findings, first).count(),
         guessed.unwrap_or_default(),
         first.name()
     );
-    (kinds(findings).into_iter().map(line).collect(), note)
+    TableContent { rows: kinds(findings).into_iter().map(row).collect(), note }
 }
 
-pub fn projects(findings: &Findings) -> Content {
-    let open = findings.predictions.iter().filter(|own| !own.lockbox).map(|own| own.subject.as_str()).unique();
-    let line = |subject: Option<&str>| {
-        let all =
-            |model| of(findings, model).filter(move |own| subject.map_or(own.lockbox, |name| own.subject == name));
+pub fn projects(findings: &Findings) -> TableContent {
+    let development = findings
+        .predictions
+        .iter()
+        .filter(|prediction| !prediction.lockbox)
+        .map(|prediction| prediction.subject.as_str())
+        .unique();
+    let row = |subject: Option<&str>| {
+        let all = |model| {
+            predictions_of(findings, model)
+                .filter(move |prediction| subject.map_or(prediction.lockbox, |name| prediction.subject == name))
+        };
         let first = all(*kinds(findings).first()?);
-        let mut line: Line = vec![
-            ("Pairs", Cell::count(first.clone().map(|own| own.accuracy.pairs).sum())),
-            ("Score (%)", Cell::percent(Some(mean(first.clone().map(|own| own.accuracy.score))?), 1)),
-            ("Predicted (%)", Cell::percent(mean(first.map(|own| own.accuracy.predicted_score)), 1)),
+        let mut row: TableRow = vec![
+            ("Pairs", Cell::count(first.clone().map(|prediction| prediction.accuracy.pairs).sum())),
+            ("Score (%)", Cell::percent(Some(mean(first.clone().map(|prediction| prediction.accuracy.score))?), 1)),
+            ("Predicted (%)", Cell::percent(mean(first.map(|prediction| prediction.accuracy.predicted_score)), 1)),
         ];
-        let auc = |model: Kind| (model.name(), Cell::number(mean(all(model).filter_map(|own| own.accuracy.auc)), 3));
-        line.extend(kinds(findings).into_iter().map(auc));
-        Some(headed("Project", subject.unwrap_or("the lockbox's mean"), line))
+        let auc = |model: Kind| {
+            (model.name(), Cell::number(mean(all(model).filter_map(|prediction| prediction.accuracy.auc)), 3))
+        };
+        row.extend(kinds(findings).into_iter().map(auc));
+        Some(named_row("Project", subject.unwrap_or("mean of the lockbox projects"), row))
     };
-    let note = format!("Each model's AUC, and the first one's predicted score. {METHOD}");
-    (open.map(Some).chain([None]).filter_map(line).collect(), note)
+    let note = format!("The table gives each model's AUC, and the score that the first model predicts. {DEFINITIONS}");
+    TableContent { rows: development.map(Some).chain([None]).filter_map(row).collect(), note }
 }
 
-pub fn releases(findings: &Findings) -> Content {
-    let line = |all: &[Release]| {
-        let (first, own) = (&all[0], &all[0].prediction);
-        let with = |others: bool| all.iter().find(|own| own.with_others == others).map(|own| &own.prediction);
-        let unseen = of(findings, own.model).find(|other| other.subject == own.subject);
-        let auc = |own: Option<&Prediction>| Cell::number(own.and_then(|own| own.accuracy.auc), 3);
+pub fn releases(findings: &Findings) -> TableContent {
+    let row = |all: &[Release]| {
+        let (first, prediction) = (&all[0], &all[0].prediction);
+        let with =
+            |others: bool| all.iter().find(|release| release.with_others == others).map(|release| &release.prediction);
+        let unseen = predictions_of(findings, prediction.model).find(|other| other.subject == prediction.subject);
+        let auc = |prediction: Option<&Prediction>| {
+            Cell::number(prediction.and_then(|prediction| prediction.accuracy.auc), 3)
+        };
         vec![
-            ("Subject", Cell::text(&own.subject)),
+            ("Subject", Cell::text(&prediction.subject)),
             ("Earlier release", Cell::text(&first.earlier)),
             ("Repeated (%)", Cell::percent(Some(first.repeated), 1)),
-            ("Model", Cell::text(own.model.name())),
+            ("Model", Cell::text(prediction.model.name())),
             ("AUC from the release", auc(with(false))),
             ("From other projects", auc(unseen)),
             ("From both", auc(with(true))),
             ("Score error from the release", Cell::percent(with(false).map(error), 1)),
         ]
     };
-    let rows = findings.releases.chunk_by(|a, b| a.earlier == b.earlier && a.prediction.model == b.prediction.model);
+    let groups = findings.releases.chunk_by(|a, b| a.earlier == b.earlier && a.prediction.model == b.prediction.model);
     let note = format!(
-        "Repeated mutants have one of the same method, operator and words in the earlier release, so a model may recall them. {METHOD}"
+        "A mutant is repeated if the earlier release has one with the same method, operator and words, so that a model may \
+         remember it. {DEFINITIONS}"
     );
-    (rows.map(line).collect(), note)
+    TableContent { rows: groups.map(row).collect(), note }
 }

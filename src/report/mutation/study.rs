@@ -3,79 +3,100 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::cells::{self, headed};
+use super::cells::{self, named_row};
 use crate::mutation::adequacy::Measures;
 use crate::mutation::findings::{Analysis, Findings};
 use crate::mutation::redundancy::share;
-use crate::report::table::{Cell, Line};
-use crate::report::tables::Content;
+use crate::report::table::{Cell, TableRow};
+use crate::report::tables::content::TableContent;
 
-fn by_row<Lines: IntoIterator<Item = Line>>(findings: &Findings, lines: impl Fn(&[&Analysis]) -> Lines) -> Vec<Line> {
-    let mut rows: IndexMap<&str, Vec<&Analysis>> = IndexMap::new();
-    findings.subjects.iter().for_each(|own| rows.entry(&own.row).or_default().push(own));
-    rows.iter().flat_map(|(row, all)| lines(all).into_iter().map(|cells| headed("Subject", row, cells))).collect()
+/// The rows that `rows_of` makes for each group of subjects, with the group's name in front.
+fn by_group<Rows: IntoIterator<Item = TableRow>>(
+    findings: &Findings,
+    rows_of: impl Fn(&[&Analysis]) -> Rows,
+) -> Vec<TableRow> {
+    let mut groups: IndexMap<&str, Vec<&Analysis>> = IndexMap::new();
+    findings.subjects.iter().for_each(|subject| groups.entry(&subject.row).or_default().push(subject));
+    groups
+        .iter()
+        .flat_map(|(name, all)| rows_of(all).into_iter().map(|cells| named_row("Subject", name, cells)))
+        .collect()
 }
 
 fn measures(all: &[&Analysis]) -> Measures {
-    Measures::sum(all.iter().map(|own| &own.measures))
+    Measures::sum(all.iter().map(|subject| &subject.measures))
 }
 
-pub fn subsumption(findings: &Findings) -> Content {
-    let line = |all: &[&Analysis]| {
-        let sum = |of: &dyn Fn(&Analysis) -> usize| all.iter().map(|own| of(own)).sum::<usize>();
-        let (mutants, nodes) = (sum(&|own| own.counts.mutants), sum(&|own| own.counts.minimal_nodes));
+pub fn subsumption(findings: &Findings) -> TableContent {
+    let row = |all: &[&Analysis]| {
+        let sum = |of: &dyn Fn(&Analysis) -> usize| all.iter().map(|subject| of(subject)).sum::<usize>();
+        let (mutants, nodes) = (sum(&|subject| subject.counts.mutants), sum(&|subject| subject.counts.minimal_nodes));
         let without = |left: usize| Cell::percent(share(mutants - left, mutants), 2);
-        let mut line =
-            vec![("Mutants", Cell::count(mutants)), ("Unknown", Cell::count_if_any(sum(&|own| own.counts.unknown)))];
+        let mut row = vec![
+            ("Mutants", Cell::count(mutants)),
+            ("Unknown", Cell::count_if_any(sum(&|subject| subject.counts.unknown))),
+        ];
         if nodes > 0 {
-            line.extend([
-                ("Killers known", Cell::count(sum(&|own| own.counts.killed))),
-                ("Unkilled", Cell::count(sum(&|own| own.counts.unkilled))),
+            row.extend([
+                ("Killers known", Cell::count(sum(&|subject| subject.counts.killed))),
+                ("Unkilled", Cell::count(sum(&|subject| subject.counts.unkilled))),
                 ("Minimal nodes", Cell::count(nodes)),
-                ("In them", Cell::count(sum(&|own| own.counts.minimal_mutants))),
-                ("Subsuming score (%)", Cell::percent(share(nodes, nodes + sum(&|own| own.counts.live())), 1)),
-                ("Saved by the graph (%)", without(sum(&|own| own.counts.minimal_mutants))),
+                ("In them", Cell::count(sum(&|subject| subject.counts.minimal_mutants))),
+                ("Subsuming score (%)", Cell::percent(share(nodes, nodes + sum(&|subject| subject.counts.live())), 1)),
+                ("Saved by the graph (%)", without(sum(&|subject| subject.counts.minimal_mutants))),
                 ("By a minimal set (%)", without(nodes)),
             ]);
         }
-        if let Some(pairs) = all.iter().map(|own| own.pairs.as_ref()).collect::<Option<Vec<_>>>() {
-            line.push(("By SS2OMs (%)", Cell::percent(share(pairs.iter().map(|own| own.saved).sum(), mutants), 2)));
-            line.push((
+        if let Some(pairs) = all.iter().map(|subject| subject.pairs.as_ref()).collect::<Option<Vec<_>>>() {
+            row.push(("By SS2OMs (%)", Cell::percent(share(pairs.iter().map(|pairs| pairs.saved).sum(), mutants), 2)));
+            row.push((
                 "Greedily (%)",
-                Cell::percent(share(pairs.iter().map(|own| own.saved_greedily).sum(), mutants), 2),
+                Cell::percent(share(pairs.iter().map(|pairs| pairs.saved_greedily).sum(), mutants), 2),
             ));
-            line.push(("Pairs", Cell::text(if pairs.iter().any(|own| own.is_sampled()) { "sampled" } else { "all" })));
+            row.push((
+                "Pairs",
+                Cell::text(if pairs.iter().any(|pairs| pairs.is_sampled()) { "sampled" } else { "all" }),
+            ));
         }
-        [line]
+        [row]
     };
-    let note = "The graph saves every mutant outside the minimal nodes, the unkilled and the unknown among them, as Diniz counts; \
-        a minimal set keeps one mutant of each such node. SS2OMs save one mutant for each pair of a maximum matching, so at \
-        most half, or greedily as listed; sampled pairs give a lower bound. The subsuming score is minimal nodes over those and the survivors.";
-    (by_row(findings, line), note.into())
+    let note = "As in Diniz's count, the graph saves every mutant outside the minimal nodes, including the unkilled and the \
+        unknown ones. A minimal set keeps one mutant of each minimal node. SS2OMs save one mutant for each pair in a maximum \
+        matching, and so at most half of the mutants. The column Greedily takes the pairs in their listed order instead. \
+        Where pairs were sampled, these savings are lower bounds. The subsuming score is the number of minimal nodes divided \
+        by the number of minimal nodes and survivors.";
+    TableContent { rows: by_group(findings, row), note: note.into() }
 }
 
-pub fn second_order(findings: &Findings) -> Content {
-    let line = |all: &[&Analysis]| {
-        let pairs = all.iter().filter_map(|own| own.pairs.as_ref()).collect_vec();
+pub fn second_order(findings: &Findings) -> TableContent {
+    let row = |all: &[&Analysis]| {
+        let pairs = all.iter().filter_map(|subject| subject.pairs.as_ref()).collect_vec();
         (!pairs.is_empty()).then(|| cells::second_order(&pairs))
     };
-    (by_row(findings, line), format!("{} Rows with no candidates are published lists.", cells::SECOND_ORDER))
+    TableContent {
+        rows: by_group(findings, row),
+        note: format!("{} Rows with no candidates come from published lists of SS2OMs.", cells::SECOND_ORDER),
+    }
 }
 
-pub fn adequacy(findings: &Findings) -> Content {
-    let line =
-        |all: &[&Analysis]| Some(measures(all)).filter(|own| own.statements.all > 0).as_ref().map(cells::adequacy);
-    (by_row(findings, line), cells::ADEQUACY.into())
-}
-
-pub fn funnel(findings: &Findings) -> Content {
-    (by_row(findings, |all| cells::funnel(&measures(all))), cells::FUNNEL.into())
-}
-
-pub fn coupling(findings: &Findings) -> Content {
-    let lines = |all: &[&Analysis]| {
-        let datasets = all.iter().flat_map(|own| &own.coupling).into_group_map_by(|own| &own.dataset);
-        datasets.into_iter().sorted_by_key(|own| own.0).map(|own| cells::coupling(&own.1)).collect_vec()
+pub fn adequacy(findings: &Findings) -> TableContent {
+    let row = |all: &[&Analysis]| {
+        Some(measures(all)).filter(|measures| measures.statements.all > 0).as_ref().map(cells::adequacy)
     };
-    (by_row(findings, lines), format!("{} A row of several subjects has their mean.", cells::coupling_note()))
+    TableContent { rows: by_group(findings, row), note: cells::ADEQUACY.into() }
+}
+
+pub fn funnel(findings: &Findings) -> TableContent {
+    TableContent { rows: by_group(findings, |all| cells::funnel(&measures(all))), note: cells::FUNNEL.into() }
+}
+
+pub fn coupling(findings: &Findings) -> TableContent {
+    let rows = |all: &[&Analysis]| {
+        let datasets = all.iter().flat_map(|subject| &subject.coupling).into_group_map_by(|coupling| &coupling.dataset);
+        datasets.into_iter().sorted_by_key(|&(dataset, _)| dataset).map(|(_, all)| cells::coupling(&all)).collect_vec()
+    };
+    TableContent {
+        rows: by_group(findings, rows),
+        note: format!("{} A row that covers several subjects shows their mean.", cells::coupling_note()),
+    }
 }

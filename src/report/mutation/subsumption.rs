@@ -9,10 +9,10 @@ use crate::mutation::subsumption::Graph;
 use crate::report::table::{Cell, Table};
 use crate::subject::{Subject, TestIndex};
 
-/// Of a list in a cell.
+/// The most mutants that a cell lists.
 const MOST_IDS: usize = 3;
 
-/// At most `most_tests` of the only killers are listed. A table with nothing to show is left out.
+/// At most `most_tests` of the tests that are a mutant's only killer are listed. A table with nothing to show is left out.
 pub fn tables(subject: &Subject, graph: &Graph, most_tests: usize) -> Vec<Table> {
     let all = [
         summary(subject, graph),
@@ -25,7 +25,7 @@ pub fn tables(subject: &Subject, graph: &Graph, most_tests: usize) -> Vec<Table>
 
 fn summary(subject: &Subject, graph: &Graph) -> Table {
     let counts = Counts::of(subject, graph);
-    let line = vec![
+    let row = vec![
         ("Mutants", Cell::count(counts.mutants)),
         ("Killers known", Cell::count(counts.killed)),
         ("Unkilled", Cell::count(counts.unkilled)),
@@ -36,32 +36,35 @@ fn summary(subject: &Subject, graph: &Graph) -> Table {
         ("Mutants in them", Cell::count(counts.minimal_mutants)),
         ("Subsuming score (%)", Cell::percent(counts.subsuming_score(counts.minimal_nodes), 1)),
     ];
-    let note = "Tests that kill one mutant of each minimal node kill all that the suite kills. The subsuming score is minimal \
-        nodes over those and the unkilled mutants that are not proved equivalent.";
-    Table::new("subsumption", "Subsumption", note.into(), vec![line])
+    let note = "Tests that kill one mutant of each minimal node kill all that the suite kills. The subsuming score is the \
+        number of minimal nodes, divided by that number plus the unkilled mutants that are not proved equivalent.";
+    Table::new("subsumption", "Subsumption", note.into(), vec![row])
 }
 
 fn second_order(subject: &Subject, graph: &Graph) -> Table {
-    let line = Findings::of(subject, graph).map(|own| {
-        [cells::second_order(&[&own]), vec![("Mutants saved (%)", Cell::percent(share(own.saved, graph.mutants()), 2))]]
-            .concat()
+    let row = Findings::of(subject, graph).map(|pairs| {
+        [
+            cells::second_order(&[&pairs]),
+            vec![("Mutants saved (%)", Cell::percent(share(pairs.saved, graph.mutants()), 2))],
+        ]
+        .concat()
     });
-    Table::new("second-order", "Second-order mutants", cells::SECOND_ORDER.into(), line.into_iter().collect())
+    Table::new("second-order", "Second-order mutants", cells::SECOND_ORDER.into(), row.into_iter().collect())
 }
 
 fn operators(subject: &Subject, graph: &Graph) -> Table {
-    let line = |own: Operator| {
+    let row = |operator: Operator| {
         vec![
-            ("Operator", Cell::text(own.operator)),
-            ("Mutants", Cell::count(own.mutants)),
-            ("Killers known", Cell::count(own.killed)),
-            ("In minimal nodes", Cell::count(own.minimal_mutants)),
-            ("Nodes of its own", Cell::count(own.own_nodes)),
+            ("Operator", Cell::text(operator.operator)),
+            ("Mutants", Cell::count(operator.mutants)),
+            ("Killers known", Cell::count(operator.killed)),
+            ("In minimal nodes", Cell::count(operator.minimal_mutants)),
+            ("Nodes of its own", Cell::count(operator.own_nodes)),
             (
                 "Redundant",
-                Cell::text(if own.killed == 0 {
+                Cell::text(if operator.killed == 0 {
                     "unknown"
-                } else if own.redundant {
+                } else if operator.redundant {
                     "yes"
                 } else {
                     "no"
@@ -74,25 +77,25 @@ fn operators(subject: &Subject, graph: &Graph) -> Table {
         "operators",
         "Redundant operators",
         note.into(),
-        redundancy::operators(subject, graph).into_iter().filter(|_| !graph.nodes.is_empty()).map(line).collect(),
+        redundancy::operators(subject, graph).into_iter().filter(|_| !graph.nodes.is_empty()).map(row).collect(),
     )
 }
 
 fn sole_killers(subject: &Subject, graph: &Graph, most: usize) -> Table {
     let (all, mutants) = (redundancy::sole_killers(graph), subject.mutants.as_deref().unwrap_or_default());
-    let line = |&(test, own): &(TestIndex, &[usize])| {
-        let ids = own
+    let row = |&(test, killed): &(TestIndex, &[usize])| {
+        let ids = killed
             .iter()
             .take(MOST_IDS)
             .map(|&mutant| mutants[mutant].id.as_str())
-            .chain((own.len() > MOST_IDS).then_some("…"));
+            .chain((killed.len() > MOST_IDS).then_some("…"));
         vec![
             ("Test", Cell::text(&subject.tests[test as usize].id)),
-            ("Mutants", Cell::count(own.len())),
+            ("Mutants", Cell::count(killed.len())),
             ("Which", Cell::Text({ ids }.join(", "))),
         ]
     };
     let more = (all.len() > most).then(|| format!(" These are {most} of {}; `subsume --json` lists all.", all.len()));
     let note = format!("Without one of these tests, its mutants would survive.{}", more.unwrap_or_default());
-    Table::new("sole-killers", "Tests that are a mutant's only killer", note, all.iter().take(most).map(line).collect())
+    Table::new("sole-killers", "Tests that are a mutant's only killer", note, all.iter().take(most).map(row).collect())
 }

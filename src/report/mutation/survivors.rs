@@ -5,7 +5,7 @@ use std::path::Path;
 use itertools::Itertools;
 
 use crate::mutation::adequacy::Fate;
-use crate::report::Report;
+use crate::report::document::Report;
 use crate::report::table::{Cell, Table};
 use crate::subject::{Method, Node, Subject};
 use crate::support::text;
@@ -31,22 +31,32 @@ fn lines_of(sources: Option<&Path>, file: &str) -> Vec<String> {
     text::lossy(&bytes).lines().map(|line| line.trim().into()).collect()
 }
 
-pub(super) fn page(subject: &Subject, fates: &[Fate], sources: Option<&Path>) -> Report {
+/// A mutant that no test kills, with where it is.
+struct Survivor<'a> {
+    method: &'a Method,
+    node: Node,
+    mutant: usize,
+}
+
+/// `report_file` is the page to link back to.
+pub(super) fn page(subject: &Subject, fates: &[Fate], sources: Option<&Path>, report_file: &'static str) -> Report {
     let mutants = subject.mutants.as_deref().unwrap_or_default();
-    let place = |mutant: usize| {
+    let locate = |mutant: usize| {
         let program = subject.program.as_ref()?;
         let node = program.nodes[mutants[mutant].nodes[0] as usize];
-        Some((&program.methods[node.method as usize], node, mutant))
+        Some(Survivor { method: &program.methods[node.method as usize], node, mutant })
     };
-    let survivors = fates.iter().positions(|fate| fate.is_survivor()).filter_map(place);
-    let by_file = survivors.sorted_by_key(|own| (&own.0.file, own.1.line, own.2)).collect_vec();
+    let survivors = fates.iter().positions(|fate| fate.is_survivor()).filter_map(locate);
+    let by_file =
+        survivors.sorted_by_key(|&Survivor { method, node, mutant }| (&method.file, node.line, mutant)).collect_vec();
+    let text = |text: &str| if text.is_empty() { Cell::Empty } else { Cell::text(text) };
     let mut unread = 0;
-    let table = |(number, all): (usize, &[(&Method, Node, usize)])| {
-        let (file, text) = (&all[0].0.file, |text: &str| if text.is_empty() { Cell::Empty } else { Cell::text(text) });
+    let table = |(number, of_file): (usize, &[Survivor])| {
+        let file = &of_file[0].method.file;
         let code = lines_of(sources, file);
         unread += usize::from(sources.is_some() && code.is_empty());
-        let line = |&(method, node, at): &(&Method, Node, usize)| {
-            let change = subject.scrutiny.get(at).map_or(&mutants[at].operator, |own| &own.change);
+        let row = |&Survivor { method, node, mutant: at }: &Survivor| {
+            let change = subject.scrutiny.get(at).map_or(&mutants[at].operator, |analysis| &analysis.change);
             vec![
                 ("Line", Cell::count_if_any(node.line as usize)),
                 ("Method", text(method.name())),
@@ -58,16 +68,16 @@ pub(super) fn page(subject: &Subject, fates: &[Fate], sources: Option<&Path>) ->
             ]
         };
         let title = if file.is_empty() { "In no known file" } else { file };
-        Table::new(&number.to_string(), title, String::new(), all.iter().map(line).collect())
+        Table::new(&number.to_string(), title, String::new(), of_file.iter().map(row).collect())
     };
-    let tables = by_file.chunk_by(|a, b| a.0.file == b.0.file).enumerate().map(table).collect_vec();
+    let tables = by_file.chunk_by(|a, b| a.method.file == b.method.file).enumerate().map(table).collect_vec();
     let warning = (unread > 0)
         .then(|| format!("{unread} of {} files are not in --sources, so their code is not shown.", tables.len()));
     warning.iter().for_each(|warning| eprintln!("warning: {warning}"));
     Report {
         title: format!("Surviving mutants of {}: {}", subject.manifest.name, by_file.len()),
         warnings: warning.into_iter().collect(),
-        links: vec![(super::page::REPORT, "The mutation report".into())],
+        links: vec![(report_file, "The mutation report".into())],
         tables,
         ..Report::default()
     }

@@ -5,11 +5,11 @@ use itertools::Itertools;
 use polars::prelude::{Column, CsvWriter, DataFrame, SerWriter};
 
 use crate::formats::scores::as_spreadsheet_text;
-use crate::report::table::{Cell, Table};
+use crate::report::table::{self, Cell, Table};
 
 pub fn table(table: &Table) -> Result<Vec<u8>> {
     let mut columns = Vec::new();
-    for ((heading, cells), numeric) in table.columns.iter().zip(table.numeric()) {
+    for (table::Column { heading, cells }, numeric) in table.columns.iter().zip(table.numeric()) {
         let name = column_name(heading);
         if !numeric {
             columns.push(Column::new(name.into(), cells.iter().map(text).collect_vec()));

@@ -2,10 +2,10 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use crate::report::Report;
+use crate::report::document::Report;
 use crate::report::table::{Cell, Table};
 
-/// Of the tables on a page of ours. Users' text has its quotes escaped, and so cannot pass for one.
+/// The names of the tables on a page that [`page`] wrote. A user's text cannot be mistaken for one, since its quotes are escaped.
 pub fn table_names(page: &str) -> impl Iterator<Item = &str> {
     page.split("<section id=\"table-").skip(1).filter_map(|rest| rest.split('"').next())
 }
@@ -56,7 +56,7 @@ pub fn page(report: &Report) -> String {
 
 fn section(table: &Table) -> Markup {
     let numeric = table.numeric();
-    let from_paper = |column: usize| table.columns[column].0.starts_with("Paper");
+    let from_paper = |column: usize| table.columns[column].heading.starts_with("Paper");
     html! {
         section id={ "table-" (table.name) } {
             h2 { (table.heading()) }
@@ -64,7 +64,7 @@ fn section(table: &Table) -> Markup {
                 table {
                     thead { tr {
                         @for (at, column) in table.columns.iter().enumerate() {
-                            th.number[numeric[at]].paper[from_paper(at)] scope="col" { (column.0) }
+                            th.number[numeric[at]].paper[from_paper(at)] scope="col" { (column.heading) }
                         }
                     } }
                     tbody {

@@ -8,9 +8,9 @@ use crate::report::table::{Cell, Table};
 const LONG: usize = 60;
 
 pub fn table(table: &Table) -> String {
-    let alignment = table.columns.iter().zip(table.numeric()).map(|((_, cells), numeric)| match numeric {
+    let alignment = table.columns.iter().zip(table.numeric()).map(|(column, numeric)| match numeric {
         true => "r",
-        false if cells.iter().any(|cell| cell.shown().len() > LONG) => "p{7cm}",
+        false if column.cells.iter().any(|cell| cell.shown().len() > LONG) => "p{7cm}",
         false => "l",
     });
     let cell = |cell: &Cell| match cell.parts() {
@@ -34,7 +34,7 @@ pub fn table(table: &Table) -> String {
             "\\begin{{adjustbox}}{{max width=\\linewidth}}\n\\begin{{tabular}}{{{}}}\n\\toprule",
             { alignment }.join("")
         ),
-        format!("{} \\\\\n\\midrule", table.columns.iter().map(|column| heading(column.0)).join(" & ")),
+        format!("{} \\\\\n\\midrule", table.columns.iter().map(|column| heading(column.heading)).join(" & ")),
         table.rows().map(|row| format!("{} \\\\", row.into_iter().map(cell).join(" & "))).join("\n"),
         "\\bottomrule\n\\end{tabular}\n\\end{adjustbox}\n\\end{table*}\n".into(),
     ];

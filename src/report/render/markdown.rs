@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::report::Report;
-use crate::report::table::{Cell, Table};
+use crate::report::document::Report;
+use crate::report::table::{Cell, Column, Table};
 
 pub fn page(report: &Report) -> String {
     let mut blocks = vec![format!("# {}\n", escape(&report.title))];
@@ -36,7 +36,7 @@ pub fn titled_table(content: &Table) -> String {
 
 pub fn table(table: &Table) -> String {
     let cell = |cell: &Cell| if matches!(cell, Cell::Text(_)) { escape(&cell.shown()) } else { cell.shown() };
-    let columns = table.columns.iter().zip(table.numeric()).map(|((heading, cells), numeric)| {
+    let columns = table.columns.iter().zip(table.numeric()).map(|(Column { heading, cells }, numeric)| {
         let mut texts = [(*heading).to_owned()].into_iter().chain(cells.iter().map(cell)).collect_vec();
         let width = texts.iter().map(|text| text.chars().count()).max().unwrap_or(0).clamp(3, 70);
         texts.insert(1, if numeric { format!("{}:", "-".repeat(width - 1)) } else { "-".repeat(width) });
@@ -69,19 +69,19 @@ pub fn escape(text: &str) -> String {
     text.chars().map(escaped).collect()
 }
 
-/// Our own Markdown without its escapes. A table's cell gets a space for each, so that the columns stay in line.
+/// Our own Markdown without its escapes. A table's cell is padded with a space for each escape, so that the columns stay in line.
 pub fn unescape(markdown: &str) -> String {
-    let (mut plain, mut owed, mut marks) = (String::new(), 0, markdown.chars());
+    let (mut plain, mut padding, mut marks) = (String::new(), 0, markdown.chars());
     while let Some(mark) = marks.next() {
         match mark {
             '\\' => {
                 plain.extend(marks.next());
-                owed += 1;
+                padding += 1;
             }
-            '|' => plain.extend(std::iter::repeat_n(' ', std::mem::take(&mut owed)).chain([mark])),
+            '|' => plain.extend(std::iter::repeat_n(' ', std::mem::take(&mut padding)).chain([mark])),
             '\n' => {
                 plain.push(mark);
-                owed = 0;
+                padding = 0;
             }
             _ => plain.push(mark),
         }

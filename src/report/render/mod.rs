@@ -1,4 +1,4 @@
-//! One file for each format. In all of them a user's text stays text.
+//! One file for each format. Each escapes a user's text, so that it is never read as markup.
 
 pub mod csv;
 pub mod html;
@@ -21,7 +21,7 @@ mod tests {
     }
 
     #[test]
-    fn csv_splits_intervals_and_disarms_formulas() {
+    fn csv_splits_intervals_and_escapes_formulas() {
         let text = String::from_utf8(super::csv::table(&sample()).unwrap()).unwrap();
         assert_eq!(text, "method,apfd,apfd_low,apfd_high\n'=a|<b>_{x}\\,81.25,70.0,90.0\n");
     }

@@ -2,41 +2,41 @@
 
 use itertools::Itertools;
 
-use super::{Content, Request, decimals};
+use super::content::{TableContent, TableItem, decimals};
 use crate::evaluate::mean;
 use crate::formats::scores::Metric;
 use crate::record::manifest::SubjectRecord;
-use crate::report::Run;
+use crate::report::scored_run::ScoredRun;
 use crate::report::table::Cell;
 
-pub fn discovery(item: &Request, run: &Run) -> Content {
+pub fn discovery(item: &TableItem, run: &ScoredRun) -> TableContent {
     const TENTHS: [&str; 10] = ["10%", "20%", "30%", "40%", "50%", "60%", "70%", "80%", "90%", "100%"];
-    let arena = run.scores.arena(item.setting(), None, &item.all_methods());
-    let line = |method: &String| {
+    let shared = run.scores.shared_episodes(item.setting(), None, &item.all_methods());
+    let row = |method: &String| {
         let by_tenth =
-            (0..10).map(|at| (TENTHS[at], Cell::percent(arena.metric(method, Metric::FoundBy(at)).mean(), 1)));
+            (0..10).map(|at| (TENTHS[at], Cell::percent(shared.metric(method, Metric::FoundBy(at)).mean(), 1)));
         [("Method", Cell::text(method))].into_iter().chain(by_tenth).collect()
     };
-    (
-        item.all_methods().iter().map(line).collect(),
-        format!("The percentage of faults found by each tenth of the order, in setting {}.", item.setting()),
-    )
+    TableContent {
+        rows: item.all_methods().iter().map(row).collect(),
+        note: format!("The percentage of faults found by each tenth of the order, in setting {}.", item.setting()),
+    }
 }
 
-pub fn costs(item: &Request, run: &Run) -> Content {
+pub fn costs(item: &TableItem, run: &ScoredRun) -> TableContent {
     let (setting, record) = (item.setting(), &run.record);
-    let arena = run.scores.arena(setting, None, &item.all_methods());
+    let shared = run.scores.shared_episodes(setting, None, &item.all_methods());
     let mutation_seconds = mean(record.subjects.iter().filter_map(|subject| subject.mutation_seconds));
-    let line = |method: &String| {
+    let row = |method: &String| {
         let trainings = record.trainings_of(method, setting).collect_vec();
         let uses_mutants = record.methods.iter().any(|known| known.name == *method && known.uses_mutants);
         vec![
             ("Method", Cell::text(method)),
-            ("APFDc (%)", Cell::estimate(arena.metric(method, Metric::Apfdc).percent(), decimals(setting))),
-            ("NAPFD (%)", Cell::estimate(arena.metric(method, Metric::Napfd).percent(), decimals(setting))),
-            ("First failure, mean rank", Cell::number(arena.metric(method, Metric::FirstFailureRank).mean(), 1)),
-            ("First failure (s)", Cell::number(arena.metric(method, Metric::FirstFailureSeconds).mean(), 3)),
-            ("Ranking (s)", Cell::number(arena.metric(method, Metric::RankSeconds).mean(), 3)),
+            ("APFDc (%)", Cell::estimate(shared.metric(method, Metric::Apfdc).percent(), decimals(setting))),
+            ("NAPFD (%)", Cell::estimate(shared.metric(method, Metric::Napfd).percent(), decimals(setting))),
+            ("First failure, mean rank", Cell::number(shared.metric(method, Metric::FirstFailureRank).mean(), 1)),
+            ("First failure (s)", Cell::number(shared.metric(method, Metric::FirstFailureSeconds).mean(), 3)),
+            ("Ranking (s)", Cell::number(shared.metric(method, Metric::RankSeconds).mean(), 3)),
             ("Training (s)", Cell::number(mean(trainings.iter().map(|training| training.seconds)), 1)),
             (
                 "Epochs",
@@ -49,15 +49,15 @@ pub fn costs(item: &Request, run: &Run) -> Content {
         ]
     };
     let note = format!(
-        "Setting {setting}. NAPFD runs the first {}% of the tests. Training is per model, on one thread. Mutation is the mean time that a project's \
+        "Setting {setting}. NAPFD runs the first {}% of the tests. Training is the time for one model, on one thread. Mutation is the mean time that a project's \
          sample of mutants took when it was collected.",
         record.budget_percent
     );
-    (item.all_methods().iter().map(line).collect(), note)
+    TableContent { rows: item.all_methods().iter().map(row).collect(), note }
 }
 
-pub fn subjects(run: &Run) -> Content {
-    let line = |subject: &SubjectRecord| {
+pub fn subjects(run: &ScoredRun) -> TableContent {
+    let row = |subject: &SubjectRecord| {
         vec![
             ("Subject", Cell::text(&subject.name)),
             ("Origin", Cell::text(&subject.origin)),
@@ -75,8 +75,8 @@ pub fn subjects(run: &Run) -> Content {
             ),
         ]
     };
-    (
-        run.record.subjects.iter().map(line).collect(),
-        format!("Episodes are given as {}.", run.record.datasets.join(" / ")),
-    )
+    TableContent {
+        rows: run.record.subjects.iter().map(row).collect(),
+        note: format!("Episodes are given as {}.", run.record.datasets.join(" / ")),
+    }
 }

@@ -2,92 +2,91 @@
 
 use itertools::Itertools;
 
-use super::{Content, Request, decimals, in_lockbox};
+use super::content::{TableContent, TableItem, decimals};
 use crate::evaluate::mean;
 use crate::formats::scores::{EpisodeName, Metric};
 use crate::record::outline::ComparedMetric;
-use crate::report::Run;
-use crate::report::analysis::{Comparison, Series};
-use crate::report::contest::Contest;
-use crate::report::table::{Cell, Line};
+use crate::report::paired::Comparison;
+use crate::report::ranking::{MethodRanking, RankedMethod};
+use crate::report::scored_run::ScoredRun;
+use crate::report::table::{Cell, TableRow};
 
-pub fn leaderboard(item: &Request, run: &Run) -> Content {
-    let (contest, lead, places) = (Contest::of(item, run), &item.methods[0], decimals(item.setting()));
-    let ours = contest.of_method(lead);
-    let rivals = contest.standings.iter().filter(|own| own.0 != *lead);
-    let mut comparisons =
-        Comparison::family(&rivals.map(|own| (ours.clone(), own.1.clone())).collect_vec()).into_iter();
-    let other = if contest.measure == ComparedMetric::Apfd { ComparedMetric::Apfdc } else { ComparedMetric::Apfd };
-    let line = |(method, series): &(String, Series)| {
-        let mut line: Line = vec![
-            ("Method", Cell::text(method)),
-            (contest.measure.heading(), Cell::estimate(series.percent(), places)),
-            ("Lockbox", Cell::percent(in_lockbox(series, run).mean(), places)),
+pub fn leaderboard(item: &TableItem, run: &ScoredRun) -> TableContent {
+    let (ranking, main_method) = (MethodRanking::of(item, run), &item.methods[0]);
+    let (ours, decimals) = (ranking.of_method(main_method), decimals(item.setting()));
+    let pairs = ranking.rivals_of(main_method).map(|rival| (ours.clone(), rival.values.clone())).collect_vec();
+    let mut comparisons = Comparison::holm_corrected(&pairs).into_iter();
+    let other_metric =
+        if ranking.metric == ComparedMetric::Apfd { ComparedMetric::Apfdc } else { ComparedMetric::Apfd };
+    let row = |RankedMethod { name, values, .. }: &RankedMethod| {
+        let mut row: TableRow = vec![
+            ("Method", Cell::text(name)),
+            (ranking.metric.heading(), Cell::estimate(values.percent(), decimals)),
+            ("Lockbox", Cell::percent(run.lockbox_only(values).mean(), decimals)),
         ];
-        if let Some(comparison) = (method != lead).then(|| comparisons.next()).flatten().flatten() {
-            let leads = ours.minus(series);
-            let count = |sign: f64| leads.by_family().values().filter(|&lead| sign * lead > 1e-12).count();
-            line.extend([
-                ("Lead", Cell::Estimate(comparison.difference.scaled(100.0), places)),
-                ("Lockbox lead", Cell::percent(in_lockbox(&leads, run).mean(), places)),
+        let comparison = if name == main_method { None } else { comparisons.next().flatten() };
+        if let Some(comparison) = comparison {
+            let leads = ours.minus(values);
+            let projects = |sign: f64| leads.by_family().values().filter(|&lead| sign * lead > 1e-12).count();
+            row.extend([
+                ("Lead", Cell::Estimate(comparison.difference.scaled(100.0), decimals)),
+                ("Lockbox lead", Cell::percent(run.lockbox_only(&leads).mean(), decimals)),
                 ("p (Holm)", Cell::P(comparison.p_holm)),
                 ("A12", Cell::Number(comparison.a12, 2)),
-                ("Projects won", Cell::count(count(1.0))),
-                ("Projects lost", Cell::count(count(-1.0))),
+                ("Projects won", Cell::count(projects(1.0))),
+                ("Projects lost", Cell::count(projects(-1.0))),
                 ("Result", Cell::Badge(comparison.result())),
             ]);
         }
-        let mean_of = |metric: Metric| contest.arena.metric(method, metric).mean();
-        let trainings = run.record.trainings_of(method, item.setting()).map(|training| training.seconds);
-        line.extend([
-            (other.heading(), Cell::percent(mean_of(other.metric()), places)),
+        let mean_of = |metric: Metric| ranking.shared.metric(name, metric).mean();
+        let trainings = run.record.trainings_of(name, item.setting()).map(|training| training.seconds);
+        row.extend([
+            (other_metric.heading(), Cell::percent(mean_of(other_metric.column()), decimals)),
             ("First failure (s)", Cell::number(mean_of(Metric::FirstFailureSeconds), 3)),
             ("Ranking (s)", Cell::number(mean_of(Metric::RankSeconds), 3)),
             ("Training (s)", Cell::number(mean(trainings), 1)),
         ]);
-        line
+        row
     };
     let note = format!(
-        "{} From Lead to Result, each row says how {lead} fares against that method. Training is per model, on one thread.",
-        contest.scope
+        "{} The columns from Lead to Result compare {main_method} with the row's method. Training is the time for one \
+         model, on one thread.",
+        ranking.scope
     );
-    (contest.standings.iter().map(line).collect(), note)
+    TableContent { rows: ranking.methods.iter().map(row).collect(), note }
 }
 
-/// The lockbox's projects make one row, since it shows only totals.
-pub fn projects(item: &Request, run: &Run) -> Content {
-    let (contest, lead, places) = (Contest::of(item, run), &item.methods[0], decimals(item.setting()));
-    let open = run
-        .record
-        .subjects
-        .iter()
-        .filter(|subject| !subject.lockbox)
-        .map(|subject| subject.label())
-        .sorted()
-        .dedup()
-        .collect_vec();
-    let line = |project: Option<&str>| {
-        let is_its =
-            |name: &EpisodeName| project.map_or(!open.contains(&name.project.as_str()), |own| own == name.project);
-        let ours = contest.of_method(lead).of_episodes(is_its);
-        let rivals =
-            contest.standings.iter().filter(|own| own.0 != *lead).map(|own| (&own.0, own.1.of_episodes(is_its)));
-        let (best, rival, theirs) =
-            rivals.filter_map(|(name, own)| Some((own.mean()?, name, own))).max_by(|a, b| a.0.total_cmp(&b.0))?;
-        let leads = ours.minus(&theirs);
+/// The lockbox's projects share one row, since only its totals may be shown.
+pub fn projects(item: &TableItem, run: &ScoredRun) -> TableContent {
+    let (ranking, main_method) = (MethodRanking::of(item, run), &item.methods[0]);
+    let decimals = decimals(item.setting());
+    let development = run.record.subjects.iter().filter(|subject| !subject.lockbox);
+    let development = development.map(|subject| subject.label()).sorted().dedup().collect_vec();
+    let row = |project: Option<&str>| {
+        let is_in_row = |name: &EpisodeName| match project {
+            Some(project) => name.project == project,
+            None => !development.contains(&name.project.as_str()),
+        };
+        let ours = ranking.of_method(main_method).of_episodes(is_in_row);
+        let rivals = ranking.rivals_of(main_method).filter_map(|rival| {
+            let values = rival.values.of_episodes(is_in_row);
+            Some(RankedMethod { name: rival.name.clone(), mean: values.mean()?, values })
+        });
+        let best = rivals.max_by(|a, b| a.mean.total_cmp(&b.mean))?;
+        let leads = ours.minus(&best.values);
         Some(vec![
-            ("Project", Cell::text(project.unwrap_or("the lockbox's, together"))),
+            ("Project", Cell::text(project.unwrap_or("all lockbox projects"))),
             ("Episodes", Cell::count(ours.values().len())),
-            (contest.measure.heading(), Cell::percent(Some(ours.mean()?), places)),
-            ("Best rival", Cell::text(rival)),
-            ("Its score", Cell::percent(Some(best), places)),
-            ("Lead", Cell::percent(leads.mean(), places)),
-            ("Lockbox lead", Cell::percent(in_lockbox(&leads, run).mean(), places)),
+            (ranking.metric.heading(), Cell::percent(Some(ours.mean()?), decimals)),
+            ("Best rival", Cell::Text(best.name)),
+            ("Its score", Cell::percent(Some(best.mean), decimals)),
+            ("Lead", Cell::percent(leads.mean(), decimals)),
+            ("Lockbox lead", Cell::percent(run.lockbox_only(&leads).mean(), decimals)),
         ])
     };
     let note = format!(
-        "{} {lead} against the rival that turned out best in each row, which favours the rivals.",
-        contest.scope
+        "{} Each row compares {main_method} with the rival that turned out best on that project, which favours the rivals.",
+        ranking.scope
     );
-    (open.iter().copied().map(Some).chain([None]).filter_map(line).collect(), note)
+    TableContent { rows: development.iter().copied().map(Some).chain([None]).filter_map(row).collect(), note }
 }

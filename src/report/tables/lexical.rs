@@ -4,13 +4,13 @@ use std::collections::HashSet;
 
 use itertools::Itertools;
 
-use super::{Content, Request, in_lockbox};
+use super::content::{TableContent, TableItem};
 use crate::formats::scores::{EpisodeName, Metric};
 use crate::record::manifest::ChangeGroup;
-use crate::report::Run;
-use crate::report::analysis::{Comparison, Series};
-use crate::report::contest::Contest;
-use crate::report::table::{Cell, Line};
+use crate::report::paired::Comparison;
+use crate::report::ranking::{MethodRanking, RankedMethod};
+use crate::report::scored_run::ScoredRun;
+use crate::report::table::{Cell, TableRow};
 
 const GROUPS: [(ChangeGroup, &str); 5] = [
     (ChangeGroup::Small, "up to 3 statements"),
@@ -20,63 +20,66 @@ const GROUPS: [(ChangeGroup, &str); 5] = [
     (ChangeGroup::OtherNames, "with no such name"),
 ];
 
-pub fn immediacy(item: &Request, run: &Run) -> Content {
-    let contest = Contest::of(item, run);
-    let line = |(method, series): &(String, Series)| {
+pub fn immediacy(item: &TableItem, run: &ScoredRun) -> TableContent {
+    let ranking = MethodRanking::of(item, run);
+    let row = |RankedMethod { name: method, values, .. }: &RankedMethod| {
         let (soon, seconds) =
-            (contest.arena.fails_within(method, 0.1), contest.arena.metric(method, Metric::FirstFailureSeconds));
+            (ranking.shared.fails_within(method, 0.1), ranking.shared.metric(method, Metric::FirstFailureSeconds));
         vec![
             ("Method", Cell::text(method)),
-            (contest.measure.heading(), Cell::estimate(series.percent(), 1)),
-            ("Lockbox", Cell::percent(in_lockbox(series, run).mean(), 1)),
+            (ranking.metric.heading(), Cell::estimate(values.percent(), 1)),
+            ("Lockbox", Cell::percent(run.lockbox_only(values).mean(), 1)),
             ("First failure (s)", Cell::estimate(seconds.estimate(), 3)),
-            ("Lockbox (s)", Cell::number(in_lockbox(&seconds, run).mean(), 3)),
+            ("Lockbox (s)", Cell::number(run.lockbox_only(&seconds).mean(), 3)),
             ("Within 0.1 s (%)", Cell::estimate(soon.percent(), 1)),
-            ("Within 1 s (%)", Cell::estimate(contest.arena.fails_within(method, 1.0).percent(), 1)),
-            ("Ranking (s)", Cell::number(contest.arena.metric(method, Metric::RankSeconds).mean(), 3)),
+            ("Within 1 s (%)", Cell::estimate(ranking.shared.fails_within(method, 1.0).percent(), 1)),
+            ("Ranking (s)", Cell::number(ranking.shared.metric(method, Metric::RankSeconds).mean(), 3)),
         ]
     };
-    let note =
-        format!("{} Times to a failure are the tests' own, without ranking or the runner's start.", contest.scope);
-    (contest.standings.iter().map(line).collect(), note)
+    let note = format!(
+        "{} The time to a failure counts the tests alone, without the ranking or the start of the test runner.",
+        ranking.scope
+    );
+    TableContent { rows: ranking.methods.iter().map(row).collect(), note }
 }
 
-pub fn changes(item: &Request, run: &Run) -> Content {
-    let (contest, lead) = (Contest::of(item, run), &item.methods[0]);
-    let (mut lines, mut pairs): (Vec<Line>, Vec<_>) = Default::default();
+pub fn changes(item: &TableItem, run: &ScoredRun) -> TableContent {
+    let (ranking, main_method) = (MethodRanking::of(item, run), &item.methods[0]);
+    let (mut rows, mut pairs): (Vec<TableRow>, Vec<_>) = Default::default();
     for (group, label) in GROUPS {
         let ids = run.record.subjects.iter().flat_map(|subject| {
             subject.groups.get(&group).into_iter().flatten().map(|id| (subject.label(), id.as_str()))
         });
         let ids: HashSet<_> = ids.collect();
         let within = |method: &str| {
-            contest.of_method(method).of_episodes(|name: &EpisodeName| ids.contains(&(&name.project, &name.episode)))
+            ranking.of_method(method).of_episodes(|name: &EpisodeName| ids.contains(&(&name.project, &name.episode)))
         };
-        let ours = within(lead);
+        let ours = within(main_method);
         for rival in item.baselines.iter().filter(|_| ours.mean().is_some()) {
-            lines.push(vec![
+            rows.push(vec![
                 ("Change", Cell::text(label)),
                 ("Episodes", Cell::count(ours.values().len())),
-                (contest.measure.heading(), Cell::estimate(ours.percent(), 1)),
+                (ranking.metric.heading(), Cell::estimate(ours.percent(), 1)),
                 ("Against", Cell::text(rival)),
                 ("Its score", Cell::percent(within(rival).mean(), 1)),
             ]);
             pairs.push((ours.clone(), within(rival)));
         }
     }
-    for (line, comparison) in lines.iter_mut().zip_eq(Comparison::family(&pairs)) {
-        line.extend(comparison.into_iter().flat_map(|own| {
+    for (row, comparison) in rows.iter_mut().zip_eq(Comparison::holm_corrected(&pairs)) {
+        row.extend(comparison.into_iter().flat_map(|comparison| {
             [
-                ("Lead", Cell::Estimate(own.difference.scaled(100.0), 1)),
-                ("p (Holm)", Cell::P(own.p_holm)),
-                ("Result", Cell::Badge(own.result())),
+                ("Lead", Cell::Estimate(comparison.difference.scaled(100.0), 1)),
+                ("p (Holm)", Cell::P(comparison.p_holm)),
+                ("Result", Cell::Badge(comparison.result())),
             ]
         }));
     }
     let note = format!(
-        "{} Scores of {lead}, on faults seeded in real changes. A name of generic words is used by some test functions but at most 2%, and each of \
-         its words by 5% or more. Large changes have one more often, and since a test does use it, that group favours whole names.",
-        contest.scope
+        "{} The scores are those of {main_method}, on faults seeded in real changes. A name counts as made of generic words if at \
+         least one test function and at most 2% of them use it, while 5% or more use each of its words. Large changes \
+         contain such a name more often. That group favours methods that keep whole names, because some test uses the name.",
+        ranking.scope
     );
-    (lines, note)
+    TableContent { rows, note }
 }

@@ -2,28 +2,25 @@
 
 mod agreement;
 mod comparison;
+pub mod content;
 mod details;
 mod leaderboard;
 mod lexical;
 mod paper;
 
-use super::analysis::Series;
-use super::table::{Cell, Line, Table};
-use super::{Run, mutation};
-use crate::episode::Setting;
+use super::mutation;
+use super::scored_run::ScoredRun;
+use super::table::Table;
 use crate::mutation::findings::Findings;
-use crate::record::outline::{ReportItem, TableKind};
+use crate::record::outline::TableKind;
+use content::{TableContent, TableItem};
 
 pub use paper::against_best;
 
-type Request = ReportItem<TableKind>;
-/// The lines, and the note beneath them.
-pub type Content = (Vec<Line>, String);
-
-pub fn make(item: &Request, run: &Run) -> Table {
+pub fn make(item: &TableItem, run: &ScoredRun) -> Table {
     let none = Findings::default();
     let findings = run.record.exhibits.mutation.as_ref().unwrap_or(&none);
-    let (lines, note) = match item.kind {
+    let TableContent { rows, note } = match item.kind {
         TableKind::Methods => paper::methods(item, run),
         TableKind::Datasets => paper::datasets(item, run),
         TableKind::Ablation => paper::ablation(item, run),
@@ -50,21 +47,5 @@ pub fn make(item: &Request, run: &Run) -> Table {
         TableKind::Misses => agreement::each(run, true),
         TableKind::References => agreement::each(run, false),
     };
-    Table::new(&item.name, item.title(), note, lines)
-}
-
-/// With a diff every method is close to 100, and differences lie in the second decimal.
-pub fn decimals(setting: Setting) -> usize {
-    if setting.knows_change() { 2 } else { 1 }
-}
-
-pub(super) fn in_lockbox<'a>(series: &Series<'a>, run: &Run) -> Series<'a> {
-    series.of_episodes(|name| run.record.in_lockbox(name))
-}
-
-fn apfd_cells(apfd: &Series, setting: Setting, run: &Run) -> Line {
-    vec![
-        ("APFD (%)", Cell::estimate(apfd.percent(), decimals(setting))),
-        ("Lockbox APFD (%)", Cell::percent(in_lockbox(apfd, run).mean(), decimals(setting))),
-    ]
+    Table::new(&item.name, item.title(), note, rows)
 }

@@ -4,44 +4,54 @@ pub(super) mod rules;
 
 use itertools::{Itertools, izip};
 
-use super::Run;
-use super::analysis::{Arena, Comparison, Series};
-use super::table::{Cell, Line, Table};
-use super::tables::decimals;
+use super::paired::{Comparison, EpisodeValues, SharedEpisodes};
+use super::table::{Cell, Table, TableRow};
+use super::tables::content::decimals;
 use crate::formats::scores::Metric;
 use crate::record::claims::{BEST_BASELINE, Claim, ClaimRule, Claims};
-use rules::{Verdict, level};
+use crate::report::scored_run::ScoredRun;
+use rules::{ClaimVerdict, level};
 
-/// A verdict with the figures behind it; `None` when the run has none.
-type Judged = Option<(Verdict, String)>;
+struct Judgement {
+    verdict: ClaimVerdict,
+    /// The figures behind the verdict, in words.
+    measured: String,
+}
 
-pub fn of_claims(run: &Run) -> Option<Table> {
+pub fn of_claims(run: &ScoredRun) -> Option<Table> {
     let claims = run.record.outline.claims.as_ref().filter(|claims| !claims.claims.is_empty())?;
-    let line = |(claim, overall, lockbox): (&Claim, Judged, Judged)| {
-        let (verdict, measured) = overall.unwrap_or((Verdict::Inconclusive, "This run has no scores for it.".into()));
+    let row = |(claim, overall, lockbox): (&Claim, Option<Judgement>, Option<Judgement>)| {
+        let unscored =
+            Judgement { verdict: ClaimVerdict::Inconclusive, measured: "This run has no scores for it.".into() };
+        let Judgement { verdict, measured } = overall.unwrap_or(unscored);
         vec![
             ("Claim", Cell::text(&claim.text)),
             ("Verdict", verdict.cell()),
-            ("On the lockbox alone", lockbox.map_or(Cell::Empty, |judged| judged.0.cell())),
+            ("On the lockbox alone", lockbox.map_or(Cell::Empty, |judged| judged.verdict.cell())),
             ("Measured", Cell::Text(measured)),
         ]
     };
-    let lines = izip!(&claims.claims, judge_all(claims, run, false), judge_all(claims, run, true)).map(line);
-    let note = "A level holds if our mean is in the claimed range. A lead holds if it is a win, and in range where one is claimed. \
-                Either does not hold if our whole interval is outside the range, or at or below zero for a lead. Differences are in APFD points.";
-    Some(Table::new(&run.record.outline.verdicts_table_name(), "The paper's claims", note.into(), lines.collect()))
+    let rows = izip!(&claims.claims, judge_all(claims, run, false), judge_all(claims, run, true)).map(row);
+    let note = "A claimed APFD holds if our mean is in the claimed range. A claimed lead holds if it is a win, and is in the \
+                claimed range if there is one. A claim does not hold if our whole interval is outside its range, or if the \
+                whole interval of a lead is at or below zero. Differences are in APFD points.";
+    Some(Table::new(&run.record.outline.verdicts_table_name(), "The paper's claims", note.into(), rows.collect()))
 }
 
-pub fn of_printed(run: &Run) -> Option<Table> {
+pub fn of_printed(run: &ScoredRun) -> Option<Table> {
     let claims = run.record.outline.claims.as_ref().filter(|claims| !claims.printed.is_empty())?;
-    let lines = claims.printed.iter().filter_map(|printed| -> Option<Line> {
-        let (paper, arena) = (
+    let rows = claims.printed.iter().filter_map(|printed| -> Option<TableRow> {
+        let (paper, shared) = (
             printed.apfd?,
-            run.scores.arena(printed.setting, printed.dataset.as_deref(), &field(&printed.method, &[], claims)),
+            run.scores.shared_episodes(
+                printed.setting,
+                printed.dataset.as_deref(),
+                &possible_methods(&printed.method, &[], claims),
+            ),
         );
-        let ours = resolve(&printed.method, &arena, claims).and_then(|method| arena.apfd(method).percent());
-        let verdict =
-            ours.map_or(Verdict::Inconclusive, |ours| level(ours, paper - claims.tolerance, paper + claims.tolerance));
+        let ours = resolve(&printed.method, &shared, claims).and_then(|method| shared.apfd(method).percent());
+        let verdict = ours
+            .map_or(ClaimVerdict::Inconclusive, |ours| level(ours, paper - claims.tolerance, paper + claims.tolerance));
         Some(vec![
             ("Dataset", Cell::text(printed.dataset.as_deref().unwrap_or("all"))),
             ("Method", Cell::text(&printed.method)),
@@ -51,92 +61,97 @@ pub fn of_printed(run: &Run) -> Option<Table> {
         ])
     });
     let note = format!(
-        "A figure holds if our mean is within {} points of it, and does not hold if our whole interval is further off, above or below.",
+        "A figure holds if our mean is within {} points of it, and does not hold if our whole interval is further from it than that.",
         claims.tolerance
     );
-    Some(Table::new(&run.record.outline.printed_table_name(), "Each printed APFD", note, lines.collect()))
+    Some(Table::new(&run.record.outline.printed_table_name(), "Each printed APFD", note, rows.collect()))
 }
 
 /// Every method that the names may stand for.
-fn field(method: &String, against: &[String], claims: &Claims) -> Vec<String> {
+fn possible_methods(method: &String, against: &[String], claims: &Claims) -> Vec<String> {
     let names = against.iter().chain([method]);
     names.flat_map(|name| if name == BEST_BASELINE { claims.baselines.clone() } else { vec![name.clone()] }).collect()
 }
 
-fn resolve<'a>(name: &'a String, arena: &Arena, claims: &'a Claims) -> Option<&'a String> {
-    if name == BEST_BASELINE { arena.best(&claims.baselines) } else { Some(name) }
+fn resolve<'a>(name: &'a String, shared: &SharedEpisodes, claims: &'a Claims) -> Option<&'a String> {
+    if name == BEST_BASELINE { shared.best(&claims.baselines) } else { Some(name) }
 }
 
-/// A claim with what it is about.
-struct Trial<'a> {
+/// A claim with the methods and the episodes that it is about.
+struct ClaimScope<'a> {
     claim: &'a Claim,
-    arena: Arena<'a>,
+    shared: SharedEpisodes<'a>,
     method: &'a String,
     rivals: Vec<&'a String>,
 }
 
-/// All comparisons of the table are one family for Holm's correction.
-fn judge_all<'a>(claims: &'a Claims, run: &'a Run, lockbox: bool) -> Vec<Judged> {
-    let trial = |claim: &'a Claim| {
+/// Holm's correction covers all comparisons of the table. A claim for which the run has no scores gives `None`.
+fn judge_all<'a>(claims: &'a Claims, run: &'a ScoredRun, lockbox_only: bool) -> Vec<Option<Judgement>> {
+    let scope = |claim: &'a Claim| {
         let method = claim.method.as_ref()?;
-        let mut arena =
-            run.scores.arena(claim.setting, claim.dataset.as_deref(), &field(method, &claim.against, claims));
-        arena.episodes.retain(|name| !lockbox || run.record.in_lockbox(name));
-        let rivals = claim.against.iter().map(|name| resolve(name, &arena, claims)).collect::<Option<_>>()?;
-        Some(Trial { claim, method: resolve(method, &arena, claims)?, rivals, arena })
+        let mut shared = run.scores.shared_episodes(
+            claim.setting,
+            claim.dataset.as_deref(),
+            &possible_methods(method, &claim.against, claims),
+        );
+        shared.episodes.retain(|name| !lockbox_only || run.record.in_lockbox(name));
+        let rivals = claim.against.iter().map(|name| resolve(name, &shared, claims)).collect::<Option<_>>()?;
+        Some(ClaimScope { claim, method: resolve(method, &shared, claims)?, rivals, shared })
     };
-    let trials = claims.claims.iter().map(trial).collect_vec();
-    let pairs = trials
-        .iter()
-        .flatten()
-        .flat_map(|trial| trial.rivals.iter().map(|rival| (trial.measure(trial.method), trial.measure(rival))));
-    let mut comparisons = Comparison::family(&pairs.collect_vec()).into_iter();
-    let judge = |(claim, trial): (&Claim, &Option<Trial>)| {
-        let own = comparisons.by_ref().take(trial.as_ref().map_or(0, |trial| trial.rivals.len())).collect_vec();
+    let scopes = claims.claims.iter().map(scope).collect_vec();
+    let pairs = scopes.iter().flatten().flat_map(|scope| {
+        scope.rivals.iter().map(|rival| (scope.compared_values(scope.method), scope.compared_values(rival)))
+    });
+    let mut comparisons = Comparison::holm_corrected(&pairs.collect_vec()).into_iter();
+    let judge = |(claim, scope): (&Claim, &Option<ClaimScope>)| {
+        let of_claim = comparisons.by_ref().take(scope.as_ref().map_or(0, |scope| scope.rivals.len())).collect_vec();
         match claim.rule {
-            ClaimRule::NotComparable | ClaimRule::Clusters if lockbox => None,
-            ClaimRule::NotComparable => Some((Verdict::NotComparable, claim.reason.clone()?)),
+            ClaimRule::NotComparable | ClaimRule::Clusters if lockbox_only => None,
+            ClaimRule::NotComparable => {
+                Some(Judgement { verdict: ClaimVerdict::NotComparable, measured: claim.reason.clone()? })
+            }
             ClaimRule::Clusters => clusters(claim.method.as_ref()?, run),
-            ClaimRule::Level => trial.as_ref()?.level(),
-            // Zeros do not vary.
-            ClaimRule::Steadier if trial.as_ref()?.has_failed_rows() => {
-                Some((Verdict::Inconclusive, "A method has failed rows.".into()))
+            ClaimRule::Level => scope.as_ref()?.level(),
+            // Failed rows all score zero, which would pass for low variance.
+            ClaimRule::Steadier if scope.as_ref()?.has_failed_rows() => {
+                Some(Judgement { verdict: ClaimVerdict::Inconclusive, measured: "A method has failed rows.".into() })
             }
             ClaimRule::Beats | ClaimRule::Steadier | ClaimRule::Quicker => {
-                trial.as_ref()?.leads(&own.into_iter().collect::<Option<Vec<_>>>()?)
+                scope.as_ref()?.leads(&of_claim.into_iter().collect::<Option<Vec<_>>>()?)
             }
         }
     };
-    claims.claims.iter().zip(&trials).map(judge).collect()
+    claims.claims.iter().zip(&scopes).map(judge).collect()
 }
 
-impl<'a> Trial<'a> {
+impl<'a> ClaimScope<'a> {
     fn range(&self) -> (f64, f64) {
         (self.claim.min.unwrap_or(f64::NEG_INFINITY), self.claim.max.unwrap_or(f64::INFINITY))
     }
 
     fn has_failed_rows(&self) -> bool {
-        let failed = |method: &&String| self.arena.series(method, |row| row.error.map(|_| 1.0)).mean().is_some();
+        let failed = |method: &&String| self.shared.series(method, |row| row.error.map(|_| 1.0)).mean().is_some();
         self.rivals.iter().chain([&self.method]).any(failed)
     }
 
-    /// Turned so that higher is better.
-    fn measure(&self, method: &str) -> Series<'a> {
-        let apfd = self.arena.apfd(method).map(|share| 100.0 * share);
+    /// What the claim compares, with its sign chosen so that higher is better.
+    fn compared_values(&self, method: &str) -> EpisodeValues<'a> {
+        let apfd = self.shared.apfd(method).map(|share| 100.0 * share);
         let centre = apfd.mean().unwrap_or(0.0);
         match self.claim.rule {
-            ClaimRule::Quicker => self.arena.metric(method, Metric::RankSeconds).map(|seconds| -1000.0 * seconds),
+            ClaimRule::Quicker => self.shared.metric(method, Metric::RankSeconds).map(|seconds| -1000.0 * seconds),
             ClaimRule::Steadier => apfd.map(|value| -(value - centre).powi(2)),
             _ => apfd,
         }
     }
 
-    fn level(&self) -> Judged {
-        let (ours, (min, max)) = (self.measure(self.method).estimate()?, self.range());
-        Some((level(ours, min, max), format!("{}: APFD {}", self.method, Cell::Estimate(ours, 1).shown())))
+    fn level(&self) -> Option<Judgement> {
+        let (ours, (min, max)) = (self.compared_values(self.method).estimate()?, self.range());
+        let measured = format!("{}: APFD {}", self.method, Cell::Estimate(ours, 1).shown());
+        Some(Judgement { verdict: level(ours, min, max), measured })
     }
 
-    fn leads(&self, comparisons: &[Comparison]) -> Judged {
+    fn leads(&self, comparisons: &[Comparison]) -> Option<Judgement> {
         let shown = |(comparison, rival): (&Comparison, &&String)| {
             let (better, size) = (comparison.difference.mean >= 0.0, decimals(self.claim.setting));
             let words = match self.claim.rule {
@@ -149,20 +164,21 @@ impl<'a> Trial<'a> {
         };
         let (min, max) = self.range();
         let verdict = comparisons.iter().map(|comparison| rules::lead(comparison, min, max)).min()?;
-        Some((verdict, format!("{}: {}", self.method, comparisons.iter().zip(&self.rivals).map(shown).join("; "))))
+        let differences = comparisons.iter().zip(&self.rivals).map(shown).join("; ");
+        Some(Judgement { verdict, measured: format!("{}: {differences}", self.method) })
     }
 }
 
-fn clusters(method: &str, run: &Run) -> Judged {
+fn clusters(method: &str, run: &ScoredRun) -> Option<Judgement> {
     let shown = run.record.exhibits.embeddings.iter().find(|embeddings| embeddings.method == method)?;
     let score = shown.clustering.as_ref()?;
     let measured = format!(
-        "{method} on {}: silhouette {:.2}, against {:.2} with shuffled labels (95th percentile {:.2}); it must pass that, and {}.",
+        "{method} on {}: silhouette {:.2}, against {:.2} with shuffled labels (95th percentile {:.2}). The claim needs a silhouette above that percentile, and of at least {}.",
         shown.project,
         score.silhouette,
         score.shuffled,
         score.shuffled_high,
         rules::LEAST_SILHOUETTE
     );
-    Some((rules::clusters(score), measured))
+    Some(Judgement { verdict: rules::clusters(score), measured })
 }

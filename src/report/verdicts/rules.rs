@@ -2,7 +2,7 @@
 
 use crate::evaluate::bootstrap::Estimate;
 use crate::evaluate::clustering::Clustering;
-use crate::report::analysis::Comparison;
+use crate::report::paired::Comparison;
 use crate::report::table::Cell;
 
 /// Below this a silhouette is commonly read as no real structure.
@@ -10,14 +10,14 @@ pub const LEAST_SILHOUETTE: f64 = 0.25;
 
 /// A claim with several parts gets the worst of their verdicts.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Verdict {
+pub enum ClaimVerdict {
     DoesNotHold,
     Inconclusive,
     Holds,
     NotComparable,
 }
 
-impl Verdict {
+impl ClaimVerdict {
     pub fn of(holds: bool) -> Self {
         if holds { Self::Holds } else { Self::DoesNotHold }
     }
@@ -27,34 +27,36 @@ impl Verdict {
     }
 }
 
-pub fn level(ours: Estimate, min: f64, max: f64) -> Verdict {
+pub fn level(ours: Estimate, min: f64, max: f64) -> ClaimVerdict {
     match ours.interval {
-        Some((low, high)) if high < min || low > max => Verdict::DoesNotHold,
-        Some(_) if (min..=max).contains(&ours.mean) => Verdict::Holds,
-        _ => Verdict::Inconclusive,
+        Some((low, high)) if high < min || low > max => ClaimVerdict::DoesNotHold,
+        Some(_) if (min..=max).contains(&ours.mean) => ClaimVerdict::Holds,
+        _ => ClaimVerdict::Inconclusive,
     }
 }
 
-pub fn lead(comparison: &Comparison, min: f64, max: f64) -> Verdict {
+pub fn lead(comparison: &Comparison, min: f64, max: f64) -> ClaimVerdict {
     let win = match comparison.difference.interval {
-        Some((_, high)) if high <= 0.0 => Verdict::DoesNotHold,
-        _ if comparison.wins() => Verdict::Holds,
-        _ => Verdict::Inconclusive,
+        Some((_, high)) if high <= 0.0 => ClaimVerdict::DoesNotHold,
+        _ if comparison.wins() => ClaimVerdict::Holds,
+        _ => ClaimVerdict::Inconclusive,
     };
     win.min(level(comparison.difference, min, max))
 }
 
-pub fn clusters(score: &Clustering) -> Verdict {
+pub fn clusters(score: &Clustering) -> ClaimVerdict {
     match score.silhouette {
-        silhouette if silhouette <= score.shuffled_high => Verdict::DoesNotHold,
-        silhouette if silhouette < LEAST_SILHOUETTE => Verdict::Inconclusive,
-        _ => Verdict::Holds,
+        silhouette if silhouette <= score.shuffled_high => ClaimVerdict::DoesNotHold,
+        silhouette if silhouette < LEAST_SILHOUETTE => ClaimVerdict::Inconclusive,
+        _ => ClaimVerdict::Holds,
     }
 }
 
+pub use ClaimVerdict as Verdict; // ALIAS
+
 #[cfg(test)]
 mod tests {
-    use super::Verdict::{DoesNotHold, Holds, Inconclusive};
+    use super::ClaimVerdict::{DoesNotHold, Holds, Inconclusive};
     use super::*;
     use crate::evaluate::wilcoxon::SignedRank;
 

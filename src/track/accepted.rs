@@ -1,4 +1,4 @@
-//! `gate OLD NEW --accept`: keeps a copy of the new run beside the old one, which it then stands in for.
+//! `gate OLD NEW --accept`: keeps a copy of the new run beside the old one, and uses it as the baseline from then on.
 
 use std::path::{Path, PathBuf};
 
@@ -25,8 +25,8 @@ fn folder_for(old: &Path) -> PathBuf {
     old.with_added_extension("accepted")
 }
 
-/// The accepted scores that stand in for these, if there are any.
-pub fn standing_in(old: &Path) -> Result<Option<PathBuf>> {
+/// The accepted scores that replace these as the baseline, if there are any.
+pub fn replacement_for(old: &Path) -> Result<Option<PathBuf>> {
     let folder = folder_for(old);
     if !folder.join(PIN).exists() {
         return Ok(None);
@@ -50,10 +50,10 @@ pub(super) fn files_in(folder: &Path) -> Vec<String> {
     all.into_iter().flatten().map(String::from).collect()
 }
 
-/// With their speeds.
+/// Copies the scores, gzipped, and the ranking times beside them.
 pub fn copy_scores(scores: &Path, to: &Path) -> Result<()> {
     let mut bytes = files::read(scores)?;
-    // The reader tells a packed file by its content, so one that is packed in any way is kept as it is.
+    // The reader recognizes compression by content, so a file that is already compressed in any way is copied as it is.
     if files::plain_name(scores) == scores.file_name().unwrap_or_default().to_string_lossy() {
         bytes = files::gzip(&bytes, 3)?;
     }
@@ -62,3 +62,5 @@ pub fn copy_scores(scores: &Path, to: &Path) -> Result<()> {
         .into_iter()
         .try_for_each(|path| files::write(&to.join(speeds::FILE), files::read(&path)?))
 }
+
+pub use replacement_for as standing_in; // ALIAS

@@ -17,19 +17,19 @@ use crate::mutation::subsumption::{Graph, Node};
 use crate::subject::Mutant;
 use crate::support::text;
 
-/// More cannot be read on a page.
+/// With more nodes, the diagram cannot be read on a page.
 const MOST_NODES: usize = 50;
 /// In characters.
 const LABEL_WIDTH: usize = 28;
 const MINIMAL_FILL: u32 = 0xbfe3ff;
 
-pub struct Picture<'a> {
+pub struct SubsumptionDiagram<'a> {
     graph: &'a Graph<'a>,
     mutants: &'a [Mutant],
     parents: Vec<Vec<usize>>,
 }
 
-impl<'a> Picture<'a> {
+impl<'a> SubsumptionDiagram<'a> {
     pub fn new(graph: &'a Graph, mutants: &'a [Mutant]) -> Self {
         Self { graph, mutants, parents: graph.parents() }
     }
@@ -56,7 +56,7 @@ impl<'a> Picture<'a> {
             .parents
             .iter()
             .enumerate()
-            .flat_map(|(at, own)| own.iter().map(move |from| format!("  n{from} -> n{at};\n")));
+            .flat_map(|(at, parents)| parents.iter().map(move |from| format!("  n{from} -> n{at};\n")));
         let body: String = self.graph.nodes.iter().enumerate().map(node).chain(edges).collect();
         format!("digraph subsumption {{\n  rankdir=LR;\n  node [shape=box];\n{body}}}\n")
     }
@@ -77,7 +77,7 @@ impl<'a> Picture<'a> {
         let (svg, all) = (writer.finalize(), self.graph.nodes.len());
         let part = (shown.len() < all).then(|| {
             format!(
-                " Of {all} nodes, {} are shown: minimal ones with the most below them, and the nearest of those.",
+                " Of {all} nodes, {} are shown: the minimal nodes that subsume the most others, and their nearest descendants.",
                 shown.len()
             )
         });
@@ -103,7 +103,7 @@ impl<'a> Picture<'a> {
             ShapeKind::new_box(&format!("{:.40}{more}\n{} {killers}", ids[..named].join(", "), node.killers.len()));
         let fill = Color::new(if node.is_minimal { MINIMAL_FILL << 8 | 0xff } else { 0xffffffff });
         let mut size = get_shape_size(Orientation::LeftToRight, &shape, 14, false);
-        // It allows each character a whole em.
+        // The layout allows each character a whole em, which is too wide.
         size.x = 0.6 * size.x + 12.0;
         Element::create(
             shape,
@@ -113,14 +113,17 @@ impl<'a> Picture<'a> {
         )
     }
 
-    /// Each of the busiest minimal nodes in turn, with a few generations below it.
+    /// The minimal nodes with the most children, each with a few of its descendants.
     fn shown(&self) -> Vec<usize> {
         let count = self.graph.nodes.len();
         if count <= MOST_NODES {
             return (0..count).collect();
         }
         let mut children = vec![Vec::new(); count];
-        self.parents.iter().enumerate().for_each(|(at, own)| own.iter().for_each(|&parent| children[parent].push(at)));
+        self.parents
+            .iter()
+            .enumerate()
+            .for_each(|(at, parents)| parents.iter().for_each(|&parent| children[parent].push(at)));
         let roots =
             (0..count).filter(|&at| self.parents[at].is_empty()).sorted_by_key(|&at| Reverse(children[at].len()));
         let mut shown = IndexSet::new();
@@ -143,3 +146,5 @@ fn arrows_behind(svg: &str) -> Option<String> {
     let (boxes, arrows, end) = (svg.find("<g ")?, svg[..svg.find("<path")?].rfind("<g ")?, svg.rfind("</svg>")?);
     Some([&svg[..boxes], &svg[arrows..end], &svg[boxes..arrows], &svg[end..]].concat())
 }
+
+pub use SubsumptionDiagram as Picture; // ALIAS

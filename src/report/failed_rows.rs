@@ -1,4 +1,4 @@
-//! The rows on which a method gave no order, and the words that keep them in sight.
+//! The rows on which a method gave no order, and the warnings that reports give about them.
 
 use itertools::Itertools;
 
@@ -8,53 +8,57 @@ use crate::formats::scores::{ScoreTable, SeriesName};
 const REASONS_SHOWN: usize = 5;
 
 /// One method in one setting.
-struct Tally {
+struct MethodFailures {
     method: String,
     setting: String,
     rows: usize,
-    reasons: Vec<Reason>,
+    reasons: Vec<FailureReason>,
 }
 
-struct Reason {
+struct FailureReason {
     error: String,
     rows: usize,
     first_project: String,
 }
 
-impl Tally {
+impl MethodFailures {
     fn failed(&self) -> usize {
         self.reasons.iter().map(|reason| reason.rows).sum()
     }
 }
 
-pub struct Failures(Vec<Tally>);
+pub struct FailedRows {
+    methods: Vec<MethodFailures>,
+}
 
-impl Failures {
+impl FailedRows {
     pub fn of(table: &ScoreTable) -> Self {
-        let tally = |series: &SeriesName| {
+        let of_series = |series: &SeriesName| {
             let failed = table.scores(series).filter_map(|score| Some((score.position, score.error?, score.name)));
             let failed = failed.sorted().collect_vec();
             let counts = failed.iter().counts_by(|&(_, error, _)| error);
-            let reasons = failed.iter().unique_by(|&&(_, error, _)| error).map(|&(_, error, name)| Reason {
+            let reasons = failed.iter().unique_by(|&&(_, error, _)| error).map(|&(_, error, name)| FailureReason {
                 error: error.into(),
                 rows: counts[error],
                 first_project: name.project.clone(),
             });
-            (!failed.is_empty()).then(|| Tally {
+            (!failed.is_empty()).then(|| MethodFailures {
                 method: series.method.clone(),
                 setting: series.setting.clone(),
                 rows: table.scores(series).count(),
                 reasons: reasons.collect(),
             })
         };
-        Self(table.series().sorted_by_key(|series| (&series.method, &series.setting)).filter_map(tally).collect())
+        let by_method = table.series().sorted_by_key(|series| (&series.method, &series.setting));
+        Self { methods: by_method.filter_map(of_series).collect() }
     }
 
     /// A sentence on those methods and settings that `is_shown`, if any of them failed.
     pub fn caveat(&self, is_shown: impl Fn(&str, &str) -> bool) -> Option<String> {
-        let shown = self.0.iter().filter(|tally| is_shown(&tally.method, &tally.setting));
-        let counts = shown
-            .map(|tally| format!("{} on {} of {} rows in {}", tally.method, tally.failed(), tally.rows, tally.setting));
+        let shown = self.methods.iter().filter(|failures| is_shown(&failures.method, &failures.setting));
+        let counts = shown.map(|failures| {
+            format!("{} on {} of {} rows in {}", failures.method, failures.failed(), failures.rows, failures.setting)
+        });
         let counts = counts.collect_vec();
         (!counts.is_empty()).then(|| {
             format!(
@@ -66,25 +70,29 @@ impl Failures {
 
     /// The caveat with each method's first reason, for the terminal.
     pub fn alert(&self) -> Option<String> {
-        let reason =
-            |tally: &Tally| Some(format!("\n  {}, {}: {}", tally.method, tally.setting, tally.reasons.first()?.error));
-        Some(self.caveat(|_, _| true)? + &self.0.iter().filter_map(reason).join(""))
+        let reason = |failures: &MethodFailures| {
+            Some(format!("\n  {}, {}: {}", failures.method, failures.setting, failures.reasons.first()?.error))
+        };
+        Some(self.caveat(|_, _| true)? + &self.methods.iter().filter_map(reason).join(""))
     }
 
     pub fn table(&self) -> Option<Table> {
-        let lines = self.0.iter().flat_map(|tally| {
-            tally.reasons.iter().take(REASONS_SHOWN).map(|reason| {
+        let rows = self.methods.iter().flat_map(|failures| {
+            failures.reasons.iter().take(REASONS_SHOWN).map(|reason| {
                 vec![
-                    ("Method", Cell::text(&tally.method)),
-                    ("Setting", Cell::text(&tally.setting)),
+                    ("Method", Cell::text(&failures.method)),
+                    ("Setting", Cell::text(&failures.setting)),
                     ("Rows", Cell::count(reason.rows)),
                     ("First on", Cell::text(&reason.first_project)),
                     ("Reason", Cell::text(&reason.error)),
                 ]
             })
         });
-        let note =
-            format!("Up to {REASONS_SHOWN} reasons for each method. The error column of the scores has every row's.");
-        (!self.0.is_empty()).then(|| Table::new("failed-rows", "Failed rows", note, lines.collect()))
+        let note = format!(
+            "Up to {REASONS_SHOWN} reasons are shown for each method. The error column of the scores has the reason for every row."
+        );
+        (!self.methods.is_empty()).then(|| Table::new("failed-rows", "Failed rows", note, rows.collect()))
     }
 }
+
+pub use FailedRows as Failures; // ALIAS

@@ -1,4 +1,4 @@
-//! Points that belong to two series at once, told by colour and by shape.
+//! Points that belong to two groups at once: colour shows one, and shape the other.
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -12,33 +12,33 @@ const STEP: i32 = 60;
 
 type Pixel = (i32, i32);
 
-pub struct Cross {
+pub struct GroupedPoint {
     pub colour: String,
     pub shape: &'static str,
-    pub place: (f64, f64),
+    pub position: (f64, f64),
 }
 
-pub struct Crossed {
+pub struct GroupedPoints {
     pub axes: [String; 2],
-    pub points: Vec<Cross>,
+    pub points: Vec<GroupedPoint>,
 }
 
-impl Crossed {
+impl GroupedPoints {
     pub fn draw(&self, area: &Area<impl Backend>) -> Result<()> {
         let colours = self.points.iter().map(|point| point.colour.as_str()).unique().collect_vec();
         let shapes = self.points.iter().map(|point| point.shape).unique().collect_vec();
         let by_colour = colours.iter().enumerate().map(|(at, &name)| (name, 0, frame::colour(at))).collect_vec();
         let by_shape = shapes.iter().enumerate().map(|(at, &name)| (name, at, BLACK)).collect_vec();
         let area = frame::below_legend(&frame::below_legend(area, &by_colour)?, &by_shape)?;
-        let places = || self.points.iter().map(|point| point.place);
-        let (x, y) = (frame::spanning(places().map(|place| place.0)), frame::spanning(places().map(|place| place.1)));
+        let coordinates = || self.points.iter().map(|point| point.position);
+        let (x, y) = (frame::spanning(coordinates().map(|(x, _)| x)), frame::spanning(coordinates().map(|(_, y)| y)));
         let plot = frame::axes(&area, (x, Some(&self.axes[0])), (y, Some(&self.axes[1])), 140)?;
-        let exact = places().map(|place| frame::pixel(&area, &plot, place)).collect_vec();
+        let exact = coordinates().map(|point| frame::pixel(&area, &plot, point)).collect_vec();
         let drawn = spread(&exact, area.dim_in_pixel().0 as i32 / 2);
         for (&from, &to) in exact.iter().zip(&drawn).filter(|(from, to)| from != to) {
             area.draw(&PathElement::new([from, to], BLACK.stroke_width(3)))?;
         }
-        let position = |names: &[&str], name: &str| names.iter().position(|own| *own == name).unwrap_or(0);
+        let position = |names: &[&str], name: &str| names.iter().position(|known| *known == name).unwrap_or(0);
         for (point, centre) in self.points.iter().zip(drawn) {
             let colour = frame::colour(position(&colours, &point.colour));
             area.draw(&frame::marker(position(&shapes, point.shape), centre, RADIUS.into(), colour))?;
@@ -52,7 +52,8 @@ fn spread(centres: &[Pixel], middle: i32) -> Vec<Pixel> {
     let mut placed: Vec<Pixel> = Vec::new();
     for &(mut x, y) in centres {
         let step = if x < middle { STEP } else { -STEP };
-        while placed.iter().any(|other| (other.0 - x).pow(2) + (other.1 - y).pow(2) < (2 * RADIUS).pow(2)) {
+        while placed.iter().any(|(other_x, other_y)| (other_x - x).pow(2) + (other_y - y).pow(2) < (2 * RADIUS).pow(2))
+        {
             x += step;
         }
         placed.push((x, y));

@@ -1,6 +1,7 @@
 //! Scores as paired samples. A pair is an episode, averaged over seeds.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, HashMap};
 
 use itertools::{EitherOrBoth, Itertools};
 
@@ -13,82 +14,107 @@ pub const SIGNIFICANCE: f64 = 0.05;
 /// The family of each project that has one.
 type Families = HashMap<String, String>;
 
-pub struct Scores {
+pub struct PairedScores {
     table: ScoreTable,
     families: Families,
 }
 
-impl Scores {
+impl PairedScores {
     pub fn new(table: ScoreTable, families: Families) -> Self {
         Self { table, families }
     }
 
-    /// The episodes that all the methods were scored on, leaving aside a method that was scored on none.
-    pub fn arena(&self, setting: impl ToString, dataset: Option<&str>, methods: &[String]) -> Arena<'_> {
+    /// The episodes on which all the methods were scored. A method that has no scores at all is ignored.
+    pub fn shared_episodes(
+        &self,
+        setting: impl ToString,
+        dataset: Option<&str>,
+        methods: &[String],
+    ) -> SharedEpisodes<'_> {
         let setting = setting.to_string();
-        let of_method = |method: &String| -> BTreeSet<&EpisodeName> {
+        let of_method = |method: &String| {
             let series = SeriesName { setting: setting.clone(), method: method.clone() };
-            self.table.episodes(&series, dataset).map(|(name, _)| name).collect()
+            self.table.episodes(&series, dataset).map(|(name, _)| name).collect_vec()
         };
-        let episodes = methods.iter().map(of_method).filter(|episodes| !episodes.is_empty()).reduce(|a, b| &a & &b);
-        Arena { scores: self, episodes: episodes.unwrap_or_default(), setting, dataset: dataset.map(String::from) }
+        let scored = methods.iter().map(of_method).filter(|episodes| !episodes.is_empty());
+        let episodes = scored.reduce(intersection).unwrap_or_default();
+        SharedEpisodes { scores: self, episodes, setting, dataset: dataset.map(String::from) }
     }
+    #[rustfmt::skip]    pub fn arena(&self, s: impl ToString, d: Option<&str>, m: &[String]) -> SharedEpisodes<'_> { self.shared_episodes(s, d, m) } // ALIAS
+}
+
+/// The order of every list of episodes here. A table keeps each name once, so equal names need not be read.
+fn by_name(a: &EpisodeName, b: &EpisodeName) -> Ordering {
+    if std::ptr::eq(a, b) { Ordering::Equal } else { a.cmp(b) }
+}
+
+fn intersection<'a>(a: Vec<&'a EpisodeName>, b: Vec<&'a EpisodeName>) -> Vec<&'a EpisodeName> {
+    let joined = a.into_iter().merge_join_by(b, |a, b| by_name(a, b));
+    joined.filter_map(EitherOrBoth::both).map(|(name, _)| name).collect()
 }
 
 /// The episodes on which some methods are compared.
-pub struct Arena<'a> {
-    scores: &'a Scores,
+pub struct SharedEpisodes<'a> {
+    scores: &'a PairedScores,
     setting: String,
     dataset: Option<String>,
-    pub episodes: BTreeSet<&'a EpisodeName>,
+    /// Sorted.
+    pub episodes: Vec<&'a EpisodeName>,
 }
 
-impl<'a> Arena<'a> {
-    pub fn series(&self, method: &str, value: impl Fn(&Score) -> Option<f64>) -> Series<'a> {
+impl<'a> SharedEpisodes<'a> {
+    /// For each episode, the mean of `value` over the method's seeds.
+    pub fn series(&self, method: &str, value: impl Fn(&Score) -> Option<f64>) -> EpisodeValues<'a> {
+        self.means(method, &value)
+    }
+
+    /// Not generic, so that it is compiled once.
+    fn means(&self, method: &str, value: &dyn Fn(&Score) -> Option<f64>) -> EpisodeValues<'a> {
         let series = SeriesName { setting: self.setting.clone(), method: method.into() };
         let episodes = self.scores.table.episodes(&series, self.dataset.as_deref());
-        // Both lists are sorted.
-        let joined = episodes.merge_join_by(&self.episodes, |(name, _), shared| name.cmp(shared));
+        let joined = episodes.merge_join_by(&self.episodes, |(name, _), shared| by_name(name, shared));
         let averaged = joined
             .filter_map(EitherOrBoth::both)
             .filter_map(|((name, seeds), _)| Some((name, mean(seeds.filter_map(|score| value(&score)))?)));
-        Series { values: averaged.collect(), families: &self.scores.families }
+        EpisodeValues { values: averaged.collect(), families: &self.scores.families }
     }
 
-    pub fn metric(&self, method: &str, metric: Metric) -> Series<'a> {
+    pub fn metric(&self, method: &str, metric: Metric) -> EpisodeValues<'a> {
         self.series(method, |row| row.get(metric))
     }
 
-    pub fn apfd(&self, method: &str) -> Series<'a> {
+    pub fn apfd(&self, method: &str) -> EpisodeValues<'a> {
         self.metric(method, Metric::Apfd)
     }
 
     /// Whether a test has failed once tests have run for that long.
-    pub fn fails_within(&self, method: &str, seconds: f64) -> Series<'a> {
+    pub fn fails_within(&self, method: &str, seconds: f64) -> EpisodeValues<'a> {
         self.series(method, |row| Some(f64::from(row.get(Metric::FirstFailureSeconds)? <= seconds)))
     }
 
     /// Ranking time plus test time up to the first failure.
-    pub fn cost(&self, method: &str) -> Series<'a> {
+    pub fn cost(&self, method: &str) -> EpisodeValues<'a> {
         self.series(method, |row| Some(row.get(Metric::RankSeconds)? + row.get(Metric::FirstFailureSeconds)?))
     }
 
+    /// The method with the highest mean APFD.
     pub fn best<'m>(&self, methods: &'m [String]) -> Option<&'m String> {
         let scored = methods.iter().filter_map(|method| Some((method, self.apfd(method).mean()?)));
-        scored.max_by(|a, b| a.1.total_cmp(&b.1)).map(|best| best.0)
+        scored.max_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(method, _)| method)
     }
 }
 
 /// One method's value for each episode.
 #[derive(Clone)]
-pub struct Series<'a> {
-    values: BTreeMap<&'a EpisodeName, f64>,
+pub struct EpisodeValues<'a> {
+    /// Sorted by episode.
+    values: Vec<(&'a EpisodeName, f64)>,
     families: &'a Families,
 }
 
-impl<'a> Series<'a> {
+impl<'a> EpisodeValues<'a> {
     pub fn values(&self) -> Vec<f64> {
-        self.values.values().copied().collect()
+        self.values.iter().map(|&(_, value)| value).collect()
     }
 
     pub fn mean(&self) -> Option<f64> {
@@ -107,7 +133,7 @@ impl<'a> Series<'a> {
 
     fn with_families(&self) -> impl Iterator<Item = (&'a str, f64)> {
         let family = |name: &'a EpisodeName| self.families.get(&name.project).unwrap_or(&name.project).as_str();
-        self.values.iter().map(move |(name, &value)| (family(name), value))
+        self.values.iter().map(move |&(name, value)| (family(name), value))
     }
 
     pub fn percent(&self) -> Option<Estimate> {
@@ -115,26 +141,25 @@ impl<'a> Series<'a> {
     }
 
     pub fn map(&self, convert: impl Fn(f64) -> f64) -> Self {
-        self.derived(|_, value| Some(convert(value)))
+        Self { values: self.values.iter().map(|&(name, value)| (name, convert(value))).collect(), ..*self }
     }
 
     pub fn of_episodes(&self, keep: impl Fn(&EpisodeName) -> bool) -> Self {
-        self.derived(|name, value| keep(name).then_some(value))
+        Self { values: self.values.iter().copied().filter(|(name, _)| keep(name)).collect(), ..*self }
     }
 
     pub fn minus(&self, other: &Self) -> Self {
-        self.derived(|name, value| Some(value - other.values.get(name)?))
+        Self { values: self.paired_with(other).map(|(name, ours, theirs)| (name, ours - theirs)).collect(), ..*self }
     }
 
-    fn derived(&self, new: impl Fn(&EpisodeName, f64) -> Option<f64>) -> Self {
-        Self {
-            values: self.values.iter().filter_map(|(&name, &value)| Some((name, new(name, value)?))).collect(),
-            ..*self
-        }
+    /// Each episode that both have, with this value and the other.
+    fn paired_with(&self, other: &Self) -> impl Iterator<Item = (&'a EpisodeName, f64, f64)> {
+        let joined = self.values.iter().merge_join_by(&other.values, |(a, _), (b, _)| by_name(a, b));
+        joined.filter_map(EitherOrBoth::both).map(|(&(name, ours), &(_, theirs))| (name, ours, theirs))
     }
 }
 
-/// One series against another, on the episodes that both have.
+/// One method against another, on the episodes that both have.
 #[derive(Clone, Debug)]
 pub struct Comparison {
     pub pairs: usize,
@@ -145,24 +170,24 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    /// One table's comparisons, Holm-corrected together. Two series with no episode in common give `None`.
-    pub fn family(pairs: &[(Series, Series)]) -> Vec<Option<Self>> {
-        let mut family = pairs.iter().map(|(ours, theirs)| Self::new(ours, theirs)).collect_vec();
-        let adjusted = holm::adjust(&family.iter().flatten().map(|comparison| comparison.test.p).collect_vec());
-        family.iter_mut().flatten().zip(adjusted).for_each(|(comparison, p)| comparison.p_holm = p);
-        family
+    /// One table's comparisons, Holm-corrected together. Two methods with no episode in common give `None`.
+    pub fn holm_corrected<'a>(pairs: &[(EpisodeValues<'a>, EpisodeValues<'a>)]) -> Vec<Option<Self>> {
+        let mut comparisons = pairs.iter().map(|(ours, theirs)| Self::new(ours, theirs)).collect_vec();
+        let adjusted = holm::adjust(&comparisons.iter().flatten().map(|comparison| comparison.test.p).collect_vec());
+        comparisons.iter_mut().flatten().zip(adjusted).for_each(|(comparison, p)| comparison.p_holm = p);
+        comparisons
     }
+    #[rustfmt::skip]    pub fn family<'a>(p: &[(EpisodeValues<'a>, EpisodeValues<'a>)]) -> Vec<Option<Self>> { Self::holm_corrected(p) } // ALIAS
 
-    fn new(ours: &Series, theirs: &Series) -> Option<Self> {
+    fn new<'a>(ours: &EpisodeValues<'a>, theirs: &EpisodeValues<'a>) -> Option<Self> {
         let difference = ours.minus(theirs).estimate()?;
-        let (a, b): (Vec<f64>, Vec<f64>) =
-            ours.values.iter().filter_map(|(name, value)| Some((value, theirs.values.get(name)?))).unzip();
+        let (a, b): (Vec<f64>, Vec<f64>) = ours.paired_with(theirs).map(|(_, a, b)| (a, b)).unzip();
         let test = wilcoxon::test(a.iter().copied().zip(b.iter().copied()));
         Some(Self { pairs: a.len(), difference, p_holm: test.p, test, a12: effect_size::a12(&a, &b) })
     }
 
-    /// The p-value takes one project's episodes for independent, so the interval over projects must agree.
-    /// The test must also lean the same way as the mean, which a few large differences can turn.
+    /// The p-value treats one project's episodes as independent, so the interval over projects must also exclude zero.
+    /// The test must favour the same method as the mean does, because a few large differences can reverse the mean.
     pub fn wins(&self) -> bool {
         self.p_holm < SIGNIFICANCE
             && self.test.favours_first
@@ -180,6 +205,8 @@ impl Comparison {
         }
     }
 }
+
+pub use PairedScores as Scores; // ALIAS
 
 #[cfg(test)]
 mod tests {
@@ -202,9 +229,9 @@ mod tests {
         let rows = (0..5)
             .cartesian_product(0..100)
             .flat_map(|(p, at)| [row("a", p, at, 0.5 + gain(p, at)), row("b", p, at, 0.5)]);
-        let scores = Scores::new(table(rows), families);
-        let arena = scores.arena("blind", None, &["a".into(), "b".into()]);
-        let comparison = Comparison::family(&[(arena.apfd("a"), arena.apfd("b"))]).remove(0).unwrap();
+        let scores = PairedScores::new(table(rows), families);
+        let shared = scores.shared_episodes("blind", None, &["a".into(), "b".into()]);
+        let comparison = Comparison::holm_corrected(&[(shared.apfd("a"), shared.apfd("b"))]).remove(0).unwrap();
         assert!(comparison.p_holm < 1e-6);
         comparison
     }
@@ -228,10 +255,19 @@ mod tests {
     }
 
     #[test]
-    fn methods_meet_only_on_shared_episodes() {
+    fn methods_are_compared_only_on_shared_episodes() {
         let rows = [row("a", 0, 0, 0.2), row("a", 0, 0, 0.4), row("a", 1, 0, 1.0), row("b", 0, 0, 0.5)];
-        let scores = Scores::new(table(rows), Families::new());
-        let arena = scores.arena("blind", None, &["a".into(), "b".into(), "not applicable".into()]);
-        assert!((arena.apfd("a").mean().unwrap() - 0.3).abs() < 1e-12);
+        let scores = PairedScores::new(table(rows), Families::new());
+        let shared = scores.shared_episodes("blind", None, &["a".into(), "b".into(), "not applicable".into()]);
+        assert!((shared.apfd("a").mean().unwrap() - 0.3).abs() < 1e-12);
+    }
+
+    #[test]
+    fn a_difference_pairs_episodes_by_name_when_each_method_lacks_some() {
+        let ours = [(1, 0.5), (2, 0.75), (4, 1.0)].map(|(episode, apfd)| row("a", 0, episode, apfd));
+        let theirs = [(4, 0.25), (3, 0.0), (2, 0.5)].map(|(episode, apfd)| row("b", 0, episode, apfd));
+        let scores = PairedScores::new(table(ours.into_iter().chain(theirs)), Families::new());
+        let apfd = |method: &str| scores.shared_episodes("blind", None, &[method.into()]).apfd(method);
+        assert_eq!(apfd("a").minus(&apfd("b")).values(), [0.25, 0.75]);
     }
 }

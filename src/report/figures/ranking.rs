@@ -1,0 +1,83 @@
+//! Figures of the methods on one dataset.
+
+use itertools::Itertools;
+
+use crate::evaluate::bootstrap::Estimate;
+use crate::evaluate::nemenyi;
+use crate::formats::scores::{Metric, Score};
+use crate::record::outline::{FigureKind, ReportItem};
+use crate::report::charts::{CaptionedChart, Chart, Dots, Line, Lines, Points};
+use crate::report::paired::SIGNIFICANCE;
+use crate::report::ranking::{MethodRanking, RankedMethod};
+use crate::report::scored_run::ScoredRun;
+
+/// With a diff, nearly every first failure comes within this many tests.
+const FIRST_TESTS: usize = 20;
+
+pub fn detection(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<CaptionedChart> {
+    let (ranking, by_test) = (MethodRanking::of(item, run), item.setting().knows_change());
+    let found = |row: &Score, step: usize| match by_test {
+        true => Some(f64::from(row.get(Metric::FirstFailureRank)? <= (step + 1) as f64)),
+        false => row.get(Metric::FoundBy(step)),
+    };
+    let line = |RankedMethod { name: method, .. }: &RankedMethod| {
+        let steps = 0..if by_test { FIRST_TESTS } else { 10 };
+        let shares = steps.filter_map(|step| ranking.shared.series(method, |row| found(row, step)).mean());
+        Line { name: method.clone(), values: shares.map(|share| 100.0 * share).collect(), reference: false }
+    };
+    let axes = if by_test {
+        ["Tests run", "Episodes with a failure (%)"]
+    } else {
+        ["Tenths of the suite run", "Faults found (%)"]
+    };
+    let lines = ranking.methods.iter().map(line).collect_vec();
+    (!lines.is_empty()).then(|| Chart::Lines(Lines { axes: axes.map(String::from), lines }).with_caption(ranking.scope))
+}
+
+pub fn critical_difference(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<CaptionedChart> {
+    let ranking = MethodRanking::of(item, run);
+    let scores =
+        ranking.methods.iter().map(|method| method.values.by_family().into_values().collect_vec()).collect_vec();
+    let test = nemenyi::rank(&scores, SIGNIFICANCE)?;
+    let rows = ranking
+        .methods
+        .iter()
+        .zip(&test.mean_ranks)
+        .map(|(method, &mean)| (method.name.clone(), Estimate { mean, interval: None }));
+    let caption = format!(
+        "{} A dot is a method's mean rank over projects, and 1 is the best. A bar joins methods that Nemenyi's test cannot tell \
+         apart, because their ranks differ by less than the critical difference of {:.1}.",
+        ranking.scope, test.critical_difference
+    );
+    let rows = rows.sorted_by(|(_, a), (_, b)| a.mean.total_cmp(&b.mean)).collect();
+    let axis = format!("Mean rank by {}", ranking.metric.heading().trim_end_matches(" (%)"));
+    Some(Chart::Dots(Dots { axis, rows, groups: test.groups(), mark: None }).with_caption(caption))
+}
+
+pub fn leads(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<CaptionedChart> {
+    let (ranking, main_method) = (MethodRanking::of(item, run), &item.methods[0]);
+    let ours = ranking.of_method(main_method);
+    let others = ranking.rivals_of(main_method);
+    let rows =
+        others.filter_map(|rival| Some((rival.name.clone(), ours.minus(&rival.values).percent()?))).collect_vec();
+    let axis = format!("Lead of {main_method}, in points of {}", ranking.metric.heading().trim_end_matches(" (%)"));
+    let caption = format!("{} Whiskers are 95% intervals of the paired difference, over projects.", ranking.scope);
+    (!rows.is_empty())
+        .then(|| Chart::Dots(Dots { axis, rows, groups: Vec::new(), mark: Some(0.0) }).with_caption(caption))
+}
+
+pub fn tradeoff(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<CaptionedChart> {
+    let ranking = MethodRanking::of(item, run);
+    let is_timed = ranking.methods.iter().all(|method| ranking.shared.cost(&method.name).mean().is_some());
+    let point = |RankedMethod { name: method, mean, .. }: &RankedMethod| {
+        let cost =
+            if is_timed { ranking.shared.cost(method) } else { ranking.shared.metric(method, Metric::RankSeconds) };
+        Some((method.clone(), (cost.mean()?.max(1e-6), 100.0 * mean)))
+    };
+    let cost = if is_timed { "Ranking and tests up to the first failure" } else { "Ranking" };
+    let points = ranking.methods.iter().filter_map(point).collect_vec();
+    let axes = [format!("{cost} (seconds, log scale)"), ranking.metric.heading().into()];
+    let caption =
+        format!("{} Higher and further left is better. Training and mutation are not included.", ranking.scope);
+    (!points.is_empty()).then(|| Chart::Points(Points { axes, points }).with_caption(caption))
+}

@@ -1,0 +1,137 @@
+//! The README's findings are generated from `results/`. With `FIRSTFAIL_UPDATE_README` set, the test rewrites them.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+
+use itertools::Itertools;
+
+use crate::support::files;
+
+const START: &str = "<!-- Generated from results/ by src/report/headline_tests.rs -->\n";
+const END: &str = "<!-- End of the generated findings -->\n";
+
+/// The leaderboard's tables that docs/results.md sums up.
+const MAIN_COMPARISONS: [&str; 7] = [
+    "reverted-change",
+    "reverted-blind",
+    "defects4j-blind",
+    "defects4j-change",
+    "history",
+    "python-change",
+    "python-blind",
+];
+/// `firstfail`, and the same method with other models.
+const OUR_METHODS: [&str; 3] = ["firstfail", "boosted-trees", "mlp"];
+
+type CsvRow = HashMap<String, String>;
+
+fn in_repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn recorded(name: &str) -> Vec<CsvRow> {
+    let reader = csv::Reader::from_path(in_repository(&format!("results/{name}.csv"))).expect(name);
+    reader.into_deserialize().try_collect().expect(name)
+}
+
+fn of_method<'a>(table: &'a [CsvRow], method: &str) -> &'a CsvRow {
+    table.iter().find(|row| row["method"] == method).expect(method)
+}
+
+fn number(row: &CsvRow, column: &str) -> f64 {
+    row[column].parse().expect(column)
+}
+
+fn sum<'a>(rows: impl IntoIterator<Item = &'a CsvRow>, column: &str) -> f64 {
+    rows.into_iter().map(|row| number(row, column)).sum()
+}
+
+// Each finding asserts what its words claim, so that new figures cannot end up in a sentence that they contradict.
+
+fn paper() -> String {
+    let table = recorded("paper/tables/table1");
+    let [ours, printed] = ["apfd", "paper_apfd"].map(|column| number(of_method(&table, "gat"), column));
+    let greedy = number(of_method(&table, "coverage-additional"), "apfd");
+    let defects4j = number(of_method(&recorded("defects4j/tables/blind"), "gat"), "apfd");
+    assert!((ours - printed).abs() < 1.0 && greedy > ours);
+    format!(
+        "- **The paper's GNN reaches about its printed APFD here, but it is not the best order.** It scores {ours:.1} against \
+         the printed {printed:.1}, and\n  plain additional coverage scores {greedy:.1}. On Defects4J's public matrices, which \
+         have no dependence edges, it scores {defects4j:.1}.\n"
+    )
+}
+
+fn leaderboard() -> String {
+    let tables = MAIN_COMPARISONS.map(|name| recorded(&format!("leaderboard/tables/{name}")));
+    assert!(!tables.iter().flatten().any(|row| row["method"] == "boosted-trees" && row["result"] == "win"));
+    // A leaderboard is sorted from the best method down.
+    let best_rivals =
+        tables.iter().map(|table| table.iter().find(|row| !OUR_METHODS.contains(&row["method"].as_str())).unwrap());
+    let (wins, others): (Vec<_>, Vec<_>) = best_rivals.partition(|row| row["result"] == "win");
+    let (least, most) = others.iter().map(|row| number(row, "lead")).minmax().into_option().unwrap();
+    assert!(least > 0.0);
+    format!(
+        "- **Our own method, [`firstfail`](docs/firstfail.md), wins {} of {} comparisons with the best of the usual methods.** \
+         In the others it\n  leads by at most {most:.1} points, and none of those leads is a win. Its GNN adds nothing over boosted trees.\n",
+        wins.len(),
+        tables.len()
+    )
+}
+
+fn lexical() -> String {
+    let [one_change, twenty] = ["immediacy", "large-changes"].map(|name| recorded(&format!("lexical/tables/{name}")));
+    let apfd = |table: &[CsvRow], method| number(of_method(table, method), "apfd");
+    let (words, random, diluted) =
+        (apfd(&one_change, "bm25-split"), apfd(&one_change, "random"), apfd(&twenty, "bm25-split"));
+    assert!(of_method(&recorded("lexical/tables/hypothesis"), "random")["result"] == "win" && diluted < random + 1.0);
+    format!(
+        "- **Tests that share words with a change do fail first, unless the change is large.** Ordering by shared words scores \
+         {words:.1},\n  against {random:.1} for a random order. In a diff of 20 changes it scores {diluted:.1}.\n"
+    )
+}
+
+fn mutation() -> String {
+    let table = recorded("mutation/tables/cost");
+    let without_mutants = of_method(&table, "firstfail/no-mutation");
+    assert_eq!(without_mutants["result"], "unclear");
+    let gain = -number(without_mutants, "against_the_full_matrix");
+    format!("- **A full kill matrix barely improves an order.** It adds {gain:.1} points of APFD to `firstfail`.\n")
+}
+
+fn healing() -> String {
+    let (scores, faults) = (recorded("healing/scores"), recorded("healing/faults"));
+    let real =
+        |method: &'static str| scores.iter().filter(move |row| row["dataset"] == "real" && row["method"] == method);
+    let releases = real("full").filter(|row| number(row, "failures") > 0.0).map(|row| &row["project"]).unique().count();
+    assert_eq!([sum(real("full"), "left"), sum(real("checklist"), "left"), sum(&faults, "healed")], [0.0; 3]);
+    format!(
+        "- **`firstfail heal` heals the order-dependent failures of {releases} PyPI releases,** but its learned agent heals no \
+         more than a fixed\n  checklist does. Of {} seeded faults, it hid none by reporting a failing test as healed.\n",
+        faults.len()
+    )
+}
+
+fn published() -> String {
+    let table = recorded("published/tables/agreement");
+    let (figures, matched) = (sum(&table, "figures"), sum(&table, "matched"));
+    let datasets = table.iter().map(|row| &row["dataset"]).unique().count();
+    format!(
+        "- **firstfail agrees with {matched} of {figures} published or independently computed figures** on {datasets} public \
+         datasets. The\n  [report](results/published/report.md) goes through the other {}.\n",
+        figures - matched
+    )
+}
+
+#[test]
+fn the_readmes_findings_match_the_recorded_results() {
+    let generated = [paper(), leaderboard(), lexical(), mutation(), healing(), published()].concat();
+    let path = in_repository("README.md");
+    let readme = files::read_text(&path).unwrap().replace("\r\n", "\n");
+    let (before, rest) = readme.split_once(START).expect("the README marks where its findings start");
+    let (written, after) = rest.split_once(END).expect("the README marks where its findings end");
+    if std::env::var_os("FIRSTFAIL_UPDATE_README").is_some() {
+        files::write(&path, [before, START, &generated, END, after].concat()).unwrap();
+    } else {
+        assert_eq!(written, generated, "run this test with FIRSTFAIL_UPDATE_README=1 to update the README");
+    }
+}

@@ -1,0 +1,28 @@
+//! What tables, figures and verdicts are computed from.
+
+use super::paired::{EpisodeValues, PairedScores};
+use crate::episode::Setting;
+use crate::formats::scores::ScoreTable;
+use crate::record::claims::PrintedRow;
+use crate::record::manifest::RunRecord;
+
+pub struct ScoredRun {
+    pub record: RunRecord,
+    pub scores: PairedScores,
+}
+
+impl ScoredRun {
+    pub fn new(record: RunRecord, scores: ScoreTable) -> Self {
+        let families = record.subjects.iter().map(|subject| (subject.label().into(), subject.family.clone())).collect();
+        Self { scores: PairedScores::new(scores, families), record }
+    }
+
+    /// What the study's paper prints for that method.
+    pub fn printed(&self, setting: Setting, dataset: Option<&str>, method: &str) -> Option<&PrintedRow> {
+        self.record.outline.claims.as_ref()?.printed(setting, dataset, method)
+    }
+
+    pub fn lockbox_only<'a>(&self, values: &EpisodeValues<'a>) -> EpisodeValues<'a> {
+        values.of_episodes(|name| self.record.in_lockbox(name))
+    }
+}

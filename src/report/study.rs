@@ -1,0 +1,88 @@
+//! Puts together the report of a study.
+
+use std::path::Path;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::document::{Figure, Report};
+use super::failed_rows::FailedRows;
+use super::scored_run::ScoredRun;
+use super::table::Table;
+use super::writing::write_figure;
+use super::{figures, healing, summary, tables, verdicts};
+use crate::formats::scores::ScoreTable;
+use crate::output::folder::Contents;
+use crate::record::folder;
+use crate::record::manifest::{self, RunRecord};
+use crate::record::outline::{self, ReportItem};
+
+/// Makes the report of the run in that folder again, and returns its first table for the terminal.
+pub fn write_again(folder: &Path) -> Result<String> {
+    let is_healing = crate::record::healing::is_in(folder);
+    let listed_in = |folder: &Path| {
+        let all = if is_healing { healing::files_in(folder) } else { manifest::files_in(folder) };
+        all.into_iter().filter(|name| folder::is_report_file(name)).collect()
+    };
+    let report = Contents { name: "report", manifest: folder::PAGE, listed_in: &listed_in };
+    let (shown, _) = if is_healing {
+        let record = crate::record::healing::Record::load(folder)?;
+        report.publish(folder, |fresh| healing::write(&record, fresh))?
+    } else {
+        let record = RunRecord::load(folder)?;
+        let scores = record.load_scores(folder)?;
+        report.publish(folder, |fresh| write(record, scores, fresh))?
+    };
+    Ok(shown)
+}
+
+/// Writes a run's report in a new folder, and returns its first table for the terminal.
+pub fn write(record: RunRecord, scores: ScoreTable, folder: &Path) -> Result<String> {
+    let failed = FailedRows::of(&scores);
+    let run = ScoredRun::new(record, scores);
+    failed.alert().inspect(|alert| eprintln!("warning: {alert}"));
+    let (outline, overall_caveat) = (&run.record.outline, failed.caveat(|_, _| true));
+    let of_item = |item| with_caveat(tables::make(item, &run), caveat(item, &failed));
+    let of_claims = |table: Option<Table>| table.map(|table| with_caveat(table, overall_caveat.clone()));
+    let mut report = Report {
+        title: run.record.title.clone(),
+        warnings: overall_caveat
+            .iter()
+            .map(|caveat| format!("{caveat} The last table has the reasons."))
+            .chain(summary::warnings(&run.record))
+            .collect(),
+        links: Vec::new(),
+        lead: of_claims(verdicts::of_claims(&run)).into_iter().collect(),
+        summary: summary::paragraphs(&run.record),
+        tables: outline.tables.iter().map(of_item).chain(of_claims(verdicts::of_printed(&run))).collect(),
+        figures: Vec::new(),
+        appendix: failed.table().into_iter().collect(),
+        not_applicable: run.record.not_applicable.clone(),
+    };
+    // Each table and figure is labelled, since it may be copied out of its report.
+    let label = summary::label(run.record.quick);
+    report.write_tables(folder, label)?;
+    for item in &outline.figures {
+        let Some(drawn) = figures::make(item, &run) else {
+            report.not_applicable.push(format!("{}: not applicable: this run has nothing to draw for it", item.name));
+            continue;
+        };
+        let svg = write_figure(folder, &item.name, &drawn.chart, label)?;
+        let caption = [drawn.caption].into_iter().chain(caveat(item, &failed)).join(" ");
+        report.figures.push(Figure { name: item.name.clone(), title: item.title().into(), caption, svg });
+    }
+    report.write_pages(folder)
+}
+
+/// The sentence on the failed rows of the methods that the item shows.
+fn caveat<Kind>(item: &ReportItem<Kind>, failed: &FailedRows) -> Option<String> {
+    let is_variant = |method: &str, of: &String| outline::with_ablations(of).iter().any(|name| name == method);
+    failed.caveat(|method, setting| {
+        item.all_methods().iter().any(|shown| is_variant(method, shown))
+            && item.settings.iter().any(|shown| shown.to_string() == setting)
+    })
+}
+
+fn with_caveat(table: Table, caveat: Option<String>) -> Table {
+    Table { note: [table.note].into_iter().chain(caveat.clone()).join(" "), caveat, ..table }
+}

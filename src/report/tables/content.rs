@@ -1,0 +1,28 @@
+//! What every kind of table is made of.
+
+use crate::episode::Setting;
+use crate::record::outline::{ReportItem, TableKind};
+use crate::report::paired::EpisodeValues;
+use crate::report::scored_run::ScoredRun;
+use crate::report::table::{Cell, TableRow};
+
+pub type TableItem = ReportItem<TableKind>;
+
+#[derive(Default)]
+pub struct TableContent {
+    pub rows: Vec<TableRow>,
+    /// Printed beneath the table.
+    pub note: String,
+}
+
+/// With a diff every method is close to 100, and differences lie in the second decimal.
+pub fn decimals(setting: Setting) -> usize {
+    if setting.knows_change() { 2 } else { 1 }
+}
+
+pub fn apfd_cells(apfd: &EpisodeValues, setting: Setting, run: &ScoredRun) -> TableRow {
+    vec![
+        ("APFD (%)", Cell::estimate(apfd.percent(), decimals(setting))),
+        ("Lockbox APFD (%)", Cell::percent(run.lockbox_only(apfd).mean(), decimals(setting))),
+    ]
+}
