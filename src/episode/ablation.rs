@@ -1,4 +1,4 @@
-//! Withholds some of the evidence, or lets it age.
+//! Withholds some of the evidence, or simulates evidence that is out of date.
 
 use std::sync::Arc;
 
@@ -6,12 +6,12 @@ use itertools::Itertools;
 use rand::RngExt;
 use serde::Serialize;
 
-use super::{Coverage, Evidence, Kills};
+use super::{Coverage, Evidence, KillMatrix};
 use crate::subject::{Method, Mutant, Node, NodeIndex, NodeKind, Program, TestIndex, Trace};
 use crate::support::seed;
 
 /// The share of tests, and of methods, that stale evidence takes to be newer than the last measurement.
-const UNMEASURED: f64 = 0.1;
+const UNMEASURED_SHARE: f64 = 0.1;
 
 /// Evidence withheld from a method, in training and in ranking alike.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
@@ -35,12 +35,12 @@ impl Evidence {
             left.remove_edges();
         }
         if ablation.stale {
-            left.age();
+            left.make_stale();
         }
         left
     }
 
-    /// As an import of method coverage would have it: a node for each method, with no counts, durations or mutants.
+    /// The evidence as an import of method coverage would give it: a node for each method, with no counts, durations or mutants.
     pub fn coarse(&self) -> Self {
         let fine = self.program.clone();
         let sizes = fine.nodes.iter().counts_by(|node| fine.methods[node.method as usize].home());
@@ -53,8 +53,8 @@ impl Evidence {
             Program { methods: fine.methods.iter().map(sized).collect(), nodes: nodes.collect(), edges: Vec::new() };
         let named_by = vec![Vec::new(); program.methods.len()].into();
         let mut coarse = Self { program: Arc::new(program), named_by, seconds: None, kills: None, ..self.clone() };
-        coarse.retrace(|_, trace| {
-            let methods = trace.nodes.iter().map(|hit| fine.method_of(hit.0)).sorted().dedup();
+        coarse.replace_traces(|_, trace| {
+            let methods = trace.nodes.iter().map(|&(node, _)| fine.method_of(node)).sorted().dedup();
             Trace { nodes: methods.map(|method| (method, 1)).collect(), ..Trace::default() }
         });
         coarse
@@ -65,12 +65,12 @@ impl Evidence {
         if !self.program.edges.is_empty() {
             let (methods, nodes) = (self.program.methods.clone(), self.program.nodes.clone());
             self.program = Arc::new(Program { methods, nodes, edges: Vec::new() });
-            self.retrace(|_, trace| Trace { edges: Vec::new(), ..trace.clone() });
+            self.replace_traces(|_, trace| Trace { edges: Vec::new(), ..trace.clone() });
         }
     }
 
-    /// Tests that old traces cannot rule out: those that name a changed method and are new or whose method is, then
-    /// the other new ones.
+    /// The tests that stale traces cannot rule out, in two groups. The first has the tests that name a changed method,
+    /// where either the test or the method is new. The second has all new tests.
     pub fn unmeasured_near(&self, nodes: &[NodeIndex]) -> [Vec<TestIndex>; 2] {
         let Some(coverage) = &self.coverage else { return Default::default() };
         let is_new = |test: &TestIndex| coverage.traces[*test as usize].nodes.is_empty();
@@ -85,16 +85,18 @@ impl Evidence {
 
     /// The graph stays, and so do the tests' calls and words. A new test borrows the duration of the test in the
     /// middle of the suite, sorted by duration.
-    fn age(&mut self) {
+    fn make_stale(&mut self) {
         let (program, rng) = (self.program.clone(), &mut seed::stream(self.tests as u64, &["stale"]));
         let [old_tests, old_methods] = [self.tests, program.methods.len()]
-            .map(|count| (0..count).map(|_| !rng.random_bool(UNMEASURED)).collect_vec());
+            .map(|count| (0..count).map(|_| !rng.random_bool(UNMEASURED_SHARE)).collect_vec());
         let is_old = |node: &NodeIndex| old_methods[program.method_of(*node) as usize];
-        let joins_old =
-            |hit: &(u32, u32)| is_old(&program.edges[hit.0 as usize].from) && is_old(&program.edges[hit.0 as usize].to);
-        self.retrace(|test, trace| match old_tests[test] {
+        let joins_old = |&(edge, _): &(u32, u32)| {
+            let edge = &program.edges[edge as usize];
+            is_old(&edge.from) && is_old(&edge.to)
+        };
+        self.replace_traces(|test, trace| match old_tests[test] {
             true => Trace {
-                nodes: trace.nodes.iter().copied().filter(|hit| is_old(&hit.0)).collect(),
+                nodes: trace.nodes.iter().copied().filter(|(node, _)| is_old(node)).collect(),
                 edges: trace.edges.iter().copied().filter(joins_old).collect(),
                 method_order: trace.method_order.iter().copied().filter(is_old).collect(),
             },
@@ -117,11 +119,11 @@ impl Evidence {
         };
         self.kills = self.kills.as_ref().map(|kills| {
             let old = kills.by_method.iter().flatten().filter(|mutant| is_old(&mutant.nodes[0]));
-            Arc::new(Kills::new(self.tests, &program, old.map(aged).collect()))
+            Arc::new(KillMatrix::new(self.tests, &program, old.map(aged).collect()))
         });
     }
 
-    fn retrace(&mut self, new: impl Fn(usize, &Trace) -> Trace) {
+    fn replace_traces(&mut self, new: impl Fn(usize, &Trace) -> Trace) {
         self.coverage = self.coverage.as_ref().map(|coverage| {
             let traces = coverage.traces.iter().enumerate().map(|(test, trace)| new(test, trace));
             Arc::new(Coverage::new(&self.program, traces.collect()))

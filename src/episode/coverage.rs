@@ -1,4 +1,4 @@
-//! The traces, seen from the code's side.
+//! The tests' traces, with indexes from each node and method to the tests that execute it.
 
 use itertools::Itertools;
 use rayon::prelude::*;
@@ -6,15 +6,15 @@ use rayon::prelude::*;
 use super::Incidence;
 use crate::subject::{NodeIndex, NodeKind, Program, TestIndex, Trace};
 
-/// Nodes whose lists fit the processor's cache together.
+/// The number of nodes whose lists of tests fit in the processor's cache together.
 const BLOCK: usize = 1 << 16;
 
 #[derive(Debug)]
 pub struct Coverage {
     pub traces: Vec<Trace>,
-    /// By node.
+    /// For each node, the tests that execute it.
     pub covered_by: Vec<Vec<TestIndex>>,
-    /// By method.
+    /// For each method, the tests that enter it.
     pub entered_by: Vec<Vec<TestIndex>>,
     /// Executions over the whole suite, by node and by edge.
     pub node_counts: Vec<f64>,
@@ -37,7 +37,7 @@ impl Coverage {
             for (test, trace) in (0..).zip(&traces) {
                 trace.nodes.iter().for_each(|&(node, count)| node_counts[node as usize] += f64::from(count));
                 trace.edges.iter().for_each(|&(edge, count)| edge_counts[edge as usize] += f64::from(count));
-                for method in trace.nodes.iter().map(|hit| program.method_of(hit.0)).dedup() {
+                for method in trace.nodes.iter().map(|&(node, _)| program.method_of(node)).dedup() {
                     let entering = &mut entered_by[method as usize];
                     if entering.last() != Some(&test) {
                         entering.push(test);
@@ -50,7 +50,7 @@ impl Coverage {
         Self { traces, covered_by, entered_by, node_counts, edge_counts, statements, entered }
     }
 
-    /// How many methods the test enters. Imported coverage has no entries, and no order.
+    /// How many methods the test enters. Imported coverage has no order of methods, so there they are counted.
     pub fn methods_entered(&self, test: TestIndex) -> usize {
         Some(self.traces[test as usize].method_order.len())
             .filter(|&count| count > 0)
@@ -59,7 +59,9 @@ impl Coverage {
 
     pub fn count(&self, test: TestIndex, node: NodeIndex) -> u32 {
         let nodes = &self.traces[test as usize].nodes;
-        nodes.binary_search_by_key(&node, |hit| hit.0).map_or(0, |at| nodes[at].1)
+        let Ok(at) = nodes.binary_search_by_key(&node, |&(covered, _)| covered) else { return 0 };
+        let (_, count) = nodes[at];
+        count
     }
 }
 
@@ -68,16 +70,17 @@ fn transposed(traces: &[Trace], nodes: usize, block: usize) -> Vec<Vec<TestIndex
     let of_block = |start: usize| {
         let end = nodes.min(start + block);
         let within = |trace: &Trace| {
-            let [from, to] = [start, end].map(|node| trace.nodes.partition_point(|hit| (hit.0 as usize) < node));
+            let [from, to] =
+                [start, end].map(|limit| trace.nodes.partition_point(|&(node, _)| (node as usize) < limit));
             from..to
         };
         let hits = traces.iter().map(|trace| &trace.nodes[within(trace)]).collect_vec();
-        // Lists that grew by doubling would take half as much again.
+        // Allocating exact sizes saves a third of the memory.
         let mut sizes = vec![0_u32; end - start];
-        hits.iter().copied().flatten().for_each(|hit| sizes[hit.0 as usize - start] += 1);
+        hits.iter().copied().flatten().for_each(|&(node, _)| sizes[node as usize - start] += 1);
         let mut tests = sizes.into_iter().map(|size| Vec::with_capacity(size as usize)).collect_vec();
         for (test, own) in (0..).zip(hits) {
-            own.iter().for_each(|hit| tests[hit.0 as usize - start].push(test));
+            own.iter().for_each(|&(node, _)| tests[node as usize - start].push(test));
         }
         tests
     };

@@ -28,8 +28,8 @@ impl SplitBy {
     }
 
     /// Refuses to let a model be scored on what it learns from.
-    pub fn check_unseen(self, taught: &[&Manifest], scored: &[&Manifest]) -> Result<()> {
-        for (example, project) in taught.iter().cartesian_product(scored) {
+    pub fn check_unseen(self, trained_on: &[&Manifest], scored: &[&Manifest]) -> Result<()> {
+        for (example, project) in trained_on.iter().cartesian_product(scored) {
             ensure!(
                 example.name != project.name && self.group(example) != self.group(project),
                 "a model trained on `{}` cannot be scored on `{}`; keep a family in one fold",
@@ -41,26 +41,23 @@ impl SplitBy {
     }
 }
 
-/// The fold of each member, given as its group and whether it is in the lockbox.
-/// Dealing the two halves in turn gives every fold some of both.
-pub fn assign(members: &[(&str, bool)], folds: usize, seed: u64) -> Vec<usize> {
-    let mut groups: Vec<(&str, bool)> = members.iter().copied().sorted().unique_by(|member| member.0).collect();
+/// The fold of each subject, which is given as its group and whether it is in the lockbox.
+/// The development groups are dealt out before the lockbox groups, so that every fold gets some of both.
+pub fn assign(subjects: &[(&str, bool)], folds: usize, seed: u64) -> Vec<usize> {
+    let mut groups = subjects.iter().copied().sorted().unique_by(|&(group, _)| group).collect_vec();
     groups.shuffle(&mut seed::stream(seed, &["folds"]));
-    groups.sort_by_key(|group| group.1);
-    members
-        .iter()
-        .filter_map(|member| groups.iter().position(|group| group.0 == member.0))
-        .map(|at| at % folds)
-        .collect()
+    groups.sort_by_key(|&(_, is_lockbox)| is_lockbox);
+    let position = |group: &str| groups.iter().position(|&(other, _)| other == group);
+    subjects.iter().filter_map(|&(group, _)| position(group)).map(|at| at % folds).collect()
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn a_family_stays_in_one_fold_and_each_fold_has_both_halves() {
-        let members = [("a", false), ("b", false), ("c", true), ("a", false), ("d", true)];
+        let subjects = [("a", false), ("b", false), ("c", true), ("a", false), ("d", true)];
         for seed in 0..20 {
-            let folds = super::assign(&members, 2, seed);
+            let folds = super::assign(&subjects, 2, seed);
             assert_eq!(folds[0], folds[3]);
             assert_ne!(folds[0], folds[1]);
             assert_ne!(folds[2], folds[4]);

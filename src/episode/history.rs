@@ -1,17 +1,17 @@
-//! What earlier CI cycles say of each test, kept as running sums so that no question rereads them.
+//! What earlier CI cycles say of each test, kept as running sums so that the cycles need not be read again.
 
 use std::collections::VecDeque;
 
 use crate::subject::{Cycle, TestIndex};
 
 /// How many of a test's verdicts are kept one by one.
-const LATEST: usize = 10;
+const KEPT_VERDICTS: usize = 10;
 
 #[derive(Clone, Copy, Debug)]
-pub struct Verdict {
+pub struct CycleVerdict {
     /// Counted from 0.
     pub cycle: usize,
-    /// Any of the test's runs in that cycle.
+    /// Whether any of the test's runs in that cycle failed.
     pub failed: bool,
 }
 
@@ -29,7 +29,7 @@ pub struct TestRecord {
     pub cycles: usize,
     pub failures: usize,
     /// Newest first.
-    pub latest: VecDeque<Verdict>,
+    pub latest: VecDeque<CycleVerdict>,
     pub last_failure: Option<usize>,
     /// How many cycles it has passed in since it last failed.
     pub passes_since_failure: Option<usize>,
@@ -51,11 +51,11 @@ impl TestRecord {
         self.seconds / self.timed_runs.max(1) as f64
     }
 
-    fn add(&mut self, verdict @ Verdict { cycle, failed }: Verdict) {
+    fn add(&mut self, verdict @ CycleVerdict { cycle, failed }: CycleVerdict) {
         if let Some(before) = self.latest.front() {
             self.transition_rate = 0.8 * self.transition_rate + 0.2 * f64::from(before.failed != failed);
         }
-        self.latest.truncate(LATEST - 1);
+        self.latest.truncate(KEPT_VERDICTS - 1);
         self.latest.push_front(verdict);
         (self.cycles, self.failures) = (self.cycles + 1, self.failures + usize::from(failed));
         self.last_failure = failed.then_some(cycle).or(self.last_failure);
@@ -69,12 +69,12 @@ impl TestRecord {
 
 /// Grows by one cycle at a time, and only once that cycle has been ordered.
 #[derive(Clone, Debug)]
-pub struct Past {
+pub struct CiHistory {
     pub cycles: usize,
     records: Vec<TestRecord>,
 }
 
-impl Past {
+impl CiHistory {
     pub fn new(tests: usize) -> Self {
         Self { cycles: 0, records: vec![TestRecord::default(); tests] }
     }
@@ -84,13 +84,13 @@ impl Past {
     }
 
     pub fn add(&mut self, cycle: &Cycle) {
-        for runs in cycle.runs_by_test().chunk_by(|a, b| a.test == b.test) {
-            let record = &mut self.records[runs[0].test as usize];
-            record.add(Verdict { cycle: self.cycles, failed: runs.iter().any(|run| run.failed) });
+        cycle.for_each_test(|test, runs| {
+            let record = &mut self.records[test as usize];
+            record.add(CycleVerdict { cycle: self.cycles, failed: runs.iter().any(|run| run.failed) });
             for seconds in runs.iter().filter_map(|run| run.seconds) {
                 (record.seconds, record.timed_runs) = (record.seconds + seconds, record.timed_runs + 1);
             }
-        }
+        });
         self.cycles += 1;
     }
 }

@@ -18,7 +18,7 @@ impl Incidence {
         let mut merged: IndexMap<&[TestIndex], u32, RandomState> = IndexMap::default();
         units.filter(|touching| !touching.is_empty()).for_each(|touching| *merged.entry(touching).or_default() += 1);
         let (tests_of, weights): (Vec<_>, _) = merged.into_iter().map(|(own, weight)| (own.to_vec(), weight)).unzip();
-        // Lists that grew by doubling would take half as much again.
+        // Allocating exact sizes saves a third of the memory.
         let mut sizes = vec![0; tests];
         tests_of.iter().flatten().for_each(|&test| sizes[test as usize] += 1);
         let mut units_of: Vec<Vec<u32>> = sizes.into_iter().map(Vec::with_capacity).collect();

@@ -28,10 +28,10 @@ pub fn locate(files: &[ChangedFile], program: &Program) -> (Diff, Vec<String>) {
             nodes.extend(found.into_iter().map(|node| (node, text)));
         }
     }
-    let by_method = nodes.into_iter().sorted().into_group_map_by(|changed| program.method_of(changed.0));
+    let by_method = nodes.into_iter().sorted().into_group_map_by(|&(node, _)| program.method_of(node));
     let edit = |changed: Vec<(NodeIndex, &String)>| {
-        let text = changed.iter().map(|changed| changed.1).unique().join(" ");
-        Edit::of_text(changed.iter().map(|changed| changed.0).dedup().collect(), &text)
+        let text = changed.iter().map(|&(_, text)| text).unique().join(" ");
+        Edit::of_text(changed.iter().map(|&(node, _)| node).dedup().collect(), &text)
     };
     (Diff::new(by_method.into_values().map(edit).collect()), elsewhere)
 }
@@ -39,8 +39,10 @@ pub fn locate(files: &[ChangedFile], program: &Program) -> (Diff, Vec<String>) {
 /// One file's statements, arranged so that a change looks only at those near it.
 #[derive(Default)]
 struct Statements {
-    /// By line.
-    all: Vec<(NodeIndex, u32)>,
+    /// Sorted by line.
+    nodes: Vec<NodeIndex>,
+    /// For each of those, its line.
+    lines: Vec<u32>,
     /// For each of those, the first and the last line of its method's statements.
     methods: Vec<RangeInclusive<u32>>,
     /// For each of those, the last line of any method that has begun by then.
@@ -58,25 +60,26 @@ impl Statements {
             *last = *method.end().max(last);
             Some(*last)
         });
-        Self { furthest: furthest.collect(), all, methods }
+        let (nodes, lines) = all.into_iter().unzip();
+        Self { furthest: furthest.collect(), nodes, lines, methods }
     }
 
-    /// Those that `collect` would choose, among those of the methods within reach.
+    /// The statements on the lines or else on the nearest line, among those of the methods within reach.
     fn at(&self, lines: &Range<u32>) -> Vec<NodeIndex> {
         let (low, high) = (lines.start.saturating_sub(REACH), lines.end + REACH);
         let is_within_reach = |&at: &usize| *self.methods[at].start() < high && *self.methods[at].end() >= low;
         let [from, to, beyond] =
-            [lines.start, lines.end, high].map(|line| self.all.partition_point(|own| own.1 < line));
+            [lines.start, lines.end, high].map(|line| self.lines.partition_point(|&other| other < line));
         let last_line = beyond.checked_sub(1).map(|at| self.furthest[at]);
         let before = (0..from).rev().take_while(|&at| self.furthest[at] >= low);
-        let after = (to..self.all.len()).take_while(|&at| Some(self.all[at].1) <= last_line);
+        let after = (to..self.lines.len()).take_while(|&at| Some(self.lines[at]) <= last_line);
         let nearest = |side: &mut dyn Iterator<Item = usize>| {
             let mut side = side.filter(is_within_reach).peekable();
-            let line = side.peek().map(|&at| self.all[at].1);
-            side.take_while(|&at| Some(self.all[at].1) == line).collect_vec()
+            let line = side.peek().map(|&at| self.lines[at]);
+            side.take_while(|&at| Some(self.lines[at]) == line).collect_vec()
         };
         let candidates = (from..to).chain(nearest(&mut { before })).chain(nearest(&mut { after }));
-        nodes_at(&candidates.map(|at| self.all[at]).collect_vec(), lines.clone())
+        nodes_at(&candidates.map(|at| (self.nodes[at], self.lines[at])).collect_vec(), lines.clone())
     }
 }
 
@@ -85,12 +88,13 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::subject::generated::Sample;
+    use crate::subject::generated::GeneratedSubject;
     use crate::support::seed;
 
     #[test]
     fn the_statements_found_are_the_nearest_of_all_methods_within_reach() {
-        let (program, rng) = (Sample::named("a").subject().program.unwrap(), &mut seed::stream(1, &["lines"]));
+        let (program, rng) =
+            (GeneratedSubject::named("a").subject().program.unwrap(), &mut seed::stream(1, &["lines"]));
         let nodes = program.statements().map(|(node, ..)| node).take(40).collect_vec();
         for _ in 0..2000 {
             // Methods overlap, as lambdas and inner classes do.
@@ -99,9 +103,10 @@ mod tests {
             let statements = kept.into_iter().map(|&node| (node, line(node, rng))).collect_vec();
             let start = rng.random_range(1..90);
             let lines = start..start + rng.random_range(0..4);
-            let methods = statements.iter().into_group_map_by(|own| program.method_of(own.0)).into_values();
+            let methods = statements.iter().into_group_map_by(|&&(node, _)| program.method_of(node)).into_values();
             let touched = methods.filter(|own| {
-                own.iter().any(|own| own.1 < lines.end + REACH) && own.iter().any(|own| own.1 + REACH >= lines.start)
+                own.iter().any(|(_, line)| *line < lines.end + REACH)
+                    && own.iter().any(|(_, line)| line + REACH >= lines.start)
             });
             let expected = nodes_at(&touched.flatten().copied().collect_vec(), lines.clone());
             let found = Statements::new(&statements, &program).at(&lines);

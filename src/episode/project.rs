@@ -1,4 +1,4 @@
-//! A subject after the cut.
+//! A subject, divided into evidence and faults.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
@@ -8,29 +8,31 @@ use rand::RngExt;
 use rand::seq::IndexedRandom;
 use serde::Serialize;
 
-use super::{Available, Case, Coverage, Edit, Episode, Evidence, Kills, MUTANTS, Outcome, Pool, Setting};
-use crate::subject::{Cycle, Manifest, Mutant, Pair, Program, Scrutiny, Subject, TestIndex};
+use super::{
+    AvailableEvidence, Coverage, Edit, Episode, Evidence, Fault, FaultPool, KillMatrix, MUTANTS, Outcome, Setting,
+};
+use crate::subject::{self, Cycle, Manifest, Mutant, MutantAnalysis, Program, SecondOrderMutant, Subject, TestIndex};
 use crate::support::seed;
 
-/// The same for every method and seed of a study, so that all meet the same episodes.
+/// How a subject is divided. It is the same for every method and seed of a study, so that all meet the same episodes.
 #[derive(Clone, Copy, Debug, Serialize)]
-pub struct Cut {
+pub struct EpisodeOptions {
     /// The share of mutated lines whose mutants are outcomes rather than evidence.
     pub held_out: f64,
     /// The most held-out mutants that become episodes.
     pub scored_mutants: usize,
     /// Scores the mutants of a matrix that names only first killers.
     pub allow_first_killer: bool,
-    /// Without it, a subject in which the change chose the mutants keeps them all as evidence.
+    /// If false, a subject whose mutants were chosen by its change keeps them all as evidence.
     pub hold_out_chosen: bool,
     /// A CI cycle with fewer runs of tests is learnt from, but not scored.
     pub fewest_runs: usize,
-    /// Without it the later half of a history, which is in the lockbox, is not scored.
+    /// If false, the later half of a history, which is in the lockbox, is not scored.
     pub score_later_cycles: bool,
     pub seed: u64,
 }
 
-impl Default for Cut {
+impl Default for EpisodeOptions {
     fn default() -> Self {
         Self {
             held_out: 0.3,
@@ -49,19 +51,19 @@ pub struct Project {
     pub manifest: Manifest,
     pub test_ids: Vec<String>,
     pub evidence: Evidence,
-    pub pools: Vec<Pool>,
+    pub pools: Vec<FaultPool>,
     /// Second-order mutants whose parts are both evidence, by their positions in [`Self::known_mutants`].
-    pub pairs: Vec<Pair>,
-    /// Empty, or one for each of those.
-    pub scrutiny: Vec<Scrutiny>,
+    pub pairs: Vec<SecondOrderMutant>,
+    /// Empty, or one for each of the known mutants.
+    pub scrutiny: Vec<MutantAnalysis>,
     pub history: Vec<Cycle>,
     /// Imported faults that no test detects.
     pub undetected: usize,
-    cut: Cut,
+    options: EpisodeOptions,
 }
 
 impl Project {
-    pub fn new(subject: Subject, cut: Cut) -> Self {
+    pub fn new(subject: Subject, options: EpisodeOptions) -> Self {
         let Subject {
             manifest,
             tests,
@@ -82,17 +84,17 @@ impl Project {
             let methods = test.calls.iter().map(|&node| program.method_of(node)).unique();
             methods.for_each(|method| named_by[method as usize].push(index));
         }
-        let can_be_scored =
-            (cut.allow_first_killer || !manifest.first_killer_only) && (cut.hold_out_chosen || !manifest.change_only);
+        let can_be_scored = (options.allow_first_killer || !manifest.first_killer_only)
+            && (options.hold_out_chosen || !manifest.change_only);
         let ids = mutants.iter().flatten().map(|mutant| mutant.id.clone()).collect_vec();
         let (held_out, known): (Vec<_>, Vec<_>) =
-            mutants.into_iter().flatten().partition(|mutant| can_be_scored && is_held_out(mutant, &program, cut));
+            mutants.into_iter().flatten().partition(|mutant| can_be_scored && is_held_out(mutant, &program, options));
         let evidence = Evidence {
             tests: tests.len(),
             seconds: seconds.map(Arc::from),
             named_by: named_by.into(),
             coverage: traces.map(|traces| Arc::new(Coverage::new(&program, traces))),
-            kills: (!known.is_empty()).then(|| Arc::new(Kills::new(tests.len(), &program, known))),
+            kills: (!known.is_empty()).then(|| Arc::new(KillMatrix::new(tests.len(), &program, known))),
             program: Arc::new(program),
             tokens: tests.iter().map(|test| test.tokens.clone()).collect(),
             names: tests
@@ -106,61 +108,22 @@ impl Project {
             has_past_durations: history.iter().flat_map(|cycle| &cycle.runs).any(|run| run.seconds.is_some()),
         };
 
-        let mut pools: BTreeMap<String, Pool> = BTreeMap::new();
-        let mut undetected = 0;
-        let mut add =
-            |dataset: &str, id: String, edit: Edit, failing: Vec<TestIndex>, whole_diff: bool, change: Option<u32>| {
-                let empty = || Pool { dataset: dataset.into(), faults: Vec::new(), harmless: Vec::new() };
-                let pool = pools.entry(dataset.into()).or_insert_with(empty);
-                if !failing.is_empty() {
-                    pool.faults.push(Case { id, edit, outcome: Outcome { failing }, whole_diff, change });
-                } else if whole_diff || edit.nodes.is_empty() {
-                    undetected += 1;
-                } else {
-                    pool.harmless.push(edit);
-                }
-            };
-        for edit in edits {
-            let seen = Edit { nodes: edit.nodes, tokens: edit.tokens, names: edit.names };
-            add(&edit.dataset, edit.id, seen, edit.failing, edit.whole_diff, edit.change);
-        }
-        for mutant in held_out.into_iter().filter(|mutant| !mutant.covering.is_empty()) {
-            if let Some(killers) = mutant.killers {
-                add(
-                    MUTANTS,
-                    mutant.id,
-                    Edit { nodes: mutant.nodes, tokens: mutant.tokens, ..Edit::default() },
-                    killers,
-                    false,
-                    None,
-                );
-            }
-        }
+        let (pools, undetected) = group_by_dataset(edits, held_out);
         let test_ids = tests.into_iter().map(|test| test.id).collect();
-        let pairs = among(&evidence, &ids, pairs);
+        let pairs = pairs_of_known_mutants(&evidence, &ids, pairs);
         let mut by_id: HashMap<_, _> = ids.iter().zip(scrutiny).collect();
         let scrutiny = evidence.mutants().filter_map(|mutant| by_id.remove(&mutant.id)).collect();
-        Self {
-            manifest,
-            test_ids,
-            evidence,
-            pools: pools.into_values().collect(),
-            pairs,
-            scrutiny,
-            history,
-            undetected,
-            cut,
-        }
+        Self { manifest, test_ids, evidence, pools, pairs, scrutiny, history, undetected, options }
     }
 
-    pub fn available(&self) -> Available {
+    pub fn available(&self) -> AvailableEvidence {
         let is_run = self.evidence.mutants().any(|own| own.killers.is_some());
         let mut available = self.evidence.available();
         (available.all_killers, available.pairs) = (is_run && !self.manifest.first_killer_only, !self.pairs.is_empty());
         available
     }
 
-    /// Those that are evidence.
+    /// The mutants that are evidence.
     pub fn known_mutants(&self) -> Vec<Mutant> {
         self.evidence.mutants().cloned().collect()
     }
@@ -169,26 +132,26 @@ impl Project {
         &self.manifest.name
     }
 
-    pub fn pool(&self, dataset: &str) -> Option<&Pool> {
+    pub fn pool(&self, dataset: &str) -> Option<&FaultPool> {
         self.pools.iter().find(|pool| pool.dataset == dataset)
     }
 
     /// The killers of each held-out mutant that has any.
     pub fn held_out_killers(&self) -> impl Iterator<Item = &[TestIndex]> {
-        self.pool(MUTANTS).into_iter().flat_map(|pool| &pool.faults).map(|case| case.outcome.failing.as_slice())
+        self.pool(MUTANTS).into_iter().flat_map(|pool| &pool.faults).map(|fault| fault.outcome.failing.as_slice())
     }
 
-    fn scored_faults<'a>(&self, pool: &'a Pool) -> impl Iterator<Item = &'a Case> + use<'a> {
-        let wanted = if pool.dataset == MUTANTS { self.cut.scored_mutants } else { pool.faults.len() };
-        let rng = &mut seed::stream(self.cut.seed, &[self.name(), &pool.dataset, "scored"]);
+    fn scored_faults<'a>(&self, pool: &'a FaultPool) -> impl Iterator<Item = &'a Fault> + use<'a> {
+        let wanted = if pool.dataset == MUTANTS { self.options.scored_mutants } else { pool.faults.len() };
+        let rng = &mut seed::stream(self.options.seed, &[self.name(), &pool.dataset, "scored"]);
         pool.faults.sample(rng, wanted).sorted_by_key(|fault| &fault.id)
     }
 
-    fn is_one_episode(&self, pool: &Pool) -> bool {
+    fn is_one_episode(&self, pool: &FaultPool) -> bool {
         self.manifest.faults_together && pool.dataset != MUTANTS && !pool.faults.is_empty()
     }
 
-    pub fn episode_ids(&self, pool: &Pool) -> Vec<String> {
+    pub fn episode_ids(&self, pool: &FaultPool) -> Vec<String> {
         if self.is_one_episode(pool) {
             vec![self.name().into()]
         } else {
@@ -200,8 +163,8 @@ impl Project {
     pub fn episodes(&self, dataset: &str, setting: Setting) -> Vec<Option<Episode>> {
         let is_fair = setting.knows_change() || !self.manifest.change_only;
         let Some(pool) = self.pool(dataset).filter(|_| is_fair) else { return Vec::new() };
-        let stream = |purpose: &str| seed::stream(self.cut.seed, &[self.name(), dataset, purpose]);
-        let episode = |fault: &Case| pool.episode(fault, setting, &self.evidence, &mut stream(&fault.id));
+        let stream = |purpose: &str| seed::stream(self.options.seed, &[self.name(), dataset, purpose]);
+        let episode = |fault: &Fault| pool.episode(fault, setting, &self.evidence, &mut stream(&fault.id));
         let episodes = self.scored_faults(pool).filter(|fault| fault.suits(setting)).map(episode);
         if !self.is_one_episode(pool) {
             return episodes.collect();
@@ -216,8 +179,8 @@ impl Project {
     /// The cycles with a failure and enough to order, with their places in the history.
     pub fn scored_cycles(&self) -> impl Iterator<Item = (usize, &Cycle)> {
         let is_scored =
-            |cycle: &Cycle| cycle.runs.len() >= self.cut.fewest_runs && cycle.runs.iter().any(|run| run.failed);
-        let is_open = |at: usize| self.cut.score_later_cycles || !self.is_later_cycle(at);
+            |cycle: &Cycle| cycle.runs.len() >= self.options.fewest_runs && cycle.runs.iter().any(|run| run.failed);
+        let is_open = |at: usize| self.options.score_later_cycles || !self.is_later_cycle(at);
         self.history.iter().enumerate().filter(move |(at, cycle)| is_scored(cycle) && is_open(*at))
     }
 
@@ -226,26 +189,60 @@ impl Project {
     }
 }
 
+/// The pools of the edits and the held-out mutants, and the number of faults that no test detects.
+fn group_by_dataset(edits: Vec<subject::Edit>, held_out: Vec<Mutant>) -> (Vec<FaultPool>, usize) {
+    let as_edit = |mutant: Mutant| {
+        Some(subject::Edit {
+            id: mutant.id,
+            dataset: MUTANTS.into(),
+            nodes: mutant.nodes,
+            tokens: mutant.tokens,
+            failing: mutant.killers?,
+            ..Default::default()
+        })
+    };
+    let mutants = held_out.into_iter().filter(|mutant| !mutant.covering.is_empty()).filter_map(as_edit);
+    let (mut pools, mut undetected) = (BTreeMap::new(), 0);
+    for stored in edits.into_iter().chain(mutants) {
+        let subject::Edit { id, dataset, nodes, tokens, names, change, failing, whole_diff, .. } = stored;
+        let edit = Edit { nodes, tokens, names };
+        let pool =
+            pools.entry(dataset.clone()).or_insert(FaultPool { dataset, faults: Vec::new(), harmless: Vec::new() });
+        if !failing.is_empty() {
+            pool.faults.push(Fault { id, edit, outcome: Outcome { failing }, whole_diff, change });
+        } else if whole_diff || edit.nodes.is_empty() {
+            undetected += 1;
+        } else {
+            pool.harmless.push(edit);
+        }
+    }
+    (pools.into_values().collect(), undetected)
+}
+
 /// A pair with a held-out part would give away some of its killers.
-fn among(evidence: &Evidence, ids: &[String], pairs: Vec<Pair>) -> Vec<Pair> {
+fn pairs_of_known_mutants(
+    evidence: &Evidence,
+    ids: &[String],
+    pairs: Vec<SecondOrderMutant>,
+) -> Vec<SecondOrderMutant> {
     let known: HashMap<&String, u32> =
         evidence.mutants().map(|mutant| &mutant.id).zip(0..).take_while(|_| !pairs.is_empty()).collect();
     let place = |part: u32| known.get(&ids[part as usize]).copied();
     pairs
         .into_iter()
-        .filter_map(|pair| Some(Pair { parts: [place(pair.parts[0])?, place(pair.parts[1])?], ..pair }))
+        .filter_map(|pair| Some(SecondOrderMutant { parts: [place(pair.parts[0])?, place(pair.parts[1])?], ..pair }))
         .collect()
 }
 
 fn class_of(test: &str) -> String {
-    let class = test.split_once('#').or_else(|| test.split_once("::")).map_or("", |parts| parts.0);
+    let class = test.split_once('#').or_else(|| test.split_once("::")).map_or("", |(class, _)| class);
     class.replace(char::is_numeric, "")
 }
 
-/// Decided by the line alone, where it is known: mutants of one line are near copies of each other.
-fn is_held_out(mutant: &Mutant, program: &Program, cut: Cut) -> bool {
+/// Depends on the line alone, where that is known, because mutants of one line are near copies of each other.
+fn is_held_out(mutant: &Mutant, program: &Program, options: EpisodeOptions) -> bool {
     let node = program.nodes[mutant.nodes[0] as usize];
     let file = &program.methods[node.method as usize].file;
     let line = if node.line == 0 && file.is_empty() { mutant.id.clone() } else { node.line.to_string() };
-    seed::stream(cut.seed, &["held out", file, &line]).random_bool(cut.held_out)
+    seed::stream(options.seed, &["held out", file, &line]).random_bool(options.held_out)
 }

@@ -1,26 +1,26 @@
-//! The protocol's rules for cutting a subject.
+//! The protocol's rules for dividing a subject.
 
 use std::collections::HashSet;
 
 use itertools::Itertools;
 
 use super::folds::SplitBy;
-use super::{Ablation, Cut, MUTANTS, Project, Setting, Training, locate};
+use super::{Ablation, EpisodeOptions, MUTANTS, Project, Setting, TrainingData, locate};
 use crate::evaluate::effect_size::a12;
 use crate::formats::unified_diff::ChangedFile;
-use crate::subject::generated::Sample;
+use crate::subject::generated::GeneratedSubject;
 use crate::subject::{Mutant, Subject};
 
 #[test]
 fn mutants_of_one_line_are_held_out_together_and_unknown_kills_are_never_scored() {
-    let mut subject = Sample::named("a").subject();
+    let mut subject = GeneratedSubject::named("a").subject();
     let on_every_line = subject.mutants.take().unwrap().into_iter().flat_map(|mutant| {
         let twin = |suffix: &str, killers| Mutant { id: format!("{}{suffix}", mutant.id), killers, ..mutant.clone() };
         [twin("killed", Some(vec![1])), twin("again", Some(vec![2])), twin("unknown", None)]
     });
     let project = Project::new(
         Subject { mutants: Some(on_every_line.collect()), ..subject },
-        Cut { scored_mutants: 10, ..Cut::default() },
+        EpisodeOptions { scored_mutants: 10, ..EpisodeOptions::default() },
     );
     let known: HashSet<u32> =
         project.evidence.kills.as_ref().unwrap().by_method.concat().iter().map(|mutant| mutant.nodes[0]).collect();
@@ -34,7 +34,7 @@ fn mutants_of_one_line_are_held_out_together_and_unknown_kills_are_never_scored(
 
 #[test]
 fn a_diff_hides_one_fault_among_harmless_edits_of_other_methods() {
-    let project = Project::new(Sample::named("a").subject(), Cut::default());
+    let project = Project::new(GeneratedSubject::named("a").subject(), EpisodeOptions::default());
     let pool = project.pool("planted").unwrap();
     for size in [1, 5, 20] {
         for episode in project.episodes("planted", Setting::Change(size)) {
@@ -53,16 +53,16 @@ fn a_diff_hides_one_fault_among_harmless_edits_of_other_methods() {
 #[test]
 fn a_model_is_refused_a_family_that_it_trained_on() {
     let version = |name: &str| {
-        let mut subject = Sample::named(name).subject();
+        let mut subject = GeneratedSubject::named(name).subject();
         subject.manifest.family = "one".into();
-        Project::new(subject, Cut::default())
+        Project::new(subject, EpisodeOptions::default())
     };
     let (old, new) = (version("old"), version("new"));
-    let training = Training::new(&[&old], Ablation::default(), false, 1).unwrap();
+    let training = TrainingData::new(&[&old], Ablation::default(), false, 1).unwrap();
     assert!(SplitBy::Family.check_unseen(&[&old.manifest], &[&new.manifest]).is_err());
     assert!(SplitBy::Version.check_unseen(&[&old.manifest], &[&new.manifest]).is_ok());
     assert!(SplitBy::Version.check_unseen(&[&old.manifest], &[&old.manifest]).is_err());
-    let ids = |examples: &[super::Example]| {
+    let ids = |examples: &[super::TrainingProject]| {
         examples[0].pools.iter().flat_map(|pool| &pool.faults).map(|fault| fault.id.clone()).collect_vec()
     };
     assert!(ids(&training.validation).iter().all(|id| !ids(&training.examples).contains(id)));
@@ -70,7 +70,7 @@ fn a_model_is_refused_a_family_that_it_trained_on() {
 
 #[test]
 fn a_users_diff_lands_on_statements_or_is_reported() {
-    let program = Sample::named("a").subject().program.unwrap();
+    let program = GeneratedSubject::named("a").subject().program.unwrap();
     let files = [
         ChangedFile {
             path: "a/src/C.java".into(),
@@ -88,7 +88,7 @@ fn a_users_diff_lands_on_statements_or_is_reported() {
 #[test]
 fn an_edits_size_does_not_give_the_fault_away() {
     // Here undetected edits of field modifiers are far larger than the faults.
-    let project = Project::new(crate::subject::bundled::load("commons-cli").unwrap(), Cut::default());
+    let project = Project::new(crate::subject::bundled::load("commons-cli").unwrap(), EpisodeOptions::default());
     let (pool, size) = (project.pool("sstubs").unwrap(), |edit: &super::Edit| edit.nodes.len() as f64);
     let faults = pool.faults.iter().map(|fault| size(&fault.edit)).collect_vec();
     assert!(a12(&pool.harmless.iter().map(size).collect_vec(), &faults) > 0.7);
@@ -105,19 +105,19 @@ fn an_edits_size_does_not_give_the_fault_away() {
 #[test]
 fn versions_of_one_family_with_a_fault_each_are_divided_for_validation() {
     let version = |number: usize| {
-        let mut subject = Subject { mutants: None, ..Sample::named("a").subject() };
+        let mut subject = Subject { mutants: None, ..GeneratedSubject::named("a").subject() };
         subject.edits.truncate(1);
         subject.manifest.name = number.to_string();
-        Project::new(subject, Cut::default())
+        Project::new(subject, EpisodeOptions::default())
     };
     let versions: [Project; 8] = std::array::from_fn(version);
-    let training = Training::new(&versions.each_ref(), Ablation::default(), false, 1).unwrap();
+    let training = TrainingData::new(&versions.each_ref(), Ablation::default(), false, 1).unwrap();
     assert_eq!((training.examples.len(), training.validation.len()), (6, 2));
 }
 
 /// Its faults are seeded in a series of changes, two in each.
 fn series() -> Subject {
-    let mut subject = Sample::named("a").subject();
+    let mut subject = GeneratedSubject::named("a").subject();
     for (number, edit) in (0..).zip(&mut subject.edits) {
         (edit.change, edit.whole_diff) = (Some(number / 2), !edit.failing.is_empty());
     }
@@ -132,7 +132,7 @@ fn a_fault_in_a_series_sees_the_failures_of_earlier_changes_alone() {
     for (subject, (setting, edits)) in
         [subject, altered].into_iter().cartesian_product([(Setting::CHANGE, 1), (Setting::Change(20), 20)])
     {
-        let episodes = Project::new(subject, Cut::default()).episodes("planted", setting);
+        let episodes = Project::new(subject, EpisodeOptions::default()).episodes("planted", setting);
         let diff = episodes.into_iter().flatten().find(|episode| episode.id == "e11").unwrap().diff.unwrap();
         assert_eq!((diff.earlier_failures(), diff.edits().len()), (&earlier[..], edits));
     }

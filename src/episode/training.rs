@@ -3,32 +3,33 @@
 use itertools::Itertools;
 use rand::seq::SliceRandom;
 
-use super::{Ablation, Evidence, MUTANTS, Outcome, Pool, Project};
+use super::{Ablation, Evidence, FaultPool, MUTANTS, Outcome, Project};
 use crate::support::seed::{self, Rng};
 
 #[derive(Clone, Debug)]
-pub struct Example {
+pub struct TrainingProject {
     pub name: String,
     pub family: String,
     pub evidence: Evidence,
-    pub pools: Vec<Pool>,
+    pub pools: Vec<FaultPool>,
 }
 
-impl Example {
+impl TrainingProject {
     pub fn outcomes(&self) -> impl Iterator<Item = &Outcome> {
         self.pools.iter().flat_map(|pool| &pool.faults).map(|fault| &fault.outcome)
     }
 
     /// Each pool with the weight of one of its cases: mutants weigh `alpha` together, and faults the rest.
-    pub fn weighted_pools(&self, alpha: f64, size: impl Fn(&Pool) -> usize) -> Vec<(&Pool, f64)> {
-        let (mutants, faults): (Vec<&Pool>, Vec<&Pool>) = self.pools.iter().partition(|pool| pool.dataset == MUTANTS);
+    pub fn weighted_pools(&self, alpha: f64, size: impl Fn(&FaultPool) -> usize) -> Vec<(&FaultPool, f64)> {
+        let (mutants, faults): (Vec<&FaultPool>, Vec<&FaultPool>) =
+            self.pools.iter().partition(|pool| pool.dataset == MUTANTS);
         let [mutant_cases, fault_cases] = [mutants, faults].map(|pools| pools.into_iter().map(&size).sum::<usize>());
         let alpha = match (mutant_cases, fault_cases) {
             (0, _) => 0.0,
             (_, 0) => 1.0,
             _ => alpha,
         };
-        let weight = |pool: &Pool| match pool.dataset.as_str() {
+        let weight = |pool: &FaultPool| match pool.dataset.as_str() {
             MUTANTS => alpha / mutant_cases.max(1) as f64,
             _ => (1.0 - alpha) / fault_cases.max(1) as f64,
         };
@@ -37,18 +38,18 @@ impl Example {
 }
 
 #[derive(Debug)]
-pub struct Training {
-    pub examples: Vec<Example>,
+pub struct TrainingData {
+    pub examples: Vec<TrainingProject>,
     /// Only for deciding when to stop.
-    pub validation: Vec<Example>,
+    pub validation: Vec<TrainingProject>,
     pub knows_change: bool,
     pub seed: u64,
 }
 
-impl Training {
+impl TrainingData {
     /// `None` when the projects hold too few faults to learn from and validate on.
     pub fn new(projects: &[&Project], ablation: Ablation, knows_change: bool, seed: u64) -> Option<Self> {
-        let example = |project: &&Project| Example {
+        let example = |project: &&Project| TrainingProject {
             name: project.name().into(),
             family: project.manifest.family.clone(),
             evidence: project.evidence.ablated(ablation),
@@ -56,24 +57,25 @@ impl Training {
                 .pools
                 .iter()
                 .filter(|pool| !(ablation.no_mutation && pool.dataset == MUTANTS))
-                .map(taught)
+                .map(without_misleading_edits)
                 .collect(),
         };
-        let has_faults = |example: &Example| example.outcomes().next().is_some();
-        let all: Vec<Example> =
+        let has_faults = |example: &TrainingProject| example.outcomes().next().is_some();
+        let all: Vec<TrainingProject> =
             projects.iter().map(example).filter(has_faults).sorted_by_key(|e| e.name.clone()).collect();
         let mut families: Vec<String> = all.iter().map(|example| example.family.clone()).unique().collect();
         families.shuffle(&mut seed::stream(0, &["validation"]));
         let (mut validation, mut examples): (Vec<_>, Vec<_>) = match families.len() {
-            // Versions with one fault each have none to spare, so a quarter of the versions stand in.
+            // Versions with one fault each have none to spare, so a quarter of the versions are for validation.
             1 if all.iter().flat_map(|example| &example.pools).all(|pool| pool.faults.len() < 2) => {
                 let mut all = all;
                 all.shuffle(&mut seed::stream(seed, &["validation"]));
                 (all.split_off(all.len() * 3 / 4), all)
             }
-            0 | 1 => {
-                all.into_iter().map(|example| set_aside(example, &mut seed::stream(seed, &["validation"]))).unzip()
-            }
+            0 | 1 => all
+                .into_iter()
+                .map(|example| split_for_validation(example, &mut seed::stream(seed, &["validation"])))
+                .unzip(),
             // Consecutive seeds validate on different families.
             count => all.into_iter().partition(|example| example.family == families[(seed % count as u64) as usize]),
         };
@@ -83,9 +85,9 @@ impl Training {
     }
 }
 
-/// The harmless edits of a series are its faults' own changes, less the faults. They would teach that a whole change
-/// is the mark of a harmless one.
-fn taught(pool: &Pool) -> Pool {
+/// The harmless edits of a series are its faults' own changes, less the faults. A model would learn from them that
+/// any whole change is harmless.
+fn without_misleading_edits(pool: &FaultPool) -> FaultPool {
     let mut pool = pool.clone();
     if pool.faults.iter().any(|fault| fault.change.is_some()) {
         pool.harmless.clear();
@@ -93,8 +95,8 @@ fn taught(pool: &Pool) -> Pool {
     pool
 }
 
-/// With one family to learn from, a quarter of its faults stand in for another.
-fn set_aside(mut example: Example, rng: &mut Rng) -> (Example, Example) {
+/// With only one family, a quarter of its faults serve for validation. Returns that part first.
+fn split_for_validation(mut example: TrainingProject, rng: &mut Rng) -> (TrainingProject, TrainingProject) {
     let mut aside = example.clone();
     for (kept, pool) in example.pools.iter_mut().zip(&mut aside.pools) {
         kept.faults.shuffle(rng);

@@ -3,7 +3,7 @@
 use rand::seq::IndexedRandom;
 use statrs::statistics::{Data, OrderStatistics};
 
-use super::totals;
+use super::{Total, totals_by_key};
 use crate::support::seed;
 
 const RESAMPLES: usize = 10_000;
@@ -24,16 +24,17 @@ impl Estimate {
 
 /// The mean over all values, each given with its project.
 pub fn estimate<'a>(values: impl Iterator<Item = (&'a str, f64)>) -> Option<Estimate> {
-    let projects: Vec<(f64, f64)> = totals(values).into_values().collect();
-    let mean = pooled(projects.iter())?;
+    let projects: Vec<Total> = totals_by_key(values).into_values().collect();
+    let mean = pooled_mean(projects.iter())?;
     let mut rng = seed::stream(0, &["bootstrap"]);
-    let resampled = (0..RESAMPLES).filter_map(|_| pooled(projects.iter().filter_map(|_| projects.choose(&mut rng))));
+    let resampled =
+        (0..RESAMPLES).filter_map(|_| pooled_mean(projects.iter().filter_map(|_| projects.choose(&mut rng))));
     let mut means = Data::new(resampled.collect::<Vec<_>>());
     Some(Estimate { mean, interval: (projects.len() > 1).then(|| (means.quantile(0.025), means.quantile(0.975))) })
 }
 
-fn pooled<'a>(projects: impl Iterator<Item = &'a (f64, f64)>) -> Option<f64> {
-    let (sum, count) = projects.fold((0.0, 0.0), |total, project| (total.0 + project.0, total.1 + project.1));
+fn pooled_mean<'a>(projects: impl Iterator<Item = &'a Total>) -> Option<f64> {
+    let (sum, count) = projects.fold((0.0, 0.0), |(sum, count), project| (sum + project.sum, count + project.count));
     (count > 0.0).then(|| sum / count)
 }
 

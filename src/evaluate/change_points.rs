@@ -10,32 +10,41 @@ const MEDIAN_GAP: f64 = 0.954;
 const FEWEST_GAPS: usize = 3;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Change {
+pub struct ChangePoint {
     /// The first position at the new level.
     pub at: usize,
     pub before: f64,
     pub after: f64,
 }
 
-/// The division into levels with the least squared error, each step costing as Schwarz's criterion has it.
-pub fn find(values: &[f64], least_step: f64) -> Vec<Change> {
+/// The cheapest division of the first values of a series into levels.
+struct Segmentation {
+    cost: f64,
+    last_level_start: usize,
+}
+
+/// Finds the division into levels with the least squared error, with a penalty for each step by Schwarz's criterion.
+pub fn find(values: &[f64], least_step: f64) -> Vec<ChangePoint> {
     let gaps = values.iter().tuple_windows().map(|(a, b)| (a - b).abs()).sorted_by(f64::total_cmp).collect_vec();
+    // Of two middle gaps the lower is taken. In a short series the upper may be a step, which is no noise.
     let noise = if gaps.len() < FEWEST_GAPS { 0.0 } else { gaps[(gaps.len() - 1) / 2] / MEDIAN_GAP };
-    let price = (4.0 * noise.powi(2) * (values.len() as f64).ln()).max(least_step.powi(2) / 4.0);
-    // For each length: the least cost of so many values, and where their last level starts.
-    let mut best = vec![(0.0, 0)];
+    let penalty = (4.0 * noise.powi(2) * (values.len() as f64).ln()).max(least_step.powi(2) / 4.0);
+    // Indexed by the number of values.
+    let mut best = vec![Segmentation { cost: 0.0, last_level_start: 0 }];
     for end in 1..=values.len() {
         let (mut sum, mut squares) = (0.0, 0.0);
-        let costs = (0..end).rev().map(|start| {
+        let candidates = (0..end).rev().map(|start| {
             (sum, squares) = (sum + values[start], squares + values[start].powi(2));
-            (best[start].0 + price + squares - sum * sum / (end - start) as f64, start)
+            let cost = best[start].cost + penalty + squares - sum * sum / (end - start) as f64;
+            Segmentation { cost, last_level_start: start }
         });
-        let least = costs.min_by(|a: &(f64, usize), b| a.0.total_cmp(&b.0));
-        best.extend(least);
+        let cheapest = candidates.min_by(|a, b| a.cost.total_cmp(&b.cost));
+        best.extend(cheapest);
     }
-    let ends = std::iter::successors(Some(values.len()), |&end| (end > 0).then(|| best[end].1)).collect_vec();
+    let level_start = |&end: &usize| (end > 0).then(|| best[end].last_level_start);
+    let ends = std::iter::successors(Some(values.len()), level_start).collect_vec();
     let level = |start: usize, end: usize| mean(values[start..end].iter().copied()).unwrap_or(0.0);
-    let changes = ends.into_iter().rev().tuple_windows().map(|(start, at, end)| Change {
+    let changes = ends.into_iter().rev().tuple_windows().map(|(start, at, end)| ChangePoint {
         at,
         before: level(start, at),
         after: level(at, end),
@@ -71,7 +80,7 @@ mod tests {
 
     #[test]
     fn a_step_of_just_the_least_size_counts_and_has_both_levels() {
-        assert_eq!(find(&[1.0, 1.0, 1.0, 0.75, 0.75], 0.25), [Change { at: 3, before: 1.0, after: 0.75 }]);
+        assert_eq!(find(&[1.0, 1.0, 1.0, 0.75, 0.75], 0.25), [ChangePoint { at: 3, before: 1.0, after: 0.75 }]);
     }
 
     #[test]
@@ -94,8 +103,8 @@ mod tests {
                 levels(steps).into_iter().map(|level| price + error(level)).sum()
             };
             let best = (1..length).powerset().min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap();
-            let sizes = levels(&best).windows(2).map(|pair| (pair[0].1 - pair[1].1).abs()).collect_vec();
-            let expected = best.into_iter().zip(sizes).filter(|step| step.1 >= least_step).map(|step| step.0);
+            let sizes = levels(&best).into_iter().tuple_windows().map(|((_, a), (_, b))| (a - b).abs()).collect_vec();
+            let expected = best.into_iter().zip(sizes).filter(|&(_, size)| size >= least_step).map(|(at, _)| at);
             assert!(find(&values, least_step).iter().map(|change| change.at).eq(expected), "{values:?}");
         }
     }

@@ -1,10 +1,10 @@
-//! How well labels match the clusters of a set of points.
+//! The silhouette score: how well labels match the clusters of a set of points.
 
 use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 use statrs::statistics::{Data, OrderStatistics};
 
-use super::{mean, median, totals};
+use super::{Total, mean, median, totals_by_key};
 use crate::support::seed::Rng;
 
 const SHUFFLES: usize = 200;
@@ -34,9 +34,9 @@ pub fn against_shuffles(points: &[&[f32]], labels: &[usize], rng: &mut Rng) -> O
 
 fn silhouette(distances: &[Vec<f64>], labels: &[usize]) -> Option<f64> {
     let of_point = |(row, own): (&Vec<f64>, &usize)| {
-        let mut totals = totals(labels.iter().copied().zip(row.iter().copied()));
-        let (sum, count) = totals.remove(own)?;
-        let nearest = totals.values().map(|(sum, count)| sum / count).min_by(f64::total_cmp)?;
+        let mut totals = totals_by_key(labels.iter().copied().zip(row.iter().copied()));
+        let Total { sum, count } = totals.remove(own)?;
+        let nearest = totals.values().map(|other| other.sum / other.count).min_by(f64::total_cmp)?;
         let within = sum / (count - 1.0).max(1.0);
         let scale = within.max(nearest);
         Some(if count > 1.0 && scale > 0.0 { (nearest - within) / scale } else { 0.0 })

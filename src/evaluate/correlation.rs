@@ -1,4 +1,4 @@
-//! Agreement of two rankings, and of a ranking with a truth.
+//! Spearman's rank correlation, and the area under the ROC curve.
 
 use super::{dot, doubled_ranks};
 
@@ -13,8 +13,9 @@ pub fn spearman(left: &[f64], right: &[f64]) -> Option<f64> {
 
 /// The chance that a positive case scores above a negative one, ties counting half. `None` without both kinds.
 pub fn auc(scores: &[f64], is_positive: &[bool]) -> Option<f64> {
-    let ranks = doubled_ranks(scores).into_iter().zip(is_positive).filter(|own| *own.1);
-    let (sum, positives) = ranks.fold((0.0, 0.0), |(sum, count), own| (sum + own.0 as f64 / 2.0, count + 1.0));
+    let ranks =
+        doubled_ranks(scores).into_iter().zip(is_positive).filter_map(|(rank, &positive)| positive.then_some(rank));
+    let (sum, positives) = ranks.fold((0.0, 0.0), |(sum, count), rank| (sum + rank as f64 / 2.0, count + 1.0));
     let pairs = positives * (scores.len() as f64 - positives);
     (pairs > 0.0).then(|| (sum - positives * (positives + 1.0) / 2.0) / pairs)
 }

@@ -1,4 +1,5 @@
-//! How early an order finds faults. A rank is a place in the order, counted from 1.
+//! APFD, APFDc, NAPFD and the other measures of how early an order finds faults.
+//! A rank is a place in the order, counted from 1.
 
 use super::mean;
 
@@ -33,7 +34,7 @@ pub fn first_percent(tests: usize, percent: usize) -> usize {
     (tests * percent).div_ceil(100)
 }
 
-/// From the rank at which each detectable fault is first found.
+/// The average percentage of faults detected, from the rank at which each detectable fault is first found.
 pub fn apfd(tests: usize, found_at: &[usize]) -> Option<f64> {
     mean(found_at.iter().map(|&rank| 1.0 - (rank as f64 - 0.5) / tests as f64))
 }

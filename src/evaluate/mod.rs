@@ -8,7 +8,7 @@ pub mod effect_size;
 pub mod holm;
 pub mod metrics;
 pub mod nemenyi;
-pub mod projection;
+pub mod pca;
 #[cfg(test)]
 mod reference_tests;
 pub mod regression;
@@ -46,12 +46,18 @@ pub fn dot(a: &[f64], b: &[f64]) -> f64 {
     a.iter().zip(b).map(|(a, b)| a * b).sum()
 }
 
-/// The sum and the number of each key's values.
-fn totals<K: Ord>(values: impl Iterator<Item = (K, f64)>) -> BTreeMap<K, (f64, f64)> {
-    let mut totals: BTreeMap<K, (f64, f64)> = BTreeMap::new();
+#[derive(Clone, Copy, Default)]
+struct Total {
+    sum: f64,
+    count: f64,
+}
+
+fn totals_by_key<K: Ord>(values: impl Iterator<Item = (K, f64)>) -> BTreeMap<K, Total> {
+    let mut totals: BTreeMap<K, Total> = BTreeMap::new();
     for (key, value) in values {
-        let (sum, count) = totals.entry(key).or_default();
-        (*sum, *count) = (*sum + value, *count + 1.0);
+        let total = totals.entry(key).or_default();
+        total.sum += value;
+        total.count += 1.0;
     }
     totals
 }
@@ -60,6 +66,8 @@ fn totals<K: Ord>(values: impl Iterator<Item = (K, f64)>) -> BTreeMap<K, (f64, f
 fn rounded(value: f64) -> f64 {
     (value * 1e12).round() / 1e12
 }
+
+#[rustfmt::skip] pub use {pca as projection}; // ALIAS
 
 #[cfg(test)]
 mod tests {

@@ -5,14 +5,14 @@ use statrs::distribution::{Continuous, ContinuousCDF, Normal};
 
 use super::{doubled_ranks, rounded};
 
-pub struct Ranking {
+pub struct MeanRanks {
     /// 1 is the best.
     pub mean_ranks: Vec<f64>,
     pub critical_difference: f64,
 }
 
 /// Each method has a score in each block. `None` without two of either.
-pub fn rank(scores: &[Vec<f64>], significance: f64) -> Option<Ranking> {
+pub fn rank(scores: &[Vec<f64>], significance: f64) -> Option<MeanRanks> {
     let methods = scores.len();
     let blocks = scores.iter().map(Vec::len).all_equal_value().ok().filter(|&blocks| blocks > 1 && methods > 1)?;
     let mut mean_ranks = vec![0.0; methods];
@@ -21,20 +21,20 @@ pub fn rank(scores: &[Vec<f64>], significance: f64) -> Option<Ranking> {
         mean_ranks.iter_mut().zip(ranks).for_each(|(mean, rank)| *mean += rank as f64 / (2 * blocks) as f64);
     }
     let spread = ((methods * (methods + 1)) as f64 / (12 * blocks) as f64).sqrt();
-    Some(Ranking { mean_ranks, critical_difference: range_quantile(methods, 1.0 - significance) * spread })
+    Some(MeanRanks { mean_ranks, critical_difference: range_quantile(methods, 1.0 - significance) * spread })
 }
 
-impl Ranking {
+impl MeanRanks {
     /// The ends of each longest run of methods that lie within the critical difference.
     pub fn groups(&self) -> Vec<(f64, f64)> {
         let ascending = self.mean_ranks.iter().copied().sorted_by(f64::total_cmp).collect_vec();
         let last_within = |low: f64| ascending.partition_point(|&rank| rank - low < self.critical_difference) - 1;
-        let runs = ascending.iter().map(|&low| last_within(low)).enumerate().dedup_by(|a, b| a.1 == b.1);
+        let runs = ascending.iter().map(|&low| last_within(low)).enumerate().dedup_by(|(_, a), (_, b)| a == b);
         runs.filter(|(first, last)| first < last).map(|(first, last)| (ascending[first], ascending[last])).collect()
     }
 }
 
-/// Of the range of `count` standard normal values.
+/// A quantile of the range of `count` standard normal values.
 fn range_quantile(count: usize, chance: f64) -> f64 {
     const STEP: f64 = 0.02;
     let normal = Normal::standard();
@@ -46,7 +46,8 @@ fn range_quantile(count: usize, chance: f64) -> f64 {
         middle if within(middle) < chance => (middle, high),
         middle => (low, middle),
     };
-    (0..40).fold((0.0, 16.0), halve).0
+    let (low, _) = (0..40).fold((0.0, 16.0), halve);
+    low
 }
 
 #[cfg(test)]
@@ -73,7 +74,7 @@ mod tests {
 
     #[test]
     fn groups_overlap_and_end_short_of_the_critical_difference() {
-        let ranking = Ranking { mean_ranks: vec![3.0, 1.0, 6.0, 2.0, 2.5], critical_difference: 1.5 };
+        let ranking = MeanRanks { mean_ranks: vec![3.0, 1.0, 6.0, 2.0, 2.5], critical_difference: 1.5 };
         assert_eq!(ranking.groups(), [(1.0, 2.0), (2.0, 3.0)]);
     }
 

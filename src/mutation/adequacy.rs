@@ -4,13 +4,13 @@ use std::collections::HashMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::subject::{Goals, Mutant, NodeKind, Scrutiny, Subject, Tally};
+use crate::subject::{CoverageCount, CoverageGoals, Mutant, MutantAnalysis, NodeKind, Subject};
 
-/// In the statuses of mutants that a tool counts as detected, though it may name no killer.
+/// A status that contains one of these means that the tool detected the mutant, even if it names no killer.
 const DETECTED: [&str; 5] = ["kill", "time", "memory", "fail", "exc"];
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Fate {
+pub enum MutantOutcome {
     Killed,
     /// It was not run, or could not be.
     Unjudged,
@@ -19,12 +19,12 @@ pub enum Fate {
     Uninfected,
     /// Its state differed, and no test noticed.
     Unpropagated,
-    /// With no observation of its infection.
+    /// It survived, and whether its state differed was not observed.
     Survived,
 }
 
-impl Fate {
-    pub fn of(mutant: &Mutant, scrutiny: Option<&Scrutiny>, knows_reach: bool) -> Self {
+impl MutantOutcome {
+    pub fn of(mutant: &Mutant, scrutiny: Option<&MutantAnalysis>, knows_reach: bool) -> Self {
         let status = mutant.status.to_lowercase();
         match (&mutant.killers, scrutiny.and_then(|own| own.infecting.as_ref())) {
             (Some(killers), _) if !killers.is_empty() => Self::Killed,
@@ -45,9 +45,9 @@ impl Fate {
     }
 }
 
-/// Of the mutants whose infection can be seen, how many get how far.
+/// Of the mutants whose infection can be observed, how many are reached, infect the state, and propagate to a failure.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Funnel {
+pub struct PropagationCounts {
     pub observed: usize,
     pub reached: usize,
     pub infected: usize,
@@ -57,21 +57,21 @@ pub struct Funnel {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Measures {
-    pub lines: Tally,
-    pub statements: Tally,
-    pub goals: Goals,
-    /// Less the equivalent and the unjudged.
-    pub mutants: Tally,
+pub struct AdequacyMeasures {
+    pub lines: CoverageCount,
+    pub statements: CoverageCount,
+    pub goals: CoverageGoals,
+    /// Without the equivalent mutants and those that were not run.
+    pub mutants: CoverageCount,
     pub equivalent: usize,
     pub unjudged: usize,
-    pub funnel: Funnel,
+    pub funnel: PropagationCounts,
 }
 
 pub struct Adequacy<'a> {
     subject: &'a Subject,
-    /// By mutant.
-    pub fates: Vec<Fate>,
+    /// One for each mutant.
+    pub fates: Vec<MutantOutcome>,
     /// By method: each of its statements' lines, and whether a test runs the statement.
     statements: Vec<Vec<(u32, bool)>>,
 }
@@ -82,24 +82,24 @@ impl<'a> Adequacy<'a> {
         // Some tools list a mutant's killers alone, and so no test for a survivor.
         let knows_reach = !subject.scrutiny.is_empty()
             || mutants.iter().any(|own| Some(&own.covering) != own.killers.as_ref() && own.killers.is_some());
-        let fate = |(at, mutant)| Fate::of(mutant, subject.scrutiny.get(at), knows_reach);
+        let outcome = |(at, mutant)| MutantOutcome::of(mutant, subject.scrutiny.get(at), knows_reach);
         let mut statements = vec![Vec::new(); subject.program.as_ref().map_or(0, |program| program.methods.len())];
         // Only a collected program has edges. An imported one holds just the units that some tool named.
         let whole = subject.program.as_ref().filter(|program| !program.edges.is_empty());
         if let Some((program, traces)) = whole.zip(subject.traces.as_ref()) {
             let mut ran = vec![false; program.nodes.len()];
-            traces.iter().flat_map(|trace| &trace.nodes).for_each(|hit| ran[hit.0 as usize] = true);
-            for (node, ran) in program.nodes.iter().zip(ran).filter(|own| own.0.kind != NodeKind::Method) {
+            traces.iter().flat_map(|trace| &trace.nodes).for_each(|&(node, _)| ran[node as usize] = true);
+            for (node, ran) in program.nodes.iter().zip(ran).filter(|(node, _)| node.kind != NodeKind::Method) {
                 // What runs when a class or module loads is in no test's trace.
                 if !["<clinit>()V", "(body)"].contains(&program.methods[node.method as usize].signature.as_str()) {
                     statements[node.method as usize].push((node.line, ran));
                 }
             }
         }
-        Self { subject, fates: mutants.iter().enumerate().map(fate).collect(), statements }
+        Self { subject, fates: mutants.iter().enumerate().map(outcome).collect(), statements }
     }
 
-    pub fn whole(&self) -> Measures {
+    pub fn whole(&self) -> AdequacyMeasures {
         self.measure(0..self.statements.len(), 0..self.fates.len())
     }
 
@@ -107,8 +107,8 @@ impl<'a> Adequacy<'a> {
         &self,
         methods: impl IntoIterator<Item = usize>,
         mutants: impl IntoIterator<Item = usize>,
-    ) -> Measures {
-        let (mut measures, mut lines) = (Measures::default(), HashMap::new());
+    ) -> AdequacyMeasures {
+        let (mut measures, mut lines) = (AdequacyMeasures::default(), HashMap::new());
         for method in methods {
             let file = self.subject.program.as_ref().map(|program| &program.methods[method].file);
             for &(line, ran) in &self.statements[method] {
@@ -125,20 +125,20 @@ impl<'a> Adequacy<'a> {
     }
 }
 
-impl Measures {
-    fn count(&mut self, fate: Fate, scrutiny: Option<&Scrutiny>) {
-        match fate {
-            Fate::Equivalent => return self.equivalent += 1,
-            Fate::Unjudged => return self.unjudged += 1,
-            _ => self.mutants.count(fate == Fate::Killed),
+impl AdequacyMeasures {
+    fn count(&mut self, outcome: MutantOutcome, scrutiny: Option<&MutantAnalysis>) {
+        match outcome {
+            MutantOutcome::Equivalent => return self.equivalent += 1,
+            MutantOutcome::Unjudged => return self.unjudged += 1,
+            _ => self.mutants.count(outcome == MutantOutcome::Killed),
         }
         if let Some(infecting) = scrutiny.and_then(|own| own.infecting.as_ref()) {
-            self.funnel += Funnel {
+            self.funnel += PropagationCounts {
                 observed: 1,
-                reached: (fate != Fate::Unreached).into(),
-                infected: matches!(fate, Fate::Killed | Fate::Unpropagated).into(),
-                propagated: (fate == Fate::Killed).into(),
-                unexplained: (fate == Fate::Killed && infecting.is_empty()).into(),
+                reached: (outcome != MutantOutcome::Unreached).into(),
+                infected: matches!(outcome, MutantOutcome::Killed | MutantOutcome::Unpropagated).into(),
+                propagated: (outcome == MutantOutcome::Killed).into(),
+                unexplained: (outcome == MutantOutcome::Killed && infecting.is_empty()).into(),
             };
         }
     }
@@ -158,7 +158,7 @@ impl Measures {
     }
 }
 
-impl std::ops::AddAssign for Funnel {
+impl std::ops::AddAssign for PropagationCounts {
     fn add_assign(&mut self, other: Self) {
         self.observed += other.observed;
         self.reached += other.reached;
@@ -167,3 +167,5 @@ impl std::ops::AddAssign for Funnel {
         self.unexplained += other.unexplained;
     }
 }
+
+#[rustfmt::skip] pub use {AdequacyMeasures as Measures, MutantOutcome as Fate}; // ALIAS

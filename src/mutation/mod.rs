@@ -3,10 +3,12 @@
 pub mod adequacy;
 pub mod coupling;
 pub mod findings;
+pub mod matrix_reduction;
 pub mod prediction;
 pub mod redundancy;
 pub mod second_order;
 pub mod subsumption;
 #[cfg(test)]
 mod tests;
-pub mod thrift;
+
+#[rustfmt::skip] pub use {matrix_reduction as thrift}; // ALIAS

@@ -6,25 +6,25 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::subsumption::Graph;
+use super::subsumption::SubsumptionGraph;
 use crate::subject::{Subject, TestIndex};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Counts {
+pub struct SubsumptionCounts {
     pub mutants: usize,
     pub killed: usize,
     pub unkilled: usize,
     pub unknown: usize,
-    /// Of the unkilled.
+    /// How many of the unkilled mutants are proved equivalent.
     pub equivalent: usize,
     pub nodes: usize,
     pub minimal_nodes: usize,
-    /// Those in the minimal nodes.
+    /// The mutants in the minimal nodes.
     pub minimal_mutants: usize,
 }
 
-impl Counts {
-    pub fn of(subject: &Subject, graph: &Graph) -> Self {
+impl SubsumptionCounts {
+    pub fn of(subject: &Subject, graph: &SubsumptionGraph) -> Self {
         let is_equivalent = |mutant: &&usize| subject.scrutiny.get(**mutant).is_some_and(|own| own.is_equivalent);
         Self {
             mutants: graph.mutants(),
@@ -59,7 +59,7 @@ pub fn share(part: usize, whole: usize) -> Option<f64> {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Operator<'a> {
+pub struct OperatorSummary<'a> {
     pub operator: &'a str,
     pub mutants: usize,
     pub killed: usize,
@@ -70,34 +70,38 @@ pub struct Operator<'a> {
     pub redundant: bool,
 }
 
-pub fn operators<'a>(subject: &'a Subject, graph: &Graph) -> Vec<Operator<'a>> {
+pub fn operators<'a>(subject: &'a Subject, graph: &SubsumptionGraph) -> Vec<OperatorSummary<'a>> {
     let mutants = subject.mutants.as_deref().unwrap_or_default();
     let name = |mutant: &usize| mutants[*mutant].operator.as_str();
     let killed = graph.nodes.iter().flat_map(|node| &node.mutants).counts_by(name);
     let minimal = graph.minimal().flat_map(|node| &node.mutants).counts_by(name);
-    let holders = graph.minimal().map(|node| node.mutants.iter().map(name).collect::<BTreeSet<_>>()).counts();
+    let operators_by_node = graph.minimal().map(|node| node.mutants.iter().map(name).collect::<BTreeSet<_>>()).counts();
     let (all, mut dropped) = (mutants.iter().counts_by(|mutant| mutant.operator.as_str()), BTreeSet::new());
     // The largest goes first, since that saves most.
     let operator = |(operator, mutants): (&'a str, usize)| {
         let killed = killed.get(operator).copied().unwrap_or(0);
         let has_other = |own: &BTreeSet<&str>| own.iter().any(|other| *other != operator && !dropped.contains(other));
-        let redundant = killed > 0 && holders.keys().all(has_other);
+        let redundant = killed > 0 && operators_by_node.keys().all(has_other);
         dropped.extend(redundant.then_some(operator));
-        Operator {
+        OperatorSummary {
             operator,
             mutants,
             killed,
             minimal_mutants: minimal.get(operator).copied().unwrap_or(0),
-            own_nodes: holders.get(&BTreeSet::from([operator])).copied().unwrap_or(0),
+            own_nodes: operators_by_node.get(&BTreeSet::from([operator])).copied().unwrap_or(0),
             redundant,
         }
     };
-    let named = all.into_iter().filter(|own| !own.0.is_empty());
-    named.sorted_by_key(|own| (Reverse(own.1), own.0)).map(operator).collect()
+    let named = all.into_iter().filter(|(operator, _)| !operator.is_empty());
+    named.sorted_by_key(|&(operator, count)| (Reverse(count), operator)).map(operator).collect()
 }
 
 /// Each test that is the only killer of some mutants, with those; the tests with most come first.
-pub fn sole_killers<'a>(graph: &'a Graph) -> Vec<(TestIndex, &'a [usize])> {
+pub fn sole_killers<'a>(graph: &'a SubsumptionGraph) -> Vec<(TestIndex, &'a [usize])> {
     let sole = graph.nodes.iter().take_while(|node| node.killers.len() == 1);
-    sole.map(|node| (node.killers[0], &node.mutants[..])).sorted_by_key(|own| (Reverse(own.1.len()), own.0)).collect()
+    sole.map(|node| (node.killers[0], &node.mutants[..]))
+        .sorted_by_key(|&(test, mutants)| (Reverse(mutants.len()), test))
+        .collect()
 }
+
+#[rustfmt::skip] pub use {OperatorSummary as Operator, SubsumptionCounts as Counts}; // ALIAS

@@ -7,16 +7,26 @@ use petgraph::algo::maximum_matching;
 use petgraph::graph::UnGraph;
 use serde::{Deserialize, Serialize};
 
-use super::subsumption::Graph;
+use super::subsumption::SubsumptionGraph;
 use crate::subject::sets;
-use crate::subject::{Mutant, Pair, Subject};
+use crate::subject::{Mutant, SecondOrderMutant, Subject};
 
 /// Where an SS2OM's parts lie in the subsumption graph.
+#[derive(Clone, Copy, PartialEq)]
+enum Class {
+    SameMinimal,
+    DifferentMinimal,
+    MinimalAndSubsumed,
+    SameSubsumed,
+    DifferentSubsumed,
+}
+
+/// The name of each [`Class`], in order.
 pub const CLASSES: [&str; 5] =
     ["Same minimal", "Different minimal", "Minimal and subsumed", "Same subsumed", "Different subsumed"];
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Findings {
+pub struct SecondOrderFindings {
     /// Of a sample: the pairs that could be SS2OMs, those that were run, and those of them drawn at random.
     pub candidates: usize,
     pub run: usize,
@@ -33,44 +43,53 @@ pub struct Findings {
     pub across_minimal: usize,
 }
 
-/// A published pair whose parts' killers are not is taken at its makers' word.
-pub fn is_strongly_subsuming(pair: &Pair, mutants: &[Mutant]) -> bool {
+/// A part whose killers are unknown, as in some published datasets, is assumed to agree.
+pub fn is_strongly_subsuming(pair: &SecondOrderMutant, mutants: &[Mutant]) -> bool {
     let parts = pair.parts.iter().filter_map(|&part| mutants[part as usize].killers.as_ref());
     pair.killers.as_ref().is_some_and(|own| !own.is_empty() && parts.into_iter().all(|part| sets::is_subset(own, part)))
 }
 
-/// As many of the pairs as share no part.
-pub fn disjoint<'a>(pairs: &[&'a Pair]) -> Vec<&'a Pair> {
+/// A largest set of the pairs in which no two share a part.
+pub fn disjoint<'a>(pairs: &[&'a SecondOrderMutant]) -> Vec<&'a SecondOrderMutant> {
     let graph = UnGraph::<(), ()>::from_edges(pairs.iter().map(|pair| (pair.parts[0], pair.parts[1])));
     let matching = maximum_matching(&graph);
-    let is_matched = |pair: &&Pair| matching.contains_edge(pair.parts[0].into(), pair.parts[1].into());
+    let is_matched = |pair: &&SecondOrderMutant| matching.contains_edge(pair.parts[0].into(), pair.parts[1].into());
     pairs.iter().copied().filter(is_matched).unique_by(|pair| pair.parts).collect()
 }
 
-impl Findings {
+impl SecondOrderFindings {
     /// `None` for a subject with no pairs.
-    pub fn of(subject: &Subject, graph: &Graph) -> Option<Self> {
+    pub fn of(subject: &Subject, graph: &SubsumptionGraph) -> Option<Self> {
         let mutants = subject.mutants.as_deref().filter(|_| !subject.pairs.is_empty())?;
         let found = subject.pairs.iter().filter(|pair| is_strongly_subsuming(pair, mutants)).collect_vec();
-        let (places, mut used) = (graph.places(), HashSet::new());
-        let class = |pair: &&&Pair| {
-            let (a, b) = (places[pair.parts[0] as usize]?, places[pair.parts[1] as usize]?);
-            let minimal = [a, b].iter().filter(|&&node| graph.nodes[node].is_minimal).count();
-            Some([3 + usize::from(a != b), 2, usize::from(a != b)][minimal])
+        let (node_of, mut used) = (graph.node_of_each_mutant(), HashSet::new());
+        let class = |pair: &&&SecondOrderMutant| {
+            let (a, b) = (node_of[pair.parts[0] as usize]?, node_of[pair.parts[1] as usize]?);
+            Some(match (graph.nodes[a].is_minimal, graph.nodes[b].is_minimal) {
+                (true, true) if a == b => Class::SameMinimal,
+                (true, true) => Class::DifferentMinimal,
+                (false, false) if a == b => Class::SameSubsumed,
+                (false, false) => Class::DifferentSubsumed,
+                _ => Class::MinimalAndSubsumed,
+            })
         };
-        let classes = found.iter().filter(|pair| !pair.is_guided).filter_map(|pair| class(&pair)).counts();
-        let is_free = |pair: &&&Pair| {
+        let classes = found
+            .iter()
+            .filter(|pair| !pair.is_guided)
+            .filter_map(|pair| class(&pair))
+            .counts_by(|class| class as usize);
+        let is_free = |pair: &&&SecondOrderMutant| {
             let is_free = pair.parts.iter().all(|part| !used.contains(part));
             used.extend(pair.parts.into_iter().filter(|_| is_free));
             is_free
         };
-        let subsumes_several = |pair: &&&Pair| {
+        let subsumes_several = |pair: &&&SecondOrderMutant| {
             let own = pair.killers.as_deref().unwrap_or_default();
             graph.minimal().filter(|node| sets::is_subset(own, node.killers)).nth(1).is_some()
         };
         let tally = subject.manifest.tallies.get("pairs");
         Some(Self {
-            candidates: tally.map_or(0, |fates| fates.values().sum()),
+            candidates: tally.map_or(0, |counts| counts.values().sum()),
             run: tally.map_or(0, |_| subject.pairs.len()),
             drawn: tally.map_or(0, |_| subject.pairs.iter().filter(|pair| !pair.is_guided).count()),
             found: found.len(),
@@ -80,7 +99,7 @@ impl Findings {
                 .collect(),
             saved: disjoint(&found).len(),
             saved_greedily: found.iter().filter(is_free).count(),
-            across_minimal: found.iter().filter(|pair| class(pair) == Some(1)).count(),
+            across_minimal: found.iter().filter(|pair| class(pair) == Some(Class::DifferentMinimal)).count(),
             beyond_minimal: found.iter().filter(subsumes_several).count(),
         })
     }
@@ -90,3 +109,5 @@ impl Findings {
         self.run < self.candidates
     }
 }
+
+#[rustfmt::skip] pub use {SecondOrderFindings as Findings}; // ALIAS

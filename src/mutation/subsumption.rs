@@ -9,28 +9,34 @@ use rayon::prelude::*;
 use crate::subject::sets;
 use crate::subject::{Mutant, Subject, TestIndex};
 
-/// How many of a node's rarest killers lie beside it in the index, to rule it out without a look at the others.
+/// How many of a node's rarest killers the index holds, so that most nodes are ruled out without reading the others.
 const PROBED: usize = 4;
 
 /// Mutants with the same killers.
-pub struct Node<'a> {
+pub struct SubsumptionNode<'a> {
     pub killers: &'a [TestIndex],
     pub mutants: Vec<usize>,
     /// No other node subsumes it.
     pub is_minimal: bool,
 }
 
-pub struct Graph<'a> {
+#[derive(Clone)]
+struct IndexEntry {
+    node: u32,
+    next_rarest_killers: [TestIndex; PROBED],
+}
+
+pub struct SubsumptionGraph<'a> {
     /// From the fewest killers to the most.
-    pub nodes: Vec<Node<'a>>,
+    pub nodes: Vec<SubsumptionNode<'a>>,
     pub unkilled: Vec<usize>,
     /// Those whose killers are not all known.
     pub unknown: Vec<usize>,
-    /// By test: the nodes whose rarest killer it is, ascending, each with its next rarest.
-    index: Vec<Vec<(u32, [TestIndex; PROBED])>>,
+    /// For each test, the nodes whose rarest killer it is, ascending.
+    index: Vec<Vec<IndexEntry>>,
 }
 
-impl<'a> Graph<'a> {
+impl<'a> SubsumptionGraph<'a> {
     pub fn of(subject: &'a Subject) -> Self {
         let mutants = subject.mutants.as_deref().unwrap_or_default();
         Self::new(subject.tests.len(), mutants, subject.manifest.first_killer_only)
@@ -46,7 +52,7 @@ impl<'a> Graph<'a> {
                 _ => graph.unknown.push(at),
             }
         }
-        let node = |(killers, mutants)| Node { killers, mutants, is_minimal: false };
+        let node = |(killers, mutants)| SubsumptionNode { killers, mutants, is_minimal: false };
         graph.nodes = alike.into_iter().map(node).sorted_by_key(|node| node.killers.len()).collect();
         graph.index = index(tests, &graph.nodes);
         for (at, is_minimal) in graph.for_each_node(|mut above| above.next().is_none()).into_iter().enumerate() {
@@ -55,7 +61,7 @@ impl<'a> Graph<'a> {
         graph
     }
 
-    pub fn minimal(&self) -> impl Iterator<Item = &Node<'a>> + Clone {
+    pub fn minimal(&self) -> impl Iterator<Item = &SubsumptionNode<'a>> + Clone {
         self.nodes.iter().filter(|node| node.is_minimal)
     }
 
@@ -72,13 +78,13 @@ impl<'a> Graph<'a> {
         self.killed() + self.unkilled.len() + self.unknown.len()
     }
 
-    /// By mutant.
-    pub fn places(&self) -> Vec<Option<usize>> {
-        let mut places = vec![None; self.mutants()];
+    /// For each mutant, its node, if it is killed.
+    pub fn node_of_each_mutant(&self) -> Vec<Option<usize>> {
+        let mut node_of = vec![None; self.mutants()];
         for (at, node) in self.nodes.iter().enumerate() {
-            node.mutants.iter().for_each(|&mutant| places[mutant] = Some(at));
+            node.mutants.iter().for_each(|&mutant| node_of[mutant] = Some(at));
         }
-        places
+        node_of
     }
 
     /// By node: those that subsume it with no other between.
@@ -95,15 +101,17 @@ impl<'a> Graph<'a> {
         })
     }
 
-    /// `judge` gets the nodes that subsume each.
-    fn for_each_node<T: Send>(&self, judge: impl Fn(Box<dyn Iterator<Item = usize> + '_>) -> T + Sync) -> Vec<T> {
-        let each = |kills: &mut Vec<bool>, node: &Node| {
+    /// Calls `visit` once for each node, with the nodes that subsume it.
+    fn for_each_node<T: Send>(&self, visit: impl Fn(Box<dyn Iterator<Item = usize> + '_>) -> T + Sync) -> Vec<T> {
+        let each = |kills: &mut Vec<bool>, node: &SubsumptionNode| {
             node.killers.iter().for_each(|&test| kills[test as usize] = true);
             let smaller = self.nodes.partition_point(|other| other.killers.len() < node.killers.len()) as u32;
             let within = |tests: &[TestIndex]| tests.iter().all(|&test| kills[test as usize]);
-            let listed = |test: &TestIndex| self.index[*test as usize].iter().take_while(move |own| own.0 < smaller);
-            let likely = node.killers.iter().flat_map(listed).filter(|own| within(&own.1));
-            let answer = judge(Box::new(likely.map(|own| own.0 as usize).filter(|&at| within(self.nodes[at].killers))));
+            let listed =
+                |test: &TestIndex| self.index[*test as usize].iter().take_while(move |entry| entry.node < smaller);
+            let likely = node.killers.iter().flat_map(listed).filter(|entry| within(&entry.next_rarest_killers));
+            let answer =
+                visit(Box::new(likely.map(|entry| entry.node as usize).filter(|&at| within(self.nodes[at].killers))));
             node.killers.iter().for_each(|&test| kills[test as usize] = false);
             answer
         };
@@ -111,14 +119,17 @@ impl<'a> Graph<'a> {
     }
 }
 
-fn index(tests: usize, nodes: &[Node]) -> Vec<Vec<(u32, [TestIndex; PROBED])>> {
+fn index(tests: usize, nodes: &[SubsumptionNode]) -> Vec<Vec<IndexEntry>> {
     let mut kills = vec![0_u32; tests];
     nodes.iter().flat_map(|node| node.killers).for_each(|&test| kills[test as usize] += 1);
     let mut index = vec![Vec::new(); tests];
     for (at, node) in (0..).zip(nodes) {
         let rarest =
             node.killers.iter().copied().k_smallest_by_key(1 + PROBED, |&test| kills[test as usize]).collect_vec();
-        index[rarest[0] as usize].push((at, std::array::from_fn(|next| rarest[(1 + next) % rarest.len()])));
+        let next_rarest_killers = std::array::from_fn(|next| rarest[(1 + next) % rarest.len()]);
+        index[rarest[0] as usize].push(IndexEntry { node: at, next_rarest_killers });
     }
     index
 }
+
+#[rustfmt::skip] pub use {SubsumptionGraph as Graph, SubsumptionNode as Node}; // ALIAS

@@ -3,15 +3,15 @@
 use itertools::Itertools;
 use rand::RngExt;
 
-use super::adequacy::{Adequacy, Fate, Funnel};
-use super::redundancy::{self, Counts};
-use super::subsumption::Graph;
-use super::thrift::Matrix;
+use super::adequacy::{Adequacy, MutantOutcome, PropagationCounts};
+use super::matrix_reduction::MatrixReduction;
+use super::redundancy::{self, SubsumptionCounts};
+use super::subsumption::SubsumptionGraph;
 use super::{coupling, second_order};
-use crate::episode::{Ablation, Cut, Project};
-use crate::subject::generated::Sample;
+use crate::episode::{Ablation, EpisodeOptions, Project};
+use crate::subject::generated::GeneratedSubject;
 use crate::subject::sets;
-use crate::subject::{Edit, Mutant, Pair, Scrutiny, Subject, Tally};
+use crate::subject::{CoverageCount, Edit, Mutant, MutantAnalysis, SecondOrderMutant, Subject};
 use crate::support::seed;
 
 /// Each mutant as its operator and killers, such as `a:1 2`; `a:?` for unknown ones. Each lies in its own method.
@@ -30,27 +30,27 @@ fn subject(mutants: &[&str]) -> Subject {
     Subject {
         mutants: Some((0..).zip(mutants).map(mutant).collect()),
         edits: Vec::new(),
-        ..Sample::named("a").subject()
+        ..GeneratedSubject::named("a").subject()
     }
 }
 
-fn pair(parts: [u32; 2], killers: &[u32]) -> Pair {
-    Pair { parts, is_guided: false, killers: Some(killers.into()) }
+fn pair(parts: [u32; 2], killers: &[u32]) -> SecondOrderMutant {
+    SecondOrderMutant { parts, is_guided: false, killers: Some(killers.into()) }
 }
 
-const SLIDES: [&str; 5] = ["a:1 2", "a:1 4", "b:2", "a:1 2 3 4", "c:1 4"];
+const TEXTBOOK_EXAMPLE: [&str; 5] = ["a:1 2", "a:1 4", "b:2", "a:1 2 3 4", "c:1 4"];
 
 #[test]
-fn the_slides_five_mutants_have_two_minimal_nodes() {
-    let subject = subject(&[&SLIDES[..], &["a:", "d:?"]].concat());
-    let graph = Graph::of(&subject);
+fn the_five_mutants_of_the_example_have_two_minimal_nodes() {
+    let subject = subject(&[&TEXTBOOK_EXAMPLE[..], &["a:", "d:?"]].concat());
+    let graph = SubsumptionGraph::of(&subject);
     assert_eq!(graph.minimal().map(|node| node.mutants.clone()).collect_vec(), [vec![2], vec![1, 4]]);
     assert_eq!((graph.minimal_set(), &graph.unkilled[..], &graph.unknown[..]), (vec![1, 2], &[5][..], &[6][..]));
     let named = |node: usize| graph.nodes[node].mutants[0] + 1;
     let edges =
         graph.parents().into_iter().enumerate().flat_map(|(to, all)| all.into_iter().map(move |from| (from, to)));
     assert_eq!(edges.map(|(from, to)| (named(from), named(to))).sorted().collect_vec(), [(1, 4), (2, 4), (3, 1)]);
-    let counts = Counts::of(&subject, &graph);
+    let counts = SubsumptionCounts::of(&subject, &graph);
     assert_eq!((counts.killed, counts.minimal_mutants, counts.subsuming_score(2)), (5, 3, Some(2.0 / 3.0)));
     assert_eq!(redundancy::sole_killers(&graph), [(2, &[2][..])]);
     // Either of `a` and `c` could go, but not both.
@@ -62,7 +62,7 @@ fn the_slides_five_mutants_have_two_minimal_nodes() {
 fn first_killers_alone_prove_no_subsumption() {
     let mut subject = subject(&["a:1", "a:2", "a:"]);
     subject.manifest.first_killer_only = true;
-    let counts = Counts::of(&subject, &Graph::of(&subject));
+    let counts = SubsumptionCounts::of(&subject, &SubsumptionGraph::of(&subject));
     assert_eq!((counts.unknown, counts.unkilled, counts.nodes, counts.subsuming_score(0)), (2, 1, 0, None));
 }
 
@@ -73,7 +73,7 @@ fn random_graphs_agree_with_the_definitions() {
         let mutant =
             |_| Mutant { killers: Some((0..12).filter(|_| rng.random_bool(density)).collect()), ..Mutant::default() };
         let mutants = (0..200).map(mutant).collect_vec();
-        let graph = Graph::new(12, &mutants, false);
+        let graph = SubsumptionGraph::new(12, &mutants, false);
         let (all, parents) = (0..graph.nodes.len(), graph.parents());
         let above = |a: usize, b: usize| {
             a != b && graph.nodes[a].killers.iter().all(|test| graph.nodes[b].killers.contains(test))
@@ -92,9 +92,9 @@ fn second_order_mutants_are_classed_and_matched() {
     let mut subject = subject(&["a:1 2", "a:1 2", "a:1 3", "a:1 2 4", "a:1 2 4", "a:1 3 4"]);
     let found =
         [[1, 2], [0, 1], [2, 3], [3, 4], [4, 5]].map(|parts| pair(parts, if parts == [0, 1] { &[2] } else { &[1] }));
-    let refuted = [pair([0, 2], &[1, 2]), pair([0, 3], &[]), Pair { killers: None, ..pair([0, 4], &[]) }];
+    let refuted = [pair([0, 2], &[1, 2]), pair([0, 3], &[]), SecondOrderMutant { killers: None, ..pair([0, 4], &[]) }];
     subject.pairs = [&found[..], &refuted].concat();
-    let own = second_order::Findings::of(&subject, &Graph::of(&subject)).unwrap();
+    let own = second_order::SecondOrderFindings::of(&subject, &SubsumptionGraph::of(&subject)).unwrap();
     assert_eq!((own.found, &own.classes[..]), (5, &[1, 1, 1, 1, 1][..]));
     // Test 1 alone kills both minimal nodes.
     assert_eq!((own.saved, own.saved_greedily, own.beyond_minimal, own.across_minimal), (3, 2, 4, 1));
@@ -107,14 +107,14 @@ fn each_survivor_has_the_stage_at_which_it_stopped() {
     (mutants[3].covering, mutants[6].status, mutants[7].status) =
         (Vec::new(), "TIMED_OUT".into(), "RuntimeError".into());
     let infecting = [Some(vec![1]), Some(vec![2]), Some(vec![]), Some(vec![]), None, Some(vec![]), Some(vec![]), None];
-    subject.scrutiny = infecting.map(|infecting| Scrutiny { infecting, ..Scrutiny::default() }).into();
+    subject.scrutiny = infecting.map(|infecting| MutantAnalysis { infecting, ..MutantAnalysis::default() }).into();
     subject.scrutiny[5].is_equivalent = true;
     let adequacy = Adequacy::of(&subject);
-    use Fate::*;
+    use MutantOutcome::*;
     assert_eq!(adequacy.fates, [Killed, Unpropagated, Uninfected, Unreached, Survived, Equivalent, Killed, Unjudged]);
     let whole = adequacy.whole();
-    assert_eq!((whole.mutants, whole.equivalent, whole.unjudged), (Tally { met: 2, all: 6 }, 1, 1));
-    assert_eq!(whole.funnel, Funnel { observed: 5, reached: 4, infected: 3, propagated: 2, unexplained: 1 });
+    assert_eq!((whole.mutants, whole.equivalent, whole.unjudged), (CoverageCount { met: 2, all: 6 }, 1, 1));
+    assert_eq!(whole.funnel, PropagationCounts { observed: 5, reached: 4, infected: 3, propagated: 2, unexplained: 1 });
 }
 
 #[test]
@@ -127,28 +127,34 @@ fn a_fault_is_coupled_to_a_mutant_that_only_its_failing_tests_kill() {
         ..Edit::default()
     };
     subject.edits = vec![fault(2, &[1, 2]), fault(2, &[0, 3, 4]), fault(2, &[2, 3]), fault(2, &[])];
-    let own = &coupling::of(&subject, &Graph::of(&subject))[0];
+    let own = &coupling::of(&subject, &SubsumptionGraph::of(&subject))[0];
     assert_eq!((own.faults, own.coupled, own.coupled_nearby), (3, 2, 1));
     subject.edits = vec![fault(2, &[1, 2]), fault(2, &[3, 4])];
-    let same = &coupling::of(&subject, &Graph::of(&subject))[0];
+    let same = &coupling::of(&subject, &SubsumptionGraph::of(&subject))[0];
     assert_eq!((same.correlation, Some(same.fault_apfd)), (Some(1.0), same.mutant_apfd));
     subject.mutants.as_mut().unwrap().drain(..2);
-    let unkilled = &coupling::of(&subject, &Graph::of(&subject))[0];
+    let unkilled = &coupling::of(&subject, &SubsumptionGraph::of(&subject))[0];
     assert_eq!((unkilled.faults, unkilled.coupled, unkilled.mutant_apfd), (2, 0, None));
 }
 
 #[test]
 fn a_cheaper_matrix_keeps_and_costs_what_it_should() {
-    let mut subject = subject(&SLIDES);
+    let mut subject = subject(&TEXTBOOK_EXAMPLE);
     (subject.pairs, subject.seconds) = (vec![pair([0, 1], &[1]), pair([2, 3], &[1, 2])], None);
-    let project = Project::new(subject, Cut { held_out: 0.0, ..Cut::default() });
-    let killers = |matrix: Matrix| {
+    let project = Project::new(subject, EpisodeOptions { held_out: 0.0, ..EpisodeOptions::default() });
+    let killers = |matrix: MatrixReduction| {
         let evidence = matrix.evidence(&project, Ablation::default(), 1).unwrap();
         evidence.mutants().map(|own| own.killers.iter().flatten().join("")).join(" ")
     };
-    assert_eq!([Matrix::Minimal, Matrix::SecondOrder].map(killers), ["14 2", "1 2 1234 14"]);
-    let costs = [Matrix::Full, Matrix::Minimal, Matrix::Sample, Matrix::SecondOrder, Matrix::Predicted]
-        .map(|own| own.cost(&project, 1));
+    assert_eq!([MatrixReduction::Minimal, MatrixReduction::SecondOrder].map(killers), ["14 2", "1 2 1234 14"]);
+    let costs = [
+        MatrixReduction::Full,
+        MatrixReduction::Minimal,
+        MatrixReduction::Sample,
+        MatrixReduction::SecondOrder,
+        MatrixReduction::Predicted,
+    ]
+    .map(|own| own.cost(&project, 1));
     assert_eq!(
         costs.map(|own| (own.mutants, own.seconds as u32)),
         [(5, 25), (2, 10), (2, 10), (4, 20), (1, project.evidence.tests as u32)]
@@ -157,10 +163,10 @@ fn a_cheaper_matrix_keeps_and_costs_what_it_should() {
 
 #[test]
 fn a_pair_with_a_held_out_part_is_no_evidence() {
-    let mut subject = Sample::named("a").subject();
+    let mut subject = GeneratedSubject::named("a").subject();
     subject.pairs = (0..119).map(|at| pair([at, at + 1], &[at])).collect();
     let ids = subject.mutants.iter().flatten().map(|own| own.id.clone()).collect_vec();
-    let project = Project::new(subject, Cut::default());
+    let project = Project::new(subject, EpisodeOptions::default());
     let known = project.known_mutants();
     let are_known = |at: &usize| ids[*at..at + 2].iter().all(|id| known.iter().any(|own| own.id == *id));
     let kept = project.pairs.iter().map(|pair| pair.parts.map(|part| known[part as usize].id.clone())).collect_vec();

@@ -88,15 +88,15 @@ pub enum Request {
         seed: u64,
         parameters: Parameters,
         model: PathBuf,
-        examples: Vec<Suite>,
-        validation: Vec<Suite>,
+        examples: Vec<SuiteMessage>,
+        validation: Vec<SuiteMessage>,
     },
     Suite {
         setting: Setting,
         seed: u64,
         parameters: Parameters,
         model: Option<PathBuf>,
-        suite: Suite,
+        suite: SuiteMessage,
     },
     Order {
         tests: Option<Vec<u32>>,
@@ -111,7 +111,7 @@ pub enum Request {
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Suite {
+pub struct SuiteMessage {
     pub tests: usize,
     pub seconds: Option<Vec<f64>>,
     /// How many each test covers.

@@ -1,6 +1,5 @@
 //! Prioritizers that are programs of their own. `docs/messages.md` has what passes between us.
 
-mod footprint;
 pub mod messages;
 mod process;
 mod program;
@@ -9,24 +8,26 @@ pub mod scaffold;
 pub mod serve;
 mod session;
 mod tables;
+mod tracked_files;
 
 use std::fmt;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-pub use footprint::Footprint;
-pub use program::{Launch, ModelFiles, Program};
-pub use reads::Inputs;
-pub use session::{Brief, Session};
+pub use program::{ExternalProgram, LaunchOptions, ModelFiles};
+pub use reads::RecordedInputs;
+pub use session::{ProgramSession, SessionSetup};
+pub use tracked_files::TrackedFiles;
 
 pub type Parameters = std::collections::BTreeMap<String, toml::Value>;
 
-/// The entrant's fault, which fails its rows. Any other error is ours or the machine's, and stops the run.
+/// An external method's own error, which fails its rows. Any other error stops the run.
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Failure(pub String);
+pub struct ExternalFailure(pub String);
 
-impl Failure {
+impl ExternalFailure {
+    /// Separates such a failure, as the inner error, from any other error.
     pub fn apart<T>(result: Result<T>) -> Result<Result<T, Self>> {
         match result {
             Ok(value) => Ok(Ok(value)),
@@ -35,10 +36,12 @@ impl Failure {
     }
 }
 
-impl fmt::Display for Failure {
+impl fmt::Display for ExternalFailure {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.0)
     }
 }
 
-impl std::error::Error for Failure {}
+impl std::error::Error for ExternalFailure {}
+
+#[rustfmt::skip] pub use {ExternalFailure as Failure, ExternalProgram as Program, LaunchOptions as Launch, ProgramSession as Session, RecordedInputs as Inputs, SessionSetup as Brief, TrackedFiles as Footprint}; // ALIAS

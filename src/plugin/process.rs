@@ -2,8 +2,8 @@
 
 use std::collections::VecDeque;
 use std::io::{BufRead, BufReader, Read, Write};
-use std::path::Path;
-use std::process::{Child, Command, Stdio};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender, SyncSender};
 use std::time::{Duration, Instant, SystemTime};
@@ -11,25 +11,24 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::{Context, Result};
 use itertools::Itertools;
 use serde_json::{Map, Value};
-use wait_timeout::ChildExt;
 
-use super::Failure;
+use super::ExternalFailure;
 use super::messages::Request;
-use super::reads::Reads;
-use crate::support::process::Watchdog;
+use super::reads::ReadTracker;
+use crate::support::process::Job;
 use crate::support::text;
 
-/// Between a request and its answer. An order of a million tests takes 8.
+/// The most that a program may print between a request and its answer. An order of a million tests takes 8 MiB.
 const MOST_MEBIBYTES: usize = 32;
 const KEPT_BYTES: usize = 800;
 const KEPT_LINES: usize = 8;
-const PULSE: Duration = Duration::from_millis(50);
-const FAREWELL: Duration = Duration::from_secs(1);
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+const TIME_TO_EXIT: Duration = Duration::from_secs(1);
 
 pub type Answer = Map<String, Value>;
 
 #[derive(Clone, Copy)]
-pub struct Limit {
+pub struct TimeLimit {
     pub time: Duration,
     /// The study's key that sets it.
     pub key: &'static str,
@@ -42,26 +41,31 @@ enum Output {
 }
 
 pub struct Process {
-    child: Child,
-    watchdog: Watchdog,
+    job: Job,
+    scratch: PathBuf,
     /// Another thread writes, since a program that does not read would block us.
     requests: Option<Sender<Vec<u8>>>,
     output: Receiver<Output>,
     messages: VecDeque<u8>,
-    asked: u64,
+    last_request_id: u64,
     verbose: bool,
     started: SystemTime,
-    reads: Arc<Reads>,
+    reads: Arc<ReadTracker>,
 }
 
 impl Process {
-    pub fn start(mut command: Command, verbose: bool, reads: Arc<Reads>) -> Result<Self> {
+    pub fn start(mut command: Command, verbose: bool, reads: Arc<ReadTracker>) -> Result<Self> {
         let started = SystemTime::now();
-        let watchdog = Watchdog::start()?;
-        watchdog.watch(command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()));
-        let spawned = command.spawn();
-        let mut child = spawned
-            .map_err(|problem| Failure(format!("cannot start {}: {problem}", command.get_program().display())))?;
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        // A program that cannot be started fails its own rows. Trouble with the supervisor stops the run.
+        let cannot_spawn = format!("cannot start {}", command.get_program().display());
+        let mut job =
+            Job::start_isolated(&mut command).map_err(|problem| match problem.to_string() == cannot_spawn {
+                true => ExternalFailure(format!("{problem:#}")).into(),
+                false => problem,
+            })?;
+        let scratch = job.scratch().context("the program has no scratch folder")?.to_owned();
+        let child = job.child();
         let pipes = child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take());
         let ((mut stdin, stdout), stderr) = pipes.context("the program has no pipes")?;
         let (requests, to_send) = mpsc::channel::<Vec<u8>>();
@@ -71,12 +75,12 @@ impl Process {
         std::thread::spawn(move || forward(stdout, true, &answers));
         std::thread::spawn(move || forward(stderr, false, &messages));
         Ok(Self {
-            child,
-            watchdog,
+            job,
+            scratch,
             requests: Some(requests),
             output,
             messages: VecDeque::new(),
-            asked: 0,
+            last_request_id: 0,
             verbose,
             started,
             reads,
@@ -84,7 +88,7 @@ impl Process {
     }
 
     pub fn scratch(&self) -> &Path {
-        self.watchdog.scratch()
+        &self.scratch
     }
 
     pub fn is_alive(&self) -> bool {
@@ -92,10 +96,10 @@ impl Process {
     }
 
     /// A program that answers with an `error` lives on. After any other failure it is ended.
-    pub fn ask(&mut self, request: &Request, limit: Limit) -> Result<Answer> {
-        self.asked += 1;
+    pub fn ask(&mut self, request: &Request, limit: TimeLimit) -> Result<Answer> {
+        self.last_request_id += 1;
         let mut line = serde_json::to_value(request)?;
-        line["id"] = self.asked.into();
+        line["id"] = self.last_request_id.into();
         let kind = line["type"].as_str().unwrap_or_default().to_owned();
         if let Some(requests) = &self.requests {
             // If it has closed its input, waiting for the answer will tell why.
@@ -118,13 +122,13 @@ impl Process {
     }
 
     /// The reason with the program's last messages, on one line.
-    pub fn failure(&mut self, reason: &str) -> Failure {
+    pub fn failure(&mut self, reason: &str) -> ExternalFailure {
         // What it printed just before its answer may still be on the way.
         let started = Instant::now();
-        while started.elapsed() < PULSE
+        while started.elapsed() < POLL_INTERVAL
             && let Ok(Output::Message(text) | Output::Answer(text)) = self.output.recv_timeout(Duration::from_millis(2))
         {
-            self.keep(&text);
+            self.keep_message(&text);
         }
         let text = text::lossy(self.messages.make_contiguous());
         let last = text
@@ -134,13 +138,13 @@ impl Process {
             .tail(KEPT_LINES)
             .join(" | ");
         let whole = if last.is_empty() { reason.into() } else { format!("{reason}. Its last messages: {last}") };
-        Failure(whole.replace(char::is_control, " "))
+        ExternalFailure(whole.replace(char::is_control, " "))
     }
 
-    fn wait(&mut self, limit: Limit) -> Result<Vec<u8>, String> {
+    fn wait(&mut self, limit: TimeLimit) -> Result<Vec<u8>, String> {
         let (started, mut printed, mut exit) = (Instant::now(), 0, None);
         loop {
-            let received = self.output.recv_timeout(PULSE);
+            let received = self.output.recv_timeout(POLL_INTERVAL);
             if let Ok(Output::Answer(text) | Output::Message(text)) = &received {
                 printed += text.len();
             }
@@ -149,15 +153,15 @@ impl Process {
                     return Err(format!("flooded its output with over {MOST_MEBIBYTES} MiB"));
                 }
                 (Ok(Output::Answer(line)), _) => return Ok(line),
-                (Ok(Output::Message(text)), _) => self.keep(&text),
+                (Ok(Output::Message(text)), _) => self.keep_message(&text),
                 (Err(RecvTimeoutError::Disconnected), Some(status)) => return Err(format!("ended ({status})")),
-                (Err(RecvTimeoutError::Disconnected), None) => std::thread::sleep(PULSE / 10),
+                (Err(RecvTimeoutError::Disconnected), None) => std::thread::sleep(POLL_INTERVAL / 10),
                 (Err(RecvTimeoutError::Timeout), _) => {}
             }
             if exit.is_none() {
-                exit = self.child.try_wait().ok().flatten();
+                exit = self.job.child().try_wait().ok().flatten();
                 // Its children may hold the pipes open.
-                exit.inspect(|_| self.watchdog.end_all());
+                exit.inspect(|_| self.job.end());
             }
             if started.elapsed() > limit.time {
                 let late = || format!("gave no answer in {} s (`{}`)", limit.time.as_secs_f64(), limit.key);
@@ -174,8 +178,12 @@ impl Process {
                 shown()
             )
         })?;
-        if answer.remove("id") != Some(self.asked.into()) {
-            return Err(format!("wrote `{}`, which does not repeat the request's \"id\": {}", shown(), self.asked));
+        if answer.remove("id") != Some(self.last_request_id.into()) {
+            return Err(format!(
+                "wrote `{}`, which does not repeat the request's \"id\": {}",
+                shown(),
+                self.last_request_id
+            ));
         }
         if let Some(report) = answer.remove("reads") {
             let report =
@@ -185,7 +193,7 @@ impl Process {
         Ok(answer)
     }
 
-    fn keep(&mut self, text: &[u8]) {
+    fn keep_message(&mut self, text: &[u8]) {
         if self.verbose && !text.trim_ascii().is_empty() {
             eprintln!("{}", text::lossy(text).trim_end());
         }
@@ -195,22 +203,20 @@ impl Process {
 
     fn end(&mut self) {
         self.requests = None;
-        let _ = self.child.kill();
-        self.watchdog.end_all();
-        let _ = self.child.wait();
+        self.job.end();
     }
 }
 
 impl Drop for Process {
     fn drop(&mut self) {
         if self.requests.take().is_some() {
-            let _ = self.child.wait_timeout(FAREWELL);
+            let _ = self.job.wait(TIME_TO_EXIT);
         }
         self.end();
         while self.verbose
-            && let Ok(Output::Message(text)) = self.output.recv_timeout(PULSE)
+            && let Ok(Output::Message(text)) = self.output.recv_timeout(POLL_INTERVAL)
         {
-            self.keep(&text);
+            self.keep_message(&text);
         }
     }
 }

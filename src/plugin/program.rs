@@ -1,4 +1,4 @@
-//! An entered program: how it is started, what it declares, and its training.
+//! An external program: how it is started, what it declares, and its training.
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -8,21 +8,21 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde_bytes::ByteBuf;
 
-use super::footprint::Footprint;
 use super::messages::{Declaration, Evidence, PROTOCOL, Request};
-use super::process::{Limit, Process};
-use super::reads::Reads;
-use super::tables::{Numbering, Parcel};
-use super::{Failure, Parameters, serve};
+use super::process::{Process, TimeLimit};
+use super::reads::ReadTracker;
+use super::tables::{Numbering, SuitePayload};
+use super::tracked_files::TrackedFiles;
+use super::{ExternalFailure, Parameters, serve};
 use crate::cache::{Cache, Key, Stage};
-use crate::episode::{Example, Setting, Training};
+use crate::episode::{Setting, TrainingData, TrainingProject};
 use crate::support::files;
 
 /// What a program saved when it trained, by path within its folder.
 pub type ModelFiles = Vec<(String, ByteBuf)>;
 
 #[derive(Clone, Debug)]
-pub struct Launch {
+pub struct LaunchOptions {
     /// Empty for a method that is compiled into this binary.
     pub command: Vec<String>,
     pub name: String,
@@ -39,24 +39,24 @@ pub struct Launch {
 }
 
 #[derive(Debug)]
-pub struct Program {
-    pub launch: Launch,
-    pub declaration: Result<Declaration, Failure>,
-    pub footprint: Footprint,
-    pub reads: Arc<Reads>,
+pub struct ExternalProgram {
+    pub launch: LaunchOptions,
+    pub declaration: Result<Declaration, ExternalFailure>,
+    pub footprint: TrackedFiles,
+    pub reads: Arc<ReadTracker>,
     executable: PathBuf,
 }
 
-impl Program {
+impl ExternalProgram {
     /// Asks the program what it needs, unless these very files have been asked before.
-    pub fn admit(launch: Launch, cache: &Cache) -> Result<Self> {
-        let (executable, reads) = (launch.executable()?, Arc::new(Reads::new(&launch.folder)));
+    pub fn admit(launch: LaunchOptions, cache: &Cache) -> Result<Self> {
+        let (executable, reads) = (launch.executable()?, Arc::new(ReadTracker::new(&launch.folder)));
         let footprint = launch.footprint(&executable)?;
         let mut program = Self { launch, declaration: Ok(Declaration::default()), footprint, reads, executable };
         program.declaration = match cache.get(Stage::Declarations, &program.key()) {
             Some(declaration) => Ok(declaration),
             None => {
-                let declared = Failure::apart(program.greet().map(|greeted| greeted.1))?;
+                let declared = ExternalFailure::apart(program.say_hello().map(|(_, declaration)| declaration))?;
                 // A program that builds itself may have made files, such as a lock file.
                 let before = program.key();
                 program.footprint = program.launch.footprint(&program.executable)?;
@@ -77,7 +77,7 @@ impl Program {
     }
 
     pub fn key(&self) -> Key {
-        let Launch { command, name, timeout, train_timeout, isolate, .. } = &self.launch;
+        let LaunchOptions { command, name, timeout, train_timeout, isolate, .. } = &self.launch;
         let key = Key::of_this_build().and(&self.footprint.key()).with("limits", &(timeout, train_timeout, isolate));
         key.with("command", &(command, command.is_empty().then_some(name)))
             .with("`files`", &self.launch.files.is_some())
@@ -87,14 +87,14 @@ impl Program {
         self.declaration.as_ref().is_ok_and(|own| own.asks_for(evidence))
     }
 
-    pub(super) fn limit(&self) -> Limit {
-        Limit { time: self.launch.timeout, key: "timeout_seconds" }
+    pub(super) fn time_limit(&self) -> TimeLimit {
+        TimeLimit { time: self.launch.timeout, key: "timeout_seconds" }
     }
 
-    /// A new process that has said what it said at first.
+    /// Starts a process, and checks that it declares the same as the first one did.
     pub(super) fn start(&self) -> Result<(Process, &Declaration)> {
-        let declared = self.declaration.as_ref().map_err(Failure::clone)?;
-        let (mut process, again) = self.greet()?;
+        let declared = self.declaration.as_ref().map_err(ExternalFailure::clone)?;
+        let (mut process, again) = self.say_hello()?;
         if again != *declared {
             let reason = "the program now answers `hello` differently; list all that it depends on in `files`, or run with --no-cache";
             return Err(process.failure(reason).into());
@@ -102,15 +102,15 @@ impl Program {
         Ok((process, declared))
     }
 
-    fn greet(&self) -> Result<(Process, Declaration)> {
+    fn say_hello(&self) -> Result<(Process, Declaration)> {
         let mut command = Command::new(&self.executable);
         command.args(self.launch.command.iter().skip(1)).current_dir(&self.launch.folder);
         command
             .env_remove(serve::METHOD)
             .envs(self.launch.command.is_empty().then_some((serve::METHOD, &self.launch.name)));
         let mut process = Process::start(command, self.launch.verbose, self.reads.clone())?;
-        let answer =
-            process.ask(&Request::Hello { protocol: PROTOCOL, command: self.launch.command.clone() }, self.limit())?;
+        let answer = process
+            .ask(&Request::Hello { protocol: PROTOCOL, command: self.launch.command.clone() }, self.time_limit())?;
         let declaration = match answer.get("protocol").and_then(serde_json::Value::as_u64) {
             Some(version) if version > PROTOCOL.into() => Err(format!(
                 "the program speaks protocol {version}, and this firstfail up to {PROTOCOL}; upgrade firstfail"
@@ -123,14 +123,15 @@ impl Program {
         Ok((process, declaration))
     }
 
-    /// In a process of its own: one that has seen outcomes never orders.
-    pub fn train(&self, training: &Training, parameters: &Parameters) -> Result<ModelFiles> {
+    /// Trains in a process of its own, so that a process which has seen outcomes never orders tests.
+    pub fn train(&self, training: &TrainingData, parameters: &Parameters) -> Result<ModelFiles> {
         let (mut process, declaration) = self.start()?;
         let (scratch, seed) = (process.scratch().to_owned(), training.seed);
-        let suites = |examples: &[Example], role: &str| {
-            let suite = |(at, example): (usize, &Example)| {
+        let suites = |examples: &[TrainingProject], role: &str| {
+            let suite = |(at, example): (usize, &TrainingProject)| {
                 let numbering = Numbering::shuffled(example.evidence.tests, seed);
-                Parcel::of_example(example, declaration, &numbering)?.deliver(&scratch.join(format!("{role}-{at}")))
+                SuitePayload::of_example(example, declaration, &numbering)?
+                    .write_to(&scratch.join(format!("{role}-{at}")))
             };
             examples.iter().enumerate().map(suite).collect::<Result<Vec<_>>>()
         };
@@ -147,13 +148,13 @@ impl Program {
             examples,
             validation,
         };
-        process.ask(&request, Limit { time: self.launch.train_timeout, key: "train_timeout_seconds" })?;
+        process.ask(&request, TimeLimit { time: self.launch.train_timeout, key: "train_timeout_seconds" })?;
         let saved = files::read_all(&model);
         Ok(saved.map_err(|problem| process.failure(&format!("its model cannot be read: {problem:#}")))?)
     }
 }
 
-impl Launch {
+impl LaunchOptions {
     fn executable(&self) -> Result<PathBuf> {
         let Some(name) = self.command.first() else { return Ok(std::env::current_exe()?) };
         let remedy = match self.folder.join(name) {
@@ -167,11 +168,11 @@ impl Launch {
         found.with_context(|| format!("found no program `{name}` to run; {remedy}"))
     }
 
-    fn footprint(&self, executable: &Path) -> Result<Footprint> {
+    fn footprint(&self, executable: &Path) -> Result<TrackedFiles> {
         let arguments = self.command.iter().map(|word| self.folder.join(word).components().collect::<PathBuf>());
-        // A log is what a program writes.
+        // A log is the program's output, not its input.
         let named = arguments.filter(|path| path.is_file() && path.extension().is_none_or(|ending| ending != "log"));
         let paths = named.chain(self.files.iter().flatten().cloned()).chain([executable.into()]);
-        Footprint::of(&self.folder, &paths.collect::<Vec<_>>())
+        TrackedFiles::of(&self.folder, &paths.collect::<Vec<_>>())
     }
 }

@@ -19,7 +19,7 @@ pub struct ReadsReport {
     /// A folder stands for the names in it.
     #[serde(default)]
     files: Vec<PathBuf>,
-    /// Of the environment.
+    /// The names of environment variables.
     #[serde(default)]
     variables: Vec<String>,
     /// False once the program may have read more than it can tell.
@@ -28,7 +28,7 @@ pub struct ReadsReport {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 enum Input {
-    /// From the program's folder if it is near that, so that a copy of the project elsewhere is the same.
+    /// Relative to the program's folder if it is near that, so that a copy of the project elsewhere is the same.
     File(PathBuf),
     Variable(String),
 }
@@ -42,11 +42,11 @@ impl std::fmt::Display for Input {
     }
 }
 
-/// All that a result may rest on, each with its digest.
+/// Everything that a result may depend on, each with its digest.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Inputs(Vec<(Input, String)>);
+pub struct RecordedInputs(Vec<(Input, String)>);
 
-impl Inputs {
+impl RecordedInputs {
     /// The files of the program's own project, with their digests. Other files, and folders, may differ between machines.
     pub fn own_files(&self) -> impl Iterator<Item = (&Path, &str)> {
         self.0.iter().filter_map(|(input, digest)| match input {
@@ -58,9 +58,9 @@ impl Inputs {
     }
 }
 
-/// Of all of one program's processes in this run.
+/// What all of one program's processes have read in this run.
 #[derive(Debug)]
-pub struct Reads {
+pub struct ReadTracker {
     folder: PathBuf,
     state: Mutex<State>,
 }
@@ -73,24 +73,30 @@ struct State {
     at_start: Option<Vec<Input>>,
     is_complete: Option<bool>,
     /// A file that was written while a process ran, which may have read either version.
-    unsettled: Option<PathBuf>,
-    digests: HashMap<PathBuf, (Stamp, String)>,
+    written_while_running: Option<PathBuf>,
+    digests: HashMap<PathBuf, CachedDigest>,
 }
 
-impl Reads {
+#[derive(Debug)]
+struct CachedDigest {
+    stamp: Stamp,
+    digest: String,
+}
+
+impl ReadTracker {
     /// `folder` is where the program runs.
     pub fn new(folder: &Path) -> Self {
         Self { folder: folder.into(), state: Mutex::default() }
     }
 
-    /// From a process that began at `started`.
+    /// Adds the report of a process that began at `started`.
     pub fn add(&self, report: ReadsReport, started: SystemTime) {
         let mut state = self.state();
         state.is_complete = Some(report.complete && state.is_complete != Some(false));
         for path in report.files.iter().map(|path| self.folder.join(path)) {
             let stamp = files::stamp(&path);
             if stamp.is_some_and(|(_, modified)| (started..=SystemTime::now()).contains(&modified)) {
-                state.unsettled.get_or_insert(path.clone());
+                state.written_while_running.get_or_insert(path.clone());
             }
             let near = pathdiff::diff_paths(&path, &self.folder).filter(|name| !name.starts_with("../.."));
             state.inputs.entry(Input::File(near.unwrap_or(path))).or_insert(stamp);
@@ -111,23 +117,23 @@ impl Reads {
         let state = self.state();
         let mut all = state.inputs.iter().filter_map(|(input, stamp)| Some((self.path(input)?, stamp)));
         state
-            .unsettled
+            .written_while_running
             .clone()
             .or_else(|| all.find(|(path, stamp)| files::stamp(path) != **stamp).map(|(path, _)| path))
     }
 
-    pub fn so_far(&self) -> Inputs {
+    pub fn so_far(&self) -> RecordedInputs {
         let all = self.state().inputs.keys().cloned().collect_vec();
         self.with_digests(all)
     }
 
-    pub fn at_start(&self) -> Inputs {
+    pub fn at_start(&self) -> RecordedInputs {
         let all = self.state().at_start.clone().unwrap_or_default();
         self.with_digests(all)
     }
 
     /// What keeps a result of those inputs from being reused.
-    pub fn differences(&self, stored: &Inputs) -> Vec<String> {
+    pub fn differences(&self, stored: &RecordedInputs) -> Vec<String> {
         let edited = stored.0.iter().filter(|(input, digest)| self.digest(input) != *digest).map(|(input, _)| input);
         // An import that now finds another file, as in another virtual environment, changes none of the old ones.
         let at_start = self.state().at_start.clone().unwrap_or_default();
@@ -135,29 +141,29 @@ impl Reads {
         edited.chain(added).map(Input::to_string).collect()
     }
 
-    /// Whether a result of those inputs can be reused. If so, this run's later results may rest on them too.
-    pub fn accept(&self, stored: &Inputs) -> bool {
+    /// Whether a result of those inputs can be reused. If so, this run's later results may depend on them too.
+    pub fn accept(&self, stored: &RecordedInputs) -> bool {
         if !self.differences(stored).is_empty() {
             return false;
         }
         let mut state = self.state();
         for (input, _) in &stored.0 {
-            let stamp = self.path(input).and_then(|path| state.digests.get(&path)?.0);
+            let stamp = self.path(input).and_then(|path| state.digests.get(&path)?.stamp);
             state.inputs.entry(input.clone()).or_insert(stamp);
         }
         true
     }
 
     /// One of the project's own files that is not here as it was where that result was made.
-    pub fn differing_file<'a>(&self, stored: &'a Inputs) -> Option<&'a Path> {
+    pub fn differing_file<'a>(&self, stored: &'a RecordedInputs) -> Option<&'a Path> {
         stored
             .own_files()
             .find(|(path, digest)| self.digest(&Input::File(path.into())) != *digest)
             .map(|(path, _)| path)
     }
 
-    fn with_digests(&self, inputs: Vec<Input>) -> Inputs {
-        Inputs(inputs.into_iter().map(|input| (input.clone(), self.digest(&input))).collect())
+    fn with_digests(&self, inputs: Vec<Input>) -> RecordedInputs {
+        RecordedInputs(inputs.into_iter().map(|input| (input.clone(), self.digest(&input))).collect())
     }
 
     fn digest(&self, input: &Input) -> String {
@@ -166,10 +172,11 @@ impl Reads {
             Input::File(name) => self.folder.join(name),
         };
         let (stamp, mut state) = (files::stamp(&path), self.state());
-        if state.digests.get(&path).is_none_or(|(earlier, _)| *earlier != stamp) {
-            state.digests.insert(path.clone(), (stamp, digest_of(&path).unwrap_or_else(|| "absent".into())));
+        if state.digests.get(&path).is_none_or(|cached| cached.stamp != stamp) {
+            let digest = digest_of(&path).unwrap_or_else(|| "absent".into());
+            state.digests.insert(path.clone(), CachedDigest { stamp, digest });
         }
-        state.digests[&path].1.clone()
+        state.digests[&path].digest.clone()
     }
 
     fn path(&self, input: &Input) -> Option<PathBuf> {

@@ -53,5 +53,6 @@ pub fn write(folder: &Path, method: &str, language: Language, schema: &str) -> R
         let filled = |text: &str| text.replace("{{name}}", method).replace("{{launch}}", language.launch());
         all.iter().try_for_each(|(name, text)| files::write(&fresh.join(name), filled(text)))
     })?;
-    Ok(own[0].0)
+    let (file_to_edit, _) = own[0];
+    Ok(file_to_edit)
 }

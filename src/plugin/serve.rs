@@ -83,11 +83,11 @@ impl Suite {
         Ok(Table(columns::Table::from_parquet(&files::read(path)?)?))
     }
 
-    fn new(sent: messages::Suite, seed: u64, parameters: &Parameters) -> Self {
+    fn new(sent: messages::SuiteMessage, seed: u64, parameters: &Parameters) -> Self {
         let number = |(name, value): (&String, &toml::Value)| {
             Some((name.clone(), value.as_float().or(value.as_integer().map(|whole| whole as f64))?))
         };
-        let messages::Suite { tests, seconds, statements, tables, .. } = sent;
+        let messages::SuiteMessage { tests, seconds, statements, tables, .. } = sent;
         let (tests, parameters) = ((0..tests as u32).collect(), parameters.iter().filter_map(number).collect());
         Self { tests, seconds, statements, seed, parameters, tables, ..Self::default() }
     }

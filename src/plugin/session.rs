@@ -9,76 +9,76 @@ use serde_json::Value;
 
 use super::messages::{self, Request};
 use super::process::Process;
-use super::tables::{Numbering, Parcel};
-use super::{Failure, ModelFiles, Parameters, Program};
+use super::tables::{Numbering, SuitePayload};
+use super::{ExternalFailure, ExternalProgram, ModelFiles, Parameters};
 use crate::episode::{Diff, Evidence, Setting};
 use crate::subject::{Cycle, TestIndex};
 use crate::support::files;
 
 /// A program that always hangs would otherwise cost a time-out for every episode.
-const MOST_DEATHS_IN_A_ROW: usize = 3;
+const MOST_CRASHES_IN_A_ROW: usize = 3;
 
 /// What a program is told besides the evidence.
-pub struct Brief<'a> {
-    pub program: &'a Program,
+pub struct SessionSetup<'a> {
+    pub program: &'a ExternalProgram,
     pub parameters: &'a Parameters,
     pub model: Option<&'a ModelFiles>,
     pub setting: Setting,
     pub seed: u64,
 }
 
-pub struct Session<'a> {
-    brief: Brief<'a>,
+pub struct ProgramSession<'a> {
+    setup: SessionSetup<'a>,
     numbering: Numbering,
-    parcel: Parcel,
+    payload: SuitePayload,
     past: Vec<Request>,
     process: Option<Process>,
     /// How many cycles the process has been told of.
-    told: usize,
-    /// What it took over the suite, which every episode is charged, as a built-in method's is.
-    shared: Duration,
-    deaths: Vec<Failure>,
+    cycles_sent: usize,
+    /// The time that it took to answer `suite`. Every episode is charged this, as with a built-in method.
+    suite_time: Duration,
+    crashes: Vec<ExternalFailure>,
     is_isolated: bool,
 }
 
-impl<'a> Session<'a> {
+impl<'a> ProgramSession<'a> {
     /// `numbers` has what the program is to call each test.
-    pub fn new(brief: Brief<'a>, evidence: &Evidence, numbers: Vec<u32>) -> Result<Self> {
+    pub fn new(setup: SessionSetup<'a>, evidence: &Evidence, numbers: Vec<u32>) -> Result<Self> {
         let numbering = Numbering::new(numbers);
-        let parcel = match &brief.program.declaration {
-            Ok(declaration) if brief.setting != Setting::History => {
-                Parcel::of_evidence(evidence, declaration, &numbering)?
+        let payload = match &setup.program.declaration {
+            Ok(declaration) if setup.setting != Setting::History => {
+                SuitePayload::of_evidence(evidence, declaration, &numbering)?
             }
-            _ => Parcel::bare(evidence.tests),
+            _ => SuitePayload::without_evidence(evidence.tests),
         };
         Ok(Self {
-            is_isolated: brief.program.launch.isolate,
-            brief,
+            is_isolated: setup.program.launch.isolate,
+            setup,
             numbering,
-            parcel,
+            payload,
             past: Vec::new(),
             process: None,
-            told: 0,
-            shared: Duration::ZERO,
-            deaths: Vec::new(),
+            cycles_sent: 0,
+            suite_time: Duration::ZERO,
+            crashes: Vec::new(),
         })
     }
 
     /// An order of `tests`, which are all of the suite's unless this is a CI cycle, and the time that it took.
     pub fn order(&mut self, tests: &[TestIndex], diff: Option<&Diff>) -> Result<(Vec<TestIndex>, Duration)> {
-        if let Some(last) = self.deaths.get(MOST_DEATHS_IN_A_ROW - 1) {
-            return Err(Failure(format!(
-                "not asked, after {MOST_DEATHS_IN_A_ROW} failures in a row. The last: {last}"
+        if let Some(last) = self.crashes.get(MOST_CRASHES_IN_A_ROW - 1) {
+            return Err(ExternalFailure(format!(
+                "not asked, after {MOST_CRASHES_IN_A_ROW} failures in a row. The last: {last}"
             ))
             .into());
         }
-        let answered = Failure::apart(self.ask(tests, diff))?;
+        let answered = ExternalFailure::apart(self.ask(tests, diff))?;
         match &answered {
             Err(failure) if self.process.as_ref().is_none_or(|process| !process.is_alive()) => {
                 self.process = None;
-                self.deaths.push(failure.clone());
+                self.crashes.push(failure.clone());
             }
-            _ => self.deaths.clear(),
+            _ => self.crashes.clear(),
         }
         if diff.is_some() && self.is_isolated {
             self.process = None;
@@ -93,7 +93,7 @@ impl<'a> Session<'a> {
 
     /// The program hears of the cycle before its next order, and not of the order that CI ran it in.
     pub fn reveal(&mut self, cycle: &Cycle) {
-        let timed = self.brief.program.asks_for(messages::Evidence::Durations);
+        let timed = self.setup.program.asks_for(messages::Evidence::Durations);
         let runs = cycle.runs.iter().map(|run| messages::Run {
             test: self.numbering.number(run.test),
             seconds: run.seconds.filter(|_| timed),
@@ -103,12 +103,12 @@ impl<'a> Session<'a> {
     }
 
     fn ask(&mut self, tests: &[TestIndex], diff: Option<&Diff>) -> Result<(Vec<TestIndex>, Duration)> {
-        let (program, limit) = (self.brief.program, self.brief.program.limit());
+        let (program, limit) = (self.setup.program, self.setup.program.time_limit());
         let mut process = match self.process.take() {
             Some(process) => process,
             None => self.open()?,
         };
-        for cycle in &self.past[std::mem::replace(&mut self.told, self.past.len())..] {
+        for cycle in &self.past[std::mem::replace(&mut self.cycles_sent, self.past.len())..] {
             process.ask(cycle, limit)?;
         }
         let process = self.process.insert(process);
@@ -116,23 +116,23 @@ impl<'a> Session<'a> {
         let edits = diff.filter(|_| program.asks_for(messages::Evidence::Diff)).map(Diff::edits);
         let worded = edits.filter(|_| program.asks_for(messages::Evidence::Tokens));
         let request = Request::Order {
-            tests: (self.brief.setting == Setting::History).then(|| numbers.clone()),
+            tests: (self.setup.setting == Setting::History).then(|| numbers.clone()),
             diff: edits.map(|edits| edits.iter().map(|edit| edit.nodes.clone()).collect()),
             tokens: worded.map(|edits| edits.iter().map(|edit| edit.tokens.clone()).collect()),
             names: worded.map(|edits| edits.iter().map(|edit| edit.names_or_words().into()).collect()),
         };
         let started = Instant::now();
         let answer = process.ask(&request, limit)?;
-        let took = self.shared + started.elapsed();
+        let took = self.suite_time + started.elapsed();
         let order = permutation(answer.get("order"), &numbers)
             .map_err(|flaw| process.failure(&format!("the program's order is no permutation of the tests: {flaw}")))?;
         Ok((order.into_iter().map(|number| self.numbering.test(number)).collect(), took))
     }
 
     fn open(&mut self) -> Result<Process> {
-        let Brief { program, parameters, model, setting, seed } = self.brief;
+        let SessionSetup { program, parameters, model, setting, seed } = self.setup;
         let (mut process, _) = program.start()?;
-        let suite = self.parcel.deliver(&process.scratch().join("suite"))?;
+        let suite = self.payload.write_to(&process.scratch().join("suite"))?;
         let folder = process.scratch().join("model");
         if let Some(saved) = model {
             files::write_all(&folder, saved)?;
@@ -145,8 +145,8 @@ impl<'a> Session<'a> {
             suite,
         };
         let started = Instant::now();
-        process.ask(&request, program.limit())?;
-        (self.shared, self.told) = (started.elapsed(), 0);
+        process.ask(&request, program.time_limit())?;
+        (self.suite_time, self.cycles_sent) = (started.elapsed(), 0);
         Ok(process)
     }
 }

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use polars::prelude::Column;
 use rand::seq::SliceRandom;
 
-use super::messages::{self, Declaration, Suite};
-use crate::episode::{Coverage, Evidence, Example, Kills};
+use super::messages::{self, Declaration, SuiteMessage};
+use crate::episode::{Coverage, Edit, Evidence, FaultPool, KillMatrix, TrainingProject};
 use crate::subject::columns::{flags, kinds, numbers, text, to_plain_parquet};
 use crate::subject::{Mutant, Program, TestIndex, method_columns};
 use crate::support::{files, names, seed};
@@ -22,7 +22,7 @@ pub struct Numbering {
 }
 
 impl Numbering {
-    /// `numbers` has each test's.
+    /// `numbers` has the number of each test.
     pub fn new(numbers: Vec<u32>) -> Self {
         let tests = (0..numbers.len() as u32).sorted_by_key(|&test| numbers[test as usize]).collect();
         Self { numbers, tests }
@@ -54,23 +54,30 @@ impl Numbering {
 
 /// A suite's message and tables, made once and delivered to each process that needs them.
 #[derive(Default)]
-pub struct Parcel {
-    suite: Suite,
+pub struct SuitePayload {
+    suite: SuiteMessage,
     files: Vec<(&'static str, Vec<u8>)>,
 }
 
-impl Parcel {
+/// A fault of a training project, or a harmless edit if no test fails.
+struct LabelledEdit<'a> {
+    dataset: &'a String,
+    edit: &'a Edit,
+    failing: &'a [TestIndex],
+}
+
+impl SuitePayload {
     /// On a CI history a program learns nothing of the tests but from earlier cycles.
-    pub fn bare(tests: usize) -> Self {
-        Self { suite: Suite { tests, ..Suite::default() }, files: Vec::new() }
+    pub fn without_evidence(tests: usize) -> Self {
+        Self { suite: SuiteMessage { tests, ..SuiteMessage::default() }, files: Vec::new() }
     }
 
     pub fn of_evidence(evidence: &Evidence, declaration: &Declaration, numbering: &Numbering) -> Result<Self> {
         use messages::Evidence::{Coverage, Diff, Durations, Features, Graph, Mutants, Tokens, Traces};
         let (asked, available) = (|kind| declaration.asks_for(kind), evidence.available());
-        let (mut parcel, mut tables) = (Self::bare(evidence.tests), Tables::new());
+        let (mut payload, mut tables) = (Self::without_evidence(evidence.tests), Tables::new());
         let each_test = || numbers("test", 0..evidence.tests as u32);
-        parcel.suite.seconds = evidence
+        payload.suite.seconds = evidence
             .seconds
             .as_ref()
             .filter(|_| asked(Durations))
@@ -87,10 +94,10 @@ impl Parcel {
             tables.push(edges(&evidence.program));
         }
         if let Some(coverage) = evidence.coverage.as_ref().filter(|_| asked(Coverage)) {
-            parcel.suite.statements =
+            payload.suite.statements =
                 Some(numbering.tests.iter().map(|&test| coverage.statements.total(test)).collect());
             let hits = (0..).zip(numbering.arrange(&coverage.traces));
-            let hits = hits.flat_map(|(test, trace)| trace.nodes.iter().map(move |hit| [test, hit.0, hit.1]));
+            let hits = hits.flat_map(|(test, trace)| trace.nodes.iter().map(move |&(node, count)| [test, node, count]));
             tables.push(("coverage", matrix(["test", "node", "count"], hits)));
         }
         tables.extend(
@@ -112,46 +119,51 @@ impl Parcel {
         if available.features && asked(Features) {
             let column = |(name, cells): &(String, Vec<Option<f64>>)| {
                 let is_taken = |other: &str| {
-                    other == "test" || (other != name && evidence.features.iter().any(|own| own.0 == other))
+                    other == "test" || (other != name && evidence.features.iter().any(|(feature, _)| feature == other))
                 };
                 Column::new(names::unused(name, is_taken).into(), numbering.arrange(cells).copied().collect_vec())
             };
             tables.push(("features", [each_test()].into_iter().chain(evidence.features.iter().map(column)).collect()));
         }
-        parcel.with(tables)
+        payload.with_tables(tables)
     }
 
     /// A training project's evidence with its outcomes.
-    pub fn of_example(example: &Example, declaration: &Declaration, numbering: &Numbering) -> Result<Self> {
-        let mut parcel = Self::of_evidence(&example.evidence, declaration, numbering)?;
-        parcel.suite.family = Some(example.family.clone());
-        let all = example.pools.iter().flat_map(|pool| {
-            let faults = pool.faults.iter().map(|fault| (&pool.dataset, &fault.edit, &fault.outcome.failing[..]));
-            faults.chain(pool.harmless.iter().map(|edit| (&pool.dataset, edit, &[][..])))
-        });
-        let all = all.collect_vec();
-        let nodes = (0..).zip(&all).flat_map(|(at, edit)| edit.1.nodes.iter().map(move |&node| [at, node]));
-        let failures = (0..).zip(&all).flat_map(|(at, edit)| numbering.numbers_of(edit.2).map(move |test| [at, test]));
+    pub fn of_example(example: &TrainingProject, declaration: &Declaration, numbering: &Numbering) -> Result<Self> {
+        let mut payload = Self::of_evidence(&example.evidence, declaration, numbering)?;
+        payload.suite.family = Some(example.family.clone());
+        let mut all = Vec::new();
+        for FaultPool { dataset, faults, harmless } in &example.pools {
+            all.extend(faults.iter().map(|fault| LabelledEdit {
+                dataset,
+                edit: &fault.edit,
+                failing: &fault.outcome.failing,
+            }));
+            all.extend(harmless.iter().map(|edit| LabelledEdit { dataset, edit, failing: &[] }));
+        }
+        let nodes = (0..).zip(&all).flat_map(|(at, row)| row.edit.nodes.iter().map(move |&node| [at, node]));
+        let failures =
+            (0..).zip(&all).flat_map(|(at, row)| numbering.numbers_of(row.failing).map(move |test| [at, test]));
         let edits = vec![
             numbers("edit", 0..all.len() as u32),
-            text("dataset", all.iter().map(|edit| edit.0)),
-            flags("faulty", all.iter().map(|edit| !edit.2.is_empty())),
+            text("dataset", all.iter().map(|row| row.dataset)),
+            flags("faulty", all.iter().map(|row| !row.failing.is_empty())),
         ];
-        parcel.with(vec![
+        payload.with_tables(vec![
             ("edits", edits),
             ("edit_nodes", matrix(["edit", "node"], nodes)),
             ("failures", matrix(["edit", "test"], failures)),
         ])
     }
 
-    fn with(mut self, tables: Tables) -> Result<Self> {
+    fn with_tables(mut self, tables: Tables) -> Result<Self> {
         for (name, columns) in tables {
             self.files.push((name, to_plain_parquet(columns)?));
         }
         Ok(self)
     }
 
-    pub fn deliver(&self, folder: &Path) -> Result<Suite> {
+    pub fn write_to(&self, folder: &Path) -> Result<SuiteMessage> {
         let mut suite = self.suite.clone();
         for (name, bytes) in &self.files {
             let path = folder.join(format!("{name}.parquet"));
@@ -184,7 +196,7 @@ fn edges(Program { edges, .. }: &Program) -> (&'static str, Vec<Column>) {
 
 fn traces(coverage: &Coverage, numbering: &Numbering) -> Tables {
     let traces = || (0..).zip(numbering.arrange(&coverage.traces));
-    let taken = traces().flat_map(|(test, trace)| trace.edges.iter().map(move |hit| [test, hit.0, hit.1]));
+    let taken = traces().flat_map(|(test, trace)| trace.edges.iter().map(move |&(edge, count)| [test, edge, count]));
     let entered =
         traces().flat_map(|(test, trace)| (0..).zip(&trace.method_order).map(move |(step, &node)| [test, step, node]));
     vec![
@@ -193,7 +205,7 @@ fn traces(coverage: &Coverage, numbering: &Numbering) -> Tables {
     ]
 }
 
-fn mutants(kills: &Kills, numbering: &Numbering) -> Tables {
+fn mutants(kills: &KillMatrix, numbering: &Numbering) -> Tables {
     let all: Vec<&Mutant> = kills.by_method.iter().flatten().collect();
     let pairs = |tests: fn(&Mutant) -> &[TestIndex]| {
         let rows =

@@ -1,4 +1,4 @@
-//! Repeatedly takes the test that adds the most units, and starts over when none adds any.
+//! Additional greedy: repeatedly takes the test that adds the most units, and starts over when none adds any.
 
 use std::cmp::Reverse;
 use std::collections::binary_heap::{BinaryHeap, PeekMut};
@@ -12,11 +12,12 @@ use super::{Order, Ties};
 use crate::episode::Incidence;
 use crate::subject::TestIndex;
 
-/// Fewer are not worth another thread.
-const SHARED_GROUPS: usize = 4096;
+/// Fewer groups than this are not worth another thread.
+const GROUPS_PER_THREAD: usize = 4096;
 
-/// A group's worth, its next test's tie and its position, in one number, which a queue compares without branching.
-type Standing = u128;
+/// From the highest bits down: a group's gain per cost (64 bits), its next test's tie-break (32) and its index (32).
+/// They are packed into one number so that the queue compares them without branching.
+type QueueKey = u128;
 
 /// Tests with the same units.
 struct Group {
@@ -25,8 +26,9 @@ struct Group {
     /// How many of the words, which are kept first, may still add something in this round.
     live: usize,
     total: u32,
-    /// The last goes next, and its cost is kept at hand.
+    /// The last one goes next.
     tests: Vec<TestIndex>,
+    /// The cost of that test.
     cost: f64,
 }
 
@@ -42,8 +44,8 @@ impl Group {
     }
 
     /// The bits of numbers above zero sort as the numbers do.
-    fn worth(&self, gain: u32) -> Standing {
-        Standing::from((f64::from(gain) / self.cost).to_bits()) << 64
+    fn gain_per_cost(&self, gain: u32) -> QueueKey {
+        QueueKey::from((f64::from(gain) / self.cost).to_bits()) << 64
     }
 
     #[inline(always)]
@@ -95,7 +97,7 @@ pub fn order_per_second(
     order_by_cost(units, candidates, ties, |test| seconds[test as usize].max(least))
 }
 
-/// A test that was too quick for the clock took something below the least that it showed.
+/// The duration assumed for a test that was too quick to measure: half of the shortest measured one.
 pub(super) fn least_seconds(seconds: &[f64]) -> f64 {
     seconds.iter().copied().filter(|&own| own > 0.0).reduce(f64::min).map_or(1.0, |least| least / 2.0)
 }
@@ -111,8 +113,8 @@ fn order_by_cost(
     // Of tests with the same units a round takes at most one, so rounds need only look at groups.
     let mut groups = HashMap::<&[u32], Vec<TestIndex>>::default();
     last_first.for_each(|test| groups.entry(&units.units_of[test as usize]).or_default().push(test));
-    let idle = groups.remove([].as_slice()).unwrap_or_default();
-    let groups = groups.into_iter().collect_vec().into_par_iter().with_min_len(SHARED_GROUPS);
+    let without_units = groups.remove([].as_slice()).unwrap_or_default();
+    let groups = groups.into_iter().collect_vec().into_par_iter().with_min_len(GROUPS_PER_THREAD);
     let mut groups: Vec<Group> = groups.map(|(own, tests)| Group::new(own, tests, units)).collect();
 
     let (mut order, weights) = (Vec::new(), Weights::new(&units.weights));
@@ -121,15 +123,15 @@ fn order_by_cost(
         let entry = |(at, group): (u32, &mut Group)| {
             let &test = group.tests.last()?;
             (group.live, group.cost) = (group.words.len(), cost(test));
-            Some(group.worth(group.total) | Standing::from(!ties.of(test)) << 32 | Standing::from(at))
+            Some(group.gain_per_cost(group.total) | QueueKey::from(!ties.of(test)) << 32 | QueueKey::from(at))
         };
-        // Gains only fall within a round, so an entry that is still right when it surfaces is the best.
-        let mut queue: BinaryHeap<Standing> = (0..).zip(&mut groups).filter_map(entry).collect();
+        // Gains only fall within a round, so an entry at the top whose gain is up to date is the best.
+        let mut queue: BinaryHeap<QueueKey> = (0..).zip(&mut groups).filter_map(entry).collect();
         while let Some(mut best) = queue.peek_mut() {
             let group = &mut groups[*best as u32 as usize];
-            // For the processor's own count of bits.
+            // The dispatch lets `count_ones` use the processor's instruction.
             let gain = dispatch!(Level::new(), _ => group.gain(&taken, &weights));
-            match group.worth(gain) | Standing::from(*best as u64) {
+            match group.gain_per_cost(gain) | QueueKey::from(*best as u64) {
                 _ if gain == 0 => _ = PeekMut::pop(best),
                 now if now < *best => *best = now,
                 _ => {
@@ -141,7 +143,7 @@ fn order_by_cost(
         }
         groups.retain(|group| !group.tests.is_empty());
     }
-    order.extend(idle.into_iter().rev());
+    order.extend(without_units.into_iter().rev());
     order
 }
 
@@ -152,7 +154,7 @@ mod tests {
     use super::*;
 
     /// The definition, step by step.
-    fn plainly(units: &[Vec<TestIndex>], seconds: &[f64], ties: &Ties) -> Order {
+    fn by_definition(units: &[Vec<TestIndex>], seconds: &[f64], ties: &Ties) -> Order {
         let (mut order, mut open, tests) = (Vec::new(), units.to_vec(), seconds.len() as u32);
         while order.len() < tests as usize {
             let gain = |open: &[Vec<u32>], test: u32| open.iter().filter(|unit| unit.contains(&test)).count();
@@ -179,9 +181,9 @@ mod tests {
                 .map(|_| (0..20).filter(|_| rng.random_bool(0.25)).collect())
                 .collect();
             let (ties, incidence) = (Ties::random(20, seed), Incidence::new(20, units.iter().map(Vec::as_slice)));
-            assert_eq!(order(&incidence, 0..20, &ties), plainly(&units, &[1.0; 20], &ties));
+            assert_eq!(order(&incidence, 0..20, &ties), by_definition(&units, &[1.0; 20], &ties));
             let seconds = (0..20).map(|_| rng.random_range(1..5).into()).collect_vec();
-            assert_eq!(order_per_second(&incidence, 0..20, &seconds, &ties), plainly(&units, &seconds, &ties));
+            assert_eq!(order_per_second(&incidence, 0..20, &seconds, &ties), by_definition(&units, &seconds, &ties));
         }
     }
 }

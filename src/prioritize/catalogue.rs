@@ -5,26 +5,26 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result, bail, ensure};
 use toml::Value;
 
-use super::approach::Approach;
+use super::algorithm::Algorithm;
 use super::expected_gain::ExpectedGain;
 use super::parameters::{Parameters, Values};
 use super::rankers::Ranker;
 use super::registry::{BuiltIn, Implementation, METHODS, ORIGINAL, built_in};
-use super::{Entrant, FIRSTFAIL, Method};
+use super::{ExternalMethod, FIRSTFAIL, Method};
 use crate::episode::{Ablation, Setting};
-use crate::mutation::thrift::Matrix;
+use crate::mutation::matrix_reduction::MatrixReduction;
 use crate::support::names::{self, Located};
 
 const TIES_FIRST: &str = "ties-first";
 const VARIANTS: [&str; 8] =
     ["no-traces", "no-mutation", "no-graph", "stale", "no-prior", "no-greedy", "pretrained", TIES_FIRST];
 
-/// What a name comes to.
+/// What a name's definitions and suffixes choose.
 #[derive(Default)]
-struct Choices {
+struct Variant {
     values: Values,
     ablation: Ablation,
-    matrix: Matrix,
+    matrix: MatrixReduction,
     ties_first: bool,
     pretrained: bool,
 }
@@ -32,15 +32,15 @@ struct Choices {
 /// Where a chain of bases ends.
 enum Root<'a> {
     BuiltIn(&'static BuiltIn, Implementation),
-    Entered(&'a str, &'a Entrant),
+    External(&'a str, &'a ExternalMethod),
 }
 
-/// A study's parameters for a built-in method, a new name for one, or an entrant.
+/// A study's parameters for a built-in method, a new name for one, or an external method.
 #[derive(Clone, Debug, Default)]
 pub struct Definition {
     pub place: String,
     pub base: Option<Located<String>>,
-    pub entrant: Option<Entrant>,
+    pub entrant: Option<ExternalMethod>,
     pub values: Values,
     /// These replace `values` when the diff is known.
     pub with_diff: Values,
@@ -106,29 +106,34 @@ impl Catalogue {
     }
 
     pub fn resolve(&self, name: &Located<String>, setting: Setting) -> Result<Method> {
-        let mut choices = Choices::default();
-        let root = self.gather(name, setting, &mut choices, 0)?;
+        let mut variant = Variant::default();
+        let root = self.collect_variant(name, setting, &mut variant, 0)?;
         let (base, needs) = match root {
             Root::BuiltIn(method, implementation) => (method.name, implementation.needs.to_vec()),
-            Root::Entered(base, entrant) => (base, entrant.needs()),
+            Root::External(base, entrant) => (base, entrant.needs()),
         };
-        let Choices { mut values, ablation, matrix, ties_first, pretrained } = choices;
+        let Variant { mut values, ablation, matrix, ties_first, pretrained } = variant;
         let read = |values: &Values| {
             let mut parameters = Parameters::new(values, ablation);
-            let approach = match root {
+            let algorithm = match root {
                 Root::BuiltIn(_, implementation) => (implementation.build)(&mut parameters)?,
-                Root::Entered(_, entrant) => entrant.build(setting, &mut parameters)?,
+                Root::External(_, entrant) => {
+                    entrant.read_parameters(&mut parameters)?;
+                    Algorithm::External { entrant: entrant.clone(), trains: entrant.trains(setting) }
+                }
             };
-            anyhow::Ok((approach, parameters.finish(base)?))
+            anyhow::Ok((algorithm, parameters.finish(base)?))
         };
-        let (mut approach, mut parameters) = read(&values)?;
+        let (mut algorithm, mut parameters) = read(&values)?;
         if let Some(cap) = self.max_epochs.clone().filter(|_| parameters.contains_key("max_epochs")) {
             values.insert("max_epochs".into(), cap);
-            (approach, parameters) = read(&values)?;
+            (algorithm, parameters) = read(&values)?;
         }
         if pretrained {
-            approach = match approach {
-                Approach::Learned(_, ranker) if base == FIRSTFAIL && !ablation.no_graph => Approach::Pretrained(ranker),
+            algorithm = match algorithm {
+                Algorithm::Learned(_, ranker) if base == FIRSTFAIL && !ablation.no_graph => {
+                    Algorithm::Pretrained(ranker)
+                }
                 _ => bail!(
                     "{}: only `{FIRSTFAIL}` on code, with its graph, has a pretrained model; remove `/pretrained`",
                     name.place
@@ -153,10 +158,10 @@ impl Catalogue {
             base: base.into(),
             parameters,
             needs,
-            approach,
+            algorithm,
         };
         ensure!(
-            matrix == Matrix::Full || method.uses_mutants(),
+            matrix == MatrixReduction::Full || method.uses_mutants(),
             "{}: `{}` reads no mutants here, so another matrix would change nothing; remove that suffix",
             name.place,
             name.value
@@ -165,11 +170,11 @@ impl Catalogue {
     }
 
     /// Later sources win: the base or the tuned values, the definition, its `change` table, the suffixes.
-    fn gather(
+    fn collect_variant(
         &self,
         name: &Located<String>,
         setting: Setting,
-        choices: &mut Choices,
+        variant: &mut Variant,
         depth: usize,
     ) -> Result<Root<'_>> {
         ensure!(
@@ -182,8 +187,10 @@ impl Catalogue {
         let stem = parts.next().unwrap_or_default();
         let definition = self.definitions.get(stem);
         let root = match self.definitions.get_key_value(stem) {
-            Some((_, Definition { base: Some(base), .. })) => self.gather(base, setting, choices, depth + 1)?,
-            Some((stem, Definition { entrant: Some(entrant), .. })) => Root::Entered(stem, entrant),
+            Some((_, Definition { base: Some(base), .. })) => {
+                self.collect_variant(base, setting, variant, depth + 1)?
+            }
+            Some((stem, Definition { entrant: Some(entrant), .. })) => Root::External(stem, entrant),
             _ => {
                 let valid = built_in().map(String::from).chain(self.definitions.keys().cloned());
                 let found = METHODS.iter().find(|method| method.name == stem);
@@ -191,7 +198,7 @@ impl Catalogue {
                 root.ok_or_else(|| names::unknown("method", stem, valid)).context(name.place.clone())?
             }
         };
-        let Choices { values, ablation, matrix, ties_first, pretrained } = choices;
+        let Variant { values, ablation, matrix, ties_first, pretrained } = variant;
         let is_other_model = setting == Setting::History
             && matches!(root, Root::BuiltIn(method, _) if method.runs_on_code_and_history());
         let tuned = self.tuned.get(stem).filter(|_| !definition.is_some_and(Definition::is_own_method));
@@ -213,13 +220,15 @@ impl Catalogue {
                 None if suffix == "no-greedy" => set("greedy", false.into()),
                 None if suffix == "pretrained" => *pretrained = true,
                 None if suffix == TIES_FIRST => *ties_first = true,
-                None if Matrix::SUFFIXES.contains(&suffix) => *matrix = Matrix::of_suffix(suffix).unwrap_or_default(),
+                None if MatrixReduction::SUFFIXES.contains(&suffix) => {
+                    *matrix = MatrixReduction::of_suffix(suffix).unwrap_or_default()
+                }
                 None if Ranker::NAMES.contains(&suffix) => set("ranker", suffix.into()),
                 None => {
                     return Err(names::unknown(
                         "variant",
                         suffix,
-                        VARIANTS.iter().chain(&Matrix::SUFFIXES).chain(&Ranker::NAMES),
+                        VARIANTS.iter().chain(&MatrixReduction::SUFFIXES).chain(&Ranker::NAMES),
                     )
                     .context(name.place.clone()));
                 }

@@ -1,4 +1,4 @@
-//! Repeatedly takes the test with the best chance, for its cost, of being the first to fail.
+//! Expected gain: repeatedly takes the test with the best chance, for its cost, of being the first to fail.
 
 use std::cmp::Reverse;
 use std::collections::binary_heap::{BinaryHeap, PeekMut};
@@ -13,7 +13,7 @@ use crate::episode::Evidence;
 use crate::learn::exposure::{Forecast, MANNERS, Risk, Row};
 use crate::subject::TestIndex;
 
-/// Stakes below this count as none, as arithmetic on subnormal numbers is slow.
+/// Probabilities below this count as none, as arithmetic on subnormal numbers is slow.
 const NEGLIGIBLE: f64 = 1e-250;
 /// A test forgets an unjudged risk that is less than this share of its gain. Most of a large suite's soon are.
 const FORGETTABLE: f64 = 1e-4;
@@ -22,11 +22,11 @@ const FORGETTABLE: f64 = 1e-4;
 pub struct ExpectedGain {
     /// The power of a test's seconds by which its gain is divided.
     cost_weight: f64,
-    /// The share of a unit's stake that a passing test takes beyond its own chance, since like tests pass together.
+    /// The share of a risk that a passing test removes beyond its own chance, since similar tests pass together.
     fade: f64,
-    /// Without it every unit is as suspect as any other.
+    /// If false, every unit is as suspect as any other.
     prior: bool,
-    /// Without it tests are sorted by what they would gain if they ran first.
+    /// If false, tests are sorted by what they would gain if they ran first.
     greedy: bool,
 }
 
@@ -38,20 +38,29 @@ pub struct Pick {
     pub risk: Option<usize>,
 }
 
-/// What is left to find.
-struct Stakes<'a> {
+/// Ordered by its fields in turn.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    gain_per_cost: u64,
+    tie: Reverse<u32>,
+    test: usize,
+}
+
+/// The probability of a fault that the tests picked so far have left unexposed.
+struct RemainingRisk<'a> {
     forecast: &'a Forecast,
-    /// By risk and manner; and by risk, what a typical test would gain of them.
+    /// For each risk, the probability that is left for each way of failing.
     open: Vec<[f64; MANNERS]>,
+    /// For each risk, how much of that a typical test would expose.
     typical: Vec<f64>,
     unjudged: Vec<Vec<u32>>,
 }
 
 fn gain_of(open: &[f64; MANNERS], chances: &Row) -> f64 {
-    izip!(open, chances).map(|(stake, &chance)| stake * f64::from(chance)).sum()
+    izip!(open, chances).map(|(probability, &chance)| probability * f64::from(chance)).sum()
 }
 
-impl Stakes<'_> {
+impl RemainingRisk<'_> {
     fn gain(&mut self, test: usize) -> f64 {
         let judged =
             self.forecast.judged[test].iter().map(|(risk, chances)| gain_of(&self.open[*risk as usize], chances));
@@ -61,21 +70,25 @@ impl Stakes<'_> {
         gain
     }
 
-    /// Lets the test pass, and gives the risk of which it took the most.
+    /// Assumes that the test passes, and returns the risk that this reduced the most.
     fn pass(&mut self, test: usize, fade: f64) -> Option<usize> {
         let risks = &self.forecast.risks;
         let unjudged = self.unjudged[test].iter().map(|&risk| (risk, risks[risk as usize].typical));
         let take = |(risk, chances): (u32, Row)| {
             let (risk, open) = (risk as usize, &mut self.open[risk as usize]);
             let taken = gain_of(open, &chances);
-            for (stake, chance) in izip!(&mut *open, chances) {
-                *stake = if *stake < NEGLIGIBLE { 0.0 } else { *stake * (1.0 - f64::from(chance)) * (1.0 - fade) };
+            for (probability, chance) in izip!(&mut *open, chances) {
+                *probability = if *probability < NEGLIGIBLE {
+                    0.0
+                } else {
+                    *probability * (1.0 - f64::from(chance)) * (1.0 - fade)
+                };
             }
             self.typical[risk] = gain_of(open, &risks[risk].typical);
             (taken, risk)
         };
         let taken = self.forecast.judged[test].iter().copied().chain(unjudged).map(take);
-        taken.max_by(|a, b| a.0.total_cmp(&b.0)).map(|most| most.1)
+        taken.max_by(|(a, _), (b, _)| a.total_cmp(b)).map(|(_, risk)| risk)
     }
 }
 
@@ -95,28 +108,33 @@ impl ExpectedGain {
 
     /// The tests that could expose any of the risks.
     pub fn picks(self, forecast: &Forecast, evidence: &Evidence, ties: &Ties) -> Vec<Pick> {
-        let stake = |risk: &Risk| {
+        let initial = |risk: &Risk| {
             let scale = if self.prior { 1.0 } else { risk.prior.iter().sum::<f64>() * forecast.risks.len() as f64 };
             std::array::from_fn(|manner| risk.prior[manner] / scale / risk.detection[manner])
         };
-        let open: Vec<[f64; MANNERS]> = forecast.risks.iter().map(stake).collect();
+        let open: Vec<[f64; MANNERS]> = forecast.risks.iter().map(initial).collect();
         let typical = open.iter().zip(&forecast.risks).map(|(open, risk)| gain_of(open, &risk.typical)).collect();
-        let mut stakes = Stakes { forecast, open, typical, unjudged: forecast.unjudged.clone() };
+        let mut remaining = RemainingRisk { forecast, open, typical, unjudged: forecast.unjudged.clone() };
         let least = evidence.seconds.as_deref().map_or(1.0, least_seconds);
         let costs =
             evidence.all_tests().map(|test| evidence.seconds_of(test).max(least).powf(self.cost_weight)).collect_vec();
-        // The bits of numbers above zero sort as the numbers do. Some are dropped, so that rounding decides no tie.
-        let worth = |gain: f64, test: usize| (gain / costs[test]).to_bits() >> 40;
+        // Positive floats sort as their bits do. The lowest bits are dropped, so that rounding decides no tie.
+        let gain_per_cost = |gain: f64, test: usize| (gain / costs[test]).to_bits() >> 40;
         let exposing = forecast.judged.iter().positions(|own| !own.is_empty());
-        let entry = |test: usize| (worth(stakes.gain(test), test), Reverse(ties.of(test as TestIndex)), test);
-        let (mut queue, mut picks): (BinaryHeap<_>, _) = (exposing.map(entry).collect(), Vec::new());
-        // Gains only fall, so an entry that is still right when it surfaces is the best.
+        let candidate = |test: usize| Candidate {
+            gain_per_cost: gain_per_cost(remaining.gain(test), test),
+            tie: Reverse(ties.of(test as TestIndex)),
+            test,
+        };
+        let mut queue: BinaryHeap<Candidate> = exposing.map(candidate).collect();
+        let mut picks = Vec::new();
+        // Gains only fall, so a candidate at the top whose gain is up to date is the best.
         while let Some(mut best) = queue.peek_mut() {
-            let (test, gain) = (best.2, stakes.gain(best.2));
-            if self.greedy && worth(gain, test) < best.0 {
-                best.0 = worth(gain, test);
+            let (test, gain) = (best.test, remaining.gain(best.test));
+            if self.greedy && gain_per_cost(gain, test) < best.gain_per_cost {
+                best.gain_per_cost = gain_per_cost(gain, test);
             } else {
-                picks.push(Pick { test: test as TestIndex, gain, risk: stakes.pass(test, self.fade) });
+                picks.push(Pick { test: test as TestIndex, gain, risk: remaining.pass(test, self.fade) });
                 PeekMut::pop(best);
             }
         }
@@ -127,7 +145,7 @@ impl ExpectedGain {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::episode::{Cut, Project};
+    use crate::episode::{EpisodeOptions, Project};
     use crate::graph::survey::Kind;
 
     /// Tests 0 and 1 both expose the likelier of two risks, and the quick test 2 exposes the other.
@@ -147,7 +165,8 @@ mod tests {
             unjudged: vec![Vec::new(), vec![0], Vec::new(), Vec::new()],
         };
         let mut evidence =
-            Project::new(crate::subject::generated::Sample::named("a").subject(), Cut::default()).evidence;
+            Project::new(crate::subject::generated::GeneratedSubject::named("a").subject(), EpisodeOptions::default())
+                .evidence;
         (evidence.tests, evidence.seconds) = (4, Some([4.0, 1.0, 0.1, 1.0].into()));
         ranker.picks(&forecast, &evidence, &Ties::suite_order(4, 0)).iter().map(|pick| (pick.test, pick.gain)).collect()
     }
@@ -155,7 +174,7 @@ mod tests {
     #[test]
     fn each_step_changes_the_order_as_worked_out_by_hand() {
         let whole = ExpectedGain { cost_weight: 0.0, fade: 0.0, prior: true, greedy: true };
-        let order = |ranker| picks(ranker).into_iter().map(|pick| pick.0).collect_vec();
+        let order = |ranker| picks(ranker).into_iter().map(|(test, _)| test).collect_vec();
         assert_eq!(order(whole), [0, 2, 1]);
         assert_eq!(order(ExpectedGain { greedy: false, ..whole }), [0, 1, 2]);
         assert_eq!(order(ExpectedGain { prior: false, ..whole }), [2, 0, 1]);

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 use rand::RngExt;
 
-use super::approach::{Answer, Reader};
+use super::algorithm::{ModelOutput, PerDiff};
 use super::{Catalogue, Method, Model, Order, Ties};
-use crate::episode::{Cut, Diff, Edit, Evidence, Project, Setting};
+use crate::episode::{Diff, Edit, EpisodeOptions, Evidence, Project, Setting};
 use crate::graph::survey::Kind;
 use crate::learn::exposure::{Forecast, MANNERS, Risk};
 use crate::subject::{self, Cycle, Mutant, Node, NodeKind, Program, Run, Subject, Test, TestIndex, Trace};
@@ -73,9 +73,9 @@ pub fn mutant(node: u32, killers: &[TestIndex]) -> Mutant {
     Mutant { nodes: vec![node], covering: killers.into(), killers: Some(killers.into()), ..Mutant::default() }
 }
 
-/// With every mutant as evidence.
-pub fn whole(subject: Subject) -> Project {
-    Project::new(subject, Cut { held_out: 0.0, ..Cut::default() })
+/// A project in which no mutant is held out.
+pub fn fully_known(subject: Subject) -> Project {
+    Project::new(subject, EpisodeOptions { held_out: 0.0, ..EpisodeOptions::default() })
 }
 
 /// A diff of the edit, after runs in which those tests failed.
@@ -90,7 +90,7 @@ pub fn diff_after(failures: &[&[TestIndex]], edit: Edit) -> Diff {
         ..Default::default()
     };
     let edits = (0..).zip(failures.iter().copied().chain([&[0][..]])).map(fault).collect();
-    let mut episodes = whole(Subject { edits, ..suite(&[[0]]) }).episodes("", Setting::CHANGE);
+    let mut episodes = fully_known(Subject { edits, ..suite(&[[0]]) }).episodes("", Setting::CHANGE);
     episodes.pop().flatten().unwrap().diff.unwrap()
 }
 
@@ -115,24 +115,28 @@ pub fn risk(prior: f64) -> Risk {
     }
 }
 
-/// A model that expects this diff, and gives each test a risk of its own with this chance.
-pub struct Foregone(pub Option<Diff>, pub Vec<f64>);
+/// A model that gives each test a risk of its own.
+pub struct FixedForecast {
+    pub expected_diff: Option<Diff>,
+    /// The chance of each test's risk.
+    pub chances: Vec<f64>,
+}
 
-impl Model for Foregone {
-    fn read<'a>(&'a self, _: &'a Evidence, _: &'a Ties) -> Reader<'a, Answer> {
+impl Model for FixedForecast {
+    fn prepare<'a>(&'a self, _: &'a Evidence, _: &'a Ties) -> PerDiff<'a, ModelOutput> {
         Box::new(|diff| {
-            assert_eq!(diff, self.0.as_ref());
-            Answer::Forecast(Forecast {
-                risks: self.1.iter().copied().map(risk).collect(),
-                judged: (0..self.1.len() as u32).map(|own| vec![(own, [1.0; MANNERS])]).collect(),
-                unjudged: vec![Vec::new(); self.1.len()],
+            assert_eq!(diff, self.expected_diff.as_ref());
+            ModelOutput::Forecast(Forecast {
+                risks: self.chances.iter().copied().map(risk).collect(),
+                judged: (0..self.chances.len() as u32).map(|own| vec![(own, [1.0; MANNERS])]).collect(),
+                unjudged: vec![Vec::new(); self.chances.len()],
             })
         })
     }
 }
 
 /// Reads chances off an order by chance per second. With seconds in step with the chances all tests tie, so one that
-/// is a hair quicker must lead, and one that is a hair slower must trail.
+/// is slightly quicker must lead, and one that is slightly slower must trail.
 #[track_caller]
 pub fn assert_chances(chances: &[f64], overhead: f64, order: impl Fn(Vec<f64>) -> Order) {
     for (test, (factor, place)) in (0..chances.len()).cartesian_product([(0.9999, 0), (1.0001, chances.len() - 1)]) {

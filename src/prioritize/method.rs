@@ -3,35 +3,35 @@
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use super::approach::{Answer, Approach, Model, Reader, Trained};
-use super::entrant::Entrant;
+use super::algorithm::{Algorithm, HistoryScorer, Model, ModelOutput, PerDiff, TrainedWeights};
 use super::expected_gain::Pick;
-use super::history::Forecaster;
+use super::external::ExternalMethod;
+use super::methods::{coverage_additional, random};
 use super::rankers::Ranker;
-use super::{Order, Ties, coverage_additional, random, reasons};
-use crate::episode::{Ablation, Available, Diff, Evidence, Need, Project, Setting, Training};
+use super::{Order, Ties, reasons};
+use crate::episode::{Ablation, AvailableEvidence, Diff, Evidence, Need, Project, Setting, TrainingData};
 use crate::learn::Weights;
 use crate::learn::exposure::{Forecast, Recipe};
-use crate::mutation::thrift::Matrix;
+use crate::mutation::matrix_reduction::MatrixReduction;
 
 pub struct Method {
     pub name: String,
     pub ablation: Ablation,
     /// The mutants that it ranks with. It is trained with all.
-    pub matrix: Matrix,
+    pub matrix: MatrixReduction,
     /// Of equal tests, the earlier in the suite goes first.
     pub ties_first: bool,
     /// Every parameter's value, defaults included.
     pub parameters: std::collections::BTreeMap<String, toml::Value>,
-    /// The built-in or entered method that the name comes to.
+    /// The built-in or external method that it is a variant of.
     pub base: String,
     pub(super) needs: Vec<Need>,
-    pub(super) approach: Approach,
+    pub(super) algorithm: Algorithm,
 }
 
 impl Method {
     /// What the method needs that the evidence, once ablated, lacks.
-    pub fn lacks(&self, available: Available) -> Option<Need> {
+    pub fn lacks(&self, available: AvailableEvidence) -> Option<Need> {
         self.needs.iter().chain(self.matrix.needs()).copied().find(|&need| !available.has(need, self.ablation))
     }
 
@@ -48,36 +48,36 @@ impl Method {
     pub fn uses_mutants(&self) -> bool {
         let may_use = self.training_key().is_some()
             || self.rests_on_pretrained()
-            || self.entrant().is_some_and(Entrant::reads_mutants);
+            || self.entrant().is_some_and(ExternalMethod::reads_mutants);
         self.needs.contains(&Need::Mutants) || (may_use && !self.ablation.no_mutation)
     }
 
-    pub fn entrant(&self) -> Option<&Entrant> {
-        let Approach::Entered { entrant, .. } = &self.approach else { return None };
+    pub fn entrant(&self) -> Option<&ExternalMethod> {
+        let Algorithm::External { entrant, .. } = &self.algorithm else { return None };
         Some(entrant)
     }
 
     pub fn is_pretrained(&self) -> bool {
-        matches!(self.approach, Approach::Pretrained(_))
+        matches!(self.algorithm, Algorithm::Pretrained(_))
     }
 
-    /// As its model, or as a part.
+    /// Whether it uses the built-in model, alone or among other signals.
     pub fn rests_on_pretrained(&self) -> bool {
-        self.is_pretrained() || matches!(&self.approach, Approach::Ruled(rule) if rule.is_pretrained())
+        self.is_pretrained() || matches!(&self.algorithm, Algorithm::Heuristic(heuristic) if heuristic.is_pretrained())
     }
 
     pub fn recipe(&self) -> Option<Recipe> {
-        let Approach::Learned(learner, _) = &self.approach else { return None };
+        let Algorithm::Learned(learner, _) = &self.algorithm else { return None };
         learner.recipe()
     }
 
-    /// In its training.
+    /// Whether its training can.
     pub fn can_use_gpu(&self) -> bool {
-        matches!(&self.approach, Approach::Learned(learner, _) if learner.can_use_gpu())
+        matches!(&self.algorithm, Algorithm::Learned(learner, _) if learner.can_use_gpu())
     }
 
     pub fn is_optimal(&self) -> bool {
-        matches!(self.approach, Approach::Optimal)
+        matches!(self.algorithm, Algorithm::Optimal)
     }
 
     /// `remedy` says how to give it a diff.
@@ -85,7 +85,7 @@ impl Method {
         if let Some(entrant) = self.entrant() {
             return entrant.check_setting(&self.name, setting, remedy);
         }
-        let (name, reads_history) = (&self.name, matches!(self.approach, Approach::History(_)));
+        let (name, reads_history) = (&self.name, matches!(self.algorithm, Algorithm::History(_)));
         ensure!(
             setting == Setting::History || !reads_history,
             "`{name}` needs earlier CI cycles; use it in setting `history`"
@@ -94,51 +94,53 @@ impl Method {
             setting != Setting::History || reads_history || self.is_optimal(),
             "`{name}` cannot order by a CI history; choose one that can, such as `decay`"
         );
-        let reads_diff = match &self.approach {
-            Approach::Ruled(rule) => rule.reads_diff(),
-            other => matches!(other, Approach::Change(_)),
+        let reads_diff = match &self.algorithm {
+            Algorithm::Heuristic(heuristic) => heuristic.reads_diff(),
+            other => matches!(other, Algorithm::Change(_)),
         };
         ensure!(setting.knows_change() || !reads_diff, "`{name}` needs a diff; {remedy}");
         Ok(())
     }
 
-    pub fn forecaster(&self, seed: u64) -> Option<Box<dyn Forecaster>> {
-        let Approach::History(new) = &self.approach else { return None };
+    pub fn forecaster(&self, seed: u64) -> Option<Box<dyn HistoryScorer>> {
+        let Algorithm::History(new) = &self.algorithm else { return None };
         Some(new(seed))
     }
 
     /// For a learned method, a key that is equal for methods which can share one trained model.
     pub fn training_key(&self) -> Option<String> {
-        match &self.approach {
-            Approach::Learned(learner, _) => Some(format!("{learner:?} {:?}", self.ablation)),
-            Approach::Entered { trains: true, .. } => {
+        match &self.algorithm {
+            Algorithm::Learned(learner, _) => Some(format!("{learner:?} {:?}", self.ablation)),
+            Algorithm::External { trains: true, .. } => {
                 Some(format!("{} {:?} {:?}", self.base, self.parameters, self.ablation))
             }
             _ => None,
         }
     }
 
-    pub fn train(&self, training: &Training) -> Option<Trained> {
-        let Approach::Learned(learner, _) = &self.approach else { return None };
+    pub fn train(&self, training: &TrainingData) -> Option<TrainedWeights> {
+        let Algorithm::Learned(learner, _) = &self.algorithm else { return None };
         Some(learner.train(training))
     }
 
-    /// The families that it learns from, and those that decide when it stops.
-    pub fn families(&self, training: &Training) -> [Vec<String>; 2] {
-        let judges = match &self.approach {
-            Approach::Learned(learner, _) => learner.judges(training),
+    /// The families that it learns from, and those that decide when its training stops. If the members of an ensemble
+    /// validate on different families, each of those is learnt from by another member.
+    pub fn families(&self, training: &TrainingData) -> [Vec<String>; 2] {
+        let validating = match &self.algorithm {
+            Algorithm::Learned(learner, _) => learner.validation_families(training),
             _ => vec![&training.validation[0].family],
         };
-        let taught = training.examples.iter().chain(training.validation.iter().filter(|_| !judges.iter().all_equal()));
+        let trained_on =
+            training.examples.iter().chain(training.validation.iter().filter(|_| !validating.iter().all_equal()));
         [
-            taught.map(|example| example.family.clone()).unique().collect(),
-            judges.into_iter().unique().cloned().collect(),
+            trained_on.map(|example| example.family.clone()).unique().collect(),
+            validating.into_iter().unique().cloned().collect(),
         ]
     }
 
     /// `None` for weights that this method's training did not give.
     pub fn restore(&self, weights: &Weights) -> Option<Box<dyn Model>> {
-        let Approach::Learned(learner, _) = &self.approach else { return None };
+        let Algorithm::Learned(learner, _) = &self.algorithm else { return None };
         learner.restore(weights)
     }
 
@@ -149,33 +151,34 @@ impl Method {
         model: Option<&'a dyn Model>,
         ties: &'a Ties,
         knows_change: bool,
-    ) -> Reader<'a, Order> {
-        let near_diff: Reader<Order> = match &self.approach {
-            Approach::Blind(order) => {
+    ) -> PerDiff<'a, Order> {
+        let near_diff: PerDiff<Order> = match &self.algorithm {
+            Algorithm::Blind(order) => {
                 let order = order(evidence, ties);
                 return Box::new(move |_| order.clone());
             }
-            Approach::Change(order) => {
+            Algorithm::Change(order) => {
                 Box::new(move |diff| diff.map_or(Vec::new(), |diff| order(evidence, diff, ties)))
             }
-            Approach::Ruled(rule) if rule.reads_diff() => rule.read(evidence, ties),
-            Approach::Ruled(rule) => return rule.read(evidence, ties),
-            Approach::History(_) | Approach::Optimal | Approach::Entered { .. } => {
+            Algorithm::Heuristic(heuristic) if heuristic.reads_diff() => heuristic.prepare(evidence, ties),
+            Algorithm::Heuristic(heuristic) => return heuristic.prepare(evidence, ties),
+            Algorithm::History(_) | Algorithm::Optimal | Algorithm::External { .. } => {
                 unreachable!("`{}` does not read evidence", self.name)
             }
-            Approach::Learned(_, ranker) | Approach::Pretrained(ranker) => {
-                let answer = model.expect("a learned method is trained before it ranks").read(evidence, ties);
+            Algorithm::Learned(_, ranker) | Algorithm::Pretrained(ranker) => {
+                let answer = model.expect("a learned method is trained before it ranks").prepare(evidence, ties);
                 Box::new(move |diff| match (answer(diff), ranker) {
-                    (Answer::Order(order), _) => order,
-                    (Answer::Scores(scores), _) => ranker.order(&scores, evidence, ties),
-                    (Answer::Forecast(forecast), Ranker::ExpectedGain(gain)) => {
+                    (ModelOutput::Order(order), _) => order,
+                    (ModelOutput::Scores(scores), _) => ranker.order(&scores, evidence, ties),
+                    (ModelOutput::Forecast(forecast), Ranker::ExpectedGain(gain)) => {
                         gain.picks(&forecast, evidence, ties).iter().map(|pick| pick.test).collect()
                     }
-                    (Answer::Forecast(_), _) => unreachable!("`{}` cannot rank by a forecast", self.name),
+                    (ModelOutput::Forecast(_), _) => unreachable!("`{}` cannot rank by a forecast", self.name),
                 })
             }
         };
-        // Tests far from the diff follow in the same order for every method. Blind, those left over have no evidence.
+        // Tests far from the diff follow in the same order for every method. Without a diff, the tests left
+        // over are those with no evidence, and follow at random.
         let rest = match knows_change {
             true => coverage_additional::order(evidence, ties),
             false => random::order(evidence, ties),
@@ -199,8 +202,8 @@ impl Method {
 
     pub fn explains(&self) -> bool {
         matches!(
-            self.approach,
-            Approach::History(_) | Approach::Learned(_, Ranker::ExpectedGain(_)) | Approach::Pretrained(_)
+            self.algorithm,
+            Algorithm::History(_) | Algorithm::Learned(_, Ranker::ExpectedGain(_)) | Algorithm::Pretrained(_)
         )
     }
 
@@ -225,9 +228,9 @@ impl Method {
         diff: Option<&Diff>,
     ) -> Option<(Vec<Pick>, Forecast)> {
         let (
-            Approach::Learned(_, Ranker::ExpectedGain(gain)) | Approach::Pretrained(Ranker::ExpectedGain(gain)),
-            Answer::Forecast(forecast),
-        ) = (&self.approach, model.read(evidence, ties)(diff))
+            Algorithm::Learned(_, Ranker::ExpectedGain(gain)) | Algorithm::Pretrained(Ranker::ExpectedGain(gain)),
+            ModelOutput::Forecast(forecast),
+        ) = (&self.algorithm, model.prepare(evidence, ties)(diff))
         else {
             return None;
         };

@@ -1,61 +1,35 @@
-//! The prioritizers: one file for each, and a registry.
+//! The prioritizers. `methods/` has a file for each, `registry.rs` names them, and `catalogue.rs` resolves a study's
+//! names and parameters to a [`Method`]. The other files hold what several methods share.
 
 pub mod additional_greedy;
-mod approach;
-#[cfg(test)]
-mod baseline_tests;
+mod algorithm;
 mod catalogue;
-#[cfg(test)]
-mod catalogue_tests;
-mod change_coverage;
-mod change_coverage_additional;
-mod change_coverage_per_cost;
-mod change_mutation;
-mod change_recent_failure;
-mod cost;
-mod coverage_additional;
-mod coverage_per_cost;
-mod coverage_total;
-mod entrant;
 mod expected_gain;
-mod fast_additional;
-mod fast_pw;
-mod firstfail;
-#[cfg(test)]
-mod firstfail_tests;
+mod external;
 #[cfg(test)]
 mod fixtures;
-mod genetic;
-#[cfg(test)]
-mod greedy_tests;
-mod history;
-mod lexical;
-pub mod lexicon;
+pub mod inverted_index;
 mod method;
-#[cfg(test)]
-mod method_tests;
+mod methods;
 pub mod model_file;
-mod mutation_additional;
-mod mutation_total;
-mod neural;
 mod parameters;
-mod random;
 mod rankers;
 pub mod reasons;
 mod registry;
-mod rl;
 pub mod signals;
 #[cfg(test)]
 mod tests;
 mod ties;
-mod working_tree;
 
-pub use approach::{Model, Trained};
+pub use algorithm::{Model, TrainedWeights};
 pub use catalogue::Catalogue;
-pub use entrant::Entrant;
-pub use firstfail::NAME as FIRSTFAIL;
+pub use external::ExternalMethod;
 pub use method::Method;
+pub use methods::firstfail::NAME as FIRSTFAIL;
 pub use registry::{SignalMethod, built_in, signal_methods};
 pub use ties::Ties;
 
+/// Tests in the order that they are to run.
 pub type Order = Vec<crate::subject::TestIndex>;
+
+#[rustfmt::skip] pub use {ExternalMethod as Entrant, TrainedWeights as Trained, inverted_index as lexicon}; // ALIAS

@@ -7,8 +7,8 @@ use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
 use super::Model;
-use super::firstfail::Exposure;
-use crate::episode::{Classes, Project};
+use super::methods::firstfail::ForecastModel;
+use crate::episode::{ClassHashes, Project};
 use crate::learn::Weights;
 use crate::learn::exposure::{Committee, Shape};
 use crate::output;
@@ -23,31 +23,31 @@ static PRETRAINED: LazyLock<ModelFile> = LazyLock::new(|| {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct ModelFile {
     pub format_version: u32,
-    /// What it was trained or validated on, that of the model which it started from included.
-    pub seen: Vec<Seen>,
-    pub blind: Stored,
-    pub change: Stored,
+    /// The families that it, or the model that it started from, was trained or validated on.
+    pub seen: Vec<SeenFamily>,
+    pub blind: StoredModel,
+    pub change: StoredModel,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Seen {
+pub struct SeenFamily {
     pub family: String,
-    classes: Classes,
+    classes: ClassHashes,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Stored {
+pub struct StoredModel {
     pub shape: Shape,
     pub weights: Weights,
 }
 
-impl Seen {
+impl SeenFamily {
     pub fn of(project: &Project) -> Self {
-        Self { family: project.manifest.family.clone(), classes: Classes::of(project) }
+        Self { family: project.manifest.family.clone(), classes: ClassHashes::of(project) }
     }
 }
 
-impl Stored {
+impl StoredModel {
     /// Three decimals lose nothing that matters, and halve the file.
     pub fn new(shape: Shape, mut weights: Weights) -> Self {
         weights.iter_mut().flatten().for_each(|weight| *weight = (*weight * 1e3).round() / 1e3);
@@ -80,28 +80,30 @@ impl ModelFile {
         output::file::write(path, serde_json::to_string(self)? + "\n")
     }
 
-    pub fn stored(&self, knows_change: bool) -> &Stored {
+    pub fn stored(&self, knows_change: bool) -> &StoredModel {
         if knows_change { &self.change } else { &self.blind }
     }
 
     pub fn model(&self, knows_change: bool) -> Box<dyn Model> {
-        Box::new(Exposure(self.stored(knows_change).committee().expect("it was checked when it was loaded")))
+        Box::new(ForecastModel(self.stored(knows_change).committee().expect("it was checked when it was loaded")))
     }
 
-    pub fn has_seen(&self, family: &str, classes: &Classes) -> bool {
+    pub fn has_seen(&self, family: &str, classes: &ClassHashes) -> bool {
         self.seen.iter().any(|seen| seen.family == family || seen.classes.mostly_shared_with(classes))
     }
 }
 
+#[rustfmt::skip] pub use {SeenFamily as Seen, StoredModel as Stored}; // ALIAS
+
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::prioritize::fixtures::{assert_refused, suite, whole};
+    use crate::prioritize::fixtures::{assert_refused, fully_known, suite};
     use crate::support::scratch::Scratch;
 
     #[test]
     fn weights_are_stored_to_three_decimals() {
-        let stored = Stored::new(Shape { hidden: 4, passes_messages: true }, vec![vec![0.12345, -1.9996]]);
+        let stored = StoredModel::new(Shape { hidden: 4, passes_messages: true }, vec![vec![0.12345, -1.9996]]);
         assert_eq!(stored.weights, [[0.123, -2.0]]);
     }
 
@@ -124,11 +126,15 @@ mod tests {
 
     #[test]
     fn a_model_has_seen_a_family_by_its_name_or_by_its_classes() {
-        let (mut shop, bare) = (whole(suite(&[[0]])), whole(Default::default()));
+        let (mut shop, bare) = (fully_known(suite(&[[0]])), fully_known(Default::default()));
         shop.manifest.family = "shop".into();
-        let stored = Stored::new(Shape { hidden: 4, passes_messages: true }, Vec::new());
-        let file = ModelFile { format_version: 1, seen: vec![Seen::of(&shop)], blind: stored.clone(), change: stored };
+        let stored = StoredModel::new(Shape { hidden: 4, passes_messages: true }, Vec::new());
+        let file =
+            ModelFile { format_version: 1, seen: vec![SeenFamily::of(&shop)], blind: stored.clone(), change: stored };
         let cases = [("shop", &bare), ("fork", &shop), ("fork", &bare)];
-        assert_eq!(cases.map(|(family, project)| file.has_seen(family, &Classes::of(project))), [true, true, false]);
+        assert_eq!(
+            cases.map(|(family, project)| file.has_seen(family, &ClassHashes::of(project))),
+            [true, true, false]
+        );
     }
 }

@@ -56,8 +56,8 @@ impl<'a> Parameters<'a> {
         })
     }
 
-    /// Any value of the default's type, whole numbers and others being one.
-    pub fn like(&mut self, key: &str, default: &Value) -> Result<()> {
+    /// Accepts any value of the default's type. Integers and floats count as one type.
+    pub fn of_same_type(&mut self, key: &str, default: &Value) -> Result<()> {
         let kind = |value: &Value| if value.is_integer() || value.is_float() { "number" } else { value.type_str() };
         let is_finite = |value: &Value| value.as_float().is_none_or(f64::is_finite);
         let fits = |value: &Value| (kind(value) == kind(default) && is_finite(value)).then_some(());
@@ -110,8 +110,8 @@ mod tests {
     }
 
     #[test]
-    fn an_entrants_value_must_be_of_its_defaults_kind() {
-        let fits = |given: Value, default: Value| read(given, |own| own.like("key", &default)).is_ok();
+    fn an_external_methods_value_must_be_of_its_defaults_kind() {
+        let fits = |given: Value, default: Value| read(given, |own| own.of_same_type("key", &default)).is_ok();
         assert!(fits(0.5.into(), 2.into()) && fits(2.into(), 0.5.into()) && fits("a".into(), "b".into()));
         assert!(!fits("a".into(), 2.into()) && !fits(true.into(), "b".into()) && !fits(f64::NAN.into(), 0.5.into()));
     }

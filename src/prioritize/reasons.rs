@@ -1,7 +1,7 @@
 //! Why a test is where it is, in words.
 
 use super::expected_gain::Pick;
-use crate::episode::{Evidence, Past};
+use crate::episode::{CiHistory, Evidence};
 use crate::graph::survey::Kind;
 use crate::learn::exposure::{Forecast, Risk};
 use crate::subject::TestIndex;
@@ -37,7 +37,7 @@ fn of_risk(risk: &Risk, test: TestIndex, evidence: &Evidence) -> String {
     format!("{name}{line}: {what}").replace(char::is_control, " ")
 }
 
-pub fn of_record(past: &Past, test: TestIndex) -> String {
+pub fn of_record(past: &CiHistory, test: TestIndex) -> String {
     let record = past.of(test);
     match record.last_failure {
         Some(cycle) => format!(
@@ -54,25 +54,28 @@ pub fn of_record(past: &Past, test: TestIndex) -> String {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::prioritize::fixtures::{cycle, mutant, risk, suite, whole};
+    use crate::prioritize::fixtures::{cycle, fully_known, mutant, risk, suite};
     use crate::subject::Subject;
 
     #[test]
-    fn a_pick_is_told_with_its_chance_time_and_place() {
-        let evidence = whole(Subject { seconds: Some(vec![0.25]), ..suite(&[[0]]) }).evidence;
-        let told = |node| {
+    fn a_pick_is_described_with_its_chance_time_and_place() {
+        let evidence = fully_known(Subject { seconds: Some(vec![0.25]), ..suite(&[[0]]) }).evidence;
+        let described = |node| {
             let forecast = Forecast { risks: vec![Risk { node, ..risk(1.0) }], ..Forecast::default() };
             of_pick(&Pick { test: 0, gain: 0.125, risk: Some(0) }, &forecast, &evidence)
         };
-        assert_eq!(told(1), "12.5% to fail first, in 0.250 s; above all for Till.m0, line 1: code run by it alone");
-        assert!(told(0).contains("Till.m0: "));
+        assert_eq!(
+            described(1),
+            "12.5% to fail first, in 0.250 s; above all for Till.m0, line 1: code run by it alone"
+        );
+        assert!(described(0).contains("Till.m0: "));
     }
 
     #[test]
     fn a_risk_claims_no_more_than_was_measured() {
-        let traced = whole(suite(&[[0], [1]])).evidence;
+        let traced = fully_known(suite(&[[0], [1]])).evidence;
         let mutated =
-            whole(Subject { traces: None, mutants: Some(vec![mutant(1, &[0])]), ..suite(&[[0], [1]]) }).evidence;
+            fully_known(Subject { traces: None, mutants: Some(vec![mutant(1, &[0])]), ..suite(&[[0], [1]]) }).evidence;
         let guess = "code that it may run, going by its calls or its class's name";
         for (kind, is_changed, tests, test, evidence, expected) in [
             (Kind::Mutant, true, 1, 0, &traced, "a mutant of changed code, killed by it alone"),
@@ -82,14 +85,14 @@ mod tests {
             (Kind::Code, false, 1, 1, &mutated, guess),
             (Kind::Code, false, 1, 1, &traced, guess),
         ] {
-            let told = of_risk(&Risk { kind, is_changed, tests, ..risk(1.0) }, test, evidence);
-            assert_eq!(told.strip_prefix("Till.m0, line 1: "), Some(expected));
+            let described = of_risk(&Risk { kind, is_changed, tests, ..risk(1.0) }, test, evidence);
+            assert_eq!(described.strip_prefix("Till.m0, line 1: "), Some(expected));
         }
     }
 
     #[test]
-    fn a_record_is_told_by_its_last_ten_cycles_counted_from_one() {
-        let mut past = Past::new(2);
+    fn a_record_is_described_by_its_last_ten_cycles_counted_from_one() {
+        let mut past = CiHistory::new(2);
         (1..=12).for_each(|number| past.add(&cycle(&[(0, [2, 3, 7].contains(&number))])));
         past.add(&cycle(&[(1, false)]));
         assert_eq!(of_record(&past, 0), "failed in 2 of its last 10 cycles; its last failure was in cycle 7 of 13");

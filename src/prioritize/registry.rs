@@ -1,12 +1,13 @@
-//! Every built-in method. To add one, write its file and give it a line in [`METHODS`].
+//! Every built-in method. To add one, write its file in `methods/` and give it a line in [`METHODS`].
 
 use anyhow::Result;
 
-use super::approach::Approach::{self, Blind, Change, Optimal};
-use super::history::{by_record, decay, learned, recent_failure};
+use super::algorithm::Algorithm::{self, Blind, Change, Optimal};
+use super::methods::history::{by_record, decay, learned, recent_failure};
+use super::methods::*;
 use super::parameters::Parameters;
-use super::signals::{Blend, Signals, order_by};
-use super::*;
+use super::signals::{SignalWeights, TestSignals, order_by};
+use super::{Order, Ties};
 use crate::episode::Need::{self, Changes, Durations, Graph, Mutants, Tokens, Traces, TracesOrMutants};
 use crate::episode::Setting;
 use crate::learn::Architecture;
@@ -64,7 +65,7 @@ pub(super) const METHODS: &[BuiltIn] = &[
     named(firstfail::NAME)
         .on_code(&[], firstfail::build)
         .on_history(&[], history::firstfail::build)
-        .on_signals(|tests, ties| Blend::default().order(tests, ties)),
+        .on_signals(|tests, ties| SignalWeights::default().order(tests, ties)),
     named("firstfail-test").on_code(&[Tokens], working_tree::build),
     named("optimal").on_code(&[], |_| Ok(Optimal)).on_history(&[], |_| Ok(Optimal)),
 ];
@@ -74,7 +75,7 @@ pub fn built_in() -> impl Iterator<Item = &'static str> + Clone {
     METHODS.iter().map(|method| method.name)
 }
 
-/// The methods that can order a working tree's tests from their [`Signals`] alone. The first is `original`.
+/// The methods that can order a working tree's tests from their [`TestSignals`] alone. The first is `original`.
 pub fn signal_methods() -> Vec<SignalMethod> {
     METHODS.iter().filter_map(|method| Some(SignalMethod { name: method.name, order: method.signals? })).collect()
 }
@@ -85,8 +86,8 @@ pub struct SignalMethod {
     pub order: SignalOrder,
 }
 
-type SignalOrder = fn(&[Signals], &Ties) -> Order;
-type Build = fn(&mut Parameters) -> Result<Approach>;
+type SignalOrder = fn(&[TestSignals], &Ties) -> Order;
+type Build = fn(&mut Parameters) -> Result<Algorithm>;
 
 /// A built-in method, with an implementation for each kind of input that it can order.
 pub(super) struct BuiltIn {

@@ -3,26 +3,26 @@
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::approach::{Answer, Model};
+use super::algorithm::{Model, ModelOutput};
 use super::expected_gain::ExpectedGain;
-use super::lexicon::Lexicon;
+use super::inverted_index::InvertedIndex;
 use super::{Order, Ties};
 use crate::episode::{Diff, Edit, Evidence};
 use crate::evaluate::median;
 
 /// The weight of the latest run in a running mean; `decay`'s best on the CI histories.
-pub const LATEST: f64 = 0.65;
+pub const LATEST_RUN_WEIGHT: f64 = 0.65;
 /// The chance that one of the edited tests fails, and that a test which nothing points to does. Both are set by hand.
-const EDITED: f64 = 0.3;
-const UNFORESEEN: f64 = 0.02;
+const EDITED_CHANCE: f64 = 0.3;
+const ANY_TEST_CHANCE: f64 = 0.02;
 /// What a runner spends on any test, so that the clock's noise does not decide among quick ones.
 const OVERHEAD_SECONDS: f64 = 0.002;
 
 #[derive(Clone, Copy)]
-pub struct Blend {
-    /// BM25's.
+pub struct SignalWeights {
+    /// BM25's weight of a text's length.
     pub length_weight: f64,
-    /// The power of a match that its chance goes with.
+    /// A test's chance is proportional to this power of its BM25 score.
     pub sharpness: f64,
     /// The share of a change's risk that coverage accounts for, where there is any. The rest goes by words.
     pub covered: f64,
@@ -30,7 +30,7 @@ pub struct Blend {
     pub again: f64,
 }
 
-impl Default for Blend {
+impl Default for SignalWeights {
     /// The best trial of `results/tuning-lexical`.
     fn default() -> Self {
         Self { length_weight: 1.0, sharpness: 3.0, covered: 0.8, again: 0.1 }
@@ -39,7 +39,7 @@ impl Default for Blend {
 
 /// What was known of a test before a run. Recorded runs hold these.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Signals {
+pub struct TestSignals {
     /// How well its words match the change's.
     pub words: f64,
     /// The pretrained model's chance that it fails first, from collected coverage.
@@ -58,14 +58,14 @@ pub fn coverage<'a>(
     evidence: &'a Evidence,
     ties: &'a Ties,
 ) -> impl Fn(&[(usize, &str)]) -> Vec<f64> {
-    let (program, forecast) = (&evidence.program, model.read(evidence, ties));
+    let (program, forecast) = (&evidence.program, model.prepare(evidence, ties));
     let by_method = program.statements().map(|(node, ..)| (program.method_of(node) as usize, node)).into_group_map();
     move |changed_with_words| {
         let edit = |(method, words): &(usize, &str)| {
             Some(Edit { nodes: by_method.get(method)?.clone(), tokens: (*words).into(), ..Edit::default() })
         };
         let mut chances = vec![0.0; evidence.tests];
-        if let Answer::Forecast(forecast) =
+        if let ModelOutput::Forecast(forecast) =
             forecast(Some(&Diff::new(changed_with_words.iter().filter_map(edit).collect())))
         {
             for pick in ExpectedGain::PER_SECOND.picks(&forecast, evidence, ties) {
@@ -77,41 +77,45 @@ pub fn coverage<'a>(
 }
 
 /// The test with the highest `score` first.
-pub(super) fn order_by(tests: &[Signals], ties: &Ties, score: fn(&Signals) -> f64) -> Order {
+pub(super) fn order_by(tests: &[TestSignals], ties: &Ties, score: fn(&TestSignals) -> f64) -> Order {
     ties.highest_first((0..).zip(tests.iter().map(score)))
 }
 
-impl Blend {
+impl SignalWeights {
     /// How well each text, given in parts, matches the query.
     pub fn matches(self, query: &str, texts: &[&[&str]]) -> Vec<f64> {
-        Lexicon::of_terms_in(&[query], texts, true).bm25(query, self.length_weight)
+        InvertedIndex::of_terms_in(&[query], texts, true).bm25(query, self.length_weight)
     }
 
     /// The best chance for its time first.
-    pub fn order(self, tests: &[Signals], ties: &Ties) -> Order {
+    pub fn order(self, tests: &[TestSignals], ties: &Ties) -> Order {
         // Each signal has a fixed chance to share out; weights that add up to less than `least` leave some of it.
-        let shares = |least: f64, weight: &dyn Fn(&Signals) -> f64| {
+        let shares = |least: f64, weight: &dyn Fn(&TestSignals) -> f64| {
             let weights = tests.iter().map(weight).collect_vec();
             let total = weights.iter().sum::<f64>().max(least);
             weights.into_iter().map(|own| if total > 0.0 { own / total } else { 0.0 }).collect_vec()
         };
         // Cases of one function tend to fail together.
-        let novelty = |test: &Signals| 1.0 / (f64::from(test.twins) + 1.0);
+        let novelty = |test: &TestSignals| 1.0 / (f64::from(test.twins) + 1.0);
         let words = shares(0.0, &|test| test.words.powf(self.sharpness) * novelty(test));
         let edited = shares(0.0, &|test| f64::from(test.is_edited) * novelty(test));
         let (covered, failed) =
             (shares(0.0, &|test| test.coverage), shares(1.0, &|test| test.failures * novelty(test)));
         let by_coverage = if covered.iter().any(|&share| share > 0.0) { self.covered } else { 0.0 };
-        let usual_seconds = median(tests.iter().filter_map(|test| test.seconds)).unwrap_or(0.0);
-        let worth = |(at, test): (usize, &Signals)| {
+        let median_seconds = median(tests.iter().filter_map(|test| test.seconds)).unwrap_or(0.0);
+        let chance_per_second = |(at, test): (usize, &TestSignals)| {
             let by_change = by_coverage * covered[at] + (1.0 - by_coverage) * words[at];
-            let chance =
-                by_change / 2.0 + self.again * failed[at] + EDITED * edited[at] + UNFORESEEN / tests.len() as f64;
-            chance / (test.seconds.unwrap_or(usual_seconds).max(0.0) + OVERHEAD_SECONDS)
+            let chance = by_change / 2.0
+                + self.again * failed[at]
+                + EDITED_CHANCE * edited[at]
+                + ANY_TEST_CHANCE / tests.len() as f64;
+            chance / (test.seconds.unwrap_or(median_seconds).max(0.0) + OVERHEAD_SECONDS)
         };
-        ties.highest_first((0..).zip(tests.iter().enumerate().map(worth)))
+        ties.highest_first((0..).zip(tests.iter().enumerate().map(chance_per_second)))
     }
 }
+
+#[rustfmt::skip] pub use {LATEST_RUN_WEIGHT as LATEST, SignalWeights as Blend, TestSignals as Signals}; // ALIAS
 
 #[cfg(test)]
 mod tests {
@@ -120,16 +124,17 @@ mod tests {
 
     #[test]
     fn each_signal_moves_a_test_forward() {
-        let plain = Signals { words: 1.0, seconds: Some(1.0), ..Signals::default() };
+        let plain = TestSignals { words: 1.0, seconds: Some(1.0), ..TestSignals::default() };
         for favoured in [
-            Signals { words: 2.0, ..plain },
-            Signals { coverage: 0.1, ..plain },
-            Signals { failures: 0.1, ..plain },
-            Signals { is_edited: true, ..plain },
-            Signals { seconds: Some(0.5), ..plain },
+            TestSignals { words: 2.0, ..plain },
+            TestSignals { coverage: 0.1, ..plain },
+            TestSignals { failures: 0.1, ..plain },
+            TestSignals { is_edited: true, ..plain },
+            TestSignals { seconds: Some(0.5), ..plain },
         ] {
             assert_eq!(
-                Blend::default().order(&[Signals { twins: 1, ..plain }, plain, favoured], &Ties::suite_order(3, 0)),
+                SignalWeights::default()
+                    .order(&[TestSignals { twins: 1, ..plain }, plain, favoured], &Ties::suite_order(3, 0)),
                 [2, 1, 0]
             );
         }
@@ -137,12 +142,12 @@ mod tests {
 
     #[test]
     fn a_chance_is_the_weighted_sum_of_a_tests_shares() {
-        let none = Signals::default();
+        let none = TestSignals::default();
         let tests = [
-            Signals { words: 2.0, is_edited: true, ..none },
-            Signals { words: 1.0, twins: 1, coverage: 0.1, ..none },
-            Signals { coverage: 0.3, failures: 0.4, ..none },
-            Signals { is_edited: true, twins: 2, failures: 0.6, ..none },
+            TestSignals { words: 2.0, is_edited: true, ..none },
+            TestSignals { words: 1.0, twins: 1, coverage: 0.1, ..none },
+            TestSignals { coverage: 0.3, failures: 0.4, ..none },
+            TestSignals { is_edited: true, twins: 2, failures: 0.6, ..none },
             none,
         ];
         let (words, coverage) = ([8.0 / 8.5, 0.5 / 8.5, 0.0, 0.0, 0.0], [0.0, 0.25, 0.75, 0.0, 0.0]);
@@ -152,13 +157,13 @@ mod tests {
             let chances =
                 [0, 1, 2, 3, 4].map(|at| of_words * words[at] + of_coverage * coverage[at] + rest[at] + 0.02 / 5.0);
             assert_chances(&chances, OVERHEAD_SECONDS, |seconds| {
-                let timed = |(test, own): (&Signals, f64)| Signals {
+                let timed = |(test, own): (&TestSignals, f64)| TestSignals {
                     seconds: Some(own),
                     coverage: scale * test.coverage,
                     ..*test
                 };
-                let blend = Blend { length_weight: 1.0, sharpness: 3.0, covered: 0.8, again: 0.1 };
-                blend.order(&tests.iter().zip(seconds).map(timed).collect_vec(), &Ties::suite_order(5, 0))
+                let weights = SignalWeights { length_weight: 1.0, sharpness: 3.0, covered: 0.8, again: 0.1 };
+                weights.order(&tests.iter().zip(seconds).map(timed).collect_vec(), &Ties::suite_order(5, 0))
             });
         }
     }
@@ -166,15 +171,15 @@ mod tests {
     #[test]
     fn a_test_that_was_never_timed_lasts_as_long_as_the_median_one() {
         let seconds = [Some(9.0), Some(4.0), None, Some(1.0), Some(2.0)];
-        let tests = seconds.map(|seconds| Signals { seconds, ..Signals::default() });
-        assert_eq!(Blend::default().order(&tests, &Ties::suite_order(5, 0)), [3, 4, 2, 1, 0]);
+        let tests = seconds.map(|seconds| TestSignals { seconds, ..TestSignals::default() });
+        assert_eq!(SignalWeights::default().order(&tests, &Ties::suite_order(5, 0)), [3, 4, 2, 1, 0]);
     }
 
     #[test]
     fn a_name_matches_by_its_words_and_as_a_whole() {
         // Each word is in both texts, and the whole name in one.
-        let matches =
-            Blend { length_weight: 0.0, ..Blend::default() }.matches("taxRate", &[&["tax_rate"], &["tax", "rate"]]);
+        let matches = SignalWeights { length_weight: 0.0, ..SignalWeights::default() }
+            .matches("taxRate", &[&["tax_rate"], &["tax", "rate"]]);
         assert_close(&matches, &[2.0 * 1.2_f64.ln() + 2_f64.ln(), 2.0 * 1.2_f64.ln()]);
     }
 }

@@ -12,8 +12,8 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IntoDeserializer};
 
-/// Fewer are not worth another thread.
-const SHARED_ROWS: usize = 1024;
+/// Fewer rows than this are not worth another thread.
+const ROWS_PER_THREAD: usize = 1024;
 
 /// `effort` is zstd's level.
 pub fn to_parquet(columns: Vec<Column>, effort: i32) -> Result<Vec<u8>> {
@@ -145,7 +145,8 @@ impl Table {
             Some(list)
         };
         let cells: Vec<_> = self.0.column(name)?.binary()?.iter().collect();
-        let lists: Vec<_> = cells.into_par_iter().with_min_len(SHARED_ROWS).map(|cell| cell.and_then(unpack)).collect();
+        let lists: Vec<_> =
+            cells.into_par_iter().with_min_len(ROWS_PER_THREAD).map(|cell| cell.and_then(unpack)).collect();
         filled(name, lists.into_iter())
     }
 }

@@ -14,13 +14,13 @@ const TESTS: u32 = 120;
 const METHODS: u32 = 60;
 const THROWING: u32 = 4;
 
-pub struct Sample<'a> {
+pub struct GeneratedSubject<'a> {
     name: &'a str,
     /// Faults lie anywhere, and their outcomes go to random tests.
     pub shuffled: bool,
 }
 
-impl<'a> Sample<'a> {
+impl<'a> GeneratedSubject<'a> {
     pub fn named(name: &'a str) -> Self {
         Self { name, shuffled: false }
     }
@@ -28,7 +28,11 @@ impl<'a> Sample<'a> {
     pub fn subject(&self) -> Subject {
         let rng = &mut seed::stream(0, &[self.name]);
         let mut all = (0..METHODS).collect_vec();
-        let entered = (0..TESTS).map(|_| all.partial_shuffle(rng, 5).0.to_vec()).collect_vec();
+        let five_methods = |_| {
+            let (chosen, _) = all.partial_shuffle(rng, 5);
+            chosen.to_vec()
+        };
+        let entered = (0..TESTS).map(five_methods).collect_vec();
         let tests_of = |method: u32| (0..TESTS).filter(|&test| entered[test as usize].contains(&method)).collect_vec();
         let outcome = |method: u32, rng: &mut Rng| -> Vec<u32> {
             let among = if self.shuffled { (0..TESTS).collect() } else { tests_of(method) };
@@ -99,3 +103,5 @@ impl<'a> Sample<'a> {
         }
     }
 }
+
+#[rustfmt::skip] pub use {GeneratedSubject as Sample}; // ALIAS

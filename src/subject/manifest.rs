@@ -26,10 +26,10 @@ pub struct Manifest {
     /// Wall time of the mutation run.
     #[serde(default)]
     pub mutation_seconds: Option<f64>,
-    /// What became of the candidates, by dataset and then by fate.
+    /// What became of the candidates, by dataset and then by outcome.
     #[serde(default)]
     pub tallies: BTreeMap<String, BTreeMap<String, usize>>,
-    /// What its scores are listed under, with those of other versions; left out, its name.
+    /// The name that its scores are listed under, together with those of other versions. The default is `name`.
     #[serde(default)]
     pub project: Option<String>,
     /// The dataset of its CI cycles and imported faults.

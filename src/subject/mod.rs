@@ -7,8 +7,8 @@ pub mod families;
 #[cfg(test)]
 pub mod generated;
 mod manifest;
+pub mod mutant_analysis;
 mod program;
-pub mod scrutiny;
 pub mod sets;
 pub mod store;
 pub mod synthetic;
@@ -21,8 +21,8 @@ use serde::{Deserialize, Serialize};
 
 pub use columns::parse_kind;
 pub use manifest::{FORMAT_VERSION, Manifest};
+pub use mutant_analysis::{CoverageCount, CoverageGoals, MutantAnalysis, SecondOrderMutant};
 pub use program::{Edge, EdgeKind, Method, Node, NodeKind, Program, nodes_at};
-pub use scrutiny::{Goals, Pair, Scrutiny, Tally};
 pub use tables::method_columns;
 
 /// A position in [`Subject::tests`].
@@ -39,10 +39,10 @@ pub struct Subject {
     pub traces: Option<Vec<Trace>>,
     pub mutants: Option<Vec<Mutant>>,
     /// Empty, or one for each mutant.
-    pub scrutiny: Vec<Scrutiny>,
-    pub pairs: Vec<Pair>,
+    pub scrutiny: Vec<MutantAnalysis>,
+    pub pairs: Vec<SecondOrderMutant>,
     /// Empty, or one for each method.
-    pub goals: Vec<Goals>,
+    pub goals: Vec<CoverageGoals>,
     pub edits: Vec<Edit>,
     pub left_out: Vec<LeftOut>,
     /// CI cycles, oldest first.
@@ -115,11 +115,11 @@ pub struct Cycle {
 }
 
 impl Cycle {
-    /// Sorted by test. A test's own runs keep their order.
-    pub fn runs_by_test(&self) -> Vec<&Run> {
+    /// Calls `visit` for each test that ran, in ascending order, with its runs in the order that they had.
+    pub fn for_each_test(&self, mut visit: impl FnMut(TestIndex, &[&Run])) {
         let mut runs: Vec<&Run> = self.runs.iter().collect();
         runs.sort_by_key(|run| run.test);
-        runs
+        runs.chunk_by(|a, b| a.test == b.test).for_each(|runs| visit(runs[0].test, runs));
     }
 }
 
@@ -136,3 +136,5 @@ pub struct LeftOut {
     pub id: String,
     pub reason: String,
 }
+
+#[rustfmt::skip] pub use {CoverageGoals as Goals, MutantAnalysis as Scrutiny, SecondOrderMutant as Pair, mutant_analysis as scrutiny}; // ALIAS

@@ -26,10 +26,10 @@ pub struct Method {
 }
 
 impl Method {
-    /// Its top-level class or, without one, its file. Python's tests are named after files, so there it is always the file.
+    /// Its top-level class or, without one, its file. In Python it is always the file, since tests are named after files.
     pub fn home(&self) -> &str {
         let class = self.class.split('$').next().unwrap_or_default();
-        let mut ends = class.match_indices('.').map(|dot| dot.0);
+        let mut ends = class.match_indices('.').map(|(at, _)| at);
         let is_class =
             |end: &usize| class[..*end].rsplit('.').next().is_some_and(|name| name.starts_with(char::is_uppercase));
         if class.is_empty() || self.file.ends_with(".py") {

@@ -7,7 +7,7 @@ use anyhow::{Context, Result, ensure};
 use polars::prelude::Column;
 
 use super::columns::{Table, to_parquet};
-use super::{FORMAT_VERSION, Manifest, Subject, scrutiny, tables, validate};
+use super::{FORMAT_VERSION, Manifest, Subject, mutant_analysis, tables, validate};
 use crate::output::folder::Contents;
 use crate::support::files;
 
@@ -15,8 +15,9 @@ pub(super) const MANIFEST: &str = "manifest.json";
 
 const SUBJECT: Contents = Contents { name: "subject", manifest: MANIFEST, listed_in: &files_in };
 
-/// A level of zstd.
-const TIGHT: i32 = 19;
+/// Levels of zstd.
+const TIGHT_COMPRESSION: i32 = 19;
+const QUICK_COMPRESSION: i32 = 3;
 
 pub fn load(folder: &Path) -> Result<Subject> {
     ensure!(
@@ -89,26 +90,26 @@ pub fn save(subject: &Subject, folder: &Path) -> Result<()> {
     SUBJECT.publish(folder, |fresh| write(subject, fresh)).map(drop)
 }
 
-/// Replaces the tables of [`scrutiny`] alone. The others keep their bytes, so recorded runs still name this subject.
+/// Replaces the tables of [`mutant_analysis`] alone. The others keep their bytes, so recorded runs still name this subject.
 pub fn amend(subject: &Subject, folder: &Path) -> Result<()> {
     validate::check(subject).context("the measurements are inconsistent")?;
     check_destination(folder)?;
     let mut manifest = subject.manifest.clone();
-    manifest.checksums.retain(|file, _| !scrutiny::is_its_file(file));
+    manifest.checksums.retain(|file, _| !mutant_analysis::is_analysis_table(file));
     let published = SUBJECT.publish(folder, |fresh| {
         for file in manifest.checksums.keys() {
             files::write(&fresh.join(file), files::read(&folder.join(file))?)?;
         }
-        write_tables(scrutiny::split(subject), TIGHT, manifest, fresh)
+        write_tables(mutant_analysis::split(subject), TIGHT_COMPRESSION, manifest, fresh)
     });
     published.map(drop)
 }
 
-/// In a new folder.
+/// Writes the subject into a new folder.
 pub(super) fn write(subject: &Subject, folder: &Path) -> Result<()> {
     validate::check(subject).context("the measurements are inconsistent")?;
     // What `collect` measures is slow to make and worth packing tightly; an import is quick to repeat.
-    let effort = if subject.manifest.is_collected() { TIGHT } else { 3 };
+    let effort = if subject.manifest.is_collected() { TIGHT_COMPRESSION } else { QUICK_COMPRESSION };
     let manifest =
         Manifest { format_version: FORMAT_VERSION, checksums: Default::default(), ..subject.manifest.clone() };
     write_tables(tables::split(subject).into_iter(), effort, manifest, folder)

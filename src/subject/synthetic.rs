@@ -7,7 +7,7 @@ use rand::seq::IndexedRandom;
 use super::{Edge, EdgeKind, Edit, Manifest, Method, Node, NodeKind, Program, Subject, Test, Trace};
 use crate::support::seed::{self, Rng};
 
-/// Of a method. There are as many methods as tests.
+/// The statements in a method. There are as many methods as tests.
 const STATEMENTS: u32 = 10;
 const NODES: u32 = STATEMENTS + 1;
 const CLASS: u32 = 20;
@@ -19,7 +19,7 @@ pub fn subject(tests: u32) -> Subject {
     let traces = (0..tests).map(|test| trace(test, tests, rng)).collect_vec();
     let fault = |number: u32| {
         let test = rng.random_range(0..tests);
-        let nodes = traces[test as usize].nodes.choose(rng).map(|hit| hit.0).into_iter().collect();
+        let nodes = traces[test as usize].nodes.choose(rng).map(|&(node, _)| node).into_iter().collect();
         Edit {
             id: format!("fault-{number}"),
             dataset: "generated".into(),

@@ -6,7 +6,7 @@ use polars::prelude::Column;
 use rayon::prelude::*;
 
 use super::columns::{Table, counts, flags, indexes, kinds, numbers, text};
-use super::{Cycle, Edge, Edit, LeftOut, Method, Mutant, Node, Program, Run, Subject, Test, Trace, scrutiny};
+use super::{Cycle, Edge, Edit, LeftOut, Method, Mutant, Node, Program, Run, Subject, Test, Trace, mutant_analysis};
 
 const CLASS_SIZES: &str = "class_statements";
 
@@ -30,7 +30,7 @@ pub fn split(subject: &Subject) -> Vec<(&'static str, Vec<Column>)> {
         tables
             .push(("features", subject.features.iter().map(|(name, cells)| Column::new(name.into(), cells)).collect()));
     }
-    tables.extend(scrutiny::split(subject));
+    tables.extend(mutant_analysis::split(subject));
     tables
 }
 
@@ -79,7 +79,7 @@ pub fn join(subject: &mut Subject, name: &str, table: &Table) -> Result<()> {
             let column = |name: String| Ok((name.clone(), table.optional_reals(&name)?));
             subject.features = table.names().into_iter().map(column).collect::<Result<_>>()?;
         }
-        _ => scrutiny::join(subject, name, table)?,
+        _ => mutant_analysis::join(subject, name, table)?,
     }
     Ok(())
 }
@@ -164,10 +164,10 @@ fn read_edges(table: &Table) -> Result<Vec<Edge>> {
 fn trace_columns(traces: &[Trace]) -> Vec<Column> {
     let rows = || traces.iter();
     vec![
-        indexes("nodes", rows().map(|trace| trace.nodes.iter().map(|hit| hit.0))),
-        counts("node_counts", rows().map(|trace| trace.nodes.iter().map(|hit| hit.1))),
-        indexes("edges", rows().map(|trace| trace.edges.iter().map(|hit| hit.0))),
-        counts("edge_counts", rows().map(|trace| trace.edges.iter().map(|hit| hit.1))),
+        indexes("nodes", rows().map(|trace| trace.nodes.iter().map(|&(node, _)| node))),
+        counts("node_counts", rows().map(|trace| trace.nodes.iter().map(|&(_, count)| count))),
+        indexes("edges", rows().map(|trace| trace.edges.iter().map(|&(edge, _)| edge))),
+        counts("edge_counts", rows().map(|trace| trace.edges.iter().map(|&(_, count)| count))),
         indexes("method_order", rows().map(|trace| trace.method_order.clone())),
     ]
 }
@@ -178,8 +178,8 @@ fn read_traces(table: &Table) -> Result<Vec<Trace>> {
     izip!(nodes, edges, table.indexes("method_order")?)
         .collect_vec()
         .into_par_iter()
-        .map(|(nodes, edges, method_order)| {
-            Ok(Trace { nodes: paired(nodes.0, nodes.1)?, edges: paired(edges.0, edges.1)?, method_order })
+        .map(|((nodes, node_counts), (edges, edge_counts), method_order)| {
+            Ok(Trace { nodes: paired(nodes, node_counts)?, edges: paired(edges, edge_counts)?, method_order })
         })
         .collect()
 }
@@ -262,7 +262,7 @@ fn history_columns(cycles: &[Cycle]) -> Vec<Column> {
 
 fn read_history(table: &Table) -> Result<Vec<Cycle>> {
     let runs = izip!(table.numbers("test")?, table.optional_reals("seconds")?, table.flags("failed")?);
-    let by_cycle = table.text("cycle")?.into_iter().zip(runs).chunk_by(|row| row.0.clone());
+    let by_cycle = table.text("cycle")?.into_iter().zip(runs).chunk_by(|(cycle, _)| cycle.clone());
     let run = |(_, (test, seconds, failed))| Run { test, seconds, failed };
     Ok(by_cycle.into_iter().map(|(id, rows)| Cycle { id, runs: rows.map(run).collect() }).collect())
 }

@@ -1,18 +1,19 @@
 //! The on-disk format, and the bundle.
 
-use super::generated::Sample;
-use super::{Goals, Manifest, Pair, Scrutiny, Subject, Tally, bundled, store};
+use super::generated::GeneratedSubject;
+use super::{CoverageCount, CoverageGoals, Manifest, MutantAnalysis, SecondOrderMutant, Subject, bundled, store};
 
 fn saved() -> (tempfile::TempDir, Subject) {
-    let (folder, mut subject) = (tempfile::tempdir().unwrap(), Sample::named("a").subject());
+    let (folder, mut subject) = (tempfile::tempdir().unwrap(), GeneratedSubject::named("a").subject());
     subject.mutants.as_mut().unwrap()[0].killers = None;
     subject.tests[0].id = "a, \"quoted\" náme".into();
     (subject.tests[1].names, subject.edits[1].names, subject.edits[1].change) =
         ("a_b a_b".into(), "NoApp".into(), Some(3));
-    subject.scrutiny = vec![Scrutiny::default(); 120];
-    subject.scrutiny[1] = Scrutiny { change: "+ → -".into(), infecting: Some(vec![3, 9]), is_equivalent: true };
-    subject.pairs = vec![Pair { parts: [1, 4], is_guided: true, killers: Some(vec![7]) }];
-    subject.goals = vec![Goals { conditions: Tally { met: 1, all: 2 }, ..Goals::default() }; 60];
+    subject.scrutiny = vec![MutantAnalysis::default(); 120];
+    subject.scrutiny[1] = MutantAnalysis { change: "+ → -".into(), infecting: Some(vec![3, 9]), is_equivalent: true };
+    subject.pairs = vec![SecondOrderMutant { parts: [1, 4], is_guided: true, killers: Some(vec![7]) }];
+    subject.goals =
+        vec![CoverageGoals { conditions: CoverageCount { met: 1, all: 2 }, ..CoverageGoals::default() }; 60];
     store::save(&subject, folder.path()).unwrap();
     (folder, subject)
 }

@@ -18,7 +18,7 @@ pub fn check(subject: &Subject) -> Result<()> {
     ensure!(seconds.all(|s| s.is_finite() && *s >= 0.0), "a duration is negative or not a number");
     within("history", "test", tests, runs().map(|run| &run.test))?;
     ensure!(subject.history.iter().map(|cycle| &cycle.id).all_unique(), "a cycle is listed twice");
-    ensure!(subject.features.iter().all(|column| column.1.len() == tests), "a feature lacks some tests");
+    ensure!(subject.features.iter().all(|(_, cells)| cells.len() == tests), "a feature lacks some tests");
 
     let empty = super::Program::default();
     let program = subject.program.as_ref().unwrap_or(&empty);
@@ -29,8 +29,8 @@ pub fn check(subject: &Subject) -> Result<()> {
     if let Some(traces) = &subject.traces {
         ensure!(traces.len() == tests, "it has {} traces for {tests} tests", traces.len());
         for trace in traces {
-            within("traces", "node", nodes, trace.nodes.iter().map(|hit| &hit.0).chain(&trace.method_order))?;
-            within("traces", "edge", program.edges.len(), trace.edges.iter().map(|hit| &hit.0))?;
+            within("traces", "node", nodes, trace.nodes.iter().map(|(node, _)| node).chain(&trace.method_order))?;
+            within("traces", "edge", program.edges.len(), trace.edges.iter().map(|(edge, _)| edge))?;
         }
     }
     for mutant in subject.mutants.iter().flatten() {
@@ -42,11 +42,11 @@ pub fn check(subject: &Subject) -> Result<()> {
         within("edits", "node", nodes, &edit.nodes)?;
         within("edits", "test", tests, &edit.failing)?;
     }
-    super::scrutiny::check(subject)?;
+    super::mutant_analysis::check(subject)?;
     check_order(subject)
 }
 
-/// Lists are searched by halving, and ids name episodes.
+/// Lists must ascend for binary search, and ids must be unique because they name episodes.
 fn check_order(subject: &Subject) -> Result<()> {
     let ascends = |list: &Vec<u32>| list.is_sorted_by(|a, b| a < b);
     let mutants = subject.mutants.iter().flatten().map(|mutant| {
@@ -62,7 +62,10 @@ fn check_order(subject: &Subject) -> Result<()> {
         ensure!(seen.insert((dataset, id)), "`{id}` is in {dataset} twice");
     }
     let mut traces = subject.traces.iter().flatten();
-    ensure!(traces.all(|trace| trace.nodes.is_sorted_by(|a, b| a.0 < b.0)), "the nodes of a trace are not ascending");
+    ensure!(
+        traces.all(|trace| trace.nodes.is_sorted_by(|(a, _), (b, _)| a < b)),
+        "the nodes of a trace are not ascending"
+    );
     Ok(())
 }
 

@@ -5,6 +5,11 @@ use crate::episode::Evidence;
 use crate::prioritize::{Order, Ties};
 use crate::subject::TestIndex;
 
+struct Objectives {
+    cost: f64,
+    redundancy: f64,
+}
+
 pub fn order(scores: &[(TestIndex, f64)], evidence: &Evidence, ties: &Ties) -> Order {
     let statements = evidence.coverage.as_ref().map(|coverage| &coverage.statements);
     let units = statements.or(evidence.kills.as_ref().map(|kills| &kills.killed));
@@ -14,24 +19,24 @@ pub fn order(scores: &[(TestIndex, f64)], evidence: &Evidence, ties: &Ties) -> O
 
     let mut remaining = scores.to_vec();
     // In this order, whatever beats a test comes before it.
-    remaining.sort_by(|a, b| {
-        let cheaper = evidence.seconds_of(a.0).total_cmp(&evidence.seconds_of(b.0));
-        b.1.total_cmp(&a.1).then(cheaper).then(ties.of(a.0).cmp(&ties.of(b.0)))
+    remaining.sort_by(|&(a, a_score), &(b, b_score)| {
+        let cheaper = evidence.seconds_of(a).total_cmp(&evidence.seconds_of(b));
+        b_score.total_cmp(&a_score).then(cheaper).then(ties.of(a).cmp(&ties.of(b)))
     });
     let mut order = Vec::new();
     while !remaining.is_empty() {
-        let (start, mut front) = (order.len(), Vec::<(f64, f64)>::new());
+        let (start, mut front) = (order.len(), Vec::<Objectives>::new());
         remaining.retain(|&(test, _)| {
             let total = totals[test as usize];
             let redundancy = if total == 0 { 1.0 } else { f64::from(repeated[test as usize]) / f64::from(total) };
             let cost = evidence.seconds_of(test);
-            // A twin of a test in the front waits too, being wholly redundant.
-            let beaten = front.iter().rev().any(|other| other.0 <= cost && other.1 <= redundancy);
-            if !beaten {
-                front.push((cost, redundancy));
+            // A test that equals one in the front waits for a later front too, since it is wholly redundant.
+            let is_dominated = front.iter().rev().any(|other| other.cost <= cost && other.redundancy <= redundancy);
+            if !is_dominated {
+                front.push(Objectives { cost, redundancy });
                 order.push(test);
             }
-            beaten
+            is_dominated
         });
         let Some(units) = units else { continue };
         for unit in order[start..].iter().flat_map(|&test| &units.units_of[test as usize]).map(|&unit| unit as usize) {

@@ -14,11 +14,11 @@ pub struct Weights {
 
 pub fn order(weights: Weights, scores: &[(TestIndex, f64)], evidence: &Evidence, ties: &Ties) -> Order {
     let ranks = |value: &dyn Fn(&(TestIndex, f64)) -> f64| doubled_ranks(&scores.iter().map(value).collect::<Vec<_>>());
-    let detection = ranks(&|scored| scored.1);
-    let cost = ranks(&|scored| evidence.seconds_of(scored.0));
+    let detection = ranks(&|&(_, score)| score);
+    let cost = ranks(&|&(test, _)| evidence.seconds_of(test));
     let mutation =
-        ranks(&|scored| evidence.kills.as_ref().map_or(0.0, |kills| kills.covered[scored.0 as usize].into()));
+        ranks(&|&(test, _)| evidence.kills.as_ref().map_or(0.0, |kills| kills.covered[test as usize].into()));
     let total =
         |at: usize| detection[at] as f64 - weights.cost * cost[at] as f64 + weights.mutation * mutation[at] as f64;
-    ties.highest_first(scores.iter().enumerate().map(|(at, scored)| (scored.0, total(at))))
+    ties.highest_first(scores.iter().enumerate().map(|(at, &(test, _))| (test, total(at))))
 }

@@ -1,0 +1,91 @@
+//! The kinds of evidence that a method can need, and which of them a subject has.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Ablation, Evidence};
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Need {
+    Durations,
+    Graph,
+    Traces,
+    Mutants,
+    TracesOrMutants,
+    Tokens,
+    Features,
+    Changes,
+    Edges,
+    AllKillers,
+    Pairs,
+}
+
+impl Need {
+    /// Completes the words "not applicable: needs".
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Durations => "durations",
+            Self::Graph => "a dependence graph",
+            Self::Traces => "traces",
+            Self::Mutants => "mutants",
+            Self::TracesOrMutants => "traces or mutants",
+            Self::Tokens => "the tests' text",
+            Self::Features => "extra columns",
+            Self::Changes => "a CI history, or faults in a series of changes",
+            Self::Edges => "a dependence graph with edges",
+            Self::AllKillers => "a full kill matrix",
+            Self::Pairs => "second-order mutants",
+        }
+    }
+}
+
+/// Which kinds of evidence a subject has.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct AvailableEvidence {
+    pub durations: bool,
+    pub graph: bool,
+    pub edges: bool,
+    pub tokens: bool,
+    pub features: bool,
+    traces: bool,
+    mutants: bool,
+    changes: bool,
+    /// The evidence alone does not tell these two; `Project::available` fills them in.
+    pub(super) all_killers: bool,
+    pub(super) pairs: bool,
+}
+
+impl AvailableEvidence {
+    pub fn has(self, need: Need, ablation: Ablation) -> bool {
+        let (traces, mutants) = (self.traces && !ablation.no_traces, self.mutants && !ablation.no_mutation);
+        match need {
+            Need::Durations => self.durations,
+            Need::Graph => self.graph,
+            Need::Traces => traces,
+            Need::Mutants => mutants,
+            Need::TracesOrMutants => traces || mutants,
+            Need::Tokens => self.tokens,
+            Need::Features => self.features,
+            Need::Changes => self.changes,
+            Need::Edges => self.edges,
+            Need::AllKillers => self.all_killers,
+            Need::Pairs => self.pairs,
+        }
+    }
+}
+
+impl Evidence {
+    pub fn available(&self) -> AvailableEvidence {
+        AvailableEvidence {
+            durations: self.seconds.is_some() || self.has_past_durations,
+            graph: !self.program.nodes.is_empty(),
+            edges: !self.program.edges.is_empty(),
+            tokens: self.tokens.iter().any(|words| !words.is_empty()),
+            features: !self.features.is_empty(),
+            traces: self.coverage.is_some(),
+            mutants: self.kills.is_some(),
+            changes: self.has_dated_changes,
+            all_killers: false,
+            pairs: false,
+        }
+    }
+}

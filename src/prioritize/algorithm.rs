@@ -1,0 +1,95 @@
+//! The kinds of prioritizer, and what one of each kind implements.
+
+use std::fmt::Debug;
+
+use super::external::ExternalMethod;
+use super::rankers::Ranker;
+use super::{Order, Ties};
+use crate::episode::{CiHistory, Diff, Evidence, TrainingData};
+use crate::learn::exposure::{Forecast, Recipe};
+use crate::learn::{Course, Weights};
+use crate::subject::{Cycle, TestIndex};
+
+pub enum Algorithm {
+    /// Orders all tests, without the diff.
+    Blind(fn(&Evidence, &Ties) -> Order),
+    /// Orders the tests near the diff.
+    Change(fn(&Evidence, &Diff, &Ties) -> Order),
+    /// Either of those, with parameters or with work that episodes share.
+    Heuristic(Box<dyn Heuristic>),
+    Learned(Box<dyn Learner>, Ranker),
+    /// Uses the built-in model.
+    Pretrained(Ranker),
+    /// Makes a scorer from a seed.
+    History(Box<dyn Fn(u64) -> Box<dyn HistoryScorer> + Send + Sync>),
+    /// A reference row that the scorer makes from the outcome.
+    Optimal,
+    /// Not built in. It may fail, so the study runs it itself.
+    External {
+        entrant: ExternalMethod,
+        trains: bool,
+    },
+}
+
+pub trait HistoryScorer {
+    /// One score for each of the tests; the highest runs first.
+    fn scores(&self, past: &CiHistory, tests: &[TestIndex]) -> Vec<f64>;
+
+    /// Called once a cycle has been ordered and run, before `past` holds it.
+    fn learn(&mut self, _past: &CiHistory, _cycle: &Cycle) {}
+}
+
+/// A method that is not trained, but has parameters or does work that all of a project's episodes share.
+pub trait Heuristic: Send + Sync {
+    /// If true, it orders only the tests near the diff.
+    fn reads_diff(&self) -> bool;
+
+    /// Whether it uses the built-in model.
+    fn is_pretrained(&self) -> bool {
+        false
+    }
+
+    fn prepare<'a>(&'a self, evidence: &'a Evidence, ties: &'a Ties) -> PerDiff<'a, Order>;
+}
+
+/// Its debug form must tell apart learners that would train differently.
+pub trait Learner: Debug + Send + Sync {
+    fn train(&self, training: &TrainingData) -> TrainedWeights;
+
+    fn restore(&self, weights: &Weights) -> Option<Box<dyn Model>>;
+
+    /// For each of its models, the family that only decides when training stops.
+    fn validation_families<'a>(&self, training: &'a TrainingData) -> Vec<&'a String> {
+        vec![&training.validation[0].family]
+    }
+
+    fn can_use_gpu(&self) -> bool {
+        self.recipe().is_some()
+    }
+
+    /// For a network that a model file can hold.
+    fn recipe(&self) -> Option<Recipe> {
+        None
+    }
+}
+
+pub type TrainedWeights = Course<Weights>;
+
+pub enum ModelOutput {
+    Order(Order),
+    /// Higher is likelier to fail; the method's ranker makes the order.
+    Scores(Vec<(TestIndex, f64)>),
+    Forecast(Forecast),
+}
+
+/// A function of an episode's diff, which holds the work that all of a project's episodes share.
+pub type PerDiff<'a, T> = Box<dyn Fn(Option<&Diff>) -> T + 'a>;
+
+pub trait Model: Send + Sync {
+    /// Does the work that all of a project's episodes share.
+    fn prepare<'a>(&'a self, evidence: &'a Evidence, ties: &'a Ties) -> PerDiff<'a, ModelOutput>;
+
+    fn embeddings(&self, _evidence: &Evidence) -> Option<Vec<Vec<f32>>> {
+        None
+    }
+}

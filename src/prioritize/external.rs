@@ -1,0 +1,101 @@
+//! A method from outside: a program, or a folder of ready-made orders.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Result, bail, ensure};
+
+use super::parameters::Parameters;
+use crate::cache::Key;
+use crate::episode::{Need, Setting};
+use crate::plugin::messages::{Declaration, Evidence};
+use crate::plugin::{ExternalProgram, TrackedFiles};
+
+#[derive(Clone, Debug)]
+pub enum ExternalMethod {
+    Program(Arc<ExternalProgram>),
+    Orders(PathBuf, Arc<TrackedFiles>),
+}
+
+impl ExternalMethod {
+    pub fn footprint(&self) -> &TrackedFiles {
+        match self {
+            Self::Program(program) => &program.footprint,
+            Self::Orders(_, footprint) => footprint,
+        }
+    }
+
+    pub fn key(&self) -> Key {
+        match self {
+            Self::Program(program) => program.key(),
+            Self::Orders(_, footprint) => Key::default().with("orders", &footprint.checksums),
+        }
+    }
+
+    pub fn program(&self) -> Option<&ExternalProgram> {
+        if let Self::Program(program) = self { Some(program) } else { None }
+    }
+
+    /// A file that is no longer as it was read. What was computed since may be of either version.
+    pub fn changed_file(&self) -> Option<PathBuf> {
+        self.footprint().changed().map(PathBuf::from).or_else(|| self.program()?.reads.changed())
+    }
+
+    /// `None` for orders, and for a program that failed to make one.
+    pub fn declaration(&self) -> Option<&Declaration> {
+        self.program()?.declaration.as_ref().ok()
+    }
+
+    pub(super) fn needs(&self) -> Vec<Need> {
+        self.declaration()
+            .iter()
+            .flat_map(|declaration| &declaration.needs)
+            .filter_map(|evidence| evidence.of_subject())
+            .collect()
+    }
+
+    pub(super) fn reads_mutants(&self) -> bool {
+        self.declaration().is_some_and(|declaration| declaration.asks_for(Evidence::Mutants))
+    }
+
+    pub(super) fn read_parameters(&self, parameters: &mut Parameters) -> Result<()> {
+        match (self, self.declaration()) {
+            (_, Some(declaration)) => {
+                declaration.parameters.iter().try_for_each(|(key, default)| parameters.of_same_type(key, default))?
+            }
+            (Self::Program(_), None) => parameters.accept_all(),
+            (Self::Orders(..), None) => {}
+        }
+        Ok(())
+    }
+
+    /// On a history a program is not trained beforehand, since it learns as the cycles pass.
+    pub(super) fn trains(&self, setting: Setting) -> bool {
+        setting != Setting::History && self.declaration().is_some_and(|declaration| declaration.trains)
+    }
+
+    pub(super) fn check_setting(&self, name: &str, setting: Setting, remedy: &str) -> Result<()> {
+        let Some(declaration) = self.declaration() else { return Ok(()) };
+        if setting != Setting::History {
+            ensure!(
+                !declaration.needs.contains(&Evidence::History),
+                "`{name}` needs earlier CI cycles; use it in setting `history`"
+            );
+            ensure!(
+                setting.knows_change() || !declaration.needs.contains(&Evidence::Diff),
+                "`{name}` needs a diff; {remedy}"
+            );
+            return Ok(());
+        }
+        if let Some(need) =
+            declaration.needs.iter().find(|need| ![Evidence::History, Evidence::Durations].contains(need))
+        {
+            bail!("`{name}` needs `{}`, which setting `history` does not give; let it only want that", need.name());
+        }
+        ensure!(
+            declaration.asks_for(Evidence::History),
+            "`{name}` cannot order by a CI history; let it declare `history`"
+        );
+        Ok(())
+    }
+}

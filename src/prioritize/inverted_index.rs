@@ -1,0 +1,172 @@
+//! An inverted index, which scores texts against a query, by BM25 or TF-IDF.
+
+use std::collections::{BTreeMap, HashMap};
+
+use indexmap::IndexSet;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::episode::{Diff, Edit, Evidence};
+use crate::evaluate::mean;
+use crate::formats::tokens;
+
+/// BM25's usual k1.
+const SATURATION: f64 = 1.2;
+/// k1 b / (k1 + 1), for the usual b of 0.75.
+pub const LENGTH_WEIGHT: f64 = 0.41;
+
+pub struct InvertedIndex {
+    whole_names: bool,
+    terms: HashMap<String, usize>,
+    /// By term: the texts that use it, and how often.
+    uses: Vec<Vec<(usize, f64)>>,
+    lengths: Vec<f64>,
+}
+
+/// The changed lines, and the names of their methods and classes.
+pub fn query(evidence: &Evidence, diff: &Diff) -> String {
+    let methods = evidence.methods_of(&diff.nodes()).into_iter().map(|method| &evidence.program.methods[method]);
+    let names = methods.flat_map(|method| [method.class.rsplit(['.', '/']).next().unwrap_or_default(), method.name()]);
+    diff.edits().iter().map(Edit::names_or_words).chain(names).join(" ")
+}
+
+impl InvertedIndex {
+    pub fn new(texts: &[&str], whole_names: bool) -> Self {
+        Self::of_terms_in(texts, &texts.iter().map(std::slice::from_ref).collect_vec(), whole_names)
+    }
+
+    /// Also returns the index of each test's text. Tests with the same names are the cases of one function, which counts once.
+    pub fn of_tests(evidence: &Evidence, whole_names: bool) -> (Self, Vec<usize>) {
+        let (all, mut distinct) = (evidence.names_or_words().iter().map(String::as_str), IndexSet::new());
+        if evidence.names.is_none() {
+            return (Self::new(&all.collect_vec(), whole_names), (0..evidence.tests).collect());
+        }
+        let text_of = all.map(|names| distinct.insert_full(names)).map(|(text, _)| text).collect();
+        (Self::new(&distinct.into_iter().collect_vec(), whole_names), text_of)
+    }
+
+    /// Knows only the terms of `wanted`, which is quicker, and enough for BM25 with that query. A text comes in parts.
+    pub fn of_terms_in(wanted: &[&str], texts: &[&[&str]], whole_names: bool) -> Self {
+        let mut terms: HashMap<String, usize> = HashMap::new();
+        for text in wanted {
+            tokens::each_term(text, whole_names, |term| {
+                if !terms.contains_key(term) {
+                    terms.insert(term.into(), terms.len());
+                }
+            });
+        }
+        let count = |parts: &&[&str]| {
+            let (mut length, mut hits) = (0.0, Vec::new());
+            for part in parts.iter().filter(|_| !terms.is_empty()) {
+                tokens::each_term(part, whole_names, |term| {
+                    length += 1.0;
+                    hits.extend(terms.get(term).copied());
+                });
+            }
+            (length, hits.into_iter().sorted_unstable().dedup_with_count().collect_vec())
+        };
+        let (lengths, hits): (Vec<f64>, Vec<_>) = texts.par_iter().map(count).unzip();
+        let mut uses = vec![Vec::new(); terms.len()];
+        for (text, own) in hits.into_iter().enumerate() {
+            own.into_iter().for_each(|(count, term)| uses[term].push((text, count as f64)));
+        }
+        Self { whole_names, terms, uses, lengths }
+    }
+
+    /// The share of the texts that use the term.
+    pub fn spread(&self, term: &str) -> f64 {
+        self.terms.get(term).map_or(0.0, |&term| self.uses[term].len() as f64 / self.lengths.len() as f64)
+    }
+
+    /// A term of the query counts once. `length_weight` stands for b, as it does in [`LENGTH_WEIGHT`].
+    pub fn bm25(&self, query: &str, length_weight: f64) -> Vec<f64> {
+        let (mut scores, mean_length) =
+            (vec![0.0; self.lengths.len()], mean(self.lengths.iter().copied()).unwrap_or(1.0));
+        for term in self.terms_of(query).into_keys() {
+            let idf = self.idf(term);
+            for &(text, uses) in &self.uses[term] {
+                let excess = length_weight * (self.lengths[text] / mean_length - 1.0);
+                scores[text] += idf * uses / ((uses + SATURATION) / (SATURATION + 1.0) + excess);
+            }
+        }
+        scores
+    }
+
+    /// The length of each text's vector, for [`Self::tf_idf`].
+    pub fn norms(&self) -> Vec<f64> {
+        let mut squares = vec![0.0; self.lengths.len()];
+        for (term, uses) in self.uses.iter().enumerate() {
+            uses.iter().for_each(|&(text, uses)| squares[text] += self.weight(term, uses).powi(2));
+        }
+        squares.into_iter().map(f64::sqrt).collect()
+    }
+
+    /// The cosine between each text and the query, times the query's length.
+    pub fn tf_idf(&self, query: &str, norms: &[f64]) -> Vec<f64> {
+        let mut scores = vec![0.0; self.lengths.len()];
+        for (term, asked) in self.terms_of(query) {
+            for &(text, uses) in &self.uses[term] {
+                scores[text] += self.weight(term, asked) * self.weight(term, uses) / norms[text];
+            }
+        }
+        scores
+    }
+
+    /// The inverse document frequency.
+    fn idf(&self, term: usize) -> f64 {
+        ((self.lengths.len() as f64 + 1.0) / (self.uses[term].len() as f64 + 0.5)).ln()
+    }
+
+    fn weight(&self, term: usize, uses: f64) -> f64 {
+        (1.0 + uses.ln()) * self.idf(term)
+    }
+
+    fn terms_of(&self, query: &str) -> BTreeMap<usize, f64> {
+        let mut counts = BTreeMap::new();
+        tokens::each_term(query, self.whole_names, |term| {
+            self.terms.get(term).into_iter().for_each(|&term| *counts.entry(term).or_default() += 1.0);
+        });
+        counts
+    }
+}
+
+#[rustfmt::skip] pub use {InvertedIndex as Lexicon}; // ALIAS
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_whole_name_beats_its_scattered_words_only_if_it_is_kept() {
+        let texts = ["no app exception", "raises NoAppException", "other"];
+        let [split, whole] =
+            [false, true].map(|kept| InvertedIndex::new(&texts, kept).bm25("NoAppException", LENGTH_WEIGHT));
+        assert!(split[0] > split[1] && whole[1] > whole[0] && whole[2] == 0.0, "{split:?} {whole:?}");
+    }
+
+    #[test]
+    fn scores_are_those_of_the_textbook_formulas() {
+        let texts = ["tax tax fee", "fee"];
+        let (index, [tax, fee]) = (InvertedIndex::new(&texts, false), [(3.0_f64 / 1.5).ln(), (3.0_f64 / 2.5).ln()]);
+        let bm25 = tax * 2.0 * 2.2 / (2.0 + 1.2 * (0.25 + 0.75 * 3.0 / 2.0));
+        let quick = InvertedIndex::of_terms_in(&["tax"], &[&["tax", "tax fee"], &["fee"]], false);
+        for own in [&index, &quick] {
+            assert!((own.bm25("tax tax", 1.2 * 0.75 / 2.2)[0] - bm25).abs() < 1e-12);
+        }
+        let twice = (1.0 + 2_f64.ln()) * tax;
+        assert!((index.tf_idf("tax", &index.norms())[0] - tax * twice / twice.hypot(fee)).abs() < 1e-12);
+    }
+
+    #[test]
+    fn a_terms_spread_is_the_share_of_texts_that_use_it() {
+        let index = InvertedIndex::new(&["tax tax fee", "fee", "fee", "rate"], false);
+        assert_eq!(["tax", "fee", "other"].map(|term| index.spread(term)), [0.25, 0.75, 0.0]);
+    }
+
+    #[test]
+    fn tf_idf_weighs_a_repeated_word_of_the_query_by_its_logarithm() {
+        let index = InvertedIndex::new(&["tax", "fee"], false);
+        let score = index.tf_idf("tax tax tax", &index.norms())[0];
+        assert!((score - (1.0 + 3_f64.ln()) * 2_f64.ln()).abs() < 1e-12);
+    }
+}

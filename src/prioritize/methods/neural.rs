@@ -1,0 +1,52 @@
+//! `gcn`, `gat`, `sage` and `lstm`. They share features, head, loss and rankers, so only the encoder differs.
+
+use anyhow::Result;
+
+use crate::episode::{Evidence, TrainingData};
+use crate::learn::{self, Architecture, Loss, Network, Recipe, Schedule, Weighting, Weights};
+use crate::prioritize::algorithm::{Algorithm, Learner, ModelOutput, PerDiff};
+use crate::prioritize::parameters::Parameters;
+use crate::prioritize::rankers::Ranker;
+use crate::prioritize::{Model, Ties, TrainedWeights};
+
+pub const SCHEDULE: Schedule = Schedule { rate: 0.005, patience: 20, max_epochs: 500 };
+
+pub fn build(architecture: Architecture, parameters: &mut Parameters) -> Result<Algorithm> {
+    let ranker = Ranker::new(parameters)?;
+    let recipe = Recipe {
+        architecture,
+        hidden: parameters.count("hidden", 32, 4..=512, 4)?,
+        loss: if matches!(ranker, Ranker::LearningToRank) { Loss::Pairwise } else { Loss::CrossEntropy },
+        weighting: Weighting {
+            alpha: parameters.real("alpha", 0.5, 0.0..=1.0)?,
+            rarity: parameters.real("rarity", 1.0, 0.0..=2.0)?,
+        },
+        schedule: parameters.schedule(SCHEDULE)?,
+    };
+    Ok(Algorithm::Learned(Box::new(recipe), ranker))
+}
+
+impl Learner for Recipe {
+    fn train(&self, training: &TrainingData) -> TrainedWeights {
+        learn::fit(*self, training)
+    }
+
+    fn can_use_gpu(&self) -> bool {
+        true
+    }
+
+    fn restore(&self, weights: &Weights) -> Option<Box<dyn Model>> {
+        Some(Box::new(Network::restore(self.architecture, self.hidden, weights)?))
+    }
+}
+
+impl Model for Network {
+    fn prepare<'a>(&'a self, evidence: &'a Evidence, _: &'a Ties) -> PerDiff<'a, ModelOutput> {
+        let scores = self.scorer(evidence);
+        Box::new(move |diff| ModelOutput::Scores(scores(diff)))
+    }
+
+    fn embeddings(&self, evidence: &Evidence) -> Option<Vec<Vec<f32>>> {
+        Some(Network::embeddings(self, evidence))
+    }
+}

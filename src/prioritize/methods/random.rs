@@ -1,0 +1,8 @@
+//! `random`: a shuffle under the seed.
+
+use crate::episode::Evidence;
+use crate::prioritize::{Order, Ties};
+
+pub fn order(evidence: &Evidence, ties: &Ties) -> Order {
+    ties.highest_first(evidence.all_tests().map(|test| (test, 0.0)))
+}

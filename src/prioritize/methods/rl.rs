@@ -1,0 +1,41 @@
+//! `rl`: a DQN agent that picks one test after another.
+
+use anyhow::Result;
+
+use super::neural;
+use crate::episode::{Evidence, TrainingData};
+use crate::learn::Weights;
+use crate::learn::dqn::{self, Policy, Recipe, Terrain};
+use crate::prioritize::algorithm::{Algorithm, Learner, ModelOutput, PerDiff};
+use crate::prioritize::parameters::Parameters;
+use crate::prioritize::rankers::Ranker;
+use crate::prioritize::{Model, Ties, TrainedWeights};
+
+pub fn build(parameters: &mut Parameters) -> Result<Algorithm> {
+    let recipe = Recipe {
+        hidden: parameters.count("hidden", 32, 4..=512, 1)?,
+        alpha: parameters.real("alpha", 0.5, 0.0..=1.0)?,
+        discount: parameters.real("discount", 0.5, 0.0..=0.999)?,
+        exploration: parameters.real("exploration", 0.2, 0.0..=1.0)?,
+        schedule: parameters.schedule(neural::SCHEDULE)?,
+    };
+    // The agent answers with an order, so no ranker comes into play.
+    Ok(Algorithm::Learned(Box::new(recipe), Ranker::Probability))
+}
+
+impl Learner for Recipe {
+    fn train(&self, training: &TrainingData) -> TrainedWeights {
+        dqn::fit(*self, training).map(|policy| policy.weights())
+    }
+
+    fn restore(&self, weights: &Weights) -> Option<Box<dyn Model>> {
+        Some(Box::new(Policy::restore(self.hidden, weights)?))
+    }
+}
+
+impl Model for Policy {
+    fn prepare<'a>(&'a self, evidence: &'a Evidence, ties: &'a Ties) -> PerDiff<'a, ModelOutput> {
+        let terrain = Terrain::new(evidence);
+        Box::new(move |diff| ModelOutput::Order(self.order(&terrain, diff, ties.numbers()).collect()))
+    }
+}
