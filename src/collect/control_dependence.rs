@@ -31,7 +31,7 @@ pub fn edges(program: &Program, open_ends: &[u32]) -> Vec<Edge> {
         .flat_map(|edge| governed(edge.from, edge.to).map(|node| (edge.from, node)))
         .collect();
 
-    let dependent: BTreeSet<u32> = pairs.iter().map(|pair| pair.1).collect();
+    let dependent: BTreeSet<u32> = pairs.iter().map(|&(_, node)| node).collect();
     let mut entry = 0;
     for (index, node) in (0..).zip(&program.nodes) {
         if node.kind == NodeKind::Method {

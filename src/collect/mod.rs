@@ -1,17 +1,17 @@
 //! Runs a real project and measures it.
 
-mod amending;
+mod amend;
 pub mod batch;
 mod bug;
 mod control_dependence;
 pub mod java;
 pub mod logged;
+mod manifest_command;
 mod options;
-mod pairing;
+mod outcome_counts;
+mod pair_sampling;
 pub mod python;
-mod remake;
-mod tallies;
-mod transfers;
+mod raw_trace;
 pub mod tree;
 mod workspace;
 

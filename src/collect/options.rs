@@ -155,7 +155,7 @@ pub struct Folders {
 
 /// How many artificial faults to make.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Amounts {
+pub struct SampleSizes {
     pub mutants: usize,
     pub sstubs: usize,
     /// `None` for all.
@@ -191,9 +191,9 @@ impl Options {
     }
 
     /// A real bug comes with no artificial faults, unless they are asked for.
-    pub fn amounts(&self, for_bug: bool) -> Amounts {
+    pub fn sample_sizes(&self, for_bug: bool) -> SampleSizes {
         let usually = |amount| if for_bug { 0 } else { amount };
-        Amounts {
+        SampleSizes {
             mutants: self.mutants.unwrap_or(usually(2000)),
             sstubs: self.sstubs.unwrap_or(usually(50)),
             reverts: self.reverts.or((for_bug && self.earlier.is_empty()).then_some(0)),

@@ -28,7 +28,7 @@ impl Tree {
             let built = path.ends_with("target") && path.with_file_name("pom.xml").exists()
                 || ["__pycache__", ".tox", ".nox"].iter().any(|name| path.ends_with(name))
                 || path.join("pyvenv.cfg").exists();
-            path == root || !built && !path.ends_with(".git") && !ours.iter().any(|own| own == path)
+            path == root || !built && !path.ends_with(".git") && !ours.iter().any(|folder| folder == path)
         };
         let mut found = BTreeMap::new();
         // Links are followed, so that nothing in a copy leads back into the user's tree.
@@ -78,7 +78,7 @@ impl Tree {
     /// This version, with the chosen files as `other` has or lacks them.
     pub fn with_files_of(&self, other: &Self, chosen: impl Fn(&Path) -> bool) -> Self {
         let (kept, taken) =
-            (self.0.iter().filter(|file| !chosen(file.0)), other.0.iter().filter(|file| chosen(file.0)));
+            (self.0.iter().filter(|(name, _)| !chosen(name)), other.0.iter().filter(|(name, _)| chosen(name)));
         Self(kept.chain(taken).map(|(name, content)| (name.clone(), content.clone())).collect())
     }
 

@@ -10,17 +10,17 @@ use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::IndexedRandom;
 
-use super::tools::{self, Format};
-use super::{definitions, history, maven_log, order, pit, pom, scores, speeds, test_name, tokens, unified_diff};
+use super::tools::{self, Format, pit};
+use super::{definitions, history, maven_log, order, pom, scores, speeds, test_name, tokens, unified_diff};
 use crate::support::scratch::Scratch;
 use crate::support::seed::{self, Rng};
 
 const USUAL_ROUNDS: usize = 100;
-const SHARDS: &str = "\n \r \t \0 \" ' , ; : | < > / & &#x110000; &#0; <![CDATA[ ]]> <!-- [ ] ( ) { } # @ $ . - -1 0 1e999 \
+const FRAGMENTS: &str = "\n \r \t \0 \" ' , ; : | < > / & &#x110000; &#0; <![CDATA[ ]]> <!-- [ ] ( ) { } # @ $ . - -1 0 1e999 \
     4294967295 4294967296 18446744073709551615 é İ 😀 \u{feff} \u{a0} \\ = @@ |==>";
 
 fn damaged(original: &[u8], rng: &mut Rng) -> Vec<u8> {
-    let (mut bytes, shards) = (original.to_vec(), SHARDS.split(' ').collect_vec());
+    let (mut bytes, fragments) = (original.to_vec(), FRAGMENTS.split(' ').collect_vec());
     for _ in 0..rng.random_range(1..4) {
         let start = rng.random_range(0..=bytes.len());
         let end = bytes.len().min(start + [0, 1, 3, 40].choose(rng).unwrap());
@@ -30,8 +30,8 @@ fn damaged(original: &[u8], rng: &mut Rng) -> Vec<u8> {
             1 | 2 => (start..end, Vec::new()),
             3 => (start..end, vec![rng.random()]),
             4 => (start..start, bytes[start..end].repeat(3)),
-            5 | 6 => (digits..bytes.len().min(digits + 1), shards.choose(rng).unwrap().as_bytes().into()),
-            _ => (start..end, shards.choose(rng).unwrap().as_bytes().into()),
+            5 | 6 => (digits..bytes.len().min(digits + 1), fragments.choose(rng).unwrap().as_bytes().into()),
+            _ => (start..end, fragments.choose(rng).unwrap().as_bytes().into()),
         };
         bytes.splice(range, new);
     }
@@ -159,12 +159,14 @@ fn sources_names_and_logs() {
     for text in texts.map(fixture) {
         fuzz(&[("text", &text)], |path| {
             let text = crate::support::files::read_lossy(path)?;
-            let found = definitions::read(&text);
-            (0..found.len()).for_each(|at| assert!(!definitions::path_of(&found, at).is_empty()));
+            for language in ["a.py", "A.java", "a.rs", "A.kt"] {
+                let found = definitions::parse(language, &text);
+                (0..found.len()).for_each(|at| assert!(!definitions::path_of(&found, at).is_empty()));
+            }
             drop((tokens::words(&text), tokens::names(&text), maven_log::failing_tests(&text)));
             text.split(['\n', '|', '>', '<'])
                 .for_each(|name| drop((test_name::canonical(name), test_name::words(name))));
-            pit::finished_mutations(&text).ok();
+            pit::finished_mutations(path).ok();
             Ok(())
         });
     }

@@ -29,7 +29,7 @@ fn test_name(entry: &str) -> Option<String> {
         |text: &str| is_name(text) && text.rsplit('.').next().is_some_and(|last| last.starts_with(char::is_uppercase));
     let (method, rest) = entry.split_at(entry.find(['[', '(']).unwrap_or(0));
     // The case of a parameterized test comes between the two, and may hold any text.
-    let mut bracketed = rest.split('(').filter_map(|part| Some(part.split_once(')')?.0));
+    let mut bracketed = rest.split('(').filter_map(|part| part.split_once(')').map(|(inside, _)| inside));
     if is_name(method)
         && !method.contains('.')
         && let Some(class) = bracketed.find(|text| is_class(text))

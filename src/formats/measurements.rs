@@ -11,7 +11,7 @@ use super::reading::limits;
 
 /// A code unit, as far as the tool tells.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Place {
+pub struct CodeLocation {
     pub file: String,
     pub class: String,
     /// Without parameters, on which tools disagree.
@@ -22,7 +22,7 @@ pub struct Place {
     pub part: String,
 }
 
-impl Place {
+impl CodeLocation {
     pub fn in_java(class: &str, method: &str, line: u32) -> Self {
         let outer = class.split('$').next().unwrap_or(class);
         let method = method.split('(').next().unwrap_or(method).into();
@@ -45,7 +45,7 @@ impl Place {
 pub struct MeasuredTest {
     pub seconds: Option<f64>,
     pub text: String,
-    /// Places with their counts, in any order.
+    /// Positions among the locations, each with how often the test ran it, in any order.
     pub hits: Vec<(u32, u32)>,
 }
 
@@ -55,7 +55,7 @@ pub struct MeasuredMutant {
     pub operator: String,
     pub status: String,
     pub detected: bool,
-    pub place: u32,
+    pub location: u32,
     pub tokens: String,
     pub covering: Vec<u32>,
     /// `None` when the tool does not say.
@@ -63,7 +63,7 @@ pub struct MeasuredMutant {
 }
 
 #[derive(Debug, Default)]
-pub struct Tally {
+pub struct MutantCounts {
     pub by_status: BTreeMap<String, usize>,
     pub detected: usize,
     pub detected_without_killer: usize,
@@ -76,10 +76,10 @@ pub struct Measurements {
     pub tests: IndexMap<String, MeasuredTest, RandomState>,
     /// The tests are the whole suite, not just those that the tool had a reason to name.
     pub lists_suite: bool,
-    /// Users chose the names, so they stay as they are.
+    /// Users chose the names of the tests, so these are not respelt.
     pub verbatim: bool,
     pub skipped: Vec<String>,
-    pub places: IndexSet<Place, RandomState>,
+    pub locations: IndexSet<CodeLocation, RandomState>,
     pub has_coverage: bool,
     pub mutants: Vec<MeasuredMutant>,
     pub first_killer_only: bool,
@@ -89,9 +89,9 @@ pub struct Measurements {
     /// What `inspect` shows.
     pub facts: Vec<(&'static str, Value)>,
     pub warnings: Vec<String>,
-    pub tally: Tally,
+    pub mutant_counts: MutantCounts,
     /// Mutants and hits are counted and not kept.
-    pub counting: bool,
+    pub only_counts: bool,
 }
 
 fn within_limit(position: usize, what: &str) -> Result<u32> {
@@ -113,14 +113,14 @@ impl Measurements {
         self.test(&name)
     }
 
-    pub fn place(&mut self, place: Place) -> Result<u32> {
-        within_limit(self.places.insert_full(place).0, "code units")
+    pub fn location(&mut self, location: CodeLocation) -> Result<u32> {
+        within_limit(self.locations.insert_full(location).0, "code units")
     }
 
-    pub fn hit(&mut self, test: u32, place: u32, count: u32) {
+    pub fn hit(&mut self, test: u32, location: u32, count: u32) {
         self.has_coverage = true;
-        if count > 0 && !self.counting {
-            self.tests[test as usize].hits.push((place, count));
+        if count > 0 && !self.only_counts {
+            self.tests[test as usize].hits.push((location, count));
         }
     }
 
@@ -130,13 +130,13 @@ impl Measurements {
             tests.dedup();
             tests.shrink_to_fit();
         }
-        let (tally, killers) = (&mut self.tally, mutant.killers.as_ref().map_or(0, Vec::len));
-        *tally.by_status.entry(mutant.status.clone()).or_default() += 1;
-        tally.detected += usize::from(mutant.detected);
-        tally.detected_without_killer += usize::from(mutant.detected && killers == 0);
-        tally.kill_pairs += killers;
-        tally.cover_pairs += mutant.covering.len();
-        if !self.counting {
+        let (mutant_counts, killers) = (&mut self.mutant_counts, mutant.killers.as_ref().map_or(0, Vec::len));
+        *mutant_counts.by_status.entry(mutant.status.clone()).or_default() += 1;
+        mutant_counts.detected += usize::from(mutant.detected);
+        mutant_counts.detected_without_killer += usize::from(mutant.detected && killers == 0);
+        mutant_counts.kill_pairs += killers;
+        mutant_counts.cover_pairs += mutant.covering.len();
+        if !self.only_counts {
             within_limit(self.mutants.len(), "mutants")?;
             self.mutants.push(mutant);
         }
@@ -148,19 +148,22 @@ impl Measurements {
     }
 
     /// `invalid` mutants, such as those that do not compile, stay out of the score.
-    pub fn conclude_mutants(&mut self, full_matrix: bool, invalid: usize) {
-        let tally = std::mem::take(&mut self.tally);
-        let mutants: usize = tally.by_status.values().sum();
-        self.first_killer_only = !full_matrix && tally.kill_pairs > 0;
+    pub fn add_mutant_facts(&mut self, full_matrix: bool, invalid: usize) {
+        let mutant_counts = std::mem::take(&mut self.mutant_counts);
+        let mutants: usize = mutant_counts.by_status.values().sum();
+        self.first_killer_only = !full_matrix && mutant_counts.kill_pairs > 0;
         self.fact("mutants", mutants);
         self.fact("valid", mutants - invalid);
-        self.fact("detected", tally.detected);
-        self.fact("detected_without_killer", tally.detected_without_killer);
-        self.fact("mutation_score", (mutants > invalid).then(|| tally.detected as f64 / (mutants - invalid) as f64));
+        self.fact("detected", mutant_counts.detected);
+        self.fact("detected_without_killer", mutant_counts.detected_without_killer);
+        self.fact(
+            "mutation_score",
+            (mutants > invalid).then(|| mutant_counts.detected as f64 / (mutants - invalid) as f64),
+        );
         self.fact("tests", self.tests.len());
-        self.fact("kill_pairs", tally.kill_pairs);
-        self.fact("cover_pairs", tally.cover_pairs);
+        self.fact("kill_pairs", mutant_counts.kill_pairs);
+        self.fact("cover_pairs", mutant_counts.cover_pairs);
         self.fact("full_matrix", full_matrix);
-        self.fact("by_status", Value::from_iter(tally.by_status));
+        self.fact("by_status", Value::from_iter(mutant_counts.by_status));
     }
 }

@@ -9,7 +9,7 @@ pub mod junit_writer;
 pub mod maven_log;
 pub mod measurements;
 pub mod order;
-pub mod pit;
+
 pub mod pom;
 pub mod reading;
 pub mod scores;

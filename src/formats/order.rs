@@ -22,7 +22,7 @@ pub fn read(path: &Path, ids: &[String]) -> Result<Vec<TestIndex>> {
     read_list(path, ids, true)
 }
 
-/// The file lists some of the `ids`. With no whole to check against, a title could be a misspelt test, and is refused.
+/// The file lists some of the `ids`. A title line is refused here, since nothing could tell it from a misspelt test.
 pub fn read_some(path: &Path, ids: &[String]) -> Result<Vec<TestIndex>> {
     read_list(path, ids, false)
 }

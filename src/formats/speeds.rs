@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::reading::{Notation, Sheet};
+use super::reading::{CsvReader, DecimalNotation};
 use super::scores::{as_spreadsheet_text, from_spreadsheet_text};
 use crate::support::files;
 
@@ -36,19 +36,19 @@ pub fn write(path: &Path, speeds: &[Speed]) -> Result<()> {
 }
 
 pub fn read(path: &Path) -> Result<Vec<Speed>> {
-    let (mut sheet, [setting, subject, method, seed, own, reference]) = Sheet::open(path, COLUMNS)?;
-    let (mut notation, mut rows) = (Notation::default(), Vec::new());
-    while sheet.advance()? {
-        let names = [setting, subject, method, seed].map(|at| from_spreadsheet_text(sheet.cell(at)).to_owned());
+    let (mut csv, [setting, subject, method, seed, ranking, reference]) = CsvReader::open(path, COLUMNS)?;
+    let (mut notation, mut rows) = (DecimalNotation::default(), Vec::new());
+    while csv.advance()? {
+        let names = [setting, subject, method, seed].map(|at| from_spreadsheet_text(csv.cell(at)).to_owned());
         let mut number = |at| {
-            let number = notation.read(sheet.cell(at), || sheet.place())?;
-            number.ok_or_else(|| sheet.problem("a time is missing; fill it in, or remove the row"))
+            let number = notation.read(csv.cell(at), || csv.place())?;
+            number.ok_or_else(|| csv.problem("a time is missing; fill it in, or remove the row"))
         };
-        rows.push((names, number(own)?, number(reference)?, sheet.place()));
+        rows.push((names, number(ranking)?, number(reference)?, csv.place()));
     }
-    let value = notation.settle()?;
-    let speed = |([setting, subject, method, seed], own, reference, place): ([String; 4], _, _, String)| {
-        let (rank_seconds, reference_seconds) = (value(own), value(reference));
+    let value = notation.resolve()?;
+    let speed = |([setting, subject, method, seed], ranking, reference, place): ([String; 4], _, _, String)| {
+        let (rank_seconds, reference_seconds) = (value(ranking), value(reference));
         ensure!(rank_seconds >= 0.0 && reference_seconds > 0.0, "{place}: a time is not above 0; remove the row");
         Ok(Speed { setting, subject, method, seed, rank_seconds, reference_seconds })
     };

@@ -14,7 +14,7 @@ const WHAT: &str = "a JSON list of ManySStuBs4J records, each with its `bugType`
 
 pub fn pattern_counts(path: &Path) -> Result<BTreeMap<String, u32>> {
     let mut counts = BTreeMap::new();
-    json::read(path, WHAT, Counter(&mut counts))?;
+    json::read(path, WHAT, PatternCounter(&mut counts))?;
     ensure!(!counts.is_empty(), "{} has no records; give {WHAT}", path.display());
     Ok(counts)
 }
@@ -25,9 +25,9 @@ struct Record {
     pattern: String,
 }
 
-struct Counter<'a>(&'a mut BTreeMap<String, u32>);
+struct PatternCounter<'a>(&'a mut BTreeMap<String, u32>);
 
-impl<'de> DeserializeSeed<'de> for Counter<'_> {
+impl<'de> DeserializeSeed<'de> for PatternCounter<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -35,7 +35,7 @@ impl<'de> DeserializeSeed<'de> for Counter<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Counter<'_> {
+impl<'de> Visitor<'de> for PatternCounter<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

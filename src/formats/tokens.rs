@@ -57,7 +57,7 @@ fn split_at_case(name: &str, mut each: impl FnMut(&str)) {
     let mut end_word = |word: &str| word.chars().nth(1).into_iter().for_each(|_| each(word));
     while let Some((at, letter)) = letters.next() {
         if letter.is_uppercase()
-            && (previous.is_lowercase() || letters.peek().is_some_and(|next| next.1.is_lowercase()))
+            && (previous.is_lowercase() || letters.peek().is_some_and(|(_, next)| next.is_lowercase()))
         {
             end_word(&name[start..at]);
             start = at;

@@ -21,18 +21,18 @@ pub struct ChangedFile {
 
 /// What a diff does to one file.
 pub struct FilePatch {
-    pub old: Side,
-    pub new: Side,
+    pub old: PatchSide,
+    pub new: PatchSide,
     pub renames: bool,
 }
 
-pub struct Side {
+pub struct PatchSide {
     /// `None` where the file does not exist.
     pub path: Option<String>,
-    pub hunks: Vec<Excerpt>,
+    pub hunks: Vec<HunkText>,
 }
 
-pub struct Excerpt {
+pub struct HunkText {
     /// Counted from 0.
     pub start: usize,
     /// Without their endings, in the file's own encoding.
@@ -74,7 +74,7 @@ pub fn patches(bytes: &[u8]) -> Result<Vec<FilePatch>> {
             FileOperation::Copy { .. } => bail!("it copies a file, which `git diff --no-renames` would spell out"),
         };
         let side =
-            |path, patch: &diffy::Patch<[u8]>| Side { path, hunks: patch.hunks().iter().map(old_text).collect() };
+            |path, patch: &diffy::Patch<[u8]>| PatchSide { path, hunks: patch.hunks().iter().map(old_text).collect() };
         let renames = file.operation().is_rename();
         files.push(FilePatch { old: side(old, patch), new: side(new, &patch.reverse()), renames });
     }
@@ -90,13 +90,13 @@ fn check_lines<T: ToOwned + ?Sized>(patch: &diffy::Patch<T>) -> Result<()> {
     Ok(())
 }
 
-fn old_text(hunk: &diffy::Hunk<[u8]>) -> Excerpt {
+fn old_text(hunk: &diffy::Hunk<[u8]>) -> HunkText {
     let lines = hunk.lines().iter().filter_map(|line| match line {
         Line::Context(text) | Line::Delete(text) => Some(without_ending(text).to_vec()),
         Line::Insert(_) => None,
     });
     let range = hunk.old_range();
-    Excerpt { start: range.start().saturating_sub(usize::from(!range.is_empty())), lines: lines.collect() }
+    HunkText { start: range.start().saturating_sub(usize::from(!range.is_empty())), lines: lines.collect() }
 }
 
 fn without_ending(line: &[u8]) -> &[u8] {

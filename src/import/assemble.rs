@@ -7,9 +7,8 @@ use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::Imported;
-use super::roster::Roster;
-use super::units::Units;
+use super::test_matching::KnownTests;
+use super::units::ProgramBuilder;
 use crate::formats::measurements::{MeasuredTest, Measurements};
 use crate::formats::tools::Format;
 use crate::formats::{test_name, tokens};
@@ -20,24 +19,35 @@ use crate::support::names;
 const FAULTS: &str = "faults";
 const NAMES_SHOWN: usize = 5;
 
-pub struct Source {
+/// A subject, with the warnings for whoever imports it.
+pub struct Imported {
+    pub subject: Subject,
+    pub notes: Vec<String>,
+}
+
+pub struct MeasuredFile {
     pub path: PathBuf,
     pub format: Format,
     pub measured: Measurements,
 }
 
+/// The source whose failing tests are the fault.
+struct FailingRun {
+    file: String,
+    has_coverage: bool,
+}
+
 #[derive(Default)]
-struct Join {
-    roster: Roster,
+struct SubjectBuilder {
+    known_tests: KnownTests,
     /// The source that lists the suite. Without one, the suite is every test that any source names.
     suite: Option<String>,
     formats: HashSet<Format>,
-    units: Units,
+    units: ProgramBuilder,
     tests: Vec<MeasuredTest>,
     /// Used only where no other source times a test.
     failing_run_seconds: Vec<(TestIndex, f64)>,
-    /// The source whose run gave the fault, and whether it gave coverage too.
-    failing_run: Option<(String, bool)>,
+    failing_run: Option<FailingRun>,
     has_coverage: bool,
     mutants: Vec<Mutant>,
     faults: IndexMap<String, Vec<TestIndex>>,
@@ -46,81 +56,83 @@ struct Join {
     notes: Vec<String>,
 }
 
-pub fn subject(mut sources: Vec<Source>, manifest: Manifest) -> Result<Imported> {
+pub fn subject(mut sources: Vec<MeasuredFile>, manifest: Manifest) -> Result<Imported> {
     let files = sources.iter().map(|source| source.path.display()).join(", ");
     sources.sort_by_key(|source| {
         (!source.measured.lists_suite, !(source.measured.lists_suite && source.measured.verbatim))
     });
-    let mut join = Join { subject: Subject { manifest, ..Subject::default() }, ..Join::default() };
+    let mut builder =
+        SubjectBuilder { subject: Subject { manifest, ..Subject::default() }, ..SubjectBuilder::default() };
     for source in sources {
-        join.add(source)?;
+        builder.add(source)?;
     }
     ensure!(
-        !join.tests.is_empty(),
+        !builder.tests.is_empty(),
         "{files}: no test is named that ran, so there is nothing to order; export results for each test, or add the suite's JUnit report with --with"
     );
-    Ok(join.finish())
+    Ok(builder.finish())
 }
 
-fn some_of(names: &[&String]) -> String {
+fn first_names(names: &[&String]) -> String {
     let more = if names.len() > NAMES_SHOWN { ", …" } else { "" };
     format!("{}{more}", names.iter().take(NAMES_SHOWN).map(|name| format!("`{name}`")).join(", "))
 }
 
-impl Join {
+impl SubjectBuilder {
     /// The source's tests in the subject; `None` for one that is not in the suite.
-    fn positions(&mut self, source: &Source) -> Result<Vec<Option<TestIndex>>> {
+    fn positions(&mut self, source: &MeasuredFile) -> Result<Vec<Option<TestIndex>>> {
         let (file, measured) = (source.path.display(), &source.measured);
-        let names = Roster::spell(measured.tests.keys(), measured.verbatim);
-        let other_maker = self.formats.iter().any(|format| *format != source.format);
+        let names = KnownTests::ids_of(measured.tests.keys(), measured.verbatim);
+        let is_other_tool = self.formats.iter().any(|format| *format != source.format);
         self.formats.insert(source.format);
-        let mut found = self.roster.find(&names, other_maker);
-        let unmatched = names.iter().zip(&found).filter(|pair| pair.1.is_none()).map(|pair| pair.0).collect_vec();
-        if let (Some(known), Some(new)) = (self.roster.ids.first(), names.first()) {
+        let mut found = self.known_tests.find(&names, is_other_tool);
+        let unmatched =
+            names.iter().zip(&found).filter(|(_, position)| position.is_none()).map(|(name, _)| name).collect_vec();
+        if let (Some(known), Some(new)) = (self.known_tests.ids.first(), names.first()) {
             let (matched, all) = (names.len() - unmatched.len(), names.len());
             ensure!(
-                matched > 0 || (self.suite.is_none() && !other_maker),
+                matched > 0 || (self.suite.is_none() && !is_other_tool),
                 "{file}: none of its tests, such as `{new}`, is among the others', such as `{known}`; give files of one suite that name tests alike"
             );
             let named: HashSet<&TestIndex> = found.iter().flatten().collect();
             let absent = (0..)
-                .zip(&self.roster.ids)
+                .zip(&self.known_tests.ids)
                 .filter(|(test, _)| !named.contains(test))
-                .map(|known| known.1)
+                .map(|(_, id)| id)
                 .collect_vec();
             let tally = [("matched", matched), ("unmatched", unmatched.len()), ("not named", absent.len())];
-            let tally = tally.map(|(fate, count)| (fate.to_owned(), count));
+            let tally = tally.map(|(outcome, count)| (outcome.to_owned(), count));
             self.subject.manifest.tallies.insert(format!("tests of {}", files::plain_name(&source.path)), tally.into());
             if !unmatched.is_empty() {
-                let fate = self.suite.as_ref().map_or("are in no earlier source, and are added".into(), |suite| {
+                let outcome = self.suite.as_ref().map_or("are in no earlier source, and are added".into(), |suite| {
                     format!("did not run in {suite}, and are left out")
                 });
                 self.notes.push(format!(
-                    "{file}: {} of its {all} tests did not match: they {fate}: {}",
+                    "{file}: {} of its {all} tests did not match: they {outcome}: {}",
                     unmatched.len(),
-                    some_of(&unmatched)
+                    first_names(&unmatched)
                 ));
             }
             if !absent.is_empty() && (measured.has_coverage || measured.lists_suite) {
                 self.notes.push(format!(
                     "{file}: it says nothing of {} of the suite's tests: {}",
                     absent.len(),
-                    some_of(&absent)
+                    first_names(&absent)
                 ));
             }
         }
-        for (name, position) in names.iter().zip(&mut found).filter(|pair| pair.1.is_none()) {
+        for (name, position) in names.iter().zip(&mut found).filter(|(_, position)| position.is_none()) {
             match &self.suite {
                 Some(suite) => {
                     self.subject.left_out.push(LeftOut { id: name.clone(), reason: format!("not in {suite}") })
                 }
-                None => *position = Some(self.roster.ids.insert_full(name.clone()).0 as TestIndex),
+                None => *position = Some(self.known_tests.ids.insert_full(name.clone()).0 as TestIndex),
             }
         }
         if measured.lists_suite {
             self.suite.get_or_insert_with(|| files::plain_name(&source.path));
         }
-        self.tests.resize_with(self.roster.ids.len(), MeasuredTest::default);
+        self.tests.resize_with(self.known_tests.ids.len(), MeasuredTest::default);
         Ok(found)
     }
 
@@ -129,7 +141,7 @@ impl Join {
         self.subject.manifest.cautions.push(caution.into());
     }
 
-    fn add(&mut self, source: Source) -> Result<()> {
+    fn add(&mut self, source: MeasuredFile) -> Result<()> {
         let known = self.tests.len();
         let positions = self.positions(&source)?;
         let (file, measured) = (source.path.display(), source.measured);
@@ -141,21 +153,21 @@ impl Join {
                 "list the whole suite with --tests",
             );
         }
-        let tests = |own: Vec<u32>| {
-            own.into_iter().filter_map(|test| positions[test as usize]).sorted_unstable().dedup().collect_vec()
+        let tests = |in_source: Vec<u32>| {
+            in_source.into_iter().filter_map(|test| positions[test as usize]).sorted_unstable().dedup().collect_vec()
         };
-        let nodes = self.units.add(measured.places);
-        for (position, mut own) in positions.iter().zip(measured.tests.into_values()) {
+        let nodes = self.units.add(measured.locations);
+        for (position, mut measured_test) in positions.iter().zip(measured.tests.into_values()) {
             let Some(test) = position.map(|at| &mut self.tests[at as usize]) else { continue };
             if is_failing_run {
-                self.failing_run_seconds.extend(position.zip(own.seconds));
+                self.failing_run_seconds.extend(position.zip(measured_test.seconds));
             } else {
-                test.seconds = test.seconds.or(own.seconds);
+                test.seconds = test.seconds.or(measured_test.seconds);
             }
-            test.text.extend([" ", &own.text]);
-            own.hits.iter_mut().for_each(|hit| hit.0 = nodes[hit.0 as usize]);
-            own.hits.append(&mut test.hits);
-            test.hits = own.hits;
+            test.text.extend([" ", &measured_test.text]);
+            measured_test.hits.iter_mut().for_each(|(node, _)| *node = nodes[*node as usize]);
+            measured_test.hits.append(&mut test.hits);
+            test.hits = measured_test.hits;
         }
         if !measured.mutants.is_empty()
             && measured.mutants.iter().all(|mutant| mutant.killers.iter().flatten().next().is_none())
@@ -173,7 +185,7 @@ impl Join {
                 .sorted_unstable()
                 .dedup()
                 .collect();
-            let nodes = vec![nodes[mutant.place as usize]];
+            let nodes = vec![nodes[mutant.location as usize]];
             self.mutants.push(Mutant {
                 id: mutant.id,
                 operator: mutant.operator,
@@ -198,7 +210,7 @@ impl Join {
             measured.skipped.iter().map(|name| LeftOut { id: test_name::canonical(name), reason: "skipped".into() });
         self.subject.left_out.extend(skipped);
         if is_failing_run {
-            self.failing_run = Some((file.to_string(), measured.has_coverage));
+            self.failing_run = Some(FailingRun { file: file.to_string(), has_coverage: measured.has_coverage });
         }
         self.has_coverage |= measured.has_coverage;
         self.notes.extend(measured.warnings);
@@ -220,7 +232,7 @@ impl Join {
             .collect_vec();
         let is_used = !untimed.is_empty();
         untimed.into_iter().for_each(|&(test, seconds)| self.tests[test as usize].seconds = Some(seconds));
-        if let Some((file, _)) = self.failing_run.take().filter(|run| is_used || run.1) {
+        if let Some(FailingRun { file, .. }) = self.failing_run.take().filter(|run| is_used || run.has_coverage) {
             let caution = "durations or coverage come from the run that failed, which hints at the failing tests";
             self.caution(file, caution, "for fair scores, take them from a run that passed");
         }
@@ -245,7 +257,7 @@ impl Join {
             id,
             ..Test::default()
         };
-        subject.tests = self.roster.ids.into_iter().zip(&self.tests).map(test).collect();
+        subject.tests = self.known_tests.ids.into_iter().zip(&self.tests).map(test).collect();
         subject.traces = self.has_coverage.then(|| self.tests.into_iter().map(|test| trace(test.hits)).collect());
         subject.program = self.units.program();
 
@@ -270,9 +282,11 @@ impl Join {
 
 fn trace(mut hits: Vec<(u32, u32)>) -> Trace {
     hits.sort_unstable();
-    hits.dedup_by(|later, first| {
-        first.1 = first.1.saturating_add(if later.0 == first.0 { later.1 } else { 0 });
-        later.0 == first.0
+    hits.dedup_by(|(node, count), (kept_node, total)| {
+        if node == kept_node {
+            *total = total.saturating_add(*count);
+        }
+        node == kept_node
     });
     Trace { nodes: hits, ..Trace::default() }
 }

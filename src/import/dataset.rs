@@ -95,11 +95,11 @@ fn add_versions(dataset: &RawDataset, file: &TomlFile, writer: &Writer, notes: &
                 };
                 let version =
                     project.files.as_ref().unwrap_or(&dataset.files).in_folder(&folder).context(place.clone())?;
-                let Imported { mut subject, notes: own } = super::version(&version, manifest)?;
+                let Imported { mut subject, notes: version_notes } = super::version(&version, manifest)?;
                 // Scores list all versions under their project, so an episode's name says which it is.
                 subject.edits.iter_mut().for_each(|edit| edit.id = format!("{label}/{}", edit.id));
                 subject.mutants.iter_mut().flatten().for_each(|mutant| mutant.id = format!("{label}/{}", mutant.id));
-                notes.extend(own.iter().map(|note| format!("{}: {note}", subject.manifest.name)));
+                notes.extend(version_notes.iter().map(|note| format!("{}: {note}", subject.manifest.name)));
                 writer.add(subject)?;
             }
         }

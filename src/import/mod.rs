@@ -3,7 +3,7 @@
 mod assemble;
 pub mod dataset;
 pub mod public;
-mod roster;
+mod test_matching;
 #[cfg(test)]
 mod tests;
 mod units;
@@ -19,13 +19,8 @@ use crate::formats::tools::{self, Format};
 use crate::formats::{history, tokens, unified_diff};
 use crate::subject::{Manifest, Subject, Test};
 use crate::support::files;
-use assemble::Source;
-
-/// A subject with what its maker should know of it.
-pub struct Imported {
-    pub subject: Subject,
-    pub notes: Vec<String>,
-}
+pub use assemble::Imported;
+use assemble::MeasuredFile;
 
 /// The files of one version of a program.
 #[derive(Default)]
@@ -45,18 +40,18 @@ pub fn version(version: &Version, mut manifest: Manifest) -> Result<Imported> {
     for (format, path) in &version.reports {
         match format {
             Format::Matrix => tables.extend(matrix::tables(path)?),
-            _ => sources.push(Source {
+            _ => sources.push(MeasuredFile {
                 path: path.clone(),
                 format: *format,
                 measured: tools::read(*format, path, false)?,
             }),
         }
     }
-    tables.sort_by_key(|table| table.0);
+    tables.sort_by_key(|&(table, _)| table);
     for (table, path) in tables {
         let mut measured = Measurements::default();
         matrix::read_table(table, &path, &mut measured)?;
-        sources.push(Source { path, format: Format::Matrix, measured });
+        sources.push(MeasuredFile { path, format: Format::Matrix, measured });
     }
     if manifest.origin.is_empty() {
         let files: Vec<String> =
@@ -69,7 +64,8 @@ pub fn version(version: &Version, mut manifest: Manifest) -> Result<Imported> {
 }
 
 fn attach_diff(path: &Path, Imported { subject, notes }: &mut Imported) -> Result<()> {
-    let nodes = episode::locate(&unified_diff::read(path)?, &subject.program.clone().unwrap_or_default()).0.nodes();
+    let (located, _) = episode::locate(&unified_diff::read(path)?, &subject.program.clone().unwrap_or_default());
+    let nodes = located.nodes();
     if subject.edits.is_empty() {
         notes.push(format!(
             "{}: a diff is kept with the faults, and there are none; give it to `order --diff` instead",

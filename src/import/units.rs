@@ -1,4 +1,4 @@
-//! Builds a program of the places that the sources name. It has no edges, since no report has any.
+//! Builds a program of the code locations that the sources name. It has no edges, since no report has any.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -6,24 +6,31 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use crate::formats::measurements::Place;
+use crate::formats::measurements::CodeLocation;
 use crate::subject::{Method, Node, NodeIndex, NodeKind, Program};
 
 #[derive(Default)]
-pub struct Units {
-    /// The fullest account of each node.
-    places: Vec<Place>,
-    known: HashMap<Place, NodeIndex, RandomState>,
+pub struct ProgramBuilder {
+    /// For each node, the most detailed location that a source gave.
+    locations: Vec<CodeLocation>,
+    known: HashMap<CodeLocation, NodeIndex, RandomState>,
     files: BTreeSet<String>,
 }
 
-impl Units {
-    /// The node of each of one source's places.
-    pub fn add(&mut self, places: IndexSet<Place, RandomState>) -> Vec<NodeIndex> {
-        let renamed: HashMap<String, String> =
-            places.iter().map(|place| &place.file).unique().map(|file| (file.clone(), self.known_as(file))).collect();
+impl ProgramBuilder {
+    /// The node of each of one source's locations.
+    pub fn add(&mut self, locations: IndexSet<CodeLocation, RandomState>) -> Vec<NodeIndex> {
+        let renamed: HashMap<String, String> = locations
+            .iter()
+            .map(|location| &location.file)
+            .unique()
+            .map(|file| (file.clone(), self.known_as(file)))
+            .collect();
         self.files.extend(renamed.values().filter(|file| !file.is_empty()).cloned());
-        places.into_iter().map(|place| self.node(Place { file: renamed[&place.file].clone(), ..place })).collect()
+        locations
+            .into_iter()
+            .map(|location| self.node(CodeLocation { file: renamed[&location.file].clone(), ..location }))
+            .collect()
     }
 
     /// Tools write one file's path from different roots.
@@ -35,30 +42,30 @@ impl Units {
         same.filter(|_| !file.is_empty() && !self.files.contains(file)).map_or(file, String::as_str).into()
     }
 
-    fn node(&mut self, place: Place) -> NodeIndex {
+    fn node(&mut self, location: CodeLocation) -> NodeIndex {
         // A line is one node, whichever method a tool puts it in.
-        let key = if place.line > 0 {
-            Place { file: place.file.clone(), line: place.line, ..Place::default() }
+        let key = if location.line > 0 {
+            CodeLocation { file: location.file.clone(), line: location.line, ..CodeLocation::default() }
         } else {
-            place.clone()
+            location.clone()
         };
-        let node = *self.known.entry(key).or_insert(self.places.len() as NodeIndex);
-        match self.places.get_mut(node as usize) {
-            Some(known) if known.method.is_empty() => *known = place,
+        let node = *self.known.entry(key).or_insert(self.locations.len() as NodeIndex);
+        match self.locations.get_mut(node as usize) {
+            Some(known) if known.method.is_empty() => *known = location,
             Some(_) => {}
-            None => self.places.push(place),
+            None => self.locations.push(location),
         }
         node
     }
 
     pub fn program(self) -> Option<Program> {
         let mut methods = IndexSet::new();
-        let node = |Place { file, class, method, line, .. }| Node {
+        let node = |CodeLocation { file, class, method, line, .. }| Node {
             method: methods.insert_full((class, method, file)).0 as u32,
             kind: NodeKind::Other,
             line,
         };
-        let nodes = self.places.into_iter().map(node).collect_vec();
+        let nodes = self.locations.into_iter().map(node).collect_vec();
         let methods = methods
             .into_iter()
             .map(|(class, signature, file)| Method { class, signature, file, class_statements: None })

@@ -10,11 +10,11 @@ use same_file::{Handle, is_same_file};
 use crate::support::files;
 
 /// As many as Linux follows.
-const MOST_LINKS: usize = 40;
+const MAX_LINKS: usize = 40;
 
 /// Refuses, before any work, to write over a folder, an input, or another of the outputs. Each comes with its flag.
 pub fn check(outputs: &[(&str, &Path)], inputs: &[&Path]) -> Result<()> {
-    for (at, &(flag, path)) in outputs.iter().enumerate().filter(|(_, output)| !is_stream(output.1)) {
+    for (at, &(flag, path)) in outputs.iter().enumerate().filter(|(_, (_, path))| !is_stream(path)) {
         let (shown, target) = (path.display(), resolved(path));
         let is_target = |other: &Path| {
             resolved(other) == target || (other.is_file() && is_same_file(other, &target).unwrap_or(false))
@@ -25,7 +25,7 @@ pub fn check(outputs: &[(&str, &Path)], inputs: &[&Path]) -> Result<()> {
             "{shown} is an input, and would be overwritten; give {flag} another file"
         );
         ensure!(
-            !outputs[..at].iter().any(|earlier| is_target(earlier.1)),
+            !outputs[..at].iter().any(|&(_, earlier)| is_target(earlier)),
             "{shown} is named twice; give {flag} a file of its own"
         );
         if !target.exists() {
@@ -39,7 +39,7 @@ pub fn check(outputs: &[(&str, &Path)], inputs: &[&Path]) -> Result<()> {
 pub fn write(path: &Path, bytes: impl AsRef<[u8]>) -> Result<()> {
     let (bytes, target) = (bytes.as_ref(), resolved(path));
     let is_same_as = |stream: io::Result<Handle>| {
-        path.is_file() && stream.is_ok_and(|stream| Handle::from_path(path).is_ok_and(|own| own == stream))
+        path.is_file() && stream.is_ok_and(|stream| Handle::from_path(path).is_ok_and(|file| file == stream))
     };
     // A second opening of a redirected stream would have a position of its own, and write over the first's text.
     let written = if is_same_as(Handle::stdout()) {
@@ -78,7 +78,7 @@ fn is_stream(path: &Path) -> bool {
 
 /// Where the path leads once links and `..` are followed, whether or not anything is there yet.
 pub fn resolved(path: &Path) -> PathBuf {
-    resolve(&std::path::absolute(path).unwrap_or_else(|_| path.into()), &mut (0..MOST_LINKS))
+    resolve(&std::path::absolute(path).unwrap_or_else(|_| path.into()), &mut (0..MAX_LINKS))
 }
 
 fn resolve(path: &Path, links_left: &mut impl Iterator) -> PathBuf {

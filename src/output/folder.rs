@@ -19,7 +19,7 @@ const STAGING: &str = ".firstfail-staging";
 pub struct Contents<'a> {
     /// For messages, as in "an earlier run".
     pub name: &'a str,
-    /// The file that vouches for the others. It goes first and comes last, so that no mixture passes for a whole.
+    /// The file that lists the others. It is removed first and written last, so a half-replaced folder has none.
     pub manifest: &'a str,
     /// The files that a manifest of this kind lists in a folder, by their paths from there.
     pub listed_in: &'a dyn Fn(&Path) -> Vec<String>,
@@ -60,7 +60,7 @@ impl Contents<'_> {
         folder.join(self.journal()).exists()
     }
 
-    /// It lists the old and the new files for as long as neither have a manifest.
+    /// The name of the file that lists the old and the new files while the folder has no manifest.
     fn journal(&self) -> String {
         format!(".firstfail-replacing-{}", self.name.replace(' ', "-"))
     }

@@ -110,7 +110,7 @@ pub fn write_all(folder: &Path, contents: &[(String, ByteBuf)]) -> Result<()> {
     contents.iter().try_for_each(|(name, bytes)| write(&folder.join(name), bytes))
 }
 
-/// Holds off others who lock the folder, until it is dropped. Where there are no locks it does nothing.
+/// Locks the folder against other firstfail processes, until the result is dropped. Where there are no locks it does nothing.
 pub fn lock(folder: &Path) -> Option<fs::File> {
     fs::File::open(folder).ok().filter(|open| open.lock().is_ok())
 }

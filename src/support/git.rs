@@ -35,14 +35,16 @@ const SETTINGS: [&str; 6] = [
 ];
 
 /// What the command prints, less its last line break.
-pub fn ask(folder: &Path, arguments: &[&str]) -> Result<String> {
-    let bytes = ask_bytes(folder, arguments)?;
+pub fn output(folder: &Path, arguments: &[&str]) -> Result<String> {
+    let bytes = output_bytes(folder, arguments)?;
     let text = text::lossy(&bytes);
     Ok(text.strip_suffix('\n').unwrap_or(&text).into())
 }
 
+pub use output as ask; // ALIAS
+
 /// All that it prints, as a patch needs.
-pub fn ask_bytes(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
+pub fn output_bytes(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     run(folder, &[], arguments)
 }
 

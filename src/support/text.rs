@@ -16,7 +16,8 @@ pub fn strict(bytes: &[u8]) -> Result<Cow<'_, str>> {
 
 /// For logs, sources and what programs print, whose encoding is unknown and whose stray bytes do no harm.
 pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
-    UTF_8.decode(bytes).0
+    let (text, ..) = UTF_8.decode(bytes);
+    text
 }
 
 /// With each accent as one character with its letter, as most systems write it. macOS may write two.

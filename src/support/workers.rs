@@ -27,5 +27,5 @@ pub fn map<J: Sync, R: Send>(jobs: &[J], threads: usize, work: impl Fn(&J) -> Re
             .map(|worker| worker.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
             .try_collect()
     })?;
-    Ok(finished.into_iter().flatten().sorted_by_key(|done| done.0).map(|done| done.1).collect())
+    Ok(finished.into_iter().flatten().sorted_by_key(|&(at, _)| at).map(|(_, result)| result).collect())
 }

@@ -1,4 +1,4 @@
-//! Sets the measured failures beside the collection's own list, which goes no further than this report.
+//! Compares the measured failures with the collection's own list. That list is used for this report only.
 
 use itertools::Itertools;
 
@@ -25,24 +25,26 @@ impl Bug {
 }
 
 fn differences(listed: &[String], failing: &[&str], subject: &Subject) -> Vec<String> {
-    let missed = listed.iter().filter(|entry| !failing.iter().any(|id| names(entry, id))).map(|entry| {
+    let missed = listed.iter().filter(|entry| !failing.iter().any(|id| matches_entry(entry, id))).map(|entry| {
         // A whole class may be left out, and one that does not compile goes by its file's name.
         let left_out = subject
             .left_out
             .iter()
-            .find(|test| names(entry, &test.id) || names(test.id.trim_end_matches(".java"), entry));
+            .find(|test| matches_entry(entry, &test.id) || matches_entry(test.id.trim_end_matches(".java"), entry));
         match left_out {
             Some(test) => format!("listed, but left out ({}): {entry}", test.reason),
-            None if subject.tests.iter().any(|test| names(entry, &test.id)) => format!("listed, but passes: {entry}"),
+            None if subject.tests.iter().any(|test| matches_entry(entry, &test.id)) => {
+                format!("listed, but passes: {entry}")
+            }
             None => format!("listed, but not in the suite: {entry}"),
         }
     });
-    let extra = failing.iter().filter(|id| !listed.iter().any(|entry| names(entry, id)));
+    let extra = failing.iter().filter(|id| !listed.iter().any(|entry| matches_entry(entry, id)));
     missed.chain(extra.map(|id| format!("fails, but not listed: {id}"))).collect()
 }
 
 /// An entry may lack the package, the method or the case of a parameterized test.
-fn names(entry: &str, id: &str) -> bool {
+fn matches_entry(entry: &str, id: &str) -> bool {
     let (listed_class, listed_method) = entry.split_once('#').unwrap_or((entry, ""));
     let (class, method) = id.split_once('#').unwrap_or((id, ""));
     let same_class = class.strip_suffix(listed_class).is_some_and(|rest| rest.is_empty() || rest.ends_with('.'));

@@ -14,11 +14,11 @@ const BRANCH_PREFIX: &str = "bugs-dot-jar_";
 /// Makes git ask the tree's own repository, never one that it lies in.
 const OWN_REPOSITORY: &str = "--git-dir=.git";
 
-pub enum Layout {
+pub enum BugLayout {
     Defects4j(Checkout),
     BugsJar(BugsJar),
     /// A tree of no collection.
-    Own,
+    Unmarked,
 }
 
 pub struct BugsJar {
@@ -29,7 +29,7 @@ pub struct BugsJar {
     log: PathBuf,
 }
 
-impl Layout {
+impl BugLayout {
     pub fn is_marked(tree: &Path) -> bool {
         defects4j::is_checkout(tree) || tree.join(BUGS_JAR).is_dir()
     }
@@ -42,7 +42,7 @@ impl Layout {
             let (patch, log) = (marks.join("developer-patch.diff"), marks.join("test-results.txt"));
             Self::BugsJar(BugsJar { name: bugs_jar_name(tree), patch, log })
         } else {
-            Self::Own
+            Self::Unmarked
         })
     }
 
@@ -50,7 +50,7 @@ impl Layout {
         match self {
             Self::Defects4j(_) => "Defects4J",
             Self::BugsJar(_) => "Bugs.jar",
-            Self::Own => "patch",
+            Self::Unmarked => "patch",
         }
     }
 
@@ -58,7 +58,7 @@ impl Layout {
         match self {
             Self::Defects4j(checkout) => Some(format!("{}-{}", checkout.project, checkout.bug)),
             Self::BugsJar(branch) => Some(branch.name.clone()),
-            Self::Own => None,
+            Self::Unmarked => None,
         }
     }
 
@@ -66,7 +66,7 @@ impl Layout {
         match self {
             Self::Defects4j(checkout) => Some(families::of_defects4j(&checkout.project)),
             Self::BugsJar(branch) => issue_key(&branch.name).map(families::of_bugs_jar),
-            Self::Own => None,
+            Self::Unmarked => None,
         }
     }
 
@@ -75,7 +75,7 @@ impl Layout {
         match self {
             Self::Defects4j(checkout) => checkout.triggers.iter().map(|test| test.replace("::", "#")).collect(),
             Self::BugsJar(branch) => maven_log::failing_tests(&files::read_lossy(&branch.log).unwrap_or_default()),
-            Self::Own => Vec::new(),
+            Self::Unmarked => Vec::new(),
         }
     }
 }
@@ -84,18 +84,20 @@ impl Layout {
 pub fn defects4j_patch(tree: &Path, checkout: &Checkout) -> Result<Vec<u8>> {
     let tags = ["FIXED", "BUGGY"].map(|version| format!("D4J_{}_{}_{version}_VERSION", checkout.project, checkout.bug));
     let unmarked = format!(":(exclude){}", defects4j::CONFIG);
-    git::ask_bytes(tree, &[OWN_REPOSITORY, "diff-tree", "-p", &tags[0], &tags[1], "--", &unmarked]).with_context(|| {
-        format!(
-            "cannot read the tags {} in {}; give the other version with --buggy or --patch",
-            tags.join(" and "),
-            tree.display()
-        )
-    })
+    git::output_bytes(tree, &[OWN_REPOSITORY, "diff-tree", "-p", &tags[0], &tags[1], "--", &unmarked]).with_context(
+        || {
+            format!(
+                "cannot read the tags {} in {}; give the other version with --buggy or --patch",
+                tags.join(" and "),
+                tree.display()
+            )
+        },
+    )
 }
 
 /// Some issues were fixed twice, so the branch's name is better than the issue's.
 fn bugs_jar_name(tree: &Path) -> String {
-    let branch = git::ask(tree, &[OWN_REPOSITORY, "symbolic-ref", "--short", "HEAD"]).unwrap_or_default();
+    let branch = git::output(tree, &[OWN_REPOSITORY, "symbolic-ref", "--short", "HEAD"]).unwrap_or_default();
     let report = files::read_lossy(&tree.join(BUGS_JAR).join("bug-report.yml")).unwrap_or_default();
     let issue =
         report.lines().find_map(|line| line.strip_prefix("BugID:")).map(|id| id.trim().trim_matches(['"', '\'']));

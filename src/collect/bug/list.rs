@@ -6,9 +6,9 @@ use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 use walkdir::WalkDir;
 
-use super::Layout;
+use super::BugLayout;
 use crate::collect::Options;
-use crate::formats::reading::Sheet;
+use crate::formats::reading::CsvReader;
 use crate::support::{files, names};
 
 const COLUMNS: [&str; 11] = [
@@ -38,7 +38,7 @@ pub fn read(options: &Options) -> Result<Option<Vec<(String, Options)>>> {
         "--name, --buggy and --patch describe one bug, and {} is a list; give them as columns of a CSV file",
         source.display()
     );
-    let bugs = bugs.into_iter().map(|bug| place(bug, options)).collect_vec();
+    let bugs = bugs.into_iter().map(|bug| with_name_and_folders(bug, options)).collect_vec();
     if let Some(name) = bugs.iter().map(|(name, _)| name).find(|name| !files::is_plain_name(name)) {
         bail!("{}: `{name}` cannot name a folder; use letters, digits, `-`, `_` and `.`", source.display());
     }
@@ -48,10 +48,11 @@ pub fn read(options: &Options) -> Result<Option<Vec<(String, Options)>>> {
     Ok(Some(bugs))
 }
 
-/// Names a bug and gives it folders of its own. A damaged checkout is reported when its turn comes.
-fn place(mut bug: Options, shared: &Options) -> (String, Options) {
+/// Names a bug and gives it folders of its own. A damaged checkout is reported later, when it is collected.
+fn with_name_and_folders(mut bug: Options, shared: &Options) -> (String, Options) {
     let tree = Path::new(&bug.source);
-    let name = bug.bug.name.clone().or_else(|| Layout::of(tree).ok()?.name()).unwrap_or_else(|| files::real_name(tree));
+    let name =
+        bug.bug.name.clone().or_else(|| BugLayout::of(tree).ok()?.name()).unwrap_or_else(|| files::real_name(tree));
     bug.out = shared.out.join(&name);
     bug.work = shared.work.as_ref().map(|work| work.join(&name));
     (name, bug)
@@ -59,16 +60,16 @@ fn place(mut bug: Options, shared: &Options) -> (String, Options) {
 
 fn from_csv(path: &Path, shared: &Options) -> Result<Vec<Options>> {
     let beside = |cell: &str| path.parent().unwrap_or(Path::new("")).join(cell);
-    let (mut sheet, _) = Sheet::open(path, ["tree"])?;
-    let columns: Vec<_> = COLUMNS.iter().map(|name| sheet.column(name)).try_collect()?;
-    if let Some(at) = (0..sheet.header.len()).find(|&at| !sheet.header[at].is_empty() && !columns.contains(&Some(at))) {
-        return Err(names::unknown("column", &sheet.header[at], COLUMNS).context(sheet.place()));
+    let (mut csv, _) = CsvReader::open(path, ["tree"])?;
+    let columns: Vec<_> = COLUMNS.iter().map(|name| csv.column(name)).try_collect()?;
+    if let Some(at) = (0..csv.header.len()).find(|&at| !csv.header[at].is_empty() && !columns.contains(&Some(at))) {
+        return Err(names::unknown("column", &csv.header[at], COLUMNS).context(csv.place()));
     }
     let mut bugs = Vec::new();
-    while sheet.advance()? {
+    while csv.advance()? {
         let mut bug = Options { source: String::new(), ..shared.clone() };
         for (column, at) in COLUMNS.into_iter().zip(&columns) {
-            let cell = at.map_or(Ok(""), |at| sheet.word(at))?.to_owned();
+            let cell = at.map_or(Ok(""), |at| csv.word(at))?.to_owned();
             match column {
                 _ if cell.is_empty() => {}
                 "tree" => bug.source = beside(&cell).display().to_string(),
@@ -84,12 +85,12 @@ fn from_csv(path: &Path, shared: &Options) -> Result<Vec<Options>> {
                 _ => bug.folders.classpath = Some(cell),
             }
         }
-        let (place, tree) = (sheet.place(), Path::new(&bug.source));
+        let (place, tree) = (csv.place(), Path::new(&bug.source));
         ensure!(!bug.source.is_empty(), "{place}: the row has no `tree`; give the bug's folder");
         let others = usize::from(bug.bug.buggy.is_some()) + usize::from(bug.bug.patch.is_some());
         ensure!(others < 2, "{place}: the row has both `buggy` and `patch`; keep one");
         ensure!(
-            others == 1 || !tree.is_dir() || Layout::is_marked(tree),
+            others == 1 || !tree.is_dir() || BugLayout::is_marked(tree),
             "{place}: {} is no checkout of Defects4J or Bugs.jar; give `buggy` or `patch`",
             tree.display()
         );
@@ -101,13 +102,13 @@ fn from_csv(path: &Path, shared: &Options) -> Result<Vec<Options>> {
 
 /// Checkouts up to two levels down. The two versions of a Defects4J bug make one entry.
 fn from_folder(folder: &Path, shared: &Options) -> Vec<Options> {
-    if Layout::is_marked(folder) || folder.join("pom.xml").exists() {
+    if BugLayout::is_marked(folder) || folder.join("pom.xml").exists() {
         return Vec::new();
     }
     let entries = WalkDir::new(folder).min_depth(1).max_depth(2).follow_links(true).sort_by_file_name();
-    let trees = entries.into_iter().flatten().map(|entry| entry.into_path()).filter(|tree| Layout::is_marked(tree));
-    let version = |tree: &PathBuf| match Layout::of(tree) {
-        Ok(Layout::Defects4j(checkout)) => Some((checkout.project, checkout.bug, checkout.fixed?)),
+    let trees = entries.into_iter().flatten().map(|entry| entry.into_path()).filter(|tree| BugLayout::is_marked(tree));
+    let version = |tree: &PathBuf| match BugLayout::of(tree) {
+        Ok(BugLayout::Defects4j(checkout)) => Some((checkout.project, checkout.bug, checkout.fixed?)),
         _ => None,
     };
     let trees = trees.map(|tree| (version(&tree), tree)).collect_vec();

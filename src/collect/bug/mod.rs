@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-pub use layout::Layout;
+pub use layout::BugLayout;
 
 use super::Options;
 use super::tree::Tree;
@@ -19,7 +19,7 @@ use crate::support::files;
 
 pub struct Bug {
     pub name: String,
-    pub layout: Layout,
+    pub layout: BugLayout,
     pub buggy: Tree,
     /// The user's folders that hold each version; none for a version that a patch made.
     pub fixed_folder: Option<PathBuf>,
@@ -32,7 +32,7 @@ impl Bug {
     /// The version to measure, and its bug if the folder or the options describe one.
     pub fn find(options: &Options, ours: &[&Path]) -> Result<(Tree, Option<Self>)> {
         let folder = Path::new(&options.source);
-        let (layout, given) = (Layout::of(folder)?, Tree::scan(folder, ours)?);
+        let (layout, given) = (BugLayout::of(folder)?, Tree::scan(folder, ours)?);
         let (fixed, buggy, fixed_folder, buggy_folder) = if let Some(other) = &options.bug.buggy {
             check_pair(folder, &layout, other)?;
             (given, Tree::scan(other, ours)?, Some(folder.into()), Some(other.clone()))
@@ -44,7 +44,7 @@ impl Bug {
                     folder.display()
                 )
             })?;
-            let stated = if let Layout::Defects4j(checkout) = &layout { checkout.fixed } else { None };
+            let stated = if let BugLayout::Defects4j(checkout) = &layout { checkout.fixed } else { None };
             if stated.unwrap_or(patch.adds_bug != patched.reversed) {
                 (given, patched.tree, Some(folder.into()), None)
             } else {
@@ -96,28 +96,30 @@ struct Patch {
 }
 
 impl Patch {
-    fn find(options: &Options, layout: &Layout) -> Result<Option<Self>> {
+    fn find(options: &Options, layout: &BugLayout) -> Result<Option<Self>> {
         let (name, bytes, adds_bug) = match (&options.bug.patch, layout) {
             (Some(path), _) => {
                 // Defects4J's own patches have such names, and run from the fix to the bug.
                 let adds_bug = options.bug.patch_adds_bug || path.to_string_lossy().ends_with(".src.patch");
                 (path.display().to_string(), files::read(path)?, adds_bug)
             }
-            (None, Layout::BugsJar(branch)) => (branch.patch.display().to_string(), files::read(&branch.patch)?, false),
-            (None, Layout::Defects4j(checkout)) => {
+            (None, BugLayout::BugsJar(branch)) => {
+                (branch.patch.display().to_string(), files::read(&branch.patch)?, false)
+            }
+            (None, BugLayout::Defects4j(checkout)) => {
                 let bytes = layout::defects4j_patch(options.source.as_ref(), checkout)?;
                 ("the difference between Defects4J's tags".into(), bytes, true)
             }
-            (None, Layout::Own) => return Ok(None),
+            (None, BugLayout::Unmarked) => return Ok(None),
         };
         let files = unified_diff::patches(&bytes).with_context(|| unified_diff::advice(&name))?;
         Ok(Some(Self { name, files, adds_bug }))
     }
 }
 
-fn check_pair(fixed: &Path, layout: &Layout, buggy: &Path) -> Result<()> {
+fn check_pair(fixed: &Path, layout: &BugLayout, buggy: &Path) -> Result<()> {
     ensure!(buggy.is_dir(), "--buggy {} is not a folder; give the tree of the buggy version", buggy.display());
-    if let (Layout::Defects4j(first), Layout::Defects4j(second)) = (layout, Layout::of(buggy)?) {
+    if let (BugLayout::Defects4j(first), BugLayout::Defects4j(second)) = (layout, BugLayout::of(buggy)?) {
         let (fixed, buggy) = (fixed.display(), buggy.display());
         if (&first.project, &first.bug) != (&second.project, &second.bug) {
             bail!("{fixed} and {buggy} are checkouts of different bugs; give two versions of one");

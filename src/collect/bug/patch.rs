@@ -5,7 +5,7 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, anyhow, ensure};
 
 use crate::collect::tree::Tree;
-use crate::formats::unified_diff::{FilePatch, Side};
+use crate::formats::unified_diff::{FilePatch, PatchSide};
 
 /// How many leading folders of a patch's paths may lie outside the tree, as with `patch -p`.
 const DEEPEST_PREFIX: usize = 12;
@@ -35,7 +35,7 @@ fn apply_one_way(tree: &Tree, patch: &[FilePatch], prefix: usize, reversed: bool
     let mut result = Patched { tree: tree.clone(), reversed, displacement: 0 };
     for file in patch {
         let (before, after) = if reversed { (&file.new, &file.old) } else { (&file.old, &file.new) };
-        let name = |side: &Side| -> Result<Option<PathBuf>> {
+        let name = |side: &PatchSide| -> Result<Option<PathBuf>> {
             let resolve =
                 |path: &String| inside(path, prefix).with_context(|| format!("`{path}` is no path inside the tree"));
             side.path.as_ref().map(resolve).transpose()
@@ -67,7 +67,7 @@ fn inside(path: &str, prefix: usize) -> Option<PathBuf> {
 }
 
 /// The new text and the hunks' displacement, or the line of a hunk that fits nowhere. Line endings do not count.
-fn splice(text: &[u8], before: &Side, after: &Side) -> Result<(Vec<u8>, usize), usize> {
+fn splice(text: &[u8], before: &PatchSide, after: &PatchSide) -> Result<(Vec<u8>, usize), usize> {
     let lines: Vec<&[u8]> = text.split_inclusive(|&byte| byte == b'\n').collect();
     let ending: &[u8] = if lines.first().is_some_and(|line| line.ends_with(b"\r\n")) { b"\r\n" } else { b"\n" };
     let (mut result, mut next, mut displacement) = (Vec::new(), 0, 0);

@@ -5,15 +5,15 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::bytecode::Bytecode;
-use super::faults::{Candidate, Label, RealBug, Tried};
+use super::bytecode::{Bytecode, TestCode};
+use super::faults::{CandidateEdit, EditOutcome, LabelledEdits, RealBug};
 use super::harness::{ASM_VERSION, PIT_VERSION};
-use super::mutation::Matrix;
+use super::mutation::KillMatrix;
 use super::project::Project;
-use super::suite::{Case, Suite};
-use super::tracing::Traced;
+use super::suite::{MeasuredTest, Suite};
+use super::tracing::TracedSuite;
 use crate::collect::bug::Bug;
-use crate::collect::tallies;
+use crate::collect::outcome_counts;
 use crate::formats::tokens;
 use crate::subject::{Edit, FORMAT_VERSION, LeftOut, Manifest, Mutant, Program, Subject, Test, TestIndex, Trace};
 use crate::support::files;
@@ -23,29 +23,29 @@ type Positions<'a> = HashMap<&'a String, TestIndex>;
 pub fn subject(
     project: &Project,
     bytecode: Bytecode,
-    traced: &Traced,
-    matrix: Option<&Matrix>,
-    tried: &[(&str, Tried)],
+    traced: &TracedSuite,
+    matrix: Option<&KillMatrix>,
+    tried: &[(&str, LabelledEdits)],
     real: Option<&RealBug>,
 ) -> Subject {
     let Bytecode { mut program, test_code, .. } = bytecode;
     let mut subject = Subject { manifest: manifest(project, real.map(|real| real.bug)), ..Subject::default() };
     let (mut unique_ids, mut seconds) = (Vec::new(), Vec::new());
-    for (id, unique_id, case) in test_ids(&traced.suite) {
-        if let Some(reason) = &case.left_out {
+    for (id, unique_id, test) in test_ids(&traced.suite) {
+        if let Some(reason) = &test.left_out {
             subject.left_out.push(LeftOut { id, reason: reason.clone() });
             continue;
         }
-        let (identifiers, calls) =
-            test_code.get(&(case.class.clone(), case.method.clone())).cloned().unwrap_or_default();
-        let class = case.class.rsplit('.').next().unwrap_or_default();
+        let TestCode { identifiers, calls } =
+            test_code.get(&(test.class.clone(), test.method.clone())).cloned().unwrap_or_default();
+        let class = test.class.rsplit('.').next().unwrap_or_default();
         subject.tests.push(Test {
             id,
-            tokens: tokens::words(&format!("{class} {} {identifiers}", case.method)),
+            tokens: tokens::words(&format!("{class} {} {identifiers}", test.method)),
             names: String::new(),
             calls,
         });
-        seconds.push(case.seconds());
+        seconds.push(test.seconds());
         unique_ids.push(unique_id);
     }
     subject.left_out.extend(
@@ -62,12 +62,15 @@ pub fn subject(
         if project.options.no_kills {
             cover_from_traces(&mut mutants, subject.traces.as_deref().unwrap_or_default());
         }
-        subject.manifest.tallies.insert("mutants".into(), tallies::of_mutants(&mutants, matrix.population));
+        subject.manifest.tallies.insert("mutants".into(), outcome_counts::count_mutants(&mutants, matrix.population));
         subject.manifest.mutation_seconds = (!project.options.no_kills).then(|| matrix.seconds.round());
         subject.mutants = Some(mutants);
     }
     for (dataset, tried) in tried {
-        subject.manifest.tallies.insert((*dataset).into(), tallies::of(tried.iter().map(|(_, label)| label.fate())));
+        subject
+            .manifest
+            .tallies
+            .insert((*dataset).into(), outcome_counts::count(tried.iter().map(|(_, label)| label.in_words())));
         subject.edits.extend(
             tried
                 .iter()
@@ -88,29 +91,29 @@ pub fn subject(
         });
         let tallies = &mut subject.manifest.tallies;
         *tallies.entry("reverted".into()).or_default().entry("fault".into()).or_default() += 1;
-        tallies.retain(|_, fates| !fates.is_empty());
+        tallies.retain(|_, outcomes| !outcomes.is_empty());
     }
     subject.program = Some(program);
     subject
 }
 
 /// Every test with its id in the subject and JUnit's unique id, in the subject's order.
-pub fn test_ids(suite: &Suite) -> impl Iterator<Item = (String, &String, &Case)> {
+pub fn test_ids(suite: &Suite) -> impl Iterator<Item = (String, &String, &MeasuredTest)> {
     let mut taken = HashMap::new();
-    suite.tests.iter().sorted_by_key(|(_, case)| test_id(case)).map(move |(unique_id, case)| {
-        let earlier = taken.entry(test_id(case)).and_modify(|count| *count += 1).or_insert(1);
-        (if *earlier == 1 { test_id(case) } else { format!("{}~{earlier}", test_id(case)) }, unique_id, case)
+    suite.tests.iter().sorted_by_key(|(_, test)| test_id(test)).map(move |(unique_id, test)| {
+        let earlier = taken.entry(test_id(test)).and_modify(|count| *count += 1).or_insert(1);
+        (if *earlier == 1 { test_id(test) } else { format!("{}~{earlier}", test_id(test)) }, unique_id, test)
     })
 }
 
 /// `class#method`, with the invocation's number or name in brackets for a parameterized test.
-fn test_id(case: &Case) -> String {
-    let class = if case.class.is_empty() { &case.root } else { &case.class };
-    let name = match (case.name.find('('), case.name.find(')')) {
-        (Some(open), Some(close)) if case.name[..open] == case.method && open < close => {
-            format!("{}{}", case.method, &case.name[close + 1..])
+fn test_id(test: &MeasuredTest) -> String {
+    let class = if test.class.is_empty() { &test.root } else { &test.class };
+    let name = match (test.name.find('('), test.name.find(')')) {
+        (Some(open), Some(close)) if test.name[..open] == test.method && open < close => {
+            format!("{}{}", test.method, &test.name[close + 1..])
         }
-        _ => case.name.clone(),
+        _ => test.name.clone(),
     };
     // An order file has one id a line.
     format!("{class}#{name}").replace(char::is_control, " ").trim_end().into()
@@ -141,14 +144,14 @@ fn manifest(project: &Project, bug: Option<&Bug>) -> Manifest {
             .unwrap_or_else(|| pom.artifact.trim_end_matches(|c: char| c.is_ascii_digit()).into()),
         origin,
         licence: pom.licence.clone(),
-        command: Some(options.java_command(project.amounts)),
+        command: Some(options.java_command(project.sample_sizes)),
         tools: tools.map(|(name, version)| (name.into(), version.into())).into(),
         past_defects: options.past_defects,
         ..Manifest::default()
     }
 }
 
-fn mutants(project: &Project, program: &Program, matrix: &Matrix, positions: &Positions) -> Vec<Mutant> {
+fn mutants(project: &Project, program: &Program, matrix: &KillMatrix, positions: &Positions) -> Vec<Mutant> {
     let by_line = program
         .statements()
         .map(|(node, _, line)| {
@@ -156,8 +159,8 @@ fn mutants(project: &Project, program: &Program, matrix: &Matrix, positions: &Po
             ((method.class.as_str(), method.signature.clone(), line), node)
         })
         .into_group_map();
-    let tests = |names: &mut dyn Iterator<Item = &str>| -> Vec<TestIndex> {
-        names.filter_map(|name| positions.get(matrix.unique_id(name)?).copied()).sorted().dedup().collect()
+    let tests = |names: Vec<&str>| -> Vec<TestIndex> {
+        names.into_iter().filter_map(|name| positions.get(matrix.unique_id(name)?).copied()).sorted().dedup().collect()
     };
     let mut sources: HashMap<&str, Vec<String>> = HashMap::new();
     let mut mutants = Vec::new();
@@ -172,15 +175,15 @@ fn mutants(project: &Project, program: &Program, matrix: &Matrix, positions: &Po
             text.lines().map(String::from).collect()
         });
         let line = lines.get((mutation.line_number as usize).wrapping_sub(1));
-        let operator = mutation.mutator.rsplit('.').next().unwrap_or_default().replace("Mutator", "");
+        let operator = mutation.operator();
         mutants.push(Mutant {
-            id: format!("m{}-{operator}-{}", program.method_of(nodes[0]), mutation.indexes().join("-")),
+            id: format!("m{}-{operator}-{}", program.method_of(nodes[0]), mutation.indexes),
             operator,
             status: mutation.status.clone(),
             nodes: nodes.clone(),
             tokens: line.map(|line| tokens::words(line.split("//").next().unwrap_or(line))).unwrap_or_default(),
-            covering: tests(&mut mutation.covering()),
-            killers: mutation.killers().map(|mut names| tests(&mut names)),
+            covering: tests(mutation.covering_tests()),
+            killers: mutation.has_known_outcome().then(|| tests(mutation.killing_tests())),
         });
     }
     mutants.sort_by(|a, b| (&a.nodes, &a.id).cmp(&(&b.nodes, &b.id)));
@@ -190,16 +193,17 @@ fn mutants(project: &Project, program: &Program, matrix: &Matrix, positions: &Po
 /// PIT's dry run names no covering test.
 fn cover_from_traces(mutants: &mut [Mutant], traces: &[Trace]) {
     for mutant in mutants {
-        let reaches =
-            |trace: &Trace| mutant.nodes.iter().any(|node| trace.nodes.binary_search_by_key(node, |own| own.0).is_ok());
-        mutant.covering = (0..).zip(traces).filter(|own| reaches(own.1)).map(|own| own.0).collect();
+        let reaches = |trace: &Trace| {
+            mutant.nodes.iter().any(|node| trace.nodes.binary_search_by_key(node, |&(node, _)| node).is_ok())
+        };
+        mutant.covering = (0..).zip(traces).filter(|(_, trace)| reaches(trace)).map(|(test, _)| test).collect();
     }
 }
 
-fn edit(dataset: &str, candidate: &Candidate, label: &Label, positions: &Positions) -> Option<Edit> {
+fn edit(dataset: &str, candidate: &CandidateEdit, label: &EditOutcome, positions: &Positions) -> Option<Edit> {
     let failing = match label {
-        Label::Harmless => Vec::new(),
-        Label::Fault(failures) => failures.keys().filter_map(|id| positions.get(id).copied()).sorted().collect(),
+        EditOutcome::Harmless => Vec::new(),
+        EditOutcome::Fault(failures) => failures.keys().filter_map(|id| positions.get(id).copied()).sorted().collect(),
         _ => return None,
     };
     Some(Edit {

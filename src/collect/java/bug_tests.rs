@@ -7,7 +7,7 @@ use std::process::Command;
 use itertools::Itertools;
 
 use super::tests::{FIXTURES, contents, node, tests};
-use super::tools::{self, Tools};
+use super::tools::{self, JavaTools};
 use super::{Collected, javac, maven};
 use crate::collect::tree::Tree;
 use crate::collect::{Options, batch};
@@ -88,10 +88,10 @@ fn a_branch_of_bugs_jar_is_fixed_by_its_patch_and_its_log_is_only_compared() {
 #[ignore = "needs a JDK, Maven and the Maven Central repository"]
 fn class_folders_and_a_classpath_are_measured_with_mutants_on_request() {
     let scratch = tempfile::tempdir().unwrap();
-    let (tree, tools) = (meter(scratch.path().join("ant"), false), Tools::find().unwrap());
+    let (tree, tools) = (meter(scratch.path().join("ant"), false), JavaTools::find().unwrap());
     let mut classpath = maven::classpath(&tools, &scratch.path().join("junit"), &["junit:junit:3.8.2".into()]).unwrap();
     for (sources, classes) in [("src/java", "build"), ("src/test", "build-tests")] {
-        let code = javac::spread_resources(&tree.join(sources), &[]).unwrap();
+        let code = javac::copy_resources(&tree.join(sources), &[]).unwrap();
         tools.compile(&code, &classpath, &[], &tree.join(classes)).unwrap();
         classpath.push(tree.join(classes));
     }

@@ -5,12 +5,12 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 
 use super::build::{self, Build};
-use super::javac::{Job, spread_resources};
+use super::javac::{Compilation, copy_resources};
+use super::javac_project::CLASSES;
 use super::old_maven;
-use super::plain::CLASSES;
 use super::project::Project;
 use super::source::{Builder, Folder};
-use super::tools::Tools;
+use super::tools::JavaTools;
 use crate::collect::bug::{Bug, lies_in};
 use crate::collect::tree::Tree;
 
@@ -26,7 +26,7 @@ pub fn in_program(project: &Project, name: &Path) -> bool {
     (below(&pom.sources) || lies_in(name, "main")) && !pom.test_sources.iter().any(below) && !lies_in(name, "test")
 }
 
-pub fn build(project: &Project, tools: &Tools, folder: &Folder, bug: &Bug) -> Result<Build> {
+pub fn build(project: &Project, tools: &JavaTools, folder: &Folder, bug: &Bug) -> Result<Build> {
     ensure!(
         bug.changed.iter().any(|name| in_program(project, name)),
         "the versions of {} differ only outside the program's sources, as in {}; check the patch, --module and --sources",
@@ -41,8 +41,8 @@ pub fn build(project: &Project, tools: &Tools, folder: &Folder, bug: &Bug) -> Re
             let goals = [&build::compile_goals(module.as_deref())[..], &["-Dmaven.test.skip=true"]].concat();
             old_maven::run(tools, &copy, &goals, &project.workspace.path("buggy.log"))
         }
-        Builder::Plain(plain) if plain.buggy_compiled => Ok(()),
-        Builder::Plain(plain) => plain.compile_program(tools, fixed, &copy).map(drop),
+        Builder::Javac(javac) if javac.buggy_compiled => Ok(()),
+        Builder::Javac(javac) => javac.compile_program(tools, fixed, &copy).map(drop),
     };
     compiled.context("the buggy version does not build")?;
 
@@ -68,13 +68,14 @@ pub fn build(project: &Project, tools: &Tools, folder: &Folder, bug: &Bug) -> Re
 
 /// Compiled tests hold the fixed version's constants and signatures. A file that needs the fix in order to compile
 /// keeps its classes, so that just those of its tests fail which use what the fix added.
-fn recompile_tests(tools: &Tools, buggy: &Build) -> Result<()> {
+fn recompile_tests(tools: &JavaTools, buggy: &Build) -> Result<()> {
     let Some(sources) = buggy.pom.test_sources.as_ref().map(Path::new).filter(|folder| folder.is_dir()) else {
         return Ok(());
     };
     let out = PathBuf::from(&buggy.pom.test_classes);
-    let job = Job { tools, code: spread_resources(sources, &[])?, classpath: buggy.classpath_of_tests(), out: &out };
-    match job.what_compiles(&buggy.language_options()) {
+    let compilation =
+        Compilation { tools, code: copy_resources(sources, &[])?, classpath: buggy.classpath_of_tests(), out: &out };
+    match compilation.compile_dropping_errors(&buggy.language_options()) {
         Ok(dropped) if dropped.len() <= buggy.uncompiled.len() => {}
         _ => {
             eprintln!("warning: some tests do not compile against the buggy version; they run as compiled for the fix")

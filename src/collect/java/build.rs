@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use super::javac::{Job, spread_resources};
+use super::javac::{Compilation, copy_resources};
 use super::maven::{self, Release, dependency_goal, help_goal};
 use super::old_maven;
-use super::tools::{self, Tools};
+use super::tools::{self, JavaTools};
 use crate::collect::tree::copy_file;
 use crate::collect::workspace::Workspace;
 use crate::formats::pom::{self, Pom};
@@ -41,8 +41,8 @@ impl Build {
 
     /// What the tests are compiled against.
     pub fn classpath_of_tests(&self) -> Vec<PathBuf> {
-        let own = [&self.pom.test_classes, &self.pom.classes].map(PathBuf::from);
-        [&own[..], &self.libraries].concat()
+        let class_folders = [&self.pom.test_classes, &self.pom.classes].map(PathBuf::from);
+        [&class_folders[..], &self.libraries].concat()
     }
 
     /// Options that compile any of the program's files against the rest.
@@ -61,7 +61,13 @@ pub fn compile_goals(module: Option<&str>) -> Vec<&str> {
 }
 
 /// `old` makes allowances for a version from the project's history.
-pub fn checkout(tools: &Tools, workspace: &Workspace, copy: &Path, module: Option<&str>, old: bool) -> Result<Build> {
+pub fn checkout(
+    tools: &JavaTools,
+    workspace: &Workspace,
+    copy: &Path,
+    module: Option<&str>,
+    old: bool,
+) -> Result<Build> {
     let maven = |goals: &[&str], log: &Path| {
         let goals = [&compile_goals(module), goals].concat();
         if old { old_maven::run(tools, copy, &goals, log) } else { tools.maven(copy, &goals, log) }
@@ -71,7 +77,7 @@ pub fn checkout(tools: &Tools, workspace: &Workspace, copy: &Path, module: Optio
 
 /// `maven` runs the given goals with whatever must come before them.
 fn describe(
-    tools: &Tools,
+    tools: &JavaTools,
     workspace: &Workspace,
     folder: PathBuf,
     maven: impl Fn(&[&str], &Path) -> Result<()>,
@@ -89,7 +95,7 @@ fn describe(
     })
 }
 
-pub fn release(tools: &Tools, workspace: &Workspace, release: &Release, folder: &Path) -> Result<Build> {
+pub fn release(tools: &JavaTools, workspace: &Workspace, release: &Release, folder: &Path) -> Result<Build> {
     files::remove_folder(folder)?;
     let downloads = workspace.path("release");
     let parts = ["pom", "sources", "test-sources", "tests"];
@@ -114,13 +120,13 @@ pub fn release(tools: &Tools, workspace: &Workspace, release: &Release, folder: 
     // Some releases ship test resources only in the jar of compiled tests.
     if let Some(compiled) = &fetched[3] {
         maven::unpack(compiled, &downloads.join("tests"))?;
-        spread_resources(&downloads.join("tests"), &[&test.join("resources"), &test_classes])?;
+        copy_resources(&downloads.join("tests"), &[&test.join("resources"), &test_classes])?;
     }
     let options = build.language_options();
-    let program = spread_resources(&main.join("java"), &[&main.join("resources"), &classes])?;
+    let program = copy_resources(&main.join("java"), &[&main.join("resources"), &classes])?;
     tools.compile(&program, &build.libraries, &options, &classes)?;
-    let code = spread_resources(&test.join("java"), &[&test.join("resources"), &test_classes])?;
-    let tests = Job { tools, code, classpath: [&[classes], &build.libraries[..]].concat(), out: &test_classes };
-    build.uncompiled = tests.what_compiles(&options)?.iter().map(|file| files::real_name(file)).collect();
+    let code = copy_resources(&test.join("java"), &[&test.join("resources"), &test_classes])?;
+    let tests = Compilation { tools, code, classpath: [&[classes], &build.libraries[..]].concat(), out: &test_classes };
+    build.uncompiled = tests.compile_dropping_errors(&options)?.iter().map(|file| files::real_name(file)).collect();
     Ok(build)
 }

@@ -16,8 +16,15 @@ const SUREFIRE_DEFAULTS: [&str; 4] = ["**/Test*.java", "**/*Test.java", "**/*Tes
 pub struct Bytecode {
     pub program: Program,
     pub test_classes: Vec<String>,
-    /// Identifiers and called methods, by test class and method name.
-    pub test_code: HashMap<(String, String), (String, Vec<NodeIndex>)>,
+    /// By test class and method name.
+    pub test_code: HashMap<(String, String), TestCode>,
+}
+
+#[derive(Clone, Default)]
+pub struct TestCode {
+    pub identifiers: String,
+    /// The entries of the methods that it calls.
+    pub calls: Vec<NodeIndex>,
 }
 
 pub fn analyse(project: &Project) -> Result<Bytecode> {
@@ -61,7 +68,8 @@ pub fn analyse(project: &Project) -> Result<Bytecode> {
 
     let mut test_code = HashMap::new();
     for row in tsv::read(&folder.join("test-code.tsv"))? {
-        test_code.insert((row.text(0).into(), row.text(1).into()), (row.text(2).into(), row.numbers(3)?));
+        let code = TestCode { identifiers: row.text(2).into(), calls: row.numbers(3)? };
+        test_code.insert((row.text(0).into(), row.text(1).into()), code);
     }
     let defaults = SUREFIRE_DEFAULTS.map(String::from);
     let includes = patterns(if pom.test_includes.is_empty() { &defaults } else { &pom.test_includes })?;

@@ -1,6 +1,6 @@
 //! The events in which a worker tells how tests ended. `jvm/firstfail/run/Reporter.java` writes them.
 
-use super::tsv::Row;
+use super::tsv::TsvRow;
 
 pub struct TestResult<'a> {
     pub unique_id: &'a str,
@@ -20,7 +20,7 @@ pub enum Outcome {
 }
 
 /// A class, or another container of tests, that failed outside any of them.
-pub struct Breakage<'a> {
+pub struct ContainerFailure<'a> {
     /// The start of its tests' unique ids.
     pub container: &'a str,
     pub message: &'a str,
@@ -28,7 +28,7 @@ pub struct Breakage<'a> {
 
 impl<'a> TestResult<'a> {
     /// `None` for an event of another kind.
-    pub fn of(event: &'a Row) -> Option<Self> {
+    pub fn of(event: &'a TsvRow) -> Option<Self> {
         let [kind, unique_id, class, method, name, outcome, nanos, message] =
             std::array::from_fn(|column| event.text(column));
         let outcome = match outcome {
@@ -44,11 +44,11 @@ impl<'a> TestResult<'a> {
     }
 }
 
-pub fn results(events: &[Row]) -> impl Iterator<Item = TestResult<'_>> {
+pub fn results(events: &[TsvRow]) -> impl Iterator<Item = TestResult<'_>> {
     events.iter().filter_map(TestResult::of)
 }
 
-pub fn breakages(events: &[Row]) -> impl Iterator<Item = Breakage<'_>> {
+pub fn container_failures(events: &[TsvRow]) -> impl Iterator<Item = ContainerFailure<'_>> {
     let broken = events.iter().filter(|event| event.text(0) == "broken");
-    broken.map(|event| Breakage { container: event.text(1), message: event.text(2) })
+    broken.map(|event| ContainerFailure { container: event.text(1), message: event.text(2) })
 }

@@ -9,7 +9,7 @@ use walkdir::WalkDir;
 
 use super::build::Build;
 use super::maven;
-use super::tools::Tools;
+use super::tools::JavaTools;
 use crate::collect::workspace::Workspace;
 use crate::support::files;
 
@@ -29,7 +29,7 @@ pub struct Harness {
     pub platform_version: String,
 }
 
-pub fn prepare(tools: &Tools, workspace: &Workspace, build: &Build) -> Result<Harness> {
+pub fn prepare(tools: &JavaTools, workspace: &Workspace, build: &Build) -> Result<Harness> {
     let version_of = |artifact: &str| {
         build.libraries.iter().find_map(|jar| {
             let version = jar.file_stem()?.to_str()?.strip_prefix(artifact)?.strip_prefix('-')?;

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use walkdir::WalkDir;
 
-use super::tools::Tools;
+use super::tools::JavaTools;
 use crate::collect::tree::copy_file;
 use crate::support::files;
 
@@ -18,35 +18,35 @@ const LEVELS: [(Option<u32>, &[&str]); 4] = [
 ];
 
 /// One folder's worth of sources.
-pub struct Job<'a> {
-    pub tools: &'a Tools,
+pub struct Compilation<'a> {
+    pub tools: &'a JavaTools,
     pub code: Vec<PathBuf>,
     pub classpath: Vec<PathBuf>,
     pub out: &'a Path,
 }
 
-impl Job<'_> {
+impl Compilation<'_> {
     /// Compiles at the first language level that takes all the code, and returns it.
-    pub fn at_any_level(&self, encoding: &str) -> Result<Option<u32>> {
+    pub fn compile_at_any_level(&self, encoding: &str) -> Result<Option<u32>> {
         for (level, options) in LEVELS {
             let options: Vec<String> =
                 [options, &["-encoding", encoding]].concat().into_iter().map(String::from).collect();
-            if self.with(&options).is_ok() {
+            if self.compile(&options).is_ok() {
                 return Ok(level);
             }
         }
         // Once more, so that the log and the error are those of the plain attempt.
-        self.with(&["-encoding".into(), encoding.into()]).map(|()| None)
+        self.compile(&["-encoding".into(), encoding.into()]).map(|()| None)
     }
 
-    pub fn with(&self, options: &[String]) -> Result<()> {
+    fn compile(&self, options: &[String]) -> Result<()> {
         self.tools.compile(&self.code, &self.classpath, options, self.out)
     }
 
     /// Drops the files with errors until the rest compile, and returns those dropped.
-    pub fn what_compiles(mut self, options: &[String]) -> Result<Vec<PathBuf>> {
+    pub fn compile_dropping_errors(mut self, options: &[String]) -> Result<Vec<PathBuf>> {
         let mut dropped = Vec::new();
-        while let Err(problem) = self.with(options) {
+        while let Err(problem) = self.compile(options) {
             let log = files::read_lossy(&self.out.with_extension("log"))?;
             let blamed = |file: &mut PathBuf| {
                 log.lines().any(|line| line.contains(": error:") && line.starts_with(&*file.to_string_lossy()))
@@ -61,8 +61,8 @@ impl Job<'_> {
     }
 }
 
-/// Source folders can mix code and resources. Copies the resources to each place, and returns the code.
-pub fn spread_resources(root: &Path, places: &[&Path]) -> Result<Vec<PathBuf>> {
+/// Source folders can mix code and resources. Copies the resources to each of the `folders`, and returns the code.
+pub fn copy_resources(root: &Path, folders: &[&Path]) -> Result<Vec<PathBuf>> {
     let mut code = Vec::new();
     for entry in WalkDir::new(root).sort_by_file_name() {
         let path = entry?.into_path();
@@ -71,7 +71,7 @@ pub fn spread_resources(root: &Path, places: &[&Path]) -> Result<Vec<PathBuf>> {
             _ if path.is_dir() || name.ends_with("module-info.java") => {}
             Some("class") => {}
             Some("java") => code.push(path),
-            _ => places.iter().try_for_each(|place| copy_file(&path, &place.join(name)))?,
+            _ => folders.iter().try_for_each(|folder| copy_file(&path, &folder.join(name)))?,
         }
     }
     Ok(code)

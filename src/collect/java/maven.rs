@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result, bail};
 use itertools::Itertools;
 
-use super::tools::Tools;
+use super::tools::JavaTools;
 use crate::formats::pom;
 use crate::support::files;
 
@@ -61,7 +61,7 @@ pub fn read_classpath(file: &Path) -> Result<Vec<PathBuf>> {
 }
 
 /// The jars of some releases and of all that they depend on.
-pub fn classpath(tools: &Tools, folder: &Path, releases: &[String]) -> Result<Vec<PathBuf>> {
+pub fn classpath(tools: &JavaTools, folder: &Path, releases: &[String]) -> Result<Vec<PathBuf>> {
     // Every bug of a list asks for the same jars, and Maven takes seconds to start.
     static KNOWN: Mutex<BTreeMap<Vec<String>, Vec<PathBuf>>> = Mutex::new(BTreeMap::new());
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
@@ -81,7 +81,7 @@ pub fn classpath(tools: &Tools, folder: &Path, releases: &[String]) -> Result<Ve
 }
 
 /// Each release's POM, or its jar of the given classifier; `None` where there is none.
-pub fn fetch(tools: &Tools, folder: &Path, wanted: &[(&Release, &str)]) -> Result<Vec<Option<PathBuf>>> {
+pub fn fetch(tools: &JavaTools, folder: &Path, wanted: &[(&Release, &str)]) -> Result<Vec<Option<PathBuf>>> {
     // A module for each file lets one Maven run go on past those that are missing.
     let mut modules = String::new();
     for (index, (release, part)) in wanted.iter().enumerate() {
@@ -98,7 +98,7 @@ pub fn fetch(tools: &Tools, folder: &Path, wanted: &[(&Release, &str)]) -> Resul
 }
 
 /// Every published version of an artifact; none if it was never published.
-pub fn versions(tools: &Tools, folder: &Path, group: &str, artifact: &str) -> Result<Vec<String>> {
+pub fn versions(tools: &JavaTools, folder: &Path, group: &str, artifact: &str) -> Result<Vec<String>> {
     // Resolving a range makes Maven keep the list of versions in its local repository.
     let any = Release { group: group.into(), artifact: artifact.into(), version: "[0,0.0.0.1]".into() };
     write_pom(folder, "versions", &format!("<dependencies>{}</dependencies>", any.dependency("")))?;

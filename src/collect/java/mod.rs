@@ -10,13 +10,13 @@ mod events;
 mod faults;
 mod harness;
 mod javac;
+mod javac_project;
 mod maven;
+mod mutant_analysis;
 mod mutation;
 mod old_maven;
-mod plain;
 mod project;
 mod rerun;
-mod scrutiny;
 mod source;
 mod suite;
 #[cfg(test)]
@@ -31,11 +31,11 @@ pub use tools::find_jdk;
 use anyhow::{Result, ensure};
 
 use super::workspace::Workspace;
-use super::{Options, Stage, amending};
+use super::{Options, Stage, amend};
 use crate::subject::{Subject, store};
 use project::Project;
-use source::Source;
-use tools::Tools;
+use source::JavaSource;
+use tools::JavaTools;
 
 pub struct Collected {
     pub subject: Subject,
@@ -46,12 +46,12 @@ pub struct Collected {
 /// Measures and saves the subject; `None` when asked to stop after an earlier stage.
 pub fn collect(options: &Options) -> Result<Option<Collected>> {
     store::check_destination(&options.out)?;
-    let amended = amending::load(options)?;
-    scrutiny::own_mutants::check(options, amended.as_ref())?;
-    let mix = faults::Mix::new(options.sstubs_mix.as_deref())?;
+    let amended = amend::load(options)?;
+    mutant_analysis::user_mutants::check(options, amended.as_ref())?;
+    let mix = faults::PatternMix::new(options.sstubs_mix.as_deref())?;
     let work = Workspace::location(options)?;
-    let source = Source::identify(options, &work)?;
-    let tools = Tools::find()?;
+    let source = JavaSource::identify(options, &work)?;
+    let tools = JavaTools::find()?;
     let builders = tools.for_building(options.build_jdk.as_deref())?;
     let measuring =
         (&options.build_jdk, &options.exclude, &options.jvm_arg, options.repeats, options.test_timeout, options.seed);
@@ -63,22 +63,22 @@ pub fn collect(options: &Options) -> Result<Option<Collected>> {
         eprintln!("Building {} in {}", options.source, workspace.root().display());
         source.build(&builders, &workspace)
     })?;
-    let harness = workspace.stage("harness", || harness::prepare(&tools, &workspace, &build))?;
-    let amounts = options.amounts(source.bug().is_some());
-    let project = Project { options, amounts, tools: &tools, workspace: &workspace, build, harness: &harness };
+    let harness = workspace.stage("compiled-helpers", || harness::prepare(&tools, &workspace, &build))?;
+    let sample_sizes = options.sample_sizes(source.bug().is_some());
+    let project = Project { options, sample_sizes, tools: &tools, workspace: &workspace, build, harness: &harness };
     let build_buggy = |(folder, bug)| workspace.stage("buggy", || buggy::build(&project, &builders, folder, bug));
     let buggy = source.bug().map(build_buggy).transpose()?.map(|build| Project { build, ..project });
     let bytecode = bytecode::analyse(&project)?;
-    scrutiny::own_mutants::read(&project, &bytecode.program)?;
-    amended.iter().try_for_each(|subject| amending::check_program(subject, &bytecode.program, options))?;
+    mutant_analysis::user_mutants::read(&project, &bytecode.program)?;
+    amended.iter().try_for_each(|subject| amend::check_program(subject, &bytecode.program, options))?;
     if stops_after(Stage::Build) {
         return Ok(None);
     }
     let test_classes = bytecode.test_classes.clone();
     let suite = workspace.stage("durations", || suite::measure(&project, &test_classes))?;
     if let Some(mut subject) = amended {
-        scrutiny::examine(&project, &suite, &test_classes, &mut subject)?;
-        amending::save(&mut subject, options)?;
+        mutant_analysis::analyse(&project, &suite, &test_classes, &mut subject)?;
+        amend::save(&mut subject, options)?;
         workspace.remove_unless_named(options)?;
         return Ok(Some(Collected { subject, detection: String::new() }));
     }
@@ -94,7 +94,7 @@ pub fn collect(options: &Options) -> Result<Option<Collected>> {
     });
     let real = real.transpose()?;
     let undetected = real.as_ref().is_some_and(|real| real.failing.is_empty());
-    let mutate = amounts.mutants > 0 && !undetected;
+    let mutate = sample_sizes.mutants > 0 && !undetected;
     let matrix = mutate.then(|| mutation::analyse(&project, &bytecode.program, &mut traced.suite)).transpose()?;
     if stops_after(Stage::Mutants) {
         return Ok(None);
@@ -109,7 +109,7 @@ pub fn collect(options: &Options) -> Result<Option<Collected>> {
          versions are not swapped, and that the fixed one has the bug's test\n{}",
         detection.trim_end()
     );
-    scrutiny::examine(&project, &traced.suite, &test_classes, &mut subject)?;
+    mutant_analysis::analyse(&project, &traced.suite, &test_classes, &mut subject)?;
     store::save(&subject, &options.out)?;
     workspace.remove_unless_named(options)?;
     Ok(Some(Collected { subject, detection }))

@@ -1,6 +1,6 @@
 //! The full kill matrix, from PIT.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Stdio;
 use std::time::{Duration, Instant};
 
@@ -12,12 +12,12 @@ use super::project::Project;
 use super::suite::Suite;
 use super::{tools, tsv};
 use crate::collect::logged;
-use crate::formats::pit::{self, Mutation};
+use crate::formats::tools::pit::{self, Mutation};
 use crate::subject::Program;
 use crate::support::files;
 use crate::support::progress::Progress;
 
-pub struct Matrix {
+pub struct KillMatrix {
     pub mutations: Vec<Mutation>,
     /// How many mutants the sample was drawn from.
     pub population: usize,
@@ -26,23 +26,23 @@ pub struct Matrix {
     tests: Vec<String>,
 }
 
-impl Matrix {
+impl KillMatrix {
     pub fn unique_id(&self, pit_name: &str) -> Option<&String> {
         self.tests.get(pit_name.rsplit('.').next()?.parse::<usize>().ok()?)
     }
 }
 
 /// Runs the sample's unfinished mutants. Tests that fail under PIT without a mutant leave the suite.
-pub fn analyse(project: &Project, program: &Program, suite: &mut Suite) -> Result<Matrix> {
+pub fn analyse(project: &Project, program: &Program, suite: &mut Suite) -> Result<KillMatrix> {
     let folder = project.workspace.path("pit");
     project
         .workspace
-        .reset_unless_made_from("pit", &format!("{} {}", project.amounts.mutants, project.options.no_kills))?;
-    let rows = suite.kept().enumerate().map(|(number, (id, case))| tsv::line(&[&case.root, &number.to_string(), id]));
+        .reset_unless_made_from("pit", &format!("{} {}", project.sample_sizes.mutants, project.options.no_kills))?;
+    let rows = suite.kept().enumerate().map(|(number, (id, test))| tsv::line(&[&test.root, &number.to_string(), id]));
     files::write(&folder.join("tests.tsv"), rows.collect::<String>())?;
     project.workspace.stage("pit/finished", || run(project, program, suite, &folder))?;
 
-    let matrix = Matrix {
+    let matrix = KillMatrix {
         mutations: finished(&folder)?,
         population: sample_size(&folder, 1).unwrap_or(0),
         seconds: attempts(&folder)
@@ -68,9 +68,9 @@ fn run(project: &Project, program: &Program, suite: &Suite, folder: &Path) -> Re
     let properties = [
         home.clone(),
         format!("-Dfirstfail.seed={}", options.seed),
-        format!("-Dfirstfail.mutants={}", project.amounts.mutants.min(i32::MAX as usize)),
+        format!("-Dfirstfail.mutants={}", project.sample_sizes.mutants.min(i32::MAX as usize)),
     ];
-    // A minion lives for one class, too briefly for the optimizing compiler to pay.
+    // PIT's worker JVM, its "minion", lives for one class, too briefly for the optimizing compiler to pay.
     let minion = [project.test_jvm_args(), vec![home, "-XX:TieredStopAtLevel=1".into()]].concat();
     tools::write_argument_file(&folder.join("minion.args"), minion)?;
 
@@ -98,14 +98,14 @@ fn run(project: &Project, program: &Program, suite: &Suite, folder: &Path) -> Re
     logged::log_to(&mut command, &log)?;
     let mut child = command.stdin(Stdio::piped()).spawn().context("cannot start PIT")?;
     // PIT stops when this pipe closes, and waiting for a child would close it.
-    let _lifeline = child.stdin.take();
+    let _open_stdin = child.stdin.take();
 
     let (started, mut progress) = (Instant::now(), None);
     let status = loop {
         let status = child.wait_timeout(Duration::from_secs(2))?;
         files::write(&attempt.join("seconds"), format!("{:.1}", started.elapsed().as_secs_f64()))?;
         if let Some(size) = sample_size(folder, 0) {
-            let written = report(&attempt).matches("</mutation>").count();
+            let written = pit::count_finished(&report(&attempt));
             progress.get_or_insert_with(|| Progress::new(&project.label("mutants"), size)).reach(done.len() + written);
         }
         if let Some(status) = status {
@@ -119,16 +119,16 @@ fn run(project: &Project, program: &Program, suite: &Suite, folder: &Path) -> Re
     }
 }
 
-fn attempts(folder: &Path) -> impl Iterator<Item = std::path::PathBuf> {
+fn attempts(folder: &Path) -> impl Iterator<Item = PathBuf> {
     (0..).map(|number: u32| folder.join(number.to_string())).take_while(|attempt| attempt.is_dir())
 }
 
-fn report(attempt: &Path) -> String {
-    files::read_lossy(&attempt.join("mutations.xml")).unwrap_or_default()
+fn report(attempt: &Path) -> PathBuf {
+    attempt.join("mutations.xml")
 }
 
 fn finished(folder: &Path) -> Result<Vec<Mutation>> {
-    let read = |attempt: std::path::PathBuf| {
+    let read = |attempt: PathBuf| {
         pit::finished_mutations(&report(&attempt))
             .with_context(|| format!("cannot read PIT's report in {}", attempt.display()))
     };

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use walkdir::WalkDir;
 
-use super::tools::Tools;
+use super::tools::JavaTools;
 use crate::support::files;
 
 /// Checks of style, licences and platform, which a copy with a patch in it can fail.
@@ -21,7 +21,7 @@ const LEVEL_SETTINGS: [&str; 6] = [
 ];
 
 /// Runs the goals, and again at a later language level if javac refuses the project's own.
-pub fn run(tools: &Tools, root: &Path, goals: &[&str], log: &Path) -> Result<()> {
+pub fn run(tools: &JavaTools, root: &Path, goals: &[&str], log: &Path) -> Result<()> {
     let skips = SKIPPED.map(|plugin| format!("-D{plugin}.skip=true"));
     let mut arguments: Vec<String> = goals.iter().map(|&goal| goal.into()).chain(skips).collect();
     // Early versions of the licence check cannot be skipped.

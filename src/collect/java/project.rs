@@ -7,15 +7,15 @@ use anyhow::Result;
 
 use super::build::Build;
 use super::harness::Harness;
-use super::tools::Tools;
+use super::tools::JavaTools;
 use crate::collect::Options;
-use crate::collect::options::Amounts;
+use crate::collect::options::SampleSizes;
 use crate::collect::workspace::Workspace;
 
 pub struct Project<'a> {
     pub options: &'a Options,
-    pub amounts: Amounts,
-    pub tools: &'a Tools,
+    pub sample_sizes: SampleSizes,
+    pub tools: &'a JavaTools,
     pub workspace: &'a Workspace,
     pub build: Build,
     pub harness: &'a Harness,
@@ -35,9 +35,9 @@ impl Project<'_> {
     }
 
     pub fn test_classpath(&self) -> Vec<PathBuf> {
-        let own =
+        let class_folders =
             [(&self.build.pom.test_classes).into(), (&self.build.pom.classes).into(), self.harness.classes.clone()];
-        [&own[..], &self.harness.junit, &self.build.libraries].concat()
+        [&class_folders[..], &self.harness.junit, &self.build.libraries].concat()
     }
 
     /// Every stage runs tests under the same arguments, so that their outcomes agree.

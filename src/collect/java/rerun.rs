@@ -5,10 +5,10 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use super::events::{Outcome, breakages, results};
+use super::events::{Outcome, container_failures, results};
 use super::project::Project;
 use super::suite::Suite;
-use super::tsv::Row;
+use super::tsv::TsvRow;
 use super::worker::Worker;
 
 /// Messages by the unique id of the failing test.
@@ -22,7 +22,7 @@ pub fn worker<'a>(project: &'a Project, suite: &Suite, classes: &[String]) -> Re
 /// One that compiles edits of the source too.
 pub fn compiling_worker<'a>(project: &'a Project, suite: &Suite, classes: &[String]) -> Result<Worker<'a>> {
     let mut worker = worker(project, suite, classes)?;
-    worker.always("compiler", &[vec![project.build.encoding()], project.build.javac_options()?].concat())?;
+    worker.send_to_every_jvm("compiler", &[vec![project.build.encoding()], project.build.javac_options()?].concat())?;
     Ok(worker)
 }
 
@@ -34,23 +34,23 @@ pub fn run_class(worker: &mut Worker, project: &Project, suite: &Suite, root: &s
 
 /// How long a test may take before it is taken to hang.
 pub fn time_limit(project: &Project, suite: &Suite, id: &str) -> Duration {
-    let known = suite.tests.get(id).filter(|case| case.left_out.is_none());
-    Duration::from_secs_f64(3.0 + known.map_or(project.options.test_timeout.into(), |case| 10.0 * case.seconds()))
+    let known = suite.tests.get(id).filter(|test| test.left_out.is_none());
+    Duration::from_secs_f64(3.0 + known.map_or(project.options.test_timeout.into(), |test| 10.0 * test.seconds()))
 }
 
 /// The kept tests of a class that failed in a run of it.
-pub fn failures_in(events: &[Row], suite: &Suite, root: &str) -> Failures {
+pub fn failures_in(events: &[TsvRow], suite: &Suite, root: &str) -> Failures {
     let by_id: BTreeMap<&str, _> = results(events).map(|result| (result.unique_id, result)).collect();
     // JUnit 4 reports a class that cannot start as one failing test of a new name.
     let unknown_failure =
         by_id.values().find(|result| result.outcome == Outcome::Failed && !suite.tests.contains_key(result.unique_id));
     let failure = |(id, _): (&String, _)| {
         let failed = by_id.get(id.as_str()).or(unknown_failure).filter(|result| result.outcome == Outcome::Failed);
-        let broken = || breakages(events).find(|broken| id.starts_with(broken.container));
+        let broken = || container_failures(events).find(|broken| id.starts_with(broken.container));
         let message = failed.map(|result| result.message).or_else(|| broken().map(|broken| broken.message))?;
         Some((id.clone(), message.to_owned()))
     };
-    suite.kept().filter(|(_, case)| case.root == root).filter_map(failure).collect()
+    suite.kept().filter(|(_, test)| test.root == root).filter_map(failure).collect()
 }
 
 #[cfg(test)]
@@ -63,7 +63,7 @@ mod tests {
             suite.tests.entry(id.into()).or_default().root = "A".into();
         }
         suite.leave_out("A/z", "flaky");
-        let events: Vec<Row> = events.iter().map(|event| Row::parse(&event.replace(',', "\t"))).collect();
+        let events: Vec<TsvRow> = events.iter().map(|event| TsvRow::parse(&event.replace(',', "\t"))).collect();
         failures_in(&events, &suite, "A").into_iter().map(|(id, message)| format!("{id} {message}")).collect()
     }
 

@@ -5,18 +5,18 @@ use std::path::Path;
 use anyhow::{Result, ensure};
 
 use super::build::{self, Build};
+use super::javac_project::JavacProject;
 use super::maven::Release;
-use super::plain::Plain;
-use super::tools::Tools;
+use super::tools::JavaTools;
 use crate::collect::Options;
-use crate::collect::bug::{Bug, Layout};
+use crate::collect::bug::{Bug, BugLayout};
 use crate::collect::tree::Tree;
 use crate::collect::workspace::Workspace;
 
 /// Libraries that tests written for Java 8 or earlier reach into.
 const OPENED: [&str; 9] = ["io", "lang", "lang.reflect", "math", "net", "nio", "text", "util", "util.concurrent"];
 
-pub enum Source {
+pub enum JavaSource {
     Release(Release),
     Folder(Box<Folder>),
 }
@@ -31,10 +31,10 @@ pub struct Folder {
 #[derive(Debug)]
 pub enum Builder {
     Maven { module: Option<String> },
-    Plain(Plain),
+    Javac(JavacProject),
 }
 
-impl Source {
+impl JavaSource {
     pub fn identify(options: &Options, work: &Path) -> Result<Self> {
         let root = Path::new(&options.source);
         if !root.is_dir() {
@@ -43,11 +43,11 @@ impl Source {
             return Release::parse(&options.source).map(Self::Release);
         }
         let (mut tree, mut bug) = Bug::find(options, &[work, &options.out])?;
-        let builder = if let Some(plain) = Plain::identify(options, &mut tree, bug.as_mut())? {
-            let named = options.family.is_some() || Layout::is_marked(root) || tree.has("pom.xml".as_ref());
+        let builder = if let Some(javac) = JavacProject::identify(options, &mut tree, bug.as_mut())? {
+            let named = options.family.is_some() || BugLayout::is_marked(root) || tree.has("pom.xml".as_ref());
             // Versions of one code base under several names would end up on both sides of a split.
             ensure!(named, "nothing in {} names its code base; give --family", root.display());
-            Builder::Plain(plain)
+            Builder::Javac(javac)
         } else {
             let module = options.module.clone().or_else(|| bug.as_ref()?.module(&tree));
             let pom = root.join(module.as_deref().unwrap_or_default()).join("pom.xml");
@@ -77,7 +77,7 @@ impl Source {
     }
 
     /// Builds a private copy.
-    pub fn build(&self, tools: &Tools, workspace: &Workspace) -> Result<Build> {
+    pub fn build(&self, tools: &JavaTools, workspace: &Workspace) -> Result<Build> {
         let copy = workspace.path("project");
         let folder = match self {
             Self::Release(release) => return build::release(tools, workspace, release, &copy),
@@ -88,14 +88,16 @@ impl Source {
             Builder::Maven { module } => {
                 build::checkout(tools, workspace, &copy, module.as_deref(), folder.bug.is_some())?
             }
-            Builder::Plain(plain) => plain.build(tools, workspace, &folder.tree, &copy)?,
+            Builder::Javac(javac) => javac.build(tools, workspace, &folder.tree, &copy)?,
         };
-        if let Some(layout @ (Layout::Defects4j(_) | Layout::BugsJar(_))) = folder.bug.as_ref().map(|bug| &bug.layout) {
+        if let Some(layout @ (BugLayout::Defects4j(_) | BugLayout::BugsJar(_))) =
+            folder.bug.as_ref().map(|bug| &bug.layout)
+        {
             let arguments = &mut build.pom.test_jvm_args;
             // A current JVM refuses to start with the sizes of the permanent generation.
             arguments.retain(|argument| !argument.contains("PermSize"));
             arguments.extend(OPENED.map(|package| format!("--add-opens=java.base/java.{package}=ALL-UNNAMED")));
-            if matches!(layout, Layout::Defects4j(_)) {
+            if matches!(layout, BugLayout::Defects4j(_)) {
                 arguments.push("-Duser.timezone=America/Los_Angeles".into());
             }
         }

@@ -1,4 +1,4 @@
-//! Finds the tests, times them, and weeds out those that do not pass reliably.
+//! Finds the tests, times them, and leaves out those that do not pass reliably.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
@@ -8,9 +8,9 @@ use rand::seq::SliceRandom;
 use serde::{Deserialize, Serialize};
 use statrs::statistics::{Data, Median};
 
-use super::events::{Outcome, TestResult, breakages, results};
+use super::events::{Outcome, TestResult, container_failures, results};
 use super::project::Project;
-use super::tsv::{self, Row};
+use super::tsv::{self, TsvRow};
 use super::worker::Worker;
 use crate::support::progress::Progress;
 use crate::support::seed;
@@ -18,15 +18,16 @@ use crate::support::seed;
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Suite {
     /// By JUnit's unique id.
-    pub tests: BTreeMap<String, Case>,
+    pub tests: BTreeMap<String, MeasuredTest>,
     /// Unique ids that must not run again, since they hang or end the JVM.
-    pub banned: BTreeSet<String>,
+    #[serde(rename = "banned")]
+    pub never_run: BTreeSet<String>,
     /// Classes that could not run at all, and why.
     pub broken: BTreeMap<String, String>,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Case {
+pub struct MeasuredTest {
     /// The class through which the test is run.
     pub root: String,
     pub class: String,
@@ -36,32 +37,32 @@ pub struct Case {
     pub left_out: Option<String>,
 }
 
-impl Case {
+impl MeasuredTest {
     pub fn seconds(&self) -> f64 {
         (Data::new(self.nanos.clone()).median() / 1e3).round() / 1e6
     }
 }
 
 impl Suite {
-    pub fn kept(&self) -> impl Iterator<Item = (&String, &Case)> {
-        self.tests.iter().filter(|(_, case)| case.left_out.is_none())
+    pub fn kept(&self) -> impl Iterator<Item = (&String, &MeasuredTest)> {
+        self.tests.iter().filter(|(_, test)| test.left_out.is_none())
     }
 
     pub fn roots(&self) -> Vec<String> {
-        self.kept().map(|(_, case)| case.root.clone()).collect::<BTreeSet<_>>().into_iter().collect()
+        self.kept().map(|(_, test)| test.root.clone()).collect::<BTreeSet<_>>().into_iter().collect()
     }
 
     /// The first reason given is the one kept.
     pub fn leave_out(&mut self, unique_id: &str, reason: &str) {
-        if let Some(case) = self.tests.get_mut(unique_id) {
-            case.left_out.get_or_insert_with(|| reason.into());
+        if let Some(test) = self.tests.get_mut(unique_id) {
+            test.left_out.get_or_insert_with(|| reason.into());
         }
     }
 
     pub fn worker<'a>(&self, project: &'a Project, classes: &[String], jvm_args: &[String]) -> Result<Worker<'a>> {
         let mut worker = Worker::new(project, jvm_args);
-        worker.always("classes", classes)?;
-        worker.always("skip", &self.banned.iter().cloned().collect::<Vec<_>>())?;
+        worker.send_to_every_jvm("classes", classes)?;
+        worker.send_to_every_jvm("skip", &self.never_run.iter().cloned().collect::<Vec<_>>())?;
         worker.load(None)?;
         Ok(worker)
     }
@@ -74,23 +75,23 @@ impl Suite {
         root: &str,
         limit: Duration,
         reason: &str,
-    ) -> Result<Vec<Row>> {
+    ) -> Result<Vec<TsvRow>> {
         let events = loop {
             let reply = worker.ask(command, &[root.into()], |_| limit)?;
             if reply.complete {
                 break reply.events;
             }
             let stuck = format!("ran over {} s or ended the JVM", limit.as_secs());
-            match reply.culprit {
-                Some(culprit) if self.banned.insert(method_of(&culprit).into()) => {
-                    let banned = method_of(&culprit);
-                    worker.always("skip", &[banned.into()])?;
-                    self.tests.entry(culprit.clone()).or_insert_with(|| Case {
+            match reply.running_test {
+                Some(running_test) if self.never_run.insert(method_of(&running_test).into()) => {
+                    let method = method_of(&running_test);
+                    worker.send_to_every_jvm("skip", &[method.into()])?;
+                    self.tests.entry(running_test.clone()).or_insert_with(|| MeasuredTest {
                         root: root.into(),
-                        name: last_segment(banned),
-                        ..Case::default()
+                        name: last_segment(method),
+                        ..MeasuredTest::default()
                     });
-                    let affected: Vec<_> = self.tests.keys().filter(|id| id.starts_with(banned)).cloned().collect();
+                    let affected: Vec<_> = self.tests.keys().filter(|id| id.starts_with(method)).cloned().collect();
                     affected.iter().for_each(|id| self.leave_out(id, &stuck));
                 }
                 _ => {
@@ -101,16 +102,16 @@ impl Suite {
         };
         let passed: BTreeSet<&str> =
             results(&events).filter(TestResult::has_passed).map(|result| result.unique_id).collect();
-        let broken: Vec<&str> = breakages(&events).map(|broken| broken.container).collect();
-        for (id, case) in self.tests.iter_mut().filter(|(_, case)| case.root == root) {
+        let broken: Vec<&str> = container_failures(&events).map(|broken| broken.container).collect();
+        for (id, test) in self.tests.iter_mut().filter(|(_, test)| test.root == root) {
             if !passed.contains(id.as_str()) || broken.iter().any(|container| id.starts_with(container)) {
-                case.left_out.get_or_insert_with(|| reason.into());
+                test.left_out.get_or_insert_with(|| reason.into());
             }
         }
         Ok(events)
     }
 
-    fn discover(&mut self, root: &str, events: &[Row]) {
+    fn discover(&mut self, root: &str, events: &[TsvRow]) {
         for TestResult { unique_id, class, method, name, outcome, message, .. } in results(events) {
             let left_out = match outcome {
                 Outcome::Passed => None,
@@ -118,7 +119,7 @@ impl Suite {
                 Outcome::Failed => Some(format!("fails on the unchanged program: {}", exception_name(message))),
             };
             let [root, class, method, name] = [root, class, method, name].map(String::from);
-            self.tests.entry(unique_id.into()).or_insert(Case {
+            self.tests.entry(unique_id.into()).or_insert(MeasuredTest {
                 root,
                 class,
                 method,
@@ -127,7 +128,7 @@ impl Suite {
                 left_out,
             });
         }
-        for broken in breakages(events) {
+        for broken in container_failures(events) {
             self.broken.insert(root.into(), format!("its set-up fails: {}", exception_name(broken.message)));
         }
     }
@@ -153,8 +154,8 @@ pub fn measure(project: &Project, classes: &[String]) -> Result<Suite> {
         for root in &roots {
             let events = suite.run_class(&mut worker, "run", root, limit, "flaky: does not pass when repeated")?;
             for result in results(&events) {
-                if let Some(case) = suite.tests.get_mut(result.unique_id).filter(|case| case.root == *root) {
-                    case.nanos.push(tsv::number(result.nanos)?);
+                if let Some(test) = suite.tests.get_mut(result.unique_id).filter(|test| test.root == *root) {
+                    test.nanos.push(tsv::number(result.nanos)?);
                 }
             }
             progress.step();

@@ -13,7 +13,7 @@ use crate::support::{files, interpreter, process, text};
 const OLDEST_JDK: u32 = 17;
 
 #[derive(Clone)]
-pub struct Tools {
+pub struct JavaTools {
     java: PathBuf,
     javac: PathBuf,
     maven: PathBuf,
@@ -45,7 +45,7 @@ pub fn find_jdk() -> Result<Jdk> {
     Ok(Jdk { java, javac, version })
 }
 
-impl Tools {
+impl JavaTools {
     pub fn find() -> Result<Self> {
         let Jdk { java, javac, version } = find_jdk()?;
         let maven = which::which("mvn")

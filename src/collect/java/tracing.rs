@@ -11,7 +11,7 @@ use super::bytecode::Bytecode;
 use super::events::results;
 use super::project::Project;
 use super::suite::Suite;
-use crate::collect::transfers::{self, RawTrace};
+use crate::collect::raw_trace::{self, RawTrace};
 use crate::subject::{NodeIndex, Program, Trace};
 use crate::support::progress::Progress;
 
@@ -19,7 +19,7 @@ use crate::support::progress::Progress;
 const SLOWDOWN: u64 = 10;
 
 #[derive(Serialize, Deserialize)]
-pub struct Traced {
+pub struct TracedSuite {
     pub suite: Suite,
     /// By unique id.
     traces: BTreeMap<String, RawTrace>,
@@ -27,12 +27,12 @@ pub struct Traced {
     pub reached: BTreeMap<String, Vec<NodeIndex>>,
 }
 
-pub fn trace(project: &Project, bytecode: &Bytecode, mut suite: Suite) -> Result<Traced> {
+pub fn trace(project: &Project, bytecode: &Bytecode, mut suite: Suite) -> Result<TracedSuite> {
     let limit = Duration::from_secs(SLOWDOWN * u64::from(project.options.test_timeout));
     let arguments = [format!("-Dfirstfail.nodes={}", bytecode.program.nodes.len())];
     let mut worker = suite.worker(project, &bytecode.test_classes, &arguments)?;
 
-    // Any order is only fair to a suite whose tests do not lean on their neighbours.
+    // Orders can only be compared on tests that pass whatever ran before them.
     let ids: Vec<String> = suite.kept().map(|(id, _)| id.clone()).collect();
     let progress = Progress::new(&project.label("each test alone"), ids.len());
     for id in ids.iter().rev() {
@@ -57,8 +57,8 @@ pub fn trace(project: &Project, bytecode: &Bytecode, mut suite: Suite) -> Result
             match event.text(0) {
                 "test" => test = event.text(1).into(),
                 "trace" => {
-                    let (nodes, transfers) = (saturated(1)?.tuples().collect(), saturated(2)?.tuples().collect());
-                    traces.insert(test.clone(), RawTrace { nodes, transfers, method_order: event.numbers(3)? });
+                    let (nodes, edges) = (saturated(1)?.tuples().collect(), saturated(2)?.tuples().collect());
+                    traces.insert(test.clone(), RawTrace { nodes, edges, method_order: event.numbers(3)? });
                 }
                 "reached" => {
                     reached.insert(root.clone(), event.numbers(1)?);
@@ -68,10 +68,10 @@ pub fn trace(project: &Project, bytecode: &Bytecode, mut suite: Suite) -> Result
         }
         progress.step();
     }
-    Ok(Traced { suite, traces, reached })
+    Ok(TracedSuite { suite, traces, reached })
 }
 
-impl Traced {
+impl TracedSuite {
     pub fn covered_nodes(&self, nodes: usize) -> Vec<bool> {
         let mut covered = vec![false; nodes];
         for (id, _) in self.suite.kept() {
@@ -82,6 +82,6 @@ impl Traced {
 
     /// The traces of the given tests.
     pub fn finish(&self, program: &mut Program, unique_ids: &[&String]) -> Vec<Trace> {
-        transfers::finish(program, &unique_ids.iter().map(|&id| &self.traces[id]).collect_vec())
+        raw_trace::into_traces(program, &unique_ids.iter().map(|&id| &self.traces[id]).collect_vec())
     }
 }

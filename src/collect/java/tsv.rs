@@ -8,7 +8,9 @@ use itertools::Itertools;
 
 use crate::support::files;
 
-pub struct Row(pub Vec<String>);
+pub struct TsvRow {
+    pub fields: Vec<String>,
+}
 
 pub fn line<S: AsRef<str>>(fields: &[S]) -> String {
     let escape =
@@ -16,22 +18,22 @@ pub fn line<S: AsRef<str>>(fields: &[S]) -> String {
     fields.iter().map(escape).join("\t") + "\n"
 }
 
-pub fn read(path: &Path) -> Result<Vec<Row>> {
-    Ok(files::read_lossy(path)?.lines().map(Row::parse).collect())
+pub fn read(path: &Path) -> Result<Vec<TsvRow>> {
+    Ok(files::read_lossy(path)?.lines().map(TsvRow::parse).collect())
 }
 
-impl Row {
+impl TsvRow {
     pub fn parse(line: &str) -> Self {
         let unescape = |field: &str| {
             let plain = |part: &str| part.replace("\\t", "\t").replace("\\n", "\n").replace("\\r", "\r");
             field.split("\\\\").map(plain).join("\\")
         };
-        Self(line.split('\t').map(unescape).collect())
+        Self { fields: line.split('\t').map(unescape).collect() }
     }
 
     /// Empty past the end of the row.
     pub fn text(&self, column: usize) -> &str {
-        self.0.get(column).map_or("", String::as_str)
+        self.fields.get(column).map_or("", String::as_str)
     }
 
     pub fn number<T: FromStr>(&self, column: usize) -> Result<T> {
@@ -52,6 +54,6 @@ mod tests {
     #[test]
     fn any_text_survives_a_round_trip() {
         let fields = ["a\tb", "\\n", "\\\n\r", ""];
-        assert_eq!(super::Row::parse(super::line(&fields).trim_end_matches('\n')).0, fields);
+        assert_eq!(super::TsvRow::parse(super::line(&fields).trim_end_matches('\n')).fields, fields);
     }
 }

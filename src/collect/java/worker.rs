@@ -9,7 +9,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use super::project::Project;
-use super::tsv::{self, Row};
+use super::tsv::{self, TsvRow};
 use crate::collect::logged;
 use crate::support::process::Job;
 use crate::support::text;
@@ -21,32 +21,32 @@ pub struct Worker<'a> {
     project: &'a Project<'a>,
     jvm_args: Vec<String>,
     /// Requests that every new JVM is sent first.
-    standing: Vec<Vec<String>>,
+    setup_requests: Vec<Vec<String>>,
     jvm: Option<Jvm>,
 }
 
 pub struct Reply {
-    pub events: Vec<Row>,
+    pub events: Vec<TsvRow>,
     /// False when the JVM hung or died before the end of the request.
     pub complete: bool,
     /// The test that was running then.
-    pub culprit: Option<String>,
+    pub running_test: Option<String>,
 }
 
 struct Jvm {
     job: Job,
-    events: Receiver<Row>,
+    events: Receiver<TsvRow>,
 }
 
 impl<'a> Worker<'a> {
     pub fn new(project: &'a Project<'a>, jvm_args: &[String]) -> Self {
-        Self { project, jvm_args: [&project.test_jvm_args(), jvm_args].concat(), standing: Vec::new(), jvm: None }
+        Self { project, jvm_args: [&project.test_jvm_args(), jvm_args].concat(), setup_requests: Vec::new(), jvm: None }
     }
 
     /// Sends a request that holds for this JVM and all later ones.
-    pub fn always(&mut self, command: &str, arguments: &[String]) -> Result<()> {
+    pub fn send_to_every_jvm(&mut self, command: &str, arguments: &[String]) -> Result<()> {
         self.ask(command, arguments, |_| SETUP_LIMIT)?;
-        self.standing.push([&[command.to_owned()], arguments].concat());
+        self.setup_requests.push([&[command.to_owned()], arguments].concat());
         Ok(())
     }
 
@@ -57,8 +57,8 @@ impl<'a> Worker<'a> {
             .map(|folder| folder.display().to_string())
             .into_iter()
             .chain([pom.test_classes.clone(), pom.classes.clone()]);
-        self.standing.retain(|request| request[0] != "load");
-        self.always("load", &folders.collect::<Vec<_>>())
+        self.setup_requests.retain(|request| request[0] != "load");
+        self.send_to_every_jvm("load", &folders.collect::<Vec<_>>())
     }
 
     /// `limit` says how long the test of a given unique id may take.
@@ -88,13 +88,13 @@ impl<'a> Worker<'a> {
             for line in output.split(b'\n').map_while(Result::ok) {
                 if let Some(event) = text::lossy(&line).strip_prefix("@firstfail\t") {
                     // The receiver is gone once its JVM has been given up.
-                    sender.send(Row::parse(event)).ok();
+                    sender.send(TsvRow::parse(event)).ok();
                 }
             }
         });
         let mut jvm = Jvm { job, events };
         let greeting = [vec!["skip".to_owned()]];
-        if greeting.iter().chain(&self.standing).all(|request| jvm.exchange(request, |_| SETUP_LIMIT).complete) {
+        if greeting.iter().chain(&self.setup_requests).all(|request| jvm.exchange(request, |_| SETUP_LIMIT).complete) {
             Ok(jvm)
         } else {
             Err(logged::failure("starting a JVM for the tests", &log))
@@ -104,18 +104,18 @@ impl<'a> Worker<'a> {
 
 impl Jvm {
     fn exchange(&mut self, request: &[String], limit: impl Fn(&str) -> Duration) -> Reply {
-        let mut reply = Reply { events: Vec::new(), complete: false, culprit: None };
+        let mut reply = Reply { events: Vec::new(), complete: false, running_test: None };
         if self.job.child().stdin.as_mut().is_none_or(|input| input.write_all(tsv::line(request).as_bytes()).is_err()) {
             return reply;
         }
         let between_tests = SETUP_LIMIT.max(limit(""));
-        while let Ok(event) = self.events.recv_timeout(reply.culprit.as_deref().map_or(between_tests, &limit)) {
+        while let Ok(event) = self.events.recv_timeout(reply.running_test.as_deref().map_or(between_tests, &limit)) {
             match event.text(0) {
-                "end" => return Reply { complete: true, culprit: None, ..reply },
-                "start" => reply.culprit = Some(event.text(1).into()),
+                "end" => return Reply { complete: true, running_test: None, ..reply },
+                "start" => reply.running_test = Some(event.text(1).into()),
                 "fatal" => break,
                 _ => {
-                    reply.culprit = None;
+                    reply.running_test = None;
                     reply.events.push(event);
                 }
             }

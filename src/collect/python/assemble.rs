@@ -5,13 +5,13 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::changes::Change;
-use super::graph::{Graph, Site};
-use super::labeller::{Label, Labeller, Trial};
+use super::graph::{Graph, MutationSite};
+use super::labeller::{FaultOutcome, Labeller, SiteResult};
 use super::pytest::Pytest;
-use super::seeding::{Mutants, Seeded};
-use super::source::Source;
-use super::suite::{Suite, TracedTest};
-use crate::collect::{tallies, transfers};
+use super::seeding::{MutantSample, SeededFault, SeededFaults};
+use super::source::PythonSource;
+use super::suite::{Suite, TimedTest, TracedTest};
+use crate::collect::{outcome_counts, raw_trace};
 use crate::formats::tokens;
 use crate::subject::{Edit, FORMAT_VERSION, LeftOut, Manifest, Mutant, Subject, Test};
 use crate::support::files;
@@ -21,18 +21,18 @@ const DATASET: &str = "seeded";
 
 pub fn subject(
     labeller: &Labeller,
-    source: &Source,
-    mutants: &Mutants,
+    source: &PythonSource,
+    mutants: &MutantSample,
     changes: &[Change],
-    seeded: &Seeded,
+    seeded: &SeededFaults,
 ) -> Subject {
     let Labeller { graph, traced, .. } = labeller;
-    let test = |(id, own): (String, &TracedTest)| {
-        let text = format!("{} {}", id.split('[').next().unwrap_or_default(), own.text);
-        Test { id, tokens: tokens::words(&text), names: tokens::names(&text), calls: own.calls.clone() }
+    let test = |(id, traced_test): (String, &TracedTest)| {
+        let text = format!("{} {}", id.split('[').next().unwrap_or_default(), traced_test.text);
+        Test { id, tokens: tokens::words(&text), names: tokens::names(&text), calls: traced_test.calls.clone() }
     };
     let mut program = graph.program.clone();
-    let traces = transfers::finish(&mut program, &traced.tests.iter().map(|test| &test.trace).collect_vec());
+    let traces = raw_trace::into_traces(&mut program, &traced.tests.iter().map(|test| &test.trace).collect_vec());
     let mut subject = Subject {
         manifest: manifest(labeller.pytest, source),
         tests: test_ids(&traced.suite).zip(&traced.tests).map(test).collect(),
@@ -44,16 +44,19 @@ pub fn subject(
         ..Subject::default()
     };
     let manifest = &mut subject.manifest;
-    if !mutants.trials.is_empty() {
-        let all = mutants.trials.iter().map(|trial| mutant(labeller, trial)).collect_vec();
-        manifest.tallies.insert("mutants".into(), tallies::of_mutants(&all, mutants.population));
-        let seconds: f64 = mutants.trials.iter().map(|trial| trial.seconds).sum();
+    if !mutants.results.is_empty() {
+        let all = mutants.results.iter().map(|result| mutant(labeller, result)).collect_vec();
+        manifest.tallies.insert("mutants".into(), outcome_counts::count_mutants(&all, mutants.population));
+        let seconds: f64 = mutants.results.iter().map(|result| result.seconds).sum();
         manifest.mutation_seconds =
             (!labeller.pytest.options.no_kills).then(|| (seconds / workers::cores() as f64).round());
         subject.mutants = Some(all);
     }
     if !changes.is_empty() {
-        manifest.tallies.insert(DATASET.into(), tallies::of(seeded.trials.iter().map(|(_, trial)| fate(trial))));
+        manifest.tallies.insert(
+            DATASET.into(),
+            outcome_counts::count(seeded.results.iter().map(|fault| outcome_in_words(&fault.result))),
+        );
         manifest.cautions.push(format!(
             "the `{DATASET}` faults are artificial, on lines of real changes, and the tests and their coverage are of a version that \
              has all those changes, which favours the methods that use coverage"
@@ -65,29 +68,30 @@ pub fn subject(
 /// An order file has one id a line.
 pub fn test_ids(suite: &Suite) -> impl Iterator<Item = String> {
     let mut taken = HashSet::new();
-    suite.tests.iter().map(move |(id, _)| {
+    suite.tests.iter().map(move |TimedTest { id, .. }| {
         let id = crate::support::names::unused(id.replace(char::is_control, " ").trim_end(), |id| taken.contains(id));
         taken.insert(id.clone());
         id
     })
 }
 
-fn fate(trial: &Trial) -> &'static str {
-    match &trial.label {
-        Label::Ran(failing) if failing.is_empty() => "undetected",
-        Label::Ran(_) => "fault",
-        Label::Hangs => "hangs",
-        Label::BreaksCollection => "breaks collection",
-        Label::NotRun => "not run",
+fn outcome_in_words(result: &SiteResult) -> &'static str {
+    match &result.label {
+        FaultOutcome::Ran(failing) if failing.is_empty() => "undetected",
+        FaultOutcome::Ran(_) => "fault",
+        FaultOutcome::Hangs => "hangs",
+        FaultOutcome::BreaksCollection => "breaks collection",
+        FaultOutcome::NotRun => "not run",
     }
 }
 
-fn manifest(&Pytest { build, options, .. }: &Pytest, source: &Source) -> Manifest {
-    let package = build.metadata.as_ref().map_or(build.layout.packages[0].trim_end_matches(".py"), |own| &own.name);
+fn manifest(&Pytest { build, options, .. }: &Pytest, source: &PythonSource) -> Manifest {
+    let package =
+        build.metadata.as_ref().map_or(build.layout.packages[0].trim_end_matches(".py"), |metadata| &metadata.name);
     let family = package.to_lowercase().replace(['_', '.'], "-");
     let origin = match source {
-        Source::Release { name, version } => format!("pypi:{name}=={version}"),
-        Source::Folder { .. } => format!("a local build of {package}"),
+        PythonSource::Release { name, version } => format!("pypi:{name}=={version}"),
+        PythonSource::Folder { .. } => format!("a local build of {package}"),
     };
     let mut tools = build.tools.clone();
     tools.insert("firstfail".into(), env!("CARGO_PKG_VERSION").into());
@@ -96,7 +100,7 @@ fn manifest(&Pytest { build, options, .. }: &Pytest, source: &Source) -> Manifes
         name: files::real_name(&options.out),
         family: options.family.clone().unwrap_or(family),
         origin,
-        licence: build.metadata.as_ref().and_then(|own| own.licence.clone()),
+        licence: build.metadata.as_ref().and_then(|metadata| metadata.licence.clone()),
         command: Some(options.python_command()),
         tools,
         past_defects: options.past_defects,
@@ -104,19 +108,19 @@ fn manifest(&Pytest { build, options, .. }: &Pytest, source: &Source) -> Manifes
     }
 }
 
-fn mutant(labeller: &Labeller, trial: &Trial) -> Mutant {
-    let site = &labeller.graph.sites[trial.site];
+fn mutant(labeller: &Labeller, result: &SiteResult) -> Mutant {
+    let site = &labeller.graph.sites[result.site];
     let (covering, line) =
         (labeller.reaching(site), labeller.graph.sources[&site.file].lines().nth(site.line as usize - 1));
-    let (status, killers) = match &trial.label {
-        Label::Ran(_) | Label::NotRun if covering.is_empty() => ("NO_COVERAGE", Some(Vec::new())),
-        Label::Ran(failing) => (if failing.is_empty() { "SURVIVED" } else { "KILLED" }, Some(failing.clone())),
-        Label::Hangs => ("TIMED_OUT", None),
-        Label::BreaksCollection => ("RUN_ERROR", None),
-        Label::NotRun => ("NOT_STARTED", None),
+    let (status, killers) = match &result.label {
+        FaultOutcome::Ran(_) | FaultOutcome::NotRun if covering.is_empty() => ("NO_COVERAGE", Some(Vec::new())),
+        FaultOutcome::Ran(failing) => (if failing.is_empty() { "SURVIVED" } else { "KILLED" }, Some(failing.clone())),
+        FaultOutcome::Hangs => ("TIMED_OUT", None),
+        FaultOutcome::BreaksCollection => ("RUN_ERROR", None),
+        FaultOutcome::NotRun => ("NOT_STARTED", None),
     };
     Mutant {
-        id: format!("m{}-{}", trial.site, site.operator),
+        id: format!("m{}-{}", result.site, site.operator),
         operator: site.operator.clone(),
         status: status.into(),
         nodes: vec![site.node],
@@ -127,8 +131,8 @@ fn mutant(labeller: &Labeller, trial: &Trial) -> Mutant {
 }
 
 /// The faults, and then each change as it really was, for larger diffs to be made of.
-fn edits(graph: &Graph, changes: &[Change], seeded: &Seeded) -> Vec<Edit> {
-    let edit = |at: usize, fault: Option<&Site>| {
+fn edits(graph: &Graph, changes: &[Change], seeded: &SeededFaults) -> Vec<Edit> {
+    let edit = |at: usize, fault: Option<&MutationSite>| {
         let text = changes[at].text(graph, fault);
         Edit {
             id: format!("c{at}"),
@@ -141,11 +145,11 @@ fn edits(graph: &Graph, changes: &[Change], seeded: &Seeded) -> Vec<Edit> {
             ..Edit::default()
         }
     };
-    let fault = |(at, trial): &(usize, Trial)| {
-        let site = &graph.sites[trial.site];
-        let id = format!("c{at}-{}-{}", trial.site, site.operator);
-        Some(Edit { id, failing: trial.failing()?.clone(), whole_diff: true, ..edit(*at, Some(site)) })
+    let fault = |SeededFault { change: at, result }: &SeededFault| {
+        let site = &graph.sites[result.site];
+        let id = format!("c{at}-{}-{}", result.site, site.operator);
+        Some(Edit { id, failing: result.failing()?.clone(), whole_diff: true, ..edit(*at, Some(site)) })
     };
-    let faults = seeded.trials.iter().sorted_by_key(|own| (own.0, own.1.site)).filter_map(fault);
+    let faults = seeded.results.iter().sorted_by_key(|fault| (fault.change, fault.result.site)).filter_map(fault);
     faults.chain(seeded.changes.iter().map(|&at| edit(at, None))).collect()
 }

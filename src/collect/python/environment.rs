@@ -8,8 +8,8 @@ use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 use serde::{Deserialize, Serialize};
 
-use super::layout::Layout;
-use super::source::Source;
+use super::layout::ProgramLayout;
+use super::source::{PythonSource, unpack};
 use crate::collect::workspace::Workspace;
 use crate::collect::{Options, logged};
 use crate::support::{files, interpreter, process};
@@ -21,7 +21,7 @@ const UNSET: [&str; 5] =
     ["PYTHONPATH", "PYTHONDONTWRITEBYTECODE", "PYTHONPYCACHEPREFIX", "PYTEST_ADDOPTS", "PYTEST_PLUGINS"];
 
 /// The usual names of the extra, or the group, that tests need.
-const FOR_TESTS: [&str; 3] = ["test", "tests", "testing"];
+const TEST_EXTRAS: [&str; 3] = ["test", "tests", "testing"];
 
 pub struct Environment<'a> {
     pub workspace: &'a Workspace,
@@ -29,7 +29,7 @@ pub struct Environment<'a> {
 
 #[derive(Serialize, Deserialize)]
 pub struct Build {
-    pub layout: Layout,
+    pub layout: ProgramLayout,
     /// What the project calls itself, if it can be installed.
     pub metadata: Option<Metadata>,
     /// The versions of Python and of every other package.
@@ -71,9 +71,9 @@ impl Installed {
 
 impl<'a> Environment<'a> {
     pub fn new(workspace: &'a Workspace) -> Result<Self> {
-        let own = Self { workspace };
-        HELPERS.files().try_for_each(|file| files::write(&own.helpers().join(file.path()), file.contents()))?;
-        Ok(own)
+        let environment = Self { workspace };
+        HELPERS.files().try_for_each(|file| files::write(&environment.helpers().join(file.path()), file.contents()))?;
+        Ok(environment)
     }
 
     pub fn project(&self) -> PathBuf {
@@ -107,7 +107,7 @@ impl<'a> Environment<'a> {
         files::read_lossy(&log)
     }
 
-    pub fn build(&self, source: &Source, options: &Options) -> Result<Build> {
+    pub fn build(&self, source: &PythonSource, options: &Options) -> Result<Build> {
         eprintln!("Installing {} in {}", options.source, self.workspace.root().display());
         let base = options.python.interpreter.clone().map_or_else(interpreter::python, Into::into);
         let mut command = Command::new(&base);
@@ -116,8 +116,8 @@ impl<'a> Environment<'a> {
             "collect needs Python 3.9 or later with its `venv` module; install it, or name it with --python",
         )?;
         let project = self.project();
-        source.copy_to(&project, self)?;
-        let layout = Layout::find(&project, &options.python.package)?;
+        self.copy_source(source, &project)?;
+        let layout = ProgramLayout::find(&project, &options.python.package)?;
         eprintln!("The program is {}; --package names other code", layout.packages.join(", "));
         self.install(&project, source, &options.python.with)
             .context("cannot install the project and pytest; mend its requirements, or those of --with")?;
@@ -125,18 +125,31 @@ impl<'a> Environment<'a> {
             .context("cannot run `pip inspect`; use a later Python")?;
         let Inspection { installed, environment } =
             serde_json::from_slice(&inspected).context("cannot read `pip inspect`; use a later Python")?;
-        let (own, others): (Vec<_>, Vec<_>) =
+        let (editable, others): (Vec<_>, Vec<_>) =
             installed.into_iter().partition(|package| package.direct_url["dir_info"]["editable"] == true);
         let others = others.into_iter().map(|package| (package.metadata.name.to_lowercase(), package.metadata.version));
         let python = environment.get("python_full_version").map(|version| ("python".into(), version.clone()));
         Ok(Build {
             layout,
-            metadata: own.into_iter().next().map(Installed::with_licence),
+            metadata: editable.into_iter().next().map(Installed::with_licence),
             tools: others.chain(python).collect(),
         })
     }
 
-    fn install(&self, project: &Path, source: &Source, more: &[String]) -> Result<()> {
+    /// A release is taken from its source archive, since its wheel has no tests.
+    fn copy_source(&self, source: &PythonSource, copy: &Path) -> Result<()> {
+        let name = match source {
+            PythonSource::Folder { tree, .. } => return tree.copy_to(copy),
+            PythonSource::Release { name, .. } => name,
+        };
+        let (release, folder) = (source.fingerprint()?, self.workspace.path("download"));
+        files::remove_folder(&folder)?;
+        let flags = ["download", "--no-deps", "--no-binary", name, "--dest", &folder.to_string_lossy(), &release];
+        self.pip(&flags).with_context(|| format!("cannot get the source archive of {release}; check both on PyPI"))?;
+        unpack(&folder, copy)
+    }
+
+    fn install(&self, project: &Path, source: &PythonSource, more: &[String]) -> Result<()> {
         // `pip inspect` came with 22.2.
         let mut command = self.pip_command(&["install", "pip>=22.2", "pytest", "coverage>=7"]);
         let settings =
@@ -144,12 +157,12 @@ impl<'a> Environment<'a> {
         let settings = serde_json::to_value(settings)?;
         if project.join("setup.py").is_file() || !settings["build-system"].is_null() {
             // In place, so that what the build generates lies beside the sources. An unknown extra is passed over.
-            command.arg("--editable").arg(format!(".[{}]", FOR_TESTS.join(",")));
+            command.arg("--editable").arg(format!(".[{}]", TEST_EXTRAS.join(",")));
         } else if project.join("requirements.txt").is_file() {
             command.args(["--requirement", "requirements.txt"]);
         }
-        command.args(declared(&settings));
-        if matches!(source, Source::Folder { .. }) {
+        command.args(declared_requirements(&settings));
+        if matches!(source, PythonSource::Folder { .. }) {
             // The copy has no git history to take a version from.
             command.env("SETUPTOOLS_SCM_PRETEND_VERSION", "9999");
         }
@@ -166,12 +179,17 @@ impl<'a> Environment<'a> {
 }
 
 /// What a `pyproject.toml` says that its program and its tests need.
-pub(super) fn declared(settings: &serde_json::Value) -> Vec<&str> {
+pub(super) fn declared_requirements(settings: &serde_json::Value) -> Vec<&str> {
     let (project, groups) = (&settings["project"], &settings["dependency-groups"]);
     let mut lists = vec![&project["dependencies"]];
-    lists.extend(FOR_TESTS.iter().flat_map(|name| [&project["optional-dependencies"][name], &groups[name]]));
+    lists.extend(TEST_EXTRAS.iter().flat_map(|name| [&project["optional-dependencies"][name], &groups[name]]));
     if lists[1..].iter().all(|list| list.is_null()) {
         lists.push(&groups["dev"]);
     }
-    lists.into_iter().filter_map(|list| list.as_array()).flatten().filter_map(|own| own.as_str()).collect()
+    lists
+        .into_iter()
+        .filter_map(|list| list.as_array())
+        .flatten()
+        .filter_map(|requirement| requirement.as_str())
+        .collect()
 }

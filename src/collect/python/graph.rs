@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::Deserialize;
 
 use super::environment::Environment;
-use super::layout::{Layout, Sources};
+use super::layout::{ProgramLayout, Sources};
 use crate::collect::{control_dependence, logged};
 use crate::subject::{Edge, EdgeKind, Method, Node, NodeIndex, NodeKind, Program};
 use crate::support::files;
@@ -18,19 +18,27 @@ const LONGEST_QUOTE: usize = 40;
 pub struct Graph {
     pub program: Program,
     pub sources: Sources,
-    pub sites: Vec<Site>,
+    pub sites: Vec<MutationSite>,
     files: BTreeMap<String, Lines>,
 }
 
 #[derive(Deserialize)]
-pub struct Site {
+pub struct MutationSite {
     pub file: String,
     pub line: u32,
     pub node: NodeIndex,
     pub operator: String,
-    /// Ascending: from one byte to another, and what takes their place.
-    splices: Vec<(usize, usize, String)>,
+    /// In ascending order.
+    splices: Vec<Splice>,
     pub in_function: bool,
+}
+
+/// Replaces the bytes from `start` up to `stop`. The helper writes it as a list of three.
+#[derive(Deserialize, PartialEq, Eq, PartialOrd, Ord)]
+struct Splice {
+    start: usize,
+    stop: usize,
+    new: String,
 }
 
 #[derive(Deserialize)]
@@ -39,21 +47,23 @@ struct Lines {
 }
 
 #[derive(Deserialize)]
-struct Answer {
+struct HelperOutput {
     methods: Vec<(String, String, String)>,
     nodes: Vec<(u32, NodeKind, u32)>,
     edges: Vec<(EdgeKind, NodeIndex, NodeIndex, u32)>,
     open_ends: Vec<NodeIndex>,
     files: BTreeMap<String, Lines>,
-    sites: Vec<Site>,
+    sites: Vec<MutationSite>,
     unread: Vec<String>,
 }
 
-impl Site {
+impl MutationSite {
     /// The part of its file's text that starts at byte `from`, with the fault in it.
     pub fn applied_to(&self, part: &str, from: usize) -> String {
         let (mut text, end) = (part.to_owned(), from + part.len());
-        for (start, stop, new) in self.splices.iter().rev().filter(|own| own.0 <= end && from <= own.1) {
+        for Splice { start, stop, new } in
+            self.splices.iter().rev().filter(|splice| splice.start <= end && from <= splice.stop)
+        {
             let new = if (from..end).contains(start) || *start == end && !part.ends_with('\n') { new } else { "" };
             text.replace_range(start.saturating_sub(from)..end.min(*stop) - from, new);
         }
@@ -63,7 +73,7 @@ impl Site {
     /// A file's text with the faults of several sites, none of which overlaps another.
     pub fn all_applied(sites: &[&Self], source: &str) -> String {
         let mut text = source.to_owned();
-        for (start, stop, new) in sites.iter().flat_map(|site| &site.splices).sorted().rev() {
+        for Splice { start, stop, new } in sites.iter().flat_map(|site| &site.splices).sorted().rev() {
             text.replace_range(*start..*stop, new);
         }
         text
@@ -71,12 +81,12 @@ impl Site {
 
     pub fn overlaps(&self, other: &Self) -> bool {
         let mut pairs = self.splices.iter().cartesian_product(&other.splices);
-        self.file == other.file && pairs.any(|(a, b)| a.0 <= b.1 && b.0 <= a.1)
+        self.file == other.file && pairs.any(|(a, b)| a.start <= b.stop && b.start <= a.stop)
     }
 
     /// The old code and the new, each cut to a few words.
     pub fn change(&self, sources: &Sources) -> String {
-        let (start, stop) = (self.splices[0].0, self.splices[self.splices.len() - 1].1);
+        let (start, stop) = (self.splices[0].start, self.splices[self.splices.len() - 1].stop);
         let old = &sources[&self.file][start..stop];
         let short = |code: &str| match code.split_whitespace().join(" ") {
             code if code.chars().count() > LONGEST_QUOTE => code.chars().take(LONGEST_QUOTE).chain(['…']).collect(),
@@ -91,7 +101,7 @@ impl Graph {
         environment.workspace.path("graph.json")
     }
 
-    pub fn read(environment: &Environment, layout: &Layout) -> Result<Self> {
+    pub fn read(environment: &Environment, layout: &ProgramLayout) -> Result<Self> {
         let (workspace, project) = (environment.workspace, environment.project());
         let mut sources = workspace.stage("sources", || layout.sources_in(&project))?;
         let request = workspace.path("graph-request.json");
@@ -100,7 +110,7 @@ impl Graph {
         let mut command = environment.python();
         command.arg("firstfail_graph.py").arg(&request).arg(Self::path(environment));
         logged::run(command, &workspace.path("graph.log"))?;
-        let Answer { methods, nodes, edges, open_ends, files, sites, unread } =
+        let HelperOutput { methods, nodes, edges, open_ends, files, sites, unread } =
             serde_json::from_slice(&files::read(&Self::path(environment))?)
                 .context("cannot read the program's graph")?;
         unread.iter().for_each(|problem| eprintln!("warning: not measured: {problem}"));

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use crate::collect::tree::Tree;
 use crate::support::{files, text};
 
-const ASIDE: [&str; 13] = [
+const NOT_PROGRAM: [&str; 13] = [
     "setup",
     "noxfile",
     "tasks",
@@ -30,7 +30,7 @@ const ASIDE: [&str; 13] = [
 pub type Sources = BTreeMap<String, String>;
 
 #[derive(Serialize, Deserialize)]
-pub struct Layout {
+pub struct ProgramLayout {
     /// The folder that Python imports from, such as `src`.
     pub root: PathBuf,
     /// The packages and modules in it.
@@ -42,7 +42,7 @@ fn is_test_code(name: &str) -> bool {
     ["test", "tests", "conftest"].contains(&stem) || stem.starts_with("test_") || stem.ends_with("_test")
 }
 
-impl Layout {
+impl ProgramLayout {
     /// `named` are the user's own choice.
     pub fn find(project: &Path, named: &[PathBuf]) -> Result<Self> {
         if !named.is_empty() {
@@ -69,7 +69,7 @@ impl Layout {
             let entries = files::entries(&project.join(root)).unwrap_or_default();
             let names = entries.iter().filter(|path| is_code(path)).map(|path| files::plain_name(path));
             let packages = names
-                .filter(|name| !is_test_code(name) && !ASIDE.contains(&name.trim_end_matches(".py")))
+                .filter(|name| !is_test_code(name) && !NOT_PROGRAM.contains(&name.trim_end_matches(".py")))
                 .collect_vec();
             if !packages.is_empty() {
                 return Ok(Self { root: root.into(), packages });
@@ -83,10 +83,10 @@ impl Layout {
         let named = |root: &Path| {
             let parts = path.strip_prefix(root.strip_prefix(".").unwrap_or(root)).ok()?.iter();
             let parts: Vec<&str> = parts.map(|part| part.to_str()).collect::<Option<_>>()?;
-            let is_own = self.packages.iter().any(|own| Some(&own.as_str()) == parts.first())
+            let is_in_program = self.packages.iter().any(|package| Some(&package.as_str()) == parts.first())
                 && parts.last()?.ends_with(".py")
                 && !parts.iter().skip(1).any(|part| is_test_code(part));
-            is_own.then(|| parts.join("/"))
+            is_in_program.then(|| parts.join("/"))
         };
         [&self.root, Path::new("src"), Path::new("")].into_iter().find_map(named)
     }

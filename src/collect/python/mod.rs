@@ -6,8 +6,8 @@ mod environment;
 mod graph;
 mod labeller;
 mod layout;
+mod mutant_analysis;
 mod pytest;
-mod scrutiny;
 mod seeding;
 mod source;
 mod suite;
@@ -20,21 +20,21 @@ pub use source::{is_python, unpack};
 use anyhow::Result;
 
 use super::workspace::Workspace;
-use super::{Options, Stage, amending};
+use super::{Options, Stage, amend};
 use crate::subject::{Subject, store};
 use environment::Environment;
 use graph::Graph;
 use labeller::Labeller;
 use pytest::Pytest;
-use source::Source;
+use source::PythonSource;
 
 /// Measures and saves the subject; `None` when asked to stop after an earlier stage.
 pub fn collect(options: &Options) -> Result<Option<Subject>> {
     store::check_destination(&options.out)?;
-    let amended = amending::load(options)?;
-    let (work, own) = (Workspace::location(options)?, &options.python);
-    let source = Source::identify(options, &work)?;
-    let measuring = (&own.interpreter, &own.with, &own.package, &own.pytest_arg, &options.exclude);
+    let amended = amend::load(options)?;
+    let (work, python) = (Workspace::location(options)?, &options.python);
+    let source = PythonSource::identify(options, &work)?;
+    let measuring = (&python.interpreter, &python.with, &python.package, &python.pytest_arg, &options.exclude);
     let limits = (options.repeats, options.test_timeout);
     let inputs = format!("{} {} {measuring:?} {limits:?}", env!("CARGO_PKG_VERSION"), source.fingerprint()?);
     let workspace = Workspace::open(work, &inputs)?;
@@ -44,7 +44,7 @@ pub fn collect(options: &Options) -> Result<Option<Subject>> {
     let build = workspace.stage("build", || environment.build(&source, options))?;
     let graph = Graph::read(&environment, &build.layout)?;
     let changes = match &amended {
-        Some(subject) => amending::check_program(subject, &graph.program, options).map(|()| Vec::new())?,
+        Some(subject) => amend::check_program(subject, &graph.program, options).map(|()| Vec::new())?,
         None => changes::of(&versions::earlier(options, &source, &environment, &build)?, &graph, options.seed),
     };
     if stops_after(Stage::Build) {
@@ -61,8 +61,8 @@ pub fn collect(options: &Options) -> Result<Option<Subject>> {
     }
     let labeller = Labeller::new(&pytest, &graph, &traced);
     if let Some(mut subject) = amended {
-        scrutiny::examine(&labeller, &mut subject)?;
-        amending::save(&mut subject, options)?;
+        mutant_analysis::analyse(&labeller, &mut subject)?;
+        amend::save(&mut subject, options)?;
         workspace.remove_unless_named(options)?;
         return Ok(Some(subject));
     }
@@ -72,7 +72,7 @@ pub fn collect(options: &Options) -> Result<Option<Subject>> {
     }
     let seeded = seeding::faults(&labeller, &changes, &mutants, options)?;
     let mut subject = assemble::subject(&labeller, &source, &mutants, &changes, &seeded);
-    scrutiny::examine(&labeller, &mut subject)?;
+    mutant_analysis::analyse(&labeller, &mut subject)?;
     store::save(&subject, &options.out)?;
     workspace.remove_unless_named(options)?;
     Ok(Some(subject))

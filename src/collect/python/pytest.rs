@@ -15,8 +15,8 @@ use crate::support::files;
 /// The time that pytest gets to collect the tests, until a run has shown what it needs.
 pub const STARTUP_SECONDS: f64 = 600.0;
 
-/// Plug-ins that would change the order or the outcome, each with the flags that still it.
-const STILLED: [(&str, &[&str]); 4] = [
+/// Plug-ins that would change the order or the outcome, each with the flags that turn it off.
+const DISABLED_PLUGINS: [(&str, &[&str]); 4] = [
     ("pytest-cov", &["--no-cov"]),
     ("pytest-xdist", &["-n0"]),
     ("pytest-randomly", &["-p", "no:randomly"]),
@@ -30,14 +30,14 @@ pub struct Pytest<'a> {
 }
 
 #[derive(Default, Serialize)]
-pub struct Request<'a> {
+pub struct PytestRequest<'a> {
     /// In order, each with its limit in seconds; `None` for the whole suite.
     pub tests: Option<Vec<(&'a str, f64)>>,
     pub startup_seconds: f64,
     /// The graph to read, and the file that gets the traces.
     pub trace: Option<[PathBuf; 2]>,
     /// The graph, the list of the mutants' sites, and the file that gets what is observed.
-    pub scrutiny: Option<[PathBuf; 3]>,
+    pub mutant_analysis: Option<[PathBuf; 3]>,
     pub is_faulty: bool,
 }
 
@@ -58,20 +58,25 @@ enum Event {
     Ended(String, Outcome, f64),
 }
 
+pub struct EndedTest {
+    pub outcome: Outcome,
+    pub seconds: f64,
+}
+
 #[derive(Default)]
-pub struct Report {
+pub struct PytestReport {
     /// `None` if pytest ended before it had collected the tests.
     pub listed: Option<Vec<String>>,
     /// Files that could not be collected, each with its error.
     pub broken: Vec<(String, String)>,
-    pub ended: HashMap<String, (Outcome, f64)>,
+    pub ended: HashMap<String, EndedTest>,
     /// The test that hung, or ended the process.
     pub unfinished: Option<String>,
     pub log: PathBuf,
 }
 
 impl Pytest<'_> {
-    pub fn run(&self, copy: &Path, request: &Request) -> Result<Report> {
+    pub fn run(&self, copy: &Path, request: &PytestRequest) -> Result<PytestReport> {
         let [asked, events, log] = ["request.json", "events", "log"].map(|ending| copy.with_extension(ending));
         let root: PathBuf = copy.join(&self.build.layout.root).components().collect();
         let mut whole = serde_json::to_value(request)?;
@@ -94,16 +99,23 @@ impl Pytest<'_> {
             .args(["--maxfail=0", "--continue-on-collection-errors", "-q", "--basetemp"])
             .arg(copy.with_extension("tmp"));
         command.arg(if request.is_faulty { "--tb=no" } else { "--tb=short" });
-        command.args(STILLED.iter().filter(|own| self.build.tools.contains_key(own.0)).flat_map(|own| own.1));
+        command.args(
+            DISABLED_PLUGINS
+                .iter()
+                .filter(|(plugin, _)| self.build.tools.contains_key(*plugin))
+                .flat_map(|&(_, flags)| flags),
+        );
         command.args(self.options.exclude.iter().map(|pattern| format!("--ignore-glob={pattern}")));
         command.args(&self.options.python.pytest_arg);
         // Collecting the other files would take longer than most of these runs.
-        let homes = request.tests.iter().flatten().filter(|_| request.is_faulty);
-        command.args(homes.filter_map(|test| test.0.split("::").next()).unique().map(|file| Path::new(".").join(file)));
+        let faulty_tests = request.tests.iter().flatten().filter(|_| request.is_faulty);
+        command.args(
+            faulty_tests.filter_map(|(id, _)| id.split("::").next()).unique().map(|file| Path::new(".").join(file)),
+        );
         logged::log_to(&mut command, &log)?;
         command.status().context("cannot start the project's Python; remove the work folder, and collect again")?;
 
-        let mut report = Report { log, ..Report::default() };
+        let mut report = PytestReport { log, ..PytestReport::default() };
         // A time-out leaves a traceback among the events.
         let events = files::read(&events)?;
         for event in events.split(|&byte| byte == b'\n').filter_map(|line| serde_json::from_slice(line).ok()) {
@@ -112,7 +124,7 @@ impl Pytest<'_> {
                 Event::Listed(tests) => report.listed = Some(tests),
                 Event::Started(test) => report.unfinished = Some(test),
                 Event::Ended(test, outcome, seconds) => {
-                    report.ended.insert(test, (outcome, seconds));
+                    report.ended.insert(test, EndedTest { outcome, seconds });
                     report.unfinished = None;
                 }
             }

@@ -6,8 +6,8 @@ use std::process::Command;
 use itertools::Itertools;
 
 use super::changes::{self, Change};
-use super::graph::Site;
-use super::layout::Layout;
+use super::graph::MutationSite;
+use super::layout::ProgramLayout;
 use super::versions::Version;
 use crate::collect::Options;
 use crate::collect::tree::Tree;
@@ -25,7 +25,7 @@ fn changes_of(texts: &[&str], is_commit: bool) -> Vec<Change> {
 }
 
 fn numbers(change: &Change) -> Vec<u32> {
-    change.kept().map(|place| place.1).collect()
+    change.kept().map(|(_, line)| line).collect()
 }
 
 #[test]
@@ -39,7 +39,7 @@ fn a_change_keeps_the_lines_that_last_under_their_final_numbers() {
 fn lines_that_move_to_a_new_file_are_not_changed_by_that() {
     let version = |name: &str, files: &[(&str, &str)]| Version {
         name: name.into(),
-        sources: files.iter().map(|own| (own.0.into(), own.1.replace(' ', "\n"))).collect(),
+        sources: files.iter().map(|&(file, text)| (file.into(), text.replace(' ', "\n"))).collect(),
         is_commit: true,
     };
     let split = version("3", &[("a.py", "a b"), ("part.py", "c x d new")]);
@@ -71,7 +71,7 @@ fn a_fault_over_several_lines_shows_in_each_as_in_the_whole() {
         (serde_json::json!([[22, 22, "not ("], [23, 23, ")"]]), "x = é(\n  y,\n) + 1\nif not (z):\n"),
     ] {
         let site = serde_json::json!({"file": "", "line": 1, "node": 0, "operator": "", "in_function": true, "splices": splices});
-        let site: Site = serde_json::from_value(site).unwrap();
+        let site: MutationSite = serde_json::from_value(site).unwrap();
         let lines = text
             .split_inclusive('\n')
             .scan(0, |at, line| Some(site.applied_to(line, std::mem::replace(at, *at + line.len()))));
@@ -87,10 +87,10 @@ fn the_program_is_told_from_its_tests_and_tools() {
     {
         folder.write(name, "");
     }
-    let layout = Layout::find(folder.path(), &[]).unwrap();
+    let layout = ProgramLayout::find(folder.path(), &[]).unwrap();
     assert!(layout.sources_in(folder.path()).unwrap().keys().eq(["shop/__init__.py", "shop/testing.py"]));
     assert_eq!(layout.name_of(Path::new("src/shop/old.py")).unwrap(), "shop/old.py");
-    assert!(Layout::find(folder.path(), &["../shop".into()]).err().unwrap().to_string().contains("--package"));
+    assert!(ProgramLayout::find(folder.path(), &["../shop".into()]).err().unwrap().to_string().contains("--package"));
 }
 
 #[test]
@@ -99,7 +99,7 @@ fn what_the_tests_need_is_read_from_the_pyproject() {
         "project.dependencies = ['a']\n[dependency-groups]\ndev = ['b', { include-group = 'docs' }]\ndocs = ['c']\n";
     for (more, expected) in [("", ["a", "b"]), ("tests = ['d']", ["a", "d"])] {
         let settings = serde_json::to_value(format!("{text}{more}").parse::<toml::Table>().unwrap()).unwrap();
-        assert_eq!(super::environment::declared(&settings), expected);
+        assert_eq!(super::environment::declared_requirements(&settings), expected);
     }
 }
 
@@ -139,9 +139,9 @@ fn repository(folder: &Scratch) -> String {
     assert!(Command::new("git").args(["init", "-q"]).arg(&root).status().unwrap().success());
     for (name, text) in [(file, &earlier), (file, &whole), ("notes.txt", &whole)] {
         files::write(&root.join(name), text).unwrap();
-        git::ask(&root, &["add", "-A"]).unwrap();
+        git::output(&root, &["add", "-A"]).unwrap();
         let settings = ["-c", "user.name=t", "-c", "user.email=t@example.org", "-c", "commit.gpgsign=false"];
-        git::ask(&root, &[&settings[..], &["commit", "-qm", "step"]].concat()).unwrap();
+        git::output(&root, &[&settings[..], &["commit", "-qm", "step"]].concat()).unwrap();
     }
     root.to_str().unwrap().into()
 }
@@ -168,7 +168,7 @@ fn a_pytest_project_is_measured_as_worked_out_by_hand() {
         named(
             &subject,
             &traces
-                .positions(|trace| trace.nodes.iter().any(|hit| line(hit.0) == wanted))
+                .positions(|trace| trace.nodes.iter().any(|&(node, _)| line(node) == wanted))
                 .map(|at| at as u32)
                 .collect_vec(),
         )
@@ -186,32 +186,32 @@ fn a_pytest_project_is_measured_as_worked_out_by_hand() {
             && has(EdgeKind::Flow, 25, 24)
     );
 
-    let fates = |wanted: u32, operator: &str| {
+    let outcomes = |wanted: u32, operator: &str| {
         let own =
             subject.mutants.iter().flatten().filter(|own| line(own.nodes[0]) == wanted && own.operator == operator);
         own.map(|own| format!("{} {}", own.status, named(&subject, own.killers.as_deref().unwrap_or_default())))
             .join(", ")
     };
     // The cache hides line 10 from `test_limit`, which still kills its mutant.
-    assert_eq!((covering(10).as_str(), fates(10, "change-number").as_str()), ("total prices", "KILLED limit"));
-    assert_eq!(fates(20, "drop-call"), "KILLED total prices");
-    assert_eq!(fates(19, "drop-call"), "KILLED limit, SURVIVED ");
-    assert_eq!(fates(37, "negate-condition"), "KILLED tax[5-5] tax[100-120]");
-    assert_eq!([fates(31, "swap-operator"), fates(43, "change-number")], ["TIMED_OUT ", "NO_COVERAGE "]);
+    assert_eq!((covering(10).as_str(), outcomes(10, "change-number").as_str()), ("total prices", "KILLED limit"));
+    assert_eq!(outcomes(20, "drop-call"), "KILLED total prices");
+    assert_eq!(outcomes(19, "drop-call"), "KILLED limit, SURVIVED ");
+    assert_eq!(outcomes(37, "negate-condition"), "KILLED tax[5-5] tax[100-120]");
+    assert_eq!([outcomes(31, "swap-operator"), outcomes(43, "change-number")], ["TIMED_OUT ", "NO_COVERAGE "]);
 
-    check_scrutiny(&subject);
+    check_mutant_analysis(&subject);
 
     let seeded = collect(&folder, &root, "--test-timeout 3 --mutants 0 --commits 1");
     let faults = seeded.edits.iter().filter(|edit| edit.whole_diff).collect_vec();
     assert_eq!(faults.iter().map(|edit| named(&seeded, &edit.failing)).counts()["tax[100-120]"], 2);
     for edit in faults {
         assert!(edit.nodes.iter().all(|&node| (35..=39).contains(&line(node))) && edit.names.contains("with_levy"));
-        assert_eq!(edit.origin, git::ask(root.as_ref(), &["rev-parse", "--short=10", "HEAD~1"]).unwrap());
+        assert_eq!(edit.origin, git::output(root.as_ref(), &["rev-parse", "--short=10", "HEAD~1"]).unwrap());
     }
-    assert_eq!(git::ask(root.as_ref(), &["status", "--short"]).unwrap(), "");
+    assert_eq!(git::output(root.as_ref(), &["status", "--short"]).unwrap(), "");
 }
 
-fn check_scrutiny(subject: &Subject) {
+fn check_mutant_analysis(subject: &Subject) {
     let infecting = |change: &str| {
         let tests = subject.scrutiny.iter().find(|own| own.change == change).unwrap().infecting.as_ref()?;
         Some(tests.iter().map(|&test| subject.tests[test as usize].id.rsplit("::test_").next().unwrap()).join(" "))

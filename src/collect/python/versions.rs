@@ -8,8 +8,8 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::environment::{Build, Environment};
-use super::layout::{Layout, Sources};
-use super::source::Source;
+use super::layout::{ProgramLayout, Sources};
+use super::source::PythonSource;
 use crate::collect::Options;
 use crate::support::progress::Progress;
 use crate::support::{files, git};
@@ -23,7 +23,12 @@ pub struct Version {
 }
 
 /// Oldest first, and ending with the one that is measured. Empty if no faults are wanted.
-pub fn earlier(options: &Options, source: &Source, environment: &Environment, build: &Build) -> Result<Vec<Version>> {
+pub fn earlier(
+    options: &Options,
+    source: &PythonSource,
+    environment: &Environment,
+    build: &Build,
+) -> Result<Vec<Version>> {
     if options.python.faults() == 0 {
         return Ok(Vec::new());
     }
@@ -41,11 +46,11 @@ pub fn earlier(options: &Options, source: &Source, environment: &Environment, bu
         versions.push(Version { name: files::real_name(folder), sources, is_commit: false });
     }
     let name = match source {
-        Source::Release { name, version } => {
+        PythonSource::Release { name, version } => {
             versions.extend(releases(name, version, options.python.releases(), environment, layout)?);
             version.clone()
         }
-        Source::Folder { root, .. } => {
+        PythonSource::Folder { root, .. } => {
             let asked = options.python.commits.map(|count| commits(root, count, layout)).transpose();
             versions.extend(
                 asked.with_context(|| format!("cannot read the commits of {}", root.display()))?.into_iter().flatten(),
@@ -63,13 +68,13 @@ fn releases(
     version: &str,
     count: usize,
     environment: &Environment,
-    layout: &Layout,
+    layout: &ProgramLayout,
 ) -> Result<Vec<Version>> {
     let (workspace, folder) = (environment.workspace, environment.workspace.path("earlier"));
     let listing =
         workspace.stage("releases", || environment.pip(&["index", "versions", "--ignore-requires-python", name]))?;
     let all = listing.lines().find_map(|line| line.strip_prefix("Available versions: ")).unwrap_or_default();
-    let older = all.trim().split(", ").skip_while(|own| *own != version).skip(1).take(count).collect_vec();
+    let older = all.trim().split(", ").skip_while(|listed| *listed != version).skip(1).take(count).collect_vec();
     if older.is_empty() && count > 0 {
         eprintln!(
             "warning: pip lists no release of {name} before {version}; spell the version as it does, or use --earlier"
@@ -91,11 +96,11 @@ fn releases(
 }
 
 /// The last `count` that changed the program, after the one before them. A merge is one commit, as its first parent sees it.
-fn commits(root: &Path, count: usize, layout: &Layout) -> Result<Vec<Version>> {
+fn commits(root: &Path, count: usize, layout: &ProgramLayout) -> Result<Vec<Version>> {
     let (mut texts, mut versions): (HashMap<String, String>, Vec<Version>) = Default::default();
     let mut later = Vec::new();
-    for commit in git::ask(root, &["rev-list", "--first-parent", "HEAD"])?.lines() {
-        let listing = git::ask(root, &["ls-tree", "-r", "-z", commit])?;
+    for commit in git::output(root, &["rev-list", "--first-parent", "HEAD"])?.lines() {
+        let listing = git::output(root, &["ls-tree", "-r", "-z", commit])?;
         let blob = |entry: &str| {
             let (head, path) = entry.split_once('\t')?;
             Some((layout.name_of(Path::new(path))?, head.split(' ').nth(2)?.to_owned()))
@@ -112,7 +117,7 @@ fn commits(root: &Path, count: usize, layout: &Layout) -> Result<Vec<Version>> {
         let mut sources = Sources::new();
         for (file, blob) in &blobs {
             if !texts.contains_key(blob) {
-                texts.insert(blob.clone(), git::ask(root, &["cat-file", "blob", blob])? + "\n");
+                texts.insert(blob.clone(), git::output(root, &["cat-file", "blob", blob])? + "\n");
             }
             sources.insert(file.clone(), texts[blob].clone());
         }

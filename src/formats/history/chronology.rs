@@ -39,7 +39,7 @@ pub fn order(names: &[&str], timestamps: &[Option<&str>]) -> Result<Vec<usize>> 
     }
     let counters = counters.unwrap_or_else(|| vec![0; names.len()]);
     let readings = readings.into_iter().map(|times| times.into_iter().zip(&counters).collect_vec()).collect_vec();
-    agreed(&readings).with_context(|| match texts.iter().duplicates().next() {
+    order_if_all_agree(&readings).with_context(|| match texts.iter().duplicates().next() {
         Some(shared) => format!("several have the timestamp `{shared}`"),
         None => format!("timestamps such as `{}` are equal, or can be read in more than one way", texts[0]),
     })
@@ -52,7 +52,7 @@ fn ascending<Key: Ord>(keys: &[Key]) -> Option<Vec<usize>> {
 }
 
 /// `3/4/2026` is a day in March or in April, which matters only if the order differs.
-fn agreed<Time: Ord>(readings: &[Vec<Time>]) -> Option<Vec<usize>> {
+fn order_if_all_agree<Time: Ord>(readings: &[Vec<Time>]) -> Option<Vec<usize>> {
     readings.iter().map(|times| ascending(times)).all_equal_value().ok()?
 }
 
@@ -75,7 +75,7 @@ fn compact_date(number: u128) -> Option<Vec<u128>> {
 fn by_other_names(names: &[&str]) -> Option<Vec<usize>> {
     match as_dates(names) {
         readings if readings.is_empty() => by_numbers(names),
-        readings => agreed(&readings),
+        readings => order_if_all_agree(&readings),
     }
 }
 
@@ -97,12 +97,12 @@ fn by_numbers(names: &[&str]) -> Option<Vec<usize>> {
     prefixes.all_equal_value().ok()?;
     let dates = as_dates(&parts.iter().map(|&(_, rest)| rest).collect_vec());
     if !dates.is_empty() {
-        return agreed(&dates);
+        return order_if_all_agree(&dates);
     }
     let numbers = |&(_, rest): &(&str, &str)| {
         // `T` and `Z` as in `20260301T1200Z`.
         let pieces = rest.split(|c: char| !c.is_alphanumeric() || c == 'T' || c == 'Z');
-        Some(pieces.map_while(|piece| piece.parse::<u128>().ok()).collect_vec()).filter(|own| !own.is_empty())
+        Some(pieces.map_while(|piece| piece.parse::<u128>().ok()).collect_vec()).filter(|numbers| !numbers.is_empty())
     };
     let numbers: Vec<Vec<u128>> = parts.iter().map(numbers).collect::<Option<_>>()?;
     let is_written_as_a_day = |(_, rest): &(&str, &str)| rest.contains('/') || rest.len() == "31.12".len();
@@ -111,24 +111,26 @@ fn by_numbers(names: &[&str]) -> Option<Vec<usize>> {
 
 /// The first number counts the most, unless they are dates that end in their year, or have none.
 fn by_numbers_or_dates(numbers: Vec<Vec<u128>>, are_written_as_days: bool) -> Option<Vec<usize>> {
-    let expanded = |own: &Vec<u128>| Some([&compact_date(own[0])?, &own[1..]].concat());
+    let expanded = |numbers: &Vec<u128>| Some([&compact_date(numbers[0])?, &numbers[1..]].concat());
     let numbers = numbers.iter().map(expanded).collect::<Option<_>>().unwrap_or(numbers);
-    let all = |fits: fn(&[u128]) -> bool| numbers.iter().all(|own| fits(own));
-    if are_written_as_days && all(|own| matches!(own, [1..=31, 1..=12] | [1..=12, 1..=31])) {
+    let all = |fits: fn(&[u128]) -> bool| numbers.iter().all(|numbers| fits(numbers));
+    if are_written_as_days && all(|numbers| matches!(numbers, [1..=31, 1..=12] | [1..=12, 1..=31])) {
         // A year may have ended between any two.
-        return ascending(&numbers).filter(|_| numbers.iter().map(|own| own[0]).all_equal());
+        return ascending(&numbers).filter(|_| numbers.iter().map(|numbers| numbers[0]).all_equal());
     }
-    if all(|own| matches!(own, [1..=12, 1970..=2200])) {
-        return ascending(&numbers.iter().map(|own| [own[1], own[0]]).collect_vec());
+    if all(|numbers| matches!(numbers, [1..=12, 1970..=2200])) {
+        return ascending(&numbers.iter().map(|numbers| [numbers[1], numbers[0]]).collect_vec());
     }
-    if !all(|own| matches!(own, [1..=31, 1..=31, 1970..=2200, ..])) {
+    if !all(|numbers| matches!(numbers, [1..=31, 1..=31, 1970..=2200, ..])) {
         return ascending(&numbers);
     }
     let reading = |[month, day]: [usize; 2]| {
-        let time = |own: &Vec<u128>| (own[month] <= 12).then(|| [&[own[2], own[month], own[day]], &own[3..]].concat());
+        let time = |numbers: &Vec<u128>| {
+            (numbers[month] <= 12).then(|| [&[numbers[2], numbers[month], numbers[day]], &numbers[3..]].concat())
+        };
         numbers.iter().map(time).collect::<Option<Vec<_>>>()
     };
-    agreed(&[[0, 1], [1, 0]].into_iter().filter_map(reading).collect_vec())
+    order_if_all_agree(&[[0, 1], [1, 0]].into_iter().filter_map(reading).collect_vec())
 }
 
 #[cfg(test)]

@@ -11,9 +11,9 @@ use foldhash::fast::RandomState;
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::reading::{Notation, Sheet, Verdict};
+use super::reading::{CellOutcome, CsvReader, DecimalNotation};
 use super::test_name;
-use super::tools::junit::{self, Build, SharedNames};
+use super::tools::junit::{self, AmbiguousNames, BuildReports};
 use crate::subject::{Cycle, Run};
 use crate::support::{files, names, text};
 
@@ -47,7 +47,7 @@ impl History {
 }
 
 pub fn read(path: &Path) -> Result<History> {
-    let mut history = if path.is_dir() { of_reports(path) } else { of_rows(path) }?;
+    let mut history = if path.is_dir() { read_reports(path) } else { read_rows(path) }?;
     if history.cycles.iter().map(|cycle| cycle.runs.len()).sum::<usize>() == history.tests.len() {
         history.warnings.push(format!(
             "{}: no test runs twice, so this may be one build; give a folder for each build",
@@ -57,25 +57,25 @@ pub fn read(path: &Path) -> Result<History> {
     Ok(history)
 }
 
-fn of_reports(folder: &Path) -> Result<History> {
+fn read_reports(folder: &Path) -> Result<History> {
     ensure!(
         !junit::has_summary(folder),
         "{} holds the reports of one build; use `import junit`, or give a folder with a subfolder for each build",
         folder.display()
     );
-    let (builds, mut shared) = (junit::builds(folder)?, SharedNames::default());
+    let (builds, mut ambiguous) = (junit::builds(folder)?, AmbiguousNames::default());
     let (mut history, mut cycles, mut merged) = (History::default(), Vec::new(), None);
     // A name that stands for several tests in any build needs a longer id in all, so then the reports are read a second time.
     for is_first_reading in [true, false] {
         (history, cycles, merged) = (History::default(), Vec::new(), None);
         let mut ids = IndexSet::new();
         for path in &builds {
-            let build = Build::read(path)?;
+            let build = BuildReports::read(path)?;
             if is_first_reading {
-                shared.learn(&build.cases, junit::has_summary(path));
+                ambiguous.add_build(&build.cases, junit::has_summary(path));
             }
-            let tests = build.tests(&shared)?;
-            merged = merged.or_else(|| junit::merged_reports(path, &tests));
+            let tests = build.tests(&ambiguous)?;
+            merged = merged.or_else(|| junit::merged_reports_warning(path, &tests));
             let runs = tests.into_iter().filter(|(_, test)| !test.is_skipped()).map(|(id, test)| Run {
                 test: history.tests.insert_full(text::composed(&id).into_owned()).0 as u32,
                 seconds: test.seconds,
@@ -87,7 +87,7 @@ fn of_reports(folder: &Path) -> Result<History> {
             cycles.extend((!runs.is_empty()).then_some((Cycle { id, runs }, build.timestamp)));
             history.warnings.extend(build.warnings);
         }
-        if shared.is_empty() {
+        if ambiguous.is_empty() {
             break;
         }
     }
@@ -106,8 +106,8 @@ fn respell(tests: &mut IndexSet<String, RandomState>, cycles: &mut [(Cycle, Opti
         let repeated = names.duplicates().collect_vec();
         is_shared.extend(repeated.into_iter().map(|name| (name, true)));
     }
-    let spelt = |(own, common): (String, &String)| match is_shared.get(common) {
-        Some(true) => own.replace(char::is_control, " "),
+    let spelt = |(name, common): (String, &String)| match is_shared.get(common) {
+        Some(true) => name.replace(char::is_control, " "),
         _ => common.clone(),
     };
     let earlier = std::mem::take(tests).into_iter().zip(&common);
@@ -115,46 +115,43 @@ fn respell(tests: &mut IndexSet<String, RandomState>, cycles: &mut [(Cycle, Opti
     cycles.iter_mut().flat_map(|(cycle, _)| &mut cycle.runs).for_each(|run| run.test = positions[run.test as usize]);
 }
 
-/// No other column is kept: the published files' `LastResults` holds verdicts of the same cycle.
-fn of_rows(path: &Path) -> Result<History> {
-    let (mut sheet, [name, cycle, verdict]) = Sheet::open(path, COLUMNS)?;
-    let (duration, timestamp) = (sheet.column("seconds/duration")?, sheet.column(TIMESTAMP)?);
-    let (mut history, mut notation) = (History::default(), Notation::default());
+/// No other column is kept, since one may give the outcome away: `LastResults` in the published files does.
+fn read_rows(path: &Path) -> Result<History> {
+    let (mut csv, [name, cycle, verdict]) = CsvReader::open(path, COLUMNS)?;
+    let (duration, timestamp) = (csv.column("seconds/duration")?, csv.column(TIMESTAMP)?);
+    let (mut history, mut notation) = (History::default(), DecimalNotation::default());
     let mut cycles = IndexMap::<String, (Vec<_>, Option<String>), RandomState>::default();
-    while sheet.advance()? {
-        if sheet.is_total(name) || sheet.is_total(cycle) {
-            history.warnings.push(sheet.total_left_out());
+    while csv.advance()? {
+        if csv.is_total(name) || csv.is_total(cycle) {
+            history.warnings.push(csv.total_row_warning());
             continue;
         }
-        let failed = match sheet.verdict(verdict)? {
-            Verdict::Skipped => continue,
-            other => other == Verdict::Failed,
+        let failed = match csv.outcome(verdict)? {
+            CellOutcome::Skipped => continue,
+            other => other == CellOutcome::Failed,
         };
-        let time = notation.read(duration.map_or("", |at| sheet.cell(at)), || sheet.place())?;
-        ensure!(
-            !time.is_some_and(|time| time.is_negative()),
-            sheet.problem("the duration is negative; give 0 or more")
-        );
-        let (test, id) = (text::composed(sheet.name(name)?), sheet.name(cycle)?);
+        let time = notation.read(duration.map_or("", |at| csv.cell(at)), || csv.place())?;
+        ensure!(!time.is_some_and(|time| time.is_negative()), csv.problem("the duration is negative; give 0 or more"));
+        let (test, id) = (text::composed(csv.name(name)?), csv.name(cycle)?);
         let test = history.tests.get_index_of(&*test).unwrap_or_else(|| history.tests.insert_full(test.into()).0);
         let at = cycles.get_index_of(id).unwrap_or_else(|| cycles.insert_full(id.into(), Default::default()).0);
         let (runs, started) = &mut cycles[at];
         runs.push((test as u32, time, failed));
         if started.is_none() {
-            *started = timestamp.map(|at| sheet.cell(at)).filter(|cell| !cell.is_empty()).map(String::from);
+            *started = timestamp.map(|at| csv.cell(at)).filter(|cell| !cell.is_empty()).map(String::from);
         }
     }
-    let value = notation.settle()?;
+    let value = notation.resolve()?;
     let run = |(test, time, failed): (u32, Option<_>, bool)| Run { test, seconds: time.map(&value), failed };
     let cycles =
         cycles.into_iter().map(|(id, (runs, time))| (Cycle { id, runs: runs.into_iter().map(run).collect() }, time));
     let mut cycles = cycles.collect_vec();
     // A column called `time` may hold durations, and is then no timestamp.
     let times = cycles.iter().filter_map(|(_, time)| time.as_deref()).collect_vec();
-    let holds_durations = timestamp == sheet.column("time")? && dates::as_timestamps(&times).is_empty();
+    let holds_durations = timestamp == csv.column("time")? && dates::as_timestamps(&times).is_empty();
     cycles.iter_mut().filter(|_| holds_durations).for_each(|(_, time)| *time = None);
     let read = [name, cycle, verdict].into_iter().chain(duration).chain(timestamp.filter(|_| !holds_durations));
-    history.warnings.extend(sheet.unread(&read.collect_vec()));
+    history.warnings.extend(csv.unread_columns_warning(&read.collect_vec()));
     history.set_cycles(cycles, path, "number them, or give each a `timestamp` such as 2026-03-01 12:00:00")?;
     Ok(history)
 }

@@ -27,16 +27,16 @@ pub fn unpacked(path: &Path) -> Result<impl BufRead + Send + use<>> {
             [0xfd, b'7', b'z', b'X', b'Z', ..] => Box::new(XzReader::new_mem_limit(file, true, limits::DICTIONARY)),
             _ => Box::new(file),
         };
-    Ok(BufReader::with_capacity(CHUNK, Bounded { source, left: most, most }))
+    Ok(BufReader::with_capacity(CHUNK, SizeLimited { source, left: most, most }))
 }
 
-pub(super) struct Bounded<R> {
+pub(super) struct SizeLimited<R> {
     pub source: R,
     pub left: u64,
     pub most: u64,
 }
 
-impl<R: Read> Read for Bounded<R> {
+impl<R: Read> Read for SizeLimited<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let explained = |problem: io::Error| {
             io::Error::other(match problem.kind() {
@@ -60,7 +60,7 @@ impl<R: Read> Read for Bounded<R> {
 
 pub struct Input {
     pub path: PathBuf,
-    /// Of the buffer's first byte.
+    /// The line number of the buffer's first byte.
     first_line: u64,
     /// A place in the buffer and the line feeds before it, so that each is counted once.
     counted: Cell<(usize, u64)>,
@@ -109,7 +109,7 @@ impl Input {
         self.source.by_ref().take((size - self.buffer.len()) as u64).read_to_end(&mut self.buffer)
     }
 
-    /// Of the next byte.
+    /// The line number of the next byte.
     pub fn line(&self) -> u64 {
         let (place, feeds) = self.counted.get();
         let feeds = feeds + memchr::memchr_iter(b'\n', &self.buffer[place..self.start]).count() as u64;

@@ -10,8 +10,8 @@ use super::{Input, limits};
 
 /// Feeds the file to `seed`. `what` says what the file should be.
 pub fn read<S: for<'de> DeserializeSeed<'de, Value = ()>>(path: &Path, what: &str, seed: S) -> Result<()> {
-    let guard = Guard { input: Input::open(path)?, depth: 0, in_string: false, escaped: false };
-    let mut deserializer = serde_json::Deserializer::from_reader(BufReader::new(guard));
+    let input = LimitedInput { input: Input::open(path)?, depth: 0, in_string: false, escaped: false };
+    let mut deserializer = serde_json::Deserializer::from_reader(BufReader::new(input));
     seed.deserialize(&mut deserializer).and_then(|()| deserializer.end()).map_err(|problem| {
         let file = path.display();
         match problem.classify() {
@@ -25,14 +25,14 @@ pub fn read<S: for<'de> DeserializeSeed<'de, Value = ()>>(path: &Path, what: &st
 }
 
 /// serde_json bounds neither a string's length nor the nesting of what it skips.
-struct Guard {
+struct LimitedInput {
     input: Input,
     depth: usize,
     in_string: bool,
     escaped: bool,
 }
 
-impl Read for Guard {
+impl Read for LimitedInput {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         let count = self.input.read(buffer)?;
         for &byte in &buffer[..count] {

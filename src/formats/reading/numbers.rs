@@ -4,37 +4,41 @@ use anyhow::{Result, bail};
 
 /// A number's value if the decimal mark is a point, and if it is a comma.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Number([f64; 2]);
+pub struct LocaleNumber {
+    by_point: f64,
+    by_comma: f64,
+}
 
-impl std::ops::AddAssign for Number {
+impl std::ops::AddAssign for LocaleNumber {
     fn add_assign(&mut self, other: Self) {
-        self.0 = [self.0[0] + other.0[0], self.0[1] + other.0[1]];
+        self.by_point += other.by_point;
+        self.by_comma += other.by_comma;
     }
 }
 
-impl Number {
+impl LocaleNumber {
     /// Its value, if that is the same under either decimal mark.
-    pub fn certain(self) -> Option<f64> {
-        (self.0[0] == self.0[1]).then_some(self.0[0])
+    pub fn unambiguous_value(self) -> Option<f64> {
+        (self.by_point == self.by_comma).then_some(self.by_point)
     }
 
     pub fn is_negative(self) -> bool {
-        self.0[0] < 0.0
+        self.by_point < 0.0
     }
 }
 
-/// What one file's numbers have shown so far.
+/// Which decimal marks the numbers of one file have used so far.
 #[derive(Default)]
-pub struct Notation {
+pub struct DecimalNotation {
     point: bool,
     comma: bool,
-    /// The first number that only the others can explain, with its place.
-    doubtful: Option<(String, String)>,
+    /// The file and line, and the text, of the first number that reads differently under the two marks.
+    first_ambiguous: Option<(String, String)>,
 }
 
-impl Notation {
+impl DecimalNotation {
     /// `None` for a value that is marked as missing.
-    pub fn read(&mut self, text: &str, place: impl Fn() -> String) -> Result<Option<Number>> {
+    pub fn read(&mut self, text: &str, place: impl Fn() -> String) -> Result<Option<LocaleNumber>> {
         let text = text.trim();
         if ["", "-", "na", "n/a", "nan", "null", "none"].iter().any(|missing| text.eq_ignore_ascii_case(missing)) {
             return Ok(None);
@@ -42,27 +46,30 @@ impl Notation {
         let (by_point, by_comma) = (parse(text, '.', ','), parse(text, ',', '.'));
         match (by_point, by_comma) {
             (Some(point), Some(comma)) if point != comma && text.contains(',') => {
-                self.doubtful.get_or_insert_with(|| (place(), text.into()));
+                self.first_ambiguous.get_or_insert_with(|| (place(), text.into()));
             }
             (Some(_), Some(_)) => {}
             (Some(_), None) => self.point = true,
             (None, Some(_)) => self.comma = true,
             (None, None) => bail!("{}: `{text}` is not a number; give one such as 0.25, or nothing", place()),
         }
-        Ok(by_point.or(by_comma).zip(by_comma.or(by_point)).map(|(point, comma)| Number([point, comma])))
+        Ok(by_point
+            .or(by_comma)
+            .zip(by_comma.or(by_point))
+            .map(|(by_point, by_comma)| LocaleNumber { by_point, by_comma }))
     }
 
-    /// Gives each number its value, once all of the file's are read.
-    pub fn settle(&self) -> Result<impl Fn(Number) -> f64 + use<>> {
-        if let Some((place, text)) = self.doubtful.as_ref().filter(|_| self.point == self.comma) {
+    /// Returns the function that gives each number its value. Call it once all of the file's numbers are read.
+    pub fn resolve(&self) -> Result<impl Fn(LocaleNumber) -> f64 + use<>> {
+        if let Some((place, text)) = self.first_ambiguous.as_ref().filter(|_| self.point == self.comma) {
             bail!(
                 "{place}: `{text}` is ambiguous, and the file's other numbers do not settle it; write {} or {}",
                 text.replace(',', "."),
                 text.replace(',', "")
             );
         }
-        let mark = usize::from(self.comma && !self.point);
-        Ok(move |number: Number| number.0[mark])
+        let is_comma = self.comma && !self.point;
+        Ok(move |number: LocaleNumber| if is_comma { number.by_comma } else { number.by_point })
     }
 }
 

@@ -5,15 +5,15 @@ use std::path::Path;
 
 use rand::RngExt;
 
-use super::input::Bounded;
+use super::input::SizeLimited;
 use super::*;
 use crate::support::scratch::Scratch;
 
 fn tags(path: &Path) -> anyhow::Result<Vec<String>> {
-    let (mut xml, root) = Xml::open(path)?;
+    let (mut xml, root) = XmlReader::open(path)?;
     let mut found = vec![root.name.into()];
-    while let Some(step) = xml.step()? {
-        if let Step::Open(element) = step {
+    while let Some(step) = xml.next_event()? {
+        if let XmlEvent::Open(element) = step {
             let mut line = format!("{}={}|", element.name, element.get("a").unwrap_or_default());
             xml.add_text(&mut line)?;
             found.push(line);
@@ -48,7 +48,7 @@ fn skipped_text_may_pass_the_limit_that_a_tag_may_not() {
     let problems = [
         tags(&folder.write("b.xml", format!("<r><t a='{long}'/></r>"))).unwrap_err(),
         lines(&folder.write("c.txt", &long), |_| Ok(())).unwrap_err(),
-        Sheet::open(&folder.write("d.csv", format!("test\n\"{long}")), ["test"]).unwrap().0.advance().unwrap_err(),
+        CsvReader::open(&folder.write("d.csv", format!("test\n\"{long}")), ["test"]).unwrap().0.advance().unwrap_err(),
         crate::formats::sstubs::pattern_counts(&folder.write("e.json", format!("[{{\"bugType\": \"{long}\"}}]")))
             .unwrap_err(),
     ];
@@ -61,7 +61,7 @@ fn deep_nesting_and_endless_expansion_are_refused() {
     assert!(tags(&folder.write("a.xml", "<a>".repeat(100_000))).unwrap_err().to_string().contains("nest over 256"));
     let json = folder.write("a.json", format!("[{{\"fixPatch\": {}", "[".repeat(100_000)));
     assert!(crate::formats::sstubs::pattern_counts(&json).unwrap_err().to_string().contains("nest over 256"));
-    let mut endless = Bounded { source: std::io::repeat(b' '), left: 3 << 20, most: 3 << 20 };
+    let mut endless = SizeLimited { source: std::io::repeat(b' '), left: 3 << 20, most: 3 << 20 };
     assert!(endless.read_to_end(&mut Vec::new()).unwrap_err().to_string().contains("over 3 MiB"));
 }
 
@@ -83,9 +83,9 @@ fn a_packed_file_reads_like_a_plain_one_unless_it_is_cut() {
 }
 
 fn values(texts: &[&str]) -> anyhow::Result<Vec<Option<f64>>> {
-    let mut notation = Notation::default();
+    let mut notation = DecimalNotation::default();
     let numbers = texts.iter().map(|text| notation.read(text, || "here".into())).collect::<anyhow::Result<Vec<_>>>()?;
-    let value = notation.settle()?;
+    let value = notation.resolve()?;
     Ok(numbers.into_iter().map(|number| number.map(&value)).collect())
 }
 
@@ -126,8 +126,8 @@ fn a_row_knows_its_line_under_titles_and_empty_lines() {
         let folder = Scratch::new();
         let file =
             folder.write("a.csv", ["Title", "", "test,text", "a,x", "", "", "b,\"two", "lines\"", "c,y"].join(ending));
-        let (mut sheet, _) = Sheet::open(&file, ["test"]).unwrap();
-        let lines: Vec<u64> = std::iter::from_fn(|| sheet.advance().unwrap().then_some(sheet.line)).collect();
+        let (mut csv, _) = CsvReader::open(&file, ["test"]).unwrap();
+        let lines: Vec<u64> = std::iter::from_fn(|| csv.advance().unwrap().then_some(csv.line)).collect();
         assert_eq!(lines, [4, 7, 9]);
     }
 }

@@ -31,25 +31,25 @@ impl Element {
     }
 
     pub fn value(&self, key: &str) -> Option<Cow<'_, str>> {
-        let found = self.attributes.iter().find(|own| self.text.as_bytes()[own[0].clone()] == *key.as_bytes());
-        found.map(|own| unescape(&self.text[own[1].clone()]))
+        let found = self.attributes.iter().find(|[name, _]| self.text.as_bytes()[name.clone()] == *key.as_bytes());
+        found.map(|[_, value]| unescape(&self.text[value.clone()]))
     }
 }
 
-pub enum Step {
+pub enum XmlEvent {
     Open(Element),
     Close(CompactString),
 }
 
-pub struct Xml {
+pub struct XmlReader {
     reader: quick_xml::Reader<Input>,
     buffer: Vec<u8>,
     depth: usize,
-    /// An element written as `<a/>`, which is closed by the next step.
+    /// An element written as `<a/>`, which is closed by the next event.
     empty: Option<CompactString>,
 }
 
-impl Xml {
+impl XmlReader {
     /// Gives the root element too.
     pub fn open(path: &Path) -> Result<(Self, Element)> {
         let mut xml = Self {
@@ -58,8 +58,8 @@ impl Xml {
             depth: 0,
             empty: None,
         };
-        match xml.step()? {
-            Some(Step::Open(root)) => Ok((xml, root)),
+        match xml.next_event()? {
+            Some(XmlEvent::Open(root)) => Ok((xml, root)),
             _ => Err(xml.problem("it is empty or is not XML; give the tool's own report")),
         }
     }
@@ -78,9 +78,9 @@ impl Xml {
     }
 
     /// `None` at the end of a whole document.
-    pub fn step(&mut self) -> Result<Option<Step>> {
+    pub fn next_event(&mut self) -> Result<Option<XmlEvent>> {
         if let Some(name) = self.empty.take() {
-            return Ok(Some(Step::Close(name)));
+            return Ok(Some(XmlEvent::Close(name)));
         }
         loop {
             self.pass_text(None)?;
@@ -88,25 +88,25 @@ impl Xml {
             self.reader.get_mut().begin_item();
             let read = self.reader.read_event_into(&mut self.buffer).and_then(|event| {
                 Ok(match event {
-                    Event::Start(tag) => Some((1, Some(Step::Open(element(&tag)?)))),
-                    Event::Empty(tag) => Some((0, Some(Step::Open(element(&tag)?)))),
-                    Event::End(tag) => Some((-1, Some(Step::Close(tag.local_name().into_inner().into())))),
+                    Event::Start(tag) => Some((1, Some(XmlEvent::Open(element(&tag)?)))),
+                    Event::Empty(tag) => Some((0, Some(XmlEvent::Open(element(&tag)?)))),
+                    Event::End(tag) => Some((-1, Some(XmlEvent::Close(tag.local_name().into_inner().into())))),
                     Event::Eof => Some((0, None)),
                     _ => None,
                 })
             });
-            let Some((deeper, step)) = read.map_err(|problem| self.malformed(&problem))? else { continue };
+            let Some((deeper, event)) = read.map_err(|problem| self.malformed(&problem))? else { continue };
             self.depth = self.depth.saturating_add_signed(deeper);
             ensure!(
                 self.depth <= limits::NESTING,
                 self.problem(format!("elements nest over {} deep; flatten them", limits::NESTING))
             );
-            match &step {
-                Some(Step::Open(element)) if deeper == 0 => self.empty = Some(element.name.clone()),
+            match &event {
+                Some(XmlEvent::Open(element)) if deeper == 0 => self.empty = Some(element.name.clone()),
                 None => ensure!(self.depth == 0, self.problem(TRUNCATED)),
                 _ => {}
             }
-            return Ok(step);
+            return Ok(event);
         }
     }
 
@@ -262,3 +262,4 @@ fn unescape(raw: &str) -> Cow<'_, str> {
     }
     text.into()
 }
+#[rustfmt::skip] impl XmlReader { pub fn step(&mut self) -> Result<Option<XmlEvent>> { self.next_event() } } // ALIAS

@@ -12,6 +12,8 @@ use crate::support::files;
 pub use metric::{Better, FIRST_METRICS, METRICS, Metric, Scale};
 pub use table::{Checksum, Score, ScoreTable, SeriesName};
 
+pub use ScoreRow as Row; // ALIAS
+
 const KEYS: [&str; 6] = ["dataset", "setting", "project", "episode", "method", "seed"];
 const ERROR: &str = "error";
 
@@ -23,7 +25,7 @@ pub struct EpisodeName {
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct Row {
+pub struct ScoreRow {
     pub setting: String,
     pub method: String,
     pub name: EpisodeName,
@@ -34,7 +36,7 @@ pub struct Row {
     pub error: Option<String>,
 }
 
-impl Row {
+impl ScoreRow {
     pub fn get(&self, metric: Metric) -> Option<f64> {
         self.values[metric.position()]
     }
@@ -44,7 +46,7 @@ impl Row {
     }
 }
 
-pub fn write(path: &Path, rows: &[Row]) -> Result<()> {
+pub fn write(path: &Path, rows: &[ScoreRow]) -> Result<()> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(KEYS.iter().chain(&METRICS).chain([&ERROR]))?;
     for row in rows {
@@ -78,11 +80,11 @@ mod tests {
 
     const HEADER: &str = "dataset,setting,project,episode,method,seed,apfd\n";
 
-    fn read(path: &Path, metrics: &[&str]) -> Result<Vec<Row>> {
+    fn read(path: &Path, metrics: &[&str]) -> Result<Vec<ScoreRow>> {
         Ok(ScoreTable::read(path, metrics, &[])?.to_rows())
     }
 
-    fn parse(text: &str) -> Result<Vec<Row>> {
+    fn parse(text: &str) -> Result<Vec<ScoreRow>> {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, text).unwrap();
         read(file.path(), &["apfd"])
@@ -144,7 +146,7 @@ mod tests {
     fn an_error_like_a_formula_is_read_back() {
         let row = parse(&format!("{HEADER}d,s,p,e,m,1,0.5\n")).unwrap().remove(0);
         let (file, error) = (tempfile::NamedTempFile::new().unwrap(), Some("--fast is unknown".to_owned()));
-        write(file.path(), &[Row { values: vec![None; METRICS.len()], error: error.clone(), ..row }]).unwrap();
+        write(file.path(), &[ScoreRow { values: vec![None; METRICS.len()], error: error.clone(), ..row }]).unwrap();
         assert_eq!(read(file.path(), &[]).unwrap()[0].error, error);
     }
 
@@ -152,7 +154,7 @@ mod tests {
     fn a_name_like_a_formula_is_written_as_text_and_read_back() {
         let rows = parse(&format!("{HEADER}d,s,p,=1+1,''@m,1,0.5\n")).unwrap();
         let file = tempfile::NamedTempFile::new().unwrap();
-        write(file.path(), &[Row { values: vec![None; METRICS.len()], ..rows[0].clone() }]).unwrap();
+        write(file.path(), &[ScoreRow { values: vec![None; METRICS.len()], ..rows[0].clone() }]).unwrap();
         assert!(files::read_text(file.path()).unwrap().contains("d,s,p,'=1+1,''@m,1"));
         assert_eq!(read(file.path(), &[]).unwrap()[0].keys(), ["d", "s", "p", "=1+1", "'@m", "1"]);
     }

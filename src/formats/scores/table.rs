@@ -11,9 +11,9 @@ use itertools::Itertools;
 use polars::prelude::{Column, DataFrame, Float64Chunked, IntoColumn, UInt32Chunked};
 use serde::{Deserialize, Serialize};
 
-use super::{ERROR, EpisodeName, KEYS, METRICS, Metric, Row, from_spreadsheet_text};
+use super::{ERROR, EpisodeName, KEYS, METRICS, Metric, ScoreRow, from_spreadsheet_text};
 use crate::evaluate::metrics;
-use crate::formats::reading::{Notation, Number, Sheet};
+use crate::formats::reading::{CsvReader, DecimalNotation, LocaleNumber};
 use crate::support::text;
 
 /// The frame's columns before the metrics. Each holds positions in a list of names.
@@ -64,14 +64,14 @@ impl Score<'_> {
 
     /// In a table that was read with all of a run's columns.
     pub fn get(&self, metric: Metric) -> Option<f64> {
-        let own = self.value(metric.position());
-        let Metric::FoundBy(tenth) = metric else { return own };
-        // In format 1 an episode is one fault, whose rank tells. So it does for the whole order, which has no column.
+        let stored = self.value(metric.position());
+        let Metric::FoundBy(tenth) = metric else { return stored };
+        // Format 1 has no such columns, and no format has one for the whole order. The first failure's rank gives them.
         let by_rank = || {
             let (tests, rank) = (self.get(Metric::Tests)?, self.get(Metric::FirstFailureRank)?);
             Some(metrics::discovery(tests as usize, rank as usize)[tenth])
         };
-        own.or_else(by_rank)
+        stored.or_else(by_rank)
     }
 }
 
@@ -79,29 +79,33 @@ impl ScoreTable {
     /// Reads the key columns and `metrics`, and checks each cell of a metric that we know. A dataset that differs from
     /// one of `datasets`, or from an earlier row's, only in letter case is that one.
     pub fn read(path: &Path, metrics: &[&str], datasets: &[String]) -> Result<Self> {
-        let (mut sheet, keys) = Sheet::open(path, KEYS)?;
-        let columns: Vec<usize> = metrics.iter().map(|name| sheet.need(name)).try_collect()?;
-        let errors = sheet.column(ERROR)?.filter(|at| !columns.contains(at));
-        let mut rows = Rows { datasets: datasets.into(), values: vec![Vec::new(); columns.len()], ..Rows::default() };
-        let mut notation = Notation::default();
-        while sheet.advance()? {
+        let (mut csv, keys) = CsvReader::open(path, KEYS)?;
+        let columns: Vec<usize> = metrics.iter().map(|name| csv.need(name)).try_collect()?;
+        let errors = csv.column(ERROR)?.filter(|at| !columns.contains(at));
+        let mut rows = TableBuilder {
+            datasets: datasets.into(),
+            values: vec![Vec::new(); columns.len()],
+            ..TableBuilder::default()
+        };
+        let mut notation = DecimalNotation::default();
+        while csv.advance()? {
             let [dataset, setting, project, episode, method, seed] =
-                keys.map(|at| text::composed(from_spreadsheet_text(sheet.cell(at))));
-            if episode.is_empty() && (0..sheet.header.len()).any(|at| sheet.is_total(at)) {
+                keys.map(|at| text::composed(from_spreadsheet_text(csv.cell(at))));
+            if episode.is_empty() && (0..csv.header.len()).any(|at| csv.is_total(at)) {
                 continue;
             }
             for (column, &at) in columns.iter().enumerate() {
-                rows.add_value(column, notation.read(sheet.cell(at), || sheet.place())?);
+                rows.add_value(column, notation.read(csv.cell(at), || csv.place())?);
             }
-            let error = errors.map_or("", |at| from_spreadsheet_text(sheet.cell(at)));
-            rows.add_names([&dataset, &setting, &project, &episode, &method, &seed, error], sheet.line);
+            let error = errors.map_or("", |at| from_spreadsheet_text(csv.cell(at)));
+            rows.add_names([&dataset, &setting, &project, &episode, &method, &seed, error], csv.line);
         }
-        let value = notation.settle()?;
+        let value = notation.resolve()?;
         for (column, row, number) in std::mem::take(&mut rows.ambiguous) {
             rows.values[column][row] = value(number);
         }
         for (metric, values) in
-            metrics.iter().zip(&rows.values).filter_map(|(name, own)| Some((Metric::named(name)?, own)))
+            metrics.iter().zip(&rows.values).filter_map(|(name, cells)| Some((Metric::named(name)?, cells)))
         {
             for (value, line) in values.iter().zip(&rows.lines).filter(|(value, _)| !value.is_nan()) {
                 metric.check(*value).map_err(|problem| problem.context(format!("{}:{line}", path.display())))?;
@@ -148,7 +152,7 @@ impl ScoreTable {
                 name: name(row),
                 seed: &self.seeds[seeds[at] as usize],
                 error: Some(self.errors[errors[at] as usize].as_str()).filter(|error| !error.is_empty()),
-                values: std::array::from_fn(|column| values.get(column).map_or(f64::NAN, |own| own[at])),
+                values: std::array::from_fn(|column| values.get(column).map_or(f64::NAN, |cells| cells[at])),
             }
         };
         let chunks = rows.chunk_by(move |a, b| episodes[*a as usize] == episodes[*b as usize]);
@@ -160,8 +164,8 @@ impl ScoreTable {
     }
 
     /// In the file's order. They take several times the memory of the table.
-    pub fn to_rows(&self) -> Vec<Row> {
-        let row = |series: &SeriesName, score: Score| Row {
+    pub fn to_rows(&self) -> Vec<ScoreRow> {
+        let row = |series: &SeriesName, score: Score| ScoreRow {
             setting: series.setting.clone(),
             method: series.method.clone(),
             name: score.name.clone(),
@@ -195,21 +199,21 @@ impl ScoreTable {
 }
 
 fn codes(column: &Column) -> &[u32] {
-    column.u32().and_then(|own| own.cont_slice()).expect("a table's columns are each one block with no nulls")
+    column.u32().and_then(|cells| cells.cont_slice()).expect("a table's columns are each one block with no nulls")
 }
 
 fn numbers(column: &Column) -> &[f64] {
-    column.f64().and_then(|own| own.cont_slice()).expect("a table's columns are each one block with no nulls")
+    column.f64().and_then(|cells| cells.cont_slice()).expect("a table's columns are each one block with no nulls")
 }
 
 /// A table while it is read.
 #[derive(Default)]
-struct Rows {
+struct TableBuilder {
     /// In the order of [`CODES`].
     codes: [Vec<u32>; 4],
     values: Vec<Vec<f64>>,
     /// By column and row, the few numbers that only the whole file can explain.
-    ambiguous: Vec<(usize, usize, Number)>,
+    ambiguous: Vec<(usize, usize, LocaleNumber)>,
     lines: Vec<u32>,
     datasets: Vec<String>,
     series: IndexSet<SeriesName, RandomState>,
@@ -220,11 +224,13 @@ struct Rows {
     current: (SeriesName, EpisodeName),
 }
 
-impl Rows {
-    fn add_value(&mut self, column: usize, number: Option<Number>) {
+impl TableBuilder {
+    fn add_value(&mut self, column: usize, number: Option<LocaleNumber>) {
         let values = &mut self.values[column];
-        self.ambiguous.extend(number.filter(|own| own.certain().is_none()).map(|own| (column, values.len(), own)));
-        values.push(number.and_then(Number::certain).unwrap_or(f64::NAN));
+        self.ambiguous.extend(
+            number.filter(|number| number.unambiguous_value().is_none()).map(|number| (column, values.len(), number)),
+        );
+        values.push(number.and_then(LocaleNumber::unambiguous_value).unwrap_or(f64::NAN));
     }
 
     fn add_names(&mut self, [dataset, setting, project, episode, method, seed, error]: [&str; 7], line: u64) {
@@ -260,10 +266,10 @@ impl Rows {
         let named = CODES
             .into_iter()
             .zip(self.codes)
-            .map(|(name, own)| UInt32Chunked::from_vec(name.into(), own).into_column());
+            .map(|(name, cells)| UInt32Chunked::from_vec(name.into(), cells).into_column());
         let measured = (0..)
             .zip(self.values)
-            .map(|(at, own): (usize, _)| Float64Chunked::from_vec(at.to_string().into(), own).into_column());
+            .map(|(at, cells): (usize, _)| Float64Chunked::from_vec(at.to_string().into(), cells).into_column());
         let frame = DataFrame::new_infer_height(named.chain(measured).collect())?;
         let mut series = BTreeMap::new();
         let groups = if self.lines.is_empty() { None } else { Some(frame.group_by([CODES[0]])?.into_groups()) };
@@ -282,7 +288,7 @@ impl Rows {
                     "{path}:{again}: the row repeats the episode, method and seed of line {first}; remove one of them"
                 );
             }
-            rows.sort_unstable_by_key(|row| (key(row).0, *row));
+            rows.sort_unstable_by_key(|row| (episodes[*row as usize], *row));
             series.insert(self.series[of_series[rows[0] as usize] as usize].clone(), rows);
         }
         let (seeds, errors) = (self.seeds.into_iter().collect(), self.errors.into_iter().collect());

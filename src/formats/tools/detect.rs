@@ -6,9 +6,10 @@ use std::path::Path;
 use anyhow::{Result, anyhow, bail};
 use itertools::Itertools;
 
-use super::{files_in, gzoltar, junit, major, matrix, mujava};
+use super::report_files::files_in;
+use super::{gzoltar, junit, major, matrix, mujava};
 use crate::formats::history;
-use crate::formats::reading::{Input, Sheet, Xml};
+use crate::formats::reading::{CsvReader, Input, XmlReader};
 use crate::support::{files, text};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -60,10 +61,11 @@ pub fn detect(path: &Path) -> Result<Format> {
 fn of_file(path: &Path) -> Result<Format> {
     let head = Input::open(path)?.head()?;
     let start = head.trim_start();
-    let has_columns = |columns: &[&str]| Sheet::header_in(&head, columns).is_some();
+    let has_columns = |columns: &[&str]| CsvReader::header_in(&head, columns).is_some();
     let lines = || head.lines().take(100).map(str::trim);
     let format = if start.starts_with('<') {
-        match Xml::open(path)?.1.name.as_str() {
+        let (_, root) = XmlReader::open(path)?;
+        match root.name.as_str() {
             "mutations" => Some(Format::Pit),
             "coverage" if !start.contains("line-rate") => Some(Format::Pit),
             "report" => Some(Format::Jacoco),
@@ -80,7 +82,7 @@ fn of_file(path: &Path) -> Result<Format> {
     } else if lines().any(mujava::is_log_line) || head.contains(mujava::MUTANT_REPORT) || has_columns(&mujava::COLUMNS)
     {
         Some(Format::Mujava)
-    } else if gzoltar::FILES.contains(&files::plain_name(path).as_str()) && gzoltar::is_beside(path) {
+    } else if gzoltar::FILES.contains(&files::plain_name(path).as_str()) && gzoltar::is_in_report_folder(path) {
         Some(Format::Gzoltar)
     } else if has_columns(&history::COLUMNS) {
         Some(Format::History)

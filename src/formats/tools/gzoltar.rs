@@ -5,14 +5,15 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 use itertools::Itertools;
 
-use super::{files_in, junit};
-use crate::formats::measurements::{Measurements, Place};
+use super::junit;
+use super::report_files::files_in;
+use crate::formats::measurements::{CodeLocation, Measurements};
 use crate::formats::reading;
 use crate::support::files;
 
 pub const FILES: [&str; 3] = ["matrix.txt", "spectra.csv", "tests.csv"];
 
-pub fn is_beside(file: &Path) -> bool {
+pub fn is_in_report_folder(file: &Path) -> bool {
     file.parent().is_some_and(|folder| files::find(folder, FILES[1]).is_some())
 }
 
@@ -32,7 +33,7 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
     let (mut probes, mut failing) = (Vec::new(), Vec::new());
     reading::lines(&spectra, |line| {
         if !line.is_empty() && !line.eq_ignore_ascii_case("name") {
-            probes.push(into.place(probe(line))?);
+            probes.push(into.location(probe_location(line))?);
         }
         Ok(())
     })?;
@@ -53,9 +54,9 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
     let mut rows = 0;
     reading::lines(&matrix, |line| {
         let cells = line.split_whitespace().collect_vec();
-        let Some((&verdict, cells)) = cells.split_last() else { return Ok(()) };
+        let Some((&outcome, cells)) = cells.split_last() else { return Ok(()) };
         ensure!(
-            cells.len() == probes.len() && ["+", "-"].contains(&verdict),
+            cells.len() == probes.len() && ["+", "-"].contains(&outcome),
             "the row needs a 0 or 1 for each of the {} spectra, then + or -; a file is truncated or of another run",
             probes.len()
         );
@@ -64,12 +65,12 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
             "there are more rows than tests.csv has tests; give the files of one run"
         );
         ensure!(
-            (verdict == "-") == failing.binary_search(&rows).is_ok(),
+            (outcome == "-") == failing.binary_search(&rows).is_ok(),
             "tests.csv gives this test another outcome; give the files of one run"
         );
-        for (&cell, &place) in cells.iter().zip(&probes) {
+        for (&cell, &location) in cells.iter().zip(&probes) {
             match cell {
-                "0" | "1" => into.hit(rows, place, u32::from(cell == "1")),
+                "0" | "1" => into.hit(rows, location, u32::from(cell == "1")),
                 _ => bail!("a cell is `{cell}`; give 0 or 1"),
             }
         }
@@ -92,13 +93,13 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
 }
 
 /// `package$Class#method(types):line`, where coarser reports lack the line or the method.
-fn probe(name: &str) -> Place {
-    let lined = name.rsplit_once(':').and_then(|(unit, line)| Some((unit, line.parse().ok()?)));
-    let (unit, line) = lined.unwrap_or((name, 0));
+fn probe_location(name: &str) -> CodeLocation {
+    let unit_and_line = name.rsplit_once(':').and_then(|(unit, line)| Some((unit, line.parse().ok()?)));
+    let (unit, line) = unit_and_line.unwrap_or((name, 0));
     let (class, method) = unit.split_once('#').unwrap_or((unit, ""));
     let class = class.replacen('$', ".", 1);
-    Place {
+    CodeLocation {
         part: if line == 0 { name.into() } else { String::new() },
-        ..Place::in_java(class.trim_start_matches('.'), method, line)
+        ..CodeLocation::in_java(class.trim_start_matches('.'), method, line)
     }
 }

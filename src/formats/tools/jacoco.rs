@@ -5,29 +5,29 @@ use std::path::Path;
 
 use anyhow::Result;
 
-use super::line_coverage::{LineCoverage, SourceFile, test_of};
-use super::some_files_in;
+use super::line_coverage::{LineCoverage, MethodStart, SourceFile, test_of};
+use super::report_files::some_files_in;
 use crate::formats::measurements::Measurements;
-use crate::formats::reading::{Step, Xml};
+use crate::formats::reading::{XmlEvent, XmlReader};
 
 pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
     let (mut coverage, mut classes, mut methods) = (LineCoverage::default(), HashSet::new(), HashSet::new());
     for report in some_files_in(path, &[".xml"])? {
-        let (mut xml, test) = (Xml::open_as(&report, "report", "a report of JaCoCo")?, test_of(&report, path));
+        let (mut xml, test) = (XmlReader::open_as(&report, "report", "a report of JaCoCo")?, test_of(&report, path));
         let (mut package, mut class, mut file) = (String::new(), String::new(), String::new());
         let mut listed = HashSet::new();
         let mut files: BTreeMap<String, SourceFile> = BTreeMap::new();
-        while let Some(step) = xml.step()? {
-            let element = match step {
-                Step::Open(element) => element,
-                Step::Close(name) if name == "package" => {
+        while let Some(event) = xml.next_event()? {
+            let element = match event {
+                XmlEvent::Open(element) => element,
+                XmlEvent::Close(name) if name == "package" => {
                     for (name, file) in std::mem::take(&mut files).into_iter().filter(|(name, _)| listed.remove(name)) {
                         let path = if package.is_empty() { name } else { format!("{package}/{name}") };
                         coverage.add(SourceFile { path, ..file }, test.as_deref(), into)?;
                     }
                     continue;
                 }
-                Step::Close(_) => continue,
+                XmlEvent::Close(_) => continue,
             };
             let get = |key: &str| element.get(key).unwrap_or_default();
             let number = |key: &str| element.get(key).map_or(Ok(0), |text| xml.number(&text, key));
@@ -39,7 +39,8 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
                 }
                 "method" => {
                     methods.insert((class.clone(), get("name"), get("desc")));
-                    files.entry(file.clone()).or_default().methods.push((number("line")?, class.clone(), get("name")));
+                    let start = MethodStart { line: number("line")?, class: class.clone(), name: get("name") };
+                    files.entry(file.clone()).or_default().methods.push(start);
                 }
                 "sourcefile" => {
                     file = get("name");
@@ -54,6 +55,6 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
     }
     into.fact("classes", classes.len());
     into.fact("methods", methods.len());
-    coverage.conclude(path, into);
+    coverage.add_facts(path, into);
     Ok(())
 }

@@ -6,8 +6,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
-use super::line_coverage::{LineCoverage, SourceFile, test_of};
-use super::some_files_in;
+use super::line_coverage::{LineCoverage, MethodStart, SourceFile, test_of};
+use super::report_files::some_files_in;
 use crate::formats::measurements::Measurements;
 use crate::formats::reading;
 
@@ -42,11 +42,12 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
                 ("FNL", Some(_)) => starts.extend(function_start(value)),
                 ("FNA", Some(file)) => {
                     let named = value.splitn(3, ',').collect_tuple();
-                    let function = named
-                        .and_then(|(index, _, name)| Some((*starts.get(index.trim())?, String::new(), name.into())));
+                    let function = named.and_then(|(index, _, name)| {
+                        Some(MethodStart { line: *starts.get(index.trim())?, class: String::new(), name: name.into() })
+                    });
                     let function = function
                         .with_context(|| format!("`{line}` has no `FNL` line above it; write the file again"))?;
-                    let is_alias = file.methods.last().is_some_and(|(start, ..)| *start == function.0);
+                    let is_alias = file.methods.last().is_some_and(|last| last.line == function.line);
                     file.methods.extend((!is_alias).then_some(function));
                 }
                 ("END_OF_RECORD", _) => {
@@ -63,11 +64,11 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
     }
     ensure!(records > 0, "{} has no `SF:` record; give an LCOV tracefile", path.display());
     into.fact("records", records);
-    coverage.conclude(path, into);
+    coverage.add_facts(path, into);
     Ok(())
 }
 
-/// A file that cannot be read is reported when its turn comes.
+/// A file that cannot be read is reported later, when it is read in full.
 fn has_named_test(report: &Path) -> bool {
     let mut found = false;
     let read = reading::lines(report, |line| {
@@ -89,8 +90,8 @@ fn function_start(value: &str) -> Option<(String, u32)> {
 }
 
 /// `start,name`, or since LCOV 2 `start,end,name`.
-fn function(value: &str) -> Option<(u32, String, String)> {
+fn function(value: &str) -> Option<MethodStart> {
     let (start, rest) = value.split_once(',')?;
-    let name = rest.split_once(',').filter(|(end, _)| end.parse::<u32>().is_ok()).map_or(rest, |parts| parts.1);
-    Some((start.trim().parse().ok()?, String::new(), name.into()))
+    let name = rest.split_once(',').filter(|(end, _)| end.parse::<u32>().is_ok()).map_or(rest, |(_, name)| name);
+    Some(MethodStart { line: start.trim().parse().ok()?, class: String::new(), name: name.into() })
 }

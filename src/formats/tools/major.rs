@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
-use super::files_in;
-use crate::formats::measurements::{MeasuredMutant, Measurements, Place};
-use crate::formats::reading::{self, Sheet};
+use super::report_files::files_in;
+use crate::formats::measurements::{CodeLocation, MeasuredMutant, Measurements};
+use crate::formats::reading::{self, CsvReader};
 use crate::formats::tokens;
 use crate::support::files;
 
@@ -38,8 +38,8 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
     };
     let [log, tests, kills, coverage, statuses, killed, details] = NAMES.map(|name| {
         let fits = |file: &&PathBuf| {
-            lower(file).strip_suffix(name).is_some_and(|own| {
-                prefix.as_ref().is_none_or(|prefix| prefix.starts_with(own) && (own == prefix || name == NAMES[0]))
+            lower(file).strip_suffix(name).is_some_and(|start| {
+                prefix.as_ref().is_none_or(|prefix| prefix.starts_with(start) && (start == prefix || name == NAMES[0]))
             })
         };
         let found = candidates.iter().filter(fits).at_most_one();
@@ -65,32 +65,32 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
 }
 
 pub fn read_files(files: &Files, into: &mut Measurements) -> Result<()> {
-    let mut mutants = files.log.as_deref().map_or(Ok(BTreeMap::new()), |log| logged(log, into))?;
-    let tests = files.tests.as_deref().map(|file| test_map(file, into)).transpose()?;
-    let mut rows = Rows { mutants: &mut mutants, logged: files.log.is_some(), into };
+    let mut mutants = files.log.as_deref().map_or(Ok(BTreeMap::new()), |log| read_log(log, into))?;
+    let tests = files.tests.as_deref().map(|file| read_test_map(file, into)).transpose()?;
+    let mut lookup = MutantLookup { mutants: &mut mutants, has_log: files.log.is_some(), into };
     if let Some(file) = &files.statuses {
-        let (mut sheet, [number]) = Sheet::open(file, ["MutantNo"])?;
-        while sheet.advance()? {
-            let mutant = rows.mutant(&sheet, number)?;
-            mutant.status = sheet.cell(number + 1).to_uppercase();
+        let (mut csv, [number]) = CsvReader::open(file, ["MutantNo"])?;
+        while csv.advance()? {
+            let mutant = lookup.mutant(&csv, number)?;
+            mutant.status = csv.cell(number + 1).to_uppercase();
             mutant.detected = DETECTED.contains(&mutant.status.as_str());
             ensure!(
                 mutant.detected || ["LIVE", "UNCOV"].contains(&mutant.status.as_str()),
-                sheet.problem("the status is truncated or unknown; give FAIL, TIME, EXC, LIVE or UNCOV")
+                csv.problem("the status is truncated or unknown; give FAIL, TIME, EXC, LIVE or UNCOV")
             );
         }
     }
     for (file, kills) in [(&files.coverage, false), (&files.kills, true)] {
         let Some(file) = file else { continue };
-        let (mut sheet, [test, number]) = Sheet::open(file, ["TestNo", "MutantNo"])?;
-        while sheet.advance()? {
+        let (mut csv, [test, number]) = CsvReader::open(file, ["TestNo", "MutantNo"])?;
+        while csv.advance()? {
             let test = match &tests {
                 Some(tests) => *tests
-                    .get(sheet.name(test)?)
-                    .ok_or_else(|| sheet.problem("testMap.csv lacks this test; give the whole files of one run"))?,
-                None => rows.into.test(sheet.name(test)?)?,
+                    .get(csv.name(test)?)
+                    .ok_or_else(|| csv.problem("testMap.csv lacks this test; give the whole files of one run"))?,
+                None => lookup.into.test(csv.name(test)?)?,
             };
-            let mutant = rows.mutant(&sheet, number)?;
+            let mutant = lookup.mutant(&csv, number)?;
             mutant.covering.push(test);
             if kills {
                 mutant.killers.get_or_insert_default().push(test);
@@ -115,60 +115,61 @@ pub fn read_files(files: &Files, into: &mut Measurements) -> Result<()> {
         into.add_mutant(mutant)?;
     }
     let is_judged = files.kills.is_some() || files.statuses.is_some();
-    let unjudged = if is_judged { 0 } else { into.tally.by_status.values().sum() };
-    into.conclude_mutants(files.kills.is_some(), unjudged);
+    let unjudged = if is_judged { 0 } else { into.mutant_counts.by_status.values().sum() };
+    into.add_mutant_facts(files.kills.is_some(), unjudged);
     Ok(())
 }
 
-struct Rows<'a> {
+struct MutantLookup<'a> {
     mutants: &'a mut BTreeMap<u32, MeasuredMutant>,
-    logged: bool,
+    has_log: bool,
     into: &'a mut Measurements,
 }
 
-impl Rows<'_> {
-    fn mutant(&mut self, sheet: &Sheet, column: usize) -> Result<&mut MeasuredMutant> {
+impl MutantLookup<'_> {
+    fn mutant(&mut self, csv: &CsvReader, column: usize) -> Result<&mut MeasuredMutant> {
         let number: u32 =
-            sheet.name(column)?.parse().map_err(|_| sheet.problem("`MutantNo` is no whole number; mend the row"))?;
+            csv.name(column)?.parse().map_err(|_| csv.problem("`MutantNo` is no whole number; mend the row"))?;
         if !self.mutants.contains_key(&number) {
-            ensure!(!self.logged, sheet.problem(format!("mutants.log lacks mutant {number}, so it is truncated or of another run; give the whole files of one run")));
-            let (id, place) = (number.to_string(), self.into.place(Place::opaque(&format!("mutant {number}")))?);
-            self.mutants.insert(number, MeasuredMutant { id, place, ..MeasuredMutant::default() });
+            ensure!(!self.has_log, csv.problem(format!("mutants.log lacks mutant {number}, so it is truncated or of another run; give the whole files of one run")));
+            let (id, location) =
+                (number.to_string(), self.into.location(CodeLocation::opaque(&format!("mutant {number}")))?);
+            self.mutants.insert(number, MeasuredMutant { id, location, ..MeasuredMutant::default() });
         }
         Ok(self.mutants.entry(number).or_default())
     }
 }
 
-fn test_map(file: &Path, into: &mut Measurements) -> Result<HashMap<String, u32>> {
-    let (mut sheet, [number, name]) = Sheet::open(file, ["TestNo", "TestName"])?;
-    let (runtime, mut tests) = (sheet.column("Runtime")?, HashMap::new());
-    while sheet.advance()? {
-        let test = into.another_test(sheet.name(name)?)?;
-        let milliseconds = runtime.and_then(|column| sheet.cell(column).parse::<u64>().ok());
+fn read_test_map(file: &Path, into: &mut Measurements) -> Result<HashMap<String, u32>> {
+    let (mut csv, [number, name]) = CsvReader::open(file, ["TestNo", "TestName"])?;
+    let (runtime, mut tests) = (csv.column("Runtime")?, HashMap::new());
+    while csv.advance()? {
+        let test = into.another_test(csv.name(name)?)?;
+        let milliseconds = runtime.and_then(|column| csv.cell(column).parse::<u64>().ok());
         into.tests[test as usize].seconds = milliseconds.map(|time| time as f64 / 1e3);
         ensure!(
-            tests.insert(sheet.name(number)?.into(), test).is_none(),
-            sheet.problem("this `TestNo` is used twice; give the file of one run")
+            tests.insert(csv.name(number)?.into(), test).is_none(),
+            csv.problem("this `TestNo` is used twice; give the file of one run")
         );
     }
     Ok(tests)
 }
 
 pub fn is_log_line(line: &str) -> bool {
-    numbered(line).is_some() && line.contains("|==>")
+    split_log_line(line).is_some() && line.contains("|==>")
 }
 
-fn numbered(line: &str) -> Option<(u32, &str, &str)> {
+fn split_log_line(line: &str) -> Option<(u32, &str, &str)> {
     let (number, operator, rest) = line.splitn(3, ':').collect_tuple()?;
     Some((number.parse().ok()?, operator, rest))
         .filter(|_| !operator.is_empty() && operator.bytes().all(|byte| byte.is_ascii_uppercase()))
 }
 
-fn logged(log: &Path, into: &mut Measurements) -> Result<BTreeMap<u32, MeasuredMutant>> {
+fn read_log(log: &Path, into: &mut Measurements) -> Result<BTreeMap<u32, MeasuredMutant>> {
     let (mut mutants, mut entry) = (BTreeMap::new(), String::new());
     reading::lines(log, |line| {
         // Code with a line break in it goes on in the next line.
-        match numbered(line) {
+        match split_log_line(line) {
             Some(_) => ensure!(entry.is_empty(), "the entry above has no `|==>`; give Major's own mutants.log"),
             None if entry.is_empty() => return Ok(()),
             None => {}
@@ -176,13 +177,13 @@ fn logged(log: &Path, into: &mut Measurements) -> Result<BTreeMap<u32, MeasuredM
         entry += line;
         if line.contains("|==>") {
             let text = std::mem::take(&mut entry);
-            let (number, operator, (place, change)) = numbered(&text)
-                .and_then(|(number, operator, rest)| Some((number, operator, located(rest)?)))
+            let (number, operator, (location, change)) = split_log_line(&text)
+                .and_then(|(number, operator, rest)| Some((number, operator, location_and_change(rest)?)))
                 .context("the entry has no class and line; give Major's own mutants.log")?;
-            let (id, place, tokens) = (number.to_string(), into.place(place)?, tokens::words(&change));
+            let (id, location, tokens) = (number.to_string(), into.location(location)?, tokens::words(&change));
             let earlier = mutants.insert(
                 number,
-                MeasuredMutant { id, operator: operator.into(), place, tokens, ..MeasuredMutant::default() },
+                MeasuredMutant { id, operator: operator.into(), location, tokens, ..MeasuredMutant::default() },
             );
             ensure!(earlier.is_none(), "mutant {number} is listed twice; give the log of one run");
         }
@@ -194,15 +195,16 @@ fn logged(log: &Path, into: &mut Measurements) -> Result<BTreeMap<u32, MeasuredM
 }
 
 /// From `from:to:class[@method]:line[:offset]:change`, where the first two and the last may hold colons.
-fn located(entry: &str) -> Option<(Place, String)> {
+fn location_and_change(entry: &str) -> Option<(CodeLocation, String)> {
     let fields = entry.split(':').collect_vec();
-    let is_place = |&at: &usize| {
+    let is_location = |&at: &usize| {
         let class = fields[at].split('@').next().unwrap_or_default();
         class.starts_with(char::is_alphabetic)
             && class.chars().all(|c| c.is_alphanumeric() || "._$".contains(c))
             && fields[at + 1].parse::<u32>().is_ok()
     };
-    let at = (2..fields.len().saturating_sub(2)).filter(is_place).min_by_key(|&at| !fields[at].contains(['@', '.']))?;
+    let at =
+        (2..fields.len().saturating_sub(2)).filter(is_location).min_by_key(|&at| !fields[at].contains(['@', '.']))?;
     let (class, method) = fields[at].split_once('@').unwrap_or((fields[at], ""));
-    Some((Place::in_java(class, method, fields[at + 1].parse().ok()?), fields[at + 2..].join(":")))
+    Some((CodeLocation::in_java(class, method, fields[at + 1].parse().ok()?), fields[at + 2..].join(":")))
 }

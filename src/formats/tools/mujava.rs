@@ -6,24 +6,31 @@ use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::some_files_in;
-use crate::formats::measurements::{MeasuredMutant, Measurements, Place};
-use crate::formats::reading::{self, Input, Sheet};
+use super::report_files::some_files_in;
+use crate::formats::measurements::{CodeLocation, MeasuredMutant, Measurements};
+use crate::formats::reading::{self, CsvReader, Input};
 use crate::formats::tokens;
 
 pub const COLUMNS: [&str; 2] = ["Mutant", "Total"];
 pub const MUTANT_REPORT: &str = "mutant report:";
 const TEST_REPORT: &str = "test report:";
 
-type Mutants = IndexMap<String, (Option<Place>, MeasuredMutant)>;
+type Mutants = IndexMap<String, PartialMutant>;
+
+/// What the files read so far say of one mutant.
+#[derive(Default)]
+struct PartialMutant {
+    location: Option<CodeLocation>,
+    mutant: MeasuredMutant,
+}
 
 pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
     let mut mutants = Mutants::new();
     for file in some_files_in(path, &["mutation_log", ".txt", ".log", ".csv"])? {
-        if Sheet::header_in(&Input::open(&file)?.head()?, &COLUMNS).is_some() {
-            result_list(&file, &mut mutants, into)?;
+        if CsvReader::header_in(&Input::open(&file)?.head()?, &COLUMNS).is_some() {
+            read_result_list(&file, &mut mutants, into)?;
         } else {
-            reading::lines(&file, |line| log_or_console(line, &mut mutants, into))?;
+            reading::lines(&file, |line| read_log_or_console_line(line, &mut mutants, into))?;
         }
     }
     ensure!(
@@ -31,16 +38,18 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
         "{} names no mutant; give MuJava's mutation_log with its console output or result_list CSV",
         path.display()
     );
-    for (id, (place, mutant)) in mutants {
+    for (id, PartialMutant { location, mutant }) in mutants {
         let detected = mutant.killers.as_ref().is_some_and(|killers| !killers.is_empty());
         let status = mutant.killers.as_ref().map_or("NOT_RUN", |_| if detected { "KILLED" } else { "LIVE" }).into();
-        let (place, operator) =
-            (into.place(place.unwrap_or_else(|| Place::opaque(&id)))?, id.split('_').next().unwrap_or_default().into());
+        let (location, operator) = (
+            into.location(location.unwrap_or_else(|| CodeLocation::opaque(&id)))?,
+            id.split('_').next().unwrap_or_default().into(),
+        );
         // MuJava runs every test on every mutant, and does not tell which of them reach it.
         let covering = mutant.killers.clone().unwrap_or_default();
-        into.add_mutant(MeasuredMutant { id, operator, status, detected, place, covering, ..mutant })?;
+        into.add_mutant(MeasuredMutant { id, operator, status, detected, location, covering, ..mutant })?;
     }
-    into.conclude_mutants(!into.tests.is_empty(), 0);
+    into.add_mutant_facts(!into.tests.is_empty(), 0);
     Ok(())
 }
 
@@ -55,22 +64,22 @@ pub fn is_log_line(line: &str) -> bool {
     log_entry(line).is_some()
 }
 
-fn log_or_console(line: &str, mutants: &mut Mutants, into: &mut Measurements) -> Result<()> {
+fn read_log_or_console_line(line: &str, mutants: &mut Mutants, into: &mut Measurements) -> Result<()> {
     if let Some((id, number, rest)) = log_entry(line) {
         // A class mutant has no method; a method is written `type_name(parameters)`.
         let signed = rest.split_once("):").filter(|(method, _)| method.contains('_') && !method.contains(' '));
         let (method, change) = signed.unwrap_or(("", rest));
-        let method = method.split('(').next().and_then(|name| name.split_once('_')).map_or("", |parts| parts.1);
-        let (place, mutant) = mutants.entry(id.into()).or_default();
-        ensure!(place.is_none(), "{id} is logged twice; give the folder of one class");
-        *place = Some(Place { method: method.into(), line: number, ..Place::default() });
+        let method = method.split('(').next().and_then(|name| name.split_once('_')).map_or("", |(_, name)| name);
+        let PartialMutant { location, mutant } = mutants.entry(id.into()).or_default();
+        ensure!(location.is_none(), "{id} is logged twice; give the folder of one class");
+        *location = Some(CodeLocation { method: method.into(), line: number, ..CodeLocation::default() });
         mutant.tokens = tokens::words(change);
     } else if let Some((_, report)) = line.split_once(TEST_REPORT) {
         java_map(report)?.into_iter().try_for_each(|(test, _)| into.test(test).map(drop))?;
     } else if let Some((_, report)) = line.split_once(MUTANT_REPORT) {
         for (id, tests) in java_map(report)? {
             let killers: Vec<u32> = tests.into_iter().map(|test| into.test(test)).try_collect()?;
-            mutants.entry(id.into()).or_default().1.killers.get_or_insert_default().extend(killers);
+            mutants.entry(id.into()).or_default().mutant.killers.get_or_insert_default().extend(killers);
         }
     }
     Ok(())
@@ -85,19 +94,19 @@ fn java_map(text: &str) -> Result<Vec<(&str, Vec<&str>)>> {
             map.push((key, Vec::new()));
             first
         });
-        map.last_mut().filter(|_| !value.is_empty()).into_iter().for_each(|entry| entry.1.push(value));
+        map.last_mut().filter(|_| !value.is_empty()).into_iter().for_each(|(_, values)| values.push(value));
     }
     Ok(map)
 }
 
-fn result_list(file: &Path, mutants: &mut Mutants, into: &mut Measurements) -> Result<()> {
-    let (mut sheet, [name, total]) = Sheet::open(file, COLUMNS)?;
+fn read_result_list(file: &Path, mutants: &mut Mutants, into: &mut Measurements) -> Result<()> {
+    let (mut csv, [name, total]) = CsvReader::open(file, COLUMNS)?;
     let tests: Vec<(usize, u32)> =
-        (name + 1..total).map(|at| anyhow::Ok((at, into.test(&sheet.header[at])?))).try_collect()?;
-    while sheet.advance()? {
-        let killers = tests.iter().filter(|(at, _)| !["", "0"].contains(&sheet.cell(*at))).map(|test| test.1);
-        if !sheet.name(name)?.eq_ignore_ascii_case("total") {
-            mutants.entry(sheet.name(name)?.into()).or_default().1.killers.get_or_insert_default().extend(killers);
+        (name + 1..total).map(|at| anyhow::Ok((at, into.test(&csv.header[at])?))).try_collect()?;
+    while csv.advance()? {
+        let killers = tests.iter().filter(|(at, _)| !["", "0"].contains(&csv.cell(*at))).map(|&(_, test)| test);
+        if !csv.name(name)?.eq_ignore_ascii_case("total") {
+            mutants.entry(csv.name(name)?.into()).or_default().mutant.killers.get_or_insert_default().extend(killers);
         }
     }
     Ok(())

@@ -9,8 +9,8 @@ use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_json::Value;
 
-use super::some_files_in;
-use crate::formats::measurements::{MeasuredMutant, Measurements, Place};
+use super::report_files::some_files_in;
+use crate::formats::measurements::{CodeLocation, MeasuredMutant, Measurements};
 use crate::formats::reading::json;
 use crate::formats::tokens;
 
@@ -53,13 +53,13 @@ struct Config {
 }
 
 /// Until the end of the file, tests go by their ids.
-struct Report<'a> {
+struct ReportState<'a> {
     into: &'a mut Measurements,
     file: String,
     /// By id, which tests of one name may share.
     names: Vec<(String, String)>,
     has_files: bool,
-    without_bail: Option<bool>,
+    is_bail_disabled: Option<bool>,
     most_killers: usize,
     invalid: usize,
 }
@@ -67,21 +67,21 @@ struct Report<'a> {
 pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
     let files = some_files_in(path, &[".json"])?;
     ensure!(files.len() == 1, "{} holds several JSON files; give the report itself", path.display());
-    let mut report = Report {
+    let mut report = ReportState {
         into,
         file: String::new(),
         names: Vec::new(),
         has_files: false,
-        without_bail: None,
+        is_bail_disabled: None,
         most_killers: 0,
         invalid: 0,
     };
-    json::read(&files[0], "the JSON report of Stryker", Walk(Level::Report, &mut report))?;
-    let Report { names, has_files, without_bail, most_killers, invalid, .. } = report;
+    json::read(&files[0], "the JSON report of Stryker", LevelVisitor(Level::Report, &mut report))?;
+    let ReportState { names, has_files, is_bail_disabled, most_killers, invalid, .. } = report;
     ensure!(has_files, "{} has no `files`; give the JSON report of Stryker", files[0].display());
 
     let ids = std::mem::take(&mut into.tests);
-    let named: HashSet<&String> = names.iter().map(|test| &test.0).collect();
+    let named: HashSet<&String> = names.iter().map(|(id, _)| id).collect();
     let unnamed = ids.keys().filter(|id| !named.contains(id)).map(|id| (id, id));
     let mut positions: HashMap<&String, Vec<u32>> = HashMap::new();
     for (id, name) in names.iter().map(|(id, name)| (id, name)).chain(unnamed) {
@@ -95,22 +95,22 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
         *tests = tests.iter().flat_map(|&test| renumbered[test as usize]).copied().collect();
     }
     into.lists_suite = !names.is_empty();
-    into.conclude_mutants(most_killers > 0 && without_bail.unwrap_or(most_killers > 1), invalid);
+    into.add_mutant_facts(most_killers > 0 && is_bail_disabled.unwrap_or(most_killers > 1), invalid);
     Ok(())
 }
 
 /// Real reports have ids as numbers too.
-fn text(id: &Value) -> String {
+fn id_text(id: &Value) -> String {
     id.as_str().map_or_else(|| id.to_string(), String::from)
 }
 
-impl Report<'_> {
+impl ReportState<'_> {
     fn add(&mut self, mut mutant: Mutant) -> Result<()> {
         if let Some(&status) = VALID.iter().find(|status| status.eq_ignore_ascii_case(mutant.status.trim())) {
             mutant.status = status.into();
         }
         let mut tests = |ids: Option<Vec<Value>>| {
-            ids.iter().flatten().map(|id| self.into.test(&text(id))).collect::<Result<Vec<u32>>>()
+            ids.iter().flatten().map(|id| self.into.test(&id_text(id))).collect::<Result<Vec<u32>>>()
         };
         let (covering, killers) = (tests(mutant.covered_by)?, tests(mutant.killed_by)?);
         let known = match mutant.status.as_str() {
@@ -120,14 +120,14 @@ impl Report<'_> {
         self.most_killers = self.most_killers.max(killers.len());
         self.invalid += usize::from(!VALID.contains(&mutant.status.as_str()));
         let measured = MeasuredMutant {
-            id: text(&mutant.id),
+            id: id_text(&mutant.id),
             operator: mutant.mutator_name,
             detected: VALID[..2].contains(&mutant.status.as_str()),
             status: mutant.status,
-            place: self.into.place(Place {
+            location: self.into.location(CodeLocation {
                 file: self.file.clone(),
                 line: mutant.location.start.line,
-                ..Place::default()
+                ..CodeLocation::default()
             })?,
             tokens: tokens::words(&mutant.replacement.unwrap_or_default()),
             killers: known.then_some(killers),
@@ -148,9 +148,9 @@ enum Level {
 }
 
 /// Goes down to each mutant and test, so that no list of them is ever held.
-struct Walk<'a, 'b>(Level, &'a mut Report<'b>);
+struct LevelVisitor<'a, 'b>(Level, &'a mut ReportState<'b>);
 
-impl<'de> DeserializeSeed<'de> for Walk<'_, '_> {
+impl<'de> DeserializeSeed<'de> for LevelVisitor<'_, '_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -158,7 +158,7 @@ impl<'de> DeserializeSeed<'de> for Walk<'_, '_> {
     }
 }
 
-impl<'de> Visitor<'de> for Walk<'_, '_> {
+impl<'de> Visitor<'de> for LevelVisitor<'_, '_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -179,7 +179,8 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
                 (Level::File, "mutants") => Level::Mutants,
                 (Level::File, "tests") => Level::Tests,
                 (Level::Report, "config") => {
-                    report.without_bail = map.next_value::<Option<Config>>()?.and_then(|config| config.disable_bail);
+                    report.is_bail_disabled =
+                        map.next_value::<Option<Config>>()?.and_then(|config| config.disable_bail);
                     continue;
                 }
                 _ => {
@@ -191,7 +192,7 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
             if matches!(inner, Level::File) {
                 report.file = key.replace('\\', "/");
             }
-            map.next_value_seed(Walk(inner, report))?;
+            map.next_value_seed(LevelVisitor(inner, report))?;
         }
         Ok(())
     }
@@ -205,7 +206,7 @@ impl<'de> Visitor<'de> for Walk<'_, '_> {
             }
             Self(Level::Tests, report) => {
                 while let Some(Test { id, name }) = list.next_element()? {
-                    report.names.push((text(&id), name));
+                    report.names.push((id_text(&id), name));
                 }
             }
             // PHP writes an empty object as a list.

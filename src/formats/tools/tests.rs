@@ -105,7 +105,7 @@ fn pit_cases() {
         assert_eq!(measured.first_killer_only, expected["full_matrix"] == false);
         for (ours, theirs) in measured.mutants.iter().zip_eq(expected["mutants"].as_array().unwrap()) {
             assert_eq!(
-                json!([measured.places[ours.place as usize].line, ours.status]),
+                json!([measured.locations[ours.location as usize].line, ours.status]),
                 json!([theirs["line"], theirs["status"]])
             );
             assert_eq!(ours.killers.is_none(), ours.detected && texts(&theirs["killed_by"]).is_empty());
@@ -134,7 +134,7 @@ fn a_pit_child_reads_the_same_however_it_is_written() {
         let report = format!("<mutations><mutation status='KILLED'>{children}{killers}</mutation></mutations>");
         let measured = measured(&folder.write("mutations.xml", report));
         let mutant = &measured.mutants[0];
-        assert_eq!((mutant.id.as_str(), measured.places[0].line), ("a.B.m  3-4", 7));
+        assert_eq!((mutant.id.as_str(), measured.locations[0].line), ("a.B.m  3-4", 7));
         assert_eq!(names(&measured, mutant.killers.as_ref().unwrap()), ["a.T.x[1<2](a.T)"].into());
     }
     for broken in ["<mutation>text</mutation>", "<mutation><index>1</block></mutation>"] {
@@ -146,7 +146,7 @@ fn a_pit_child_reads_the_same_however_it_is_written() {
 #[test]
 fn a_bar_inside_a_pit_name_does_not_split_it() {
     assert_eq!(
-        pit::split("a.T.x[p|q](a.T)|b.U.y[[](b.U)|b.U.z(b.U)"),
+        pit::split_test_names("a.T.x[p|q](a.T)|b.U.y[[](b.U)|b.U.z(b.U)"),
         ["a.T.x[p|q](a.T)", "b.U.y[[](b.U)", "b.U.z(b.U)"]
     );
 }
@@ -169,8 +169,8 @@ fn stryker_case() {
 /// The covered lines, by test and file.
 fn covered(measured: &Measurements) -> Value {
     let of_test = |hits: &[(u32, u32)]| {
-        let places = hits.iter().map(|hit| &measured.places[hit.0 as usize]);
-        json!(places.map(|place| (&place.file, place.line)).into_group_map())
+        let locations = hits.iter().map(|hit| &measured.locations[hit.0 as usize]);
+        json!(locations.map(|place| (&place.file, place.line)).into_group_map())
     };
     measured.tests.iter().map(|(name, test)| (name.clone(), of_test(&test.hits))).collect()
 }
@@ -190,7 +190,7 @@ fn coverage_cases() {
     check_facts(&jacoco, &expected);
     assert_eq!(covered(&jacoco), json!({ "shop.CartTest#adds": expected["covered_lines"] }));
     assert_eq!(
-        jacoco.places.iter().map(|place| place.method.as_str()).collect::<BTreeSet<_>>(),
+        jacoco.locations.iter().map(|place| place.method.as_str()).collect::<BTreeSet<_>>(),
         texts(&expected["methods"])
     );
 }
@@ -198,7 +198,7 @@ fn coverage_cases() {
 fn kills(measured: &Measurements) -> Vec<String> {
     let line = |mutant: &crate::formats::measurements::MeasuredMutant| {
         let (place, killers) = (
-            &measured.places[mutant.place as usize],
+            &measured.locations[mutant.location as usize],
             mutant.killers.as_ref().map(|killers| names(measured, killers).iter().join("+")),
         );
         format!("{} {}:{} {}", mutant.id, place.method, place.line, killers.unwrap_or("?".into()))
@@ -341,7 +341,7 @@ fn lcov_names_the_same_functions_in_either_form() {
     let methods = |functions: &str| {
         let scratch = crate::support::scratch::Scratch::new();
         let path = scratch.write("a.info", format!("TN:t\nSF:a.c\n{functions}DA:2,1\nDA:6,0\nend_of_record\n"));
-        read(Format::Lcov, &path, false).unwrap().places.into_iter().map(|place| place.method).collect::<Vec<_>>()
+        read(Format::Lcov, &path, false).unwrap().locations.into_iter().map(|place| place.method).collect::<Vec<_>>()
     };
     for functions in
         ["FN:1,3,add\nFN:5,7,sub<a,b>\n", "FNL:0,1,3\nFNA:0,1,add\nFNA:0,0,plus\nFNL:1,5\nFNA:1,0,sub<a,b>\n"]

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 
-use crate::formats::measurements::{Measurements, Place};
+use crate::formats::measurements::{CodeLocation, Measurements};
 use crate::formats::reading;
 
 /// Hands over each test with each of its items, and gives the number of lines.
@@ -30,7 +30,7 @@ pub fn by_test(path: &Path, tests: usize, mut each: impl FnMut(u32, &str) -> Res
 }
 
 pub fn cover(measured: &mut Measurements, test: u32, unit: &str) -> Result<()> {
-    let place = measured.place(Place::opaque(unit))?;
-    measured.hit(test, place, 1);
+    let location = measured.location(CodeLocation::opaque(unit))?;
+    measured.hit(test, location, 1);
     Ok(())
 }

@@ -6,17 +6,17 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 
 use super::adjacency::{by_test, cover};
-use super::job::{Job, file, folders, subject};
+use super::conversion::{Conversion, file, folders, subject};
 use crate::formats::measurements::Measurements;
 use crate::formats::reading;
 use crate::subject::{Manifest, Subject};
 use crate::support::files;
 
-pub fn import(job: &Job) -> Result<()> {
-    job.add_each(&folders(job.root)?, |folder| project(job, folder))
+pub fn import(conversion: &Conversion) -> Result<()> {
+    conversion.add_each(&folders(conversion.root)?, |folder| project(conversion, folder))
 }
 
-fn project(job: &Job, folder: &Path) -> Result<Subject> {
+fn project(conversion: &Conversion, folder: &Path) -> Result<Subject> {
     let mut measured = Measurements::default();
     reading::lines(&file(folder, "testList")?, |name| measured.another_test(name).map(drop))?;
     let tests = measured.tests.len();
@@ -41,5 +41,9 @@ fn project(job: &Job, folder: &Path) -> Result<Subject> {
     }?;
     measured.faults = killers.into_iter().map(|(mutant, tests)| (mutant.to_string(), tests)).collect();
     let name = files::plain_name(folder);
-    subject(folder, measured, Manifest { faults_together: true, ..job.manifest(&name, name.trim_end_matches("-new")) })
+    subject(
+        folder,
+        measured,
+        Manifest { faults_together: true, ..conversion.manifest(&name, name.trim_end_matches("-new")) },
+    )
 }

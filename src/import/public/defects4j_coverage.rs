@@ -10,32 +10,32 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::adjacency::by_test;
-use super::job::{Job, file, folders, subject, unzip};
+use super::conversion::{Conversion, file, folders, subject, unzip};
 use super::python;
-use crate::formats::measurements::{Measurements, Place};
-use crate::formats::reading::{self, Sheet, whole_number};
+use crate::formats::measurements::{CodeLocation, Measurements};
+use crate::formats::reading::{self, CsvReader, whole_number};
 use crate::subject::{Manifest, Subject, families};
 use crate::support::files;
 
 const FAILING: &str = "FailedTests.txt";
 const METRICS: &str = "Metrics.csv";
 
-pub fn import(job: &Job) -> Result<()> {
-    let projects: Vec<_> = job.trees()?.iter().map(|tree| folders(tree)).flatten_ok().try_collect()?;
+pub fn import(conversion: &Conversion) -> Result<()> {
+    let projects: Vec<_> = conversion.trees()?.iter().map(|tree| folders(tree)).flatten_ok().try_collect()?;
     let mut versions: Vec<_> = projects.iter().map(|project| folders(project)).flatten_ok().try_collect()?;
     versions.retain(|folder| files::find(folder, FAILING).is_some());
-    job.add_each(&versions, |folder| version(job, folder))
+    conversion.add_each(&versions, |folder| version(conversion, folder))
 }
 
-fn version(job: &Job, folder: &Path) -> Result<Subject> {
-    let converted = tempfile::tempdir_in(job.scratch)?;
+fn version(conversion: &Conversion, folder: &Path) -> Result<Subject> {
+    let converted = tempfile::tempdir_in(conversion.scratch)?;
     let text = match files::find(folder, "TestCoverage.zip") {
         Some(archive) => {
-            python::run(job.scratch, "coverage", &[&archive, converted.path()]).map(|_| converted.path())?
+            python::run(conversion.scratch, "coverage", &[&archive, converted.path()]).map(|_| converted.path())?
         }
         None => folder,
     };
-    let (mut measured, mut failing, mut failed, mut places) =
+    let (mut measured, mut failing, mut failed, mut locations) =
         (Measurements::default(), Vec::new(), HashSet::new(), Vec::new());
     reading::lines(&file(folder, FAILING)?, |name| {
         failed.insert(name.to_owned());
@@ -49,20 +49,25 @@ fn version(job: &Job, folder: &Path) -> Result<Subject> {
     reading::lines(&file(text, "methods.txt")?, |name| {
         let (class, method) = name.split_once('#').unwrap_or((name, ""));
         // Overloads repeat a name.
-        places.push(measured.place(Place { part: places.len().to_string(), ..Place::in_java(class, method, 0) })?);
+        locations.push(
+            measured.location(CodeLocation {
+                part: locations.len().to_string(),
+                ..CodeLocation::in_java(class, method, 0)
+            })?,
+        );
         Ok(())
     })?;
     by_test(&file(text, "coverage.txt")?, measured.tests.len(), |test, item| {
         let number = item.split(':').next().and_then(|number| number.parse::<usize>().ok());
-        let place = number
-            .and_then(|number| places.get(number))
+        let location = number
+            .and_then(|number| locations.get(number))
             .with_context(|| format!("methods.txt has no method `{item}`; get the dataset again"))?;
-        measured.hit(test, *place, 1);
+        measured.hit(test, *location, 1);
         Ok(())
     })?;
     let (project, bug) = (files::plain_name(folder.parent().unwrap_or(folder)), files::plain_name(folder));
     measured.faults.insert(bug.clone(), failing);
-    let manifest = job.manifest(&format!("{project}-{bug}"), &families::of_defects4j(&project));
+    let manifest = conversion.manifest(&format!("{project}-{bug}"), &families::of_defects4j(&project));
     let mut subject = subject(folder, measured, Manifest { project: Some(project), ..manifest })?;
     let sizes = class_sizes(folder, converted.path())?;
     for method in subject.program.iter_mut().flat_map(|program| &mut program.methods) {
@@ -78,11 +83,11 @@ fn class_sizes(folder: &Path, scratch: &Path) -> Result<HashMap<String, u32>> {
         unzip(&archive, METRICS, &scratch.join(METRICS))?;
     }
     let Some(path) = files::find(folder, METRICS).or_else(|| files::find(scratch, METRICS)) else { return Ok(sizes) };
-    let (mut sheet, [class, statements]) = Sheet::open(&path, ["classlongname", "tnos"])?;
-    while sheet.advance()? {
-        let size = whole_number(sheet.word(statements)?).and_then(|size| u32::try_from(size).ok());
-        let size = size.ok_or_else(|| sheet.problem("`TNOS` is no whole number; get the dataset again"))?;
-        sizes.insert(sheet.name(class)?.into(), size);
+    let (mut csv, [class, statements]) = CsvReader::open(&path, ["classlongname", "tnos"])?;
+    while csv.advance()? {
+        let size = whole_number(csv.word(statements)?).and_then(|size| u32::try_from(size).ok());
+        let size = size.ok_or_else(|| csv.problem("`TNOS` is no whole number; get the dataset again"))?;
+        sizes.insert(csv.name(class)?.into(), size);
     }
     Ok(sizes)
 }

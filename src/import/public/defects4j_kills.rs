@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::job::{Job, file, folders, subject};
+use super::conversion::{Conversion, file, folders, subject};
 use crate::formats::measurements::Measurements;
 use crate::formats::reading;
 use crate::formats::tools::major::{self, Files};
@@ -18,9 +18,9 @@ use crate::support::files;
 
 const KILLS: &str = "f.0.killMap.csv";
 
-pub fn import(job: &Job) -> Result<()> {
+pub fn import(conversion: &Conversion) -> Result<()> {
     let mut bugs: Vec<(PathBuf, String, String)> = Vec::new();
-    for tree in job.trees()?.into_iter().filter(|tree| tree.join("mutation_log").is_dir()) {
+    for tree in conversion.trees()?.into_iter().filter(|tree| tree.join("mutation_log").is_dir()) {
         for project in folders(&tree.join("mutation_log"))? {
             let names = files::entries(&project.join("dev"))?.iter().map(|file| files::plain_name(file)).collect_vec();
             bugs.extend(names.iter().filter_map(|name| {
@@ -28,17 +28,17 @@ pub fn import(job: &Job) -> Result<()> {
             }));
         }
     }
-    job.add_each(&bugs, |(tree, project, bug)| version(job, tree, project, bug))
+    conversion.add_each(&bugs, |(tree, project, bug)| version(conversion, tree, project, bug))
 }
 
-fn version(job: &Job, tree: &Path, project: &str, bug: &str) -> Result<Subject> {
+fn version(conversion: &Conversion, tree: &Path, project: &str, bug: &str) -> Result<Subject> {
     let logs = tree.join("mutation_log").join(project).join("dev");
-    let own = |ending: &str| file(&logs, &format!("{bug}{ending}")).map(Some);
+    let file_of_bug = |ending: &str| file(&logs, &format!("{bug}{ending}")).map(Some);
     let files = Files {
-        log: own("f.mutants.log")?,
-        tests: own("f.0.testMap.csv")?,
-        kills: own(KILLS)?,
-        statuses: own("f.0.kill.csv")?,
+        log: file_of_bug("f.mutants.log")?,
+        tests: file_of_bug("f.0.testMap.csv")?,
+        kills: file_of_bug(KILLS)?,
+        statuses: file_of_bug("f.0.kill.csv")?,
         coverage: None,
     };
     let (mut measured, mut triggers) = (Measurements::default(), HashSet::new());
@@ -51,7 +51,7 @@ fn version(job: &Job, tree: &Path, project: &str, bug: &str) -> Result<Subject> 
     measured.faults.insert(bug.into(), failing.map(|test| test as u32).collect());
     measured.mutants.iter_mut().for_each(|mutant| mutant.id = format!("{bug}/{}", mutant.id));
 
-    let manifest = job.manifest(&format!("{project}-{bug}f"), &families::of_defects4j(project));
+    let manifest = conversion.manifest(&format!("{project}-{bug}f"), &families::of_defects4j(project));
     let mut subject =
         subject(&logs, measured, Manifest { project: Some(project.into()), change_only: true, ..manifest })?;
     let nodes = subject.program.as_ref().map_or(0, |program| program.nodes.len());

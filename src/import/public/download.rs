@@ -19,7 +19,7 @@ const CHECKOUT_SETTINGS: [&str; 5] = [
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Pin {
+pub struct PinnedRepository {
     url: String,
     commit: String,
     /// Patterns as in `.gitignore`.
@@ -33,7 +33,7 @@ pub struct Pin {
     to: String,
 }
 
-impl Pin {
+impl PinnedRepository {
     pub fn download(&self, scratch: &Path, into: &Path) -> Result<()> {
         eprintln!("Getting {} at {:.8}", self.url, self.commit);
         let clone = tempfile::tempdir_in(scratch)?;
@@ -42,8 +42,8 @@ impl Pin {
         std::fs::create_dir(&tree)?;
         let git = |arguments: &[&str]| {
             let settings = CHECKOUT_SETTINGS.iter().flat_map(|setting| ["-c", setting]);
-            let places = [("GIT_DIR", Path::new("../git")), ("GIT_WORK_TREE", Path::new("."))];
-            git::run(&tree, &places, &settings.chain(arguments.iter().copied()).collect_vec()).map_err(|problem| {
+            let locations = [("GIT_DIR", Path::new("../git")), ("GIT_WORK_TREE", Path::new("."))];
+            git::run(&tree, &locations, &settings.chain(arguments.iter().copied()).collect_vec()).map_err(|problem| {
                 let (url, commit) = (&self.url, &self.commit);
                 anyhow!("cannot get {url} at {commit}: {problem:#}; check the network, or give a copy of its files with --from")
             })

@@ -3,11 +3,12 @@
 mod adjacency;
 mod aga;
 mod ci_history;
+mod conversion;
+mod dataset;
 mod defects4j_coverage;
 mod defects4j_kills;
 mod download;
 mod fast;
-mod job;
 mod python;
 mod subsumption;
 #[cfg(test)]
@@ -22,7 +23,8 @@ use serde::Deserialize;
 use crate::formats::toml_file::TomlFile;
 use crate::subject::collection;
 use crate::support::{files, names};
-use job::Job;
+use conversion::Conversion;
+pub use dataset::Dataset;
 
 const CATALOGUE: &str = include_str!("../../../configs/datasets.toml");
 
@@ -32,15 +34,6 @@ pub struct Catalogue {
     #[expect(dead_code, reason = "checked when the file is parsed")]
     format_version: Option<u32>,
     pub datasets: BTreeMap<String, Dataset>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Dataset {
-    pub holds: String,
-    pub credit: String,
-    pub licence: String,
-    repositories: Vec<download::Pin>,
 }
 
 impl Catalogue {
@@ -73,9 +66,12 @@ impl Catalogue {
             let scratch = writer.scratch()?;
             let downloaded = scratch.path().join("files");
             if copy.is_none() {
-                dataset.repositories.iter().try_for_each(|pin| pin.download(scratch.path(), &downloaded))?;
+                dataset
+                    .repositories
+                    .iter()
+                    .try_for_each(|repository| repository.download(scratch.path(), &downloaded))?;
             }
-            import(&Job {
+            import(&Conversion {
                 name,
                 dataset,
                 root: copy.unwrap_or(&downloaded),

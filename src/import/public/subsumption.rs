@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use indexmap::{IndexMap, IndexSet};
 use itertools::Itertools;
 
-use super::job::{Job, file, unzip};
+use super::conversion::{Conversion, file, unzip};
 use crate::formats::{reading, tokens};
 use crate::subject::{Method, Mutant, Node, NodeKind, Pair, Program, Subject, Test, TestIndex};
 use crate::support::files;
@@ -26,17 +26,17 @@ const SYSTEMS: [(&str, &str, usize); 9] = [
 const WONG: [(&str, &str); 3] = [("cli", "commons-cli"), ("triangle", "triangle"), ("validator", "commons-validator")];
 
 #[derive(Default)]
-struct Matrix {
+struct KillMatrix {
     tests: IndexSet<String>,
     mutants: IndexMap<String, Mutant>,
     pairs: Vec<Pair>,
 }
 
-pub fn import(job: &Job) -> Result<()> {
+pub fn import(conversion: &Conversion) -> Result<()> {
     for (system, family, mutants) in SYSTEMS {
-        let Some(list) = list_of(job, system)? else { continue };
-        let mut matrix = Matrix::default();
-        let published = files::find(job.root, "triangle.tsv").filter(|_| system == "triangle");
+        let Some(list) = list_of(conversion, system)? else { continue };
+        let mut matrix = KillMatrix::default();
+        let published = files::find(conversion.root, "triangle.tsv").filter(|_| system == "triangle");
         match &published {
             Some(path) => rows(path, |[id, _, change, killers]| {
                 let killers = matrix.named(killers.split_whitespace());
@@ -47,7 +47,8 @@ pub fn import(job: &Job) -> Result<()> {
         }
         reading::lines(&list, |line| {
             let parts = line.trim().strip_prefix('[').and_then(|rest| rest.strip_suffix(']')?.split_once("]=["));
-            let Some(((first, second), tests)) = parts.and_then(|own| Some((own.0.split_once(", ")?, own.1))) else {
+            let Some(((first, second), tests)) = parts.and_then(|(pair, tests)| Some((pair.split_once(", ")?, tests)))
+            else {
                 bail!("this is not of the form `[1, 2]=[tests]`; get the dataset again")
             };
             // The matrix names a test without its class.
@@ -55,30 +56,34 @@ pub fn import(job: &Job) -> Result<()> {
             let killers = matrix.named(tests.split(", ").map(name));
             matrix.pair([first, second], killers)
         })?;
-        job.writer.add(matrix.subject(job, &format!("diniz-{system}"), family))?;
+        conversion.writer.add(matrix.subject(conversion, &format!("diniz-{system}"), family))?;
     }
-    let folder = job.root.join("wong");
+    let folder = conversion.root.join("wong");
     for (system, family) in WONG {
         let Some(mutants) = files::find(&folder, &format!("{system}.fom.tsv")) else { continue };
-        job.writer.add(wong(&folder, system, &mutants)?.subject(job, &format!("wong-{system}"), family))?;
+        conversion.writer.add(read_wong(&folder, system, &mutants)?.subject(
+            conversion,
+            &format!("wong-{system}"),
+            family,
+        ))?;
     }
     Ok(())
 }
 
 /// As text, or zipped as in its makers' repository.
-fn list_of(job: &Job, system: &str) -> Result<Option<PathBuf>> {
-    let folder = job.root.join("diniz-ss2om");
+fn list_of(conversion: &Conversion, system: &str) -> Result<Option<PathBuf>> {
+    let folder = conversion.root.join("diniz-ss2om");
     let zipped = folder.join(system).join("killing-tests-SS2OMs.txt.zip");
     if !zipped.is_file() {
         return Ok(files::find(&folder, &format!("{system}.txt")));
     }
-    let list = job.scratch.join(format!("{system}.txt"));
+    let list = conversion.scratch.join(format!("{system}.txt"));
     unzip(&zipped, "killing-tests-SS2OMs.txt", &list)?;
     Ok(Some(list))
 }
 
-fn wong(folder: &Path, system: &str, mutants: &Path) -> Result<Matrix> {
-    let mut matrix = Matrix::default();
+fn read_wong(folder: &Path, system: &str, mutants: &Path) -> Result<KillMatrix> {
+    let mut matrix = KillMatrix::default();
     reading::lines(&file(folder, &format!("{system}.tests.txt"))?, |test| {
         let unused = crate::support::names::unused(test, |name| matrix.tests.contains(name));
         matrix.tests.insert(unused);
@@ -107,13 +112,14 @@ fn rows<const N: usize>(path: &Path, mut each: impl FnMut([&str; N]) -> Result<(
     })
 }
 
-impl Matrix {
+impl KillMatrix {
     fn named<'a>(&mut self, tests: impl Iterator<Item = &'a str>) -> Vec<TestIndex> {
         tests.map(|test| self.tests.insert_full(test.into()).0 as TestIndex).sorted().dedup().collect()
     }
 
     fn add(&mut self, id: &str, operator: &str, killers: Option<Vec<TestIndex>>) {
-        let status = killers.as_ref().map_or("UNPUBLISHED", |own| if own.is_empty() { "SURVIVED" } else { "KILLED" });
+        let status =
+            killers.as_ref().map_or("UNPUBLISHED", |tests| if tests.is_empty() { "SURVIVED" } else { "KILLED" });
         let mutant = Mutant {
             id: id.into(),
             operator: operator.into(),
@@ -134,11 +140,11 @@ impl Matrix {
         Ok(())
     }
 
-    /// The data has no places, so all mutants lie in one unit.
-    fn subject(self, job: &Job, name: &str, family: &str) -> Subject {
+    /// The data has no code locations, so all mutants lie in one unit.
+    fn subject(self, conversion: &Conversion, name: &str, family: &str) -> Subject {
         let nodes = vec![Node { method: 0, kind: NodeKind::Other, line: 0 }];
         Subject {
-            manifest: job.manifest(name, family),
+            manifest: conversion.manifest(name, family),
             tests: self
                 .tests
                 .into_iter()

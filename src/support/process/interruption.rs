@@ -22,7 +22,7 @@ impl Interruption {
         self.0.load(Ordering::Relaxed) != 0
     }
 
-    /// This one is sent to us alone.
+    /// Whether the signal was SIGTERM, which unlike Ctrl-C does not reach our children.
     pub fn is_termination(&self) -> bool {
         self.0.load(Ordering::Relaxed) == SIGTERM as usize
     }

@@ -5,14 +5,15 @@ use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result};
 
-const MARK: &str = "FIRSTFAIL_SCRATCH";
+const MARKER_VARIABLE: &str = "FIRSTFAIL_SCRATCH";
 
 /// Parts of the command lines of servers that build tools start once, and share among all of a user's builds.
 pub(super) const BUILD_DAEMONS: [&str; 4] =
     ["GradleDaemon", "Gradle Worker Daemon", "KotlinCompileDaemon", "bin/sccache"];
 
-/// Its input closes when we drop it or die. It leads a process group that a program may join; where there is a /proc,
-/// the mark in their environment also finds processes outside the group. It looks again, since they may start others.
+/// The watchdog's shell waits for its input to close, which happens when we drop it or die. Then it kills its process
+/// group, which a program may have joined. Where there is a /proc, it first kills every process that has our marker in
+/// its environment, in up to three rounds, since those may start others meanwhile.
 const SCRIPT: &str = r#"
 trap '' HUP INT TERM
 session() { sed 's/.*) //' "$1/stat" | cut -d ' ' -f 4; }
@@ -49,10 +50,10 @@ impl Watchdog {
     fn new(spares_services: bool) -> Result<Self> {
         let scratch = crate::support::files::temporary_folder()?;
         let mut shell = Command::new("/bin/sh");
-        shell.args(["-c", SCRIPT, "watchdog", MARK]).arg(scratch.path()).arg(BUILD_DAEMONS.join("|"));
+        shell.args(["-c", SCRIPT, "watchdog", MARKER_VARIABLE]).arg(scratch.path()).arg(BUILD_DAEMONS.join("|"));
         shell.args(spares_services.then_some("spare"));
         // Under another firstfail, that one's watchdog must not end this one before it has done its work.
-        shell.env("PATH", "/usr/bin:/bin").env_remove(MARK);
+        shell.env("PATH", "/usr/bin:/bin").env_remove(MARKER_VARIABLE);
         join_group(shell.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null()), 0);
         let shell = shell
             .spawn()
@@ -71,7 +72,7 @@ impl Watchdog {
 
     /// For a command that must stay in our process group, to share the terminal.
     pub(super) fn mark<'c>(&self, command: &'c mut Command) -> &'c mut Command {
-        command.env(MARK, self.scratch())
+        command.env(MARKER_VARIABLE, self.scratch())
     }
 
     pub fn end_all(&mut self) {

@@ -14,8 +14,8 @@ use crate::formats::tokens;
 use crate::subject::{NodeIndex, Program, nodes_at};
 
 #[derive(Clone, Debug, Default)]
-pub struct Candidate {
-    /// Its place in the dataset's list, which names it.
+pub struct CandidateEdit {
+    /// Its position in the dataset's list, from which its id is made.
     pub number: usize,
     pub origin: String,
     /// The file and first line of the edited method.
@@ -28,7 +28,7 @@ pub struct Candidate {
     pub splices: Vec<String>,
 }
 
-impl Candidate {
+impl CandidateEdit {
     pub fn tokens(&self) -> String {
         tokens::words(&format!("{} {}", self.removed, self.added))
     }
@@ -39,7 +39,7 @@ pub fn list(
     program: &Program,
     dataset: &str,
     arguments: &dyn Fn() -> Result<Vec<String>>,
-) -> Result<Vec<Candidate>> {
+) -> Result<Vec<CandidateEdit>> {
     let listing = project.workspace.path(dataset).join("candidates.tsv");
     project.workspace.stage(&format!("{dataset}/listed"), || {
         let mut command = project.helper(&[], "firstfail.edit.CandidatesMain")?;
@@ -62,14 +62,14 @@ pub fn list(
         } else {
             in_file.iter().filter(|(_, line)| uses.contains(line)).map(|&(node, _)| node).collect()
         };
-        candidates.push(Candidate {
+        candidates.push(CandidateEdit {
             number,
             origin: row.text(0).into(),
             site: (row.text(1).into(), *scope.start()),
             nodes,
             removed: change.removed,
             added: change.added,
-            splices: row.0[8..].to_vec(),
+            splices: row.fields[8..].to_vec(),
         });
     }
     Ok(candidates)
@@ -86,17 +86,17 @@ struct Change {
 impl Change {
     fn between(before: &str, after: &str) -> Self {
         let (before, after) = (code_lines(before), code_lines(after));
-        let essence = |lines: &[(u32, &str)]| -> Vec<String> {
+        let without_layout = |lines: &[(u32, &str)]| -> Vec<String> {
             lines.iter().map(|(_, line)| line.replace("final ", "").split_whitespace().collect()).collect()
         };
         let mut change = Self::default();
-        for operation in capture_diff_slices(Algorithm::Myers, &essence(&before), &essence(&after)) {
+        for operation in capture_diff_slices(Algorithm::Myers, &without_layout(&before), &without_layout(&after)) {
             let (tag, old, new) = operation.as_tag_tuple();
             if tag != DiffTag::Equal {
-                let start = before.get(old.start).or(before.last()).map_or(0, |line| line.0);
-                change.hunks.push(start..before[old.clone()].last().map_or(start, |line| line.0 + 1));
-                change.removed.extend(before[old].iter().flat_map(|line| [line.1, "\n"]));
-                change.added.extend(after[new].iter().flat_map(|line| [line.1, "\n"]));
+                let start = before.get(old.start).or(before.last()).map_or(0, |&(number, _)| number);
+                change.hunks.push(start..before[old.clone()].last().map_or(start, |&(number, _)| number + 1));
+                change.removed.extend(before[old].iter().flat_map(|&(_, line)| [line, "\n"]));
+                change.added.extend(after[new].iter().flat_map(|&(_, line)| [line, "\n"]));
             }
         }
         change

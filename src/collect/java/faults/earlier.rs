@@ -12,8 +12,8 @@ use crate::support::files;
 /// Each release's name followed by its source folder, newest first.
 pub fn releases(project: &Project) -> Result<Vec<String>> {
     let pom = &project.build.pom;
-    let own = (!pom.group.is_empty()).then(|| published(project, &format!("{}:{}", pom.group, pom.artifact)));
-    let mut found = own.transpose()?.unwrap_or_default();
+    let releases = (!pom.group.is_empty()).then(|| published(project, &format!("{}:{}", pom.group, pom.artifact)));
+    let mut found = releases.transpose()?.unwrap_or_default();
     for earlier in &project.options.earlier {
         let folder = Path::new(earlier);
         if folder.is_dir() {
@@ -66,13 +66,15 @@ fn published(project: &Project, coordinates: &str) -> Result<Vec<String>> {
 }
 
 fn older_than(versions: Vec<String>, current: &str) -> Vec<String> {
-    let older =
-        versions.into_iter().unique().filter(|version| rank(version) < rank(current) && !version.ends_with("SNAPSHOT"));
-    older.sorted_by_key(|version| rank(version)).rev().collect()
+    let older = versions
+        .into_iter()
+        .unique()
+        .filter(|version| version_key(version) < version_key(current) && !version.ends_with("SNAPSHOT"));
+    older.sorted_by_key(|version| version_key(version)).rev().collect()
 }
 
 /// By number, with a qualifier such as `-beta` before the plain release.
-fn rank(version: &str) -> (Vec<u64>, bool, String) {
+fn version_key(version: &str) -> (Vec<u64>, bool, String) {
     let (numbers, qualifier) =
         version.split_at(version.find(|c: char| c != '.' && !c.is_ascii_digit()).unwrap_or(version.len()));
     let mut numbers: Vec<u64> = numbers.split('.').filter_map(|part| part.parse().ok()).collect();

@@ -13,20 +13,20 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-pub use candidate::Candidate;
-pub use labeller::Label;
-pub use sstubs::Mix;
+pub use candidate::CandidateEdit;
+pub use labeller::EditOutcome;
+pub use sstubs::PatternMix;
 
 use super::bytecode::Bytecode;
 use super::project::Project;
 use super::suite::Suite;
-use super::tracing::Traced;
+use super::tracing::TracedSuite;
 use crate::collect::bug::Bug;
 use crate::collect::tree::Tree;
 use crate::subject::NodeIndex;
 use labeller::Labeller;
 
-pub type Tried = Vec<(Candidate, Label)>;
+pub type LabelledEdits = Vec<(CandidateEdit, EditOutcome)>;
 
 pub struct RealBug<'a> {
     pub bug: &'a Bug,
@@ -36,7 +36,7 @@ pub struct RealBug<'a> {
     pub failing: BTreeSet<String>,
 }
 
-/// Tests with no one outcome on the buggy version leave the suite.
+/// Tests that are flaky on the buggy version are left out of the suite.
 pub fn real_bug<'a>(
     project: &Project,
     buggy: &Project,
@@ -57,9 +57,14 @@ pub fn real_bug<'a>(
 }
 
 /// Every candidate that was tried, by dataset.
-pub fn label(project: &Project, bytecode: &Bytecode, traced: &Traced, mix: &Mix) -> Result<Vec<(&'static str, Tried)>> {
-    let (options, amounts) = (project.options, project.amounts);
-    if amounts.reverts == Some(0) && amounts.sstubs == 0 {
+pub fn label(
+    project: &Project,
+    bytecode: &Bytecode,
+    traced: &TracedSuite,
+    mix: &PatternMix,
+) -> Result<Vec<(&'static str, LabelledEdits)>> {
+    let (options, sample_sizes) = (project.options, project.sample_sizes);
+    if sample_sizes.reverts == Some(0) && sample_sizes.sstubs == 0 {
         return Ok(vec![("reverted", Vec::new()), ("sstubs", Vec::new())]);
     }
     let covered = traced.covered_nodes(bytecode.program.nodes.len());
@@ -71,18 +76,18 @@ pub fn label(project: &Project, bytecode: &Bytecode, traced: &Traced, mix: &Mix)
     let mut labeller = Labeller::new(project, bytecode, traced)?;
 
     let mut reverted = Vec::new();
-    if amounts.reverts != Some(0) {
+    if sample_sizes.reverts != Some(0) {
         project.workspace.reset_unless_made_from("reverted", &options.earlier.join("\n"))?;
         let candidates = list("reverted", &|| earlier::releases(project))?;
-        let label = |candidate: &Candidate| labeller.label("reverted", candidate);
-        reverted = reverted::search(candidates, amounts.reverts, options.seed, &project.label("reverted"), label)?;
+        let label = |candidate: &CandidateEdit| labeller.label("reverted", candidate);
+        reverted = reverted::search(candidates, sample_sizes.reverts, options.seed, &project.label("reverted"), label)?;
     }
     let mut sstubs = Vec::new();
-    if amounts.sstubs > 0 {
+    if sample_sizes.sstubs > 0 {
         let candidates =
             list("sstubs", &|| Ok([vec![options.seed.to_string()], project.build.javac_options()?].concat()))?;
-        let label = |candidate: &Candidate| labeller.label("sstubs", candidate);
-        sstubs = sstubs::search(candidates, mix, amounts.sstubs, options.seed, &project.label("sstubs"), label)?;
+        let label = |candidate: &CandidateEdit| labeller.label("sstubs", candidate);
+        sstubs = sstubs::search(candidates, mix, sample_sizes.sstubs, options.seed, &project.label("sstubs"), label)?;
     }
     Ok(vec![("reverted", reverted), ("sstubs", sstubs)])
 }

@@ -13,14 +13,14 @@ use crate::collect::java::worker::Worker;
 use crate::support::progress::Progress;
 
 /// A test that seemed to hang gets this much longer, in case the machine was busy.
-const PATIENCE: u32 = 3;
+const RETRY_TIME_FACTOR: u32 = 3;
 
 /// Tests by their unique ids.
 #[derive(Default, Serialize, Deserialize)]
 pub struct Detection {
     /// Fail, hang or end the JVM, with their class and again alone.
     pub failing: BTreeSet<String>,
-    /// Have no one outcome, so no order could be scored on them.
+    /// Have different outcomes with their class and alone, so no order could be scored on them.
     pub unstable: BTreeSet<String>,
 }
 
@@ -31,7 +31,7 @@ pub fn detect(buggy: &Project, suite: &Suite, classes: &[String]) -> Result<Dete
     for root in &roots {
         let reply = worker.ask("run", std::slice::from_ref(root), |id| time_limit(buggy, suite, id))?;
         let failures = failures_in(&reply.events, suite, root);
-        for (id, _) in suite.kept().filter(|(_, case)| case.root == *root) {
+        for (id, _) in suite.kept().filter(|(_, test)| test.root == *root) {
             let failed = failures.contains_key(id);
             // A test that hangs takes the rest of its class with it.
             let unfinished = !results(&reply.events).any(|result| result.unique_id == id);
@@ -51,9 +51,9 @@ pub fn detect(buggy: &Project, suite: &Suite, classes: &[String]) -> Result<Dete
 /// `None` when the test did not run: it has another name in this version, or an inseparable neighbour hangs.
 fn fails_alone(worker: &mut Worker, buggy: &Project, suite: &Suite, id: &String) -> Result<Option<bool>> {
     worker.load(None)?;
-    let reply = worker.ask("alone", std::slice::from_ref(id), |id| PATIENCE * time_limit(buggy, suite, id))?;
+    let reply = worker.ask("alone", std::slice::from_ref(id), |id| RETRY_TIME_FACTOR * time_limit(buggy, suite, id))?;
     let ran = results(&reply.events).any(|result| result.unique_id == id);
-    let hung = !reply.complete && !ran && reply.culprit.as_ref().is_none_or(|culprit| culprit == id);
+    let hung = !reply.complete && !ran && reply.running_test.as_ref().is_none_or(|running_test| running_test == id);
     let failed = hung || failures_in(&reply.events, suite, &suite.tests[id].root).contains_key(id);
     Ok((failed || ran).then_some(failed))
 }

@@ -30,25 +30,26 @@ pub fn nodes_and_tokens(
             continue;
         }
         let code = |tree: &Tree| anyhow::Ok(source_lines::read(&text::lossy(&tree.read(name)?)));
-        let (own, other) = (code(fixed)?, code(&bug.buggy)?);
+        let (fixed_lines, buggy_lines) = (code(fixed)?, code(&bug.buggy)?);
         let file = sources.and_then(|sources| name.strip_prefix(sources).ok());
         let statements = program.statements().filter(|(_, path, _)| file == Some(path.as_ref()));
-        let position = |number: u32| own.partition_point(|line| line.number < number) as u32;
+        let position = |number: u32| fixed_lines.partition_point(|line| line.number < number) as u32;
         let statements = statements.map(|(node, _, number)| (node, position(number))).collect_vec();
-        for (here, there) in hunks(&own, &other) {
-            let members = members_around(&own, &here);
+        for (in_fixed, in_buggy) in hunks(&fixed_lines, &buggy_lines) {
+            let members = members_around(&fixed_lines, &in_fixed);
             let near = statements.iter().copied().filter(|&(_, at)| members.contains(&(at as usize))).collect_vec();
-            nodes.extend(nodes_at(&near, here.start as u32..here.end as u32));
-            text.extend(own[here].iter().chain(&other[there]).flat_map(|line| [&line.code, "\n"]));
+            nodes.extend(nodes_at(&near, in_fixed.start as u32..in_fixed.end as u32));
+            text.extend(fixed_lines[in_fixed].iter().chain(&buggy_lines[in_buggy]).flat_map(|line| [&line.code, "\n"]));
         }
     }
     Ok((nodes.into_iter().sorted().dedup().collect(), tokens::words(&text)))
 }
 
 /// The positions that differ in more than white space, on each side.
-fn hunks(own: &[Line], other: &[Line]) -> Vec<(Range<usize>, Range<usize>)> {
-    let [own, other] =
-        [own, other].map(|lines| lines.iter().map(|line| line.code.split_whitespace().join("")).collect_vec());
-    let operations = capture_diff_slices(Algorithm::Myers, &own, &other).into_iter().map(|step| step.as_tag_tuple());
-    operations.filter(|(tag, ..)| *tag != DiffTag::Equal).map(|(_, here, there)| (here, there)).collect()
+fn hunks(fixed_lines: &[Line], buggy_lines: &[Line]) -> Vec<(Range<usize>, Range<usize>)> {
+    let [fixed_lines, buggy_lines] = [fixed_lines, buggy_lines]
+        .map(|lines| lines.iter().map(|line| line.code.split_whitespace().join("")).collect_vec());
+    let operations =
+        capture_diff_slices(Algorithm::Myers, &fixed_lines, &buggy_lines).into_iter().map(|step| step.as_tag_tuple());
+    operations.filter(|(tag, ..)| *tag != DiffTag::Equal).map(|(_, in_fixed, in_buggy)| (in_fixed, in_buggy)).collect()
 }

@@ -27,11 +27,11 @@ def pytest_load_initial_conftests(early_config: Any) -> None:
 
         graph, answer = map(Path, request["trace"])
         early_config.pluginmanager.register(Tracer(request["root"], graph, answer), "firstfail-tracer")
-    if request["scrutiny"]:
-        from firstfail_scrutiny import Scrutiniser
+    if request["mutant_analysis"]:
+        from firstfail_mutant_analysis import MutantAnalyser
 
-        scrutiniser = Scrutiniser(request["root"], *map(Path, request["scrutiny"]))
-        early_config.pluginmanager.register(scrutiniser, "firstfail-scrutiniser")
+        analyser = MutantAnalyser(request["root"], *map(Path, request["mutant_analysis"]))
+        early_config.pluginmanager.register(analyser, "firstfail-mutant-analyser")
 
 
 class Reporter:
@@ -41,24 +41,24 @@ class Reporter:
         self.wanted: dict[str, float] | None = None if request["tests"] is None else dict(request["tests"])
         self.events = open(request["events"], "a", encoding="utf-8")  # noqa: SIM115
         self.outcome, self.seconds = "passed", 0.0
-        self.limit(request["startup_seconds"])
+        self.set_time_limit(request["startup_seconds"])
         if request["is_faulty"]:
             with contextlib.suppress(ImportError, OSError, ValueError):
                 import resource
 
                 resource.setrlimit(resource.RLIMIT_DATA, (MOST_BYTES, MOST_BYTES))
 
-    def tell(self, event: dict[str, Any]) -> None:
+    def write_event(self, event: dict[str, Any]) -> None:
         self.events.write(json.dumps(event) + "\n")
         self.events.flush()
 
-    def limit(self, seconds: float) -> None:
-        """It ends the process even inside a loop of C."""
+    def set_time_limit(self, seconds: float) -> None:
+        """Ends the process after so long, even inside a loop of C code."""
         faulthandler.dump_traceback_later(seconds, exit=True, file=self.events)
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
-            self.tell(
+            self.write_event(
                 {"broken": [report.nodeid, str(report.longrepr).strip().rpartition("\n")[2].removeprefix("E ").strip()]}
             )
 
@@ -68,15 +68,15 @@ class Reporter:
         by_id = {item.nodeid: item for item in items}
         chosen = list(by_id if self.wanted is None else self.wanted)
         items[:] = [by_id[test] for test in chosen if test in by_id]
-        self.tell({"listed": [item.nodeid for item in items]})
+        self.write_event({"listed": [item.nodeid for item in items]})
         for item in items if self.request["is_faulty"] else []:
             # Explaining a failure takes far longer than the test.
             item.repr_failure = item._repr_failure_py = lambda *_, **__: "failed"
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         self.outcome, self.seconds = "passed", 0.0
-        self.tell({"started": nodeid})
-        self.limit((self.wanted or {}).get(nodeid, self.request["test_seconds"]))
+        self.write_event({"started": nodeid})
+        self.set_time_limit((self.wanted or {}).get(nodeid, self.request["test_seconds"]))
 
     def pytest_runtest_logreport(self, report: Any) -> None:
         self.seconds += report.duration
@@ -84,8 +84,8 @@ class Reporter:
             self.outcome = report.outcome
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
-        self.tell({"ended": [nodeid, self.outcome, self.seconds]})
-        self.limit(self.request["startup_seconds"])
+        self.write_event({"ended": [nodeid, self.outcome, self.seconds]})
+        self.set_time_limit(self.request["startup_seconds"])
 
     @pytest.hookimpl(trylast=True)
     def pytest_unconfigure(self) -> None:

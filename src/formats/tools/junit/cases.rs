@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use anyhow::Result;
 
-use crate::formats::reading::{Element, Notation, Number, Step, Xml};
+use crate::formats::reading::{DecimalNotation, Element, LocaleNumber, XmlEvent, XmlReader};
 
 /// From best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -16,65 +16,67 @@ pub enum Outcome {
     Error,
 }
 
-pub struct Case {
+pub struct TestCaseElement {
     /// `class#name`, or as much of it as there is.
     pub name: String,
+    /// The number of its report among those of the build.
+    pub report: usize,
     /// Where the `name` attribute starts in `name`.
     pub class_length: usize,
     pub timestamp: Option<String>,
     pub failure_message: Option<String>,
-    pub origin: Origin,
+    pub context: SuiteContext,
     /// Its class has a package, and so is not named by a title that another suite may have too.
     pub is_in_package: bool,
-    pub time: Option<Number>,
+    pub time: Option<LocaleNumber>,
     pub outcome: Outcome,
 }
 
 /// What can tell two tests of one name apart.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Origin {
+pub struct SuiteContext {
     /// The enclosing suites from the outermost in, each followed by ` > `.
     pub suites: Rc<str>,
     pub file: String,
 }
 
-/// Gives the earliest `timestamp` of a suite.
-pub fn each(
-    mut xml: Xml,
+/// Hands each element to `take`, and returns the earliest `timestamp` of a suite.
+pub fn read_each(
+    mut xml: XmlReader,
     root: Element,
-    notation: &mut Notation,
-    mut take: impl FnMut(Case),
+    notation: &mut DecimalNotation,
+    mut take: impl FnMut(TestCaseElement),
 ) -> Result<Option<String>> {
-    let (mut open, mut next): (Vec<Case>, _) = (Vec::new(), Some(Step::Open(root)));
-    let (mut suites, mut started): (Vec<Origin>, _) = (Vec::new(), None);
-    while let Some(step) = next {
-        match step {
-            Step::Open(element) if element.name == "testcase" => {
+    let (mut open, mut next): (Vec<TestCaseElement>, _) = (Vec::new(), Some(XmlEvent::Open(root)));
+    let (mut suites, mut started): (Vec<SuiteContext>, _) = (Vec::new(), None);
+    while let Some(event) = next {
+        match event {
+            XmlEvent::Open(element) if element.name == "testcase" => {
                 open.push(case(&element, suites.last(), notation, &xml)?)
             }
-            Step::Open(element) if element.name == "testsuite" || element.name == "testsuites" => {
+            XmlEvent::Open(element) if element.name == "testsuite" || element.name == "testsuites" => {
                 started = started.into_iter().chain(element.get("timestamp").filter(|time| !time.is_empty())).min();
                 suites.push(suite(&element, suites.last().cloned().unwrap_or_default()));
             }
-            Step::Open(element) => {
+            XmlEvent::Open(element) => {
                 if let Some(case) = open.last_mut() {
-                    case.outcome = marked(case.outcome, &element.name);
+                    case.outcome = outcome_with_child(case.outcome, &element.name);
                     if element.name == "failure" {
                         case.failure_message = element.get("message");
                     }
                 }
             }
-            Step::Close(name) if name == "testcase" => open.pop().into_iter().for_each(&mut take),
-            Step::Close(name) if name == "testsuite" || name == "testsuites" => drop(suites.pop()),
-            Step::Close(_) => {}
+            XmlEvent::Close(name) if name == "testcase" => open.pop().into_iter().for_each(&mut take),
+            XmlEvent::Close(name) if name == "testsuite" || name == "testsuites" => drop(suites.pop()),
+            XmlEvent::Close(_) => {}
         }
-        next = xml.step()?;
+        next = xml.next_event()?;
     }
     Ok(started)
 }
 
-fn marked(outcome: Outcome, mark: &str) -> Outcome {
-    match mark {
+fn outcome_with_child(outcome: Outcome, child: &str) -> Outcome {
+    match child {
         "error" => Outcome::Error,
         "failure" => outcome.max(Outcome::Failed),
         "skipped" if outcome < Outcome::Failed => Outcome::Skipped,
@@ -83,14 +85,19 @@ fn marked(outcome: Outcome, mark: &str) -> Outcome {
     }
 }
 
-fn suite(element: &Element, outer: Origin) -> Origin {
+fn suite(element: &Element, outer: SuiteContext) -> SuiteContext {
     // The name of `testsuites` is the whole run's, and may hold its number.
     let name = element.value("name").filter(|name| element.name == "testsuite" && !name.trim().is_empty());
     let suites = name.map_or(outer.suites.clone(), |name| format!("{}{} > ", outer.suites, name.trim()).into());
-    Origin { suites, file: element.get("file").unwrap_or(outer.file) }
+    SuiteContext { suites, file: element.get("file").unwrap_or(outer.file) }
 }
 
-fn case(element: &Element, suite: Option<&Origin>, notation: &mut Notation, xml: &Xml) -> Result<Case> {
+fn case(
+    element: &Element,
+    suite: Option<&SuiteContext>,
+    notation: &mut DecimalNotation,
+    xml: &XmlReader,
+) -> Result<TestCaseElement> {
     let [class, name, status, time] =
         ["classname", "name", "status", "time"].map(|key| element.value(key).unwrap_or_default());
     let full_name: String = match (class.trim(), name.trim()) {
@@ -103,12 +110,13 @@ fn case(element: &Element, suite: Option<&Origin>, notation: &mut Notation, xml:
     // A clock that was set back gives a negative time, which tells nothing.
     let time = notation.read(&time, || xml.place())?.filter(|time| !time.is_negative());
     let suite = suite.cloned().unwrap_or_default();
-    Ok(Case {
+    Ok(TestCaseElement {
         class_length: full_name.len() - name.trim().len(),
         name: full_name,
         timestamp: element.get("timestamp"),
+        report: 0,
         failure_message: None,
-        origin: Origin { file: element.get("file").unwrap_or(suite.file), suites: suite.suites },
+        context: SuiteContext { file: element.get("file").unwrap_or(suite.file), suites: suite.suites },
         is_in_package: class.contains('.') && crate::formats::test_name::is_class(class.trim()),
         time,
         outcome: if not_run { Outcome::Skipped } else { Outcome::Passed },

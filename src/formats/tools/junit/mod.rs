@@ -13,13 +13,13 @@ use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::{files_in, some_files_in};
+use super::report_files::{files_in, some_files_in};
 use crate::formats::measurements::Measurements;
-use crate::formats::reading::{Notation, Number, Xml};
+use crate::formats::reading::{DecimalNotation, LocaleNumber, XmlReader};
 use crate::support::files;
-use cases::Case;
 pub use cases::Outcome;
-pub use identity::SharedNames;
+use cases::TestCaseElement;
+pub use identity::AmbiguousNames;
 
 pub const ROOTS: [&str; 4] = ["testsuites", "testsuite", "testcase", "testrun"];
 /// The fault that the failing tests of one run reveal together.
@@ -29,22 +29,21 @@ const SUMMARIES: [&str; 2] = ["TESTS-TestSuites.xml", "testng-results.xml"];
 
 /// The reports of one build.
 #[derive(Default)]
-pub struct Build {
-    /// Each with the number of its report.
-    pub cases: Vec<(usize, Case)>,
+pub struct BuildReports {
+    pub cases: Vec<TestCaseElement>,
     pub timestamp: Option<String>,
     pub warnings: Vec<String>,
-    notation: Notation,
+    notation: DecimalNotation,
 }
 
 /// All of a test's cases in one build: its reruns, a teardown's error, and its copies in other reports.
-pub struct Test {
+pub struct MergedTest {
     pub seconds: Option<f64>,
     outcome: Outcome,
     is_in_several_reports: bool,
 }
 
-impl Test {
+impl MergedTest {
     pub fn is_skipped(&self) -> bool {
         self.outcome == Outcome::Skipped
     }
@@ -54,41 +53,42 @@ impl Test {
     }
 }
 
-impl Build {
+impl BuildReports {
     pub fn read(path: &Path) -> Result<Self> {
         let mut cases = Vec::new();
-        let build = Self::stream(path, |report, case| cases.push((report, case)))?;
+        let build = Self::stream(path, |case| cases.push(case))?;
         Ok(Self { cases, ..build })
     }
 
     /// Hands the cases over, and keeps none.
-    fn stream(path: &Path, mut take: impl FnMut(usize, Case)) -> Result<Self> {
+    fn stream(path: &Path, mut take: impl FnMut(TestCaseElement)) -> Result<Self> {
         let mut build = Self::default();
         for (report, file) in some_files_in(path, &[".xml"])?.into_iter().enumerate() {
-            let (xml, root) = Xml::open(&file)?;
+            let (xml, root) = XmlReader::open(&file)?;
             if !ROOTS.contains(&root.name.as_str()) {
                 ensure!(path.is_dir(), xml.wrong_root(&root, "a JUnit report"));
                 build.warnings.push(format!("{} is not a JUnit report, and is passed over", file.display()));
                 continue;
             }
-            let started = cases::each(xml, root, &mut build.notation, |case| take(report, case))?;
+            let started =
+                cases::read_each(xml, root, &mut build.notation, |case| take(TestCaseElement { report, ..case }))?;
             build.timestamp = build.timestamp.into_iter().chain(started).min();
         }
         Ok(build)
     }
 
     /// By id. A test has its worst outcome, and its longest time in any one report.
-    pub fn tests(&self, shared: &SharedNames) -> Result<IndexMap<String, Test>> {
-        let (value, mut by_id) = (self.notation.settle()?, IndexMap::<String, Vec<_>>::new());
-        self.cases.iter().for_each(|own| by_id.entry(shared.id(&own.1)).or_default().push(own));
-        let test = |cases: Vec<&(usize, Case)>| {
-            let reports = cases.chunk_by(|a, b| a.0 == b.0);
-            let seconds = |cases: &[&(usize, Case)]| {
-                cases.iter().filter_map(|(_, case)| case.time.map(&value)).reduce(|sum, own| sum + own)
+    pub fn tests(&self, ambiguous: &AmbiguousNames) -> Result<IndexMap<String, MergedTest>> {
+        let (value, mut by_id) = (self.notation.resolve()?, IndexMap::<String, Vec<_>>::new());
+        self.cases.iter().for_each(|case| by_id.entry(ambiguous.id(case)).or_default().push(case));
+        let test = |cases: Vec<&TestCaseElement>| {
+            let reports = cases.chunk_by(|a, b| a.report == b.report);
+            let seconds = |cases: &[&TestCaseElement]| {
+                cases.iter().filter_map(|case| case.time.map(&value)).reduce(|sum, seconds| sum + seconds)
             };
-            Test {
+            MergedTest {
                 seconds: reports.clone().filter_map(seconds).reduce(f64::max),
-                outcome: cases.iter().fold(Outcome::Skipped, |worst, (_, case)| worst.max(case.outcome)),
+                outcome: cases.iter().fold(Outcome::Skipped, |worst, case| worst.max(case.outcome)),
                 is_in_several_reports: reports.count() > 1,
             }
         };
@@ -111,9 +111,9 @@ pub struct ReportedTest {
 
 /// The `testcase` elements of a report in their order. Reruns of one test are not merged.
 pub fn reported_tests(report: &Path) -> Result<Vec<ReportedTest>> {
-    let build = Build::read(report)?;
-    let to_seconds = build.notation.settle()?;
-    let reported = |(_, case): (usize, Case)| ReportedTest {
+    let build = BuildReports::read(report)?;
+    let to_seconds = build.notation.resolve()?;
+    let reported = |case: TestCaseElement| ReportedTest {
         name: case.name[case.class_length..].into(),
         full_name: case.name,
         timestamp: case.timestamp,
@@ -125,12 +125,12 @@ pub fn reported_tests(report: &Path) -> Result<Vec<ReportedTest>> {
 }
 
 #[derive(Default)]
-struct Counts {
+struct OutcomeCounts {
     by_outcome: [usize; 5],
     untimed: usize,
 }
 
-impl Counts {
+impl OutcomeCounts {
     fn add(&mut self, outcome: Outcome, is_timed: bool) {
         self.by_outcome[outcome as usize] += 1;
         self.untimed += usize::from(!is_timed);
@@ -151,12 +151,13 @@ impl Counts {
 
 /// A file or a folder, as one build.
 pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
-    if into.counting && !path.is_dir() {
+    if into.only_counts && !path.is_dir() {
         return count_cases(path, into);
     }
-    let (build, mut shared, mut counts) = (Build::read(path)?, SharedNames::default(), Counts::default());
-    shared.learn(&build.cases, has_summary(path));
-    let tests = build.tests(&shared)?;
+    let (build, mut ambiguous, mut counts) =
+        (BuildReports::read(path)?, AmbiguousNames::default(), OutcomeCounts::default());
+    ambiguous.add_build(&build.cases, has_summary(path));
+    let tests = build.tests(&ambiguous)?;
     for (id, test) in &tests {
         counts.add(test.outcome, test.seconds.is_some());
         if test.is_skipped() {
@@ -171,13 +172,13 @@ pub fn read(path: &Path, into: &mut Measurements) -> Result<()> {
     }
     into.lists_suite = true;
     into.warnings.extend(build.warnings);
-    into.warnings.extend(merged_reports(path, &tests).map(|merged| merged + ", use `import history`"));
+    into.warnings.extend(merged_reports_warning(path, &tests).map(|merged| merged + ", use `import history`"));
     counts.add_facts(tests.values().filter_map(|test| test.seconds).sum(), into);
     Ok(())
 }
 
 /// The start of a warning, which a remedy completes, if what is read as one build may be several.
-pub fn merged_reports(build: &Path, tests: &IndexMap<String, Test>) -> Option<String> {
+pub fn merged_reports_warning(build: &Path, tests: &IndexMap<String, MergedTest>) -> Option<String> {
     let repeated = tests.values().filter(|test| test.is_in_several_reports).count();
     (repeated > 0 && !has_summary(build)).then(|| {
         format!(
@@ -190,12 +191,12 @@ pub fn merged_reports(build: &Path, tests: &IndexMap<String, Test>) -> Option<St
 
 /// In little memory, however large the report.
 fn count_cases(report: &Path, into: &mut Measurements) -> Result<()> {
-    let (mut counts, mut total) = (Counts::default(), Number::default());
-    let build = Build::stream(report, |_, case| {
+    let (mut counts, mut total) = (OutcomeCounts::default(), LocaleNumber::default());
+    let build = BuildReports::stream(report, |case| {
         counts.add(case.outcome, case.time.is_some());
         total += case.time.unwrap_or_default();
     })?;
-    counts.add_facts(build.notation.settle()?(total), into);
+    counts.add_facts(build.notation.resolve()?(total), into);
     Ok(())
 }
 
@@ -225,8 +226,8 @@ pub fn holds_builds(folder: &Path) -> Result<bool> {
     let builds = if folder.is_dir() && !has_summary(folder) { builds(folder)? } else { Vec::new() };
     let has_digit = |build: &&PathBuf| files::plain_name(build).contains(|c: char| c.is_ascii_digit());
     let (mut seen, mut runs) = (HashSet::new(), 0);
-    for build in builds.iter().filter(has_digit).take(10).filter_map(|build| Build::read(build).ok()) {
-        let tests = build.cases.into_iter().map(|(_, case)| (case.name, case.origin.suites)).unique().collect_vec();
+    for build in builds.iter().filter(has_digit).take(10).filter_map(|build| BuildReports::read(build).ok()) {
+        let tests = build.cases.into_iter().map(|case| (case.name, case.context.suites)).unique().collect_vec();
         runs += tests.len();
         seen.extend(tests);
     }

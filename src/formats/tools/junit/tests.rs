@@ -7,8 +7,8 @@ use crate::support::scratch::Scratch;
 /// A name that ends in `!` fails.
 fn suite(attributes: &str, class: &str, names: &[&str]) -> String {
     let case = |name: &&str| {
-        let mark = if name.ends_with('!') { "<failure/>" } else { "" };
-        format!("<testcase classname='{class}' name='{}' time='1'>{mark}</testcase>", name.trim_end_matches('!'))
+        let child = if name.ends_with('!') { "<failure/>" } else { "" };
+        format!("<testcase classname='{class}' name='{}' time='1'>{child}</testcase>", name.trim_end_matches('!'))
     };
     format!("<testsuite {attributes}>{}</testsuite>", names.iter().map(case).join(""))
 }
@@ -28,9 +28,9 @@ fn tests_of(reports: &[(&str, String)]) -> Vec<String> {
     let folder = folder_of(reports);
     assert_eq!(detect(folder.path()).unwrap(), Format::Junit);
     let measured = tools::read(Format::Junit, folder.path(), false).unwrap();
-    let mark = |at: u32| if measured.faults.values().flatten().contains(&at) { "!" } else { "" };
+    let child = |at: u32| if measured.faults.values().flatten().contains(&at) { "!" } else { "" };
     let tests =
-        measured.tests.iter().zip(0..).map(|((id, test), at)| format!("{id} {}{}", test.seconds.unwrap(), mark(at)));
+        measured.tests.iter().zip(0..).map(|((id, test), at)| format!("{id} {}{}", test.seconds.unwrap(), child(at)));
     tests.sorted().collect()
 }
 
@@ -43,7 +43,7 @@ fn the_rows_of_one_test_are_one_test_with_the_worst_outcome() {
 #[test]
 fn copies_in_other_reports_of_the_build_count_once() {
     let [a, b] = [("name='a.A1'", "a.A1", "x"), ("name='a.B2'", "a.B2", "y!")]
-        .map(|(own, class, name)| suite(own, class, &[name]));
+        .map(|(attributes, class, name)| suite(attributes, class, &[name]));
     let renamed = |name: &str| together(&[a.replace("name='a.A1'>", name), b.replace("name='a.B2'>", name)]);
     let ant =
         [("TEST-a.A1.xml", a.clone()), ("TEST-a.B2.xml", b.clone()), ("TESTS-TestSuites.xml", renamed("name='A'>"))];
@@ -65,12 +65,13 @@ fn copies_in_other_reports_of_the_build_count_once() {
 
 #[test]
 fn suites_and_files_tell_apart_tests_of_one_name() {
-    let [lock, weir] =
-        [("name='Lock'", "opens"), ("name='Weir'", "opens!")].map(|(own, name)| suite(own, "Gate", &[name]));
+    let [lock, weir] = [("name='Lock'", "opens"), ("name='Weir'", "opens!")]
+        .map(|(attributes, name)| suite(attributes, "Gate", &[name]));
     let expected = ["Lock > Gate#opens 1", "Weir > Gate#opens 1!"];
     assert_eq!(tests_of(&[("all.xml", together(&[lock.clone(), weir.clone()]))]), expected);
     assert_eq!(tests_of(&[("lock.xml", lock), ("weir.xml", weir)]), expected);
-    let in_files = ["name='Cart' file='a.js'", "name='Cart' file='b.js'"].map(|own| suite(own, "Cart", &["adds"]));
+    let in_files =
+        ["name='Cart' file='a.js'", "name='Cart' file='b.js'"].map(|attributes| suite(attributes, "Cart", &["adds"]));
     assert_eq!(
         tests_of(&[("all.xml", together(&in_files))]),
         ["a.js > Cart > Cart#adds 1", "b.js > Cart > Cart#adds 1"]
@@ -79,8 +80,8 @@ fn suites_and_files_tell_apart_tests_of_one_name() {
 
 #[test]
 fn a_test_keeps_its_id_when_a_later_build_has_another_of_its_name() {
-    let [bridge, weir] =
-        [("name='Bridge'", "opens"), ("name='Weir'", "opens!")].map(|(own, name)| suite(own, "test", &[name]));
+    let [bridge, weir] = [("name='Bridge'", "opens"), ("name='Weir'", "opens!")]
+        .map(|(attributes, name)| suite(attributes, "test", &[name]));
     let overloads = suite("name='A'", "A", &["m(int)", "m(String)", "n()"]);
     let folder = folder_of(&[("9.xml", weir.clone()), ("10.xml", together(&[bridge, weir, overloads]))]);
     let history = history::read(folder.path()).unwrap();
@@ -120,6 +121,7 @@ fn a_runner_gets_each_case_with_its_timestamp_and_failure_message() {
     let tests = super::reported_tests(&folder.write("junit.xml", report)).unwrap();
     assert_eq!(tests.iter().map(|test| &test.name).collect_vec(), ["t::x", "y"]);
     let first = &tests[0];
+    assert_eq!(first.full_name, "a::b#t::x");
     assert_eq!((first.timestamp.as_deref(), first.seconds), (Some("T1"), Some(1.25)));
     assert_eq!((first.outcome, first.failure_message.as_deref()), (super::Outcome::Failed, Some("aborted (SIGTERM)")));
 }

@@ -5,11 +5,11 @@ use std::path::{Component, Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::build::Build;
-use super::javac::{Job, spread_resources};
+use super::javac::{Compilation, copy_resources};
 use super::maven::{self, dependency_goal, help_goal};
-use super::tools::Tools;
+use super::tools::JavaTools;
 use crate::collect::Options;
-use crate::collect::bug::{Bug, Layout, is_java};
+use crate::collect::bug::{Bug, BugLayout, is_java};
 use crate::collect::tree::Tree;
 use crate::collect::workspace::Workspace;
 use crate::formats::pom::{self, Pom};
@@ -26,7 +26,7 @@ const NOT_TESTS: [&str; 6] =
     ["TestAll", "TestAllPackages", "AllTests", "*PackageTests", "*TestSuite", "*PerformanceTest"];
 
 #[derive(Debug)]
-pub struct Plain {
+pub struct JavacProject {
     name: String,
     sources: PathBuf,
     test_sources: Option<PathBuf>,
@@ -38,12 +38,12 @@ pub struct Plain {
     pub buggy_compiled: bool,
 }
 
-impl Plain {
+impl JavacProject {
     /// `None` for a Maven project. Puts the user's class folders into the trees.
     pub fn identify(options: &Options, fixed: &mut Tree, bug: Option<&mut Bug>) -> Result<Option<Self>> {
         let (given, root) = (&options.folders, Path::new(&options.source).canonicalize()?);
-        let layout = Layout::of(&root)?;
-        let checkout = if let Layout::Defects4j(checkout) = &layout { Some(checkout) } else { None };
+        let layout = BugLayout::of(&root)?;
+        let checkout = if let BugLayout::Defects4j(checkout) = &layout { Some(checkout) } else { None };
         if checkout.is_none() && !given.any() {
             return Ok(None);
         }
@@ -64,7 +64,7 @@ impl Plain {
             "found no tests in {}; name their folder with --test-sources or --test-classes",
             root.display()
         );
-        let mut plain = Self {
+        let mut project = Self {
             name: layout.name().unwrap_or_else(|| files::real_name(&root)),
             sources,
             test_sources,
@@ -73,8 +73,8 @@ impl Plain {
             fixed_compiled: false,
             buggy_compiled: false,
         };
-        plain.mount_classes(options, &root, fixed, bug)?;
-        Ok(Some(plain))
+        project.mount_classes(options, &root, fixed, bug)?;
+        Ok(Some(project))
     }
 
     fn mount_classes(&mut self, options: &Options, root: &Path, fixed: &mut Tree, bug: Option<&mut Bug>) -> Result<()> {
@@ -92,15 +92,15 @@ impl Plain {
         fixed.mount(TEST_CLASSES.as_ref(), test_classes);
         let Some(bug) = bug else { return Ok(()) };
 
-        let own = match (&bug.buggy_folder, &bug.fixed_folder, &options.folders.classes) {
+        let buggy_classes = match (&bug.buggy_folder, &bug.fixed_folder, &options.folders.classes) {
             (Some(_), None, Some(_)) => Some(classes.clone()),
             (Some(folder), _, Some(named)) => {
                 within(root, named).and_then(|name| class_folder(&folder.join(name)).ok())
             }
             _ => None,
         };
-        self.buggy_compiled = own.is_some();
-        bug.buggy.mount(CLASSES.as_ref(), own.unwrap_or(classes));
+        self.buggy_compiled = buggy_classes.is_some();
+        bug.buggy.mount(CLASSES.as_ref(), buggy_classes.unwrap_or(classes));
         // A version with the other's classes is compiled over them, which keeps whatever the build generated.
         for (tree, compiled) in [(fixed, self.fixed_compiled), (&mut bug.buggy, self.buggy_compiled)] {
             let changed = bug.changed.iter().filter_map(|name| name.strip_prefix(&self.sources).ok());
@@ -116,7 +116,7 @@ impl Plain {
         Ok(())
     }
 
-    pub fn build(&self, tools: &Tools, workspace: &Workspace, tree: &Tree, copy: &Path) -> Result<Build> {
+    pub fn build(&self, tools: &JavaTools, workspace: &Workspace, tree: &Tree, copy: &Path) -> Result<Build> {
         let (described, mut libraries) = self.read_pom(tools, workspace, tree, copy).unwrap_or_default();
         match &self.classpath {
             Some(given) => libraries = given.clone(),
@@ -150,24 +150,28 @@ impl Plain {
     }
 
     /// Compiles the program of either version, which lies in `copy`, and returns its language level.
-    pub fn compile_program(&self, tools: &Tools, build: &Build, copy: &Path) -> Result<Option<u32>> {
+    pub fn compile_program(&self, tools: &JavaTools, build: &Build, copy: &Path) -> Result<Option<u32>> {
         let out = copy.join(CLASSES);
-        let mut code = gather(&copy.join(&self.sources), &out)?;
+        let mut code = sources_with_resources_copied(&copy.join(&self.sources), &out)?;
         let inner_tests = self.test_sources.as_ref().filter(|tests| tests.starts_with(&self.sources));
         code.retain(|file| inner_tests.is_none_or(|tests| !file.starts_with(copy.join(tests))));
         let classpath = [std::slice::from_ref(&out), &build.libraries].concat();
-        Job { tools, code, classpath, out: &out }.at_any_level(&build.encoding()).context(
+        Compilation { tools, code, classpath, out: &out }.compile_at_any_level(&build.encoding()).context(
             "cannot compile the program; give its libraries with --classpath, its own build's output with --classes, or an older JDK with --build-jdk",
         )
     }
 
-    fn compile_tests(&self, tools: &Tools, build: &mut Build) -> Result<()> {
+    fn compile_tests(&self, tools: &JavaTools, build: &mut Build) -> Result<()> {
         let Some(sources) = &build.pom.test_sources else { return Ok(()) };
         let out = PathBuf::from(&build.pom.test_classes);
-        let job =
-            Job { tools, code: gather(sources.as_ref(), &out)?, classpath: build.classpath_of_tests(), out: &out };
-        if job.at_any_level(&build.encoding()).is_err() {
-            let dropped = job.what_compiles(&build.language_options());
+        let compilation = Compilation {
+            tools,
+            code: sources_with_resources_copied(sources.as_ref(), &out)?,
+            classpath: build.classpath_of_tests(),
+            out: &out,
+        };
+        if compilation.compile_at_any_level(&build.encoding()).is_err() {
+            let dropped = compilation.compile_dropping_errors(&build.language_options());
             let dropped = dropped.context("cannot compile the tests; give their libraries with --classpath")?;
             build.uncompiled = dropped.iter().map(|file| files::real_name(file)).collect();
             let names = build.uncompiled.join(", ");
@@ -179,7 +183,13 @@ impl Plain {
     }
 
     /// Most Ant projects keep a POM too, which names them and their libraries.
-    fn read_pom(&self, tools: &Tools, workspace: &Workspace, tree: &Tree, copy: &Path) -> Option<(Pom, Vec<PathBuf>)> {
+    fn read_pom(
+        &self,
+        tools: &JavaTools,
+        workspace: &Workspace,
+        tree: &Tree,
+        copy: &Path,
+    ) -> Option<(Pom, Vec<PathBuf>)> {
         let folder = copy.join(self.sources.ancestors().find(|folder| tree.has(&folder.join("pom.xml")))?);
         let (describe, resolve) = (help_goal("effective-pom"), dependency_goal("build-classpath"));
         let mut goals = vec!["--non-recursive", &describe, "-Doutput=firstfail-pom.xml"];
@@ -210,12 +220,12 @@ impl Plain {
 }
 
 /// The code in a source folder. Its resources, and those of a `resources` folder beside it, go to `out`.
-fn gather(sources: &Path, out: &Path) -> Result<Vec<PathBuf>> {
+fn sources_with_resources_copied(sources: &Path, out: &Path) -> Result<Vec<PathBuf>> {
     let resources = sources.with_file_name("resources");
     if sources.ends_with("java") && resources.is_dir() {
         Tree::scan(&resources, &[])?.add_to(out)?;
     }
-    spread_resources(sources, &[out])
+    copy_resources(sources, &[out])
 }
 
 /// A folder as a path from the root, if it lies below it.
@@ -235,12 +245,13 @@ fn class_folder(folder: &Path) -> Result<Tree> {
 
 /// A test classpath also names the project's own classes, which must come from our copies instead.
 fn libraries(classpath: &str, root: &Path, options: &Options) -> Vec<PathBuf> {
-    let own = [&options.folders.classes, &options.folders.test_classes].into_iter().flatten();
-    let own: Vec<PathBuf> = own.filter_map(|folder| root.join(folder).canonicalize().ok()).collect();
+    let class_folders = [&options.folders.classes, &options.folders.test_classes].into_iter().flatten();
+    let class_folders: Vec<PathBuf> =
+        class_folders.filter_map(|folder| root.join(folder).canonicalize().ok()).collect();
     let entries = std::env::split_paths(classpath.trim()).filter(|entry| !entry.as_os_str().is_empty());
     let existing = entries.filter_map(|entry| {
         let found = root.join(&entry).canonicalize();
         found.inspect_err(|_| eprintln!("warning: {} of the classpath does not exist", entry.display())).ok()
     });
-    existing.filter(|entry| !own.contains(entry)).collect()
+    existing.filter(|entry| !class_folders.contains(entry)).collect()
 }

@@ -10,19 +10,19 @@ use crate::subject::TestIndex;
 use crate::support::names;
 
 #[derive(Default)]
-pub struct Roster {
+pub struct KnownTests {
     pub ids: IndexSet<String>,
 }
 
-/// The keys under which a known test, and a new name, may meet.
+/// Gives the keys of a name. A known test and a new name match if they share one.
 type Keys = fn(&str) -> Vec<String>;
 
-fn whole(name: &str) -> Vec<String> {
+fn all_words(name: &str) -> Vec<String> {
     vec![test_name::words(name).join(" ")]
 }
 
 /// The name less any of its first words, as when a tool leaves out the package or the class.
-fn endings(name: &str) -> Vec<String> {
+fn word_suffixes(name: &str) -> Vec<String> {
     let words = test_name::words(name);
     (0..words.len())
         .filter(|&from| words[from].contains(char::is_alphabetic))
@@ -30,9 +30,9 @@ fn endings(name: &str) -> Vec<String> {
         .collect()
 }
 
-impl Roster {
+impl KnownTests {
     /// A source's names as ids. Two that differ stay apart, even where the common spelling drops the difference.
-    pub fn spell<'a>(raw: impl Iterator<Item = &'a String>, verbatim: bool) -> IndexSet<String> {
+    pub fn ids_of<'a>(raw: impl Iterator<Item = &'a String>, verbatim: bool) -> IndexSet<String> {
         let mut ids = IndexSet::new();
         for name in raw {
             let id = if verbatim { name.replace(char::is_control, " ") } else { test_name::canonical(name) };
@@ -42,11 +42,12 @@ impl Roster {
     }
 
     /// Each way of matching is looser than the one before, and holds only where it is one to one.
-    /// Files of one maker are not matched `loosely`, since there a small difference is meant.
+    /// Files of one tool are not matched `loosely`, since there a small difference is meant.
     pub fn find(&self, names: &IndexSet<String>, loosely: bool) -> Vec<Option<TestIndex>> {
         let mut found = names.iter().map(|name| self.ids.get_index_of(name).map(|at| at as TestIndex)).collect_vec();
         let canonical: Keys = |name| vec![test_name::canonical(name)];
-        let ways: [(Keys, Keys); 4] = [(canonical, canonical), (whole, whole), (endings, whole), (whole, endings)];
+        let ways: [(Keys, Keys); 4] =
+            [(canonical, canonical), (all_words, all_words), (word_suffixes, all_words), (all_words, word_suffixes)];
         for (of_known, of_new) in ways.into_iter().take(if loosely { ways.len() } else { 1 }) {
             if !found.contains(&None) {
                 break;
@@ -69,7 +70,9 @@ impl Roster {
             };
             let claims =
                 found.iter().positions(Option::is_none).filter_map(|at| Some((only(at)?, at))).into_group_map();
-            for (test, claimants) in claims.into_iter().filter(|claim| claim.1.len() == 1 && !taken[claim.0 as usize]) {
+            for (test, claimants) in
+                claims.into_iter().filter(|(test, claimants)| claimants.len() == 1 && !taken[*test as usize])
+            {
                 found[claimants[0]] = Some(test);
             }
         }

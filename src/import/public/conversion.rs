@@ -5,17 +5,17 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 
-use super::Dataset;
+use super::dataset::Dataset;
 use crate::formats::measurements::Measurements;
 use crate::formats::reading;
 use crate::formats::tools::Format;
-use crate::import::assemble::{self, Source};
+use crate::import::assemble::{self, MeasuredFile};
 use crate::subject::collection::Writer;
 use crate::subject::{Manifest, Subject};
 use crate::support::progress::Progress;
 use crate::support::{files, workers};
 
-pub struct Job<'a> {
+pub struct Conversion<'a> {
     pub name: &'a str,
     pub dataset: &'a Dataset,
     pub root: &'a Path,
@@ -24,7 +24,7 @@ pub struct Job<'a> {
     pub is_copy: bool,
 }
 
-impl Job<'_> {
+impl Conversion<'_> {
     pub fn manifest(&self, name: &str, family: &str) -> Manifest {
         Manifest {
             name: name.into(),
@@ -81,7 +81,10 @@ pub fn unzip(archive: &Path, member: &str, to: &Path) -> Result<()> {
 }
 
 pub fn subject(path: &Path, measured: Measurements, manifest: Manifest) -> Result<Subject> {
-    let source =
-        Source { path: path.into(), format: Format::Matrix, measured: Measurements { verbatim: true, ..measured } };
+    let source = MeasuredFile {
+        path: path.into(),
+        format: Format::Matrix,
+        measured: Measurements { verbatim: true, ..measured },
+    };
     Ok(assemble::subject(vec![source], manifest)?.subject)
 }

@@ -19,13 +19,13 @@ import org.objectweb.asm.tree.analysis.AnalyzerException;
  * Tries to prove each mutant equivalent, and writes the program with probes for infection and def-use.
  * A mutant's probe has its number; those of def-use follow.
  */
-public final class ScrutinyMain {
+public final class MutantAnalysisMain {
   private final Path folder;
   private final Path classes;
   private final List<String> facts = new ArrayList<>();
   private int probes;
 
-  private ScrutinyMain(Path folder, Path classes, int mutants) {
+  private MutantAnalysisMain(Path folder, Path classes, int mutants) {
     this.folder = folder;
     this.classes = classes;
     probes = mutants;
@@ -33,14 +33,15 @@ public final class ScrutinyMain {
 
   /** Arguments: the folder of the lists, the program's class folder, how many mutants there are. */
   public static void main(String[] args) throws IOException, AnalyzerException {
-    ScrutinyMain main = new ScrutinyMain(Path.of(args[0]), Path.of(args[1]), Integer.parseInt(args[2]));
+    MutantAnalysisMain main =
+        new MutantAnalysisMain(Path.of(args[0]), Path.of(args[1]), Integer.parseInt(args[2]));
     Collection<Change> changes = PitChanges.read(main.folder, main.classes).values();
     for (Change change : changes) {
       main.facts.add(Tsv.line("mutant", change.number(), main.isEquivalent(change), change.description()));
     }
     for (String line : Files.readAllLines(main.folder.resolve("compiled.tsv"))) {
-      String[] own = Tsv.fields(line);
-      main.facts.add(Tsv.line("mutant", own[0], main.isEquivalent(Path.of(own[1])), own[2]));
+      String[] fields = Tsv.fields(line);
+      main.facts.add(Tsv.line("mutant", fields[0], main.isEquivalent(Path.of(fields[1])), fields[2]));
     }
     for (String owner : Files.readAllLines(main.folder.resolve("classes.txt"))) {
       main.probe(owner, changes.stream().filter(change -> change.owner().equals(owner)).toList());

@@ -19,19 +19,24 @@ from firstfail_flow import Body, Function, first_line
 from firstfail_probes import PROBES, Probes, Rewriter
 
 
-def essence(value: Any) -> Any:
-    """Compiled code without its places in the source. The compiler has folded constants and dropped dead code."""
+def without_positions(value: Any) -> Any:
+    """Compiled code without its positions in the source. The compiler has folded constants and dropped dead code."""
     if isinstance(value, CodeType):
-        return value.co_code, value.co_names, value.co_varnames, [essence(own) for own in value.co_consts]
+        return (
+            value.co_code,
+            value.co_names,
+            value.co_varnames,
+            [without_positions(constant) for constant in value.co_consts],
+        )
     return repr(value)
 
 
-class Variables:
+class DefUsePairs:
     """The def-use pairs of one function, and those that a run has met."""
 
     def __init__(self, function: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
         body = Body(function, function.body)
-        self.pairs = {pair for pair in body.reaching() if pair[2] not in ("self", "cls")}
+        self.pairs = {(write, read, name) for write, read, name in body.reaching() if name not in ("self", "cls")}
         self.met: set[tuple[int, int, str]] = set()
         self.parameters = dict.fromkeys(body.statements[0].written(), 0)
         self.by_line: dict[int, list[tuple[int, set[str], set[str]]]] = defaultdict(list)
@@ -40,11 +45,11 @@ class Variables:
                 self.by_line[line].append((number, statement.read(), statement.written()))
 
 
-class Call:
-    def __init__(self, variables: Variables) -> None:
+class CallTracer:
+    def __init__(self, variables: DefUsePairs) -> None:
         self.variables, self.writers, self.last = variables, dict(variables.parameters), -1
 
-    def __call__(self, frame: FrameType, event: str, _: Any) -> Call:
+    def __call__(self, frame: FrameType, event: str, _: Any) -> CallTracer:
         for number, read, written in self.variables.by_line.get(frame.f_lineno or 0, []) if event == "line" else []:
             # A statement of several lines starts only once.
             if number != self.last:
@@ -54,7 +59,7 @@ class Call:
         return self
 
 
-class Scrutiniser:
+class MutantAnalyser:
     def __init__(self, root: str, graph: Path, mutants: Path, answer: Path) -> None:
         self.graph, self.answer = json.loads(graph.read_bytes()), answer
         self.sites = [self.graph["sites"][at] for at in json.loads(mutants.read_bytes())]
@@ -64,34 +69,34 @@ class Scrutiniser:
         self.observed: set[int] = set()
         self.equivalent: list[int] = []
         self.code: dict[str, CodeType] = {}
-        self.functions: dict[tuple[str, int], tuple[int, Variables]] = {}
+        self.functions: dict[tuple[str, int], tuple[int, DefUsePairs]] = {}
         self.infecting: dict[int, list[str]] = defaultdict(list)
         self.shared: set[int] = set()
         for name in self.graph["files"]:
             self.prepare(name, os.path.join(root, *name.split("/")))
         setattr(builtins, PROBES, self.probes)
         usual = SourceFileLoader.get_code
-        SourceFileLoader.get_code = lambda own, name: self.code.get(str(own.path)) or usual(own, name)  # type: ignore[assignment, method-assign, attr-defined]
-        sys.settrace(self.notice)
+        SourceFileLoader.get_code = lambda loader, name: self.code.get(str(loader.path)) or usual(loader, name)  # type: ignore[assignment, method-assign, attr-defined]
+        sys.settrace(self.on_call)
 
     def prepare(self, name: str, path: str) -> None:
         source, places = Path(path).read_bytes(), self.graph["files"][name]
-        own = {tuple(map(tuple, site["splices"])): at for at, site in enumerate(self.sites) if site["file"] == name}
-        original = essence(compile(source, path, "exec", dont_inherit=True))
-        for splices, mutant in own.items():
+        here = {tuple(map(tuple, site["splices"])): at for at, site in enumerate(self.sites) if site["file"] == name}
+        original = without_positions(compile(source, path, "exec", dont_inherit=True))
+        for splices, mutant in here.items():
             mutated = source
             for start, end, new in reversed(splices):
                 mutated = mutated[:start] + new.encode() + mutated[end:]
             try:
-                if essence(compile(mutated, path, "exec", dont_inherit=True)) == original:
+                if without_positions(compile(mutated, path, "exec", dont_inherit=True)) == original:
                     self.equivalent.append(mutant)
             except SyntaxError:
                 continue
         for node in ast.walk(ast.parse(source)):
             if isinstance(node, Function) and str(first_line(node)) in places["starts"]:
                 method = self.graph["nodes"][places["starts"][str(first_line(node))]][0]
-                self.functions[path, first_line(node)] = method, Variables(node)
-        rewriter = Rewriter(source, own, self.goals)
+                self.functions[path, first_line(node)] = method, DefUsePairs(node)
+        rewriter = Rewriter(source, here, self.goals)
         module: Any = ast.fix_missing_locations(rewriter.visit(ast.parse(source)))
         self.code[path] = compile(module, path, "exec", dont_inherit=True)
         self.observed |= rewriter.observed
@@ -99,19 +104,20 @@ class Scrutiniser:
             nodes = places["runs"][line] or places["changes"][line]
             self.methods.append(self.graph["nodes"][nodes[0]][0] if nodes else -1)
 
-    def notice(self, frame: FrameType, _event: str, _: Any) -> Any:
+    def on_call(self, frame: FrameType, _event: str, _: Any) -> Any:
         function = self.functions.get((frame.f_code.co_filename, frame.f_code.co_firstlineno))
         if function is None or frame.f_code.co_name.startswith("<"):
             return None
         # A generator that goes on has its tracer still.
-        return frame.f_trace or Call(function[1])
+        _method, variables = function
+        return frame.f_trace or CallTracer(variables)
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: Any) -> Iterator[None]:
         self.shared |= self.probes.infected
         self.probes.infected.clear()
         # Python drops a tracer that raises, as at the limit of recursion.
-        sys.settrace(self.notice)
+        sys.settrace(self.on_call)
         yield
         for mutant in self.probes.infected:
             self.infecting[mutant].append(item.nodeid)

@@ -11,11 +11,12 @@ type Outcomes = BTreeMap<NodeIndex, bool>;
 
 pub fn goals(subject: &Subject) -> Vec<Goals> {
     let Some(program) = &subject.program else { return Vec::new() };
-    let taken: HashSet<u32> = subject.traces.iter().flatten().flat_map(|trace| &trace.edges).map(|hit| hit.0).collect();
+    let taken: HashSet<u32> =
+        subject.traces.iter().flatten().flat_map(|trace| &trace.edges).map(|&(edge, _)| edge).collect();
     let kind = |node: NodeIndex| program.nodes[node as usize].kind;
     let mut decisions: BTreeMap<NodeIndex, Outcomes> = BTreeMap::new();
     let mut sources: HashMap<NodeIndex, Vec<NodeIndex>> = HashMap::new();
-    for (position, edge) in (0..).zip(&program.edges).filter(|own| own.1.kind == EdgeKind::Flow) {
+    for (position, edge) in (0..).zip(&program.edges).filter(|(_, edge)| edge.kind == EdgeKind::Flow) {
         sources.entry(edge.to).or_default().push(edge.from);
         let is_traced = program.methods[program.method_of(edge.from) as usize].name() != "<clinit>";
         if is_traced && matches!(kind(edge.from), NodeKind::Branch | NodeKind::Switch) {
@@ -23,7 +24,7 @@ pub fn goals(subject: &Subject) -> Vec<Goals> {
         }
     }
     let mut goals = vec![Goals::default(); program.methods.len()];
-    for (&node, outcomes) in decisions.iter().filter(|own| kind(*own.0) == NodeKind::Branch) {
+    for (&node, outcomes) in decisions.iter().filter(|&(&node, _)| kind(node) == NodeKind::Branch) {
         goals[program.method_of(node) as usize].conditions += outcomes.values().copied().collect();
     }
     // `a && b` is a jump that only `a` leads to, and that shares an outcome with it.

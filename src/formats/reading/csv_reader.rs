@@ -16,7 +16,7 @@ const NO_DELIMITER: u8 = 0x1f;
 /// The header may lie under this many lines of titles and notes.
 const TITLE_LINES: usize = 30;
 
-pub struct Sheet {
+pub struct CsvReader {
     /// With a line ending after the file, so that the last row is counted like the others.
     reader: csv::Reader<Chain<Input, &'static [u8]>>,
     pub header: Vec<String>,
@@ -38,22 +38,22 @@ pub fn is_named(cell: &str, name: &str) -> bool {
     name.split('/').any(|name| key(name).eq(key(cell)))
 }
 
-/// As a spreadsheet heads its sums. A test may well be called `total`.
+/// Whether the cell heads a spreadsheet's sum. It needs a capital, since a test may well be called `total`.
 pub fn is_total(cell: &str) -> bool {
     cell.starts_with(['T', 'G']) && is_named(cell, "total/totals/grand total")
 }
 
-fn builder(delimiter: u8) -> ReaderBuilder {
-    let mut builder = ReaderBuilder::new();
-    builder.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
-    builder
+fn reader_builder(delimiter: u8) -> ReaderBuilder {
+    let mut reader_builder = ReaderBuilder::new();
+    reader_builder.delimiter(delimiter).has_headers(false).flexible(true).trim(csv::Trim::All);
+    reader_builder
 }
 
 fn cells(line: &str, delimiter: u8) -> StringRecord {
-    builder(delimiter).from_reader(line.as_bytes()).into_records().flatten().next().unwrap_or_default()
+    reader_builder(delimiter).from_reader(line.as_bytes()).into_records().flatten().next().unwrap_or_default()
 }
 
-impl Sheet {
+impl CsvReader {
     /// The offset and delimiter of the first line of `head` that names all the `columns`.
     pub fn header_in(head: &str, columns: &[&str]) -> Option<(usize, u8)> {
         let lines = head
@@ -64,7 +64,8 @@ impl Sheet {
                 DELIMITERS.into_iter().chain([NO_DELIMITER]).map(|delimiter| (delimiter, cells(line, delimiter)));
             let fitting =
                 splits.filter(|(_, cells)| columns.iter().all(|name| cells.iter().any(|cell| is_named(cell, name))));
-            Some((offset, fitting.max_by_key(|(_, cells)| cells.len())?.0))
+            let (delimiter, _) = fitting.max_by_key(|(_, cells)| cells.len())?;
+            Some((offset, delimiter))
         })
     }
 
@@ -90,8 +91,8 @@ impl Sheet {
         input.consume(skipped);
         let (feeds_after_row, ending) = if head.contains('\r') { (0, "\r") } else { (1, "\n") };
         let (skipped_lines, reader) =
-            (input.line() - 1, builder(delimiter).from_reader(input.chain(ending.as_bytes())));
-        let mut sheet = Self {
+            (input.line() - 1, reader_builder(delimiter).from_reader(input.chain(ending.as_bytes())));
+        let mut csv = Self {
             reader,
             header: Vec::new(),
             row: StringRecord::new(),
@@ -100,13 +101,13 @@ impl Sheet {
             feeds_after_row,
             needed: 0,
         };
-        sheet.read_row()?;
-        sheet.header = sheet.row.iter().map(String::from).collect();
+        csv.read_row()?;
+        csv.header = csv.row.iter().map(String::from).collect();
         let mut positions = [0; N];
         for (position, name) in positions.iter_mut().zip(columns) {
-            *position = sheet.need(name)?;
+            *position = csv.need(name)?;
         }
-        Ok((sheet, positions))
+        Ok((csv, positions))
     }
 
     /// A column that the header and every row must have.
@@ -159,7 +160,8 @@ impl Sheet {
 
     fn read_row(&mut self) -> Result<bool> {
         let mut bytes: ByteRecord = std::mem::take(&mut self.row).into_byte_record();
-        self.reader.get_mut().get_mut().0.begin_item();
+        let (input, _) = self.reader.get_mut().get_mut();
+        input.begin_item();
         let read = self.reader.read_byte_record(&mut bytes);
         // A row's own position lies before any empty lines, so count back from its end.
         let inner = memchr::memchr_iter(b'\n', bytes.as_slice()).count() as u64;
@@ -186,6 +188,7 @@ impl Sheet {
         Ok(cell)
     }
 
+    /// A cell that must not be empty.
     pub fn name(&self, column: usize) -> Result<&str> {
         let name = self.word(column)?;
         ensure!(
@@ -199,20 +202,26 @@ impl Sheet {
         is_total(self.cell(column))
     }
 
-    pub fn total_left_out(&self) -> String {
+    pub fn total_row_warning(&self) -> String {
         format!("{}: the row is taken for a sum, and left out; if it is a test, rename it", self.place())
     }
 
     /// A warning that names the columns besides those, if there are any.
-    pub fn unread(&self, read: &[usize]) -> Option<String> {
+    pub fn unread_columns_warning(&self, read: &[usize]) -> Option<String> {
         let others = self.header.iter().enumerate().filter(|(at, name)| !read.contains(at) && !name.is_empty());
         let names = others.map(|(_, name)| format!("`{name}`")).join(", ");
-        let path = self.reader.get_ref().get_ref().0.path.display();
+        let path = self.path().display();
         (!names.is_empty()).then(|| format!("{path}: these columns are not read: {names}"))
     }
 
+    fn path(&self) -> &Path {
+        let (input, _) = self.reader.get_ref().get_ref();
+        &input.path
+    }
+
+    /// The file and line of the current row.
     pub fn place(&self) -> String {
-        format!("{}:{}", self.reader.get_ref().get_ref().0.path.display(), self.line)
+        format!("{}:{}", self.path().display(), self.line)
     }
 
     pub fn problem(&self, problem: impl std::fmt::Display) -> anyhow::Error {

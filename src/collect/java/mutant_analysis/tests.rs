@@ -28,11 +28,14 @@ fn infection_equivalence_goals_and_pairs_are_as_the_source_implies() {
     let mutants = subject.mutants.as_ref().unwrap();
     assert!(before.mutants == subject.mutants && before.pairs.is_empty() && unrun.scrutiny == subject.scrutiny);
     // Traces go by statements, so they may name more tests than PIT. Only PIT sees into the loader of `isolated`.
-    for (own, run) in unrun.mutants.iter().flatten().zip(mutants) {
-        let missed = run.covering.iter().copied().filter(|test| !own.covering.contains(test)).collect_vec();
-        assert!(own.killers.is_none() && ["", "isolated"].contains(&tests(&subject, &missed).as_str()), "{own:?}");
+    for (listed, run) in unrun.mutants.iter().flatten().zip(mutants) {
+        let missed = run.covering.iter().copied().filter(|test| !listed.covering.contains(test)).collect_vec();
+        assert!(
+            listed.killers.is_none() && ["", "isolated"].contains(&tests(&subject, &missed).as_str()),
+            "{listed:?}"
+        );
     }
-    assert!(unrun.mutants.iter().flatten().all(|own| own.covering.len() < subject.tests.len()));
+    assert!(unrun.mutants.iter().flatten().all(|mutant| mutant.covering.len() < subject.tests.len()));
     assert!(
         subject
             .manifest
@@ -42,10 +45,10 @@ fn infection_equivalence_goals_and_pairs_are_as_the_source_implies() {
             .ends_with("--sstubs 0 --reverts 0 --repeats 3 --test-timeout 60 --seed 0 --pairs 99 --out out")
     );
 
-    let fates = Adequacy::of(&subject).fates;
-    let survivors = (0..mutants.len()).filter(|&at| fates[at].is_survivor()).map(|at| {
+    let outcomes = Adequacy::of(&subject).fates;
+    let survivors = (0..mutants.len()).filter(|&at| outcomes[at].is_survivor()).map(|at| {
         let infecting = tests(&subject, subject.scrutiny[at].infecting.as_ref().unwrap());
-        format!("{} {} {:?} {infecting}", node(&subject, mutants[at].nodes[0]), mutants[at].operator, fates[at])
+        format!("{} {} {:?} {infecting}", node(&subject, mutants[at].nodes[0]), mutants[at].operator, outcomes[at])
     });
     let expected = [
         "10 Math Uninfected ",
@@ -60,14 +63,14 @@ fn infection_equivalence_goals_and_pairs_are_as_the_source_implies() {
     // `value <= high` is never false, and both definitions of `result` reach the return.
     let clamp = subject.goals.last().unwrap();
     assert_eq!(
-        [clamp.branches, clamp.conditions, clamp.def_uses].map(|own| (own.met, own.all)),
+        [clamp.branches, clamp.conditions, clamp.def_uses].map(|count| (count.met, count.all)),
         [(2, 2), (3, 4), (8, 8)]
     );
 
     // With both signs of the sum turned, `cancels` passes again.
     let is_sum = |part: &u32| {
-        let own = &mutants[*part as usize];
-        own.operator == "Math" && tests(&subject, &own.covering) == "adds cancels"
+        let mutant = &mutants[*part as usize];
+        mutant.operator == "Math" && tests(&subject, &mutant.covering) == "adds cancels"
     };
     let pair = subject.pairs.iter().find(|pair| pair.parts.iter().all(is_sum)).unwrap();
     assert_eq!(tests(&subject, pair.killers.as_ref().unwrap()), "adds");

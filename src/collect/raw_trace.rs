@@ -11,13 +11,14 @@ use crate::subject::{Edge, EdgeKind, NodeIndex, NodeKind, Program, Trace};
 pub struct RawTrace {
     pub nodes: Vec<(NodeIndex, u32)>,
     /// Branches and calls: from, to and how often.
-    pub transfers: Vec<(NodeIndex, NodeIndex, u32)>,
+    #[serde(rename = "transfers")]
+    pub edges: Vec<(NodeIndex, NodeIndex, u32)>,
     pub method_order: Vec<NodeIndex>,
 }
 
-/// Calls that only a run reveals join the program's edges.
-pub fn finish(program: &mut Program, traces: &[&RawTrace]) -> Vec<Trace> {
-    let calls = traces.iter().flat_map(|trace| &trace.transfers).map(|&(from, to, _)| (from, to));
+/// Calls that only a run reveals, such as those through reflection, are added to the program's edges.
+pub fn into_traces(program: &mut Program, traces: &[&RawTrace]) -> Vec<Trace> {
+    let calls = traces.iter().flat_map(|trace| &trace.edges).map(|&(from, to, _)| (from, to));
     let calls = calls.filter(|&(_, to)| program.nodes[to as usize].kind == NodeKind::Method).unique();
     program.edges.extend(calls.map(|(from, to)| Edge { kind: EdgeKind::Call, from, to, variables: 0 }));
     program.edges.sort();
@@ -33,7 +34,7 @@ pub fn finish(program: &mut Program, traces: &[&RawTrace]) -> Vec<Trace> {
             nodes: trace.nodes.clone(),
             // Racing threads can pair a decision with another thread's statement.
             edges: trace
-                .transfers
+                .edges
                 .iter()
                 .filter_map(|&(from, to, count)| Some((*positions.get(&(from, to))?, count)))
                 .sorted()

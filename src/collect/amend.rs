@@ -1,8 +1,8 @@
-//! A subject that is already measured, and only gets a closer look.
+//! `--amend`: adds the mutant analysis to a subject that is already measured.
 
 use anyhow::{Result, ensure};
 
-use super::{Options, remake};
+use super::{Options, manifest_command};
 use crate::subject::{Program, Subject, store};
 
 /// `None` unless `--amend` is given.
@@ -10,10 +10,13 @@ pub fn load(options: &Options) -> Result<Option<Subject>> {
     options.amend.then(|| store::load(&options.out)).transpose()
 }
 
-/// Mutants and tests are found again by their places, which holds only for the very same program.
+/// Mutants and tests are found again by their positions, which holds only for the very same program.
 pub fn check_program(subject: &Subject, built: &Program, options: &Options) -> Result<()> {
     ensure!(
-        subject.program.as_ref().is_some_and(|own| own.methods == built.methods && own.nodes == built.nodes),
+        subject
+            .program
+            .as_ref()
+            .is_some_and(|program| program.methods == built.methods && program.nodes == built.nodes),
         "{} was not measured from this build of {}; repeat the command in its manifest with --amend, or collect afresh",
         options.out.display(),
         options.source
@@ -23,6 +26,6 @@ pub fn check_program(subject: &Subject, built: &Program, options: &Options) -> R
 
 pub fn save(subject: &mut Subject, options: &Options) -> Result<()> {
     let manifest = &mut subject.manifest;
-    manifest.command = manifest.command.as_ref().map(|command| remake::with_pairs(command, options.pairs));
+    manifest.command = manifest.command.as_ref().map(|command| manifest_command::with_pairs(command, options.pairs));
     store::amend(subject, &options.out)
 }
