@@ -16,6 +16,7 @@ fn main() -> io::Result<()> {
     // These decide the times that are stored with the scores.
     (&rustc.stdout, std::env::var("OPT_LEVEL").ok()).hash(&mut hasher);
     println!("cargo::rustc-env=FIRSTFAIL_CODE={:016x}", hasher.finish());
+    println!("cargo::rustc-env=FIRSTFAIL_HEALING_CODE={:016x}", hasher.finish());
     println!("cargo::rustc-env=FIRSTFAIL_RUSTC={}", String::from_utf8_lossy(&rustc.stdout).trim());
     Ok(())
 }

@@ -7,36 +7,47 @@ use serde::{Deserialize, Serialize};
 
 use crate::support::files;
 
-/// A digest of firstfail's sources, its dependencies' versions, and how it was compiled.
+/// A digest of the code that can move a prioritization or mutation score, and of how it was compiled.
 pub const CODE: &str = env!("FIRSTFAIL_CODE");
+/// The same for the results of a healing study.
+const HEALING_CODE: &str = env!("FIRSTFAIL_HEALING_CODE");
+const CODE_PART: &str = "firstfail's code";
 pub(super) const DIGEST_LENGTH: usize = 32;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Key(BTreeMap<String, String>);
+#[serde(transparent)]
+pub struct Key {
+    /// The digest of each part, by its name.
+    parts: BTreeMap<String, String>,
+}
 
 impl Key {
     pub fn of_this_build() -> Self {
-        Self::default().with("firstfail's code", &CODE)
+        Self::default().with(CODE_PART, &CODE)
+    }
+
+    pub fn of_healing_code() -> Self {
+        Self::default().with(CODE_PART, &HEALING_CODE)
     }
 
     pub fn with(mut self, part: &str, value: &impl Serialize) -> Self {
-        self.0.insert(part.into(), digest(value));
+        self.parts.insert(part.into(), digest(value));
         self
     }
 
     pub fn and(mut self, other: &Self) -> Self {
-        self.0.extend(other.0.clone());
+        self.parts.extend(other.parts.clone());
         self
     }
 
     pub fn digest(&self) -> String {
-        digest(&self.0)
+        digest(&self.parts)
     }
 
     /// The parts that are not the same in both.
     pub fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a str> {
-        let parts = self.0.keys().merge(other.0.keys()).dedup();
-        parts.filter(|part| self.0.get(*part) != other.0.get(*part)).map(String::as_str).collect()
+        let parts = self.parts.keys().merge(other.parts.keys()).dedup();
+        parts.filter(|part| self.parts.get(*part) != other.parts.get(*part)).map(String::as_str).collect()
     }
 }
 

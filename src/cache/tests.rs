@@ -1,5 +1,6 @@
+use std::fs::{self, File};
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use super::*;
 use crate::support::scratch::Scratch;
@@ -67,9 +68,9 @@ fn cleaning_spares_what_is_in_use_and_what_is_not_ours() {
         entry.set_modified(SystemTime::now() - 2 * day).unwrap();
     }
     assert_eq!(cache.get(Stage::Models, &key(1)), Some(1));
-    assert_eq!(upkeep::clean(scratch.path(), Some(day)).unwrap().entries, 1);
+    assert_eq!(cleaning::clean(scratch.path(), Some(day)).unwrap().entries, 1);
     assert_eq!([1, 2].map(|number| cache.get(Stage::Models, &key(number))), [Some(1), None]);
-    assert_eq!(upkeep::clean(scratch.path(), None).unwrap().entries, 1);
+    assert_eq!(cleaning::clean(scratch.path(), None).unwrap().entries, 1);
     assert!(theirs.iter().all(|path| path.exists()));
 }
 

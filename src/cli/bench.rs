@@ -53,7 +53,7 @@ pub fn run(action: &Action) -> Result<String> {
 /// From each statement's tests, so that merging equal statements is in the time.
 fn greedy(Project { evidence, .. }: &Project) -> Result<Value> {
     evidence.coverage.as_ref().context("the subject has no coverage; give another")?;
-    let units = evidence.program.statements().map(|own| evidence.tests_covering(own.0)).collect_vec();
+    let units = evidence.program.statements().map(|(node, ..)| evidence.tests_covering(node)).collect_vec();
     let once = |_| {
         let (started, incidence) = (Instant::now(), || Incidence::new(evidence.tests, units.iter().copied()));
         let order = additional_greedy::order(&incidence(), evidence.all_tests(), &Ties::suite_order(evidence.tests, 0));

@@ -9,22 +9,22 @@ use indicatif::DecimalBytes;
 
 use super::terminal;
 use crate::cache::Cache;
-use crate::cache::upkeep::{self, Size};
+use crate::cache::cleaning::{self, Size};
 use crate::report::Cell;
 
 #[derive(Args)]
-pub struct Place {
+pub struct CacheFolder {
     /// The cache's folder [default: firstfail/studies in your cache folder]
     #[arg(long, value_name = "DIR", env = "FIRSTFAIL_CACHE")]
     cache: Option<PathBuf>,
 }
 
-impl Place {
+impl CacheFolder {
     pub fn folder(&self) -> Option<PathBuf> {
-        self.cache.clone().or_else(Cache::usual_folder)
+        self.cache.clone().or_else(Cache::default_folder)
     }
 
-    pub fn needed(&self) -> Result<PathBuf> {
+    pub fn required(&self) -> Result<PathBuf> {
         self.folder().context("found no cache folder; name one with --cache")
     }
 }
@@ -32,22 +32,22 @@ impl Place {
 #[derive(Subcommand)]
 pub enum Action {
     /// Say where the cache is, and how much each stage takes
-    Size(Place),
+    Size(CacheFolder),
     /// Remove what the cache holds; a run at work goes on
     Clean {
         /// Only what no run has used for this many days
         #[arg(long, value_name = "N")]
         unused_days: Option<u32>,
         #[command(flatten)]
-        place: Place,
+        location: CacheFolder,
     },
 }
 
 pub fn run(action: &Action) -> Result<String> {
-    let (Action::Size(place) | Action::Clean { place, .. }) = action;
-    let folder = place.needed()?;
+    let (Action::Size(location) | Action::Clean { location, .. }) = action;
+    let folder = location.required()?;
     if let Action::Clean { unused_days, .. } = action {
-        let removed = upkeep::clean(&folder, unused_days.map(|days| Duration::from_hours(24) * days))?;
+        let removed = cleaning::clean(&folder, unused_days.map(|days| Duration::from_hours(24) * days))?;
         return Ok(format!(
             "Removed {} entries, {}, from {}\n",
             removed.entries,
@@ -55,7 +55,7 @@ pub fn run(action: &Action) -> Result<String> {
             folder.display()
         ));
     }
-    let sizes = upkeep::sizes(&folder)?;
+    let sizes = cleaning::sizes(&folder)?;
     let line = |(stage, size): (&str, Size)| {
         vec![
             ("Stage", Cell::text(stage)),
@@ -63,7 +63,7 @@ pub fn run(action: &Action) -> Result<String> {
             ("MB", Cell::Number(size.bytes as f64 / 1e6, 2)),
         ]
     };
-    let total = ("total", sizes.iter().map(|size| size.1).sum());
+    let total = ("total", sizes.iter().map(|(_, size)| *size).sum());
     let lines = sizes.into_iter().chain([total]).map(line);
     Ok(format!("{}\nThe cache is {}\n", terminal::table(lines), folder.display()))
 }

@@ -31,7 +31,7 @@ pub struct Options {
     json: bool,
 }
 
-struct Finding {
+struct MethodComparison {
     dataset: String,
     setting: String,
     method: String,
@@ -47,7 +47,7 @@ pub fn run(options: &Options) -> Result<String> {
         options.scores.display()
     );
     if options.json {
-        let object = |Finding { dataset, setting, method, comparison }: &Finding| {
+        let object = |MethodComparison { dataset, setting, method, comparison }: &MethodComparison| {
             let (low, high) = comparison.difference.interval.unzip();
             json!({
                 "dataset": dataset, "setting": setting, "method": method, "baseline": baseline, "n": comparison.pairs,
@@ -58,7 +58,7 @@ pub fn run(options: &Options) -> Result<String> {
         };
         return Ok(format!("{:#}\n", findings.iter().map(object).collect::<Value>()));
     }
-    let line = |Finding { dataset, setting, method, comparison }: Finding| {
+    let line = |MethodComparison { dataset, setting, method, comparison }: MethodComparison| {
         vec![
             ("Dataset", Cell::Text(dataset)),
             ("Setting", Cell::Text(setting)),
@@ -74,7 +74,7 @@ pub fn run(options: &Options) -> Result<String> {
 }
 
 /// Each dataset and setting is one table, and so one family for Holm's correction.
-fn findings(options: &Options) -> Result<Vec<Finding>> {
+fn findings(options: &Options) -> Result<Vec<MethodComparison>> {
     let table = ScoreTable::read(&scores_at(&options.scores), &[&options.metric], &[])?;
     ensure!(!table.is_empty(), "{} has a header and no scores; give the scores.csv of a run", options.scores.display());
     // Each table's methods, in the file's order.
@@ -114,7 +114,7 @@ fn findings(options: &Options) -> Result<Vec<Finding>> {
         }
         left_out.extend((scored == 0).then(|| setting.clone()));
         let found = methods.into_iter().zip(family).filter_map(|(method, comparison)| Some((method, comparison?)));
-        findings.extend(found.map(|(method, comparison)| Finding {
+        findings.extend(found.map(|(method, comparison)| MethodComparison {
             dataset: dataset.clone(),
             setting: setting.clone(),
             method,
@@ -138,7 +138,7 @@ fn warn_of_missing_seeds(table: &ScoreTable, series: &SeriesName, baseline: &str
         episodes.map(|(name, seeds)| (name, seeds.filter(|score| score.value(0).is_some()).count()))
     };
     let of_baseline = scored_seeds(&SeriesName { method: baseline.into(), ..series.clone() });
-    let pairs = scored_seeds(series).merge_join_by(of_baseline, |own, other| own.0.cmp(other.0));
+    let pairs = scored_seeds(series).merge_join_by(of_baseline, |(own, _), (other, _)| own.cmp(other));
     let counts = pairs.filter_map(|pair| pair.both()).map(|((_, own), (_, other))| (own, other));
     let unequal = counts.filter(|&(own, other)| own != other && own.min(other) > 0).count();
     if unequal > 0 {

@@ -46,8 +46,9 @@ pub fn run(action: &Action) -> Result<String> {
     let catalogue = catalogue.as_deref().map_or_else(Catalogue::built_in, Catalogue::read)?;
     names.iter().try_for_each(|name| catalogue.get(name).map(drop))?;
     let get = |name: &String| {
-        let copy =
-            from.as_ref().map(|folder| Some(folder.join(name)).filter(|own| own.is_dir()).unwrap_or(folder.clone()));
+        let copy = from
+            .as_ref()
+            .map(|folder| Some(folder.join(name)).filter(|inner| inner.is_dir()).unwrap_or(folder.clone()));
         let (count, dataset) = (catalogue.import(name, copy.as_deref(), &home.join(name))?, catalogue.get(name)?);
         Ok(format!(
             "data:{name}: {count} subjects in {}\nBy {} Licence: {}.\n",

@@ -9,12 +9,13 @@ use anyhow::{Context, Result, anyhow, ensure};
 use clap::{Args, ValueEnum};
 use wait_timeout::ChildExt;
 
-use super::{Verdict, cache, terminal};
-use crate::experiment::slurm;
+use super::outcome::CommandOutcome;
+use super::{cache, terminal};
+use crate::experiment::execute::SLURM_TOOLS;
 use crate::report::Cell;
 use crate::support::{interpreter, text};
 
-const PATIENCE: Duration = Duration::from_secs(20);
+const TIME_LIMIT: Duration = Duration::from_secs(20);
 
 #[derive(Args)]
 pub struct Options {
@@ -22,12 +23,12 @@ pub struct Options {
     #[arg(long = "for", value_enum, value_name = "USE")]
     uses: Vec<Use>,
     #[command(flatten)]
-    cache: cache::Place,
+    cache: cache::CacheFolder,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 enum Use {
-    /// Keeping results between runs
+    /// HistoryFlags results between runs
     Cache,
     /// Measuring a Java project
     Collect,
@@ -51,7 +52,7 @@ enum Use {
 
 impl Use {
     /// Looks for each thing that it needs.
-    fn probe(self, cache: &cache::Place) -> Vec<(&'static str, Result<String>)> {
+    fn probe(self, cache: &cache::CacheFolder) -> Vec<(&'static str, Result<String>)> {
         let module = |python: &OsStr, name: &'static str| {
             let script = format!("import {name}; print({name}.__version__)");
             (name, first_line(python, &["-c", &script], &format!("run: {} -m pip install {name}", python.display())))
@@ -73,12 +74,12 @@ impl Use {
             Self::Python => vec![tool("python3", "install Python 3.9 or later"), module("python3".as_ref(), "pyarrow")],
             Self::Rust => vec![tool("cargo", "install Rust with rustup")],
             Self::Schedule => vec![tool("git", "install git"), tool("just", "run: cargo install --locked just")],
-            Self::Slurm => slurm::TOOLS.map(|name| tool(name, "run on a Slurm cluster's login node")).into(),
+            Self::Slurm => SLURM_TOOLS.map(|name| tool(name, "run on a Slurm cluster's login node")).into(),
         }
     }
 }
 
-pub fn run(options: &Options) -> Verdict {
+pub fn run(options: &Options) -> CommandOutcome {
     let asked =
         Use::value_variants().iter().filter(|purpose| options.uses.is_empty() || options.uses.contains(purpose));
     let checks: Vec<_> = asked
@@ -96,14 +97,14 @@ pub fn run(options: &Options) -> Verdict {
         ]
     };
     let table = terminal::table(checks.iter().map(line));
-    Verdict {
+    CommandOutcome {
         text: format!("{table}\nStudies of the built-in methods need none of these.\n"),
-        passed: options.uses.is_empty() || checks.iter().all(|check| check.2.is_ok()),
+        passed: options.uses.is_empty() || checks.iter().all(|(_, _, found)| found.is_ok()),
     }
 }
 
-fn writable(place: &cache::Place) -> Result<String> {
-    let folder = place.needed()?;
+fn writable(location: &cache::CacheFolder) -> Result<String> {
+    let folder = location.required()?;
     let existing = std::path::absolute(&folder)?.ancestors().find(|folder| folder.exists()).map(tempfile::tempfile_in);
     ensure!(
         existing.is_some_and(|made| made.is_ok()),
@@ -117,9 +118,9 @@ fn first_line(program: &OsStr, arguments: &[&str], remedy: &str) -> Result<Strin
     let started =
         Command::new(program).args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
     let mut child = started.map_err(|_| anyhow!("found no {}; {remedy}", program.display()))?;
-    let Some(status) = child.wait_timeout(PATIENCE)? else {
+    let Some(status) = child.wait_timeout(TIME_LIMIT)? else {
         child.kill().and_then(|()| child.wait())?;
-        return Err(anyhow!("{} gave no answer in {} s; try it by hand", program.display(), PATIENCE.as_secs()));
+        return Err(anyhow!("{} gave no answer in {} s; try it by hand", program.display(), TIME_LIMIT.as_secs()));
     };
     ensure!(status.success(), "{remedy}");
     let mut text = Vec::new();
@@ -131,5 +132,5 @@ fn first_line(program: &OsStr, arguments: &[&str], remedy: &str) -> Result<Strin
 fn without_colours(line: &str) -> String {
     let mut parts = line.split('\x1b');
     let first = parts.next().unwrap_or_default();
-    parts.fold(first.to_owned(), |text, part| text + part.split_once('m').map_or(part, |code| code.1))
+    parts.fold(first.to_owned(), |text, part| text + part.split_once('m').map_or(part, |(_, after_code)| after_code))
 }

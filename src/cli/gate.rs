@@ -1,15 +1,19 @@
 //! `firstfail gate`
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use clap::Args;
 
-use super::{Verdict, outputs, terminal};
+use super::outcome::CommandOutcome;
+use super::{outputs, terminal};
 use crate::evaluate::regression::Criteria;
-use crate::formats::scores::{Better, ScoreTable};
+use crate::experiment::kinds;
+use crate::formats::reading::Sheet;
+use crate::formats::scores::{Better, Metric, ScoreTable};
 use crate::output;
 use crate::record::folder::{scores_at, scores_path};
+use crate::record::healing;
 use crate::record::manifest::Record;
 use crate::support::files;
 use crate::track::gate::{self, Findings, Rules};
@@ -34,9 +38,9 @@ pub struct Options {
     /// Make the new run the baseline from now on, and pass
     #[arg(long)]
     accept: bool,
-    /// The column to compare
-    #[arg(long, default_value = "apfd")]
-    metric: String,
+    /// The column to compare [default: apfd, or for a healing study the failures `left`]
+    #[arg(long)]
+    metric: Option<String>,
     /// Which way a column of your own is better
     #[arg(long, value_name = "WAY")]
     better: Option<Better>,
@@ -63,13 +67,14 @@ pub struct Options {
     junit: Option<PathBuf>,
 }
 
-pub fn run(options: &Options) -> Result<Verdict> {
+pub fn run(options: &Options) -> Result<CommandOutcome> {
     let &Options { significance, least_effect, most_slowdown, accept, .. } = options;
     ensure!(significance > 0.0 && significance < 1.0, "give --significance a number between 0 and 1");
     ensure!(least_effect >= 0.0, "give --least-effect a number of 0 or more");
     ensure!(most_slowdown >= 1.0, "give --most-slowdown a factor of 1 or more");
     let speed = (!options.no_speed).then(|| SpeedRule { most_slowdown, reference: options.reference.clone() });
-    let rules = Rules::new(&options.metric, options.better, Criteria { significance, least_effect }, speed)?;
+    let (metric, better) = metric_to_compare(options);
+    let rules = Rules::new(metric, better, Criteria { significance, least_effect }, speed)?;
     let scores = options.old.iter().chain(&options.new).map(|path| scores_at(path));
     let inputs = scores.flat_map(|scores| speed::file_beside(&scores).into_iter().chain([scores]));
     outputs::check(&[("--markdown", options.markdown.as_deref()), ("--junit", options.junit.as_deref())], inputs)?;
@@ -80,7 +85,19 @@ pub fn run(options: &Options) -> Result<Verdict> {
     let text = findings.markdown(accept);
     options.markdown.iter().try_for_each(|path| output::file::write(path, &text))?;
     options.junit.iter().try_for_each(|path| output::file::write(path, findings.junit(accept)?))?;
-    Ok(Verdict { text: terminal::markdown(&text), passed: accept || findings.passes() })
+    Ok(CommandOutcome { text: terminal::markdown(&text), passed: accept || findings.passes() })
+}
+
+/// The column, and which way is better if that is stated. Without `--metric`, the baseline's columns tell its kind of study.
+fn metric_to_compare(options: &Options) -> (&str, Option<Better>) {
+    if let Some(metric) = &options.metric {
+        return (metric, options.better);
+    }
+    // A pipe can be read only once, and a baseline that cannot be opened is reported when it is read.
+    let baseline = options.old.as_deref().map(scores_at).filter(|path| path.is_file());
+    let has_column = |scores: &Path, column| Sheet::open(scores, ["episode", column]).is_ok();
+    let of_kind = baseline.and_then(|scores| kinds::gate_metrics().find(|(column, _)| has_column(&scores, *column)));
+    of_kind.map_or((Metric::Apfd.name(), options.better), |(column, better)| (column, options.better.or(Some(better))))
 }
 
 fn of_history(history: &History, rules: &Rules, accept: bool) -> Result<Findings> {
@@ -136,11 +153,16 @@ fn of_files(options: &Options, rules: &Rules) -> Result<Findings> {
     Ok(findings)
 }
 
-/// What the baseline has lost would pass for new, and not be compared.
+/// Rows that the baseline has lost would count as new, and not be compared.
 fn check_whole(baseline: &ScoreTable) -> Result<()> {
     let folder = files::folder_of(&baseline.path);
-    let record =
-        Record::load_manifest(folder).ok().filter(|_| scores_path(folder).file_name() == baseline.path.file_name());
+    if scores_path(folder).file_name() != baseline.path.file_name() {
+        return Ok(());
+    }
+    if healing::is_in(folder) {
+        return healing::check_scores(folder);
+    }
+    let record = Record::load_manifest(folder).ok();
     let written = record.and_then(|record| record.scores).map_or(0, |checksum| checksum.rows);
     ensure!(
         baseline.len() >= written,
@@ -149,4 +171,39 @@ fn check_whole(baseline: &ScoreTable) -> Result<()> {
         baseline.len()
     );
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+    use crate::support::scratch::Scratch;
+
+    #[derive(Parser)]
+    struct Arguments {
+        #[command(flatten)]
+        options: Options,
+    }
+
+    fn gate(old: &Path, new: &Path) -> Result<CommandOutcome> {
+        run(&Arguments::parse_from([Path::new("gate"), old, new]).options)
+    }
+
+    #[test]
+    fn two_healing_runs_are_compared_by_the_failures_that_they_leave() {
+        let (recorded, worse) = (Path::new(env!("CARGO_MANIFEST_DIR")).join("results/healing"), Scratch::new());
+        let mut record = healing::Record::load(&recorded).unwrap();
+        for score in record.scores.iter_mut().filter(|score| score.method == healing::FULL_SYSTEM) {
+            score.left = score.failures;
+        }
+        record.save(worse.path()).unwrap();
+        assert!(gate(&recorded, &recorded).unwrap().passed && gate(worse.path(), &recorded).unwrap().passed);
+        let outcome = gate(&recorded, worse.path()).unwrap();
+        assert!(!outcome.passed && outcome.text.contains("full in real, healing: left went from"), "{}", outcome.text);
+
+        let scores = files::read_text(&worse.path().join("scores.csv")).unwrap();
+        worse.write("scores.csv", scores.lines().take(100).collect::<Vec<_>>().join("\n"));
+        assert!(gate(worse.path(), &recorded).is_err_and(|problem| problem.to_string().contains("has other rows")));
+    }
 }

@@ -2,15 +2,16 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 
 use super::terminal;
+use crate::experiment::kinds::StudyKind;
 use crate::report::markdown_section;
 use crate::track::history::History;
 
 #[derive(Args)]
-pub struct Keeping {
+pub struct HistoryFlags {
     /// Add the run to the history in this folder
     #[arg(long, value_name = "DIR")]
     state: Option<PathBuf>,
@@ -19,9 +20,16 @@ pub struct Keeping {
     commit: Option<String>,
 }
 
-impl Keeping {
-    pub fn is_wanted(&self) -> bool {
-        self.state.is_some()
+impl HistoryFlags {
+    /// Refuses `--state` for a kind of study that has no history. The kind is looked up only then.
+    pub fn check_kind(&self, kind: impl FnOnce() -> Result<&'static StudyKind>) -> Result<()> {
+        let Some(kind) = self.state.as_ref().map(|_| kind()).transpose()? else { return Ok(()) };
+        ensure!(
+            kind.has_history,
+            "a history follows APFD, which a {} study does not measure; leave out --state, and compare two runs with `firstfail gate OLD NEW`",
+            kind.name
+        );
+        Ok(())
     }
 
     pub fn prepare(&self, study: &str) -> Result<()> {

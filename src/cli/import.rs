@@ -16,7 +16,7 @@ use crate::support::files;
 
 #[derive(Args)]
 pub struct Options {
-    format: Kind,
+    format: InputFormat,
     /// The tool's report or its output folder; several are joined
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
@@ -56,7 +56,7 @@ pub struct Options {
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Kind {
+enum InputFormat {
     /// Whichever `inspect` detects
     Auto,
     Pit,
@@ -80,7 +80,7 @@ enum Kind {
     CiHistory,
 }
 
-impl Kind {
+impl InputFormat {
     fn format(self, path: &Path) -> Result<Format> {
         Ok(match self {
             Self::Pit => Format::Pit,
@@ -122,12 +122,16 @@ impl Options {
 
 pub fn run(options: &Options) -> Result<String> {
     let is_collection = match options.format {
-        Kind::Dataset | Kind::Aga | Kind::Fast | Kind::Defects4jCoverage | Kind::Defects4jKills => true,
-        Kind::CiHistory => options.paths.iter().all(|path| path.is_dir()),
+        InputFormat::Dataset
+        | InputFormat::Aga
+        | InputFormat::Fast
+        | InputFormat::Defects4jCoverage
+        | InputFormat::Defects4jKills => true,
+        InputFormat::CiHistory => options.paths.iter().all(|path| path.is_dir()),
         _ => false,
     };
     if is_collection {
-        return many(options);
+        return import_collection(options);
     }
     store::check_destination(&options.out)?;
     ensure!(
@@ -139,7 +143,7 @@ pub fn run(options: &Options) -> Result<String> {
         .paths
         .iter()
         .map(|path| (options.format, path))
-        .chain(options.with.iter().map(|path| (Kind::Auto, path)));
+        .chain(options.with.iter().map(|path| (InputFormat::Auto, path)));
     let reports: Vec<(Format, PathBuf)> =
         given.map(|(kind, path)| anyhow::Ok((kind.format(path)?, path.clone()))).try_collect()?;
     let version = Version { reports, tables: options.tables(), diff: options.diff.clone() };
@@ -164,15 +168,15 @@ pub fn run(options: &Options) -> Result<String> {
     Ok(format!("{}\n{}", options.out.display(), inspect::listing(&inspect::of_subject(&subject))))
 }
 
-fn many(options: &Options) -> Result<String> {
+fn import_collection(options: &Options) -> Result<String> {
     let path = options.only_path("a dataset")?;
     ensure!(
         options.family.is_none() && options.dataset.is_none(),
         "a dataset names itself and its families; leave out --family and --dataset"
     );
-    let count = match options.format.to_possible_value().filter(|_| options.format != Kind::Dataset) {
+    let count = match options.format.to_possible_value().filter(|_| options.format != InputFormat::Dataset) {
         Some(public) => Catalogue::built_in()?.import(public.get_name(), Some(path), &options.out),
-        None => import::dataset::import(path, &options.out).inspect(|done| warn(&done.1)).map(|done| done.0),
+        None => import::dataset::import(path, &options.out).inspect(|(_, notes)| warn(notes)).map(|(count, _)| count),
     }?;
     Ok(format!("{}: {count} subjects\n", options.out.display()))
 }

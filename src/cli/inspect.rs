@@ -70,7 +70,7 @@ pub fn of_subject(subject: &Subject) -> Facts {
         facts.extend(of_cycles(&subject.history));
     }
     if !subject.features.is_empty() {
-        facts.push(("features", subject.features.iter().map(|column| column.0.clone()).collect()));
+        facts.push(("features", subject.features.iter().map(|(name, _)| name.clone()).collect()));
     }
     facts
 }

@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::Args;
 
-use super::{Verdict, history, run};
+use super::outcome::CommandOutcome;
+use super::{history, run};
+use crate::experiment::kinds;
 
 #[derive(Args)]
 pub struct Options {
@@ -19,9 +21,10 @@ pub struct Options {
     #[arg(long)]
     gzip: bool,
     #[command(flatten)]
-    keeping: history::Keeping,
+    history: history::HistoryFlags,
 }
 
-pub fn run(options: &Options) -> Result<Verdict> {
-    run::finish(&crate::experiment::merge(&options.shards, options.out.as_deref(), options.gzip)?, &options.keeping)
+pub fn run(options: &Options) -> Result<CommandOutcome> {
+    options.history.check_kind(|| kinds::kind_of_shards(&options.shards))?;
+    run::finish(&kinds::merge(&options.shards, options.out.as_deref(), options.gzip)?, &options.history)
 }

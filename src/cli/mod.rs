@@ -14,10 +14,12 @@ mod merge;
 mod mutation;
 mod new;
 mod order;
+mod outcome;
 mod outputs;
 mod predict;
 mod replay;
 mod run;
+mod schema;
 mod score;
 mod subsume;
 mod terminal;
@@ -32,6 +34,7 @@ use clap::{CommandFactory, Parser};
 
 use crate::plugin::serve::{self, Prioritizer};
 use crate::support::text;
+use outcome::CommandOutcome;
 
 /// Measures how early a test order finds faults.
 #[derive(Parser)]
@@ -106,19 +109,6 @@ enum Command {
     Completions { shell: clap_complete::Shell },
 }
 
-/// What a command prints, and whether its check passed.
-struct Verdict {
-    text: String,
-    passed: bool,
-}
-
-impl Verdict {
-    /// Of a command that checks nothing.
-    fn done(text: String) -> Self {
-        Self { text, passed: true }
-    }
-}
-
 /// Runs the command that the process was started with.
 pub fn main() -> ExitCode {
     main_with(&[])
@@ -129,13 +119,13 @@ pub fn main() -> ExitCode {
 /// Call it first thing in `main`: a study starts the binary again for each of these methods, and talks to it
 /// over standard input and output.
 pub fn main_with(methods: &[(&str, &dyn Prioritizer)]) -> ExitCode {
-    let asked = std::env::var(serve::METHOD).ok().and_then(|name| methods.iter().find(|method| method.0 == name));
+    let asked = std::env::var(serve::METHOD).ok().and_then(|asked| methods.iter().find(|(name, _)| *name == asked));
     let passed = match asked {
-        Some(method) => serve::serve(method.1).map(|()| true),
+        Some((_, method)) => serve::serve(*method).map(|()| true),
         None => {
-            let names: Vec<String> = methods.iter().map(|method| method.0.into()).collect();
+            let names: Vec<String> = methods.iter().map(|&(name, _)| name.into()).collect();
             dispatch(Command::parse(), &names)
-                .and_then(|verdict| terminal::print(&verdict.text).map(|()| verdict.passed))
+                .and_then(|outcome| terminal::print(&outcome.text).map(|()| outcome.passed))
         }
     };
     match passed {
@@ -147,7 +137,7 @@ pub fn main_with(methods: &[(&str, &dyn Prioritizer)]) -> ExitCode {
     }
 }
 
-fn dispatch(command: Command, own_methods: &[String]) -> Result<Verdict> {
+fn dispatch(command: Command, own_methods: &[String]) -> Result<CommandOutcome> {
     let text = match command {
         Command::Reproduce(options) => return run::run(crate::experiment::PAPER_STUDY.as_ref(), &options, &[]),
         Command::Run { study, check: true, options } => run::check(&study, &options, own_methods)?,
@@ -170,22 +160,20 @@ fn dispatch(command: Command, own_methods: &[String]) -> Result<Verdict> {
         Command::Bench(action) => bench::run(&action)?,
         Command::Cache(action) => cache::run(&action)?,
         Command::Replay(options) => replay::run(&options)?,
-        Command::Test(options) => return Ok(Verdict { text: String::new(), passed: crate::local::test(&options)? }),
+        Command::Test(options) => {
+            return Ok(CommandOutcome { text: String::new(), passed: crate::local::test(&options)? });
+        }
         Command::Heal(options) => {
             outputs::check(&[("--report", options.report.as_deref()), ("--junit", options.junit.as_deref())], None)?;
-            return crate::local::healing::run(&options).map(|(text, passed)| Verdict { text, passed });
+            return crate::local::healing::run(&options).map(|(text, passed)| CommandOutcome { text, passed });
         }
-        Command::Schema => schema(),
+        Command::Schema => schema::run(),
         Command::Completions { shell } => completions(shell),
         Command::Gate(options) => return gate::run(&options),
         Command::Verify(options) => return verify::run(&options, own_methods),
         Command::Doctor(options) => return Ok(doctor::run(&options)),
     };
-    Ok(Verdict::done(text))
-}
-
-fn schema() -> String {
-    format!("{:#}\n", crate::experiment::schema().as_value())
+    Ok(CommandOutcome::done(text))
 }
 
 fn completions(shell: clap_complete::Shell) -> String {

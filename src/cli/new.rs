@@ -19,11 +19,14 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<String> {
     let folder = &options.folder;
-    let own = std::path::absolute(folder)?.file_name().unwrap_or_default().to_string_lossy().into_owned();
-    let name = own.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-").trim_matches('-').to_owned();
+    let folder_name = std::path::absolute(folder)?.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let name = folder_name.replace(|c: char| !c.is_ascii_alphanumeric() && c != '_', "-").trim_matches('-').to_owned();
     ensure!(!name.is_empty(), "{} gives no name for the method; use letters, digits and `-`", folder.display());
-    ensure!(!prioritize::built_in().any(|own| own == name), "`{name}` is a built-in method; choose another name");
-    let program = scaffold::write(folder, &name, options.language, &super::schema())?;
+    ensure!(
+        !prioritize::built_in().any(|built_in| built_in == name),
+        "`{name}` is a built-in method; choose another name"
+    );
+    let program = scaffold::write(folder, &name, options.language, &super::schema::run())?;
     let study = folder.join("study.toml");
     let study = shell::quoted(&study);
     Ok(format!(

@@ -6,7 +6,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 
 use crate::episode::{self, Cut, Diff, Project};
-use crate::experiment::{self, Ordering};
+use crate::experiment::{self, OrderRequest};
 use crate::formats::unified_diff;
 use crate::prioritize::FIRSTFAIL;
 use crate::prioritize::model_file::ModelFile;
@@ -50,7 +50,7 @@ pub fn run(options: &Options) -> Result<String> {
     let project = Project::new(experiment::load_subject(&options.subject)?, Cut { held_out: 0.0, ..Cut::default() });
     let diff = options.diff.as_deref().map(|path| read_diff(path, &project)).transpose()?;
     let model = options.model.as_deref().map(ModelFile::load).transpose()?;
-    let ordering = Ordering {
+    let request = OrderRequest {
         method: &options.method,
         diff: diff.as_ref(),
         model: model.as_ref(),
@@ -58,10 +58,10 @@ pub fn run(options: &Options) -> Result<String> {
         seed: options.seed,
         explained: if options.explain { EXPLAINED } else { 0 },
     };
-    let (order, reasons) = ordering.of(&project)?;
+    let (order, reasons) = request.order(&project)?;
     let line = |(at, &test): (usize, &u32)| match (&project.test_ids[test as usize], reasons.get(at)) {
         (id, Some(reason)) => format!("{id}\t{reason}\n"),
-        (id, None) if at < ordering.explained => format!("{id}\tnothing known links it to the code at risk\n"),
+        (id, None) if at < request.explained => format!("{id}\tnothing known links it to the code at risk\n"),
         (id, None) => format!("{id}\n"),
     };
     Ok(order.iter().enumerate().map(line).collect())

@@ -38,18 +38,18 @@ pub struct Options {
 pub fn run(options: &Options) -> Result<String> {
     super::outputs::check(&[("--out", options.out.as_deref())], None)?;
     let subject = load(&options.subject)?;
-    let (tests, own) = (subject.tests.iter().map(|test| test.id.clone()).collect_vec(), subject.manifest.clone());
+    let (tests, manifest) = (subject.tests.iter().map(|test| test.id.clone()).collect_vec(), subject.manifest.clone());
     let (example, mut names, mut given) = (Example::of(subject), Vec::new(), Vec::new());
     for path in &options.from {
         let subject = load(path)?;
-        let has_kills = subject.mutants.iter().flatten().any(|own| own.killers.iter().flatten().next().is_some());
+        let has_kills = subject.mutants.iter().flatten().any(|mutant| mutant.killers.iter().flatten().next().is_some());
         ensure!(
             has_kills && !subject.manifest.first_killer_only,
             "{} has no full kill matrix to learn from; collect it without --no-kills",
             path.display()
         );
         ensure!(
-            subject.manifest.checksums != own.checksums,
+            subject.manifest.checksums != manifest.checksums,
             "{} is the subject to predict; give --from another release",
             path.display()
         );
@@ -57,9 +57,9 @@ pub fn run(options: &Options) -> Result<String> {
         given.push(Example::of(subject).lesson);
     }
     let teachers = if options.only { Vec::new() } else { prediction::teachers(&example.family, &example.classes)? };
-    names.extend(teachers.iter().map(|own| own.0.to_owned()));
+    names.extend(teachers.iter().map(|&(name, _)| name.to_owned()));
     eprintln!("Training on {}", names.join(", "));
-    let lessons = given.iter().chain(teachers.iter().map(|own| own.1)).collect_vec();
+    let lessons = given.iter().chain(teachers.iter().map(|&(_, training_set)| training_set)).collect_vec();
     let model = match given.is_empty() {
         true => prediction::stranger(options.model, &example.family, &example.classes)?,
         false => Arc::new(Predictor::train(options.model, &lessons, 0)),
@@ -70,7 +70,7 @@ pub fn run(options: &Options) -> Result<String> {
         ("learnt_from", json!(names)),
         ("mutants", json!(mutants.len())),
         ("covering_pairs", json!(mutants.iter().map(|mutant| mutant.covering.len()).sum::<usize>())),
-        ("predicted_mutation_score", json!(mean(forecasts.iter().map(|own| own.killed)))),
+        ("predicted_mutation_score", json!(mean(forecasts.iter().map(|forecast| forecast.killed)))),
     ];
     if let Some(known) = Accuracy::of(mutants, &forecasts) {
         facts.extend([
@@ -107,7 +107,9 @@ fn write(path: &Path, tests: &[String], mutants: &[Mutant], forecasts: &[Forecas
     for (mutant, forecast) in mutants.iter().zip(forecasts) {
         for (&test, chance) in mutant.covering.iter().zip(&forecast.by_test) {
             let names = [&mutant.id, &tests[test as usize]].map(|name| as_spreadsheet_text(name));
-            writer.write_record(names.into_iter().chain([chance, &forecast.killed].map(|own| format!("{own:.4}"))))?;
+            writer.write_record(
+                names.into_iter().chain([chance, &forecast.killed].map(|chance| format!("{chance:.4}"))),
+            )?;
         }
     }
     output::file::write(path, writer.into_inner()?)

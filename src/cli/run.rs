@@ -5,12 +5,15 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::{Args, ValueEnum};
+use itertools::Itertools;
 
-use super::{Verdict, cache, history, terminal};
+use super::outcome::CommandOutcome;
+use super::{cache, history, terminal};
 use crate::cache::Cache;
-use crate::experiment::slurm::Slurm;
-use crate::experiment::{self, Due, Part, Plan, Published, Request, healing};
-use crate::record::folder::run_name;
+use crate::experiment::execute::{
+    self, DryRun, PendingTasks, Published, RunOptions, Runnable, ShardNumber, SlurmOptions,
+};
+use crate::experiment::{Request, kinds};
 use crate::report::Cell;
 
 #[derive(Args)]
@@ -33,7 +36,7 @@ pub struct Options {
     #[arg(long)]
     dry_run: bool,
     #[command(flatten)]
-    cache: cache::Place,
+    cache: cache::CacheFolder,
     /// Compute everything, and keep nothing
     #[arg(long)]
     no_cache: bool,
@@ -41,22 +44,22 @@ pub struct Options {
     #[arg(long, short)]
     verbose: bool,
     #[command(flatten)]
-    keeping: history::Keeping,
+    history: history::HistoryFlags,
     /// Do part I of N, from 1/N to N/N, and write one file for `merge`
-    #[arg(long, value_name = "I/N", conflicts_with_all = ["state", "executor"], help_heading = SEVERAL)]
-    shard: Option<Part>,
+    #[arg(long, value_name = "I/N", conflicts_with_all = ["state", "executor"], help_heading = SEVERAL_MACHINES)]
+    shard: Option<ShardNumber>,
     /// Where the tasks run
-    #[arg(long, value_enum, default_value_t = Executor::Local, help_heading = SEVERAL)]
+    #[arg(long, value_enum, default_value_t = Executor::Local, help_heading = SEVERAL_MACHINES)]
     executor: Executor,
     /// The most tasks in Slurm's job array [default: 32]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..), help_heading = SEVERAL)]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..), help_heading = SEVERAL_MACHINES)]
     jobs: Option<u16>,
     /// One more option for sbatch, such as --sbatch=--partition=long
-    #[arg(long, value_name = "OPTION", allow_hyphen_values = true, help_heading = SEVERAL)]
+    #[arg(long, value_name = "OPTION", allow_hyphen_values = true, help_heading = SEVERAL_MACHINES)]
     sbatch: Vec<String>,
 }
 
-const SEVERAL: &str = "On several machines";
+const SEVERAL_MACHINES: &str = "On several machines";
 
 #[derive(Args)]
 pub struct Threads {
@@ -80,7 +83,7 @@ enum Executor {
 }
 
 impl Options {
-    fn plan(&self, study: &Path, own_methods: &[String], cache: &Cache) -> Result<(Plan, PathBuf)> {
+    fn plan(&self, study: &Path, own_methods: &[String], cache: &Cache) -> Result<(Box<dyn Runnable>, PathBuf)> {
         let inside = study.join("study.toml");
         ensure!(!inside.is_file(), "{} is a folder; give {}", study.display(), inside.display());
         let request = Request {
@@ -90,92 +93,80 @@ impl Options {
             own_methods: own_methods.into(),
             verbose: self.verbose,
         };
-        let plan = Plan::load(&request, cache)?;
-        let out = self.out.clone().unwrap_or_else(|| experiment::usual_out(&plan.name, self.quick));
-        Ok((plan, out))
-    }
-
-    /// A study of healing, with its folder. It runs real suites here and now, and is never cached or compressed.
-    fn healing(&self, study: &Path) -> Result<Option<(healing::Study, PathBuf)>> {
-        let Some(study) = healing::Study::read(study, self.quick)? else { return Ok(None) };
-        let is_plain = self.subjects.is_empty() && !self.dry_run && self.shard.is_none() && !self.keeping.is_wanted();
-        ensure!(
-            is_plain && self.execution()?.slurm.is_none(),
-            "a healing study takes --out, --quick and --threads; leave out the other flags"
-        );
-        let out = self.out.clone().unwrap_or_else(|| experiment::usual_out(&study.name, self.quick));
-        Ok(Some((study, out)))
+        self.history.check_kind(|| kinds::kind_of_file(study))?;
+        let planned = kinds::load(&request, cache)?;
+        let out = self.out.clone().unwrap_or_else(|| execute::default_out(&planned.run_name()));
+        Ok((planned, out))
     }
 
     fn cache(&self) -> Cache {
         Cache::new(self.cache.folder().filter(|_| !self.no_cache))
     }
 
-    fn execution(&self) -> Result<experiment::Options> {
+    fn execution(&self) -> Result<RunOptions> {
         let is_slurm = self.executor == Executor::Slurm;
         ensure!(
             is_slurm || (self.jobs.is_none() && self.sbatch.is_empty()),
             "--jobs and --sbatch are for Slurm; add --executor slurm"
         );
-        let slurm = is_slurm.then(|| Slurm { jobs: self.jobs.unwrap_or(32).into(), options: self.sbatch.clone() });
-        Ok(experiment::Options { threads: self.threads.count(), gzip: self.gzip, slurm })
+        let slurm =
+            is_slurm.then(|| SlurmOptions { jobs: self.jobs.unwrap_or(32).into(), options: self.sbatch.clone() });
+        Ok(RunOptions { threads: self.threads.count(), gzip: self.gzip, slurm })
     }
 }
 
-pub fn run(study: &Path, options: &Options, own_methods: &[String]) -> Result<Verdict> {
-    if let Some((study, out)) = options.healing(study)? {
-        return Ok(Verdict::done(closing(&healing::run(&study, &out, options.threads.count())?, &out)));
-    }
+pub fn run(study: &Path, options: &Options, own_methods: &[String]) -> Result<CommandOutcome> {
     let (execution, cache) =
         (options.execution()?, if options.dry_run { options.cache().read_only() } else { options.cache() });
-    let (plan, out) = options.plan(study, own_methods, &cache)?;
+    let (planned, out) = options.plan(study, own_methods, &cache)?;
     if options.dry_run {
-        let (due, rankings) = experiment::dry_run(&plan, options.shard, &execution, &cache)?;
-        return Ok(Verdict::done(forecast(due, rankings)));
+        return Ok(CommandOutcome::done(describe(planned.dry_run(options.shard, &execution, &cache)?)));
     }
-    if let Some(part) = options.shard {
-        let path = experiment::run_shard(&plan, &out, part, &execution, &cache)?;
-        let text = format!("Shard {part} is {}; `firstfail merge` joins all {}\n", path.display(), part.count);
-        return Ok(Verdict::done(text));
+    if let Some(shard) = options.shard {
+        let path = planned.run_shard(&out, shard, &execution, &cache)?;
+        let text = format!("Shard {shard} is {}; `firstfail merge` joins all {}\n", path.display(), shard.count);
+        return Ok(CommandOutcome::done(text));
     }
-    options.keeping.prepare(&run_name(&plan.name, options.quick))?;
-    finish(&experiment::run(&plan, &out, &execution, &cache)?, &options.keeping)
+    options.history.prepare(&planned.run_name())?;
+    finish(&planned.run(&out, &execution, &cache)?, &options.history)
 }
 
-pub fn finish(run: &Published, keeping: &history::Keeping) -> Result<Verdict> {
-    Ok(Verdict { text: closing(&run.shown, &run.folder) + &keeping.add(&run.folder)?, passed: !run.has_failed_rows })
+pub fn finish(run: &Published, history: &history::HistoryFlags) -> Result<CommandOutcome> {
+    Ok(CommandOutcome {
+        text: closing(&run.shown, &run.folder) + &history.add(&run.folder)?,
+        passed: !run.has_failed_rows,
+    })
 }
 
-fn forecast(due: Option<Vec<Due>>, rankings: usize) -> String {
-    let Some(due) = due else {
-        return format!("Nothing would run: all {rankings} rankings and the report are in the cache.\n");
+fn describe(DryRun { pending, total, noun }: DryRun) -> String {
+    let Some(pending) = pending else {
+        return format!("Nothing would run: all {total} {noun} and the report are in the cache.\n");
     };
-    let count = |stage: &str| due.iter().filter(|due| due.stage == stage).map(|due| due.tasks).sum::<usize>();
-    let line = |due: &Due| {
-        vec![
-            ("Stage", Cell::text(due.stage)),
-            ("Method", Cell::text(&due.method)),
-            ("Setting", Cell::text(due.setting)),
-            ("Tasks", Cell::count(due.tasks)),
-            ("Why", Cell::text(&due.why)),
-        ]
+    let count = |is_training: bool| {
+        pending.iter().filter(|tasks| tasks.is_training == is_training).map(|tasks| tasks.count).sum::<usize>()
     };
-    let table = terminal::table(due.iter().map(line));
+    let headings = pending.iter().flat_map(|tasks| &tasks.columns).map(|&(heading, _)| heading).unique().collect_vec();
+    let line = |tasks: &PendingTasks| {
+        let cell =
+            |wanted| tasks.columns.iter().find(|(heading, _)| *heading == wanted).map(|(_, text)| Cell::text(text));
+        let mut line = vec![("Stage", Cell::text(tasks.action))];
+        line.extend(headings.iter().map(|&heading| (heading, cell(heading).unwrap_or(Cell::Empty))));
+        line.extend([("Tasks", Cell::count(tasks.count)), ("Why", Cell::text(&tasks.reason))]);
+        line
+    };
+    let table = terminal::table(pending.iter().map(line));
     let summary = format!(
-        "Would train {} models, make {} of {rankings} rankings, and write the results.\n",
-        count("train"),
-        count("rank")
+        "Would train {} models, make {} of {total} {noun}, and write the results.\n",
+        count(true),
+        count(false)
     );
-    if due.is_empty() { summary } else { format!("{table}\n{summary}") }
+    if pending.is_empty() { summary } else { format!("{table}\n{summary}") }
 }
 
 pub fn check(study: &Path, options: &Options, own_methods: &[String]) -> Result<String> {
-    if options.healing(study)?.is_some() {
-        return Ok(format!("{} is ready to run\n", study.display()));
-    }
     options.execution()?;
-    let (plan, out) = options.plan(study, own_methods, &options.cache().read_only())?;
-    let watched = plan.check(&out)?;
+    let (planned, out) = options.plan(study, own_methods, &options.cache().read_only())?;
+    let watched = planned.check(&out)?;
     Ok(format!("{watched}{} is ready to run\n", study.display()))
 }
 

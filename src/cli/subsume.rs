@@ -44,7 +44,7 @@ pub struct Options {
 pub fn load_with_mutants(path: &Path) -> Result<Subject> {
     let subject = experiment::load_subject(path)?;
     ensure!(
-        subject.mutants.as_ref().is_some_and(|own| !own.is_empty()),
+        subject.mutants.as_ref().is_some_and(|mutants| !mutants.is_empty()),
         "{} has no mutants; collect it with --mutants above 0, or import a kill matrix",
         path.display()
     );
@@ -63,12 +63,12 @@ pub fn run(options: &Options) -> Result<String> {
         );
     }
     let (graph, mutants) = (Graph::of(&subject), subject.mutants.as_deref().unwrap_or_default());
-    if let Some((flag, _)) = outputs.iter().find(|own| own.1.is_some() && graph.nodes.is_empty()) {
+    if let Some((flag, _)) = outputs.iter().find(|(_, path)| path.is_some() && graph.nodes.is_empty()) {
         bail!("no mutant of {} has known killers, so there is no graph; leave out {flag}", options.subject.display());
     }
     let (counts, ids) =
         (Counts::of(&subject, &graph), |all: &[usize]| all.iter().map(|&at| &mutants[at].id).collect_vec());
-    let part = options.tests.as_deref().map(|path| scores(path, &subject, &graph, &counts)).transpose()?;
+    let listed = options.tests.as_deref().map(|path| score_listed(path, &subject, &graph, &counts)).transpose()?;
     if options.dot.is_some() || options.svg.is_some() {
         let picture = Picture::new(&graph, mutants);
         options.dot.iter().try_for_each(|path| output::file::write(path, picture.dot()))?;
@@ -87,7 +87,7 @@ pub fn run(options: &Options) -> Result<String> {
         let tables =
             mutation::subsumption::tables(&subject, &graph, MOST_TESTS).iter().map(markdown_section).join("\n");
         let shown = |share: Option<f64>| share.map_or("unknown".into(), |share| format!("{:.1}%", 100.0 * share));
-        let part = part.map(|(tests, nodes, score)| {
+        let listed = listed.map(|ListedTests { tests, nodes, score }| {
             format!(
                 "\nThe listed tests ({tests}) kill {nodes} of the {} minimal nodes: subsuming score {}, mutation score {}.\n",
                 counts.minimal_nodes,
@@ -95,7 +95,7 @@ pub fn run(options: &Options) -> Result<String> {
                 shown(score)
             )
         });
-        return Ok(terminal::markdown(&tables) + &part.unwrap_or_default());
+        return Ok(terminal::markdown(&tables) + &listed.unwrap_or_default());
     }
     let mut all = json!(counts);
     all["mutation_score"] = json!(counts.mutation_score(counts.killed));
@@ -104,20 +104,34 @@ pub fn run(options: &Options) -> Result<String> {
     all["minimal_node_mutants"] = graph.minimal().map(|node| json!(ids(&node.mutants))).collect();
     all["operators"] = json!(redundancy::operators(&subject, &graph));
     let sole = redundancy::sole_killers(&graph).into_iter();
-    all["sole_killers"] = sole.map(|(test, own)| (subject.tests[test as usize].id.clone(), json!(ids(own)))).collect();
+    all["sole_killers"] =
+        sole.map(|(test, killed)| (subject.tests[test as usize].id.clone(), json!(ids(killed)))).collect();
     all["second_order"] = json!(second_order::Findings::of(&subject, &graph));
-    all["listed_tests"] = json!(part.map(|(tests, nodes, score)| {
+    all["listed_tests"] = json!(listed.map(|ListedTests { tests, nodes, score }| {
         json!({ "tests": tests, "minimal_nodes": nodes, "subsuming_score": counts.subsuming_score(nodes), "mutation_score": score })
     }));
     Ok(format!("{all:#}\n"))
 }
 
-/// How many tests the file lists, how many minimal nodes they kill, and their mutation score.
-fn scores(path: &Path, subject: &Subject, graph: &Graph, counts: &Counts) -> Result<(usize, usize, Option<f64>)> {
+/// What the tests of `--tests` achieve.
+#[derive(Clone, Copy)]
+struct ListedTests {
+    tests: usize,
+    /// The minimal nodes that they kill.
+    nodes: usize,
+    /// Their mutation score.
+    score: Option<f64>,
+}
+
+fn score_listed(path: &Path, subject: &Subject, graph: &Graph, counts: &Counts) -> Result<ListedTests> {
     let ids = subject.tests.iter().map(|test| test.id.clone()).collect_vec();
     let tests = order::read_some(path, &ids)?.into_iter().sorted().collect_vec();
     ensure!(!tests.is_empty(), "{} lists no test; write one a line", path.display());
     let is_killed = |node: &&Node| sets::shared(node.killers, &tests) > 0;
     let killed = graph.nodes.iter().filter(is_killed).map(|node| node.mutants.len()).sum();
-    Ok((tests.len(), graph.minimal().filter(is_killed).count(), counts.mutation_score(killed)))
+    Ok(ListedTests {
+        tests: tests.len(),
+        nodes: graph.minimal().filter(is_killed).count(),
+        score: counts.mutation_score(killed),
+    })
 }

@@ -34,12 +34,12 @@ pub fn run(options: &Options) -> Result<String> {
         out.display()
     );
     super::outputs::check(&[("--out", Some(out))], options.from.clone())?;
-    let own = options.from.as_deref().map(ModelFile::load).transpose()?;
+    let given = options.from.as_deref().map(ModelFile::load).transpose()?;
     let is_fine_tuning = !options.from_scratch && !options.subjects.is_empty();
-    let start = is_fine_tuning.then(|| own.as_ref().unwrap_or_else(|| ModelFile::pretrained()));
+    let start = is_fine_tuning.then(|| given.as_ref().unwrap_or_else(|| ModelFile::pretrained()));
     let projects = pretraining::projects(&options.subjects)?;
     eprintln!("{} on subjects: {}", if is_fine_tuning { "Fine-tuning" } else { "Training" }, projects.len());
-    let (model, told) = pretraining::train(&projects, start, options.seed)?;
+    let (model, summary) = pretraining::train(&projects, start, options.seed)?;
     model.save(out)?;
-    Ok(format!("{told}Wrote {}\n", out.display()))
+    Ok(format!("{summary}Wrote {}\n", out.display()))
 }

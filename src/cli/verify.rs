@@ -5,8 +5,9 @@ use std::path::PathBuf;
 use anyhow::{Result, ensure};
 use clap::Args;
 
+use super::outcome::CommandOutcome;
 use super::run::Threads;
-use super::{Verdict, terminal};
+use super::terminal;
 use crate::experiment::{Request, rerun};
 use crate::formats::scores::ScoreTable;
 use crate::record::folder::scores_at;
@@ -32,9 +33,13 @@ pub struct Options {
     threads: Threads,
 }
 
-pub fn run(options: &Options, own_methods: &[String]) -> Result<Verdict> {
+pub fn run(options: &Options, own_methods: &[String]) -> Result<CommandOutcome> {
     ensure!(options.tolerance >= 0.0, "give --tolerance a number of 0 or more");
     let folder = if options.run.is_file() { files::folder_of(&options.run) } else { &options.run };
+    ensure!(
+        !crate::record::healing::is_in(folder),
+        "a healing study runs flaky tests, so a rerun need not match; compare two runs with `firstfail gate OLD NEW`"
+    );
     let record = Record::load(folder)?;
     let mut recorded = ScoreTable::read(&scores_at(&options.run), record.metrics(), &record.datasets)?.to_rows();
     recorded.retain(|row| options.method.is_empty() || options.method.contains(&row.method));
@@ -51,5 +56,5 @@ pub fn run(options: &Options, own_methods: &[String]) -> Result<Verdict> {
             "note: a GPU rounds otherwise than the processor or another GPU, which alone can move a learned method"
         );
     }
-    Ok(Verdict { text: terminal::markdown(&markdown_section(&table)), passed })
+    Ok(CommandOutcome { text: terminal::markdown(&markdown_section(&table)), passed })
 }

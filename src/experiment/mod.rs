@@ -1,52 +1,20 @@
-//! Runs a study: its TOML becomes a plan, the plan tasks, and their outputs a recorded run.
+//! Runs a study: its TOML becomes a plan, the plan becomes tasks, and their outputs become a recorded run.
+//!
+//! - `config` reads a study's file, and finds the files and subjects that it names.
+//! - `plan` checks a comparison of prioritizers, and resolves its methods, subjects, folds and report.
+//! - `execute` is the engine. It runs the tasks of any [`execute::Study`]: from the cache, here, in shards or on Slurm.
+//! - `kinds` has a folder for each kind of study, and their registry.
 
-mod catalogue;
-mod cautions;
-mod destination;
-mod dry_run;
-mod entrants;
-mod entries;
-mod examination;
-mod exhibits;
-mod groups;
-pub mod healing;
-mod member;
-mod mutation;
-mod outline;
-mod outsider;
+mod config;
+pub mod execute;
+pub mod kinds;
 mod plan;
 pub mod pretraining;
-mod ready_made;
-mod recording;
-mod replay;
 pub mod rerun;
-mod run;
-mod scoring;
-mod shard;
-mod single;
-pub mod slurm;
-mod sources;
-mod stand_ins;
-mod study;
-mod subjects;
-mod sweep;
+mod single_order;
 #[cfg(test)]
 mod tests;
-mod training;
-mod turn;
-mod work;
-mod yardstick;
 
-pub use destination::Published;
-pub use dry_run::Due;
-pub use plan::{Plan, Request};
-pub use run::{Options, dry_run, run, run_shard};
-pub use shard::{Part, merge};
-pub use single::Ordering;
-pub use sources::{PAPER_STUDY, is_named_subject, load_subject};
-pub use study::schema;
-
-/// Where a run goes when no folder is given.
-pub fn usual_out(study: &str, quick: bool) -> std::path::PathBuf {
-    std::path::Path::new("out").join(crate::record::folder::run_name(study, quick))
-}
+pub use config::Request;
+pub use config::sources::{PAPER_STUDY, is_named_subject, load_subject};
+pub use single_order::OrderRequest;

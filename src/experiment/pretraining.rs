@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{catalogue, sources};
+use super::config::{methods, sources};
 use crate::episode::{Ablation, Cut, Project, Setting, Training};
 use crate::learn::exposure::{Recipe, Regimen};
 use crate::prioritize::FIRSTFAIL;
@@ -16,7 +16,7 @@ use crate::support::names::Located;
 use crate::support::workers;
 
 /// The bundled Java subjects that have faults. The others stay unseen, so that the pretrained model can be scored on them.
-pub fn bundle() -> Result<Vec<Project>> {
+pub fn bundled_projects() -> Result<Vec<Project>> {
     let all: Vec<_> = bundled::names().into_par_iter().map(bundled::load).collect::<Result<_>>()?;
     let java =
         all.into_par_iter().filter(|subject| subject.manifest.tools.contains_key("jdk") && !subject.edits.is_empty());
@@ -26,32 +26,41 @@ pub fn bundle() -> Result<Vec<Project>> {
 /// The subjects that the paths name or hold; with no paths, the bundled Java ones.
 pub fn projects(paths: &[PathBuf]) -> Result<Vec<Project>> {
     if paths.is_empty() {
-        return bundle();
+        return bundled_projects();
     }
     let each: Vec<PathBuf> = paths.iter().map(|path| sources::subjects_at(path)).flatten_ok().try_collect()?;
     let each = each.into_iter().unique().collect_vec();
     workers::map(&each, workers::cores(), |path| Ok(Project::new(sources::load_subject(path)?, Cut::default())))
 }
 
+/// What became of the network of one setting.
+struct SettingOutcome {
+    /// `None` if there was nothing to learn from, and no model to start from.
+    network: Option<Stored>,
+    /// A line for the terminal.
+    summary: String,
+    has_learnt: bool,
+}
+
 /// The model, and a line on each of its two settings. From `start` it is fine-tuned.
 pub fn train(projects: &[Project], start: Option<&ModelFile>, seed: u64) -> Result<(ModelFile, String)> {
     crate::learn::device::open()?;
-    let catalogue = catalogue::tuned()?.catalogue;
+    let catalogue = methods::tuned()?.catalogue;
     let network = |&setting: &Setting| {
         let method = catalogue.resolve(&Located { value: FIRSTFAIL.into(), place: String::new() }, setting)?;
         let (knows_change, recipe) = (setting.knows_change(), method.recipe().context("`firstfail` is a network")?);
         let suits = |project: &&Project| {
-            let has_case = project.pools.iter().flat_map(|pool| &pool.faults).any(|fault| fault.suits(setting));
-            has_case && project.evidence.available().graph && (knows_change || !project.manifest.change_only)
+            let has_fault = project.pools.iter().flat_map(|pool| &pool.faults).any(|fault| fault.suits(setting));
+            has_fault && project.evidence.available().graph && (knows_change || !project.manifest.change_only)
         };
         let training =
             Training::new(&projects.iter().filter(suits).collect_vec(), Ablation::default(), knows_change, seed);
         let (old, Some(training)) = (start.map(|start| start.stored(knows_change)), training) else {
-            return Ok((
-                start.map(|start| start.stored(knows_change).clone()),
-                format!("{setting}: too few faults to learn from\n"),
-                false,
-            ));
+            return Ok(SettingOutcome {
+                network: start.map(|start| start.stored(knows_change).clone()),
+                summary: format!("{setting}: too few faults to learn from\n"),
+                has_learnt: false,
+            });
         };
         let members = old.and_then(Stored::committee).map_or(recipe.regimen.members, |old| old.members());
         let recipe =
@@ -62,10 +71,12 @@ pub fn train(projects: &[Project], start: Option<&ModelFile>, seed: u64) -> Resu
             _ => format!("epoch {} of {} was the best", course.best + 1, course.epochs.len()),
         };
         let stored = Stored::new(recipe.shape, course.epochs.swap_remove(course.best));
-        Ok((Some(stored), format!("{setting}: {outcome}, on faults that were set aside\n"), true))
+        let summary = format!("{setting}: {outcome}, on faults that were set aside\n");
+        Ok(SettingOutcome { network: Some(stored), summary, has_learnt: true })
     };
     let networks = workers::map(&[Setting::Blind, Setting::CHANGE], workers::cores(), network)?;
-    let (has_learnt, told) = (networks.iter().any(|own| own.2), networks.iter().map(|own| &own.1).join(""));
+    let has_learnt = networks.iter().any(|outcome| outcome.has_learnt);
+    let summary = networks.iter().map(|outcome| &outcome.summary).join("");
     let remedy = match start {
         Some(_) => {
             "give subjects with coverage or mutants, and with several faults or a full kill matrix; a CI history needs no training"
@@ -74,15 +85,15 @@ pub fn train(projects: &[Project], start: Option<&ModelFile>, seed: u64) -> Resu
     };
     let (blind, change) = networks
         .into_iter()
-        .filter_map(|own| own.0)
+        .filter_map(|outcome| outcome.network)
         .collect_tuple()
         .filter(|_| has_learnt)
         .with_context(|| format!("the subjects have too few faults to learn from; {remedy}"))?;
     let mut seen = start.map(|start| start.seen.clone()).unwrap_or_default();
-    for own in projects.iter().map(Seen::of) {
-        if !seen.contains(&own) {
-            seen.push(own);
+    for project in projects.iter().map(Seen::of) {
+        if !seen.contains(&project) {
+            seen.push(project);
         }
     }
-    Ok((ModelFile { format_version: FORMAT_VERSION, seen, blind, change }, told))
+    Ok((ModelFile { format_version: FORMAT_VERSION, seen, blind, change }, summary))
 }

@@ -1,13 +1,13 @@
-//! Computes a recorded run's scores again.
+//! Computes the scores of a recorded prioritization or mutation study again.
 
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use super::plan::{Plan, Request};
-use super::sources;
-use super::work::Work;
+use super::config::{Request, sources};
+use super::execute::PlannedStudy;
+use super::kinds::prioritization::Prioritization;
 use crate::cache::Cache;
 use crate::formats::scores::Row;
 use crate::record::manifest::Record;
@@ -32,16 +32,17 @@ pub fn request(record: &Record, folder: &Path, study: Option<&Path>) -> Result<R
 /// Of the `methods`, or of all if there are none. Nothing comes from a cache, or nothing would be checked.
 pub fn scores(request: &Request, record: &Record, methods: &[String], threads: usize) -> Result<Vec<Row>> {
     let cache = Cache::new(None);
-    let plan = Plan::load(request, &cache)?;
+    let planned = PlannedStudy::<Prioritization>::new(&sources::read(&request.study)?, request, &cache)?;
+    let plan = &planned.study.plan;
     if plan.sha256 != record.sha256 {
         eprintln!("note: {} has been edited since the run", request.study.display());
     }
-    let known = plan.entries.iter().map(|entry| &entry.method.name).collect_vec();
+    let known = plan.methods.iter().map(|planned| &planned.method.name).collect_vec();
     if let Some(unknown) = methods.iter().find(|name| !known.contains(name)) {
         return Err(names::unknown("method", unknown, known).context("--method"));
     }
-    let work = Work::new(&plan)?;
-    let is_chosen = |at: &usize| methods.is_empty() || methods.contains(&work.turns[*at].entry.method.name);
-    let done = work.execute(&work.everything().into_iter().filter(is_chosen).collect_vec(), &cache, threads)?;
-    Ok(done.outputs.into_iter().flat_map(|output| output.1.rows).collect())
+    let is_chosen = |&task: &usize| methods.is_empty() || methods.contains(&planned.study.method_of(task).name);
+    let finished =
+        planned.run_locally(&planned.list.all().into_iter().filter(is_chosen).collect_vec(), &cache, threads)?;
+    Ok(finished.outputs.into_iter().flat_map(|(_, output)| output.value.rows).collect())
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use super::{cache_beside, cached_scores_of, due, edit, plan_of, scores_of, study, untimed};
-use crate::cache::{Cache, sealed};
-use crate::experiment::{Options, Part, merge, run_shard};
+use super::{cache_beside, cached_scores_of, edit, pending, plan_of, scores_of, shard, study, untimed};
+use crate::cache::encoding;
+use crate::experiment::kinds::merge;
 use crate::formats::scores;
 use crate::record::manifest::Record;
 use crate::subject::store;
@@ -23,32 +23,32 @@ fn rerun_is_as_fresh(study: &Path) -> Record {
     let (fresh, cached) = (scores_of(study, 2), cached_scores_of(study, 2, &cache_beside(study)));
     assert!(untimed(fresh.0) == untimed(cached.0));
     assert_eq!(format!("{:?}", fresh.1.exhibits), format!("{:?}", cached.1.exhibits));
-    assert_eq!(due(study), [""; 0]);
+    assert_eq!(pending(study), [""; 0]);
     cached.1
 }
 
 #[test]
 fn each_change_runs_what_depends_on_it_and_nothing_else() {
     let (folder, path) = study(STUDY, |_| {});
-    assert!(due(&path).contains(&"train gcn ×6: new".into()));
+    assert!(pending(&path).contains(&"train gcn ×6: new".into()));
     assert!(!folder.path().join("cache").exists(), "a dry run writes nothing");
     let first = rerun_is_as_fresh(&path);
     assert!(!first.exhibits.curves.is_empty() && !first.exhibits.orders.is_empty());
 
     edit(&path, "'gcn', 'rl']", "'gcn', 'rl', 'random', 'gcn/pareto']");
-    assert_eq!(due(&path), ["rank gcn/pareto ×6: new", "rank random ×6: new"]);
+    assert_eq!(pending(&path), ["rank gcn/pareto ×6: new", "rank random ×6: new"]);
     let record = rerun_is_as_fresh(&path);
     assert_eq!((record.reused, record.trainings.len()), (4.0 / 6.0, 12));
     assert_eq!(record.trainings[0].seconds, first.trainings[0].seconds);
 
     edit(&path, "max_epochs = 2", "max_epochs = 1");
-    assert_eq!(due(&path), ["rank rl ×6: changed: model, parameters", "train rl ×6: changed: parameters"]);
+    assert_eq!(pending(&path), ["rank rl ×6: changed: model, parameters", "train rl ×6: changed: parameters"]);
     rerun_is_as_fresh(&path);
 
     let mut subject = store::load(&folder.path().join("c")).unwrap();
     subject.seconds.iter_mut().for_each(|seconds| seconds.reverse());
     store::save(&subject, &folder.path().join("c")).unwrap();
-    let changed = due(&path);
+    let changed = pending(&path);
     for line in
         ["rank cost ×2: changed: subject", "train rl ×4: changed: training subjects", "rank rl ×4: changed: model"]
     {
@@ -90,7 +90,7 @@ fn damaged_entries_are_made_again_and_a_damaged_subject_is_still_refused() {
         let bytes = fs::read(entry.path()).unwrap();
         fs::write(entry.path(), &bytes[..bytes.len() / 2]).unwrap();
     }
-    assert!(due(&path).contains(&"train gcn ×6: its cache entry is damaged".into()));
+    assert!(pending(&path).contains(&"train gcn ×6: its cache entry is damaged".into()));
     assert_eq!(rerun_is_as_fresh(&path).reused, 0.0);
 
     fs::write(folder.path().join("a/tests.parquet"), "cut").unwrap();
@@ -107,12 +107,6 @@ fn a_run_that_was_stopped_while_replacing_another_is_replaced_in_turn() {
     fs::remove_file(out.join("manifest.json")).unwrap();
     assert!(out.join("scores.csv").exists() && Record::load(&out).is_err());
     assert!(untimed(scores_of(&path, 1).0) == expected);
-}
-
-fn shard(study: &Path, index: usize, count: usize, folder: &str) -> std::path::PathBuf {
-    let (cache, options) = (Cache::new(None), Options { threads: 2, ..Options::default() });
-    run_shard(&plan_of(study, &cache).unwrap(), &study.with_file_name(folder), Part { index, count }, &options, &cache)
-        .unwrap()
 }
 
 #[test]
@@ -142,14 +136,15 @@ fn merge_refuses_shards_that_are_missing_repeated_damaged_or_of_another_run() {
     let (other, cut, newer) =
         (shard(&path, 2, 2, "other"), folder.path().join("cut.shard"), folder.path().join("newer.shard"));
     fs::write(&cut, &fs::read(&two).unwrap()[..200]).unwrap();
-    fs::write(&newer, sealed::seal(&serde_json::json!({ "format_version": 2 })).unwrap()).unwrap();
+    fs::write(&newer, encoding::encode(&serde_json::json!({ "format_version": 3 })).unwrap()).unwrap();
     let cases = [
         (vec![], "missing shards: 2/2"),
         (vec![two, again], "are both shard 2/2"),
         (vec![third], "give shards of one division"),
         (vec![other], "they differ in the study's files"),
+        (vec![format_1_shard()], "they differ in their kind of study or their format"),
         (vec![cut], "cut.shard is no shard, or is damaged"),
-        (vec![newer], "shard format 2, and this firstfail reads up to 1"),
+        (vec![newer], "shard format 3, and this firstfail reads up to 2"),
     ];
     for (others, expected) in cases {
         let problem =
@@ -157,4 +152,18 @@ fn merge_refuses_shards_that_are_missing_repeated_damaged_or_of_another_run() {
         assert!(format!("{problem:#}").contains(expected), "{problem:#}");
         assert!(!folder.path().join("merged").exists());
     }
+}
+
+fn format_1_shard() -> std::path::PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/shard-format-1/1-of-1.shard")
+}
+
+#[test]
+fn a_shard_of_format_1_still_merges() {
+    let out = tempfile::tempdir().unwrap();
+    merge(&[format_1_shard()], Some(out.path()), false).unwrap();
+    let record = Record::load(out.path()).unwrap();
+    let rows = record.load_scores(out.path()).unwrap().to_rows();
+    assert_eq!((record.study.as_str(), rows.len()), ("small", record.subjects[0].episodes["sstubs"]));
+    assert!(record.source.is_some_and(|source| source.study.ends_with("small.toml")));
 }

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use super::{scores_of, study, table};
 use crate::episode::Setting;
 use crate::evaluate::mean;
-use crate::experiment::study::RawPart;
-use crate::experiment::{catalogue, sources};
+use crate::experiment::config::study_file::IncludedFile;
+use crate::experiment::config::{methods, sources};
 use crate::formats::scores::{self, Metric};
 use crate::record::manifest::Record;
 use crate::subject::bundled;
@@ -17,8 +17,8 @@ use crate::support::names::Located;
 #[test]
 fn every_tuned_method_had_eight_trials_and_has_the_values_of_its_best() {
     let (mut methods, rivals) =
-        (catalogue::tuned().unwrap(), sources::read("bundled:configs/methods/rivals.toml".as_ref()).unwrap());
-    methods.extend(&rivals.parse::<RawPart>().unwrap().methods, &rivals).unwrap();
+        (methods::tuned().unwrap(), sources::read("bundled:configs/methods/rivals.toml".as_ref()).unwrap());
+    methods.extend(&rivals.parse::<IncludedFile>().unwrap().methods, &rivals).unwrap();
     let papers = ["gcn", "gat", "sage", "lstm", "rl"];
     let contests: [(&str, Setting, Metric, &[&str]); 7] = [
         ("tuning", Setting::Blind, Metric::Apfd, &papers),

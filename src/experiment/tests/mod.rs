@@ -1,7 +1,7 @@
 //! Whole studies on generated subjects, and what their tests share.
 
 mod caching;
-mod entrants;
+mod external_methods;
 mod imported;
 mod leaderboard;
 mod lexical;
@@ -15,7 +15,8 @@ use std::path::{Path, PathBuf};
 use itertools::Itertools;
 use tempfile::TempDir;
 
-use super::{Options, Plan, Request, dry_run, run};
+use super::execute::{RunOptions, Runnable, ShardNumber};
+use super::{Request, kinds};
 use crate::cache::Cache;
 use crate::formats::scores::{self, Metric, Row};
 use crate::record::manifest::Record;
@@ -38,8 +39,8 @@ fn study(text: &str, alter_c: impl Fn(&mut Subject)) -> (TempDir, PathBuf) {
     (folder, path)
 }
 
-fn plan_of(study: &Path, cache: &Cache) -> anyhow::Result<Plan> {
-    Plan::load(&Request { study: study.into(), ..Request::default() }, cache)
+pub(super) fn plan_of(study: &Path, cache: &Cache) -> anyhow::Result<Box<dyn Runnable>> {
+    kinds::load(&Request { study: study.into(), ..Request::default() }, cache)
 }
 
 fn scores_of(study: &Path, threads: usize) -> (Vec<Row>, Record) {
@@ -48,7 +49,7 @@ fn scores_of(study: &Path, threads: usize) -> (Vec<Row>, Record) {
 
 fn cached_scores_of(study: &Path, threads: usize, cache: &Cache) -> (Vec<Row>, Record) {
     let out = study.with_file_name("out");
-    run(&plan_of(study, cache).unwrap(), &out, &Options { threads, ..Options::default() }, cache).unwrap();
+    plan_of(study, cache).unwrap().run(&out, &RunOptions { threads, ..RunOptions::default() }, cache).unwrap();
     (
         scores::ScoreTable::read(&out.join("scores.csv"), &scores::METRICS, &[]).unwrap().to_rows(),
         Record::load(&out).unwrap(),
@@ -68,22 +69,33 @@ fn refusal(text: &str, alter_c: impl Fn(&mut Subject)) -> String {
     format!("{:#}", plan_of(&path, &Cache::new(None)).err().expect("the study is refused"))
 }
 
-fn cache_beside(study: &Path) -> Cache {
+pub(super) fn cache_beside(study: &Path) -> Cache {
     Cache::new(Some(study.with_file_name("cache")))
 }
 
-/// A line for each stage, method and reason.
-fn due(study: &Path) -> Vec<String> {
+/// What a dry run lists: a line for each action, method or subject, and reason.
+pub(super) fn pending(study: &Path) -> Vec<String> {
     let cache = cache_beside(study).read_only();
-    let due = dry_run(&plan_of(study, &cache).unwrap(), None, &Options::default(), &cache).unwrap().0;
-    due.iter()
-        .flatten()
-        .map(|due| format!("{} {} ×{}: {}", due.stage, due.method, due.tasks, due.why))
-        .sorted()
-        .collect()
+    pending_of(&*plan_of(study, &cache).unwrap(), &cache)
 }
 
-fn edit(path: &Path, from: &str, to: &str) {
+pub(super) fn pending_of(planned: &dyn Runnable, cache: &Cache) -> Vec<String> {
+    let pending = planned.dry_run(None, &RunOptions::default(), cache).unwrap().pending;
+    let lines = pending.iter().flatten().map(|tasks| {
+        let (_, name) = &tasks.columns[0];
+        format!("{} {name} ×{}: {}", tasks.action, tasks.count, tasks.reason)
+    });
+    lines.sorted().collect()
+}
+
+/// Runs one shard with no cache, into that folder beside the study.
+fn shard(study: &Path, index: usize, count: usize, folder: &str) -> PathBuf {
+    let (cache, options) = (Cache::new(None), RunOptions { threads: 2, ..RunOptions::default() });
+    let planned = plan_of(study, &cache).unwrap();
+    planned.run_shard(&study.with_file_name(folder), ShardNumber { index, count }, &options, &cache).unwrap()
+}
+
+pub(super) fn edit(path: &Path, from: &str, to: &str) {
     let text = fs::read_to_string(path).unwrap();
     assert!(text.contains(from));
     fs::write(path, text.replace(from, to)).unwrap();

@@ -1,10 +1,10 @@
 //! Studies with `[mutation]`, on generated subjects.
 
-use super::{plan_of, refusal, scores_of, study};
-use crate::cache::Cache;
-use crate::experiment::{Options, Part, merge, run_shard};
+use super::{cache_beside, cached_scores_of, edit, pending, refusal, scores_of, shard, study};
+use crate::experiment::kinds::merge;
 use crate::record::manifest::Record;
-use crate::subject::{Pair, Subject};
+use crate::subject::generated::Sample;
+use crate::subject::{Pair, Subject, store};
 use crate::support::files;
 
 const STUDY: &str = "
@@ -51,16 +51,38 @@ fn claims_are_judged_and_matrices_priced_whole_or_in_shards() {
     assert!(matches!(shares[..], [1.0, 0.2..0.6, 0.9..=1.0, 0.0]), "{shares:?}");
     assert!(folder.path().join("out/figures/cost.png").is_file());
 
-    let (cache, shards) = (Cache::new(None), folder.path().join("shards"));
-    for index in [1, 2] {
-        let options = Options { threads: 1, ..Options::default() };
-        run_shard(&plan_of(&path, &cache).unwrap(), &shards, Part { index, count: 2 }, &options, &cache).unwrap();
-    }
-    let merged = merge(&[shards], Some(&folder.path().join("merged")), false).unwrap();
+    let shards = [1, 2].map(|index| shard(&path, index, 2, "shards"));
+    let merged = merge(&shards, Some(&folder.path().join("merged")), false).unwrap();
     assert_eq!(
         format!("{:?}", Record::load(&merged.folder).unwrap().exhibits.mutation),
         format!("{:?}", Some(findings))
     );
+}
+
+#[test]
+fn a_mutation_study_shares_its_rankings_with_others_and_caches_each_analysis() {
+    let (_folder, path) = study("runs = [{ methods = ['mutation-total/minimal'] }]\n# [mutation]\n", add_pair);
+    cached_scores_of(&path, 2, &cache_beside(&path));
+    edit(&path, "# [mutation]", "[mutation]");
+    assert_eq!(pending(&path), ["analyse a ×1: new", "analyse b ×1: new", "analyse c ×1: new", "price all ×1: new"]);
+    let (_, computed) = cached_scores_of(&path, 2, &cache_beside(&path));
+    edit(&path, "runs =", "title = 'Another'\nruns =");
+    let (_, cached) = cached_scores_of(&path, 2, &cache_beside(&path));
+    assert_eq!((computed.reused, cached.reused), (0.6, 1.0));
+    assert_eq!(format!("{:?}", cached.exhibits.mutation), format!("{:?}", computed.exhibits.mutation));
+}
+
+#[test]
+fn shards_merge_though_each_machine_has_its_own_copy_of_the_analysed_subjects() {
+    let machines = [1, 2].map(|index| {
+        let (folder, path) = study("runs = [{ methods = ['random'] }]\nmutation.others = ['d']\n", |_| {});
+        store::save(&Sample::named("d").subject(), &folder.path().join("d")).unwrap();
+        (folder, shard(&path, index, 2, "shards"))
+    });
+    let [(folder, first), (_other_folder, second)] = machines;
+    let merged = merge(&[first, second], Some(&folder.path().join("merged")), false).unwrap();
+    let findings = Record::load(&merged.folder).unwrap().exhibits.mutation.unwrap();
+    assert!(findings.subjects.iter().map(|analysis| &analysis.name).eq(["a", "b", "c", "d"]));
 }
 
 #[test]

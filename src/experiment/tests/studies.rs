@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{refusal, scores_of, study, untimed};
+use super::{refusal, scores_of, study, table, untimed};
 use crate::formats::scores::{Metric, Row};
 use crate::subject::Subject;
 use crate::subject::generated::Sample;
@@ -159,4 +159,17 @@ fn a_study_that_used_a_name_before_it_was_built_in_keeps_its_own_method() {
     let apfds =
         scores_of(&path, 1).0.into_iter().map(|row| (row.method.clone(), row.get(Metric::Apfd))).into_group_map();
     assert_eq!(apfds["bm25"], apfds["cost"]);
+}
+
+#[test]
+fn a_studys_table_may_take_the_name_of_the_table_of_verdicts() {
+    let text =
+        "claims = 'claims.toml'\nruns = [{ methods = ['cost'] }]\ntables = [{ name = 'verdicts', kind = 'methods' }]\n";
+    let (folder, path) = study(text, |_| {});
+    let claims = "source = 's'\ntolerance = 1\nprinted = []\nclaims = [{ text = 't', rule = 'level', method = 'cost', min = 0 }]\n";
+    std::fs::write(folder.path().join("claims.toml"), claims).unwrap();
+    scores_of(&path, 1);
+    let out = folder.path().join("out");
+    assert_eq!(table(&out, "verdicts")[0]["method"], "cost");
+    assert_eq!(table(&out, "verdicts-2")[0]["verdict"], "holds");
 }

@@ -1,8 +1,9 @@
 //! The report of a healing study.
 
-mod sums;
+mod claims;
+mod findings;
+mod measures;
 mod tables;
-mod verdicts;
 
 use std::path::Path;
 
@@ -14,8 +15,20 @@ use crate::record::folder::files_of_a_report;
 use crate::record::healing::{self as record, REAL, Record, SEEDED, WRAPPED};
 
 const FIGURE: &str = "healed";
-const TABLES: [&str; 10] =
-    [REAL, WRAPPED, SEEDED, "claims", "table-3", "table-4", "culprits", "faults", "classes", "suites"];
+const TABLES: [&str; 12] = [
+    REAL,
+    WRAPPED,
+    SEEDED,
+    "claims",
+    "savings",
+    "order-dependence",
+    "table-3",
+    "table-4",
+    "culprits",
+    "faults",
+    "classes",
+    "suites",
+];
 
 /// The files of the healing study in that folder, if there is one.
 pub fn files_in(folder: &Path) -> Vec<String> {
@@ -41,11 +54,13 @@ pub fn write(record: &Record, folder: &Path) -> Result<String> {
         .iter()
         .flat_map(|paper| [tables::paper_example(record, paper), tables::paper_costs(record, paper)]);
     let mut tables = Vec::from([REAL, WRAPPED, SEEDED].map(|dataset| tables::methods(record, dataset)));
+    tables.push(findings::savings(record));
     tables.extend(of_paper.chain([
+        findings::order_dependence(record),
         tables::culprits(record),
         tables::faults(record),
         tables::classes(record),
-        tables::projects(record),
+        tables::suites(record),
     ]));
     tables.retain(|table| !table.columns.is_empty());
     let summary = format!(
@@ -57,8 +72,12 @@ pub fn write(record: &Record, folder: &Path) -> Result<String> {
     );
     let mut report = Report {
         title: manifest.title.clone(),
-        warnings: label.map(|_| "This is a quick run, with too few runs to judge by.".into()).into_iter().collect(),
-        lead: vec![verdicts::table(record)],
+        warnings: label
+            .map(|_| "This is a quick run, with too few runs to judge by.".into())
+            .into_iter()
+            .chain(manifest.warnings.clone())
+            .collect(),
+        lead: manifest.paper.iter().map(|paper| claims::table(record, paper)).collect(),
         summary: vec![summary],
         tables,
         not_applicable: record

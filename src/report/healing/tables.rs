@@ -2,14 +2,16 @@
 
 use itertools::Itertools;
 
+use super::measures::FirstSighting;
 use crate::heal::reading::Class;
 use crate::mutation::redundancy::share;
 use crate::record::healing::{
-    self as record, Blame, FRESH, FULL, NONE, Paper, REAL, Record, SEEDED, Seeded, TABLE, WRAPPED,
+    self as record, CulpritRow, FRESH_PROCESS, FULL_SYSTEM, FaultRow, MODEL_AND_RL, NO_HEALING, PaperFigures, REAL,
+    Record, SEEDED, WRAPPED,
 };
 use crate::report::table::{Cell, Line, Table};
 
-const METHODS: &str = "Per run of all these suites. Reruns are tests run again. Diagnosis is the search for culprits, cleaners \
+const METHODS_NOTE: &str = "Per run of all these suites. Reruns are tests run again. Diagnosis is the search for culprits, cleaners \
     and commands, and the trial before the change; no other method does any. A flaky test that is suspected of being a regression \
     counts as left. `three-retries` are in the same process, after the suite. `fresh-process` is up to three; neither pauses. `checklist` is a fresh \
     process, more time, other orders and retries, in a fixed order. `model-and-rl` is the Q-table with no graph, and `full` the DQN \
@@ -21,24 +23,24 @@ pub fn methods(record: &Record, dataset: &str) -> Table {
         let mean = |measure, decimals| Cell::Number(runs.per_run(measure), decimals);
         let mut line = vec![
             ("Method", Cell::text(method)),
-            ("Failures left", mean(|own| own.left as f64, 2)),
-            ("Healed (%)", Cell::estimate(runs.healed().filter(|_| method != NONE), 1)),
-            ("Attempts", mean(|own| own.attempts as f64, 1)),
-            ("Processes", mean(|own| own.processes as f64, 1)),
-            ("Reruns", mean(|own| own.reruns as f64, 1)),
-            ("Seconds", mean(|own| own.seconds, 2)),
+            ("Failures left", mean(|score| score.left as f64, 2)),
+            ("Healed (%)", Cell::estimate(runs.healed().filter(|_| method != NO_HEALING), 1)),
+            ("Attempts", mean(|score| score.attempts as f64, 1)),
+            ("Processes", mean(|score| score.processes as f64, 1)),
+            ("Reruns", mean(|score| score.reruns as f64, 1)),
+            ("Seconds", mean(|score| score.seconds, 2)),
         ];
-        if method == FULL {
-            line.push(("Of those left, suspected", mean(|own| own.suspected as f64, 2)));
-            line.push(("Diagnosis reruns", mean(|own| own.diagnosis_reruns as f64, 1)));
-            line.push(("Diagnosis seconds", mean(|own| own.diagnosis_seconds, 2)));
+        if method == FULL_SYSTEM {
+            line.push(("Of those left, suspected", mean(|score| score.suspected as f64, 2)));
+            line.push(("Diagnosis reruns", mean(|score| score.diagnosis_reruns as f64, 1)));
+            line.push(("Diagnosis seconds", mean(|score| score.diagnosis_seconds, 2)));
         }
         line
     };
     let lines =
         record.methods().filter(|_| record.scores.iter().any(|score| score.dataset == dataset)).map(line).collect();
     match dataset {
-        REAL => Table::new(REAL, "Real order-dependent tests, in unseen releases", METHODS.into(), lines),
+        REAL => Table::new(REAL, "Real order-dependent tests, in unseen releases", METHODS_NOTE.into(), lines),
         WRAPPED => Table::new(
             WRAPPED,
             "Real order-dependent tests, chosen from a larger suite",
@@ -49,15 +51,16 @@ pub fn methods(record: &Record, dataset: &str) -> Table {
     }
 }
 
-pub fn paper_example(record: &Record, paper: &Paper) -> Table {
+pub fn paper_example(record: &Record, paper: &PaperFigures) -> Table {
     let line = |method: &str| {
         let runs = record.runs(method, |score| score.project == paper.example);
-        let printed = [TABLE, FULL].iter().position(|own| *own == method).map(|at| paper.pass_rates[at]);
+        let printed =
+            [MODEL_AND_RL, FULL_SYSTEM].iter().position(|printed| *printed == method).map(|at| paper.pass_rates[at]);
         vec![
             ("Method", Cell::text(method)),
-            ("Failures of B", Cell::count(runs.total(|own| own.failures))),
-            ("Left to a person", Cell::count(runs.total(|own| own.left))),
-            ("Pass rate (%)", Cell::number(runs.healed().map(|own| own.mean), 0)),
+            ("Failures of B", Cell::count(runs.total(|score| score.failures))),
+            ("Left to a person", Cell::count(runs.total(|score| score.left))),
+            ("Pass rate (%)", Cell::number(runs.healed().map(|healed| healed.mean), 0)),
             ("Paper", Cell::number(printed, 0)),
         ]
     };
@@ -65,19 +68,22 @@ pub fn paper_example(record: &Record, paper: &Paper) -> Table {
     Table::new("table-3", "Table 3: the A, B and C example", note.into(), record.methods().skip(1).map(line).collect())
 }
 
-pub fn paper_costs(record: &Record, paper: &Paper) -> Table {
+pub fn paper_costs(record: &Record, paper: &PaperFigures) -> Table {
     let line = |method: &str| {
-        let (at, cost) = ([NONE, TABLE, FULL].iter().position(|own| *own == method), record.cost(paper, method));
-        let (ours, printed) = (|part: usize| cost.map(|own| own[part]), |figures: [f64; 3]| at.map(|at| figures[at]));
+        let (at, cost) = (
+            [NO_HEALING, MODEL_AND_RL, FULL_SYSTEM].iter().position(|printed| *printed == method),
+            record.cost(paper, method),
+        );
+        let printed = |figures: [f64; 3]| at.map(|at| figures[at]);
         vec![
             ("Method", Cell::text(method)),
-            ("Flaky failures", Cell::Number(record.all(method).per_run(|own| own.left as f64), 2)),
+            ("Flaky failures", Cell::Number(record.all(method).per_run(|score| score.left as f64), 2)),
             ("Paper failures", Cell::number(printed(paper.failures), 0)),
-            ("Reruns (%)", Cell::number(ours(0), 1)),
+            ("Reruns (%)", Cell::number(cost.map(|cost| cost.rerun_percent), 1)),
             ("Paper reruns", Cell::number(printed(paper.reruns), 0)),
-            ("Debugging (%)", Cell::number(ours(1), 1)),
+            ("Debugging (%)", Cell::number(cost.map(|cost| cost.debugging_percent), 1)),
             ("Paper debugging", Cell::number(printed(paper.debugging), 1)),
-            ("Dollars a month", Cell::number(ours(2), 0)),
+            ("Dollars a month", Cell::number(cost.map(|cost| cost.dollars), 0)),
             ("Paper dollars", Cell::number(printed(paper.dollars), 0)),
         ]
     };
@@ -92,26 +98,26 @@ pub fn paper_costs(record: &Record, paper: &Paper) -> Table {
 
 pub fn culprits(record: &Record) -> Table {
     let line = |(name, is_brittle): (&str, Option<bool>)| {
-        let is_wanted = |own: &Blame| is_brittle.is_none_or(|wanted| own.is_brittle == wanted);
+        let is_wanted = |row: &CulpritRow| is_brittle.is_none_or(|wanted| row.is_brittle == wanted);
         let (all, first) = (
-            record.culprits.iter().filter(|own| is_wanted(own)).collect_vec(),
-            record.first_sightings().filter(|own| is_wanted(own.0)).collect_vec(),
+            record.culprits.iter().filter(|row| is_wanted(row)).collect_vec(),
+            record.first_sightings().filter(|first| is_wanted(first.row)).collect_vec(),
         );
         let of_all =
-            |is: fn(&Blame) -> bool| Cell::percent(share(all.iter().filter(|own| is(own)).count(), all.len()), 1);
-        let of_first = |count: fn(&(&Blame, usize)) -> usize| share(first.iter().map(count).sum(), first.len());
+            |is: fn(&CulpritRow) -> bool| Cell::percent(share(all.iter().filter(|row| is(row)).count(), all.len()), 1);
+        let of_first = |count: fn(&FirstSighting) -> usize| share(first.iter().map(count).sum(), first.len());
         vec![
             ("Tests", Cell::text(name)),
-            ("Distinct", Cell::count(all.iter().unique_by(|own| (&own.project, &own.test)).count())),
+            ("Distinct", Cell::count(all.iter().unique_by(|row| (&row.project, &row.test)).count())),
             ("Failures", Cell::count(all.len())),
-            ("Culprit right (%)", of_all(|own| own.is_right)),
-            ("With a command (%)", of_all(|own| own.has_command)),
-            ("With a cleaner (%)", of_all(|own| own.has_cleaner)),
+            ("Culprit right (%)", of_all(|row| row.is_right)),
+            ("With a command (%)", of_all(|row| row.has_command)),
+            ("With a cleaner (%)", of_all(|row| row.has_cleaner)),
             ("First sightings", Cell::count(first.len())),
-            ("Right (%)", Cell::percent(of_first(|own| own.0.is_right.into()), 1)),
-            ("Runs", Cell::number(of_first(|own| own.0.runs), 2)),
-            ("Bisection right (%)", Cell::percent(of_first(|own| own.0.bisection_is_right.into()), 1)),
-            ("Bisection runs", Cell::number(of_first(|own| own.1), 2)),
+            ("Right (%)", Cell::percent(of_first(|first| first.row.is_right.into()), 1)),
+            ("Runs", Cell::number(of_first(|first| first.row.runs), 2)),
+            ("Bisection right (%)", Cell::percent(of_first(|first| first.row.bisection_is_right.into()), 1)),
+            ("Bisection runs", Cell::number(of_first(|first| first.bisection_runs), 2)),
         ]
     };
     let note = "In the releases. A victim passes alone, and a brittle test fails alone. A culprit is right if plain pytest, given it and \
@@ -126,60 +132,74 @@ pub fn culprits(record: &Record) -> Table {
 }
 
 pub fn faults(record: &Record) -> Table {
-    let line = |(kind, own): (&str, Vec<&Seeded>)| {
-        let count = |is: fn(&Seeded) -> bool| Cell::count(own.iter().filter(|fault| is(fault)).count());
+    let line = |(kind, faults): (&str, Vec<&FaultRow>)| {
+        let count = |is: fn(&FaultRow) -> bool| Cell::count(faults.iter().filter(|fault| is(fault)).count());
         vec![
             ("Kind", Cell::text(kind)),
-            ("Faults", Cell::count(own.len())),
-            ("Suspected regression", count(|own| own.suspected > 0)),
-            ("A test healed", count(|own| own.healed > 0)),
-            ("All tests healed", count(|own| own.healed == own.failures)),
-            ("All pass in a fresh process", count(|own| own.passes_when_fresh)),
+            ("Faults", Cell::count(faults.len())),
+            ("Suspected regression", count(|fault| fault.suspected > 0)),
+            ("A test healed", count(|fault| fault.healed > 0)),
+            ("All tests healed", count(|fault| fault.healed == fault.failures)),
+            ("All pass in a fresh process", count(|fault| fault.passes_when_fresh)),
         ]
     };
-    let kinds =
-        record.faults.iter().into_group_map_by(|fault| fault.kind.as_str()).into_iter().sorted_by_key(|own| own.0);
+    let kinds = record
+        .faults
+        .iter()
+        .into_group_map_by(|fault| fault.kind.as_str())
+        .into_iter()
+        .sorted_by_key(|(kind, _)| *kind);
     let note = format!(
         "Seeded in the releases, each as a commit on one run's order and state: a function returns nothing always; by chance; to every test \
          but the first that calls it (`leak`); or to that first one (`unready`). A fault's tests are those that did not fail so without \
-         it. A candidate with no such test is dropped. The last column is what `{FRESH}` would hide."
+         it. A candidate with no such test is dropped. The last column is what `{FRESH_PROCESS}` would hide."
     );
-    let all = Some(("all", record.faults.iter().collect_vec())).filter(|own| !own.1.is_empty());
+    let all = Some(("all", record.faults.iter().collect_vec())).filter(|(_, faults)| !faults.is_empty());
     Table::new("faults", "Seeded faults that a change brings", note, kinds.chain(all).map(line).collect())
 }
 
+/// A message's label, and the classes that it was given.
+#[derive(Clone, Copy)]
+struct Classified {
+    label: Class,
+    by_model: Class,
+    by_rules: Class,
+}
+
 pub fn classes(record: &Record) -> Table {
-    let line = |name: &str, all: Vec<[Class; 3]>| -> Option<Line> {
-        let right =
-            |by: usize, own: &[[Class; 3]]| share(own.iter().filter(|own| own[0] == own[by]).count(), own.len());
-        let by_class = all.iter().copied().into_group_map_by(|own| own[0]).into_iter().sorted().collect_vec();
-        let balanced = |by| {
-            Some(by_class.iter().filter_map(|own| right(by, &own.1)).sum::<f64>() / by_class.len() as f64)
-                .filter(|_| by_class.len() > 1)
+    type Given = fn(&Classified) -> Class;
+    let (by_model, by_rules): (Given, Given) = (|message| message.by_model, |message| message.by_rules);
+    let accuracy = |given: Given, messages: &[Classified]| {
+        share(messages.iter().filter(|message| given(message) == message.label).count(), messages.len())
+    };
+    let line = |name: &str, all: Vec<Classified>| -> Option<Line> {
+        let by_label = all.iter().copied().into_group_map_by(|message| message.label);
+        let groups = by_label.into_iter().sorted_by_key(|(label, _)| *label).map(|(_, group)| group).collect_vec();
+        let mean_of_classes = |given| {
+            let sum: f64 = groups.iter().filter_map(|group| accuracy(given, group)).sum();
+            (groups.len() > 1).then(|| sum / groups.len() as f64)
         };
         Some(vec![
             ("Messages", Cell::text(name)),
             ("Count", Cell::count(all.len())),
-            ("Model (%)", Cell::percent(Some(right(1, &all)?), 1)),
-            ("Rules (%)", Cell::percent(right(2, &all), 1)),
-            ("Model, mean of classes (%)", Cell::percent(balanced(1), 1)),
-            ("Rules, mean of classes (%)", Cell::percent(balanced(2), 1)),
+            ("Model (%)", Cell::percent(Some(accuracy(by_model, &all)?), 1)),
+            ("Rules (%)", Cell::percent(accuracy(by_rules, &all), 1)),
+            ("Model, mean of classes (%)", Cell::percent(mean_of_classes(by_model), 1)),
+            ("Rules, mean of classes (%)", Cell::percent(mean_of_classes(by_rules), 1)),
         ])
     };
     let of = |source: &str| {
-        record
-            .messages
-            .iter()
-            .filter(|own| own.source == source)
-            .map(|own| [own.label, own.by_model, own.by_rules])
-            .collect()
+        let rows = record.messages.iter().filter(|row| row.source == source);
+        rows.map(|row| Classified { label: row.label, by_model: row.by_model, by_rules: row.by_rules }).collect()
     };
-    let ours = record.culprits.iter().unique_by(|own| (&own.project, &own.test));
-    let ours = ours
-        .map(|own| [if own.is_brittle { Class::Dependency } else { Class::Contamination }, own.by_model, own.by_rules]);
+    let ours = record.culprits.iter().unique_by(|row| (&row.project, &row.test)).map(|row| Classified {
+        label: if row.is_brittle { Class::Dependency } else { Class::Contamination },
+        by_model: row.by_model,
+        by_rules: row.by_rules,
+    });
     let lines = [
-        line("FlakeRake's flaky failures, model-labelled", of(record::FLAKY)),
-        line("Defects4J's real faults, as assertions", of(record::FAULTY)),
+        line("FlakeRake's flaky failures, model-labelled", of(record::FLAKERAKE)),
+        line("Defects4J's real faults, as assertions", of(record::DEFECTS4J)),
         line("The releases' victims and brittle tests, labelled by running them", ours.collect()),
     ];
     let note = format!(
@@ -191,19 +211,19 @@ pub fn classes(record: &Record) -> Table {
     Table::new("classes", "Classing the messages", note, lines.into_iter().flatten().collect())
 }
 
-pub fn projects(record: &Record) -> Table {
+pub fn suites(record: &Record) -> Table {
     let all = [("training", &record.manifest.training), ("unseen", &record.manifest.unseen)];
-    let line = |(part, suite): (&str, &record::Suite)| {
+    let line = |(part, suite): (&str, &record::SuiteRecord)| {
         let runs = |method| record.runs(method, |score| score.project == suite.name);
         let left =
-            |method| if part == "unseen" { Cell::count(runs(method).total(|own| own.left)) } else { Cell::Empty };
+            |method| if part == "unseen" { Cell::count(runs(method).total(|score| score.left)) } else { Cell::Empty };
         let mut line = vec![
             ("Suite", Cell::text(&suite.name)),
             ("Origin", Cell::text(&suite.origin)),
             ("Part", Cell::text(part)),
             ("Tests", Cell::count(suite.tests)),
             ("Left out", Cell::count(suite.left_out)),
-            ("Runs", Cell::number(Some(runs(FULL).0.len() as f64).filter(|runs| *runs > 0.0), 0)),
+            ("Runs", Cell::number(Some(runs(FULL_SYSTEM).scores.len() as f64).filter(|runs| *runs > 0.0), 0)),
         ];
         line.extend(record.methods().map(|method| (method, left(method))));
         line
@@ -213,6 +233,6 @@ pub fn projects(record: &Record) -> Table {
         "suites",
         "The suites",
         note.into(),
-        all.into_iter().flat_map(|(part, own)| own.iter().map(move |suite| (part, suite))).map(line).collect(),
+        all.into_iter().flat_map(|(part, suites)| suites.iter().map(move |suite| (part, suite))).map(line).collect(),
     )
 }

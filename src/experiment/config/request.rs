@@ -1,0 +1,15 @@
+//! What the user asked to run.
+
+use std::path::PathBuf;
+
+#[derive(Clone, Default)]
+pub struct Request {
+    pub study: PathBuf,
+    pub quick: bool,
+    /// If there are any, they replace the study's own.
+    pub subjects: Vec<PathBuf>,
+    /// The names of the methods that a user of the library compiled into this binary.
+    pub own_methods: Vec<String>,
+    /// Shows what programs print.
+    pub verbose: bool,
+}

@@ -1,0 +1,204 @@
+//! Trains on the training suites: the GCN on their true culprits, and then the agent on what each action really did.
+
+use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+
+use anyhow::{Context, Result};
+use itertools::Itertools;
+use rand::seq::{IndexedRandom, SliceRandom};
+
+use super::config::HealingConfig;
+use super::faults;
+use super::suite_copy::SuiteCopy;
+use crate::heal::action::Action;
+use crate::heal::agent::Knowledge;
+use crate::heal::attempts;
+use crate::heal::case::{self, Insight};
+use crate::heal::graph::Graph;
+use crate::heal::memory::{Culprit, Memory, Role};
+use crate::heal::reading::{Classifier, signature};
+use crate::heal::session::Session;
+use crate::heal::training::{self, Experience};
+use crate::learn::healing::mapper::{Lesson, Mapper};
+use crate::support::progress::Progress;
+use crate::support::seed::{self, Rng};
+use crate::support::workers;
+
+/// Runs after which the memory is emptied, so that first sightings stay common.
+const RUNS_PER_MEMORY: usize = 3;
+/// The agent must also meet failures which nothing heals.
+const FAULTS_PER_SUITE: usize = 3;
+
+/// The tests that turn one test's outcome when they run before it.
+#[derive(Clone)]
+pub struct TrueCulprits {
+    role: Role,
+    pub culprits: Vec<String>,
+}
+
+/// By the id of the failed test.
+type CulpritsByTest = HashMap<String, TrueCulprits>;
+
+/// What each action did in one suite.
+struct SuiteExperiences {
+    of_flaky_tests: Vec<Experience>,
+    of_faults: Vec<Experience>,
+}
+
+pub fn train(
+    config: &HealingConfig,
+    suites: &[SuiteCopy],
+    classifier: &Classifier,
+    threads: usize,
+) -> Result<Knowledge> {
+    let progress = Progress::new("Running the training suites", 2 * suites.len());
+    let found = workers::map(suites, threads, |suite| culprit_examples(config, suite).inspect(|_| progress.step()))?;
+    let (examples, culprits): (Vec<_>, Vec<_>) = found.into_iter().unzip();
+    let rng = &mut seed::stream(config.seed, &["healing"]);
+    let weights = workers::map(&[()], 1, |()| Ok(Mapper::train(&examples, &mut rng.clone())))?.concat();
+    let mapper = Mapper::restore(&weights).context("the trained GCN has another shape")?;
+    let jobs = suites.iter().zip(&culprits).collect_vec();
+    let by_suite = workers::map(&jobs, threads, |(suite, culprits)| {
+        experiences(config, suite, culprits, &mapper, classifier).inspect(|_| progress.step())
+    })?;
+
+    // The groups are each release, all the faults, and each class of failure in the generated suites, which alone
+    // have failures by chance.
+    let (mut groups, mut of_faults, mut generated) = (Vec::new(), Vec::new(), Vec::new());
+    for (suite, experiences) in suites.iter().zip(by_suite) {
+        of_faults.extend(experiences.of_faults);
+        match suite.is_real() {
+            true => groups.push(experiences.of_flaky_tests),
+            false => generated.extend(experiences.of_flaky_tests),
+        }
+    }
+    groups.push(of_faults);
+    let by_class = generated.into_iter().into_group_map_by(|experience| experience.state.class);
+    groups.extend(by_class.into_iter().sorted_by_key(|(class, _)| *class).map(|(_, group)| group));
+    Ok(training::train(weights, &groups, rng))
+}
+
+/// Runs the test after every other. One that turns its outcome once but not again did so by chance.
+pub fn true_culprits(session: &mut Session, test: usize) -> Result<TrueCulprits> {
+    let alone: Vec<bool> = (0..8).map(|_| session.after(&[], test).map(|rerun| rerun.has_passed())).try_collect()?;
+    let (role, mut culprits) = (if alone[0] { Role::Polluter } else { Role::StateSetter }, Vec::new());
+    for other in (0..session.tests.len()).filter(|&other| other != test && alone.iter().all_equal()) {
+        let mut turns = 0;
+        while turns < 5 && role.is_shown_by(&session.after(&[other], test)?) {
+            turns += 1;
+        }
+        culprits.extend((turns == 5).then(|| session.tests[other].id.clone()));
+    }
+    Ok(TrueCulprits { role, culprits })
+}
+
+/// Visits each run with its graph, and with a memory that grows as it would under healing.
+fn each_run(
+    config: &HealingConfig,
+    suite: &SuiteCopy,
+    known: &mut CulpritsByTest,
+    mut visit: impl FnMut(&mut Session, &Graph, &Memory, &CulpritsByTest) -> Result<()>,
+) -> Result<()> {
+    let (mut memory, rng) = (Memory::default(), &mut seed::stream(config.seed, &["memory", &suite.name]));
+    // A generated suite is quick, and its failures are rare.
+    for run in 0..config.training_runs * if suite.is_real() { 1 } else { 3 } {
+        if run % RUNS_PER_MEMORY == 0 {
+            memory = Memory::default();
+        }
+        let mut session = suite.start(run)?;
+        session.note(&mut memory);
+        let failed = session.failed();
+        for &test in &failed {
+            if let Entry::Vacant(entry) = known.entry(session.tests[test].id.clone()) {
+                entry.insert(true_culprits(&mut session, test)?);
+            }
+        }
+        let graph = session.graph(&memory);
+        visit(&mut session, &graph, &memory, known)?;
+        for test in failed.iter().map(|&test| &session.tests[test]) {
+            let (TrueCulprits { role, culprits }, record) =
+                (&known[&test.id], memory.tests.entry(test.id.clone()).or_default());
+            record.flakes += 1;
+            record.known.insert((signature(&test.detail), culprits.choose(rng).cloned()));
+            record.culprits.extend(culprits.choose(rng).map(|id| Culprit {
+                id: id.clone(),
+                role: *role,
+                cleaner: None,
+                command: None,
+            }));
+        }
+        memory.end_run(failed.iter().map(|&test| session.tests[test].id.clone()).collect());
+    }
+    Ok(())
+}
+
+/// What the GCN learns from, and the true culprits that were found on the way.
+fn culprit_examples(config: &HealingConfig, suite: &SuiteCopy) -> Result<(Vec<Lesson>, CulpritsByTest)> {
+    let (mut examples, mut known) = (Vec::new(), CulpritsByTest::new());
+    each_run(config, suite, &mut known, |session, graph, memory, known| {
+        for at in session.failed() {
+            let (test, TrueCulprits { role, culprits }) = (&session.tests[at], &known[&session.tests[at].id]);
+            let question = graph.question(at, *role, &test.detail.log);
+            let is_culprit = question
+                .suspects
+                .iter()
+                .map(|&(suspect, _)| culprits.contains(&session.tests[suspect].id))
+                .collect_vec();
+            // A culprit that is known needs no guess.
+            if is_culprit.contains(&true) && memory.culprits(&test.id, *role).next().is_none() {
+                examples.push(Lesson { map: graph.map.clone(), question, is_culprit });
+            }
+        }
+        Ok(())
+    })?;
+    Ok((examples, known))
+}
+
+/// Tries every action on every failure, in a random order, since one may change what the next finds.
+fn explore(session: &mut Session, insight: Insight, classifier: &Classifier, rng: &mut Rng) -> Result<Vec<Experience>> {
+    let mut all = Vec::new();
+    for mut case in case::cases(session, Some(classifier), Some(insight)) {
+        let mut experience = Experience { state: case.state.clone(), outcomes: Default::default() };
+        let mut actions = case.state.allowed().collect_vec();
+        actions.shuffle(rng);
+        for action in actions.into_iter().filter(|&action| action != Action::Flag) {
+            let outcomes = &mut experience.outcomes[action as usize];
+            while outcomes.len() < action.most_uses().into()
+                && outcomes.last().is_none_or(|&(has_passed, _)| !has_passed)
+            {
+                attempts::attempt(session, &mut [&mut case], action, true)?;
+                outcomes
+                    .extend(case.attempts.last().map(|attempt| (attempt.rerun.has_passed(), attempt.before.len() + 1)));
+            }
+        }
+        all.push(experience);
+    }
+    Ok(all)
+}
+
+fn experiences(
+    config: &HealingConfig,
+    suite: &SuiteCopy,
+    known: &CulpritsByTest,
+    mapper: &Mapper,
+    classifier: &Classifier,
+) -> Result<SuiteExperiences> {
+    let (mut flaky, mut faulty, rng) =
+        (Vec::new(), Vec::new(), &mut seed::stream(config.seed, &["actions", &suite.name]));
+    each_run(config, suite, &mut known.clone(), |session, graph, memory, _| {
+        explore(session, Insight { graph, mapper, memory }, classifier, rng).map(|found| flaky.extend(found))
+    })?;
+    let lasting = faults::of(suite, config.seed).into_iter().filter(|fault| fault.kind == faults::KINDS[0]);
+    for (run, fault) in lasting.take(FAULTS_PER_SUITE.min(config.training_runs)).enumerate() {
+        let found = fault.while_committed(suite, || {
+            let (mut session, mut memory) = (suite.start(run)?, Memory::default());
+            session.note(&mut memory);
+            let graph = session.graph(&memory);
+            explore(&mut session, Insight { graph: &graph, mapper, memory: &memory }, classifier, rng)
+        })?;
+        let never_passed =
+            |experience: &Experience| !experience.outcomes.iter().flatten().any(|&(has_passed, _)| has_passed);
+        faulty.extend(found.into_iter().filter(never_passed));
+    }
+    Ok(SuiteExperiences { of_flaky_tests: flaky, of_faults: faulty })
+}

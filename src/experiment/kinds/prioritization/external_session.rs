@@ -1,0 +1,67 @@
+//! Gets orders from an external method: a program's answers, or the files of a folder.
+
+use anyhow::Result;
+
+use super::precomputed_orders::PrecomputedOrders;
+use crate::episode::{Diff, Project, Setting};
+use crate::plugin::{Brief, ModelFiles, Session};
+use crate::prioritize::{Entrant, Method, Order};
+use crate::subject::{Cycle, TestIndex};
+
+/// An external method at work on one subject.
+pub enum ExternalSession<'a> {
+    Program(Box<Session<'a>>),
+    Orders(PrecomputedOrders<'a>),
+}
+
+impl<'a> ExternalSession<'a> {
+    /// `None` for a built-in method.
+    pub fn new(
+        method: &'a Method,
+        project: &'a Project,
+        model: Option<&'a ModelFiles>,
+        setting: Setting,
+        seed: u64,
+        repeat: u64,
+    ) -> Result<Option<Self>> {
+        Ok(match method.entrant() {
+            None => None,
+            Some(Entrant::Orders(folder, _)) => {
+                Some(Self::Orders(PrecomputedOrders::new(folder, project, setting, seed)))
+            }
+            Some(Entrant::Program(program)) => {
+                // With the ties for numbers, a stable sort breaks them just as the built-in methods do.
+                let (numbers, seed) = method.ties(project.evidence.tests, seed, repeat).into_parts();
+                let brief = Brief { program, parameters: &method.parameters, model, setting, seed };
+                Some(Self::Program(Box::new(Session::new(brief, &method.evidence(project, seed)?, numbers)?)))
+            }
+        })
+    }
+
+    /// An order of `tests`, and the seconds that it took. A program is not told the dataset or the episode.
+    pub fn order(
+        &mut self,
+        dataset: &str,
+        episode: &str,
+        tests: &[TestIndex],
+        diff: Option<&Diff>,
+    ) -> Result<(Order, f64)> {
+        match self {
+            Self::Program(session) => session.order(tests, diff).map(|(order, took)| (order, took.as_secs_f64())),
+            Self::Orders(orders) => Ok((orders.order(dataset, episode, tests)?, 0.0)),
+        }
+    }
+
+    pub fn reveal(&mut self, cycle: &Cycle) {
+        if let Self::Program(session) = self {
+            session.reveal(cycle);
+        }
+    }
+
+    /// From now on each diff gets a new process.
+    pub fn isolate(&mut self) {
+        if let Self::Program(session) = self {
+            session.isolate();
+        }
+    }
+}

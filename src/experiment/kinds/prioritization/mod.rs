@@ -1,0 +1,19 @@
+//! The prioritization study: each method orders the tests of each subject, and its orders are scored.
+
+mod external_scorer;
+mod external_session;
+mod figure_data;
+pub mod history_replay;
+mod metric_values;
+mod precomputed_orders;
+mod recording;
+mod scoring_task;
+pub mod shard_format_1;
+mod study;
+mod timing_calibration;
+mod training_task;
+mod version_sampling;
+
+pub use scoring_task::ScoringOutput;
+pub use study::Prioritization;
+pub use training_task::TrainingOutput;

@@ -1,0 +1,150 @@
+//! Trains the models of a study: one for each learner, fold and seed.
+
+use std::time::Instant;
+
+use anyhow::{Context, Result};
+use itertools::{Itertools, iproduct};
+use serde::{Deserialize, Serialize};
+
+use super::version_sampling;
+use crate::cache::Key;
+use crate::episode::Training;
+use crate::experiment::plan::{Plan, PlannedMethod, StudySubject};
+use crate::learn::{Weights, device};
+use crate::plugin::{Failure, ModelFiles};
+use crate::prioritize::{Entrant, Trained};
+use crate::record::exhibits::CHECKPOINTS;
+use crate::record::manifest::TrainingRecord;
+
+/// Methods and subjects are given by their positions in the plan.
+pub struct TrainingTask {
+    /// They differ only in their ranker, and so share the model.
+    pub methods: Vec<usize>,
+    training_subjects: Vec<usize>,
+    /// The fold that the model is scored on, and so never sees.
+    pub fold: usize,
+    pub seed: u64,
+    /// What decides the model.
+    pub model_key: Key,
+    /// A figure looks at other epochs than the best.
+    pub keeps_checkpoints: bool,
+}
+
+#[derive(Serialize, Deserialize)]
+pub enum TrainedModel {
+    /// The other folds have too few faults to train on.
+    Nothing,
+    /// Each checkpoint with the number of steps that it stands for.
+    Weights {
+        best: Weights,
+        checkpoints: Vec<(usize, Weights)>,
+    },
+    /// What a user's program saved.
+    Files(ModelFiles),
+    Failed(Failure),
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct TrainingOutput {
+    pub model: TrainedModel,
+    pub record: Option<TrainingRecord>,
+}
+
+pub fn all(plan: &Plan) -> Result<Vec<TrainingTask>> {
+    let learner_of = |planned: &PlannedMethod| Some((planned.setting_kind(), planned.method.training_key()?));
+    let learners = plan.methods.iter().map(learner_of).collect_vec();
+    let folds = plan.subjects.iter().map(|subject| subject.record.fold).sorted().dedup().collect_vec();
+    let mut tasks = Vec::new();
+    for (learner, fold) in iproduct!(learners.iter().flatten().unique(), folds) {
+        let methods = learners.iter().positions(|other| other.as_ref() == Some(learner)).collect_vec();
+        let lead = &plan.methods[methods[0]];
+        let can_train = |subject: &StudySubject| {
+            let suits = if lead.setting_kind().knows_change() {
+                subject.has_located_faults
+            } else {
+                !subject.manifest.change_only
+            };
+            subject.record.fold != fold && suits && lead.method.lacks(subject.available).is_none()
+        };
+        let training_subjects = plan.subjects.iter().positions(can_train).collect_vec();
+        let trained_on = || training_subjects.iter().map(|&position| &plan.subjects[position]);
+        let scored = plan.subjects.iter().filter(|subject| subject.record.fold == fold);
+        plan.split.by.check_unseen(
+            &trained_on().map(|subject| &subject.manifest).collect_vec(),
+            &scored.map(|subject| &subject.manifest).collect_vec(),
+        )?;
+        let key = lead
+            .code
+            .clone()
+            .with("parameters", learner)
+            .with("training subjects", &trained_on().map(|subject| &subject.digest).collect_vec())
+            .with("split", &(fold, plan.split.training_tests));
+        tasks.extend(plan.seeds.iter().map(|&seed| TrainingTask {
+            methods: methods.clone(),
+            training_subjects: training_subjects.clone(),
+            fold,
+            seed,
+            model_key: key.clone().with("seed", &seed),
+            keeps_checkpoints: false,
+        }));
+    }
+    Ok(tasks)
+}
+
+impl TrainingTask {
+    pub fn serves(&self, method: usize, fold: usize, seed: u64) -> bool {
+        (self.fold, self.seed) == (fold, seed) && self.methods.contains(&method)
+    }
+
+    /// What its output is stored under.
+    pub fn key(&self) -> Key {
+        self.model_key.clone().with("figures", &self.keeps_checkpoints)
+    }
+
+    pub fn run(&self, plan: &Plan) -> Result<TrainingOutput> {
+        let lead = &plan.methods[self.methods[0]];
+        let (method, knows_change) = (&lead.method, lead.setting_kind().knows_change());
+        let subjects = self.training_subjects.iter().map(|&position| &plan.subjects[position]).collect_vec();
+        let others = version_sampling::choose(&subjects, plan.split.training_tests, knows_change, self.seed)?;
+        let Some(training) =
+            Training::new(&others.iter().map(AsRef::as_ref).collect_vec(), method.ablation, knows_change, self.seed)
+        else {
+            return Ok(TrainingOutput { model: TrainedModel::Nothing, record: None });
+        };
+        let [trained_on, validated_on] = method.families(&training);
+        let mut record = TrainingRecord {
+            methods: Vec::new(),
+            knows_change,
+            fold: self.fold,
+            seed: self.seed,
+            trained_on,
+            validated_on,
+            epochs: 0,
+            best_epoch: 0,
+            converged: true,
+            seconds: 0.0,
+            gpu: method.can_use_gpu().then(device::open).transpose()?.flatten(),
+        };
+        let started = Instant::now();
+        let model = if let Some(Entrant::Program(program)) = method.entrant() {
+            match Failure::apart(program.train(&training, &method.parameters))? {
+                Ok(saved) => TrainedModel::Files(saved),
+                Err(failure) => return Ok(TrainingOutput { model: TrainedModel::Failed(failure), record: None }),
+            }
+        } else {
+            let trained = method.train(&training).context("a method with a model trains")?;
+            (record.epochs, record.best_epoch, record.converged) =
+                (trained.epochs.len(), trained.best + 1, trained.converged);
+            self.weights_to_keep(&trained)
+        };
+        record.seconds = started.elapsed().as_millis() as f64 / 1000.0;
+        Ok(TrainingOutput { model, record: Some(record) })
+    }
+
+    fn weights_to_keep(&self, Trained { epochs, best, .. }: &Trained) -> TrainedModel {
+        let steps = (1..=CHECKPOINTS).filter(|_| self.keeps_checkpoints);
+        let spaced = steps.map(|step| (step * epochs.len()).div_ceil(CHECKPOINTS) - 1).dedup_with_count();
+        let checkpoints = spaced.map(|(count, epoch)| (count, epochs[epoch].clone())).collect();
+        TrainedModel::Weights { best: epochs[*best].clone(), checkpoints }
+    }
+}

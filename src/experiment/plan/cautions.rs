@@ -1,0 +1,145 @@
+//! What a run left out, and what a reader must know before trusting its figures.
+
+use std::collections::BTreeMap;
+
+use itertools::{Itertools, iproduct};
+
+use super::comparison::Plan;
+use super::methods::PlannedMethod;
+use super::study_subject::StudySubject;
+use crate::episode::Setting;
+use crate::prioritize::Entrant;
+
+pub fn not_applicable(plan: &Plan) -> Vec<String> {
+    let mut notes = iproduct!(plan.settings(), &plan.datasets)
+        .filter_map(|(setting, dataset)| too_few_harmless_edits(plan, setting, dataset))
+        .collect_vec();
+    notes.extend(unlocated_diffs(plan));
+    for (planned, subject) in iproduct!(&plan.methods, &plan.subjects) {
+        if planned.has_episodes_on(subject, &plan.datasets) {
+            notes.extend(planned.lacks(subject).map(|need| planned.not_applicable(subject, need)));
+        }
+    }
+    notes.extend(undetected_faults(plan));
+    notes.extend(plan.datasets.iter().filter_map(|dataset| unscored_subjects(plan, dataset)));
+    notes
+}
+
+fn too_few_harmless_edits(plan: &Plan, setting: Setting, dataset: &str) -> Option<String> {
+    let shortfall = |subject: &StudySubject| {
+        let episodes = subject.attempted(setting, dataset);
+        let missing = episodes.iter().filter(|episode| episode.is_none()).count();
+        (missing > 0).then(|| format!("{missing} of {} in {}", episodes.len(), subject.manifest.name))
+    };
+    let short = plan.subjects.iter().filter_map(shortfall).join(", ");
+    (!short.is_empty()).then(|| format!("{setting}, {dataset}: too few harmless edits to make a diff for {short}"))
+}
+
+fn unlocated_diffs(plan: &Plan) -> Option<String> {
+    let subjects = plan.subjects.iter().filter(|subject| subject.unlocated_diffs > 0);
+    let names = subjects.map(|subject| &subject.manifest.name).join(", ");
+    (plan.settings().contains(&Setting::CHANGE) && !names.is_empty())
+        .then(|| format!("change: no episode for a fault whose diff touches no known code, in {names}"))
+}
+
+fn undetected_faults(plan: &Plan) -> Vec<String> {
+    let mut counts: BTreeMap<Option<&String>, usize> = BTreeMap::new();
+    for subject in plan.subjects.iter().filter(|subject| subject.record.undetected > 0) {
+        *counts.entry(subject.manifest.dataset.as_ref()).or_default() += subject.record.undetected;
+    }
+    let note = |(dataset, count): (Option<&String>, usize)| {
+        let of = dataset.map(|dataset| format!("{dataset}: ")).unwrap_or_default();
+        format!("{of}faults that no test detects, and so are not scored: {count}")
+    };
+    counts.into_iter().map(note).collect()
+}
+
+fn unscored_subjects(plan: &Plan, dataset: &String) -> Option<String> {
+    let has_it = |subject: &&StudySubject| subject.record.episodes.get(dataset).is_some_and(|&count| count > 0);
+    let is_scored = |subject: &StudySubject| {
+        plan.methods.iter().any(|planned| planned.has_episodes_on(subject, std::slice::from_ref(dataset)))
+    };
+    let idle = plan.subjects.iter().filter(has_it).filter(|subject| !is_scored(subject)).collect_vec();
+    let first = idle.first()?;
+    let why = match first {
+        _ if first.manifest.change_only => "their tests were chosen by the change, so only `change` is fair",
+        _ if first.record.cycles > 0 => "a CI history runs in setting `history`",
+        _ => "they have no episode in the settings that the study runs",
+    };
+    Some(format!("{dataset}: {} of the subjects, such as {}, are not scored: {why}", idle.len(), first.manifest.name))
+}
+
+pub fn warnings(plan: &Plan) -> Vec<String> {
+    // Each gives nothing if there are none.
+    let methods = |is: &dyn Fn(&PlannedMethod) -> bool| {
+        let names = plan
+            .methods
+            .iter()
+            .filter(|planned| is(planned))
+            .map(|planned| &planned.method.name)
+            .unique()
+            .collect_vec();
+        (!names.is_empty()).then(|| names.iter().join(", "))
+    };
+    let subjects = |is: &dyn Fn(&StudySubject) -> bool| {
+        let count = plan.subjects.iter().filter(|subject| is(subject)).count();
+        (count > 0).then(|| format!("{count} of {} subjects", plan.subjects.len()))
+    };
+    let learns = plan
+        .methods
+        .iter()
+        .any(|planned| planned.method.training_key().is_some() && planned.method.entrant().is_none());
+    let runs_change = plan.settings().contains(&Setting::CHANGE);
+    let is_partial = |planned: &PlannedMethod| {
+        let met = plan.subjects.iter().filter(|subject| planned.has_episodes_on(subject, &plan.datasets));
+        !met.map(|subject| planned.applies_to(subject, &plan.datasets)).all_equal()
+    };
+    let scored = if plan.split.allow_first_killer {
+        "are scored as asked, which favours the order that the tool ran"
+    } else {
+        "are evidence alone, and none is scored"
+    };
+    let warnings = [
+        methods(&|planned| planned.method.ablation.stale).map(|names| {
+            format!(
+                "Staleness is simulated, by forgetting the traces and mutants of a random tenth of the tests and \
+                 of the methods: {names}."
+            )
+        }),
+        methods(&|planned| matches!(planned.method.entrant(), Some(Entrant::Orders(..)))).map(|names| {
+            format!(
+                "These are ready-made orders, so what their makers knew and how long they took cannot be \
+                 checked: {names}."
+            )
+        }),
+        methods(&is_partial).map(|names| {
+            format!(
+                "Only some subjects have what these need: {names}. A table with one of them covers those \
+                 subjects alone, in all of its rows."
+            )
+        }),
+        plan.on_other_subjects.then(|| "This run is on subjects given with --subjects, not on the study's own.".into()),
+        subjects(&|subject| learns && subject.available.graph && !subject.available.edges).map(|some| {
+            format!(
+                "{some} have no dependence edges and no order of calls. On them a GNN sees only which test \
+                 touches which method, and the LSTM reads a test's methods from the most shared to the rarest."
+            )
+        }),
+        subjects(&|subject| learns && !subject.available.durations)
+            .map(|some| format!("{some} have no durations, so no method uses cost on them.")),
+        subjects(&|subject| subject.manifest.first_killer_only)
+            .map(|some| format!("{some} name only the first killer of each mutant. Their mutants {scored}.")),
+        subjects(&|subject| runs_change && subject.has_whole_diffs).map(|some| {
+            format!("In `change`, {some} use the diff that each fault came with, with no harmless edits mixed in.")
+        }),
+        methods(&|planned| planned.method.ties_first || planned.method.is_optimal()).map(|names| {
+            format!(
+                "These are reference rows, not rivals, since they use the suite's own order or the outcome: {names}."
+            )
+        }),
+    ];
+    let cautions = plan.subjects.iter().flat_map(|subject| &subject.manifest.cautions).unique().map(|caution| {
+        subjects(&|subject| subject.manifest.cautions.contains(caution)).map(|some| format!("In {some}, {caution}."))
+    });
+    warnings.into_iter().chain(cautions).flatten().collect()
+}

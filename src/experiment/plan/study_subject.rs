@@ -1,0 +1,190 @@
+//! One subject of a study: what planning needs at hand, and its evidence loaded when a job needs it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, PoisonError, Weak};
+
+use anyhow::{Result, ensure};
+use itertools::{Itertools, iproduct};
+use serde::{Deserialize, Serialize};
+
+use crate::cache::{Cache, Key, Stage};
+use crate::episode::{Available, Classes, Cut, MUTANTS, Project, Setting};
+use crate::experiment::config::sources;
+use crate::record::manifest::SubjectRecord;
+use crate::subject::{Manifest, scrutiny};
+use crate::support::files;
+
+/// Matrix cells that stay in memory, at about 25 bytes each. Subjects beyond them are read again when they are needed.
+const RESIDENT_CELLS: usize = 40_000_000;
+
+#[derive(Serialize, Deserialize)]
+pub struct StudySubject {
+    pub manifest: Manifest,
+    /// Of the manifest, which has the tables' checksums, and of the cut.
+    pub digest: String,
+    pub record: SubjectRecord,
+    pub available: Available,
+    pub classes: Classes,
+    /// Ids by setting and dataset. `None` is a fault for which no diff can be made.
+    episodes: BTreeMap<(Setting, String), Vec<Option<String>>>,
+    /// The dataset of each fault but the mutants, and the ids of the tests that fail on it.
+    pub named_faults: Vec<(String, Vec<String>)>,
+    pub has_located_faults: bool,
+    pub has_whole_diffs: bool,
+    pub unlocated_diffs: usize,
+    cells: usize,
+    #[serde(skip)]
+    path: PathBuf,
+    #[serde(skip)]
+    cut: Cut,
+    /// It stays in memory once it has been read.
+    #[serde(skip)]
+    is_resident: bool,
+    #[serde(skip)]
+    loaded: Mutex<Loaded>,
+}
+
+#[derive(Default)]
+struct Loaded {
+    /// Lives for as long as any task uses the subject.
+    shared: Weak<Project>,
+    /// Keeps a resident subject alive between tasks.
+    kept: Option<Arc<Project>>,
+}
+
+impl StudySubject {
+    /// Reads no table of a subject that the cache knows. `cells` counts what the study's subjects keep in memory.
+    pub fn load(
+        path: &Path,
+        lockbox: bool,
+        cut: Cut,
+        settings: &[Setting],
+        cells: &AtomicUsize,
+        cache: &Cache,
+    ) -> Result<Self> {
+        let key = Key::of_this_build().with("subject", &(sources::stamp(path), lockbox, cut, settings));
+        let mut loaded = None;
+        let read = || {
+            let project = loaded.insert(Arc::new(Project::new(sources::load_subject(path)?, cut)));
+            Ok(Self::of(project, lockbox, cut, settings))
+        };
+        let subject = cache.get_or(Stage::Subjects, &key, read, |_| true)?;
+        let fits = cells.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |held| {
+            Some(held + subject.cells).filter(|&held| held <= RESIDENT_CELLS)
+        });
+        let kept = loaded.filter(|_| fits.is_ok());
+        let loaded = Mutex::new(Loaded { shared: kept.as_ref().map(Arc::downgrade).unwrap_or_default(), kept });
+        Ok(Self { path: path.into(), cut, is_resident: fits.is_ok(), loaded, ..subject })
+    }
+
+    fn of(project: &Project, lockbox: bool, cut: Cut, settings: &[Setting]) -> Self {
+        let faults =
+            || project.pools.iter().flat_map(|pool| pool.faults.iter().map(move |fault| (&pool.dataset, fault)));
+        let ids = |tests: &[u32]| tests.iter().map(|&test| project.test_ids[test as usize].clone()).collect();
+        let episodes = iproduct!(settings, &project.pools).map(|(&setting, pool)| {
+            let ids = project.episodes(&pool.dataset, setting).into_iter().map(|episode| Some(episode?.id));
+            ((setting, pool.dataset.clone()), ids.collect())
+        });
+        Self {
+            manifest: project.manifest.clone(),
+            digest: Key::default().with("subject", &(&project.manifest, cut)).digest(),
+            record: record(project, lockbox),
+            available: project.available(),
+            classes: Classes::of(project),
+            episodes: episodes.collect(),
+            named_faults: faults()
+                .filter(|(dataset, _)| *dataset != MUTANTS && !project.manifest.faults_together)
+                .map(|(dataset, fault)| (dataset.clone(), ids(&fault.outcome.failing)))
+                .collect(),
+            has_located_faults: faults().any(|(_, fault)| !fault.edit.nodes.is_empty()),
+            has_whole_diffs: faults().any(|(_, fault)| fault.whole_diff && fault.suits(Setting::CHANGE)),
+            unlocated_diffs: faults().filter(|(_, fault)| fault.whole_diff && !fault.suits(Setting::CHANGE)).count(),
+            cells: project.evidence.cells(),
+            path: PathBuf::new(),
+            cut,
+            is_resident: false,
+            loaded: Mutex::default(),
+        }
+    }
+
+    pub fn project(&self) -> Result<Arc<Project>> {
+        let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
+        let project = loaded.shared.upgrade().map_or_else(|| self.read(), Ok)?;
+        *loaded = Loaded { shared: Arc::downgrade(&project), kept: self.is_resident.then(|| project.clone()) };
+        Ok(project)
+    }
+
+    fn read(&self) -> Result<Arc<Project>> {
+        let path = &self.path;
+        let project = Project::new(sources::load_subject(path)?, self.cut);
+        ensure!(project.manifest == self.manifest, "{} changed during the run; run the study again", path.display());
+        Ok(Arc::new(project))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn is_resident(&self) -> bool {
+        self.is_resident
+    }
+
+    /// The `project` column of its scores.
+    pub fn label(&self) -> &str {
+        self.record.label()
+    }
+
+    pub fn episode_ids(&self, setting: Setting, dataset: &str) -> impl Iterator<Item = &String> + use<'_> {
+        self.attempted(setting, dataset).iter().flatten()
+    }
+
+    pub fn attempted(&self, setting: Setting, dataset: &str) -> &[Option<String>] {
+        self.episodes.get(&(setting, dataset.into())).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn has_episodes(&self, setting: Setting, dataset: &str) -> bool {
+        match setting {
+            Setting::History => self.record.cycles > 0 && self.manifest.history_dataset() == dataset,
+            _ => self.episode_ids(setting, dataset).next().is_some(),
+        }
+    }
+}
+
+fn record(project: &Project, lockbox: bool) -> SubjectRecord {
+    let (manifest, evidence) = (&project.manifest, &project.evidence);
+    let mut episodes: BTreeMap<String, usize> =
+        project.pools.iter().map(|pool| (pool.dataset.clone(), project.episode_ids(pool).len())).collect();
+    let cycles = project.scored_cycles().collect_vec();
+    episodes.extend((!cycles.is_empty()).then(|| (manifest.history_dataset().into(), cycles.len())));
+    let later =
+        cycles.iter().filter(|(at, _)| lockbox || project.is_later_cycle(*at)).map(|(_, cycle)| cycle.id.clone());
+    // Versions listed under one project may lie in different halves.
+    let of_version = project
+        .pools
+        .iter()
+        .filter(|_| lockbox && manifest.project.is_some())
+        .flat_map(|pool| project.episode_ids(pool));
+    // Amending a subject leaves it the one that earlier runs recorded.
+    let tables = manifest.checksums.iter().filter(|(file, _)| !scrutiny::is_its_file(file));
+    SubjectRecord {
+        name: manifest.name.clone(),
+        project: manifest.project.clone(),
+        family: manifest.family.clone(),
+        origin: manifest.origin.clone(),
+        sha256: files::sha256(tables.map(|(_, checksum)| checksum).join(" ").as_bytes()),
+        lockbox,
+        lockbox_episodes: later.chain(of_version).collect(),
+        fold: 0,
+        tests: evidence.tests,
+        nodes: evidence.program.nodes.len(),
+        evidence_mutants: evidence.kills.iter().flat_map(|kills| &kills.by_method).map(Vec::len).sum(),
+        cycles: cycles.len(),
+        undetected: project.undetected,
+        episodes,
+        groups: super::change_groups::of(project),
+        suite_seconds: evidence.seconds.as_ref().map(|seconds| (seconds.iter().sum::<f64>() * 1e3).round() / 1e3),
+        mutation_seconds: manifest.mutation_seconds,
+    }
+}
