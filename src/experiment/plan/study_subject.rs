@@ -75,7 +75,7 @@ impl StudySubject {
             Some(held + subject.cells).filter(|&held| held <= RESIDENT_CELLS)
         });
         let kept = loaded.filter(|_| fits.is_ok());
-        let loaded = Mutex::new(Loaded { shared: kept.as_ref().map(Arc::downgrade).unwrap_or_default(), kept });
+        let loaded = Mutex::new(Loaded { shared: Weak::new(), kept });
         Ok(Self { path: path.into(), cut, is_resident: fits.is_ok(), loaded, ..subject })
     }
 
@@ -111,7 +111,7 @@ impl StudySubject {
 
     pub fn project(&self) -> Result<Arc<Project>> {
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
-        let project = loaded.shared.upgrade().map_or_else(|| self.read(), Ok)?;
+        let project = loaded.kept.clone().or_else(|| loaded.shared.upgrade()).map_or_else(|| self.read(), Ok)?;
         *loaded = Loaded { shared: Arc::downgrade(&project), kept: self.is_resident.then(|| project.clone()) };
         Ok(project)
     }

@@ -232,7 +232,7 @@ impl Scorer<'_> {
         let (method, setting) = (&self.planned.method, episodes[0].run.setting);
         let asked = episodes.iter().map(|scores| (scores.dataset, &scores.episode)).collect_vec();
         let scorer = ExternalScorer { method, project, episodes: asked, budget_percent: self.plan.budget_percent };
-        let repeats = match trained {
+        let by_episode = match trained {
             Some(TrainedModel::Failed(failure)) => vec![scorer.failed(failure); episodes.len()],
             _ => {
                 let model = if let Some(TrainedModel::Files(saved)) = trained { Some(saved) } else { None };
@@ -240,7 +240,7 @@ impl Scorer<'_> {
                 scorer.score(session.context("the method is external")?, notes)?
             }
         };
-        episodes.into_iter().zip(repeats).for_each(|(scores, values)| scores.repeats.push(values));
+        episodes.into_iter().zip(by_episode).for_each(|(scores, values)| scores.repeats.push(values));
         Ok(())
     }
 
