@@ -16,3 +16,5 @@ pub use numbers::{DecimalNotation, LocaleNumber, whole_number};
 pub use outcome::CellOutcome;
 pub use xml::{Element, XmlEvent, XmlReader};
 pub use xml::{XmlEvent as Step, XmlReader as Xml}; // ALIAS
+
+pub use csv_reader::CsvReader as Sheet; // ALIAS
