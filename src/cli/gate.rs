@@ -9,7 +9,7 @@ use super::outcome::CommandOutcome;
 use super::{outputs, terminal};
 use crate::evaluate::regression::Criteria;
 use crate::experiment::kinds;
-use crate::formats::reading::Sheet;
+use crate::formats::reading::CsvReader;
 use crate::formats::scores::{Better, Metric, ScoreTable};
 use crate::output;
 use crate::record::folder::{scores_at, scores_path};
@@ -95,7 +95,7 @@ fn metric_to_compare(options: &Options) -> (&str, Option<Better>) {
     }
     // A pipe can be read only once, and a baseline that cannot be opened is reported when it is read.
     let baseline = options.old.as_deref().map(scores_at).filter(|path| path.is_file());
-    let has_column = |scores: &Path, column| Sheet::open(scores, ["episode", column]).is_ok();
+    let has_column = |scores: &Path, column| CsvReader::open(scores, ["episode", column]).is_ok();
     let of_kind = baseline.and_then(|scores| kinds::gate_metrics().find(|(column, _)| has_column(&scores, *column)));
     of_kind.map_or((Metric::Apfd.name(), options.better), |(column, better)| (column, options.better.or(Some(better))))
 }
