@@ -1,4 +1,4 @@
-//! Chooses actions by a Q-table or a deep Q-network, and learns from how they end.
+//! Chooses actions by a Q-table or a deep Q-network, and learns from their outcomes.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -8,120 +8,129 @@ use clap::ValueEnum;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::action::{ACTIONS, Action, FEATURES, State, Step};
+use super::action::{ACTIONS, Action, AgentState, FEATURES, Transition};
 use crate::learn::Weights;
 use crate::learn::healing::mapper::Mapper;
 use crate::learn::healing::values::{Target, Values};
 use crate::support::files;
+#[rustfmt::skip] pub use {AgentKind as Kind, AgentWeights as Knowledge}; // ALIAS
 
 const FORMAT_VERSION: u32 = 1;
 const FILE: &str = "heal-agent.json";
 pub const PRETRAINED: &str = include_str!("../../data/healer.json");
-const TABLE_RATE: f32 = 0.1;
-const STEPS: usize = 8;
-const RATE: f64 = 0.001;
+const TABLE_LEARNING_RATE: f32 = 0.1;
+const NETWORK_LEARNING_RATE: f64 = 0.001;
+const GRADIENT_STEPS_PER_RUN: usize = 8;
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-pub enum Kind {
+pub enum AgentKind {
     /// A deep Q-network
     Dqn,
     /// A Q-table
     Table,
 }
 
-/// All that is learnt, as it is stored.
+/// Everything that an agent has learnt, in its stored form.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Knowledge {
+pub struct AgentWeights {
     format_version: u32,
-    pub mapper: Weights,
-    pub values: Weights,
+    #[serde(rename = "mapper")]
+    pub gcn: Weights,
+    #[serde(rename = "values")]
+    pub q_network: Weights,
     pub table: BTreeMap<String, [f32; ACTIONS]>,
 }
 
 #[derive(Clone)]
 pub struct Agent {
-    pub kind: Kind,
+    pub kind: AgentKind,
     pub mapper: Mapper,
-    values: Values,
-    knowledge: Knowledge,
+    q_network: Values,
+    weights: AgentWeights,
 }
 
-impl Knowledge {
-    pub fn new(mapper: Weights) -> Self {
-        Self { format_version: FORMAT_VERSION, mapper, ..Self::default() }
+impl AgentWeights {
+    pub fn new(gcn: Weights) -> Self {
+        Self { format_version: FORMAT_VERSION, gcn, ..Self::default() }
     }
 
-    /// A state that it has never met has no favourite.
-    fn worth(&self, state: &State) -> [f32; ACTIONS] {
-        self.table.get(&state.key()).copied().unwrap_or_default()
+    /// All are zero in a state that the table has never seen.
+    fn table_values(&self, state: &AgentState) -> [f32; ACTIONS] {
+        self.table.get(&state.table_key()).copied().unwrap_or_default()
     }
 
-    pub(super) fn update(&mut self, step: &Step, rate: f32) {
-        let next = step.state.after(step.action);
-        let later = best(&next, &self.worth(&next)).filter(|_| !step.is_last).map_or(0.0, |own| own.1);
-        let worth = &mut self.table.entry(step.state.key()).or_default()[step.action as usize];
-        *worth += rate * (step.reward + later - *worth);
+    /// One step of tabular Q-learning.
+    pub(super) fn update_table(&mut self, transition: &Transition, rate: f32) {
+        let next = transition.state.after(transition.action);
+        let future = future_value(transition, &next, &self.table_values(&next));
+        let value = &mut self.table.entry(transition.state.table_key()).or_default()[transition.action as usize];
+        *value += rate * (transition.reward + future - *value);
     }
 }
 
-fn best(state: &State, worth: &[f32]) -> Option<(Action, f32)> {
-    best_of(state.allowed(), worth)
+/// Ties go to the first action.
+fn best_action(actions: impl Iterator<Item = Action>, q_values: &[f32]) -> Option<Action> {
+    actions.min_by(|&a, &b| q_values[b as usize].total_cmp(&q_values[a as usize]))
 }
 
-/// Ties go to the first.
-fn best_of(actions: impl Iterator<Item = Action>, worth: &[f32]) -> Option<(Action, f32)> {
-    actions.map(|action| (action, worth[action as usize])).min_by(|a, b| b.1.total_cmp(&a.1))
+/// The value of the best action in the state that the transition leads to.
+fn future_value(transition: &Transition, next: &AgentState, next_values: &[f32]) -> f32 {
+    let best = best_action(next.allowed(), next_values).filter(|_| !transition.is_terminal);
+    best.map_or(0.0, |action| next_values[action as usize])
 }
 
-/// Each step's reward, with what `values` expects after it.
-pub(super) fn targets(steps: &[&Step], values: &Values) -> Vec<Target> {
-    let next = steps.iter().map(|step| step.state.after(step.action)).collect_vec();
-    let features = next.iter().map(State::features).collect_vec();
-    let worth = values.of(&features.iter().map(Vec::as_slice).collect_vec());
-    let target = |(at, step): (usize, &&Step)| {
-        let later = best(&next[at], &worth[at]).filter(|_| !step.is_last).map_or(0.0, |own| own.1.clamp(0.0, 1.0));
-        (step.state.features(), step.action as usize, step.reward + later)
+/// The Q-learning target of each transition: its reward, plus what the network expects after it.
+pub(super) fn q_targets(transitions: &[&Transition], network: &Values) -> Vec<Target> {
+    let next_states = transitions.iter().map(|transition| transition.state.after(transition.action)).collect_vec();
+    let next_features = next_states.iter().map(AgentState::features).collect_vec();
+    let next_values = network.of(&next_features.iter().map(Vec::as_slice).collect_vec());
+    let target = |(index, transition): (usize, &&Transition)| {
+        let future = future_value(transition, &next_states[index], &next_values[index]).clamp(0.0, 1.0);
+        (transition.state.features(), transition.action as usize, transition.reward + future)
     };
-    steps.iter().enumerate().map(target).collect()
+    transitions.iter().enumerate().map(target).collect()
 }
 
 impl Agent {
-    pub fn new(kind: Kind, knowledge: Knowledge) -> Option<Self> {
-        let (mapper, values) =
-            (Mapper::restore(&knowledge.mapper)?, Values::restore(FEATURES, ACTIONS, &knowledge.values)?);
-        Some(Self { kind, mapper, values, knowledge })
+    /// `None` if the weights do not fit the networks.
+    pub fn new(kind: AgentKind, weights: AgentWeights) -> Option<Self> {
+        let q_network = Values::restore(FEATURES, ACTIONS, &weights.q_network)?;
+        Some(Self { kind, mapper: Mapper::restore(&weights.gcn)?, q_network, weights })
     }
 
-    /// The pretrained one, until it has learnt something here.
-    pub fn load(kind: Kind, state: &Path) -> Result<Self> {
-        let (path, remedy) = (state.join(FILE), "remove it to start afresh");
-        let knowledge = match path.exists() {
+    /// Loads the agent of this state folder, or the pretrained one if the folder has none yet.
+    pub fn load(kind: AgentKind, state_folder: &Path) -> Result<Self> {
+        let (path, remedy) = (state_folder.join(FILE), "remove it to start afresh");
+        let weights = match path.exists() {
             true => files::read_versioned(&path, "agent", FORMAT_VERSION, remedy)?,
             false => serde_json::from_str(PRETRAINED)?,
         };
-        Self::new(kind, knowledge).with_context(|| format!("{} is damaged; {remedy}", path.display()))
+        Self::new(kind, weights).with_context(|| format!("{} is damaged; {remedy}", path.display()))
     }
 
-    pub fn save(&self, state: &Path) -> Result<()> {
-        files::write(&state.join(FILE), serde_json::to_vec(&self.knowledge)?)
+    pub fn save(&self, state_folder: &Path) -> Result<()> {
+        files::write(&state_folder.join(FILE), serde_json::to_vec(&self.weights)?)
     }
 
-    pub fn choose(&self, state: &State, is_affordable: impl Fn(Action) -> bool) -> Action {
-        let worth = match self.kind {
-            Kind::Table => self.knowledge.worth(state).to_vec(),
-            Kind::Dqn => self.values.of(&[&state.features()]).concat(),
+    pub fn choose(&self, state: &AgentState, is_affordable: impl Fn(Action) -> bool) -> Action {
+        let q_values = match self.kind {
+            AgentKind::Table => self.weights.table_values(state).to_vec(),
+            AgentKind::Dqn => self.q_network.of(&[&state.features()]).concat(),
         };
-        best_of(state.allowed().filter(|&action| is_affordable(action)), &worth).map_or(Action::Flag, |own| own.0)
+        best_action(state.allowed().filter(|&action| is_affordable(action)), &q_values).unwrap_or(Action::Flag)
     }
 
-    /// Both kinds learn, whichever chose.
-    pub fn learn(&mut self, steps: &[Step]) {
-        if steps.is_empty() {
+    /// Trains both the table and the network, whichever of them chose the actions.
+    pub fn learn(&mut self, transitions: &[Transition]) {
+        if transitions.is_empty() {
             return;
         }
-        steps.iter().rev().for_each(|step| self.knowledge.update(step, TABLE_RATE));
-        let batch = targets(&steps.iter().collect_vec(), &self.values);
-        self.values = self.values.clone().fit(STEPS, RATE, |_, _| batch.clone());
-        self.knowledge.values = self.values.weights();
+        for transition in transitions.iter().rev() {
+            self.weights.update_table(transition, TABLE_LEARNING_RATE);
+        }
+        let batch = q_targets(&transitions.iter().collect_vec(), &self.q_network);
+        self.q_network =
+            self.q_network.clone().fit(GRADIENT_STEPS_PER_RUN, NETWORK_LEARNING_RATE, |_, _| batch.clone());
+        self.weights.q_network = self.q_network.weights();
     }
 }

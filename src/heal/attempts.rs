@@ -1,169 +1,185 @@
-//! Tries actions on each failure until it passes, is flagged, or has used up its attempts. Failures share their runs.
+//! Tries actions on each failed test until it passes, is flagged, or has used up its attempts.
 
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::action::{Action, Step};
+use super::action::{Action, Transition};
 use super::agent::Agent;
-use super::case::{Attempt, Case};
+use super::failed_test::{Attempt, FailedTest};
 use super::rerun::Rerun;
 use super::session::Session;
+#[rustfmt::skip] pub use DEFAULT_ATTEMPTS as USUAL_ATTEMPTS; // ALIAS
 
-pub const USUAL_ATTEMPTS: u8 = 6;
+pub const DEFAULT_ATTEMPTS: u8 = 6;
 const FIRST_PAUSE: Duration = Duration::from_millis(50);
-/// Under a limit on cost, a test that passed runs again in no more attempts than this.
-const MOST_RUNS_WITH_OTHERS: usize = 3;
-/// The actions that heal the most, each of which is tried once whatever it costs.
-const SUREST: [Action; 2] = [Action::Reset, Action::Reorder];
+/// Under a cost limit, a test that passed in the first run takes part in at most this many attempts.
+const MAX_RUNS_WITH_OTHER_TESTS: usize = 3;
+/// These actions heal the most failures, so each is tried once whatever it costs.
+const GUARANTEED_ACTIONS: [Action; 2] = [Action::Reset, Action::Reorder];
 
+/// What chooses the actions.
 pub enum Policy<'a> {
     Agent(&'a mut Agent),
-    /// These in turn, where they apply; with or without pauses before retries.
+    /// A baseline that takes these actions in turn, where they apply. The flag says whether it pauses before retries.
     Fixed(&'a [Action], bool),
 }
 
 impl Policy<'_> {
-    fn choose(&self, case: &Case, is_affordable: impl Fn(Action) -> bool) -> Action {
+    fn choose(&self, failure: &FailedTest, is_affordable: impl Fn(Action) -> bool) -> Action {
         match self {
-            Self::Agent(agent) => agent.choose(&case.state, is_affordable),
+            Self::Agent(agent) => agent.choose(&failure.state, is_affordable),
             Self::Fixed(actions, _) => {
-                let mut apt = actions.iter().filter(|&&action| action != Action::MoreTime || case.state.has_limit);
-                apt.nth(case.attempts.len()).copied().unwrap_or(Action::Flag)
+                let applies = |action: &Action| *action != Action::MoreTime || failure.state.has_time_limit;
+                actions.iter().copied().filter(applies).nth(failure.attempts.len()).unwrap_or(Action::Flag)
             }
         }
     }
 
-    /// Whether the case takes part in a run that another has asked for.
-    fn joins(&self, case: &Case, action: Action) -> bool {
+    /// Whether this test takes part in a run that was chosen for another.
+    fn joins(&self, failure: &FailedTest, action: Action) -> bool {
         match self {
-            Self::Agent(_) if action.runs_other_tests() => case.state.allowed().contains(&action),
-            _ => self.choose(case, |_| true) == action,
+            Self::Agent(_) if action.runs_other_tests() => failure.state.allowed().contains(&action),
+            _ => self.choose(failure, |_| true) == action,
         }
     }
 }
 
-/// In rounds, so that pauses overlap, and a lack of time leaves no failure without its first attempt.
-pub fn heal(session: &mut Session, cases: &mut [Case], mut policy: Policy, most_attempts: usize) -> Result<()> {
-    let (mut steps, mut runs_with_others, pauses) = (Vec::new(), 0, !matches!(policy, Policy::Fixed(_, false)));
-    // Where a process is slow to start, the agent tries all failures in one. A fixed policy runs each alone.
-    let shares_processes = matches!(policy, Policy::Agent(_)) && !session.rig.is_quick();
-    let mut cases =
-        cases.iter_mut().filter(|case| !session.tests[case.test].detail.is_blamed_for_teardown).collect_vec();
-    let mut has_last_passed_alone = false;
-    for round in 0..most_attempts {
+/// Works in rounds, so that pauses overlap and every failure gets its first attempt before time runs out.
+pub fn heal(session: &mut Session, failures: &mut [FailedTest], mut policy: Policy, max_attempts: usize) -> Result<()> {
+    let pauses = !matches!(policy, Policy::Fixed(_, false));
+    // Where a process is slow to start, the agent tries all failed tests in one. A fixed policy runs each alone.
+    let shares_processes = matches!(policy, Policy::Agent(_)) && !session.rerunner.can_fork();
+    let is_healable = |failure: &&mut FailedTest| !session.tests[failure.test].detail.is_blamed_for_teardown;
+    let mut open = failures.iter_mut().filter(is_healable).collect_vec();
+    let (mut transitions, mut runs_with_others, mut has_last_passed_alone) = (Vec::new(), 0, false);
+    for round in 0..max_attempts {
         while !session.time_left().is_zero() {
-            cases.retain(|case| case.healing().is_none() && case.attempts.len() < most_attempts);
-            let affordable = affordable(session, &cases, runs_with_others);
-            let wish = |case: &Case| match has_last_passed_alone && case.has_failed_only_behind_others() {
-                // Failures that pollute each other are no regression, and each is worth a process.
-                true => Action::Reset,
-                false => policy.choose(case, |action| is_due(case, action) || affordable.contains(&action)),
+            open.retain(|failure| failure.passing_attempt().is_none() && failure.attempts.len() < max_attempts);
+            let affordable = affordable_actions(session, &open, runs_with_others);
+            let next_action = |failure: &FailedTest| {
+                // The failed tests may be polluting each other, so each is worth a process of its own.
+                if has_last_passed_alone && failure.has_only_shared_its_reset() {
+                    return Action::Reset;
+                }
+                policy.choose(failure, |action| is_guaranteed(failure, action) || affordable.contains(&action))
             };
-            let wishes = cases
-                .iter()
-                .enumerate()
-                .filter(|(_, case)| case.attempts.len() <= round)
-                .map(|(at, case)| (at, wish(case)));
-            // Those that run alone go first, and may then need no longer run.
-            let wishes = wishes.filter(|(_, action)| *action != Action::Flag);
-            let Some((asker, action)) = wishes.min_by_key(|(_, action)| action.runs_other_tests()) else { break };
-            let uses = cases[asker].uses(action);
+            let due = (0..open.len()).filter(|&index| open[index].attempts.len() <= round);
+            let choices =
+                due.map(|index| (index, next_action(open[index]))).filter(|(_, action)| *action != Action::Flag);
+            // Actions that run a test alone go first, because they may make the longer runs unnecessary.
+            let Some((chosen, action)) = choices.min_by_key(|(_, action)| action.runs_other_tests()) else { break };
+
+            let uses = open[chosen].uses(action);
             let is_shared = action.runs_other_tests() || (shares_processes && (uses == 0 || action != Action::Reset));
-            let takes_part = |(at, case): &(usize, &mut &mut Case)| {
-                *at == asker || (is_shared && case.uses(action) == uses && policy.joins(case, action))
+            let takes_part = |(index, failure): &(usize, &mut &mut FailedTest)| {
+                *index == chosen || (is_shared && failure.uses(action) == uses && policy.joins(failure, action))
             };
-            let mut group = cases.iter_mut().enumerate().filter(takes_part).map(|(_, case)| &mut **case).collect_vec();
-            steps.extend(attempt(session, &mut group, action, pauses)?);
+            let mut group =
+                open.iter_mut().enumerate().filter(takes_part).map(|(_, failure)| &mut **failure).collect_vec();
+            transitions.extend(attempt(session, &mut group, action, pauses)?);
             runs_with_others += usize::from(action.runs_other_tests());
-            if let Some(alone) = group.iter().filter_map(|case| case.attempts.last()).find(|own| own.is_alone()) {
+            let mut latest_attempts = group.iter().filter_map(|failure| failure.attempts.last());
+            if let Some(alone) = latest_attempts.find(|attempt| attempt.is_alone()) {
                 has_last_passed_alone = alone.rerun.has_passed();
             }
         }
     }
     if let Policy::Agent(agent) = &mut policy {
-        agent.learn(&steps);
+        agent.learn(&transitions);
     }
     Ok(())
 }
 
-fn is_due(case: &Case, action: Action) -> bool {
-    case.uses(action) == 0 && (SUREST.contains(&action) || action == Action::MoreTime)
+/// Whether the test may have this action whatever it costs.
+fn is_guaranteed(failure: &FailedTest, action: Action) -> bool {
+    failure.uses(action) == 0 && (GUARANTEED_ACTIONS.contains(&action) || action == Action::MoreTime)
 }
 
-/// The actions that all the open cases could still have, with enough left over for the surest.
-fn affordable(session: &Session, cases: &[&mut Case], runs_with_others: usize) -> Vec<Action> {
-    let (failed, all) = (cases.iter().map(|case| case.test).collect_vec(), (0..session.tests.len()).collect_vec());
-    let cost = |action| session.seconds_of(if action == Action::Reorder { &all } else { &failed });
-    let pending = SUREST.into_iter().filter(|&action| cases.iter().any(|case| case.uses(action) == 0)).collect_vec();
-    let left = session.seconds_left() - pending.iter().map(|&action| cost(action)).sum::<f64>();
-    let may_run_others = left.is_infinite()
-        || runs_with_others + usize::from(pending.contains(&Action::Reorder)) < MOST_RUNS_WITH_OTHERS;
+/// The actions that all the open failures could still have, with enough left over for the guaranteed ones.
+fn affordable_actions(session: &Session, open: &[&mut FailedTest], runs_with_others: usize) -> Vec<Action> {
+    let failed = open.iter().map(|failure| failure.test).collect_vec();
+    let all = (0..session.tests.len()).collect_vec();
+    let cost = |action| session.expected_seconds(if action == Action::Reorder { &all } else { &failed });
+    let is_pending = |&action: &Action| open.iter().any(|failure| failure.uses(action) == 0);
+    let pending = GUARANTEED_ACTIONS.into_iter().filter(is_pending).collect_vec();
+    let seconds_left = session.allowance_left() - pending.iter().map(|&action| cost(action)).sum::<f64>();
+    let may_run_others = seconds_left.is_infinite()
+        || runs_with_others + usize::from(pending.contains(&Action::Reorder)) < MAX_RUNS_WITH_OTHER_TESTS;
     let fits = |&action: &Action| {
-        action == Action::Flag || (cost(action) <= left && (may_run_others || !action.runs_other_tests()))
+        action == Action::Flag || (cost(action) <= seconds_left && (may_run_others || !action.runs_other_tests()))
     };
     Action::ALL.into_iter().filter(fits).collect()
 }
 
-/// One run for all these cases, which have had the action equally often.
-pub fn attempt(session: &mut Session, cases: &mut [&mut Case], action: Action, pauses: bool) -> Result<Vec<Step>> {
-    let uses = cases[0].uses(action);
+/// Takes the action in one run for the whole group, whose members must have had it equally often.
+pub fn attempt(
+    session: &mut Session,
+    group: &mut [&mut FailedTest],
+    action: Action,
+    pauses: bool,
+) -> Result<Vec<Transition>> {
+    let uses = group[0].uses(action);
     if action == Action::Retry && pauses {
-        let waited = cases.iter().map(|case| case.since.elapsed()).min().unwrap_or_default();
+        let waited = group.iter().map(|failure| failure.last_failed.elapsed()).min().unwrap_or_default();
         std::thread::sleep((FIRST_PAUSE * 2_u32.pow(uses.into())).saturating_sub(waited).min(session.time_left()));
     }
-    let sequence = sequence(session, cases, action);
-    let events = session.run(&sequence, action.is_fresh(), action == Action::MoreTime)?;
-    let step = |case: &mut &mut Case| {
-        let before = sequence.iter().copied().take_while(|&test| test != case.test).collect_vec();
-        let (rerun, state) = (Rerun::of(&session.tests[case.test], &events), case.state.clone());
-        let (reward, is_last) =
-            (f32::from(rerun.has_passed()) - action.cost(uses, before.len() + 1), rerun.has_passed());
-        (case.state, case.since) = (state.after(action), Instant::now());
-        case.attempts.push(Attempt { action, before, rerun });
-        Step { state, action, reward, is_last }
-    };
-    Ok(cases.iter_mut().map(step).collect())
+    let sequence = tests_to_run(session, group, action);
+    let events = session.run(&sequence, action.needs_fresh_process(), action == Action::MoreTime)?;
+    let mut transitions = Vec::new();
+    for failure in group {
+        let before = sequence.iter().copied().take_while(|&test| test != failure.test).collect_vec();
+        let rerun = Rerun::of(&session.tests[failure.test], &events);
+        let reward = f32::from(rerun.has_passed()) - action.cost(uses, before.len() + 1);
+        transitions.push(Transition { state: failure.state.clone(), action, reward, is_terminal: rerun.has_passed() });
+        failure.state = failure.state.after(action);
+        failure.last_failed = Instant::now();
+        failure.attempts.push(Attempt { action, before, rerun });
+    }
+    Ok(transitions)
 }
 
-fn sequence(session: &Session, cases: &[&mut Case], action: Action) -> Vec<usize> {
-    let (uses, mut failed) = (cases[0].uses(action), cases.iter().map(|case| case.test).collect_vec());
+fn tests_to_run(session: &Session, group: &[&mut FailedTest], action: Action) -> Vec<usize> {
+    let uses = group[0].uses(action);
+    let mut failed = group.iter().map(|failure| failure.test).collect_vec();
     // One of them may pollute another, so they take turns to go first.
     if uses.is_multiple_of(2) {
         failed.reverse();
     }
     match action {
-        Action::Dependencies => cases
+        Action::Dependencies => group
             .iter()
-            .flat_map(|case| case.dependencies(uses.into()).into_iter().chain([case.test]))
+            .flat_map(|failure| failure.likely_setters(uses.into()).into_iter().chain([failure.test]))
             .unique()
             .collect(),
         Action::Reorder => {
-            let is_own_order_new = uses == 0 && failed.iter().any(|&test| session.usual_forerunners(test).is_some());
-            let (all, ranks) = (0..session.tests.len(), session.own_ranks());
-            let mut sequence = match is_own_order_new {
+            let is_default_order_untried =
+                uses == 0 && failed.iter().any(|&test| session.default_predecessors_if_different(test).is_some());
+            let (all, ranks) = (0..session.tests.len(), session.default_ranks());
+            let mut sequence = match is_default_order_untried {
                 true => all.sorted_by_key(|&test| ranks[test]).collect_vec(),
                 false => all.filter(|test| !failed.contains(test)).chain(failed.iter().copied()).collect(),
             };
             sequence.truncate(sequence.iter().rposition(|test| failed.contains(test)).map_or(0, |last| last + 1));
-            within_allowance(session, sequence, &failed)
+            shortened_to_allowance(session, sequence, &failed)
         }
         _ => failed,
     }
 }
 
-/// A suite that ran in parallel may take too long in one process. The tests just before a failed one are then kept.
-fn within_allowance(session: &Session, sequence: Vec<usize>, failed: &[usize]) -> Vec<usize> {
-    let (mut distances, mut distance) = (vec![0; sequence.len()], 0);
-    for (at, test) in sequence.iter().enumerate().rev() {
+/// A suite that ran in parallel may take too long in one process. This keeps the tests just before each failed one.
+fn shortened_to_allowance(session: &Session, sequence: Vec<usize>, failed: &[usize]) -> Vec<usize> {
+    let (mut distances_to_failure, mut distance) = (vec![0; sequence.len()], 0);
+    for (position, test) in sequence.iter().enumerate().rev() {
         distance = if failed.contains(test) { 0 } else { distance + 1 };
-        distances[at] = distance;
+        distances_to_failure[position] = distance;
     }
-    let mut left = session.seconds_left().max(session.wall_seconds);
-    let nearest = (0..sequence.len()).sorted_by_key(|&at| distances[at]).take_while(|&at| {
-        left -= session.tests[sequence[at]].seconds;
-        distances[at] == 0 || left >= 0.0
+    let mut seconds_left = session.allowance_left().max(session.first_run_seconds);
+    let nearest_first = (0..sequence.len()).sorted_by_key(|&position| distances_to_failure[position]);
+    let kept = nearest_first.take_while(|&position| {
+        seconds_left -= session.tests[sequence[position]].seconds;
+        distances_to_failure[position] == 0 || seconds_left >= 0.0
     });
-    nearest.sorted().map(|at| sequence[at]).collect()
+    kept.sorted().map(|position| sequence[position]).collect()
 }

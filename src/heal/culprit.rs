@@ -1,28 +1,50 @@
-//! Finds the one test that turns another's outcome, by halving the suspects' chances.
+//! Finds the one test that changes another's outcome, by bisection weighted by each suspect's probability.
 
 use anyhow::Result;
 use itertools::Itertools;
 
-/// Of the chances, so that a wrong guess costs few runs.
-const DOUBT: f32 = 0.1;
+/// This much weight is spread evenly over the suspects, so that a wrong prediction costs few extra runs.
+const SMOOTHING: f32 = 0.1;
 
-/// `turns` runs some suspects, in their order, and says whether the outcome turned. The one found has done so alone.
-/// With all chances alike, this is plain bisection.
+struct Suspect {
+    test: usize,
+    weight: f32,
+}
+
+/// `suspects` has each test with its probability. With equal probabilities, this is plain bisection.
 ///
-/// A cleaner may hide a polluter, but not the last polluter before the test, so a half that does not turn can be dropped.
-pub fn find(suspects: &[(usize, f32)], mut turns: impl FnMut(&[usize]) -> Result<bool>) -> Result<Option<usize>> {
-    let spread = |&(test, chance): &(usize, f32)| (test, chance + DOUBT / suspects.len() as f32);
-    let mut pool = suspects.iter().map(spread).sorted_by(|a, b| b.1.total_cmp(&a.1)).collect_vec();
+/// `changes_outcome` runs some suspects, in their order, and says whether the outcome changed. The test that is
+/// returned has changed it alone.
+///
+/// A cleaner may hide a polluter, but not the last polluter before the test, so a half without effect can be dropped.
+pub fn find(
+    suspects: &[(usize, f32)],
+    mut changes_outcome: impl FnMut(&[usize]) -> Result<bool>,
+) -> Result<Option<usize>> {
+    let smoothed =
+        |&(test, probability): &(usize, f32)| Suspect { test, weight: probability + SMOOTHING / suspects.len() as f32 };
+    let mut pool = suspects.iter().map(smoothed).sorted_by(|a, b| b.weight.total_cmp(&a.weight)).collect_vec();
     while !pool.is_empty() {
-        let half = pool.iter().map(|own| own.1).sum::<f32>() / 2.0;
-        let sums = pool.iter().scan(0.0, |sum, own| Some(std::mem::replace(sum, *sum + own.1) + own.1 / 2.0));
-        let rest = pool.split_off(sums.take_while(|&sum| sum < half).count().clamp(1, pool.len().max(2) - 1));
-        let tried = suspects.iter().map(|own| own.0).filter(|test| pool.iter().any(|own| own.0 == *test)).collect_vec();
-        match (turns(&tried)?, &tried[..]) {
+        let rest = pool.split_off(size_of_first_half(&pool));
+        let is_in_pool = |test: &usize| pool.iter().any(|suspect| suspect.test == *test);
+        let tried = suspects.iter().map(|&(test, _)| test).filter(is_in_pool).collect_vec();
+        match (changes_outcome(&tried)?, &tried[..]) {
             (true, &[only]) => return Ok(Some(only)),
             (true, _) => {}
             (false, _) => pool = rest,
         }
     }
     Ok(None)
+}
+
+/// How many suspects hold the first half of the weight. It is at least one, and not all of several.
+fn size_of_first_half(pool: &[Suspect]) -> usize {
+    let half = pool.iter().map(|suspect| suspect.weight).sum::<f32>() / 2.0;
+    let mut weight_before = 0.0;
+    let first_half = pool.iter().take_while(|suspect| {
+        let midpoint = weight_before + suspect.weight / 2.0;
+        weight_before += suspect.weight;
+        midpoint < half
+    });
+    first_half.count().clamp(1, pool.len().max(2) - 1)
 }

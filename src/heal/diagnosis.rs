@@ -1,4 +1,4 @@
-//! Says why a test that has passed again failed at first: its culprit, confirmed by running it, and a cleaner.
+//! Explains why a test that passed on a rerun failed at first: finds its culprit, confirms it, and looks for a cleaner.
 
 use std::cmp::Reverse;
 use std::time::{Duration, Instant};
@@ -7,128 +7,151 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::action::Action;
-use super::case::Case;
-use super::graph::Graph;
-use super::memory::{Culprit, Memory, Role};
-use super::reading::signature;
+use super::classifier::signature;
+use super::failed_test::FailedTest;
+use super::graph::TestGraph;
+use super::history::{Culprit, CulpritRole, HealingHistory};
 use super::rerun::Rerun;
 use super::session::Session;
 use super::{culprit, reproduction};
 
-/// Times that a new culprit must turn the outcome again, so that chance does not pass for one: with slow processes, and quick.
-const CONFIRMATIONS: [usize; 2] = [1, 3];
-const FEW_CLEANER_RUNS: usize = 3;
-const CLEANER_TIME: Duration = Duration::from_secs(5);
+/// How often a new culprit must change the outcome again, so that an intermittent failure is not blamed on it.
+const CONFIRMATIONS_WITH_FORKS: usize = 3;
+const CONFIRMATIONS_WITHOUT_FORKS: usize = 1;
+/// The search for a cleaner has a time limit where forks make it cheap, and otherwise a number of runs.
+const LONG_CLEANER_SEARCH: Duration = Duration::from_secs(5);
+const SHORT_CLEANER_SEARCH_RUNS: usize = 3;
 
 #[derive(Default)]
 pub struct Diagnosis {
     pub culprit: Option<Culprit>,
-    /// Those that narrowed the suspects down.
+    /// How many runs it took to narrow the suspects down.
     pub runs: usize,
-    /// Whether the culprit's run fails with the first run's own signature.
-    pub explains: bool,
-    /// It passed after the very tests that it had failed after.
-    pub is_by_chance: bool,
+    /// Whether the failure that the culprit causes has the same signature as that of the first run.
+    pub explains_failure: bool,
+    /// The test passed after the very tests that it had failed after.
+    pub is_intermittent: bool,
 }
 
-impl Role {
+impl CulpritRole {
+    /// Whether the test ended as it does after a culprit of this role.
     pub fn is_shown_by(self, rerun: &Rerun) -> bool {
-        rerun.is_last && if self == Self::Polluter { rerun.has_failed() } else { rerun.has_passed() }
+        rerun.ran_last && if self == Self::Polluter { rerun.has_failed() } else { rerun.has_passed() }
     }
 
-    fn other(self) -> Self {
-        if self == Self::Polluter { Self::StateSetter } else { Self::Polluter }
+    /// Whether the test ended as it does alone, if it has a culprit of this role.
+    fn fits_run_alone(self, alone: &Rerun) -> bool {
+        let opposite = if self == Self::Polluter { Self::StateSetter } else { Self::Polluter };
+        opposite.is_shown_by(alone)
     }
 }
 
+/// `found_so_far` are the culprits of this run's other failures.
 pub fn diagnose(
     session: &mut Session,
-    case: &Case,
-    graph: &Graph,
-    memory: &Memory,
-    so_far: &[Culprit],
+    failure: &FailedTest,
+    graph: &TestGraph,
+    history: &HealingHistory,
+    found_so_far: &[Culprit],
 ) -> Result<Diagnosis> {
-    let (test, mut diagnosis) = (case.test, Diagnosis::default());
-    let (Some(healing), Some(context)) = (case.healing(), &case.state.context) else { return Ok(diagnosis) };
-    if healing.action == Action::MoreTime {
+    let (test, mut diagnosis) = (failure.test, Diagnosis::default());
+    let (Some(passing), Some(features)) = (failure.passing_attempt(), &failure.state.graph_features) else {
+        return Ok(diagnosis);
+    };
+    if passing.action == Action::MoreTime {
         return Ok(diagnosis);
     }
-    // Known to fail by chance. One run shows that no polluter has joined in.
-    // Where processes are slow, that run also spares a new failure by chance a search in vain.
-    let [has_polluter, has_setter, is_known_chance] = context.known;
-    if !has_polluter && !has_setter && (is_known_chance || !session.rig.is_quick()) {
-        diagnosis.is_by_chance = session.after(&session.forerunners(test), test)?.has_passed();
-        if diagnosis.is_by_chance {
+    // For a test that is known to fail intermittently, one run shows that no polluter has appeared since.
+    // Where processes are slow to start, that run also spares a new intermittent failure a useless search.
+    let has_known_culprit = features.has_known_polluter || features.has_known_setter;
+    if !has_known_culprit && (features.is_known_intermittent || !session.rerunner.can_fork()) {
+        diagnosis.is_intermittent = session.run_after(&session.predecessors(test), test)?.has_passed();
+        if diagnosis.is_intermittent {
             return Ok(diagnosis);
         }
     }
-    let mut own = None;
-    let alone = match case.attempts.iter().rfind(|own| own.is_alone() && own.rerun.is_last) {
+    let alone = match failure.attempts.iter().rfind(|attempt| attempt.is_alone() && attempt.rerun.ran_last) {
         Some(attempt) => &attempt.rerun,
-        None => own.insert(session.after(&[], test)?),
+        None => &session.run_after(&[], test)?,
     };
-    let Some(role) = [Role::Polluter, Role::StateSetter].into_iter().find(|role| role.other().is_shown_by(alone))
-    else {
+    let Some(role) = CulpritRole::ALL.into_iter().find(|role| role.fits_run_alone(alone)) else {
         return Ok(diagnosis);
     };
-    let (mut suspects, mut shown) = (case.suspects[role as usize].clone(), signature(&alone.detail));
-    if role == Role::StateSetter && !healing.before.is_empty() {
-        suspects = healing.before.iter().flat_map(|&test| suspects.iter().find(|own| own.0 == test)).copied().collect();
-        diagnosis.runs += case.attempts.iter().filter(|attempt| attempt.action == Action::Dependencies).count();
+
+    let mut suspects = failure.suspects[role as usize].clone();
+    if role == CulpritRole::StateSetter && !passing.before.is_empty() {
+        let as_suspect = |&test: &usize| suspects.iter().copied().find(|&(suspect, _)| suspect == test);
+        suspects = passing.before.iter().filter_map(as_suspect).collect();
+        diagnosis.runs += failure.attempts.iter().filter(|attempt| attempt.action == Action::Dependencies).count();
     }
-    let found = match healing.before[..] {
-        [only] if role == Role::StateSetter && healing.rerun.is_last => Some(only),
+    let mut reproduced_signature = signature(&alone.detail);
+    let found = match passing.before[..] {
+        [only] if role == CulpritRole::StateSetter && passing.rerun.ran_last => Some(only),
         _ => culprit::find(&suspects, |before| {
-            let rerun = session.after(before, test)?;
+            let rerun = session.run_after(before, test)?;
             diagnosis.runs += 1;
-            if role == Role::Polluter {
-                shown = signature(&rerun.detail);
+            if role == CulpritRole::Polluter {
+                reproduced_signature = signature(&rerun.detail);
             }
             Ok(role.is_shown_by(&rerun))
         })?,
     };
-    let Some(other) = found else { return Ok(diagnosis) };
-    let id = session.tests[other].id.clone();
-    diagnosis.culprit = memory.culprits(&session.tests[test].id, role).find(|own| own.id == id).cloned();
-    if diagnosis.culprit.is_none() && is_confirmed(session, other, test, role)? {
-        let elsewhere = memory.tests.values().flat_map(|record| &record.culprits).chain(so_far);
-        let hints = elsewhere.filter(|own| own.id == id).map(|own| session.place(own.cleaner.as_ref()?)).collect_vec();
-        let cleaner = if role == Role::Polluter { cleaner(session, graph, other, test, &hints)? } else { None };
-        let command = reproduction::command(session, Some(other).filter(|_| role == Role::Polluter), test)?;
+    let Some(suspect) = found else { return Ok(diagnosis) };
+
+    let id = session.tests[suspect].id.clone();
+    diagnosis.culprit = history.culprits(&session.tests[test].id, role).find(|known| known.id == id).cloned();
+    if diagnosis.culprit.is_none() && is_confirmed(session, suspect, test, role)? {
+        let of_other_tests = history.tests.values().flat_map(|record| &record.culprits).chain(found_so_far);
+        let same_culprit = of_other_tests.filter(|known| known.id == id);
+        let earlier_cleaners = same_culprit.map(|known| session.index_of(known.cleaner.as_ref()?)).collect_vec();
+        let polluter = (role == CulpritRole::Polluter).then_some(suspect);
+        let cleaner = match polluter {
+            Some(polluter) => find_cleaner(session, graph, polluter, test, &earlier_cleaners)?,
+            None => None,
+        };
+        let command = reproduction::command(session, polluter, test)?;
         diagnosis.culprit = Some(Culprit { id, role, cleaner, command });
     }
-    diagnosis.explains = diagnosis.culprit.is_some() && shown == signature(&session.tests[test].detail);
+    diagnosis.explains_failure =
+        diagnosis.culprit.is_some() && reproduced_signature == signature(&session.tests[test].detail);
     Ok(diagnosis)
 }
 
-fn is_confirmed(session: &mut Session, other: usize, test: usize, role: Role) -> Result<bool> {
-    for _ in 0..CONFIRMATIONS[usize::from(session.rig.is_quick())] {
-        if !role.is_shown_by(&session.after(&[other], test)?) || !role.other().is_shown_by(&session.after(&[], test)?) {
+fn is_confirmed(session: &mut Session, suspect: usize, test: usize, role: CulpritRole) -> Result<bool> {
+    let confirmations =
+        if session.rerunner.can_fork() { CONFIRMATIONS_WITH_FORKS } else { CONFIRMATIONS_WITHOUT_FORKS };
+    for _ in 0..confirmations {
+        if !role.is_shown_by(&session.run_after(&[suspect], test)?)
+            || !role.fits_run_alone(&session.run_after(&[], test)?)
+        {
             return Ok(false);
         }
     }
     Ok(true)
 }
 
-/// One by one, since a group may hold another polluter. The hints are what was found for its other victims.
-fn cleaner(
+/// Tries the other tests one by one, since a group may hold another polluter. `earlier_cleaners` has the result of
+/// this search for each of the polluter's other victims.
+fn find_cleaner(
     session: &mut Session,
-    graph: &Graph,
+    graph: &TestGraph,
     polluter: usize,
-    test: usize,
-    hints: &[Option<usize>],
+    victim: usize,
+    earlier_cleaners: &[Option<usize>],
 ) -> Result<Option<String>> {
-    let others = (0..session.tests.len()).filter(|other| ![polluter, test].contains(other));
-    let ranked = others.sorted_by_key(|&other| Reverse((hints.contains(&Some(other)), graph.overlap(polluter, other))));
-    let (started, is_thorough) = (Instant::now(), session.rig.is_quick() && hints.is_empty());
+    let promise = |other: usize| (earlier_cleaners.contains(&Some(other)), graph.write_overlap(polluter, other));
+    let others = (0..session.tests.len()).filter(|other| ![polluter, victim].contains(other));
+    let ranked = others.sorted_by_key(|&other| Reverse(promise(other)));
+    let (started, is_long_search) = (Instant::now(), session.rerunner.can_fork() && earlier_cleaners.is_empty());
     for (tried, other) in ranked.enumerate() {
-        let is_over = if is_thorough { started.elapsed() > CLEANER_TIME } else { tried == FEW_CLEANER_RUNS };
-        // The time that is left must do for the other failures.
-        if is_over || session.time_left() < session.time / 2 {
+        let is_over =
+            if is_long_search { started.elapsed() > LONG_CLEANER_SEARCH } else { tried == SHORT_CLEANER_SEARCH_RUNS };
+        // Half of the time is kept for the other failures.
+        if is_over || session.time_left() < session.time_for_reruns / 2 {
             break;
         }
-        let rerun = session.after(&[polluter, other], test)?;
-        if rerun.has_passed() && rerun.is_last && rerun.first.as_ref() == Some(&session.tests[polluter].id) {
+        let rerun = session.run_after(&[polluter, other], victim)?;
+        if rerun.has_passed() && rerun.ran_last && rerun.first_test.as_ref() == Some(&session.tests[polluter].id) {
             return Ok(Some(session.tests[other].id.clone()));
         }
     }

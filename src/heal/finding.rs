@@ -1,68 +1,75 @@
-//! A failed test with its diagnosis and its judgement.
+//! What healing concluded about one failed test.
 
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::action::Action;
-use super::case::Case;
+use super::classifier::signature;
 use super::diagnosis::{Diagnosis, diagnose};
-use super::graph::Graph;
-use super::memory::Memory;
-use super::reading::signature;
+use super::failed_test::FailedTest;
+use super::graph::TestGraph;
+use super::history::{FailureKey, HealingHistory};
 use super::session::Session;
+#[rustfmt::skip] pub use diagnose_all as findings; // ALIAS
 
-/// About what it takes to diagnose one failure and to try it before the change: so many starts, and runs of the suite.
+/// Diagnosing one failure and checking it at the base commit takes about this many process starts and suite runs.
 const STARTS_TO_CHECK: f64 = 8.0;
-const SUITES_TO_CHECK: f64 = 2.0;
+const SUITE_RUNS_TO_CHECK: f64 = 2.0;
 
 pub struct Finding {
-    pub case: Case,
+    pub case: FailedTest,
     pub diagnosis: Diagnosis,
-    /// Why it is a suspected regression.
+    /// Why it is a suspected regression, if it is one.
     pub suspicion: Option<String>,
-    /// It passed again, but the run fails anyway, and it would cost too much to tell whether the change brought it.
+    /// The test passed again, but was not checked at the base commit: that costs too much in a run that fails anyway.
     pub is_unchecked: bool,
 }
 
 impl Finding {
     pub fn is_healed(&self) -> bool {
-        self.case.healing().is_some() && self.suspicion.is_none() && !self.is_unchecked
+        self.case.passing_attempt().is_some() && self.suspicion.is_none() && !self.is_unchecked
     }
 
-    /// The order had no part in its failure.
-    pub(super) fn is_by_chance(&self) -> bool {
-        self.diagnosis.is_by_chance || self.case.healing().is_some_and(|healing| healing.action == Action::MoreTime)
+    /// Whether the order of the tests had no part in the failure.
+    pub(super) fn is_intermittent(&self) -> bool {
+        let needed_more_time = self.case.passing_attempt().is_some_and(|attempt| attempt.action == Action::MoreTime);
+        self.diagnosis.is_intermittent || needed_more_time
     }
 
-    /// Fresh attempts that failed, each with the tests before it. An old failure must not cover for a new one behind it.
+    /// Each distinct failure in a fresh process, as the tests that ran before it and its signature. These are checked
+    /// too, so that an old failure cannot hide a new one behind it.
     pub(super) fn failed_fresh_attempts(&self) -> impl Iterator<Item = (&[usize], String)> {
-        let failed = self.case.attempts.iter().filter(|own| own.action.is_fresh() && own.rerun.has_failed());
-        failed.map(|own| (&own.before[..], signature(&own.rerun.detail))).unique_by(|(_, signature)| signature.clone())
+        let attempts = self.case.attempts.iter();
+        attempts
+            .filter(|attempt| attempt.action.needs_fresh_process() && attempt.rerun.has_failed())
+            .map(|attempt| (&attempt.before[..], signature(&attempt.rerun.detail)))
+            .unique_by(|(_, signature)| signature.clone())
     }
 
-    /// Its signature and its culprit. A test that is known to be flaky in one way may still catch a fault in another.
-    pub(super) fn key(&self, session: &Session) -> (String, Option<String>) {
-        let culprit = self.diagnosis.culprit.as_ref().filter(|_| self.diagnosis.explains);
-        (signature(&session.tests[self.case.test].detail), culprit.map(|own| own.id.clone()))
+    pub(super) fn key(&self, session: &Session) -> FailureKey {
+        let culprit = self.diagnosis.culprit.as_ref().filter(|_| self.diagnosis.explains_failure);
+        (signature(&session.tests[self.case.test].detail), culprit.map(|culprit| culprit.id.clone()))
     }
 }
 
-/// The diagnosis of each case, not yet judged.
-pub fn findings(session: &mut Session, cases: Vec<Case>, graph: &Graph, memory: &Memory) -> Result<Vec<Finding>> {
-    let suite = session.seconds_of(&(0..session.tests.len()).collect_vec());
-    let is_too_costly = STARTS_TO_CHECK * session.seconds_of(&[]) + SUITES_TO_CHECK * suite > session.seconds_left();
-    let skips_checks = is_too_costly && cases.iter().any(|case| case.healing().is_none());
-    let mut findings: Vec<Finding> = Vec::new();
-    for case in cases {
-        let so_far = findings.iter().filter_map(|own| own.diagnosis.culprit.clone()).collect_vec();
+/// Diagnoses each failure. The findings have not yet been checked for regressions.
+pub fn diagnose_all(
+    session: &mut Session,
+    failures: Vec<FailedTest>,
+    graph: &TestGraph,
+    history: &HealingHistory,
+) -> Result<Vec<Finding>> {
+    let suite_seconds = session.expected_seconds(&(0..session.tests.len()).collect_vec());
+    let check_seconds = STARTS_TO_CHECK * session.expected_seconds(&[]) + SUITE_RUNS_TO_CHECK * suite_seconds;
+    let run_fails_anyway = failures.iter().any(|failure| failure.passing_attempt().is_none());
+    let skips_checks = run_fails_anyway && check_seconds > session.allowance_left();
+    let (mut findings, mut culprits) = (Vec::new(), Vec::new());
+    for failure in failures {
         let diagnosis =
-            if skips_checks { Diagnosis::default() } else { diagnose(session, &case, graph, memory, &so_far)? };
-        findings.push(Finding {
-            is_unchecked: skips_checks && case.healing().is_some(),
-            case,
-            diagnosis,
-            suspicion: None,
-        });
+            if skips_checks { Diagnosis::default() } else { diagnose(session, &failure, graph, history, &culprits)? };
+        culprits.extend(diagnosis.culprit.clone());
+        let is_unchecked = skips_checks && failure.passing_attempt().is_some();
+        findings.push(Finding { case: failure, diagnosis, suspicion: None, is_unchecked });
     }
     Ok(findings)
 }

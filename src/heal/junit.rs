@@ -1,74 +1,50 @@
-//! The results as JUnit XML. A healed test passes with a `flakyFailure`, as in Surefire's reports.
+//! The report of `heal` as JUnit XML.
 
 use anyhow::Result;
-use quick_xml::Writer;
-use quick_xml::events::BytesText;
 
-use super::results::{Entry, Results};
-use crate::support::text;
+use super::report::{HealingReport, ReportedResult, TestReport};
+use crate::formats::junit_writer::{self, TestCase, TestFailure, TestStatus, TestSuite};
+use crate::runners::test_id;
 
-type Xml = Writer<Vec<u8>>;
-
-pub fn report(results: &Results, is_strict: bool) -> Result<String> {
-    let failures = results.count("failed") + if is_strict { results.count("healed") } else { 0 };
-    let errors = results.problem.iter().len();
-    let counts = [
-        ("tests", results.tests.len() + errors),
-        ("failures", failures),
-        ("errors", errors),
-        ("skipped", results.count("skipped")),
-    ];
-    let counts = counts.map(|(name, count)| (name, count.to_string()));
-    let mut xml = Writer::new_with_indent(b"<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n".to_vec(), ' ', 2);
-    let suite = xml.create_element("testsuite").with_attribute(("name", "firstfail heal"));
-    suite.with_attributes(counts.iter().map(|own| (own.0, own.1.as_str()))).write_inner_content(|xml| {
-        results.tests.iter().try_for_each(|test| case(xml, test, is_strict))?;
-        if let Some(problem) = &results.problem {
-            let whole =
-                xml.create_element("testcase").with_attributes([("classname", "firstfail"), ("name", "the run")]);
-            whole.write_inner_content(|xml| trouble(xml, "error", problem, ""))?;
-        }
-        Ok(())
-    })?;
-    Ok(text::lossy(&xml.into_inner()).into_owned() + "\n")
+/// A healed test is written as flaky, or as failed if `is_strict`. A problem with the whole run is one more test case.
+pub fn to_xml(report: &HealingReport, is_strict: bool) -> Result<String> {
+    let whole_run = report.problem.as_ref().map(|problem| TestCase {
+        class: "firstfail".into(),
+        name: "the run".into(),
+        status: TestStatus::Error(TestFailure { message: problem.clone(), log: String::new() }),
+        ..TestCase::default()
+    });
+    let cases = report.tests.iter().map(|test| test_case(test, is_strict)).chain(whole_run).collect();
+    junit_writer::to_xml(&[TestSuite { name: "firstfail heal".into(), cases }])
 }
 
-fn case(xml: &mut Xml, test: &Entry, is_strict: bool) -> std::io::Result<()> {
-    let (id, seconds) = (text::legal_in_xml(&test.id), format!("{:.3}", test.seconds));
-    let function = id.split('[').next().unwrap_or(&id);
-    let (class, name) =
-        function.rfind([':', '#']).map_or((&id[..], &id[..]), |at| (id[..at].trim_end_matches(':'), &id[at + 1..]));
-    let element =
-        xml.create_element("testcase").with_attributes([("classname", class), ("name", name), ("time", &seconds)]);
-    let Some(failure) = &test.failure else {
-        return match test.result {
-            "skipped" => element.write_inner_content(|xml| xml.create_element("skipped").write_empty().map(drop)),
-            _ => element.write_empty(),
-        }
-        .map(drop);
+fn test_case(test: &TestReport, is_strict: bool) -> TestCase {
+    let id = test.id.as_str();
+    let (class, name) = match test_id::without_parameters(id).rfind([':', '#']) {
+        Some(separator) => (id[..separator].trim_end_matches(':'), &id[separator + 1..]),
+        None => (id, id),
     };
-    let tags = if test.result == "healed" && !is_strict { ["flakyFailure"; 2] } else { ["failure", "rerunFailure"] };
-    let inner = |xml: &mut Xml| {
-        trouble(xml, tags[0], &failure.message, &failure.log)?;
-        let mut again = failure.attempts.iter().filter(|own| own.result == "failed");
-        again.try_for_each(|own| trouble(xml, tags[1], &own.message, &own.log))?;
-        xml.create_element("system-out")
-            .write_text_content(BytesText::new(&text::legal_in_xml(&test.account().join("\n"))))
-            .map(drop)
-    };
-    element.write_inner_content(inner).map(drop)
-}
-
-fn trouble(xml: &mut Xml, tag: &str, message: &str, log: &str) -> std::io::Result<()> {
-    let (element, log) = (
-        xml.create_element(tag).with_attribute(("message", text::legal_in_xml(message).as_str())),
-        text::legal_in_xml(log),
-    );
-    match tag {
-        "failure" | "error" => element.write_text_content(BytesText::new(&log)),
-        _ => element.write_inner_content(|xml| {
-            xml.create_element("stackTrace").write_text_content(BytesText::new(&log)).map(drop)
-        }),
+    TestCase {
+        class: class.into(),
+        name: name.into(),
+        seconds: Some(test.seconds),
+        status: status(test, is_strict),
+        output: test.failure.as_ref().map(|_| test.explanation().join("\n")),
     }
-    .map(drop)
+}
+
+fn status(test: &TestReport, is_strict: bool) -> TestStatus {
+    let Some(failure) = &test.failure else {
+        let is_skipped = test.result == ReportedResult::Skipped;
+        return if is_skipped { TestStatus::Skipped { reason: None } } else { TestStatus::Passed };
+    };
+    let first = TestFailure { message: failure.message.clone(), log: failure.log.clone() };
+    let failed_attempts = failure.attempts.iter().filter(|attempt| attempt.result == ReportedResult::Failed);
+    let reruns =
+        failed_attempts.map(|attempt| TestFailure { message: attempt.message.clone(), log: attempt.log.clone() });
+    if test.result == ReportedResult::Healed && !is_strict {
+        TestStatus::Flaky { failures: std::iter::once(first).chain(reruns).collect() }
+    } else {
+        TestStatus::Failed { first, reruns: reruns.collect() }
+    }
 }

@@ -1,70 +1,71 @@
-//! A test as it first ran, and how it did when it ran again.
+//! A test's result in the first run, and its result in a rerun.
 
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use crate::runners::{Detail, Events, Outcome};
+use crate::runners::{Events, Outcome, TestDetail};
 
 #[derive(Default)]
-pub struct Test {
+pub struct FirstRunTest {
     pub id: String,
     pub outcome: Outcome,
     pub seconds: f64,
-    /// Those that were not skipped. On the JVM, a method's cases share its id.
+    /// How many of its cases were not skipped. On the JVM, the cases of a parameterized method share its id.
     pub cases: usize,
     pub process: usize,
-    pub detail: Detail,
+    pub detail: TestDetail,
 }
 
 pub struct Rerun {
-    /// `None` if it did not run.
+    /// `None` if the test did not run.
     pub outcome: Option<Outcome>,
-    pub detail: Detail,
-    /// A runner may refuse an order.
-    pub is_last: bool,
-    pub first: Option<String>,
+    pub detail: TestDetail,
+    /// This and `first_test` show whether the runner followed the order, which it may refuse to do.
+    pub ran_last: bool,
+    pub first_test: Option<String>,
 }
 
-impl Test {
-    /// In the order in which they ran. It takes their details out of the events.
-    pub fn all_of(events: &mut Events) -> Vec<Self> {
+impl FirstRunTest {
+    /// The tests in the order in which they ran. Their details are moved out of the events.
+    pub fn take_all(events: &mut Events) -> Vec<Self> {
         let mut tests: IndexMap<&str, Self> = IndexMap::new();
-        for ended in &events.ended {
-            let test = tests.entry(&ended.id).or_insert_with(|| {
-                let detail = events.details.remove(&ended.id).unwrap_or_default();
-                Self { id: ended.id.clone(), process: ended.process, detail, ..Self::default() }
+        for result in &events.results {
+            let test = tests.entry(&result.id).or_insert_with(|| {
+                let detail = events.details.remove(&result.id).unwrap_or_default();
+                Self { id: result.id.clone(), process: result.process, detail, ..Self::default() }
             });
-            test.seconds += ended.seconds;
-            test.cases += usize::from(ended.outcome != Outcome::Skipped);
-            if test.outcome != Outcome::Failed && ended.outcome != Outcome::Skipped {
-                test.outcome = ended.outcome;
+            test.seconds += result.seconds;
+            test.cases += usize::from(result.outcome != Outcome::Skipped);
+            if test.outcome != Outcome::Failed && result.outcome != Outcome::Skipped {
+                test.outcome = result.outcome;
             }
         }
         tests.into_values().collect()
     }
 }
 
-/// A JVM class whose set-up or tear-down fails ends under its own id.
+/// A JVM class whose set-up or tear-down fails is reported under the id of the class.
 fn is_class_of(class: &str, test: &str) -> bool {
     !class.contains("::") && test.strip_prefix(class).is_some_and(|rest| rest.starts_with('#'))
 }
 
 impl Rerun {
-    /// A class that failed stands for its tests. If fewer cases or subtests ran than at first, the test was skipped.
-    pub fn of(test: &Test, events: &Events) -> Self {
-        let is_own = |id: &str| id == test.id || is_class_of(&test.id, id);
-        let own = events.ended.iter().filter(|ended| is_own(&ended.id)).collect_vec();
+    /// A failure of its class counts as the test's. If fewer cases or subtests ran than at first, it counts as skipped.
+    pub fn of(test: &FirstRunTest, events: &Events) -> Self {
+        let belongs_to_test = |id: &str| id == test.id || is_class_of(&test.id, id);
+        let results = events.results.iter().filter(|result| belongs_to_test(&result.id)).collect_vec();
         let detail = events.details.get(&test.id).cloned().unwrap_or_default();
-        let has_failed = events.failures().any(|ended| is_own(&ended.id) || is_class_of(&ended.id, &test.id));
-        let passed = own.iter().filter(|ended| ended.outcome == Outcome::Passed).count();
-        let is_whole = passed >= test.cases.max(1) && detail.skipped_subtests <= test.detail.skipped_subtests;
-        let outcome = match (has_failed, is_whole) {
+        let has_failed =
+            events.failures().any(|result| belongs_to_test(&result.id) || is_class_of(&result.id, &test.id));
+        let passed = results.iter().filter(|result| result.outcome == Outcome::Passed).count();
+        let is_complete = passed >= test.cases.max(1) && detail.skipped_subtests <= test.detail.skipped_subtests;
+        let outcome = match (has_failed, is_complete) {
             (true, _) => Some(Outcome::Failed),
             (false, true) => Some(Outcome::Passed),
-            (false, false) => (!own.is_empty()).then_some(Outcome::Skipped),
+            (false, false) => (!results.is_empty()).then_some(Outcome::Skipped),
         };
-        let is_last = events.ended.last().is_some_and(|ended| is_own(&ended.id));
-        Self { outcome, is_last, first: events.ended.first().map(|ended| ended.id.clone()), detail }
+        let ran_last = events.results.last().is_some_and(|result| belongs_to_test(&result.id));
+        Self { outcome, ran_last, first_test: events.results.first().map(|result| result.id.clone()), detail }
     }
 
     pub fn has_passed(&self) -> bool {

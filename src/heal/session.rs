@@ -1,4 +1,4 @@
-//! One run of a suite, and the means to run its tests again.
+//! One run of a suite, and the means to run its tests again within limits of time and cost.
 
 use std::collections::HashMap;
 use std::ops::AddAssign;
@@ -7,45 +7,45 @@ use std::time::{Duration, Instant, SystemTime};
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::graph::Graph;
-use super::memory::Memory;
-use super::rerun::{Rerun, Test};
-use crate::runners::rig::{Request, Rig, Setup};
-use crate::runners::{Events, Instructions, Outcome};
+use super::graph::TestGraph;
+use super::history::HealingHistory;
+use super::rerun::{FirstRunTest, Rerun};
+use crate::runners::{Events, Instructions, Outcome, RerunRequest, Rerunner, RunSetup};
+#[rustfmt::skip] pub use RerunCost as Cost; // ALIAS
 
-/// Of one kind, for one test.
-const MOST_RESOURCES: usize = 100;
-/// Reruns may cost as much as this many first runs, or else these seconds.
-const RUNS_ALLOWED: f64 = 2.0;
-const LEAST_ALLOWANCE: f64 = 5.0;
+/// The history keeps at most this many written resources of a test, and as many used ones.
+const MAX_RESOURCES: usize = 100;
+/// Reruns may cost this many times the first run, or `MIN_ALLOWANCE_SECONDS` if that is more.
+const ALLOWANCE_IN_FIRST_RUNS: f64 = 2.0;
+const MIN_ALLOWANCE_SECONDS: f64 = 5.0;
 
-/// What was started and run after the first run.
+/// The processes that were started and the tests that were run after the first run.
 #[derive(Clone, Copy, Default)]
-pub struct Cost {
+pub struct RerunCost {
     pub processes: usize,
     pub tests: usize,
-    /// As expected from the first run.
+    /// Not measured, but expected from the durations in the first run.
     pub seconds: f64,
 }
 
 pub struct Session<'a> {
-    pub rig: Rig<'a>,
-    /// As they first ran. Elsewhere a test is its position here.
-    pub tests: Vec<Test>,
+    pub rerunner: Rerunner<'a>,
+    /// In the order of the first run. The rest of this module refers to a test by its index here.
+    pub tests: Vec<FirstRunTest>,
+    /// The events of the first run, and when it started and ended.
     pub events: Events,
-    pub spent: Cost,
     pub started: SystemTime,
     pub ended: Instant,
-    /// For all that follows the first run.
-    pub time: Duration,
-    /// Of the first run.
-    pub wall_seconds: f64,
+    pub first_run_seconds: f64,
     startup_seconds: f64,
-    /// The seconds after which what is optional stops.
+    /// The hard limit on everything that follows the first run.
+    pub time_for_reruns: Duration,
+    /// Optional reruns stop once the seconds in `spent` reach this.
     pub allowance: Option<f64>,
+    pub spent: RerunCost,
 }
 
-impl AddAssign for Cost {
+impl AddAssign for RerunCost {
     fn add_assign(&mut self, other: Self) {
         self.processes += other.processes;
         self.tests += other.tests;
@@ -54,58 +54,70 @@ impl AddAssign for Cost {
 }
 
 impl<'a> Session<'a> {
-    pub fn start(setup: Setup<'a>, instructions: Instructions, time: Duration) -> Result<Self> {
+    /// Makes the first run.
+    pub fn start(setup: RunSetup<'a>, instructions: Instructions, time_for_reruns: Duration) -> Result<Self> {
         let (started, clock) = (SystemTime::now(), Instant::now());
-        let (rig, mut events) = Rig::start(setup, instructions)?;
-        let (tests, wall_seconds) = (Test::all_of(&mut events), clock.elapsed().as_secs_f64());
-        let startup_seconds = events.startup_seconds(wall_seconds);
-        let (spent, ended) = (Cost::default(), Instant::now());
-        Ok(Self { rig, tests, events, spent, started, ended, time, wall_seconds, startup_seconds, allowance: None })
+        let (rerunner, mut events) = Rerunner::start(setup, instructions)?;
+        let first_run_seconds = clock.elapsed().as_secs_f64();
+        Ok(Self {
+            rerunner,
+            tests: FirstRunTest::take_all(&mut events),
+            startup_seconds: events.startup_seconds(first_run_seconds),
+            events,
+            started,
+            ended: Instant::now(),
+            first_run_seconds,
+            time_for_reruns,
+            allowance: None,
+            spent: RerunCost::default(),
+        })
     }
 
-    /// From now on, what is optional stops once the reruns have cost about twice the first run.
+    /// Sets the allowance to about twice the first run.
     pub fn limit_cost(&mut self) {
-        self.allowance = Some((RUNS_ALLOWED * self.wall_seconds).max(LEAST_ALLOWANCE));
+        self.allowance = Some((ALLOWANCE_IN_FIRST_RUNS * self.first_run_seconds).max(MIN_ALLOWANCE_SECONDS));
     }
 
-    /// Of the allowance. Costs go by the first run's times, so that a busy machine makes the same attempts.
-    pub fn seconds_left(&self) -> f64 {
+    /// In expected seconds and not measured ones, so that a busy machine makes the same attempts.
+    pub fn allowance_left(&self) -> f64 {
         self.allowance.map_or(f64::INFINITY, |allowance| allowance - self.spent.seconds)
     }
 
-    pub fn seconds_of(&self, tests: &[usize]) -> f64 {
-        let startup = if self.rig.is_quick() { 0.0 } else { self.startup_seconds };
-        startup + tests.iter().map(|&at| self.tests[at].seconds).sum::<f64>()
+    /// How long these tests should take in a fresh process.
+    pub fn expected_seconds(&self, tests: &[usize]) -> f64 {
+        let startup = if self.rerunner.can_fork() { 0.0 } else { self.startup_seconds };
+        startup + self.test_seconds(tests)
     }
 
-    fn ids(&self) -> Vec<&str> {
-        self.tests.iter().map(|test| test.id.as_str()).collect()
+    fn test_seconds(&self, tests: &[usize]) -> f64 {
+        tests.iter().map(|&test| self.tests[test].seconds).sum()
     }
 
-    pub fn place(&self, id: &str) -> Option<usize> {
+    pub fn index_of(&self, id: &str) -> Option<usize> {
         self.tests.iter().position(|test| test.id == id)
     }
 
-    /// By test: its rank in the suite's own order, where the runner tells that.
-    pub fn own_ranks(&self) -> Vec<usize> {
+    /// Each test's rank in the suite's default order, or in the first run if the runner does not report that order.
+    pub fn default_ranks(&self) -> Vec<usize> {
         let ranks: HashMap<&String, usize> = self.events.own_order.iter().zip(0..).collect();
-        self.tests.iter().enumerate().map(|(at, test)| ranks.get(&test.id).copied().unwrap_or(at)).collect()
+        self.tests.iter().enumerate().map(|(index, test)| ranks.get(&test.id).copied().unwrap_or(index)).collect()
     }
 
-    /// Those before it in that order, unless they are the ones that it had before it.
-    pub fn usual_forerunners(&self, test: usize) -> Option<Vec<usize>> {
-        let ranks = self.own_ranks();
+    /// The tests before this one in the default order, unless just those ran before it in the first run.
+    pub fn default_predecessors_if_different(&self, test: usize) -> Option<Vec<usize>> {
+        let ranks = self.default_ranks();
         let earlier = (0..ranks.len()).filter(|&other| ranks[other] < ranks[test]).sorted_by_key(|&other| ranks[other]);
-        Some(earlier.collect_vec()).filter(|own| *own != self.forerunners(test))
+        Some(earlier.collect_vec()).filter(|earlier| *earlier != self.predecessors(test))
     }
 
-    /// Those that ran before it in its process.
-    pub fn forerunners(&self, test: usize) -> Vec<usize> {
+    /// The tests that ran before this one in its process.
+    pub fn predecessors(&self, test: usize) -> Vec<usize> {
         (0..test).filter(|&other| self.tests[other].process == self.tests[test].process).collect()
     }
 
-    pub fn graph(&self, memory: &Memory) -> Graph {
-        Graph::new(&self.ids(), &self.failed(), self.own_ranks(), memory)
+    pub fn graph(&self, history: &HealingHistory) -> TestGraph {
+        let ids = self.tests.iter().map(|test| test.id.as_str()).collect_vec();
+        TestGraph::new(&ids, &self.failed(), self.default_ranks(), history)
     }
 
     pub fn failed(&self) -> Vec<usize> {
@@ -113,43 +125,48 @@ impl<'a> Session<'a> {
     }
 
     pub fn time_left(&self) -> Duration {
-        self.time.saturating_sub(self.ended.elapsed())
+        self.time_for_reruns.saturating_sub(self.ended.elapsed())
     }
 
-    /// In a fresh process.
-    pub fn after(&mut self, before: &[usize], test: usize) -> Result<Rerun> {
+    /// Runs the test after these others, in a fresh process.
+    pub fn run_after(&mut self, before: &[usize], test: usize) -> Result<Rerun> {
         let events = self.run(&[before, &[test]].concat(), true, false)?;
         Ok(Rerun::of(&self.tests[test], &events))
     }
+    #[rustfmt::skip]    pub fn after(&mut self, b: &[usize], t: usize) -> Result<Rerun> { self.run_after(b, t) } // ALIAS
+    #[rustfmt::skip]    pub fn usual_forerunners(&self, t: usize) -> Option<Vec<usize>> { self.default_predecessors_if_different(t) } // ALIAS
+    #[rustfmt::skip]    pub fn note(&self, h: &mut HealingHistory) { self.record_first_run(h) } // ALIAS
 
-    /// Nothing runs once the time is up.
-    pub fn run(&mut self, tests: &[usize], is_fresh: bool, has_more_time: bool) -> Result<Events> {
-        let (limit, seconds) = (self.limit(tests, self.rig.is_quick()), self.seconds_of(tests));
+    /// Once the time is up, this runs nothing and returns no events.
+    pub fn run(&mut self, tests: &[usize], needs_fresh_process: bool, has_more_time: bool) -> Result<Events> {
+        let limit = self.time_limit(tests, self.rerunner.can_fork());
         if limit.is_zero() {
             return Ok(Events::default());
         }
-        let processes = usize::from(is_fresh || !self.rig.is_live());
-        self.spent += Cost { processes, tests: tests.len(), seconds };
-        let tests = &tests.iter().map(|&at| self.tests[at].id.as_str()).collect_vec();
-        self.rig.run(Request { tests, is_fresh, has_more_time, limit })
+        let processes = usize::from(needs_fresh_process || !self.rerunner.has_server());
+        self.spent += RerunCost { processes, tests: tests.len(), seconds: self.expected_seconds(tests) };
+        let tests = &tests.iter().map(|&test| self.tests[test].id.as_str()).collect_vec();
+        self.rerunner.run(RerunRequest { tests, needs_fresh_process, has_more_time, limit })
     }
 
-    /// So generous that only a hang meets it.
-    pub fn limit(&self, tests: &[usize], is_quick: bool) -> Duration {
-        let seconds: f64 = tests.iter().map(|&at| self.tests[at].seconds).sum();
-        let usual = Duration::from_secs_f64((20.0 * seconds + 10.0).min(1e9));
-        if is_quick { usual.min(self.time_left()) } else { self.time_left() }
+    /// A limit for one rerun, so generous that only a hang reaches it.
+    pub fn time_limit(&self, tests: &[usize], can_fork: bool) -> Duration {
+        let generous = Duration::from_secs_f64((20.0 * self.test_seconds(tests) + 10.0).min(1e9));
+        if can_fork { generous.min(self.time_left()) } else { self.time_left() }
     }
 
-    /// A write shows only where it changes something, so those of earlier runs are kept.
-    pub fn note(&self, memory: &mut Memory) {
-        memory.runs = memory.runs.saturating_add(1);
+    /// Adds each test's duration and resources to the history.
+    pub fn record_first_run(&self, history: &mut HealingHistory) {
+        let run = history.begin_run();
         for test in self.tests.iter().filter(|test| test.outcome != Outcome::Skipped) {
-            let record = memory.tests.entry(test.id.clone()).or_default();
-            (record.seconds, record.runs, record.last_run) = (test.seconds, record.runs.saturating_add(1), memory.runs);
+            let record = history.tests.entry(test.id.clone()).or_default();
+            record.seconds = test.seconds;
+            record.runs = record.runs.saturating_add(1);
+            record.last_run = run;
+            // A write is seen only when it changes a value, so the writes of earlier runs are kept.
             let wrote = test.detail.wrote.iter().cloned().chain(std::mem::take(&mut record.wrote));
-            record.wrote = wrote.take(MOST_RESOURCES).collect();
-            record.used = test.detail.used.iter().take(MOST_RESOURCES).cloned().collect();
+            record.wrote = wrote.take(MAX_RESOURCES).collect();
+            record.used = test.detail.used.iter().take(MAX_RESOURCES).cloned().collect();
         }
     }
 }

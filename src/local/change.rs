@@ -10,63 +10,60 @@ use crate::formats::definitions;
 use crate::formats::unified_diff::{self, ChangedFile};
 use crate::repository::{Base, Repository};
 
-/// More of one file is generated, and would drown the words of the others.
-const MOST_BYTES: usize = 50_000;
+/// A larger change to one file is probably generated, and its words would outweigh those of the other files.
+const MAX_CHANGED_BYTES: usize = 50_000;
 
 #[derive(Default)]
 pub struct Change {
-    /// For people: what it is measured from.
-    pub scope: String,
-    /// By file, as they are now.
+    /// Tells the user which commit the change starts from.
+    pub base_name: String,
+    /// The changed lines of each file, numbered as in the working tree.
     lines: BTreeMap<String, Vec<Range<u32>>>,
     /// The changed lines, old and new, and the names of what encloses them.
     pub query: String,
-    pub functions: Vec<Function>,
+    pub functions: Vec<ChangedFunction>,
 }
 
-pub struct Function {
+pub struct ChangedFunction {
     pub file: String,
     pub name: String,
-    /// What changed in it.
-    pub text: String,
+    pub changed_text: String,
 }
 
 impl Change {
-    /// Where the base is not known, it is what is uncommitted.
+    /// Without a base commit, the change consists of the uncommitted edits.
     pub fn read(repository: &Repository, base: &Base, untracked: &[String]) -> Result<Self> {
-        let (commit, scope) = match base {
-            Base::Commit { id, scope } => (Some(id.clone()), scope.clone()),
+        let (commit, base_name) = match base {
+            Base::Commit { id, name } => (Some(id.clone()), name.clone()),
             _ => (repository.commit("HEAD"), "HEAD".into()),
         };
-        let mut files = commit.map(|commit| since(repository, &commit)).transpose()?.unwrap_or_default();
+        let mut files = commit.map(|commit| diff_since(repository, &commit)).transpose()?.unwrap_or_default();
         files.extend(untracked.iter().filter(|path| definitions::is_source(path)).map(|path| {
             let text = repository.source(path);
             ChangedFile { path: path.clone(), lines: std::iter::once(1..u32::MAX).collect(), texts: vec![text] }
         }));
-        let mut change = Self { scope, ..Self::default() };
+        let mut change = Self { base_name, ..Self::default() };
         files.into_iter().for_each(|file| change.add(repository, file));
         Ok(change)
     }
 
     fn add(&mut self, repository: &Repository, ChangedFile { path, lines, texts }: ChangedFile) {
         let source = if definitions::is_source(&path) { repository.source(&path) } else { String::new() };
-        let (all, is_small) = (definitions::read(&source), texts.iter().map(String::len).sum::<usize>() <= MOST_BYTES);
+        let definitions = definitions::parse(&path, &source);
+        let is_small = texts.iter().map(String::len).sum::<usize>() <= MAX_CHANGED_BYTES;
         // Both the hunks and the definitions come in the order of their first lines.
-        let (mut coming, mut open) = (all.iter().peekable(), Vec::new());
+        let (mut upcoming, mut open) = (definitions.iter().peekable(), Vec::new());
         for (lines, text) in lines.iter().zip(&texts) {
-            open.extend(coming.peeking_take_while(|own| own.lines.start < lines.end));
-            open.retain(|own| lines.start <= own.lines.end);
-            let around = open.iter().filter(|own| touches(lines, &own.lines)).collect_vec();
-            self.query += &format!(
-                "{} {}\n",
-                if is_small { text.as_str() } else { "" },
-                around.iter().map(|own| own.name).join(" ")
-            );
-            let functions = around.iter().filter(|own| own.is_function && is_small);
-            self.functions.extend(functions.map(|own| Function {
+            open.extend(upcoming.peeking_take_while(|definition| definition.lines.start < lines.end));
+            open.retain(|definition| lines.start <= definition.lines.end);
+            let enclosing = open.iter().filter(|definition| touches(lines, &definition.lines)).collect_vec();
+            let enclosing_names = enclosing.iter().map(|definition| definition.name).join(" ");
+            self.query += &format!("{} {enclosing_names}\n", if is_small { text.as_str() } else { "" });
+            let functions = enclosing.iter().filter(|definition| definition.is_function && is_small);
+            self.functions.extend(functions.map(|definition| ChangedFunction {
                 file: path.clone(),
-                name: own.name.into(),
-                text: text.clone(),
+                name: definition.name.into(),
+                changed_text: text.clone(),
             }));
         }
         self.lines.insert(path, lines);
@@ -82,13 +79,13 @@ impl Change {
     }
 }
 
-/// A deletion is an empty range, and counts for what it lay inside or ended.
+/// A deletion is an empty range, and touches the lines that it was inside of or directly followed.
 fn touches(changed: &Range<u32>, lines: &Range<u32>) -> bool {
     changed.start < lines.end + u32::from(changed.is_empty()) && lines.start < changed.end
 }
 
 /// The diff runs backwards, so that its line numbers are the working tree's.
-fn since(repository: &Repository, commit: &str) -> Result<Vec<ChangedFile>> {
+fn diff_since(repository: &Repository, commit: &str) -> Result<Vec<ChangedFile>> {
     let plain =
         ["--no-color", "--no-ext-diff", "--no-textconv", "--no-relative", "--ignore-submodules", "--find-renames"];
     let form = ["-R", "-U0", "--inter-hunk-context=0", "--src-prefix=b/", "--dst-prefix=a/", commit, "--"];

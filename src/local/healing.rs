@@ -8,29 +8,29 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 use itertools::Itertools;
 
-use super::lineup::Lineup;
-use super::{Place, duration, memory};
-use crate::heal::agent::{Agent, Kind};
+use super::candidates::Candidates;
+use super::history::TestHistory;
+use super::options::{StateOptions, parse_duration, setup_in_working_tree};
+use crate::heal::agent::{Agent, AgentKind};
 use crate::heal::attempts::{self, Policy};
-use crate::heal::case::{self, Insight};
+use crate::heal::base_version::BaseVersion;
+use crate::heal::classifier::{Classifier, ClassifierOptions, DEFAULT_MODEL};
+use crate::heal::failed_test::{self, CulpritPredictor};
 use crate::heal::finding::{self, Finding};
-use crate::heal::guard;
-use crate::heal::memory::Memory;
-use crate::heal::past::Past;
-use crate::heal::reading::{Choice, Classifier, USUAL_MODEL};
-use crate::heal::results::Results;
+use crate::heal::history::HealingHistory;
+use crate::heal::report::{HealingReport, ReportedResult};
 use crate::heal::session::Session;
+use crate::heal::{junit, regressions};
 use crate::output;
 use crate::repository::{NamedBase, Repository};
-use crate::runners::rig::Setup;
-use crate::runners::status::{Evidence, Exit, Status};
-use crate::runners::{CommandLine, Events, Instructions, Precedence, Runner};
+use crate::runners::status::{CommandExit, RunFacts, RunStatus};
+use crate::runners::{CommandLine, Events, Instructions, Precedence, RunSetup, Runner};
 use crate::support::files;
 use crate::support::process::Interruption;
 
 #[derive(Args)]
 pub struct Options {
-    /// Write what became of each test, as JSON
+    /// Write each test's result as JSON
     #[arg(long, value_name = "FILE")]
     pub report: Option<PathBuf>,
     /// Write the same as JUnit XML
@@ -42,8 +42,8 @@ pub struct Options {
     /// The most attempts for one test, whatever they cost [default: 6, within about twice the time of the first run]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
     attempts: Option<u8>,
-    /// The most time for all that follows the first run
-    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = duration)]
+    /// The time limit for everything after the first run
+    #[arg(long, value_name = "TIME", default_value = "10m", value_parser = parse_duration)]
     time: Duration,
     /// A shell command that resets shared state, run before each fresh process
     #[arg(long, value_name = "COMMAND")]
@@ -54,121 +54,143 @@ pub struct Options {
     /// Take this test's failure as flaky, though it is a suspected regression
     #[arg(long, value_name = "ID")]
     accept: Vec<String>,
-    /// The change is all since this commit and HEAD part [default: as for `test`]
+    /// Take the change to be everything since the merge base of this commit and HEAD [default: as for `test`]
     #[arg(long, value_name = "REF")]
     base: Option<String>,
     /// Run the tests in the order that `test` would
     #[arg(long)]
     prioritize: bool,
     /// What chooses the actions
-    #[arg(long, value_enum, default_value_t = Kind::Dqn)]
-    agent: Kind,
+    #[arg(long, value_enum, default_value_t = AgentKind::Dqn)]
+    agent: AgentKind,
     #[command(flatten)]
-    reader: Choice,
+    classifier: ClassifierOptions,
     #[command(flatten)]
-    place: Place,
+    state: StateOptions,
     /// The usual test command: pytest or mvn, with any flags
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
 }
 
-/// The summary, and whether the run passes.
+/// Returns the summary, and whether the run passes.
 pub fn run(options: &Options) -> Result<(String, bool)> {
-    let Choice { model, endpoint } = &options.reader;
-    ensure!(endpoint.is_none() || model != USUAL_MODEL, "--endpoint needs the name of one of its models; give --model");
-    let (interruption, mut repository) = (Interruption::catch()?, options.place.repository()?);
+    let ClassifierOptions { model, endpoint } = &options.classifier;
+    ensure!(
+        endpoint.is_none() || model != DEFAULT_MODEL,
+        "--endpoint needs the name of one of its models; give --model"
+    );
+    let (interruption, mut repository) = (Interruption::catch()?, options.state.repository()?);
     if options.prioritize || options.base.is_some() {
         repository = repository.readable()?;
     }
     let line = CommandLine::parse(&options.command)?;
-    let (runner, state) = (line.runner, &repository.state);
-    runner.check_healing(&line)?;
-    files::prepare_folder(state, "--state")?;
-    let (mut memory, mut agent) = (Memory::load(state, runner)?, Agent::load(options.agent, state)?);
+    let (runner, state_folder) = (line.runner, &repository.state_folder);
+    runner.check_healable(line.launcher(), line.arguments())?;
+    files::prepare_folder(state_folder, "--state")?;
+    let history_at_start = HealingHistory::load(state_folder, runner.name())?;
+    let (mut history, mut agent) = (history_at_start.clone(), Agent::load(options.agent, state_folder)?);
     let named = NamedBase::new(options.base.as_deref());
-    let (lineup, precedences) =
-        options.prioritize.then(|| order_of_test(&repository, runner, &named, &memory)).transpose()?.unzip();
-    let past = match Past::find(&repository, runner, &named, &mut memory) {
-        Past::Unknown(reason) if options.base.is_some() => bail!("{reason}"),
-        past => past,
+    let (order, precedences) =
+        if options.prioritize { prioritized_order(&repository, runner, &named, &history)? } else { Default::default() };
+    let base = match BaseVersion::find(&repository, runner, &named, &mut history) {
+        BaseVersion::Unknown { reason } if options.base.is_some() => bail!("{reason}"),
+        base => base,
     };
+
     let is_interrupted = || interruption.has_come();
     let (reset, may_fork) = (options.reset.as_deref(), options.fork || options.reset.is_none());
-    let setup = Setup { reset, may_fork, ..super::setup(&repository, line, &is_interrupted)? };
-    let (order, precedences) =
-        (&lineup.as_ref().map(Lineup::order).unwrap_or_default(), &precedences.unwrap_or_default());
-    let mut session =
-        Session::start(setup, Instructions { order, precedences, ..Instructions::default() }, options.time)?;
-    if options.attempts.is_none() {
-        session.limit_cost();
-    }
-    session.note(&mut memory);
+    let setup = RunSetup { reset, may_fork, ..setup_in_working_tree(&repository, line, &is_interrupted)? };
+    let order = order.iter().map(String::as_str).collect_vec();
+    let instructions = Instructions { order: &order, precedences: &precedences, ..Instructions::default() };
+    let mut session = Session::start(setup, instructions, options.time)?;
+    session.record_first_run(&mut history);
+    let mut findings = heal_failures(options, &mut session, &mut agent, &history)?;
+    regressions::check(&mut session, &mut findings, &base, &options.accept, &mut history);
+    let status = decide_status(&mut session, &findings, &history)?;
 
-    let graph = session.graph(&memory);
-    let insight = Insight { graph: &graph, mapper: &agent.mapper, memory: &memory };
-    let mut cases = case::cases(&session, Some(&Classifier::new(options.reader.clone())), Some(insight));
-    // Loading the model is no part of the tests' time.
-    session.ended = Instant::now();
-    let most_attempts = options.attempts.unwrap_or(attempts::USUAL_ATTEMPTS);
-    attempts::heal(&mut session, &mut cases, Policy::Agent(&mut agent), most_attempts.into())?;
-    let mut findings = finding::findings(&mut session, cases, &graph, &memory)?;
-    guard::judge(&mut session, &mut findings, &past, &options.accept, &mut memory);
-    let status = status(&mut session, &findings, &memory)?;
-
-    let saved = memory.save(state, runner).and_then(|()| if findings.is_empty() { Ok(()) } else { agent.save(state) });
-    saved.unwrap_or_else(|problem| eprintln!("warning: nothing was learnt from this run: {problem:#}"));
-    conclude(options, &session, &Results::new(&session, &findings, status.problem.clone()), status)
+    HealingHistory::update(state_folder, runner.name(), |stored| stored.merge_run(&history_at_start, history))
+        .and_then(|()| if findings.is_empty() { Ok(()) } else { agent.save(state_folder) })
+        .unwrap_or_else(|problem| eprintln!("warning: this run was not recorded: {problem:#}"));
+    write_reports(options, &session, &HealingReport::new(&session, &findings, status.problem.clone()), status)
 }
 
-fn order_of_test(
+/// The order and the precedences that `firstfail test` would use.
+fn prioritized_order(
     repository: &Repository,
     runner: &dyn Runner,
     named: &NamedBase,
-    memory: &Memory,
-) -> Result<(Lineup, Vec<Precedence>)> {
-    let of_test = memory::Memory::load(&repository.state, runner)?;
-    let base = repository.base(named, &memory.commits, |path| runner.may_hold_tests(path));
-    Ok((Lineup::new(repository, runner, &of_test, base, None)?, of_test.all_precedences(&repository.state, runner)?))
+    healing_history: &HealingHistory,
+) -> Result<(Vec<String>, Vec<Precedence>)> {
+    let test_history = TestHistory::load(&repository.state_folder, runner.name())?;
+    let base = repository.base(named, &healing_history.commits, |path| runner.may_hold_tests(path));
+    let candidates = Candidates::new(repository, runner, &test_history, base, None)?;
+    let order = candidates.order().into_iter().map(String::from).collect();
+    Ok((order, test_history.all_precedences(&repository.state_folder, runner.name())?))
 }
 
-/// A test that failed may have left its snapshots unused, or the coverage too low. So where every failure was healed
-/// and a check of the whole run failed, the command runs again, in an order that avoids the culprits.
-fn status(session: &mut Session, findings: &[Finding], memory: &Memory) -> Result<Status> {
-    let exit = session.rig.finish()?;
-    let healed = || findings.iter().filter(|own| own.is_healed()).map(|own| session.tests[own.case.test].id.as_str());
-    let decide = |events: &Events, exit: Exit| {
-        Status::decide(&Evidence { events, exit, stop: None, healed: healed().collect() })
+/// Reruns the failed tests, and diagnoses those that pass.
+fn heal_failures(
+    options: &Options,
+    session: &mut Session,
+    agent: &mut Agent,
+    history: &HealingHistory,
+) -> Result<Vec<Finding>> {
+    if options.attempts.is_none() {
+        session.limit_cost();
+    }
+    let (graph, classifier) = (session.graph(history), Classifier::new(options.classifier.clone()));
+    let predictor = CulpritPredictor { graph: &graph, gcn: &agent.mapper, history };
+    let mut failures = failed_test::describe_all(session, Some(&classifier), Some(predictor));
+    // Loading the language model must not count against --time.
+    session.ended = Instant::now();
+    let max_attempts = options.attempts.unwrap_or(attempts::DEFAULT_ATTEMPTS);
+    attempts::heal(session, &mut failures, Policy::Agent(agent), max_attempts.into())?;
+    finding::diagnose_all(session, failures, &graph, history)
+}
+
+/// A test that failed may have left its snapshots unused, or the coverage too low. So if every failure was healed but
+/// a check of the whole run failed, the command runs again, in an order that avoids the culprits.
+fn decide_status(session: &mut Session, findings: &[Finding], history: &HealingHistory) -> Result<RunStatus> {
+    let exit = session.rerunner.finish()?;
+    let decide = |events: &Events, exit: CommandExit| {
+        let healed = findings.iter().filter(|finding| finding.is_healed());
+        let healed = healed.map(|finding| session.tests[finding.case.test].id.as_str()).collect();
+        RunStatus::decide(&RunFacts { events, exit, stop: None, healed })
     };
-    let is_only_a_check = exit != Exit::Success && decide(&session.events, Exit::Success).passes().unwrap_or(false);
-    if findings.is_empty() || !is_only_a_check {
-        return Ok(decide(&session.events, exit));
+    let has_only_failed_a_check =
+        exit != CommandExit::Success && decide(&session.events, CommandExit::Success).passes().unwrap_or(false);
+    let first_status = decide(&session.events, exit);
+    if findings.is_empty() || !has_only_failed_a_check {
+        return Ok(first_status);
     }
     eprintln!("firstfail: every failure was healed, but the command failed a check of its whole run, so it runs again");
     let order = &session.tests.iter().map(|test| test.id.as_str()).collect_vec();
-    let (events, second_exit) =
-        session.rig.repeat(Instructions { order, precedences: &memory.precedences(), ..Instructions::default() })?;
-    let second = decide(&events, second_exit);
-    Ok(if !events.ended.is_empty() && second.passes().unwrap_or(false) {
-        second
-    } else {
-        decide(&session.events, exit)
-    })
+    let instructions = Instructions { order, precedences: &history.precedences(), ..Instructions::default() };
+    let (events, exit) = session.rerunner.repeat_first_run(instructions)?;
+    let second_status = decide(&events, exit);
+    Ok(if !events.results.is_empty() && second_status.passes().unwrap_or(false) { second_status } else { first_status })
 }
 
-fn conclude(options: &Options, session: &Session, results: &Results, status: Status) -> Result<(String, bool)> {
+/// Returns the summary, and whether the run passes.
+fn write_reports(
+    options: &Options,
+    session: &Session,
+    report: &HealingReport,
+    mut status: RunStatus,
+) -> Result<(String, bool)> {
     let notes = session.events.notes.iter().filter(|note| options.prioritize || !note.contains("order"));
     notes.unique().for_each(|note| eprintln!("firstfail: {note}"));
-    for id in options.accept.iter().filter(|id| session.place(id).is_none()) {
+    for id in options.accept.iter().filter(|id| session.index_of(id).is_none()) {
         eprintln!("warning: no test is named `{id}`; give --accept an id as the summary has it");
     }
-    options
-        .report
-        .iter()
-        .try_for_each(|path| output::file::write(path, serde_json::to_string_pretty(results)? + "\n"))?;
-    options.junit.iter().try_for_each(|path| output::file::write(path, results.junit(options.strict)?))?;
-    let status =
-        Status { has_failed_test: status.has_failed_test || (options.strict && results.count("healed") > 0), ..status };
-    let passes = status.passes().inspect_err(|_| eprintln!("{}", results.summary().trim_end()))?;
+    if let Some(path) = &options.report {
+        output::file::write(path, serde_json::to_string_pretty(report)? + "\n")?;
+    }
+    if let Some(path) = &options.junit {
+        output::file::write(path, junit::to_xml(report, options.strict)?)?;
+    }
+    status.has_failed_test |= options.strict && report.count(ReportedResult::Healed) > 0;
+    let passes = status.passes().inspect_err(|_| eprintln!("{}", report.summary().trim_end()))?;
     status.problem.iter().for_each(|problem| eprintln!("warning: {problem}"));
-    Ok((results.summary(), passes))
+    Ok((report.summary(), passes))
 }

@@ -1,4 +1,4 @@
-//! Tells a failure that our order brought from a real or an intermittent one, and finds the order that avoids it.
+//! Tells a failure that our order caused from a real or an intermittent one, and finds an order that avoids it.
 
 use std::collections::{HashMap, HashSet};
 use std::time::{Duration, Instant};
@@ -6,37 +6,36 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use super::memory::Failure;
+use super::history::SeenFailure;
 use super::plan::{FinishedRun, Plan};
-use super::summary::shown;
+use super::summary::printable;
+use crate::heal::base_rerunner::BaseRerunner;
+use crate::heal::classifier::signature;
 use crate::heal::culprit;
-use crate::heal::earlier::EarlierVersion;
-use crate::heal::reading::signature;
-use crate::heal::rerun::{Rerun, Test};
+use crate::heal::rerun::{FirstRunTest, Rerun};
 use crate::repository::Base;
-use crate::runners::rig::{Request, Rig, Setup};
-use crate::runners::{Events, Precedence};
+use crate::runners::{Events, Precedence, RerunRequest, Rerunner, RunSetup};
 
-/// The first recheck runs tests for this long, or for as long as the command takes to start.
-const SHORT_SECONDS: f64 = 2.0;
-/// What a test counts for that has never been timed.
+/// The first recheck runs tests for this long, or for as long as the command takes to start if that is longer.
+const SHORT_RUN_SECONDS: f64 = 2.0;
+/// The assumed duration of a test that has never been timed.
 const UNTIMED_SECONDS: f64 = 0.25;
-/// For all rechecks, beside four times the run itself.
+/// All rechecks together may take this long, plus four times the run itself.
 const TIME_LIMIT: Duration = Duration::from_mins(10);
-/// Whether each confirming run must fail. With the runs before and after these, a failure by chance meets the pattern
-/// less than once in 1,000 times, and one that comes and goes by turns never does. Forks go through it twice.
+/// Whether each confirming run must fail. With the runs before and after these, a random failure fits the pattern less
+/// than once in 1,000 times, and an alternating one never does. Where forks make runs cheap, it is checked twice.
 const CONFIRMATIONS: [bool; 6] = [true, false, false, true, true, false];
 
 pub enum Conclusion {
-    /// With the failure, if it was seen in the runner's own order too.
-    FailuresStand(Option<Failure>),
-    /// Every failure came of our order.
-    OrderDependences(Vec<Dependence>),
+    /// The order is not to blame. This has the failure if it was seen in the default order too.
+    FailuresStand(Option<SeenFailure>),
+    /// Our order caused every failure.
+    OrderDependences(Vec<OrderDependence>),
 }
 
-pub struct Dependence {
+pub struct OrderDependence {
     pub test: String,
-    /// It passes after the first, and fails after the second. Either may be no test at all.
+    /// An empty list means that the test runs alone.
     pub passes_after: Vec<String>,
     pub fails_after: Vec<String>,
     pub precedences: Vec<Precedence>,
@@ -45,67 +44,65 @@ pub struct Dependence {
 struct Recheck<'a> {
     plan: &'a Plan,
     run: &'a FinishedRun,
-    rig: Rig<'a>,
+    rerunner: Rerunner<'a>,
     deadline: Instant,
-    /// Those of earlier failures, which are the first suspects for the next.
+    /// The culprits of earlier failures, which are the first suspects for the next one.
     culprits: HashSet<&'a str>,
 }
 
-/// A failed test with those that come before it, in the runner's own order and in ours.
-struct Case<'a> {
-    test: &'a Test,
-    own: Vec<&'a str>,
-    ours: Vec<&'a str>,
+/// A test that failed after other tests than those that precede it by default.
+struct MovedTest<'a> {
+    test: &'a FirstRunTest,
+    default_predecessors: Vec<&'a str>,
+    our_predecessors: Vec<&'a str>,
 }
 
-pub fn check(plan: &Plan, run: &FinishedRun, setup: Setup) -> Result<Conclusion> {
+enum InDefaultOrder<'a> {
+    PassesAfter(Vec<&'a str>),
+    Fails(SeenFailure),
+    /// It fails in a short run that passes at the base commit.
+    BrokenByChange,
+}
+
+pub fn check(plan: &Plan, run: &FinishedRun, setup: RunSetup) -> Result<Conclusion> {
     let events = &run.events;
     if !plan.line.runner.can_rerun() || events.has_unseen_failure() {
         return Ok(Conclusion::FailuresStand(None));
     }
-    let mut tests = Test::all_of(&mut Events { ended: events.ended.clone(), ..Events::default() });
-    // This run did not count them, and the run in the runner's own order has the last word anyway.
+    let mut tests = FirstRunTest::take_all(&mut Events { results: events.results.clone(), ..Events::default() });
+    // This run did not count skipped subtests, so any number is accepted. A run in the default order decides anyway.
     for test in &mut tests {
         test.detail.skipped_subtests = usize::MAX;
     }
-    let failed: HashSet<&String> = events.failures().map(|test| &test.id).collect();
-    let failed = tests.iter().positions(|test| failed.contains(&test.id)).collect_vec();
-    let case = |at: usize| {
-        let (test, earlier) = (&tests[at], &tests[..at]);
-        let own = &events.own_order[..events.own_order.iter().position(|id| *id == test.id)?];
-        let case = Case {
-            test,
-            own: own.iter().map(String::as_str).collect(),
-            ours: earlier.iter().map(|test| &*test.id).collect(),
-        };
-        Some(case).filter(|case| case.own != case.ours)
-    };
-    // One failure that had its usual place decides the status, and so needs no recheck.
-    if failed.iter().any(|&at| case(at).is_none()) {
+    let failed_ids: HashSet<&String> = events.failures().map(|test| &test.id).collect();
+    let failed = tests.iter().positions(|test| failed_ids.contains(&test.id)).collect_vec();
+    // One failure in its default position decides the status, so nothing needs a recheck.
+    if failed.iter().any(|&index| MovedTest::new(&tests, index, events).is_none()) {
         return Ok(Conclusion::FailuresStand(None));
     }
+
     eprintln!("firstfail: checking that the failure is not due to the order");
     let limit = TIME_LIMIT + Duration::from_secs_f64(4.0 * run.seconds);
-    let (deadline, rig) = (Instant::now() + limit, Rig::after(setup, events, limit)?);
-    let (mut recheck, mut passing) = (Recheck { plan, run, rig, deadline, culprits: HashSet::new() }, Vec::new());
-    for case in failed.iter().filter_map(|&at| case(at)) {
-        match recheck.in_own_order(&case)? {
-            Ok(before) => passing.push((case, before)),
-            Err(failure) => return Ok(Conclusion::FailuresStand(failure)),
+    let (deadline, rerunner) = (Instant::now() + limit, Rerunner::for_finished_run(setup, events, limit)?);
+    let (mut recheck, mut passing) = (Recheck { plan, run, rerunner, deadline, culprits: HashSet::new() }, Vec::new());
+    for moved in failed.iter().filter_map(|&index| MovedTest::new(&tests, index, events)) {
+        match recheck.try_default_order(&moved)? {
+            InDefaultOrder::PassesAfter(before) => passing.push((moved, before)),
+            InDefaultOrder::Fails(failure) => return Ok(Conclusion::FailuresStand(Some(failure))),
+            InDefaultOrder::BrokenByChange => return Ok(Conclusion::FailuresStand(None)),
         }
     }
-    eprintln!(
-        "firstfail: what failed passes in {}'s own order; looking for an order dependence",
-        plan.line.runner.name()
-    );
+
+    let runner = plan.line.runner.name();
+    eprintln!("firstfail: what failed passes in {runner}'s default order; looking for an order dependence");
     let our_order = tests[..=failed.last().copied().unwrap_or_default()].iter().map(|test| &*test.id).collect_vec();
-    let (again, mut dependences) = (recheck.run(&our_order)?, Vec::new());
-    for (case, before) in passing {
-        let rerun = Rerun::of(case.test, &again);
-        ensure!(rerun.outcome.is_some(), "{} did not run again", shown(&case.test.id));
-        let recurs = rerun.has_failed();
-        let Some(dependence) = recurs.then(|| recheck.dependence(&case, before)).transpose()?.flatten() else {
-            eprintln!("firstfail: {} fails now and then, whatever the order", shown(&case.test.id));
+    let (repeated, mut dependences) = (recheck.run(&our_order)?, Vec::new());
+    for (moved, before) in passing {
+        let rerun = Rerun::of(moved.test, &repeated);
+        ensure!(rerun.outcome.is_some(), "{} did not run again", printable(&moved.test.id));
+        let dependence = if rerun.has_failed() { recheck.find_dependence(&moved, before)? } else { None };
+        let Some(dependence) = dependence else {
+            eprintln!("firstfail: {} fails now and then, whatever the order", printable(&moved.test.id));
             return Ok(Conclusion::FailuresStand(None));
         };
         dependences.push(dependence);
@@ -113,111 +110,124 @@ pub fn check(plan: &Plan, run: &FinishedRun, setup: Setup) -> Result<Conclusion>
     Ok(Conclusion::OrderDependences(dependences))
 }
 
-pub fn report(dependences: &[Dependence]) {
+pub fn report(dependences: &[OrderDependence]) {
     let after = |tests: &[String]| match tests {
         [] => "alone".into(),
-        [only] => format!("after {}", shown(only)),
-        [.., last] => format!("after {} tests, of which the last is {}", tests.len(), shown(last)),
+        [only] => format!("after {}", printable(only)),
+        [.., last] => format!("after {} tests, of which the last is {}", tests.len(), printable(last)),
     };
-    for Dependence { test, passes_after, fails_after, .. } in dependences {
-        eprintln!(
-            "firstfail: order dependence: {} passes {}, and fails {}",
-            shown(test),
-            after(passes_after),
-            after(fails_after)
-        );
+    for OrderDependence { test, passes_after, fails_after, .. } in dependences {
+        let (test, passes, fails) = (printable(test), after(passes_after), after(fails_after));
+        eprintln!("firstfail: order dependence: {test} passes {passes}, and fails {fails}");
     }
     eprintln!(
-        "firstfail: later orders will allow for that. The command now runs again in its own order, which decides the status."
+        "firstfail: later orders will avoid this. The command now runs again in its default order, which decides the status."
     );
 }
 
+impl<'a> MovedTest<'a> {
+    /// `None` if the test had its default position, or if that is unknown.
+    fn new(tests: &'a [FirstRunTest], index: usize, events: &'a Events) -> Option<Self> {
+        let test = &tests[index];
+        let default_position = events.own_order.iter().position(|id| *id == test.id)?;
+        let default_predecessors = events.own_order[..default_position].iter().map(String::as_str).collect_vec();
+        let our_predecessors = tests[..index].iter().map(|test| test.id.as_str()).collect_vec();
+        (default_predecessors != our_predecessors).then_some(Self { test, default_predecessors, our_predecessors })
+    }
+}
+
 impl<'a> Recheck<'a> {
-    /// The tests of the runner's own order after which it passes; or else that the failure stands.
-    ///
-    /// A test that fails after its nearest forerunners may need an earlier one. Running them all takes long, so that is
-    /// left out if the same short run shows that the change broke the test, or if they did not help the last time.
-    fn in_own_order(&mut self, case: &Case<'a>) -> Result<Result<Vec<&'a str>, Option<Failure>>> {
-        let (nearest, rerun) = self.after_nearest(case)?;
+    /// A test that fails after its nearest predecessors may need an earlier one. Running them all takes long, so that
+    /// is skipped if the short run shows that the change broke the test, or if they did not help last time.
+    fn try_default_order(&mut self, moved: &MovedTest<'a>) -> Result<InDefaultOrder<'a>> {
+        let (test, all) = (moved.test, &moved.default_predecessors);
+        let (nearest, rerun) = self.run_after_nearest(all, test)?;
         if rerun.has_passed() {
-            return Ok(Ok(nearest.into()));
+            return Ok(InDefaultOrder::PassesAfter(nearest.into()));
         }
-        let failure = (case.test.id.clone(), signature(&rerun.detail));
-        if nearest.len() == case.own.len() || self.plan.memory.failure_in_own_order.as_ref() == Some(&failure) {
-            return Ok(Err(Some(failure)));
+        let failure = (test.id.clone(), signature(&rerun.detail));
+        if nearest.len() == all.len() || self.plan.history.suite.failure_in_default_order.as_ref() == Some(&failure) {
+            return Ok(InDefaultOrder::Fails(failure));
         }
-        if self.is_of_change(nearest, case.test) {
-            return Ok(Err(None));
+        if self.passes_at_base(nearest, test) {
+            return Ok(InDefaultOrder::BrokenByChange);
         }
+        let count = all.len();
         eprintln!(
-            "firstfail: running the {} tests that usually come before the failed one, in case it needs them",
-            case.own.len()
+            "firstfail: running the {count} tests that usually come before the failed one, in case it needs them"
         );
-        Ok(if self.after(&case.own, case.test)?.has_passed() { Ok(case.own.clone()) } else { Err(Some(failure)) })
+        let has_passed = self.run_after(all, test)?.has_passed();
+        Ok(if has_passed { InDefaultOrder::PassesAfter(all.clone()) } else { InDefaultOrder::Fails(failure) })
     }
 
-    /// A test that was never timed may turn out to be slow. The failed test then runs alone.
-    fn after_nearest<'c>(&mut self, case: &'c Case<'a>) -> Result<(&'c [&'a str], Rerun)> {
-        let (nearest, started) = (self.nearest(&case.own), Instant::now());
-        let startup = if self.rig.is_quick() { 0.0 } else { self.run.events.startup_seconds(self.run.seconds) };
-        let limit = Duration::from_secs_f64(2.0 * (startup + self.short_seconds() + case.test.seconds));
-        let tests = &[nearest, &[&case.test.id]].concat();
-        let events = self.rig.run(Request { tests, is_fresh: true, has_more_time: false, limit })?;
+    /// Also returns the predecessors that ran. If one that was never timed turns out slow, the test runs alone instead.
+    fn run_after_nearest<'p>(
+        &mut self,
+        predecessors: &'p [&'a str],
+        test: &FirstRunTest,
+    ) -> Result<(&'p [&'a str], Rerun)> {
+        let (nearest, started) = (self.last_that_fit_short_run(predecessors), Instant::now());
+        let startup = if self.rerunner.can_fork() { 0.0 } else { self.run.events.startup_seconds(self.run.seconds) };
+        let limit = Duration::from_secs_f64(2.0 * (startup + self.short_run_seconds() + test.seconds));
+        let tests = &[nearest, &[&test.id]].concat();
+        let events =
+            self.rerunner.run(RerunRequest { tests, needs_fresh_process: true, has_more_time: false, limit })?;
         Ok(if started.elapsed() < limit {
-            (nearest, Rerun::of(case.test, &events))
+            (nearest, Rerun::of(test, &events))
         } else {
-            (&[], self.after(&[], case.test)?)
+            (&[], self.run_after(&[], test)?)
         })
     }
 
-    fn short_seconds(&self) -> f64 {
-        self.run.events.startup_seconds(self.run.seconds).max(SHORT_SECONDS)
+    fn short_run_seconds(&self) -> f64 {
+        self.run.events.startup_seconds(self.run.seconds).max(SHORT_RUN_SECONDS)
     }
 
-    /// The last of these tests that fit into a short run.
-    fn nearest<'t>(&self, tests: &'t [&'a str]) -> &'t [&'a str] {
+    fn last_that_fit_short_run<'t>(&self, tests: &'t [&'a str]) -> &'t [&'a str] {
         let timed: HashMap<&str, f64> =
-            self.run.events.ended.iter().map(|test| (&*test.id, test.seconds)).into_grouping_map().sum();
-        let mut left = self.short_seconds();
+            self.run.events.results.iter().map(|test| (&*test.id, test.seconds)).into_grouping_map().sum();
+        let mut seconds_left = self.short_run_seconds();
         let fitting = tests.iter().rev().take_while(|id| {
-            left -= timed.get(*id).copied().or_else(|| self.plan.memory.seconds_of(id)).unwrap_or(UNTIMED_SECONDS);
-            left >= 0.0
+            let seconds = timed.get(*id).copied().or_else(|| self.plan.history.seconds_of(id));
+            seconds_left -= seconds.unwrap_or(UNTIMED_SECONDS);
+            seconds_left >= 0.0
         });
         &tests[tests.len() - fitting.count()..]
     }
 
-    /// Whether before the change the test passes after these.
-    fn is_of_change(&self, before: &[&str], test: &Test) -> bool {
-        let Base::Commit { id, .. } = &self.plan.lineup.base else { return false };
-        let earlier = EarlierVersion::open(&self.rig.setup, &self.run.events, id, self.run.started, self.time_left());
-        let events =
-            earlier.and_then(|mut earlier| earlier.run(&[before, &[&test.id]].concat(), false, self.time_left()));
+    fn passes_at_base(&self, before: &[&str], test: &FirstRunTest) -> bool {
+        let Base::Commit { id, .. } = &self.plan.candidates.base else { return false };
+        let base = BaseRerunner::open(&self.rerunner.setup, &self.run.events, id, self.run.started, self.time_left());
+        let events = base.and_then(|mut base| base.run(&[before, &[&test.id]].concat(), false, self.time_left()));
         events.is_ok_and(|events| Rerun::of(test, &events).has_passed())
     }
 
-    /// Narrows both orders down to what matters. `None` if they do not decide the outcome every time.
-    fn dependence(&mut self, case: &Case<'a>, passing: Vec<&'a str>) -> Result<Option<Dependence>> {
-        let (passing, failing) = if self.after(&[], case.test)?.has_passed() {
-            (Vec::new(), self.narrowed(&case.ours, case.test, Rerun::has_failed)?)
+    /// Narrows the passing and the failing order down to the tests that matter. Returns `None` if those do not decide
+    /// the outcome every time.
+    fn find_dependence(&mut self, moved: &MovedTest<'a>, passing: Vec<&'a str>) -> Result<Option<OrderDependence>> {
+        let (passing, failing) = if self.run_after(&[], moved.test)?.has_passed() {
+            (Vec::new(), self.narrow_down(&moved.our_predecessors, moved.test, Rerun::has_failed)?)
         } else {
-            let setters = self.narrowed(&passing, case.test, Rerun::has_passed)?;
-            // If they did run first, another test undid their work.
-            let were_missing = !setters.iter().all(|setter| case.ours.contains(setter));
-            (setters, if were_missing { Vec::new() } else { case.ours.clone() })
+            let setters = self.narrow_down(&passing, moved.test, Rerun::has_passed)?;
+            // If the setters did run first in our order, another test undid their work.
+            let were_missing = !setters.iter().all(|setter| moved.our_predecessors.contains(setter));
+            (setters, if were_missing { Vec::new() } else { moved.our_predecessors.clone() })
         };
-        let rounds = if self.rig.is_quick() { 2 } else { 1 };
+        let rounds = if self.rerunner.can_fork() { 2 } else { 1 };
         for must_fail in CONFIRMATIONS.repeat(rounds) {
-            let rerun = self.after(if must_fail { &failing } else { &passing }, case.test)?;
-            if !if must_fail { rerun.has_failed() } else { rerun.has_passed() } {
+            let rerun = self.run_after(if must_fail { &failing } else { &passing }, moved.test)?;
+            let is_confirmed = if must_fail { rerun.has_failed() } else { rerun.has_passed() };
+            if !is_confirmed {
                 return Ok(None);
             }
         }
-        let (test, own): (&str, HashSet<_>) = (&case.test.id, case.own.iter().collect());
-        let intruders =
-            failing.iter().filter(|other| failing.len() == 1 || !own.contains(other)).map(|&other| (test, other));
-        let pairs = passing.iter().copied().chain([test]).tuple_windows().chain(intruders);
+        let test = moved.test.id.as_str();
+        let earlier_by_default: HashSet<_> = moved.default_predecessors.iter().collect();
+        let polluters = failing.iter().filter(|other| failing.len() == 1 || !earlier_by_default.contains(other));
+        let after_setters = passing.iter().copied().chain([test]).tuple_windows();
+        let pairs = after_setters.chain(polluters.map(|&polluter| (test, polluter)));
         let owned = |tests: &[&str]| tests.iter().map(|&id| id.into()).collect();
-        Ok(Some(Dependence {
+        Ok(Some(OrderDependence {
             test: test.into(),
             precedences: pairs.map(|(first, second): (&str, &str)| (first.into(), second.into())).collect(),
             passes_after: owned(&passing),
@@ -225,30 +235,39 @@ impl<'a> Recheck<'a> {
         }))
     }
 
-    /// The one of these after which the test ends as it does after all; or else those of its file or class; or else all.
-    fn narrowed(&mut self, tests: &[&'a str], test: &Test, is_shown: fn(&Rerun) -> bool) -> Result<Vec<&'a str>> {
-        let home = |id: &str| id.split(['#', ':']).next().map(String::from);
-        let is_near = |other: &&str| home(other) == home(&test.id);
-        let chance =
-            |other: &&str| f32::from(self.culprits.contains(other)) + f32::from(is_near(other)) / tests.len() as f32;
-        let suspects = tests.iter().map(chance).enumerate().collect_vec();
-        let turns =
-            |places: &[usize]| Ok(is_shown(&self.after(&places.iter().map(|&at| tests[at]).collect_vec(), test)?));
-        if let Some(at) = culprit::find(&suspects, turns)? {
-            self.culprits.insert(tests[at]);
-            return Ok(vec![tests[at]]);
+    /// Looks for one of the `others` that has the same effect on the test as all of them together. Failing that, it
+    /// tries those in the test's file or class, and then returns them all.
+    fn narrow_down(
+        &mut self,
+        others: &[&'a str],
+        test: &FirstRunTest,
+        has_effect: fn(&Rerun) -> bool,
+    ) -> Result<Vec<&'a str>> {
+        let file_or_class = |id: &str| id.split(['#', ':']).next().map(String::from);
+        let is_near = |other: &&str| file_or_class(other) == file_or_class(&test.id);
+        let weight =
+            |other: &&str| f32::from(self.culprits.contains(other)) + f32::from(is_near(other)) / others.len() as f32;
+        let suspects = others.iter().map(weight).enumerate().collect_vec();
+        let changes_outcome = |indices: &[usize]| {
+            let before = indices.iter().map(|&index| others[index]).collect_vec();
+            Ok(has_effect(&self.run_after(&before, test)?))
+        };
+        if let Some(index) = culprit::find(&suspects, changes_outcome)? {
+            self.culprits.insert(others[index]);
+            return Ok(vec![others[index]]);
         }
-        let near = tests.iter().copied().filter(is_near).collect_vec();
-        Ok(if is_shown(&self.after(&near, test)?) { near } else { tests.into() })
+        let near = others.iter().copied().filter(is_near).collect_vec();
+        Ok(if has_effect(&self.run_after(&near, test)?) { near } else { others.into() })
     }
 
-    fn after(&mut self, before: &[&str], test: &Test) -> Result<Rerun> {
+    fn run_after(&mut self, before: &[&str], test: &FirstRunTest) -> Result<Rerun> {
         Ok(Rerun::of(test, &self.run(&[before, &[&test.id]].concat())?))
     }
 
     fn run(&mut self, tests: &[&str]) -> Result<Events> {
-        ensure!(!self.time_left().is_zero(), "the rechecks took too long");
-        self.rig.run(Request { tests, is_fresh: true, has_more_time: false, limit: self.time_left() })
+        let limit = self.time_left();
+        ensure!(!limit.is_zero(), "the rechecks took too long");
+        self.rerunner.run(RerunRequest { tests, needs_fresh_process: true, has_more_time: false, limit })
     }
 
     fn time_left(&self) -> Duration {

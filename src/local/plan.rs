@@ -4,36 +4,37 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 
-use super::Options;
-use super::lineup::Lineup;
-use super::memory::Memory;
+use super::candidates::Candidates;
+use super::history::TestHistory;
+use super::options::Options;
 use crate::repository::{NamedBase, Repository};
-use crate::runners::status::{Exit, Stop};
+use crate::runners::status::{CommandExit, StopReason};
 use crate::runners::{CommandLine, Events};
 
 pub struct Plan {
     pub repository: Repository,
     pub line: CommandLine,
-    pub memory: Memory,
-    pub lineup: Lineup,
+    pub history: TestHistory,
+    pub candidates: Candidates,
+    /// The commit under test, noted before the run, since the user may commit during it.
     pub head: Option<String>,
 }
 
 pub struct FinishedRun {
     pub events: Events,
-    pub exit: Exit,
-    pub stop: Option<Stop>,
+    pub exit: CommandExit,
+    pub stop: Option<StopReason>,
     pub started: SystemTime,
     pub seconds: f64,
 }
 
 impl Plan {
     pub fn new(options: &Options) -> Result<Self> {
-        let (repository, line) = (options.place.repository()?.readable()?, CommandLine::parse(&options.command)?);
-        let memory = Memory::load(&repository.state, line.runner)?;
+        let (repository, line) = (options.state.repository()?.readable()?, CommandLine::parse(&options.command)?);
+        let history = TestHistory::load(&repository.state_folder, line.runner.name())?;
         let named = NamedBase::new(options.base.as_deref());
-        let base = repository.base(&named, &memory.commits, |path| line.runner.may_hold_tests(path));
-        let lineup = Lineup::new(&repository, line.runner, &memory, base, options.subject.as_deref())?;
-        Ok(Self { head: repository.commit("HEAD"), repository, line, memory, lineup })
+        let base = repository.base(&named, &history.commits, |path| line.runner.may_hold_tests(path));
+        let candidates = Candidates::new(&repository, line.runner, &history, base, options.subject.as_deref())?;
+        Ok(Self { head: repository.commit("HEAD"), repository, line, history, candidates })
     }
 }

@@ -1,4 +1,4 @@
-//! Keeps the runs that had a failure, and tells how soon each method would have met it.
+//! Stores the runs that had a failure, and tells how soon each method would have found it.
 
 use std::collections::HashMap;
 use std::path::Path;
@@ -7,100 +7,102 @@ use anyhow::{Result, ensure};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::lineup::{Lineup, function_of};
-use super::memory::{FORMAT_VERSION, Verdict};
+use super::candidates::Candidates;
+use super::history::CombinedResult;
 use crate::evaluate::mean;
-use crate::prioritize::signals::{Blend, Signals};
-use crate::prioritize::{FIRSTFAIL, Order, Ties};
+use crate::prioritize::signals::Signals;
+use crate::prioritize::{SignalMethod, Ties, signal_methods};
+use crate::runners::test_id;
 use crate::support::files;
 
+const FORMAT_VERSION: u32 = 1;
 const FOLDER: &str = "failed-runs";
-/// Ties are broken this many ways.
-const REPEATS: u64 = 20;
-
-type Method = (&'static str, fn(&[Signals], &Ties) -> Order);
-
-const METHODS: [Method; 6] = [
-    ("original", |tests, _| (0..tests.len() as u32).collect()),
-    ("random", |tests, ties| by(tests, ties, |_| 0.0)),
-    ("cost", |tests, ties| by(tests, ties, |test| -test.seconds.unwrap_or(0.0))),
-    ("decay", |tests, ties| by(tests, ties, |test| test.failures)),
-    ("bm25", |tests, ties| by(tests, ties, |test| test.words)),
-    (FIRSTFAIL, |tests, ties| Blend::default().order(tests, ties)),
-];
-
-fn by(tests: &[Signals], ties: &Ties, score: fn(&Signals) -> f64) -> Order {
-    ties.highest_first((0..).zip(tests.iter().map(score)))
-}
+/// Each run is replayed with this many ways of breaking ties.
+const TIE_SEEDS: u64 = 20;
 
 #[derive(Serialize, Deserialize)]
 struct FailedRun {
     format_version: u32,
-    /// In the order of their sources.
-    tests: Vec<Part>,
+    /// In source order.
+    tests: Vec<RecordedTest>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Part {
-    known: Signals,
+struct RecordedTest {
+    /// What was known before the run.
+    #[serde(rename = "known")]
+    signals: Signals,
     seconds: f64,
     failed: bool,
 }
 
-/// Means over the runs, up to and including the first failure.
+/// Both count the failing test itself.
+struct FirstFailure {
+    rank: usize,
+    seconds: f64,
+}
+
+/// One method's means over the stored runs.
 #[derive(Serialize)]
-pub struct Standing {
+pub struct ReplayScore {
     pub method: &'static str,
     pub runs: usize,
     pub first_failure_rank: f64,
     pub first_failure_seconds: f64,
 }
 
-pub(super) fn record(state: &Path, lineup: &Lineup, verdicts: &[Verdict]) -> Result<()> {
-    let mut places: HashMap<&str, usize> = lineup.ids.iter().map(String::as_str).zip(0..).collect();
-    for (at, id) in lineup.ids.iter().enumerate() {
-        places.entry(function_of(id)).or_insert(at);
+pub(super) fn record(state_folder: &Path, candidates: &Candidates, results: &[CombinedResult]) -> Result<()> {
+    let mut indices: HashMap<&str, usize> = candidates.ids.iter().map(String::as_str).zip(0..).collect();
+    // A case that is new gets the signals of its function's first case.
+    for (index, id) in candidates.ids.iter().enumerate() {
+        indices.entry(test_id::without_parameters(id)).or_insert(index);
     }
-    let place = |id: &str| places.get(id).or_else(|| places.get(function_of(id))).copied();
-    let part = |verdict: &Verdict| Part {
-        known: place(verdict.id).map(|at| lineup.signals[at]).unwrap_or_default(),
-        seconds: verdict.seconds,
-        failed: verdict.has_failed,
+    let index_of = |id: &str| indices.get(id).or_else(|| indices.get(test_id::without_parameters(id))).copied();
+    let recorded = |result: &CombinedResult| RecordedTest {
+        signals: index_of(result.id).map(|index| candidates.signals[index]).unwrap_or_default(),
+        seconds: result.seconds,
+        failed: result.has_failed,
     };
-    let tests =
-        verdicts.iter().sorted_by_cached_key(|verdict| place(verdict.id).unwrap_or(usize::MAX)).map(part).collect();
+    let in_source_order = results.iter().sorted_by_cached_key(|result| index_of(result.id).unwrap_or(usize::MAX));
+    let run = FailedRun { format_version: FORMAT_VERSION, tests: in_source_order.map(recorded).collect() };
     let name = format!("{}.json", jiff::Timestamp::now().as_millisecond());
-    files::write(
-        &state.join(FOLDER).join(name),
-        serde_json::to_vec(&FailedRun { format_version: FORMAT_VERSION, tests })?,
-    )
+    files::write(&state_folder.join(FOLDER).join(name), serde_json::to_vec(&run)?)
 }
 
-/// The first is that of the suite's own order.
-pub fn standings(state: &Path) -> Result<Vec<Standing>> {
-    let (folder, mut firsts) = (state.join(FOLDER), vec![Vec::new(); METHODS.len()]);
+impl FailedRun {
+    /// One for each way of breaking ties.
+    fn first_failures(&self, method: SignalMethod) -> Vec<FirstFailure> {
+        let signals = self.tests.iter().map(|test| test.signals).collect_vec();
+        let first_failure = |seed| {
+            let order = (method.order)(&signals, &Ties::random(signals.len(), seed));
+            let tests = order.iter().map(|&test| &self.tests[test as usize]);
+            let rank = tests.clone().position(|test| test.failed)? + 1;
+            Some(FirstFailure { rank, seconds: tests.take(rank).map(|test| test.seconds).sum() })
+        };
+        (0..TIE_SEEDS).filter_map(first_failure).collect()
+    }
+}
+
+/// The first score is that of the suite's original order.
+pub fn score_methods(state_folder: &Path) -> Result<Vec<ReplayScore>> {
+    let folder = state_folder.join(FOLDER);
+    let mut failures_by_method = signal_methods().into_iter().map(|method| (method, Vec::new())).collect_vec();
     for path in if folder.exists() { files::entries(&folder)? } else { Vec::new() } {
         let run: FailedRun = files::read_versioned(&path, "test state", FORMAT_VERSION, "remove it")?;
-        let known = run.tests.iter().map(|test| test.known).collect_vec();
-        for ((number, method), repeat) in METHODS.iter().enumerate().cartesian_product(0..REPEATS) {
-            let order = method.1(&known, &Ties::random(known.len(), repeat));
-            let tests = || order.iter().map(|&test| &run.tests[test as usize]);
-            let first = tests()
-                .position(|test| test.failed)
-                .map(|at| (at + 1, tests().take(at + 1).map(|test| test.seconds).sum::<f64>()));
-            firsts[number].extend(first);
+        for (method, failures) in &mut failures_by_method {
+            failures.extend(run.first_failures(*method));
         }
     }
     ensure!(
-        !firsts[0].is_empty(),
+        failures_by_method.iter().all(|(_, failures)| !failures.is_empty()),
         "{} holds no run that had a failure and went to its end; run `firstfail test` without --fail-fast until one does",
-        state.display()
+        state_folder.display()
     );
-    let standing = |(method, firsts): (&Method, &Vec<(usize, f64)>)| Standing {
-        method: method.0,
-        runs: firsts.len() / REPEATS as usize,
-        first_failure_rank: mean(firsts.iter().map(|first| first.0 as f64)).unwrap_or_default(),
-        first_failure_seconds: mean(firsts.iter().map(|first| first.1)).unwrap_or_default(),
+    let score = |(method, failures): &(SignalMethod, Vec<FirstFailure>)| ReplayScore {
+        method: method.name,
+        runs: failures.len() / TIE_SEEDS as usize,
+        first_failure_rank: mean(failures.iter().map(|failure| failure.rank as f64)).unwrap_or_default(),
+        first_failure_seconds: mean(failures.iter().map(|failure| failure.seconds)).unwrap_or_default(),
     };
-    Ok(METHODS.iter().zip(&firsts).map(standing).collect())
+    Ok(failures_by_method.iter().map(score).collect())
 }

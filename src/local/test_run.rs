@@ -1,18 +1,17 @@
-//! One run of `firstfail test`: the user's command in our order, and what follows from it.
+//! One run of `firstfail test`: runs the user's command in our order, rechecks its failures, and records the results.
 
 use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
 
-use super::memory::{self, Memory};
+use super::history::{self, TestHistory};
+use super::options::{Options, setup_in_working_tree};
 use super::order_dependence::{self, Conclusion};
 use super::plan::{FinishedRun, Plan};
-use super::{Options, replay, summary};
-use crate::runners::rig::Setup;
-use crate::runners::status::{Evidence, Status, Stop};
-use crate::runners::{Instructions, Launch};
-use crate::support::files;
+use super::{replay, summary};
+use crate::runners::status::{RunFacts, RunStatus, StopReason};
+use crate::runners::{Instructions, Launch, RunSetup};
 use crate::support::process::{Interruption, Job};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
@@ -20,34 +19,34 @@ const POLL_INTERVAL: Duration = Duration::from_millis(50);
 pub struct TestRun<'a> {
     pub options: &'a Options,
     pub interruption: &'a Interruption,
-    /// Whether the run is to be dropped.
-    pub is_stale: &'a dyn Fn() -> bool,
+    /// Whether a file has been saved since the run started, so that `--watch` should drop it.
+    pub is_outdated: &'a dyn Fn() -> bool,
 }
 
 impl TestRun<'_> {
-    /// Whether it passes. A run that was dropped or interrupted is an error.
+    /// Returns whether the run passes. A run that was dropped or interrupted is an error.
     pub fn run(&self) -> Result<bool> {
         let started = Instant::now();
         let (plan, launch, command) = match self.prepare() {
             Ok(prepared) => prepared,
-            Err(problem) => return self.run_untouched(&problem),
+            Err(problem) => return self.run_unordered(&problem),
         };
-        summary::before(&plan.lineup, started.elapsed());
-        let mut run = self.complete(&plan, &launch, command)?;
-        summary::after(&plan, &run);
+        summary::print_before_run(&plan.candidates, started.elapsed());
+        let mut run = self.run_to_end(&plan, &launch, command)?;
+        summary::print_after_run(&plan, &run);
         let mut conclusion = self.recheck(&plan, &run)?;
         if let Conclusion::OrderDependences(dependences) = &mut conclusion {
             order_dependence::report(dependences);
             let (launch, command) = self.launch(&plan, Instructions::default())?;
-            run = self.complete(&plan, &launch, command)?;
-            summary::after(&plan, &run);
-            dependences.retain(|own| run.events.failures().all(|test| test.id != own.test));
+            run = self.run_to_end(&plan, &launch, command)?;
+            summary::print_after_run(&plan, &run);
+            dependences.retain(|dependence| run.events.failures().all(|test| test.id != dependence.test));
         }
-        if let Err(problem) = self.learn(&plan, &run, &conclusion) {
-            eprintln!("warning: nothing was learnt from this run: {problem:#}");
+        if let Err(problem) = self.record(&plan, &run, conclusion) {
+            eprintln!("warning: this run was not recorded: {problem:#}");
         }
         let FinishedRun { events, exit, stop, .. } = run;
-        let status = Status::decide(&Evidence { events: &events, exit, stop, healed: Default::default() });
+        let status = RunStatus::decide(&RunFacts { events: &events, exit, stop, healed: Default::default() });
         ensure!(status.has_failed_test || !self.interruption.has_come(), "interrupted");
         status.passes()
     }
@@ -56,10 +55,10 @@ impl TestRun<'_> {
         if !run.events.has_failure() || self.interruption.has_come() {
             return Ok(Conclusion::FailuresStand(None));
         }
-        let is_interrupted = || self.interruption.has_come() || (self.is_stale)();
-        let setup = Setup { is_quiet: true, ..super::setup(&plan.repository, plan.line.clone(), &is_interrupted)? };
-        let conclusion = order_dependence::check(plan, run, setup);
-        ensure!(!(self.is_stale)(), "the run was dropped");
+        let is_interrupted = || self.interruption.has_come() || (self.is_outdated)();
+        let setup = setup_in_working_tree(&plan.repository, plan.line.clone(), &is_interrupted)?;
+        let conclusion = order_dependence::check(plan, run, RunSetup { is_quiet: true, ..setup });
+        ensure!(!(self.is_outdated)(), "the run was dropped");
         Ok(conclusion.unwrap_or_else(|problem| {
             eprintln!("warning: the failure was not checked for an order dependence: {problem:#}");
             Conclusion::FailuresStand(None)
@@ -68,83 +67,82 @@ impl TestRun<'_> {
 
     fn prepare(&self) -> Result<(Plan, Launch, Command)> {
         let plan = Plan::new(self.options)?;
-        let precedences = &plan.memory.all_precedences(&plan.repository.state, plan.line.runner)?;
-        let (launch, command) =
-            self.launch(&plan, Instructions { order: &plan.lineup.order(), precedences, ..Instructions::default() })?;
+        let precedences = &plan.history.all_precedences(&plan.repository.state_folder, plan.line.runner.name())?;
+        let instructions = Instructions { order: &plan.candidates.order(), precedences, ..Instructions::default() };
+        let (launch, command) = self.launch(&plan, instructions)?;
         Ok((plan, launch, command))
     }
 
     fn launch(&self, plan: &Plan, instructions: Instructions) -> Result<(Launch, Command)> {
-        let launch = Launch::new(&plan.line, &plan.repository.root, &plan.repository.state)?;
+        let launch = plan.line.launch(&plan.repository.root, &plan.repository.state_folder)?;
         let (fails_fast, has_budget) = (self.options.fail_fast, self.options.budget.is_some());
-        let command = launch.command(&Instructions { fails_fast, has_budget, ..instructions })?;
+        let command = plan.line.runner.prepare(&launch, &Instructions { fails_fast, has_budget, ..instructions })?;
         Ok((launch, command))
     }
 
-    /// We know nothing of its tests, so its own status stands.
-    fn run_untouched(&self, problem: &anyhow::Error) -> Result<bool> {
+    /// Runs the command unchanged. We then know nothing about its tests, so its own status decides.
+    fn run_unordered(&self, problem: &anyhow::Error) -> Result<bool> {
         let limits = if self.options.budget.is_some() || self.options.fail_fast { " and to the end" } else { "" };
         eprintln!("warning: the tests run in their own order{limits}: {problem:#}");
         let mut command = Command::new(&self.options.command[0]);
         command.args(&self.options.command[1..]);
-        let (status, _) = self.supervise(command, None)?;
+        let status = self.supervise(command, &mut |_| Ok(()))?;
         ensure!(!self.interruption.has_come(), "interrupted");
         Ok(status.success())
     }
 
-    fn complete(&self, plan: &Plan, launch: &Launch, command: Command) -> Result<FinishedRun> {
-        let clock = Instant::now();
-        let (status, is_budget_spent) = self.supervise(command, Some(launch))?;
-        let stop = if is_budget_spent { Some(Stop::Budget) } else { launch.is_stopped().then_some(Stop::FailFast) };
-        let events = launch.events(plan.lineup.found_ids())?;
+    fn run_to_end(&self, plan: &Plan, launch: &Launch, command: Command) -> Result<FinishedRun> {
+        let (runner, clock, mut stop) = (plan.line.runner, Instant::now(), None);
+        let status = self.supervise(command, &mut |job| {
+            if !launch.is_stopped() {
+                runner.request_stop(launch, job)?;
+                stop = Some(StopReason::Budget);
+            }
+            Ok(())
+        })?;
         Ok(FinishedRun {
-            events,
-            exit: launch.exit(status),
-            stop,
+            stop: stop.or(launch.is_stopped().then_some(StopReason::FailFast)),
+            events: runner.read_events(launch, plan.candidates.discovered_ids())?,
+            exit: runner.interpret_exit(launch, status),
             started: launch.started,
             seconds: clock.elapsed().as_secs_f64(),
         })
     }
 
-    /// How it ended, and whether the budget stopped it.
-    fn supervise(&self, command: Command, launch: Option<&Launch>) -> Result<(ExitStatus, bool)> {
-        let (mut job, started, mut is_budget_spent) = (Job::start(command)?, Instant::now(), false);
+    /// Waits for the command to exit, and keeps calling `on_budget_spent` once the budget has run out.
+    fn supervise(&self, command: Command, on_budget_spent: &mut dyn FnMut(&Job) -> Result<()>) -> Result<ExitStatus> {
+        let (mut job, started) = (Job::start(command)?, Instant::now());
         loop {
             if let Some(status) = job.wait(POLL_INTERVAL)? {
-                return Ok((status, is_budget_spent));
+                return Ok(status);
             }
             ensure!(!self.interruption.is_termination(), "interrupted");
-            ensure!(!(self.is_stale)(), "the run was dropped");
-            let is_due = self.options.budget.is_some_and(|budget| started.elapsed() >= budget);
-            if let Some(launch) = launch.filter(|launch| is_due && !launch.is_stopped()) {
-                launch.stop(&job)?;
-                is_budget_spent = true;
+            ensure!(!(self.is_outdated)(), "the run was dropped");
+            if self.options.budget.is_some_and(|budget| started.elapsed() >= budget) {
+                on_budget_spent(&job)?;
             }
         }
     }
 
-    fn learn(&self, plan: &Plan, run: &FinishedRun, conclusion: &Conclusion) -> Result<()> {
-        let (state, verdicts) = (&plan.repository.state, memory::verdicts(&run.events.ended));
-        if verdicts.is_empty() {
+    fn record(&self, plan: &Plan, run: &FinishedRun, conclusion: Conclusion) -> Result<()> {
+        let (state_folder, results) = (&plan.repository.state_folder, history::combine_by_id(&run.events.results));
+        if results.is_empty() {
             return Ok(());
         }
-        let is_whole = !self.interruption.has_come() && run.events.not_run().is_empty();
-        files::make_folder(state)?;
-        let _lock = files::lock(state);
-        // Read anew, since another run may have ended meanwhile.
-        let mut memory = Memory::load(state, plan.line.runner)?;
-        match conclusion {
-            Conclusion::OrderDependences(all) => {
-                memory.precedences.extend(all.iter().flat_map(|own| own.precedences.clone()))
+        let is_complete = !self.interruption.has_come() && run.events.not_run().is_empty();
+        TestHistory::update(state_folder, plan.line.runner.name(), |history| {
+            match conclusion {
+                Conclusion::OrderDependences(dependences) => {
+                    history.suite.precedences.extend(dependences.into_iter().flat_map(|found| found.precedences))
+                }
+                Conclusion::FailuresStand(Some(failure)) => history.suite.failure_in_default_order = Some(failure),
+                Conclusion::FailuresStand(None) => {}
             }
-            Conclusion::FailuresStand(Some(failure)) => memory.failure_in_own_order = Some(failure.clone()),
-            Conclusion::FailuresStand(None) => {}
-        }
-        memory.commits.record(plan.head.clone());
-        memory.learn(&run.events, is_whole);
-        memory.save(state, plan.line.runner)?;
-        if is_whole && run.events.has_failure() {
-            replay::record(state, &plan.lineup, &verdicts)?;
+            history.commits.record(plan.head.clone());
+            history.record_run(&run.events, is_complete);
+        })?;
+        if is_complete && run.events.has_failure() {
+            replay::record(state_folder, &plan.candidates, &results)?;
         }
         Ok(())
     }

@@ -1,44 +1,43 @@
 //! Runs the tests again whenever a file is saved.
 
 use std::cell::Cell;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::Options;
+use super::options::Options;
 use super::test_run::TestRun;
 use crate::formats::definitions;
 use crate::repository::Repository;
 use crate::support::files;
 use crate::support::process::Interruption;
 
-const PAUSE: Duration = Duration::from_millis(250);
+const POLL_INTERVAL: Duration = Duration::from_millis(250);
 
-type Stamps = Vec<(Option<(u64, SystemTime)>, String)>;
-
-/// Of untracked files only sources count, since tests may leave others behind.
-fn stamps(repository: &Repository) -> Option<Stamps> {
+/// The size and modification time of each file. The only untracked files that count are sources, since tests
+/// may leave other files behind.
+fn stamps(repository: &Repository) -> Option<Vec<(files::Stamp, String)>> {
     let new = repository.untracked().ok()?.into_iter().filter(|path| definitions::is_source(path));
     let mut paths = repository.tracked().ok()?;
     paths.extend(new);
-    // Staging a file saves nothing.
+    // Sorted, so that staging a file does not look like saving it.
     paths.sort();
     Some(paths.into_iter().map(|path| (files::stamp(&repository.root.join(&path)), path)).collect())
 }
 
-/// Until it is interrupted; then whether the last finished run passed.
+/// Runs until it is interrupted, and then returns whether the last finished run passed.
 pub fn watch(options: &Options, interruption: &Interruption) -> Result<bool> {
-    let (repository, mut has_passed) = (options.place.repository()?.readable()?, false);
+    let (repository, mut has_passed) = (options.state.repository()?.readable()?, false);
     while !interruption.has_come() {
-        let (before, looked, is_saved) = (stamps(&repository), Cell::new(Instant::now()), Cell::new(false));
+        let (before, last_check, is_saved) = (stamps(&repository), Cell::new(Instant::now()), Cell::new(false));
         let has_changed = || {
-            if !is_saved.get() && looked.get().elapsed() >= PAUSE {
+            if !is_saved.get() && last_check.get().elapsed() >= POLL_INTERVAL {
                 is_saved.set(stamps(&repository).is_some_and(|now| Some(now) != before));
-                looked.set(Instant::now());
+                last_check.set(Instant::now());
             }
             is_saved.get()
         };
-        match (TestRun { options, interruption, is_stale: &has_changed }).run() {
+        match (TestRun { options, interruption, is_outdated: &has_changed }).run() {
             _ if interruption.has_come() => break,
             Err(_) if is_saved.get() => {
                 eprintln!("firstfail: a file was saved, so that run is dropped");
@@ -52,7 +51,7 @@ pub fn watch(options: &Options, interruption: &Interruption) -> Result<bool> {
         }
         eprintln!("firstfail: waiting for a file to be saved; Ctrl-C ends");
         while !interruption.has_come() && !has_changed() {
-            std::thread::sleep(PAUSE / 5);
+            std::thread::sleep(POLL_INTERVAL / 5);
         }
     }
     Ok(has_passed)

@@ -18,7 +18,7 @@ const PULL_REQUEST_VARIABLES: [&str; 6] = [
 pub enum NamedBase {
     #[default]
     None,
-    /// By `--base`, or as the base of a pull request.
+    /// Given by `--base`, or the base of a pull request.
     Ref(String),
     Push {
         /// The branch's commit before the push. A new branch has none.
@@ -30,22 +30,22 @@ pub enum NamedBase {
 impl NamedBase {
     /// The base that was given, or else that of the pull request or push under test.
     pub fn new(given: Option<&str>) -> Self {
-        given.map_or_else(|| Self::of_job(|name| std::env::var(name).ok()), |name| Self::Ref(name.into()))
+        given.map_or_else(|| Self::from_environment(|name| std::env::var(name).ok()), |name| Self::Ref(name.into()))
     }
 
-    pub(super) fn of_job(variable: impl Fn(&str) -> Option<String>) -> Self {
+    pub(super) fn from_environment(variable: impl Fn(&str) -> Option<String>) -> Self {
         let variable = |name: &str| variable(name).filter(|value| !value.is_empty());
         let event = variable("GITHUB_EVENT_PATH").and_then(|path| files::read(path.as_ref()).ok());
         let event: Value = event.and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
-        let of_event = |pointer: &str| event.pointer(pointer).and_then(Value::as_str).map(String::from);
-        let request = PULL_REQUEST_VARIABLES.into_iter().find_map(variable);
-        if let Some(base) = request.or_else(|| of_event("/merge_group/base_sha")) {
+        let event_field = |pointer: &str| event.pointer(pointer).and_then(Value::as_str).map(String::from);
+        let pull_request_base = PULL_REQUEST_VARIABLES.into_iter().find_map(variable);
+        if let Some(base) = pull_request_base.or_else(|| event_field("/merge_group/base_sha")) {
             return Self::Ref(base.trim_start_matches("refs/heads/").into());
         }
-        match of_event("/before").or_else(|| variable("CI_COMMIT_BEFORE_SHA")) {
+        match event_field("/before").or_else(|| variable("CI_COMMIT_BEFORE_SHA")) {
             Some(before) => Self::Push {
                 before: Some(before).filter(|commit| commit.contains(|digit| digit != '0')),
-                default_branch: of_event("/repository/default_branch").or_else(|| variable("CI_DEFAULT_BRANCH")),
+                default_branch: event_field("/repository/default_branch").or_else(|| variable("CI_DEFAULT_BRANCH")),
             },
             None => Self::None,
         }

@@ -2,39 +2,40 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::{Base, NamedBase, Repository, TestedCommits};
+use super::base::TestedCommits;
+use super::{Base, NamedBase, Repository};
 use crate::support::git;
 use crate::support::scratch::Scratch;
 
 const ZEROS: &str = "0000000000000000000000000000000000000000";
 
 /// Four commits on `work`, of which `main` has the first two.
-struct History {
+struct FourCommits {
     scratch: Scratch,
     commits: Vec<String>,
 }
 
-impl History {
+impl FourCommits {
     fn new() -> Self {
-        let mut history = Self { scratch: Scratch::new(), commits: Vec::new() };
-        history.git("init -q -b work");
-        history.scratch.write("test_shop.py", "");
-        history.scratch.write("uv.lock", "");
+        let mut repository = Self { scratch: Scratch::new(), commits: Vec::new() };
+        repository.git("init -q -b work");
+        repository.scratch.write("test_shop.py", "");
+        repository.scratch.write("uv.lock", "");
         for price in 0..4 {
-            history.scratch.write("shop.py", format!("PRICE = {price}\n"));
-            history.git("add -A");
-            history.git("-c user.name=t -c user.email=t@example.org -c commit.gpgsign=false commit -qm step");
-            history.commits.push(history.git("rev-parse HEAD"));
+            repository.scratch.write("shop.py", format!("PRICE = {price}\n"));
+            repository.git("add -A");
+            repository.git("-c user.name=t -c user.email=t@example.org -c commit.gpgsign=false commit -qm step");
+            repository.commits.push(repository.git("rev-parse HEAD"));
         }
-        history.git("branch main HEAD~2");
-        history
+        repository.git("branch main HEAD~2");
+        repository
     }
 
     fn git(&self, line: &str) -> String {
         git::ask(self.scratch.path(), &line.split(' ').collect::<Vec<_>>()).unwrap()
     }
 
-    /// The base's place among the commits, after runs on those at these places.
+    /// The index of the base commit, after runs on the commits with these indices.
     #[track_caller]
     fn start(&self, named: &NamedBase, tested: &[usize]) -> usize {
         let mut commits = TestedCommits::default();
@@ -51,7 +52,7 @@ fn base(folder: &Path, named: &NamedBase, tested: &TestedCommits) -> Base {
 }
 
 fn of_job(variables: &[(&str, &str)]) -> NamedBase {
-    NamedBase::of_job(|name| variables.iter().find(|variable| variable.0 == name).map(|variable| variable.1.into()))
+    NamedBase::from_environment(|name| variables.iter().find(|(key, _)| *key == name).map(|&(_, value)| value.into()))
 }
 
 fn of_github(event: serde_json::Value, base: &str) -> NamedBase {
@@ -91,46 +92,46 @@ fn any_other_job_names_no_base() {
 #[test]
 #[ignore = "needs git"]
 fn a_push_is_all_its_commits_and_a_new_or_rewritten_branch_all_since_the_default() {
-    let history = History::new();
-    assert_eq!(history.start(&push(Some(&history.commits[0])), &[2]), 0);
-    assert_eq!(history.start(&push(None), &[2]), 1);
-    assert_eq!(history.start(&push(Some(&ZEROS.replace('0', "1"))), &[2]), 1);
+    let repository = FourCommits::new();
+    assert_eq!(repository.start(&push(Some(&repository.commits[0])), &[2]), 0);
+    assert_eq!(repository.start(&push(None), &[2]), 1);
+    assert_eq!(repository.start(&push(Some(&ZEROS.replace('0', "1"))), &[2]), 1);
 }
 
 #[test]
 #[ignore = "needs git"]
 fn with_no_base_named_the_change_is_all_since_the_last_run_or_else_the_last_commit() {
-    let history = History::new();
-    assert_eq!(history.start(&NamedBase::None, &[]), 2);
-    assert_eq!(history.start(&NamedBase::None, &[0, 1]), 1);
+    let repository = FourCommits::new();
+    assert_eq!(repository.start(&NamedBase::None, &[]), 2);
+    assert_eq!(repository.start(&NamedBase::None, &[0, 1]), 1);
     // A second run on one commit reads the same change.
-    assert_eq!(history.start(&NamedBase::None, &[1, 3, 3]), 1);
+    assert_eq!(repository.start(&NamedBase::None, &[1, 3, 3]), 1);
 }
 
 #[test]
 #[ignore = "needs git"]
 fn a_touched_lock_file_hides_no_commit_and_an_edit_only_one_that_was_tested() {
-    let history = History::new();
-    history.scratch.write("uv.lock", "touched");
-    assert_eq!([&[][..], &[3]].map(|tested| history.start(&NamedBase::None, tested)), [2, 2]);
-    history.scratch.write("shop.py", "PRICE = 9\n");
-    assert_eq!([&[][..], &[0], &[3]].map(|tested| history.start(&NamedBase::None, tested)), [2, 0, 3]);
-    assert_eq!(history.start(&NamedBase::Ref("main".into()), &[3]), 1);
+    let repository = FourCommits::new();
+    repository.scratch.write("uv.lock", "touched");
+    assert_eq!([&[][..], &[3]].map(|tested| repository.start(&NamedBase::None, tested)), [2, 2]);
+    repository.scratch.write("shop.py", "PRICE = 9\n");
+    assert_eq!([&[][..], &[0], &[3]].map(|tested| repository.start(&NamedBase::None, tested)), [2, 0, 3]);
+    assert_eq!(repository.start(&NamedBase::Ref("main".into()), &[3]), 1);
 }
 
 #[test]
 #[ignore = "needs git"]
 fn a_shallow_clone_is_named_as_such_unless_it_holds_the_whole_change() {
-    let history = History::new();
+    let repository = FourCommits::new();
     let in_clone = |depth: u8, named: NamedBase| {
-        let (clone, address) = (Scratch::new(), format!("file://{}", history.scratch.path().display()));
+        let (clone, address) = (Scratch::new(), format!("file://{}", repository.scratch.path().display()));
         git::ask(clone.path(), &["clone", &format!("--depth={depth}"), &address, "."]).unwrap();
         base(clone.path(), &named, &TestedCommits::default())
     };
-    let of_two = || push(Some(&history.commits[1]));
+    let of_two = || push(Some(&repository.commits[1]));
     for (depth, named) in [(1, NamedBase::None), (1, push(None)), (2, of_two()), (2, NamedBase::Ref("main".into()))] {
         let found = in_clone(depth, named);
         assert!(matches!(&found, Base::Unknown(reason) if reason.contains("this clone is shallow")), "{found:?}");
     }
-    assert!(matches!(in_clone(3, of_two()), Base::Commit { id, .. } if id == history.commits[1]));
+    assert!(matches!(in_clone(3, of_two()), Base::Commit { id, .. } if id == repository.commits[1]));
 }

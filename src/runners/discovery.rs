@@ -6,109 +6,122 @@ use std::ops::Range;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Runner, SourceFile};
+use super::runner::{Runner, SourceFile};
 use crate::formats::definitions::{self, Definition};
 
-/// Of superclasses, so that a cycle of names ends.
-const MOST_DEPTH: usize = 8;
+/// Superclasses are found by name alone, so they may form a cycle.
+const MAX_INHERITANCE_DEPTH: usize = 8;
 
-pub struct Found<'a> {
+pub struct DiscoveredTest<'a> {
     pub id: String,
-    /// Where its text is, which for an inherited test is its superclass.
+    /// The file with its text. For an inherited test, that is the file of the superclass.
     pub file: &'a str,
     pub lines: Range<u32>,
     pub text: &'a str,
 }
 
-struct Parsed<'a> {
-    file: SourceFile<'a>,
+struct ParsedFile<'a> {
+    source: SourceFile<'a>,
     definitions: Vec<Definition<'a>>,
-    /// By the position of a class: those of its methods.
+    /// From the index of each class to the indices of its methods.
     methods: HashMap<usize, Vec<usize>>,
 }
 
-/// A definition, with the file that has it.
-type Place<'p, 'a> = (&'p Parsed<'a>, usize);
-
-/// `sources` has each file's path and text.
-pub fn tests_in<'a>(runner: &dyn Runner, sources: &'a [(String, String)]) -> Vec<Found<'a>> {
-    let parsed: Vec<Parsed> = sources.par_iter().map(|(path, text)| Parsed::new(SourceFile { path, text })).collect();
-    let classes =
-        parsed.iter().flat_map(|file| file.methods.keys().map(move |&at| (file.definitions[at].name, (file, at))));
-    let classes = classes.into_group_map();
-    let of_file = |file: &Parsed<'a>| {
-        let mut found = Vec::new();
-        for (at, definition) in file.definitions.iter().enumerate() {
-            let names = definitions::path_of(&file.definitions, at);
-            let inherited =
-                if definition.is_function { Vec::new() } else { inherited(&classes, (file, at), MOST_DEPTH) };
-            let inherited = inherited.into_iter().map(|(base, at)| {
-                let method = &base.definitions[at];
-                (base, method, [&names[..], &[method.name]].concat())
-            });
-            for (holder, definition, names) in std::iter::once((file, definition, names.clone())).chain(inherited) {
-                let id = runner.test_id(&file.file, definition, &names);
-                found.extend(id.map(|id| Found {
-                    id,
-                    file: holder.file.path,
-                    lines: definition.lines.clone(),
-                    text: definition.text,
-                }));
-            }
-        }
-        found
-    };
-    let found: Vec<Found> = parsed.par_iter().flat_map_iter(of_file).collect();
-    found.into_iter().unique_by(|test| test.id.clone()).collect()
+/// One definition in one file.
+#[derive(Clone, Copy)]
+struct DefinitionRef<'p, 'a> {
+    file: &'p ParsedFile<'a>,
+    index: usize,
 }
 
-impl<'a> Parsed<'a> {
-    fn new(file: SourceFile<'a>) -> Self {
-        let definitions = definitions::read(file.text);
+type ClassesByName<'p, 'a> = HashMap<&'a str, Vec<DefinitionRef<'p, 'a>>>;
+
+/// `sources` has each file's path and text.
+pub fn discover_tests<'a>(runner: &dyn Runner, sources: &'a [(String, String)]) -> Vec<DiscoveredTest<'a>> {
+    let files: Vec<_> = sources.par_iter().map(|(path, text)| ParsedFile::new(SourceFile { path, text })).collect();
+    let classes = files.iter().flat_map(|file| file.methods.keys().map(move |&index| DefinitionRef { file, index }));
+    let classes = classes.into_group_map_by(|class| class.definition().name);
+    let tests: Vec<_> = files.par_iter().flat_map_iter(|file| tests_in_file(runner, file, &classes)).collect();
+    tests.into_iter().unique_by(|test| test.id.clone()).collect()
+}
+
+fn tests_in_file<'p, 'a>(
+    runner: &dyn Runner,
+    file: &'p ParsedFile<'a>,
+    classes: &ClassesByName<'p, 'a>,
+) -> Vec<DiscoveredTest<'a>> {
+    let mut tests = Vec::new();
+    let mut add_if_test = |found: DefinitionRef<'p, 'a>, names: &[&str]| {
+        let definition = found.definition();
+        if let Some(id) = runner.test_id(&file.source, definition, names) {
+            let (lines, text) = (definition.lines.clone(), definition.text);
+            tests.push(DiscoveredTest { id, file: found.file.source.path, lines, text });
+        }
+    };
+    for (index, definition) in file.definitions.iter().enumerate() {
+        let (current, names) = (DefinitionRef { file, index }, definitions::path_of(&file.definitions, index));
+        add_if_test(current, &names);
+        if !definition.is_function {
+            for method in current.inherited_methods(classes, MAX_INHERITANCE_DEPTH) {
+                add_if_test(method, &[&names[..], &[method.definition().name]].concat());
+            }
+        }
+    }
+    tests
+}
+
+impl<'a> ParsedFile<'a> {
+    fn new(source: SourceFile<'a>) -> Self {
+        let definitions = definitions::parse(source.path, source.text);
         let mut methods: HashMap<usize, Vec<usize>> = HashMap::new();
-        for (at, definition) in definitions.iter().enumerate() {
+        for (index, definition) in definitions.iter().enumerate() {
             match (definition.is_function, definition.parent) {
-                (false, _) => drop(methods.insert(at, Vec::new())),
-                (true, Some(class)) => methods.entry(class).or_default().push(at),
+                (false, _) => drop(methods.insert(index, Vec::new())),
+                (true, Some(class)) => methods.entry(class).or_default().push(index),
                 (true, None) => {}
             }
         }
-        Self { file, definitions, methods }
+        Self { source, definitions, methods }
     }
 }
 
-/// The methods of the classes that this one's heading names, less those that it overrides.
-fn inherited<'p, 'a>(
-    classes: &HashMap<&str, Vec<Place<'p, 'a>>>,
-    (file, at): Place<'p, 'a>,
-    depth: usize,
-) -> Vec<Place<'p, 'a>> {
-    let class = &file.definitions[at];
-    let heading = class.annotations.lines().last().unwrap_or_default();
-    let named =
-        heading.split(|c: char| !c.is_alphanumeric() && c != '_').skip_while(|word| *word != class.name).skip(1);
-    let nearest = |name: &str| {
-        let others = classes.get(name)?.iter().filter(|other| !(std::ptr::eq(other.0, file) && other.1 == at));
-        others.min_by_key(|other| (!std::ptr::eq(other.0, file), other.0.file.path, other.1)).copied()
-    };
-    let methods_of = |base: Place<'p, 'a>| {
-        let own = base.0.methods[&base.1].iter().map(move |&method| (base.0, method));
-        own.chain(inherited(classes, base, depth - 1))
-    };
-    let is_overridden = |method: &Place| {
-        file.methods[&at].iter().any(|&own| file.definitions[own].name == method.0.definitions[method.1].name)
-    };
-    named
-        .filter(|_| depth > 0)
-        .filter_map(nearest)
-        .flat_map(methods_of)
-        .filter(|method| !is_overridden(method))
-        .collect()
+impl<'p, 'a> DefinitionRef<'p, 'a> {
+    fn definition(self) -> &'p Definition<'a> {
+        &self.file.definitions[self.index]
+    }
+
+    fn methods(self) -> impl Iterator<Item = Self> {
+        self.file.methods[&self.index].iter().map(move |&index| Self { index, ..self })
+    }
+
+    /// The classes that are named in this class's heading. Of several with one name, that in the same file wins.
+    fn superclasses(self, classes: &ClassesByName<'p, 'a>) -> Vec<Self> {
+        let class = self.definition();
+        let heading = class.annotations.lines().last().unwrap_or_default();
+        let words = heading.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let is_in_this_file = |other: &Self| std::ptr::eq(other.file, self.file);
+        let resolve = |name: &str| {
+            let others =
+                classes.get(name)?.iter().filter(|other| !(is_in_this_file(other) && other.index == self.index));
+            others.min_by_key(|other| (!is_in_this_file(other), other.file.source.path, other.index)).copied()
+        };
+        words.skip_while(|word| *word != class.name).skip(1).filter_map(resolve).collect()
+    }
+
+    /// The methods of its superclasses that this class does not override.
+    fn inherited_methods(self, classes: &ClassesByName<'p, 'a>, depth: usize) -> Vec<Self> {
+        if depth == 0 {
+            return Vec::new();
+        }
+        let all_methods = |base: Self| base.methods().chain(base.inherited_methods(classes, depth - 1));
+        let is_overridden = |method: &Self| self.methods().any(|own| own.definition().name == method.definition().name);
+        self.superclasses(classes).into_iter().flat_map(all_methods).filter(|method| !is_overridden(method)).collect()
+    }
 }
 
-/// The names of a definition's annotations or attributes, each of which follows `start`.
-pub(super) fn annotations<'a>(definition: &Definition<'a>, start: &'static str) -> impl Iterator<Item = &'a str> {
-    definition.annotations.split(start).skip(1).filter_map(|mark| mark.split([' ', '(', ']', '\r', '\n']).next())
+/// The names of a definition's annotations or attributes, each of which follows `prefix`.
+pub(super) fn annotations<'a>(definition: &Definition<'a>, prefix: &'static str) -> impl Iterator<Item = &'a str> {
+    definition.annotations.split(prefix).skip(1).filter_map(|rest| rest.split([' ', '(', ']', '\r', '\n']).next())
 }
 
 #[cfg(test)]
@@ -120,7 +133,7 @@ mod tests {
 
     fn ids(runner: &dyn Runner, sources: &[(&str, &str)]) -> Vec<String> {
         let sources = sources.iter().map(|(path, text)| ((*path).into(), (*text).into())).collect_vec();
-        tests_in(runner, &sources).into_iter().map(|test| test.id).collect()
+        discover_tests(runner, &sources).into_iter().map(|test| test.id).collect()
     }
 
     #[test]

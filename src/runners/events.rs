@@ -1,4 +1,13 @@
-//! What a runner says of its run.
+//! What a runner reports about its run.
+//!
+//! Each process of the runner appends lines of tab-separated fields to a file of its own. A simple helper needs only
+//! these lines, and the two `read_line` functions below have the rest:
+//!
+//! ```text
+//! plan   ID                                  the runner means to run this test or class
+//! start  ID                                  if no `end` follows, the test has killed its process
+//! end    ID  passed|failed|skipped  SECONDS  [MILLISECONDS SINCE 1970]  [SUITE CLASS]
+//! ```
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
@@ -17,119 +26,136 @@ pub enum Outcome {
 }
 
 #[derive(Clone, Debug, Default)]
-pub struct Ended {
+pub struct TestResult {
     pub id: String,
     pub outcome: Outcome,
     pub seconds: f64,
-    /// Tests of one process have the same number.
+    /// Tests that ran in the same process have the same number.
     pub process: usize,
-    /// The suite class that it ran in, apart from its own class.
+    /// The suite class that the test ran in, if that is not its own class.
     pub suite: Option<String>,
 }
 
-/// What a runner tells of a test when it is being healed.
+/// What a runner reports about a test besides its outcome.
 #[derive(Clone, Debug, Default)]
-pub struct Detail {
-    /// Each with its message, and the line of Python or the Java method that failed.
-    pub failures: Vec<[String; 2]>,
-    /// It is blamed for the teardown of a fixture that it does not use.
+pub struct TestDetail {
+    pub failures: Vec<FailureMessage>,
+    /// pytest blamed the test for the failed teardown of a fixture that it does not use.
     pub is_blamed_for_teardown: bool,
     pub skipped_subtests: usize,
     pub log: String,
-    /// Resources, each as `kind:name`.
+    /// The resources that the test changed, each as `kind:name`.
     pub wrote: Vec<String>,
+    /// The resources that it only used.
     pub used: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub struct FailureMessage {
+    pub message: String,
+    /// The line of Python or the Java method that failed.
+    pub location: String,
 }
 
 #[derive(Debug, Default)]
 pub struct Events {
-    /// The tests, or classes of them, that it meant to run.
+    /// The tests, or classes of tests, that the runner meant to run.
     pub planned: Vec<String>,
-    /// The planned classes that it went through to their end.
-    pub completed: HashSet<String>,
-    /// In the order of their ends. On the JVM, each case of a parameterized method ends under that method's id.
-    pub ended: Vec<Ended>,
+    /// The planned classes that ran to their end.
+    pub completed_classes: HashSet<String>,
+    /// In the order in which they ended. On the JVM, every case of a parameterized method has that method's id.
+    pub results: Vec<TestResult>,
+    /// Sentences for the user.
     pub notes: Vec<String>,
     /// A file of tests could not be loaded, or a process died outside any test.
-    pub is_broken: bool,
-    /// The order that the tests have without us. A class that did not start stands for its tests.
+    pub has_error_outside_tests: bool,
+    /// The order that the tests have without firstfail. A class that did not start stands for its tests.
     pub own_order: Vec<String>,
-    /// Classes that a selection left out before they had a place in that order.
+    /// The classes that a selection left out before they got a position in the default order.
     pub unselected: Vec<String>,
-    pub details: HashMap<String, Detail>,
-    /// The failures by the runner's own count, where it gives one.
-    pub counted: usize,
-    /// pytest's options, the folders that it imports the project from, and whether a plug-in shuffles its tests.
+    pub details: HashMap<String, TestDetail>,
+    /// The runner's own count of failures, where it gives one.
+    pub runner_failure_count: usize,
+    /// The words of pytest's command that are options, and not paths of tests.
     pub options: Vec<String>,
+    /// The folders from which pytest imported the project.
     pub import_folders: Vec<String>,
+    /// A plug-in shuffles the tests.
     pub is_shuffled: bool,
-    /// An earlier version was to run, and code of the working tree got in.
-    pub is_foreign: bool,
+    /// The tests ran in a copy of an earlier commit, but imported code from the working tree.
+    pub has_imported_working_tree: bool,
 }
 
 /// The part of the events that belongs to one process.
 #[derive(Default)]
-struct Process {
-    /// Each with the time of its end.
-    ended: Vec<(u64, Ended)>,
-    under_way: Vec<String>,
+struct ProcessEvents {
+    results: Vec<TimedResult>,
+    running: Vec<String>,
     is_collecting: bool,
 }
 
-impl Detail {
+struct TimedResult {
+    end_millis: u64,
+    result: TestResult,
+}
+
+impl TestDetail {
+    /// The message of the first failure.
     pub fn message(&self) -> &str {
-        self.failures.first().map_or("", |own| &own[0])
+        self.failures.first().map_or("", |failure| &failure.message)
     }
 }
 
 impl Events {
-    /// Each process has a file. One that was killed may have left half a line, which is passed over.
+    /// Reads every file in the folder. A process that was killed may have left half a line, which is ignored.
     pub(super) fn read(folder: &Path) -> Result<Self> {
-        let (mut events, mut by_process, mut overturned) = (Self::default(), Vec::new(), Vec::new());
+        let (mut events, mut results_by_process, mut passed_on_retry) = (Self::default(), Vec::new(), Vec::new());
         for (number, file) in files::entries(folder)?.iter().enumerate() {
-            let mut process = Process::default();
+            let mut process = ProcessEvents::default();
             for line in files::read_lossy(file)?.lines() {
                 match line.split('\t').collect_vec()[..] {
-                    ["overturned", id] => overturned.push(id.to_owned()),
+                    ["overturned", id] => passed_on_retry.push(id.to_owned()),
                     ref fields => {
-                        process.take(fields);
-                        events.take(fields);
+                        process.read_line(fields);
+                        events.read_line(fields);
                     }
                 }
             }
-            events.is_broken |= process.is_collecting;
-            by_process.push(process.into_ended(number));
+            events.has_error_outside_tests |= process.is_collecting;
+            results_by_process.push(process.into_results(number));
         }
-        events.ended = by_process.into_iter().kmerge_by(|a, b| a.0 < b.0).map(|(_, test)| test).collect();
-        // The project's own rerun made it pass, and has an end of its own.
-        for id in overturned {
-            if let Some(at) = events.ended.iter().position(|test| test.id == id && test.outcome == Outcome::Failed) {
-                events.ended.remove(at);
+        let merged = results_by_process.into_iter().kmerge_by(|a, b| a.end_millis < b.end_millis);
+        events.results = merged.map(|timed| timed.result).collect();
+        // The project's own retry made these pass, and is reported as a result of its own.
+        for id in passed_on_retry {
+            if let Some(index) = events.results.iter().position(|test| test.id == id && test.outcome == Outcome::Failed)
+            {
+                events.results.remove(index);
             }
         }
-        // Every worker of a parallel run tells these.
+        // Every worker of a parallel run reports these.
         for ids in [&mut events.planned, &mut events.own_order] {
             *ids = std::mem::take(ids).into_iter().unique().collect();
         }
         Ok(events)
     }
 
-    fn take(&mut self, fields: &[&str]) {
+    fn read_line(&mut self, fields: &[&str]) {
         match *fields {
             ["plan", id] => self.planned.push(id.into()),
-            ["ran", class] => drop(self.completed.insert(class.into())),
+            ["ran", class] => drop(self.completed_classes.insert(class.into())),
             ["own", id] => self.own_order.push(id.into()),
             ["unselected", class] => self.unselected.push(class.into()),
             ["note", text] => self.notes.push(text.into()),
-            ["broken"] => self.is_broken = true,
-            ["counted", count] => self.counted += count.parse().unwrap_or(0),
+            ["broken"] => self.has_error_outside_tests = true,
+            ["counted", count] => self.runner_failure_count += count.parse().unwrap_or(0),
             ["word", word] => self.options.push(word.into()),
             ["home", folder] => self.import_folders.push(folder.into()),
-            ["foreign"] => self.is_foreign = true,
+            ["foreign"] => self.has_imported_working_tree = true,
             ["shuffled"] => self.is_shuffled = true,
-            ["why", id, message, place, log] => {
+            ["why", id, message, location, log] => {
                 let detail = self.detail(id);
-                detail.failures.push([message, place].map(unescaped));
+                detail.failures.push(FailureMessage { message: unescaped(message), location: unescaped(location) });
                 detail.log += &(unescaped(log) + "\n");
             }
             ["blamed-for-teardown", id] => self.detail(id).is_blamed_for_teardown = true,
@@ -140,69 +166,71 @@ impl Events {
         }
     }
 
-    fn detail(&mut self, id: &str) -> &mut Detail {
+    fn detail(&mut self, id: &str) -> &mut TestDetail {
         self.details.entry(id.into()).or_default()
     }
 
-    pub fn failures(&self) -> impl Iterator<Item = &Ended> {
-        self.ended.iter().filter(|test| test.outcome == Outcome::Failed)
+    pub fn failures(&self) -> impl Iterator<Item = &TestResult> {
+        self.results.iter().filter(|test| test.outcome == Outcome::Failed)
     }
 
     pub fn has_failure(&self) -> bool {
         self.failures().next().is_some()
     }
 
+    /// Whether the runner counted more failures than our helper saw.
     pub fn has_unseen_failure(&self) -> bool {
-        self.counted > self.failures().count()
+        self.runner_failure_count > self.failures().count()
     }
 
-    /// What a run of this length spent on other things than the tests of its busiest process.
+    /// The part of the run's duration that was not spent in tests. In a parallel run, the busiest process counts.
     pub fn startup_seconds(&self, wall_seconds: f64) -> f64 {
-        let by_process = self.ended.iter().map(|test| (test.process, test.seconds)).into_grouping_map().sum();
+        let by_process = self.results.iter().map(|test| (test.process, test.seconds)).into_grouping_map().sum();
         let (all, busiest) = (by_process.values().sum::<f64>(), by_process.values().copied().fold(0.0, f64::max));
         wall_seconds - if all < wall_seconds { all } else { busiest.min(wall_seconds) }
     }
 
-    /// The planned tests that did not end, and the planned classes that were not completed.
+    /// The planned tests that have no result, and the planned classes that were not completed.
     pub fn not_run(&self) -> Vec<&str> {
-        let ended: HashSet<&String> = self.ended.iter().map(|test| &test.id).chain(&self.completed).collect();
-        self.planned.iter().filter(|id| !ended.contains(id)).map(String::as_str).collect()
+        let done: HashSet<&String> = self.results.iter().map(|test| &test.id).chain(&self.completed_classes).collect();
+        self.planned.iter().filter(|id| !done.contains(id)).map(String::as_str).collect()
     }
 }
 
-impl Process {
-    fn take(&mut self, fields: &[&str]) {
+impl ProcessEvents {
+    fn read_line(&mut self, fields: &[&str]) {
         match *fields {
             ["collecting"] => self.is_collecting = true,
             ["collected"] => self.is_collecting = false,
-            ["start", id] => self.under_way.push(id.into()),
-            ["done"] => (self.under_way, self.is_collecting) = (Vec::new(), false),
+            ["start", id] => self.running.push(id.into()),
+            ["done"] => (self.running, self.is_collecting) = (Vec::new(), false),
             ["end", id, outcome, seconds, ref rest @ ..] => {
-                if let Some(at) = self.under_way.iter().position(|started| started == id) {
-                    self.under_way.swap_remove(at);
+                if let Some(index) = self.running.iter().position(|started| started == id) {
+                    self.running.swap_remove(index);
                 }
                 let outcome = match outcome {
                     "passed" => Outcome::Passed,
                     "skipped" => Outcome::Skipped,
                     _ => Outcome::Failed,
                 };
-                let time = rest.first().and_then(|millis| millis.parse().ok()).unwrap_or(0);
+                let end_millis = rest.first().and_then(|millis| millis.parse().ok()).unwrap_or(0);
                 let suite = rest.get(1).filter(|suite| !suite.is_empty()).map(|suite| (*suite).into());
-                self.ended
-                    .push((time, Ended { id: id.into(), outcome, seconds: seconds_in(seconds), suite, process: 0 }));
+                let result = TestResult { id: id.into(), outcome, seconds: parse_seconds(seconds), suite, process: 0 };
+                self.results.push(TimedResult { end_millis, result });
             }
             _ => {}
         }
     }
 
-    /// A test that is still under way took the process with it.
-    fn into_ended(self, process: usize) -> impl Iterator<Item = (u64, Ended)> {
-        let last = self.ended.last().map_or(0, |(time, _)| *time);
-        let crashed = self
-            .under_way
-            .into_iter()
-            .map(move |id| (last, Ended { id, outcome: Outcome::Failed, ..Ended::default() }));
-        self.ended.into_iter().chain(crashed).map(move |(time, test)| (time, Ended { process, ..test }))
+    /// A test that is still running has killed its process, and so has failed.
+    fn into_results(mut self, process: usize) -> Vec<TimedResult> {
+        let end_millis = self.results.last().map_or(0, |last| last.end_millis);
+        for id in self.running {
+            let result = TestResult { id, outcome: Outcome::Failed, ..TestResult::default() };
+            self.results.push(TimedResult { end_millis, result });
+        }
+        self.results.iter_mut().for_each(|timed| timed.result.process = process);
+        self.results
     }
 }
 
@@ -210,6 +238,6 @@ fn unescaped(text: &str) -> String {
     text.split("\\\\").map(|part| part.replace("\\n", "\n")).join("\\")
 }
 
-pub(super) fn seconds_in(text: &str) -> f64 {
+fn parse_seconds(text: &str) -> f64 {
     text.parse().ok().filter(|seconds: &f64| seconds.is_finite() && *seconds > 0.0).unwrap_or(0.0)
 }

@@ -5,7 +5,10 @@ use std::process::Command;
 
 use anyhow::Result;
 
-use super::{Events, Instructions, Launch, Runner, SourceFile, jvm};
+use super::events::Events;
+use super::jvm;
+use super::launch::{Instructions, Launch};
+use super::runner::{Runner, SourceFile};
 use crate::formats::definitions::Definition;
 
 pub struct Gradle;
@@ -32,14 +35,13 @@ impl Runner for Gradle {
         // Cleaning would take away the reports of the user's own run.
         let is_cleaning =
             |word: &OsString| word.to_string_lossy().rsplit(':').next().is_some_and(|task| task.starts_with("clean"));
-        let own = launch.line.arguments().iter().filter(|word| !(instructions.is_attempt && is_cleaning(word)));
-        let mut command =
-            launch.line.with_arguments(["--init-script".into(), script.into()].iter().chain(own)).to_command();
+        let arguments = launch.arguments.iter().filter(|word| !(instructions.is_attempt && is_cleaning(word)));
+        let mut command = launch.command_with(["--init-script".into(), script.into()].iter().chain(arguments));
         command.env("FIRSTFAIL_RUN", launch.folder());
         Ok(command)
     }
 
-    fn events(&self, launch: &Launch, _found: &[String]) -> Result<Events> {
-        jvm::events(launch)
+    fn read_events(&self, launch: &Launch, _discovered: &[String]) -> Result<Events> {
+        jvm::read_events(launch)
     }
 }

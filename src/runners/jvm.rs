@@ -1,16 +1,20 @@
 //! What Maven and Gradle share: the ids of tests, and a Java agent, which is compiled from `jvm/` on first use.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 use itertools::Itertools;
 
-use super::{Events, Instructions, Launch, SourceFile, discovery, precedence};
+use super::events::Events;
+use super::launch::{Instructions, Launch};
+use super::runner::SourceFile;
+use super::test_id::top_class;
+use super::{discovery, precedence};
 use crate::formats::definitions::Definition;
 use crate::output;
-use crate::support::{files, interpreter, text};
+use crate::support::{files, interpreter, process};
 
 static SOURCES: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/src/runners/jvm");
 
@@ -35,31 +39,29 @@ pub fn test_id(file: &SourceFile, definition: &Definition, names: &[&str]) -> Op
     Some(format!("{package}{}{method}", classes.join("$")))
 }
 
-pub fn top_class(id: &str) -> &str {
-    id.split(['#', '$']).next().unwrap_or(id)
-}
-
-/// The agent tells the order of the classes first, and that of a class's methods when it reaches them.
-pub fn events(launch: &Launch) -> Result<Events> {
+/// The agent reports the default order of the classes first, and that of a class's methods when it reaches the class.
+/// This joins the two into one order.
+pub fn read_events(launch: &Launch) -> Result<Events> {
     let mut events = Events::read(&launch.path("events"))?;
-    let told = events.own_order.iter().filter(|id| id.contains('#')).map(|id| (top_class(id), id));
-    let ended = events.ended.iter().map(|test| (top_class(test.suite.as_ref().unwrap_or(&test.id)), &test.id));
-    let mut members = told.chain(ended).into_group_map();
+    let listed = events.own_order.iter().filter(|id| id.contains('#')).map(|id| (top_class(id), id));
+    let ran = events.results.iter().map(|test| (top_class(test.suite.as_ref().unwrap_or(&test.id)), &test.id));
+    let mut members = listed.chain(ran).into_group_map();
     let classes = events.own_order.iter().filter(|id| !id.contains('#')).unique_by(|class| top_class(class));
     let tests = classes.flat_map(|class| members.remove(top_class(class)).unwrap_or(vec![class]));
     events.own_order = tests.unique().cloned().collect();
     Ok(events)
 }
 
-/// Their folder keeps its name from run to run, since Gradle's caches go by a script's path.
-fn sources(launch: &Launch) -> Result<PathBuf> {
-    let folder = launch.store.join("jvm").join(env!("FIRSTFAIL_CODE"));
+/// The folder with the compiled agent and the Gradle scripts. It keeps its name from run to run, because Gradle's
+/// caches are keyed by a script's path.
+fn agent_folder(launch: &Launch) -> Result<PathBuf> {
+    let folder = launch.state_folder.join("jvm").join(digest_of_sources());
     if !folder.join(AGENT).exists() {
-        let all = files::folder_of(&folder);
-        files::make_folder(all)?;
-        let _lock = files::lock(all);
-        // Each build of firstfail has a folder here.
-        for earlier in files::entries(all)?.iter().filter(|own| **own != folder && own.join(AGENT).is_file()) {
+        let parent = files::folder_of(&folder);
+        files::make_folder(parent)?;
+        let _lock = files::lock(parent);
+        // Each version of the sources has its own folder, and those of other versions are removed.
+        for earlier in files::entries(parent)?.iter().filter(|other| **other != folder && other.join(AGENT).is_file()) {
             files::remove_folder(earlier)?;
         }
         if !folder.join(AGENT).exists() {
@@ -70,12 +72,21 @@ fn sources(launch: &Launch) -> Result<PathBuf> {
     Ok(folder)
 }
 
-/// Puts the agent and the order into the run's folder, and gives the folder of the agent's sources.
+fn digest_of_sources() -> String {
+    let (mut folders, mut contents) = (vec![&SOURCES], Vec::new());
+    while let Some(folder) = folders.pop() {
+        folders.extend(folder.dirs());
+        folder.files().for_each(|file| contents.extend_from_slice(file.contents()));
+    }
+    files::sha256(&contents)[..16].into()
+}
+
+/// Puts the agent and the order into the run's folder, and returns the agent's own folder.
 pub fn prepare(launch: &Launch, Instructions { order, precedences, .. }: &Instructions) -> Result<PathBuf> {
-    launch.write_lines("order.txt", precedence::by_class(order, precedences))?;
-    let sources = sources(launch)?;
-    files::write(&launch.path(AGENT), files::read(&sources.join(AGENT))?)?;
-    Ok(sources)
+    launch.write_lines("order.txt", precedence::apply_keeping_classes(order, precedences))?;
+    let folder = agent_folder(launch)?;
+    files::write(&launch.path(AGENT), files::read(&folder.join(AGENT))?)?;
+    Ok(folder)
 }
 
 fn compile(folder: &Path) -> Result<()> {
@@ -85,14 +96,12 @@ fn compile(folder: &Path) -> Result<()> {
         SOURCES.get_dir("firstfail/agent").into_iter().flat_map(Dir::files).filter_map(|file| file.path().to_str());
     // 8 is the oldest that a build may run on, and `--release` is unknown to that JDK.
     let flags = ["-source", "8", "-target", "8", "-nowarn", "-proc:none", "-encoding", "UTF-8", "-d", "classes"];
-    run("javac", &flags.into_iter().chain(java).collect_vec(), folder)?;
-    run("jar", &["cfm", AGENT, "MANIFEST.MF", "-C", "classes", "."], folder)
+    run_jdk_tool("javac", &flags.into_iter().chain(java).collect_vec(), folder)?;
+    run_jdk_tool("jar", &["cfm", AGENT, "MANIFEST.MF", "-C", "classes", "."], folder)
 }
 
-fn run(tool: &str, arguments: &[&str], folder: &Path) -> Result<()> {
-    let missing = || format!("found no `{tool}`; put a JDK on PATH, or set JAVA_HOME");
-    let mut command = Command::new(interpreter::jdk_tool(tool).with_context(missing)?);
-    let output = command.current_dir(folder).args(arguments).stdin(Stdio::null()).output().with_context(missing)?;
-    ensure!(output.status.success(), "{tool} failed: {}", text::lossy(&output.stderr).trim());
-    Ok(())
+fn run_jdk_tool(tool: &str, arguments: &[&str], folder: &Path) -> Result<()> {
+    let advice = "put a JDK on PATH, or set JAVA_HOME";
+    let program = interpreter::jdk_tool(tool).with_context(|| format!("found no `{tool}`; {advice}"))?;
+    process::run_checked(Command::new(program).current_dir(folder).args(arguments), advice).map(drop)
 }

@@ -1,90 +1,97 @@
-//! One run of the user's command.
+//! One start of the user's command, with the temporary folder that it shares with firstfail.
 //!
-//! Our helper inside the runner shares a folder with us. It reads its instructions from files there, appends to files
-//! in `events`, and starts no test once there is a file `stop`.
+//! Our helper inside the runner reads its instructions from files in that folder, appends to files in its subfolder
+//! `events`, and starts no test once there is a file named `stop`.
 
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus};
+use std::process::Command;
 use std::time::SystemTime;
 
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::status::Exit;
-use super::{CommandLine, Events, Precedence};
+use super::precedence::Precedence;
 use crate::support::files;
-use crate::support::process::Job;
 
-/// With the defaults, the runner runs all its tests in its own order, and tells how they end.
+/// In an order, this stands for every test that the order does not name.
+pub const UNKNOWN_TESTS: &str = "*";
+
+/// With the defaults, the runner runs all its tests in its default order, and reports their results.
 #[derive(Clone, Copy, Default)]
 pub struct Instructions<'a> {
     pub order: &'a [&'a str],
-    /// The order gives way to these.
+    /// These override the order where they conflict with it.
     pub precedences: &'a [Precedence],
-    /// Only the tests of the order run, and in just that order.
+    /// Only the tests in `order` run, and in exactly that order.
     pub is_selection: bool,
     pub fails_fast: bool,
     pub has_budget: bool,
-    /// The runner goes on after failures and leaves them to us, and tells what each test touched.
+    /// The runner continues after failures, leaves them out of its status, and reports what each test touched.
     pub is_for_healing: bool,
-    /// It follows the user's own run, whose reports must stay.
+    /// This is a rerun after the user's own run, whose reports it must not overwrite.
     pub is_attempt: bool,
-    /// For the last test.
+    /// The last test gets a longer time limit.
     pub has_more_time: bool,
-    /// The tests of the user's own run, in the runner's order. By their places, cases are found whose ids have changed.
+    /// The tests of the first run, in the default order. A case whose id differs between runs is found by its position.
     pub first_run_ids: &'a [String],
 }
 
 pub struct Launch {
-    pub line: CommandLine,
+    /// The words of the command up to and including the runner's name, such as `uv run pytest`.
+    pub launcher: Vec<OsString>,
+    /// The words after the runner's name.
+    pub arguments: Vec<OsString>,
+    /// The root of the repository.
     pub root: PathBuf,
-    /// For what outlasts a run.
-    pub store: PathBuf,
+    /// For files that outlast the run.
+    pub state_folder: PathBuf,
     pub started: SystemTime,
     folder: tempfile::TempDir,
 }
 
 impl Launch {
-    pub fn new(line: &CommandLine, root: &Path, store: &Path) -> Result<Self> {
+    pub(super) fn new(launcher: &[OsString], arguments: &[OsString], root: &Path, state_folder: &Path) -> Result<Self> {
         let folder = files::temporary_folder()?;
         files::make_folder(&folder.path().join("events"))?;
-        Ok(Self { line: line.clone(), root: root.into(), store: store.into(), started: SystemTime::now(), folder })
+        Ok(Self {
+            launcher: launcher.into(),
+            arguments: arguments.into(),
+            root: root.into(),
+            state_folder: state_folder.into(),
+            started: SystemTime::now(),
+            folder,
+        })
     }
 
-    pub fn command(&self, instructions: &Instructions) -> Result<Command> {
+    /// Starts the runner as the user does, but with these arguments.
+    pub(super) fn command_with(&self, arguments: impl IntoIterator<Item = impl AsRef<OsStr>>) -> Command {
+        let mut command = Command::new(&self.launcher[0]);
+        command.args(&self.launcher[1..]).args(arguments);
+        command
+    }
+
+    /// Writes the instructions that all helpers read alike. Each runner passes on the order in its own way.
+    pub(super) fn write_instructions(&self, instructions: &Instructions) -> Result<()> {
         let flags = [
             ("fail-fast", instructions.fails_fast),
             ("heal", instructions.is_for_healing),
             ("attempt", instructions.is_attempt),
             ("more-time", instructions.has_more_time),
         ];
-        flags.iter().filter(|(_, is_set)| *is_set).try_for_each(|(name, _)| self.set(name))?;
+        flags.iter().filter(|(_, is_set)| *is_set).try_for_each(|(name, _)| self.set_flag(name))?;
         if instructions.is_selection {
             self.write_lines("only.txt", instructions.order)?;
         }
-        self.line.runner.command(self, instructions)
-    }
-
-    /// Asks that no more tests start.
-    pub fn stop(&self, job: &Job) -> Result<()> {
-        self.set("stop")?;
-        self.line.runner.stop(job);
         Ok(())
     }
 
+    pub(super) fn mark_stopped(&self) -> Result<()> {
+        self.set_flag("stop")
+    }
+
     pub fn is_stopped(&self) -> bool {
-        self.has("stop")
-    }
-
-    pub fn exit(&self, status: ExitStatus) -> Exit {
-        match self.is_stopped() && self.line.runner.is_status_of_stop(status) {
-            true => Exit::Success,
-            false => status.into(),
-        }
-    }
-
-    pub fn events(&self, found: &[String]) -> Result<Events> {
-        self.line.runner.events(self, found)
+        self.has_flag("stop")
     }
 
     pub(super) fn folder(&self) -> &Path {
@@ -95,12 +102,13 @@ impl Launch {
         self.folder().join(name)
     }
 
-    pub(super) fn has(&self, flag: &str) -> bool {
-        self.path(flag).exists()
+    /// A flag is an empty file in the shared folder.
+    pub(super) fn has_flag(&self, name: &str) -> bool {
+        self.path(name).exists()
     }
 
-    pub(super) fn set(&self, flag: &str) -> Result<()> {
-        files::write(&self.path(flag), "")
+    pub(super) fn set_flag(&self, name: &str) -> Result<()> {
+        files::write(&self.path(name), "")
     }
 
     pub(super) fn write_lines(&self, name: &str, lines: impl IntoIterator<Item: std::fmt::Display>) -> Result<()> {

@@ -5,26 +5,27 @@ use std::ffi::OsString;
 use anyhow::{Result, bail, ensure};
 use itertools::Itertools;
 
-use crate::runners::jvm;
+use crate::runners::test_id;
 
 /// Options whose value is the next word.
-const WITH_VALUE: &str = "-f --file -s --settings -gs --global-settings -P --activate-profiles -pl --projects -rf \
-    --resume-from -T --threads -D --define -l --log-file -t --toolchains -gt --global-toolchains -b --builder --color";
+const OPTIONS_WITH_VALUE: &str = "-f --file -s --settings -gs --global-settings -P --activate-profiles -pl \
+    --projects -rf --resume-from -T --threads -D --define -l --log-file -t --toolchains -gt --global-toolchains -b \
+    --builder --color";
 /// None of these publishes anything.
 const SAFE_PHASES: &str = "clean validate compile test-compile test package integration-test verify";
 const SAFE_PLUGINS: [&str; 3] = ["surefire:", "failsafe:", "jacoco:"];
 
-/// For modules that hold none of the tests.
-pub const MAY_BE_EMPTY: [&str; 3] =
+/// These keep a module that holds none of the selected tests from failing the build.
+pub const ALLOW_EMPTY_MODULES: [&str; 3] =
     ["-Dsurefire.failIfNoSpecifiedTests=false", "-Dfailsafe.failIfNoSpecifiedTests=false", "-DfailIfNoTests=false"];
 
-fn goal_at(words: &[OsString], at: usize) -> Option<&str> {
-    let is_value = at > 0 && WITH_VALUE.split(' ').any(|flag| words[at - 1] == flag);
-    words[at].to_str().filter(|word| !is_value && !word.starts_with('-'))
+fn goal_at(words: &[OsString], index: usize) -> Option<&str> {
+    let is_value = index > 0 && OPTIONS_WITH_VALUE.split(' ').any(|flag| words[index - 1] == flag);
+    words[index].to_str().filter(|word| !is_value && !word.starts_with('-'))
 }
 
 fn goals(words: &[OsString]) -> impl Iterator<Item = &str> {
-    (0..words.len()).filter_map(|at| goal_at(words, at))
+    (0..words.len()).filter_map(|index| goal_at(words, index))
 }
 
 fn is_safe(goal: &str) -> bool {
@@ -43,12 +44,12 @@ pub fn check_goals(words: &[OsString]) -> Result<()> {
     Ok(())
 }
 
-/// Without the goals that a second run must not repeat.
+/// The arguments without the goals that a second run must not repeat, such as `clean` and `deploy`.
 pub fn repeatable(words: &[OsString]) -> Vec<OsString> {
-    let kept = |at: usize| match goal_at(words, at) {
+    let kept = |index: usize| match goal_at(words, index) {
         Some("install" | "deploy") => Some("verify".into()),
         Some(goal) if goal == "clean" || !is_safe(goal) => None,
-        _ => Some(words[at].clone()),
+        _ => Some(words[index].clone()),
     };
     let mut words = (0..words.len()).filter_map(kept).collect_vec();
     if goals(&words).next().is_none() {
@@ -58,22 +59,24 @@ pub fn repeatable(words: &[OsString]) -> Vec<OsString> {
 }
 
 fn is_integration(test: &str) -> bool {
-    let class = jvm::top_class(test).rsplit('.').next().unwrap_or_default();
+    let class = test_id::top_class(test).rsplit('.').next().unwrap_or_default();
     class.starts_with("IT") || class.ends_with("IT") || class.ends_with("ITCase")
 }
 
-/// The arguments that run these tests alone. JUnit 4 names a parameterized test's cases apart from it.
+/// The arguments that run these tests alone. `with_cases` also selects `method[0]` and so on, as JUnit 4 names
+/// the cases of a parameterized test.
 pub fn selecting(words: &[OsString], tests: &[&str], with_cases: bool) -> Vec<OsString> {
     let mut words = repeatable(words);
     words.retain(|word| !["-Dtest=", "-Dit.test="].iter().any(|flag| word.to_string_lossy().starts_with(flag)));
     let has_failsafe =
         goals(&words).any(|goal| ["verify", "integration-test"].contains(&goal) || goal.starts_with("failsafe:"));
-    let named = |method: &str| if with_cases { format!("{method}+{method}[*]") } else { method.into() };
+    let pattern = |method: &str| if with_cases { format!("{method}+{method}[*]") } else { method.into() };
     let list = |of_failsafe: bool| {
-        let own = tests.iter().filter(|test| (has_failsafe && is_integration(test)) == of_failsafe);
-        let classes = own.map(|test| test.split_once('#').unwrap_or((test, "*"))).into_group_map().into_iter().sorted();
+        let selected = tests.iter().filter(|test| (has_failsafe && is_integration(test)) == of_failsafe);
+        let classes =
+            selected.map(|test| test.split_once('#').unwrap_or((test, "*"))).into_group_map().into_iter().sorted();
         let list =
-            classes.map(|(class, methods)| format!("{class}#{}", methods.into_iter().map(named).join("+"))).join(",");
+            classes.map(|(class, methods)| format!("{class}#{}", methods.into_iter().map(pattern).join("+"))).join(",");
         if list.is_empty() { "NoSuchTest".into() } else { list }
     };
     words.push(format!("-Dtest={}", list(false)).into());

@@ -8,8 +8,10 @@ use std::process::Command;
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use super::rig::Rig;
-use super::{CommandLine, Detail, Events, Instructions, Launch, Runner, SourceFile, jvm};
+use super::events::{Events, TestDetail};
+use super::jvm;
+use super::launch::{Instructions, Launch};
+use super::runner::{FirstRun, Runner, SourceFile};
 use crate::formats::definitions::Definition;
 
 pub struct Maven;
@@ -43,38 +45,37 @@ impl Runner for Maven {
             OsString::from(format!("-javaagent:{}=maven,{} ", launch.path(jvm::AGENT).display(), folder.display()));
         options.push(std::env::var_os("MAVEN_OPTS").unwrap_or_default());
         let mut command = match instructions.is_attempt {
-            true => launch.line.with_arguments(arguments::repeatable(launch.line.arguments())).to_command(),
-            false => launch.line.to_command(),
+            true => launch.command_with(arguments::repeatable(&launch.arguments)),
+            false => launch.command_with(&launch.arguments),
         };
         command.env("MAVEN_OPTS", options);
         command.args(instructions.has_more_time.then_some("-Djunit.jupiter.execution.timeout.mode=disabled"));
         Ok(command)
     }
 
-    fn events(&self, launch: &Launch, _found: &[String]) -> Result<Events> {
-        jvm::events(launch)
+    fn read_events(&self, launch: &Launch, _discovered: &[String]) -> Result<Events> {
+        jvm::read_events(launch)
     }
 
-    fn check_healing(&self, line: &CommandLine) -> Result<()> {
+    fn check_healable(&self, _launcher: &[OsString], words: &[OsString]) -> Result<()> {
         // Maven reads this variable as more words of its command.
         let more = std::env::var("MAVEN_ARGS").unwrap_or_default();
-        arguments::check_goals(
-            &line.arguments().iter().cloned().chain(more.split_whitespace().map(OsString::from)).collect_vec(),
-        )
+        arguments::check_goals(&words.iter().cloned().chain(more.split_whitespace().map(OsString::from)).collect_vec())
     }
 
-    fn has_time_limit(&self, failure: &Detail) -> bool {
+    fn has_time_limit(&self, failure: &TestDetail) -> bool {
         failure.message().starts_with("java.util.concurrent.TimeoutException")
     }
 
-    fn plain_arguments(&self, rig: &Rig, first_run: &Events, tests: &[&str]) -> Vec<Vec<OsString>> {
-        let has_cases = tests.iter().any(|id| first_run.ended.iter().filter(|test| test.id == *id).count() > 1);
-        let mut short = arguments::selecting(rig.setup.line.arguments(), tests, has_cases);
+    fn reproduction_arguments(&self, first_run: &FirstRun, tests: &[&str]) -> Vec<Vec<OsString>> {
+        let has_cases =
+            tests.iter().any(|id| first_run.events.results.iter().filter(|test| test.id == *id).count() > 1);
+        let mut short = arguments::selecting(first_run.arguments, tests, has_cases);
         if let Some((first, second)) = tests.iter().map(|id| id.split('#').next()).dedup().collect_tuple() {
             short.push(
                 format!("-Dsurefire.runOrder={}alphabetical", if first < second { "" } else { "reverse" }).into(),
             );
         }
-        vec![short.clone(), short.into_iter().chain(arguments::MAY_BE_EMPTY.map(OsString::from)).collect()]
+        vec![short.clone(), short.into_iter().chain(arguments::ALLOW_EMPTY_MODULES.map(OsString::from)).collect()]
     }
 }

@@ -1,6 +1,6 @@
 //! cargo-nextest takes priorities from a tool's configuration, and reports in JUnit XML.
 
-mod project;
+mod config;
 mod report;
 mod retries;
 
@@ -11,15 +11,17 @@ use std::process::{Command, ExitStatus};
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use super::{Events, Instructions, Launch, Runner, SourceFile, discovery};
+use super::discovery;
+use super::events::Events;
+use super::launch::{Instructions, Launch};
+use super::runner::{Runner, SourceFile};
 use crate::formats::definitions::Definition;
 use crate::support::files;
 use crate::support::process::Job;
 
 /// Priorities run from this down to its negative, and a test that we do not know has 0.
-const HIGHEST: i32 = 100;
-const REPORT: &str = "junit.xml";
-const TEST_RUN_FAILED: i32 = 100;
+const MAX_PRIORITY: i32 = 100;
+const EXIT_TEST_RUN_FAILED: i32 = 100;
 
 pub struct Nextest;
 
@@ -45,42 +47,41 @@ impl Runner for Nextest {
     }
 
     fn command(&self, launch: &Launch, instructions: &Instructions) -> Result<Command> {
-        let mut arguments = launch.line.arguments().to_vec();
-        let run_at =
+        let mut arguments = launch.arguments.clone();
+        let run_position =
             arguments.iter().position(|word| word == "run" || word == "r").context("only `nextest run` runs tests")?;
-        let has_own_rule = arguments
+        let has_fail_fast_flag = arguments
             .iter()
             .map(|word| word.to_string_lossy())
             .any(|word| word.contains("fail-fast") || word.starts_with("--max-fail"));
         let mut ours = vec!["--tool-config-file".into(), tool_config(launch, instructions.order)?];
-        ours.extend((instructions.fails_fast && !has_own_rule).then(|| "--fail-fast".into()));
+        ours.extend((instructions.fails_fast && !has_fail_fast_flag).then(|| "--fail-fast".into()));
         if instructions.has_budget {
-            ours.extend(retries::make_visible(launch, &mut arguments));
+            ours.extend(retries::show_retries(launch, &mut arguments));
         }
-        arguments.splice(run_at + 1..run_at + 1, ours);
-        let mut command = launch.line.with_arguments(arguments).to_command();
+        arguments.splice(run_position + 1..run_position + 1, ours);
+        let mut command = launch.command_with(arguments);
         if instructions.has_budget {
-            retries::watch(launch, &mut command)?;
+            retries::watch_console(launch, &mut command)?;
         }
         Ok(command)
     }
 
-    fn events(&self, launch: &Launch, found: &[String]) -> Result<Events> {
-        let mut ended = report::read(launch)?;
-        ended.extend(retries::cut_short(launch, &ended));
-        let mut events = Events { ended, ..Events::default() };
+    fn read_events(&self, launch: &Launch, discovered: &[String]) -> Result<Events> {
+        let mut results = report::read(launch)?;
+        results.extend(retries::interrupted_retries(launch, &results));
+        let mut events = Events { results, ..Events::default() };
         // It stops at a failure by default, and its report does not say so.
-        let goes_on = launch
-            .line
-            .words
+        let continues_after_failure = launch
+            .arguments
             .iter()
             .any(|word| ["--no-fail-fast", "--nff", "--max-fail=all"].iter().any(|flag| word == flag));
-        if launch.is_stopped() || (events.has_failure() && !goes_on) {
-            // A function may stand for cases beneath its name.
-            let ids = events.ended.iter().map(|test| test.id.as_str());
-            let begun: HashSet<&str> =
+        if launch.is_stopped() || (events.has_failure() && !continues_after_failure) {
+            // A parameterized function is reported only through its cases, whose ids start with its own.
+            let ids = events.results.iter().map(|test| test.id.as_str());
+            let started: HashSet<&str> =
                 ids.flat_map(|id| id.match_indices("::").map(|(end, _)| &id[..end]).chain([id])).collect();
-            events.planned = found.iter().filter(|id| !begun.contains(id.as_str())).cloned().collect();
+            events.planned = discovered.iter().filter(|id| !started.contains(id.as_str())).cloned().collect();
         }
         Ok(events)
     }
@@ -89,9 +90,9 @@ impl Runner for Nextest {
         job.terminate();
     }
 
-    /// While it builds, the signal ends it.
-    fn is_status_of_stop(&self, status: ExitStatus) -> bool {
-        matches!(status.code(), Some(TEST_RUN_FAILED) | None)
+    /// If nextest is still building, the signal kills it, and it has no exit code.
+    fn is_exit_after_stop(&self, status: ExitStatus) -> bool {
+        matches!(status.code(), Some(EXIT_TEST_RUN_FAILED) | None)
     }
 
     /// Each test has a process of its own, and nextest has no order that a suite could rely on.
@@ -100,7 +101,7 @@ impl Runner for Nextest {
     }
 }
 
-/// Writes the configuration, and gives the word that names it.
+/// Writes the configuration, and returns the argument that names it.
 fn tool_config(launch: &Launch, order: &[&str]) -> Result<OsString> {
     let is_name = |id: &&str| id.chars().all(|c| c.is_alphanumeric() || "_:".contains(c));
     let order = order.iter().copied().filter(is_name).collect_vec();
@@ -108,7 +109,7 @@ fn tool_config(launch: &Launch, order: &[&str]) -> Result<OsString> {
         let names = tests.join("|");
         format!("[[profile.default.overrides]]\nfilter = 'test(/^({names})($|::)/)'\npriority = {priority}\n")
     };
-    let report = toml::Value::from(launch.path(REPORT).to_string_lossy().as_ref());
+    let report = toml::Value::from(launch.path(report::FILE).to_string_lossy().as_ref());
     let overrides = buckets(&order).map(bucket).join("");
     files::write(&launch.path("nextest.toml"), format!("[profile.default.junit]\npath = {report}\n{overrides}"))?;
     let mut word = OsString::from("firstfail:");
@@ -118,12 +119,12 @@ fn tool_config(launch: &Launch, order: &[&str]) -> Result<OsString> {
 
 /// The first tests have a priority each, and the rest share the negative ones.
 fn buckets<'a>(order: &'a [&'a str]) -> impl Iterator<Item = (i32, &'a [&'a str])> {
-    let (first, rest) = order.split_at(order.len().min(HIGHEST as usize));
-    let rest = rest.chunks(rest.len().div_ceil(HIGHEST as usize).max(1));
-    (1..=HIGHEST).rev().zip(first.chunks(1)).chain((-HIGHEST..0).rev().zip(rest))
+    let (first, rest) = order.split_at(order.len().min(MAX_PRIORITY as usize));
+    let rest = rest.chunks(rest.len().div_ceil(MAX_PRIORITY as usize).max(1));
+    (1..=MAX_PRIORITY).rev().zip(first.chunks(1)).chain((-MAX_PRIORITY..0).rev().zip(rest))
 }
 
-/// A Rust file's place in its crate, by Cargo's usual layout.
+/// The path of modules that leads to a Rust file, by Cargo's usual layout.
 fn modules_of(file: &str) -> Vec<&str> {
     let parts = file.trim_end_matches(".rs").split('/').collect_vec();
     let inside = match parts.iter().rposition(|part| *part == "src") {
@@ -143,8 +144,8 @@ mod tests {
         for count in [0, 3, 100, 201, 10_001] {
             let ids = (0..count).map(|test| test.to_string()).collect_vec();
             let order = ids.iter().map(String::as_str).collect_vec();
-            assert!(buckets(&order).flat_map(|bucket| bucket.1).eq(&order));
-            assert!(buckets(&order).tuple_windows().all(|(a, b)| a.0 > b.0));
+            assert!(buckets(&order).flat_map(|(_, tests)| tests).eq(&order));
+            assert!(buckets(&order).tuple_windows().all(|((earlier, _), (later, _))| earlier > later));
         }
     }
 }

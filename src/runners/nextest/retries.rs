@@ -1,4 +1,6 @@
-//! A test that has failed, and waits for its retry when a budget ends, is in no report. Only nextest's console has it.
+//! Notices a test that has failed and is waiting for its retry when the budget runs out.
+//!
+//! Such a test is missing from the report, so it has to be read from nextest's console.
 
 use std::ffi::OsString;
 use std::fs::File;
@@ -8,19 +10,20 @@ use std::process::Command;
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::project::{self, Project};
-use crate::runners::{Ended, Launch, Outcome};
+use super::config::{self, ProjectConfig};
+use crate::runners::events::{Outcome, TestResult};
+use crate::runners::launch::Launch;
 use crate::support::{files, text};
 
 const FAILED_TRIES: &str = "failed-tries.txt";
 const LEVEL_FLAG: &str = "--status-level";
 
-/// Where the user's status level would hide tries, takes it out of the arguments, and gives the one to use instead.
-pub fn make_visible(launch: &Launch, arguments: &mut Vec<OsString>) -> Option<OsString> {
+/// If the user's status level would hide failed tries, removes it from the arguments and returns a replacement.
+pub fn show_retries(launch: &Launch, arguments: &mut Vec<OsString>) -> Option<OsString> {
     let hides = |level: &str| ["none", "fail"].contains(&level);
-    let is_hidden = match project::option(launch, LEVEL_FLAG).or(std::env::var("NEXTEST_STATUS_LEVEL").ok()) {
+    let is_hidden = match config::option(launch, LEVEL_FLAG).or(std::env::var("NEXTEST_STATUS_LEVEL").ok()) {
         Some(level) => hides(&level),
-        None => Project::candidates(launch).iter().any(|project| project.settings(&["status-level"]).any(hides)),
+        None => ProjectConfig::candidates(launch).iter().any(|project| project.settings(&["status-level"]).any(hides)),
     };
     if let Some(at) = arguments.iter().position(|word| is_hidden && word.to_string_lossy().starts_with(LEVEL_FLAG)) {
         let end = if arguments[at] == LEVEL_FLAG { at + 1 } else { at };
@@ -30,7 +33,7 @@ pub fn make_visible(launch: &Launch, arguments: &mut Vec<OsString>) -> Option<Os
 }
 
 /// Passes the command's standard error on, and notes the tries that fail before a stop.
-pub fn watch(launch: &Launch, command: &mut Command) -> Result<()> {
+pub fn watch_console(launch: &Launch, command: &mut Command) -> Result<()> {
     let ((reader, writer), stop) = (std::io::pipe()?, launch.path("stop"));
     let mut failed = File::create(launch.path(FAILED_TRIES))?;
     if std::io::stderr().is_terminal()
@@ -50,11 +53,11 @@ pub fn watch(launch: &Launch, command: &mut Command) -> Result<()> {
     Ok(())
 }
 
-/// The tests with a failed try that never came to an end.
-pub fn cut_short(launch: &Launch, ended: &[Ended]) -> Vec<Ended> {
+/// The tests with a failed try that have no result, because the stop came first.
+pub fn interrupted_retries(launch: &Launch, results: &[TestResult]) -> Vec<TestResult> {
     let failed = files::read_lossy(&launch.path(FAILED_TRIES)).unwrap_or_default();
-    let open = failed.lines().unique().filter(|id| launch.is_stopped() && ended.iter().all(|test| test.id != *id));
-    open.map(|id| Ended { id: id.into(), outcome: Outcome::Failed, ..Ended::default() }).collect()
+    let open = failed.lines().unique().filter(|id| launch.is_stopped() && results.iter().all(|test| test.id != *id));
+    open.map(|id| TestResult { id: id.into(), outcome: Outcome::Failed, ..TestResult::default() }).collect()
 }
 
 /// The test of a line such as `TRY 1 FAIL [0.003s] shop tests::adds`.

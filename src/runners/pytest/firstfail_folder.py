@@ -8,23 +8,23 @@ import time
 from io import FileIO
 from os import F_OK, access
 
-RUN = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
+SHARED_FOLDER = os.path.dirname(os.path.dirname(os.path.abspath(__file__)))
 ROOT = os.path.realpath(os.environ.get("FIRSTFAIL_ROOT", "."))
 ENVIRONMENT = os.path.realpath(sys.prefix)
-# In a tuple, where freezegun does not look.
+# freezegun patches every module-level reference to a clock, but does not look inside a tuple.
 CLOCK = (time.time,)
 
 
-def has(name: str) -> bool:
-    return access(f"{RUN}/{name}", F_OK)
+def has_flag(name: str) -> bool:
+    return access(f"{SHARED_FOLDER}/{name}", F_OK)
 
 
-def touch(name: str) -> None:
-    FileIO(f"{RUN}/{name}", "w").close()
+def set_flag(name: str) -> None:
+    FileIO(f"{SHARED_FOLDER}/{name}", "w").close()
 
 
 def lines_of(name: str) -> list[str]:
-    with FileIO(f"{RUN}/{name}") as file:
+    with FileIO(f"{SHARED_FOLDER}/{name}") as file:
         return [line for line in file.readall().decode().split("\n") if line]
 
 
@@ -32,8 +32,8 @@ def escaped(text: str) -> str:
     return text.replace("\\", "\\\\").replace("\n", "\\n").replace("\t", " ").replace("\r", "")
 
 
-def is_below(path: object, root: str) -> bool:
-    """Whether it is a file of the project there, and not of a virtual environment inside it."""
+def is_project_file(path: object, root: str) -> bool:
+    """Whether it is a file of the project at this root, and not of a virtual environment inside it."""
     if not isinstance(path, str) or not path.startswith(root + os.sep):
         return False
     is_of_environment = ENVIRONMENT.startswith(root + os.sep) and path.startswith(ENVIRONMENT + os.sep)
@@ -41,19 +41,19 @@ def is_below(path: object, root: str) -> bool:
 
 
 class EventFile:
-    """Unbuffered, so that it is whole however the process ends."""
+    """Unbuffered, so that no event is lost if the process is killed."""
 
     def __init__(self, name: str) -> None:
-        self.file = FileIO(f"{RUN}/{name}", "a")
+        self.file = FileIO(f"{SHARED_FOLDER}/{name}", "a")
 
-    def tell(self, *fields: str) -> None:
+    def write(self, *fields: str) -> None:
         self.file.write(("\t".join(fields) + "\n").encode(errors="replace"))
 
-    def tell_each(self, kind: str, tests: list[str]) -> None:
+    def write_each(self, kind: str, tests: list[str]) -> None:
         self.file.write("".join(f"{kind}\t{test}\n" for test in tests).encode(errors="replace"))
 
-    def tell_end(self, test: str, outcome: str, seconds: float) -> None:
-        self.tell("end", test, outcome, f"{seconds:.6f}", str(int(CLOCK[0]() * 1000)))
+    def write_result(self, test: str, outcome: str, seconds: float) -> None:
+        self.write("end", test, outcome, f"{seconds:.6f}", str(int(CLOCK[0]() * 1000)))
 
     def close(self) -> None:
         self.file.close()

@@ -1,4 +1,4 @@
-"""A copy of pytest from before its first test. A fork of that is a fresh process, without the wait for imports."""
+"""Keeps a copy of pytest from before its first test. A fork of that copy is a fresh process that needs no imports."""
 
 from __future__ import annotations
 
@@ -23,15 +23,15 @@ def sockets() -> set[str]:
     return {name for name in found if name.startswith("socket:")}
 
 
-INHERITED = sockets()
+INHERITED_SOCKETS = sockets()
 
 
 def can_fork() -> bool:
-    """A fork would lack other threads, and share connections."""
-    return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1 and sockets() <= INHERITED
+    """A fork would lose any other threads, and would share any open connections."""
+    return sys.platform == "linux" and len(os.listdir("/proc/self/task")) == 1 and sockets() <= INHERITED_SOCKETS
 
 
-class Spare:
+class ForkServer:
     def __init__(self, answer: Callable[[int], None], finish: Callable[[int], None]) -> None:
         requests, self.pipe = os.pipe()
         if middle := os.fork():
@@ -39,7 +39,7 @@ class Spare:
             os.waitpid(middle, 0)
             return
         try:
-            # Twice, so that a test which waits for all its children does not wait for this.
+            # Forks twice, so that a test which waits for all its child processes does not wait for this one.
             if not os.fork():
                 os.close(self.pipe)
                 with os.fdopen(requests) as lines:
@@ -60,7 +60,7 @@ class Spare:
             finally:
                 os._exit(0)
         try:
-            # Nothing more is asked meanwhile, so the pipe stirs only when pytest has gone.
+            # No request comes while one is running, so the pipe becomes readable only if pytest has exited.
             while not os.waitpid(child, os.WNOHANG)[0] and time.monotonic() < deadline:
                 if select.select([requests], [], [], 0.001)[0]:
                     break

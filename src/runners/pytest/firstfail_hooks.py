@@ -1,6 +1,6 @@
-"""Learns which plug-ins and conftest.py files order pytest's tests, so that they can have the last word on ours.
+"""Learns which plug-ins and conftest.py files order pytest's tests, so that they can be applied again to our order.
 
-Their hooks first run as they do without us, since some choose tests by their place. Those that wrote to the list of
+Their hooks first run as they do without us, since some choose tests by their position. Those that wrote to the list of
 tests then run again on our order. Nearly all are stable sorts, which keep our order within each of their groups.
 """
 
@@ -32,7 +32,7 @@ class WatchedList(list):  # type: ignore[type-arg]
             self.writers.append((self.hooks[frame.f_code], list(self)))
 
     def ordering_hooks(self) -> list[Any]:
-        """Without those that only took tests out."""
+        """The hooks that wrote to the list, except those that only removed tests."""
         results = [found for _, found in self.writers[1:]] + [list(self)]
         hooks = []
         for (hook, found), left in zip(self.writers, results):
@@ -85,31 +85,31 @@ def module_of(hook: Any) -> str:
 
 
 def shuffles(hook: Any) -> bool:
-    """As pytest-randomly and pytest-random-order do. A suite that uses them asks for no one order."""
+    """Whether it is a hook such as pytest-randomly's. A suite that uses one asks for no particular order."""
     return "random" in module_of(hook)
 
 
 def run_again(hook: Any, session: Any, items: list[Any]) -> list[Any]:
-    """The order that the hook makes of this one. Its other effects are undone, since it has had them once."""
+    """Applies the hook to this order. Its other effects are undone, since it has already had them once."""
     config, result = session.config, list(items)
     others = [other.plugin for other in getattr(config.hook, HOOK).get_hookimpls() if other.plugin is not hook.plugin]
     # Its name depends on pytest's version.
     id_field = "_nodeid" if all(hasattr(item, "_nodeid") for item in items[:1]) else "_id"
     saved = [(getattr(item, id_field), list(item.own_markers), list(item.user_properties)) for item in items]
     report_deselected, config.hook.pytest_deselected = config.hook.pytest_deselected, lambda **_: None
-    usual, session.items = session.items, result
+    original_items, session.items = session.items, result
     try:
         config.pluginmanager.subset_hook_caller(HOOK, others)(session=session, config=config, items=result)
     finally:
-        config.hook.pytest_deselected, session.items = report_deselected, usual
-        for item, (own_id, marks, properties) in zip(items, saved):
-            setattr(item, id_field, own_id)
+        config.hook.pytest_deselected, session.items = report_deselected, original_items
+        for item, (saved_id, marks, properties) in zip(items, saved):
+            setattr(item, id_field, saved_id)
             item.own_markers[:], item.user_properties[:] = marks, properties
     return result
 
 
-def give_last_word(hooks: list[Any], session: Any, items: list[Any]) -> list[Any] | None:
-    """None if a hook does more than sort, so that only its first result is known to be what the project wants."""
+def reapply_hooks(hooks: list[Any], session: Any, items: list[Any]) -> list[Any] | None:
+    """Returns None if a hook does more than sort, since then only its first result is what the project wants."""
     for hook in hooks:
         if shuffles(hook):
             continue

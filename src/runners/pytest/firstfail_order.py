@@ -17,7 +17,7 @@ NUMBERED_STEP = re.compile(r"test_?(step_?)?\d")
 FILES_WITH_DEPENDENCIES = "files with dependencies"
 
 
-def kin(test: str) -> Iterator[str]:
+def enclosing_ids(test: str) -> Iterator[str]:
     """A test's function, then its classes and its file."""
     names = test.partition("[")[0].split("::")
     for count in range(len(names), 0, -1):
@@ -25,20 +25,20 @@ def kin(test: str) -> Iterator[str]:
 
 
 def ranks_of(ids: list[str], order: list[str]) -> list[int]:
-    """A test that the order does not name has the best rank of its nearest kin."""
+    """A test that the order does not name has the best rank in its function, or else in its class or file."""
     ranks = {test: rank for rank, test in enumerate(order)}
     if any(test not in ranks for test in ids):
         for rank, test in enumerate(order):
-            for name in kin(test):
+            for name in enclosing_ids(test):
                 ranks.setdefault(name, rank)
         unknown = ranks.get(UNKNOWN_TESTS, len(order))
         for test in ids:
-            ranks.setdefault(test, next((ranks[name] for name in kin(test) if name in ranks), unknown))
+            ranks.setdefault(test, next((ranks[name] for name in enclosing_ids(test) if name in ranks), unknown))
     return [ranks[test] for test in ids]
 
 
 def shared_nodes(item: Any, marks: list[Any]) -> Iterator[Any]:
-    """Those whose fixtures or event loop would be set up again if their tests were parted."""
+    """The nodes whose fixtures or event loop would be set up again if their tests were separated."""
     fixtures = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
     scopes = {definitions[-1].scope for definitions in fixtures.values() if definitions}
     scopes.update(mark.kwargs.get("loop_scope") for mark in marks if mark.name == "asyncio")
@@ -58,14 +58,14 @@ def sequence_node(item: Any, marks: list[Any]) -> Any:
 
 
 def numbered_parents(items: list[Any]) -> set[int]:
-    """The classes and files in which most tests are numbered. Elsewhere a number is rather a bug's or a status."""
+    """The classes and files in which most tests are numbered. Elsewhere, a number is probably a bug id or a status."""
     counts = Counter(id(item.parent) for item in items)
     numbered = Counter(id(item.parent) for item in items if NUMBERED_STEP.match(item.name))
     return {parent for parent, count in numbered.items() if 2 * count > counts[parent]}
 
 
 def group_paths(items: list[Any]) -> tuple[list[list[Hashable]], set[Hashable]]:
-    """By test, its groups from the outermost on; and the groups that are sequences, with which a path ends."""
+    """Returns each test's path of groups, outermost first, and the groups that are sequences. Those end a path."""
     groups: set[Hashable] = set()
     sequences: set[Hashable] = {FILES_WITH_DEPENDENCIES, *numbered_parents(items)}
     dependent_files = set()
@@ -88,31 +88,32 @@ def ordered(items: list[Any], ids: list[str], order: list[str], precedences: lis
     """A group runs where its best test would."""
     ranks, (paths, sequences) = ranks_of(ids, order), group_paths(items)
     by_rank = sorted(range(len(items)), key=ranks.__getitem__)
+    in_sequence = [bool(path) and path[-1] in sequences for path in paths]
     best: dict[Hashable, int] = {}
     keys: dict[int, list[int]] = {}
-    for place, at in enumerate(by_rank):
-        in_sequence = bool(paths[at]) and paths[at][-1] in sequences
-        keys[at] = [best.setdefault(group, place) for group in paths[at]] + [at if in_sequence else place]
+    for position, index in enumerate(by_rank):
+        group_positions = [best.setdefault(group, position) for group in paths[index]]
+        keys[index] = [*group_positions, index if in_sequence[index] else position]
     # A sequence moves as a whole.
     units: dict[Hashable, list[int]] = {}
-    for at in sorted(by_rank, key=keys.__getitem__):
-        units.setdefault(paths[at][-1] if paths[at] and paths[at][-1] in sequences else (at,), []).append(at)
-    return [items[at] for unit in with_precedences(list(units.values()), ids, precedences) for at in unit]
+    for index in sorted(by_rank, key=keys.__getitem__):
+        units.setdefault(paths[index][-1] if in_sequence[index] else (index,), []).append(index)
+    return [items[index] for unit in with_precedences(list(units.values()), ids, precedences) for index in unit]
 
 
 def with_precedences(units: list[list[int]], ids: list[str], precedences: list[list[str]]) -> Iterator[list[int]]:
-    """Each unit is preceded by those that must come before it. In a cycle, the one that came first gives way."""
-    unit_of = {ids[at]: number for number, unit in enumerate(units) for at in unit}
+    """Each unit is preceded by those that must come before it. In a cycle, the one that came first goes last."""
+    unit_of = {ids[index]: number for number, unit in enumerate(units) for index in unit}
     earlier: dict[int, list[int]] = {}
     for first, second in precedences:
         if first in unit_of and second in unit_of:
             earlier.setdefault(unit_of[second], []).append(unit_of[first])
-    stack, met = [(number, False) for number in reversed(range(len(units)))], set()
+    stack, visited = [(number, False) for number in reversed(range(len(units)))], set()
     while stack:
-        number, is_due = stack.pop()
-        if is_due:
+        number, are_predecessors_placed = stack.pop()
+        if are_predecessors_placed:
             yield units[number]
-        elif number not in met:
-            met.add(number)
+        elif number not in visited:
+            visited.add(number)
             stack.append((number, True))
             stack.extend((other, False) for other in earlier.get(number, ()))

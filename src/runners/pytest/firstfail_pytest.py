@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import pytest
-from firstfail_folder import ROOT, EventFile, has, is_below, lines_of, touch
-from firstfail_hooks import after_all_hooks, give_last_word, shuffles
+from firstfail_folder import ROOT, EventFile, has_flag, is_project_file, lines_of, set_flag
+from firstfail_hooks import after_all_hooks, reapply_hooks, shuffles
 from firstfail_order import ordered
 
-OWN_ORDER_OPTIONS = {"failedfirst": "--ff", "newfirst": "--nf", "stepwise": "--sw"}
+ORDERING_OPTIONS = {"failedfirst": "--ff", "newfirst": "--nf", "stepwise": "--sw"}
 STOPPED = "firstfail stops here, as asked"
 # xdist appends a test's group to its id.
 XDIST_GROUP = re.compile(r"@[^\]]*$")
@@ -29,16 +29,16 @@ def is_subtest(report: Any) -> bool:
 
 
 def has_failed(report: Any) -> bool:
-    """As pytest counts it."""
+    """Whether pytest counts the report as a failure."""
     return bool(report.failed) and not hasattr(report, "wasxfail")
 
 
 def import_folders() -> set[str]:
-    """Those of the repository that modules were imported from."""
+    """The folders of the repository that modules were imported from."""
     folders = set()
     for name, module in list(sys.modules.items()):
         file = getattr(module, "__dict__", {}).get("__file__") if "." not in name else None
-        if is_below(file, ROOT):
+        if is_project_file(file, ROOT):
             path = Path(str(file))
             folders.add(os.path.relpath(path.parents[path.stem == "__init__"], ROOT))
     return folders
@@ -52,7 +52,7 @@ def by_function(ids: list[str]) -> dict[str, list[str]]:
 
 
 def renamed_cases(ids: list[str], first_run_ids: list[str]) -> dict[str, str]:
-    """A parameter that is made at random gives a case a new id in each process. Its place stays the same."""
+    """A parameter that is made at random gives a case a new id in each process. Its position stays the same."""
     renamed, earlier = {}, by_function(first_run_ids)
     for function, cases in by_function(ids).items() if earlier else ():
         old_cases = earlier.get(function, [])
@@ -62,7 +62,7 @@ def renamed_cases(ids: list[str], first_run_ids: list[str]) -> dict[str, str]:
     return renamed
 
 
-class Result:
+class TestResult:
     """What the reports of one test have shown so far."""
 
     def __init__(self) -> None:
@@ -83,7 +83,7 @@ class Result:
 
 
 class Reporter:
-    """Under xdist, each worker tells of its own tests, and the controller has none."""
+    """Under xdist, each worker reports its own tests, and the controller has none."""
 
     def __init__(self, config: Any) -> None:
         self.config = config
@@ -91,12 +91,12 @@ class Reporter:
         self.files: dict[str, str] = {}
         self.renamed: dict[str, str] = {}
         self.ids: dict[str, str] = {}
-        self.results: dict[str, Result] = {}
+        self.results: dict[str, TestResult] = {}
         self.session: Any = None
         self.tests_left = 0
 
     def id_of(self, item: Any) -> str:
-        """It starts with the file's path in the repository. pytest's own starts wherever its configuration lies."""
+        """Our id starts with the file's path in the repository. pytest's is relative to its configuration file."""
         return self.id_in(str(getattr(item, "path", None) or item.fspath), item.nodeid)
 
     def id_in(self, path: str, nodeid: str) -> str:
@@ -114,32 +114,32 @@ class Reporter:
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_collection(self, session: Any) -> Iterator[None]:
         self.session = session
-        self.events.tell("collecting")
+        self.events.write("collecting")
         with after_all_hooks(session, self.reorder):
             yield
-        self.events.tell("collected")
+        self.events.write("collected")
 
     def reorder(self, items: list[Any], as_collected: list[Any], hooks: list[Any]) -> None:
-        own_order = items
+        default_order = items
         if any(map(shuffles, hooks)):
-            self.events.tell("shuffled")
-            places = {id(item): at for at, item in enumerate(as_collected)}
-            own_order = sorted(items, key=lambda item: places.get(id(item), 0))
-        self.renamed = renamed_cases([self.id_of(item) for item in own_order], lines_of("first-run-ids.txt"))
-        ids = [self.id_of(item) for item in own_order]
-        self.events.tell_each("own", ids)
+            self.events.write("shuffled")
+            positions = {id(item): index for index, item in enumerate(as_collected)}
+            default_order = sorted(items, key=lambda item: positions.get(id(item), 0))
+        self.renamed = renamed_cases([self.id_of(item) for item in default_order], lines_of("first-run-ids.txt"))
+        ids = [self.id_of(item) for item in default_order]
+        self.events.write_each("own", ids)
         order, precedences = lines_of("order.txt"), [line.split("\t") for line in lines_of("precedences.txt")]
         if not order:
             return
-        flag = next((flag for option, flag in OWN_ORDER_OPTIONS.items() if self.config.getoption(option, False)), None)
+        flag = next((flag for option, flag in ORDERING_OPTIONS.items() if self.config.getoption(option, False)), None)
         try:
-            ours = None if flag else give_last_word(hooks, self.session, ordered(own_order, ids, order, precedences))
+            ours = None if flag else reapply_hooks(hooks, self.session, ordered(default_order, ids, order, precedences))
         except Exception as problem:  # noqa: BLE001
-            self.events.tell("note", f"Ordering failed, so the tests run in pytest's order: {problem!r}")
+            self.events.write("note", f"Ordering failed, so the tests run in pytest's order: {problem!r}")
             return
         if ours is None:
             reason = flag or "A plug-in or conftest.py"
-            self.events.tell("note", f"{reason} asks for an order of its own, so the tests run in that one.")
+            self.events.write("note", f"{reason} asks for an order of its own, so the tests run in that one.")
         else:
             items[:] = ours
 
@@ -147,21 +147,21 @@ class Reporter:
         self.ids = {item.nodeid: self.id_of(item) for item in session.items}
         self.tests_left = len(session.items)
         if not self.config.getoption("collectonly"):
-            self.events.tell_each("plan", [self.id_of(item) for item in session.items])
-        self.events.tell_each("home", sorted(import_folders()))
+            self.events.write_each("plan", [self.id_of(item) for item in session.items])
+        self.events.write_each("home", sorted(import_folders()))
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
-        self.events.tell("note", "xdist runs tests side by side, so they follow the order only roughly.")
+        self.events.write("note", "xdist runs tests side by side, so they follow the order only roughly.")
         self.tests_left = len(ids)
 
     def pytest_collectreport(self, report: Any) -> None:
         if report.failed:
-            self.events.tell("broken")
+            self.events.write("broken")
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self, session: Any) -> None:
-        if has("stop") and session.items and not hasattr(self.config, "workerinput"):
+        if has_flag("stop") and session.items and not hasattr(self.config, "workerinput"):
             raise session.Interrupted(STOPPED)
 
     @pytest.hookimpl(hookwrapper=True)
@@ -169,37 +169,38 @@ class Reporter:
         # Files outside pytest's root folder may give their tests the same id.
         self.ids[item.nodeid] = self.id_of(item)
         yield
-        if nextitem is not None and hasattr(self.config, "workerinput") and has("stop"):
+        if nextitem is not None and hasattr(self.config, "workerinput") and has_flag("stop"):
             item.session.shouldstop = STOPPED
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
         if nodeid in self.ids and nodeid not in self.results:
-            self.results[nodeid] = Result()
-            self.events.tell("start", self.ids[nodeid])
+            self.results[nodeid] = TestResult()
+            self.events.write("start", self.ids[nodeid])
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.outcome == "rerun" and report.when not in ("setup", "call", "teardown"):
-            # The test took its worker down, and the project's own reruns give it another.
+            # The test killed its worker, and the project's own reruns give it another.
             path = os.path.join(self.config.rootpath, report.nodeid.partition("::")[0])
-            self.events.tell("overturned", self.id_in(path, report.nodeid))
-        result = self.results.setdefault(report.nodeid, Result())
+            self.events.write("overturned", self.id_in(path, report.nodeid))
+        result = self.results.setdefault(report.nodeid, TestResult())
         result.add(report)
         if report.when != "teardown" or result.awaits_rerun:
             return
         self.end(report.nodeid)
-        if result.outcome == "failed" and has("fail-fast"):
-            touch("stop")
+        if result.outcome == "failed" and has_flag("fail-fast"):
+            set_flag("stop")
         # After the last test, a stop would only skip the checks of the whole run.
         self.tests_left -= 1
-        if self.tests_left > 0 and has("stop") and not hasattr(self.config, "workerinput"):
+        if self.tests_left > 0 and has_flag("stop") and not hasattr(self.config, "workerinput"):
             loop = self.config.pluginmanager.getplugin("dsession") or self.session
             loop.shouldstop = STOPPED
 
     def end(self, nodeid: str) -> None:
         result = self.results.pop(nodeid)
         if nodeid in self.ids:
-            self.events.tell_end(self.ids[nodeid], "failed" if result.awaits_rerun else result.outcome, result.seconds)
+            outcome = "failed" if result.awaits_rerun else result.outcome
+            self.events.write_result(self.ids[nodeid], outcome, result.seconds)
 
     def pytest_runtest_logfinish(self, nodeid: str) -> None:
         """Some plug-ins report no teardown."""
@@ -210,5 +211,5 @@ class Reporter:
         for nodeid, result in list(self.results.items()):
             if result.outcome == "failed" or result.awaits_rerun:
                 self.end(nodeid)
-        self.events.tell("done")
+        self.events.write("done")
         self.events.close()

@@ -13,102 +13,104 @@ from typing import Any
 
 import pytest
 from _pytest.runner import runtestprotocol
-from firstfail_folder import ROOT, RUN, EventFile, escaped, has, is_below, lines_of, touch
-from firstfail_forks import Spare, can_fork
-from firstfail_pytest import Result, is_subtest
+from firstfail_folder import ROOT, SHARED_FOLDER, EventFile, escaped, has_flag, is_project_file, lines_of, set_flag
+from firstfail_forks import ForkServer, can_fork
+from firstfail_pytest import TestResult, is_subtest
 
-# Set where ROOT is an earlier version: the working tree, whose code must stay out.
-ELSEWHERE = os.environ.get("FIRSTFAIL_ELSEWHERE")
-MOST_LOG = 20_000
-MORE_TIME = 4
+# Set when ROOT is a copy of an earlier commit. The tests must then import nothing from the working tree.
+WORKING_TREE = os.environ.get("FIRSTFAIL_WORKING_TREE")
+MAX_LOG_CHARACTERS = 20_000
+MORE_TIME_FACTOR = 4
 
 
 def time_limit(item: Any) -> tuple[float, dict[str, Any]]:
-    """As pytest-timeout has it, with the mark's other settings."""
+    """The test's limit under pytest-timeout, and the other settings of its mark."""
     marker = item.get_closest_marker("timeout")
     settings = dict(marker.kwargs) if marker else {}
-    own = settings.pop("timeout", marker.args[0] if marker and marker.args else None)
-    return float(own or getattr(item.config, "_env_timeout", None) or 0), settings
+    marked = settings.pop("timeout", marker.args[0] if marker and marker.args else None)
+    return float(marked or getattr(item.config, "_env_timeout", None) or 0), settings
 
 
 def allow_more_time(item: Any) -> bool:
     seconds, settings = time_limit(item)
     if seconds:
-        item.add_marker(pytest.mark.timeout(MORE_TIME * seconds, **settings), append=False)
+        item.add_marker(pytest.mark.timeout(MORE_TIME_FACTOR * seconds, **settings), append=False)
     return bool(seconds)
 
 
-def explain(events: EventFile, test: str, report: Any) -> None:
+def write_failure(events: EventFile, test: str, report: Any) -> None:
     if report.skipped and is_subtest(report):
-        events.tell("skipped-subtest", test)
+        events.write("skipped-subtest", test)
     if not report.failed:
         return
     crash = getattr(report.longrepr, "reprcrash", None)
     if crash:
-        message, place = crash.message.strip().partition("\n")[0], getline(str(crash.path), crash.lineno)
+        message, location = crash.message.strip().partition("\n")[0], getline(str(crash.path), crash.lineno)
     else:
         # A doctest's text ends with its example, what that gave, and its file.
-        place, _, rest = report.longreprtext.rpartition(">>> ")[2].partition("\n")
-        message = " ".join(f"{place} {rest.rpartition(chr(10))[0]}".split())
-    log = "\n".join([report.longreprtext[-MOST_LOG:]] + [text[-MOST_LOG:] for _, text in report.sections])
-    events.tell("why", test, escaped(message[:500]), escaped(place.strip()[:200]), escaped(log))
+        location, _, rest = report.longreprtext.rpartition(">>> ")[2].partition("\n")
+        message = " ".join(f"{location} {rest.rpartition(chr(10))[0]}".split())
+    parts = [report.longreprtext] + [text for _, text in report.sections]
+    log = "\n".join(part[-MAX_LOG_CHARACTERS:] for part in parts)
+    events.write("why", test, escaped(message[:500]), escaped(location.strip()[:200]), escaped(log))
 
 
 @contextmanager
-def heard_alone(hook: Any, plugin: object) -> Iterator[None]:
-    """Subtests report themselves whatever they are told, and the first run's reports must not grow."""
+def only_listener(hook: Any, plugin: object) -> Iterator[None]:
+    """Hides the hook's calls from other plug-ins. Subtests always report, and would add to the first run's reports."""
     listeners = getattr(hook, "_hookimpls", [])
-    usual = listeners[:]
-    listeners[:] = [own for own in usual if own.plugin is plugin]
+    original = listeners[:]
+    listeners[:] = [listener for listener in original if listener.plugin is plugin]
     try:
         yield
     finally:
-        listeners[:] = usual
+        listeners[:] = original
 
 
-def own_packages() -> set[str]:
+def project_packages() -> set[str]:
     names = {path.stem for folder in (Path(ROOT), Path(ROOT, "src")) for path in folder.glob("*.py")}
     packages = (path.parent for path in Path(ROOT).rglob("__init__.py"))
     return names | {folder.name for folder in packages if not (folder.parent / "__init__.py").exists()}
 
 
-class Server:
+class RerunServer:
     def __init__(self, config: Any, reporter: Any) -> None:
         self.config, self.reporter = config, reporter
         self.items: dict[str, Any] = {}
-        self.packages = own_packages() - {"__main__"} if ELSEWHERE else set()
+        self.packages = project_packages() - {"__main__"} if WORKING_TREE else set()
         self.is_answering = False
-        # Those of the test that is being run again.
+        # The reports of the test that is being run again.
         self.reports: list[Any] = []
 
     @contextmanager
     def running(self) -> Iterator[Callable[[], None]]:
-        """Goes around the first run, and gives the function that answers requests after it."""
-        can_serve = has("asked") and bool(self.items) and not hasattr(self.config, "workerinput")
-        spare = Spare(self.answer, self.finish) if can_serve and has("may-fork") and can_fork() else None
+        """Wraps the first run, and yields the function that answers requests after it."""
+        can_serve = has_flag("asked") and bool(self.items) and not hasattr(self.config, "workerinput")
+        forks = can_serve and has_flag("may-fork") and can_fork()
+        fork_server = ForkServer(self.answer, self.finish) if forks else None
         try:
-            yield lambda: self.serve(spare) if can_serve else self.check_origin(self.reporter.events)
+            yield lambda: self.serve(fork_server) if can_serve else self.check_imports(self.reporter.events)
         finally:
-            if spare:
+            if fork_server:
                 with suppress(OSError):
-                    spare.dismiss()
+                    fork_server.dismiss()
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtestloop(self) -> bool | None:
-        """The tests stay in the session, since fixtures such as Django's database go by them."""
-        return True if has("stand-by") else None
+        """Skips the first run. The tests stay in the session, since fixtures such as Django's database need them."""
+        return True if has_flag("stand-by") else None
 
-    def serve(self, spare: Spare | None) -> None:
-        touch("forking" if spare else "serving")
+    def serve(self, fork_server: ForkServer | None) -> None:
+        set_flag("forking" if fork_server else "serving")
         number = 0
         with suppress(KeyboardInterrupt):
-            while has("asked") and not has("dismissed"):
-                if not has(f"asked/{number}"):
+            while has_flag("asked") and not has_flag("dismissed"):
+                if not has_flag(f"asked/{number}"):
                     sleep(0.001)
                     continue
-                place, seconds, *_ = lines_of(f"asked/{number}")[0].split()
-                if spare and place == "fresh":
-                    spare.ask(number, seconds)
+                process, seconds, *_ = lines_of(f"asked/{number}")[0].split()
+                if fork_server and process == "fresh":
+                    fork_server.ask(number, seconds)
                 else:
                     self.answer(number)
                     self.finish(number)
@@ -116,7 +118,7 @@ class Server:
 
     @staticmethod
     def finish(number: int) -> None:
-        touch(f"answers/{number}.done")
+        set_flag(f"answers/{number}.done")
 
     def answer(self, number: int) -> None:
         heading, *tests = lines_of(f"asked/{number}")
@@ -126,29 +128,29 @@ class Server:
         style, self.config.option.tbstyle = self.config.option.tbstyle, "native"
         factory = getattr(self.config, "_tmp_path_factory", None)
         if factory and heading.startswith("fresh"):
-            factory._given_basetemp, factory._basetemp = Path(RUN, "temporary"), None
+            factory._given_basetemp, factory._basetemp = Path(SHARED_FOLDER, "temporary"), None
         with closing(EventFile(f"answers/{number}/events")) as events:
             is_extended = "more-time" in heading and bool(items) and allow_more_time(items[-1])
             for item, following in zip(items, [*items[1:], None]):
                 self.run_again(events, item, following)
             if is_extended:
                 del items[-1].own_markers[0]
-            self.check_origin(events)
+            self.check_imports(events)
         self.config.option.tbstyle = style
 
     def run_again(self, events: EventFile, item: Any, following: Any) -> None:
-        test, result, self.reports = self.reporter.id_of(item), Result(), []
-        events.tell("start", test)
-        with heard_alone(self.config.hook.pytest_runtest_logreport, self):
+        test, result, self.reports = self.reporter.id_of(item), TestResult(), []
+        events.write("start", test)
+        with only_listener(self.config.hook.pytest_runtest_logreport, self):
             item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
         for report in self.reports:
             result.add(report)
-            explain(events, test, report)
-        events.tell_end(test, result.outcome if self.reports else "skipped", result.seconds)
+            write_failure(events, test, report)
+        events.write_result(test, result.outcome if self.reports else "skipped", result.seconds)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: Any, nextitem: Any) -> bool | None:
-        """Runs inside the other plug-ins' wrappers, so that time limits and warnings apply as ever."""
+        """Runs inside the other plug-ins' wrappers, so that time limits and warnings apply as usual."""
         if not self.is_answering:
             return None
         vars(item).pop("_instance", None)
@@ -162,9 +164,9 @@ class Server:
         if self.is_answering:
             self.reports.append(report)
 
-    def check_origin(self, events: EventFile) -> None:
-        for name, module in list(sys.modules.items()) if ELSEWHERE else ():
+    def check_imports(self, events: EventFile) -> None:
+        for name, module in list(sys.modules.items()) if WORKING_TREE else ():
             file = getattr(module, "__dict__", {}).get("__file__")
-            is_ours = name in self.packages or is_below(file, str(ELSEWHERE))
-            if file and is_ours and not is_below(file, ROOT):
-                events.tell("foreign")
+            is_ours = name in self.packages or is_project_file(file, str(WORKING_TREE))
+            if file and is_ours and not is_project_file(file, ROOT):
+                events.write("foreign")

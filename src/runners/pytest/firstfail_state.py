@@ -11,12 +11,12 @@ from time import process_time
 from types import FunctionType, ModuleType
 from typing import Any
 
-from firstfail_folder import is_below
+from firstfail_folder import is_project_file
 
-MOST_ITEMS = 200
-ITEMS_BY_DEPTH = {2: MOST_ITEMS, 1: 10}
+MAX_ITEMS = 200
+ITEMS_BY_DEPTH = {2: MAX_ITEMS, 1: 10}
 # Watching may take this long, and then this share of the tests' own time.
-FREE_SECONDS, SHARE = 0.15, 0.04
+INITIAL_SECONDS, SHARE_OF_TEST_TIME = 0.15, 0.04
 SCALARS = (str, int, float, bool, bytes, type(None))
 WRITING = os.O_WRONLY | os.O_RDWR
 FILE_EVENTS = {"open", "os.remove", "os.mkdir", "os.rmdir", "os.rename", "sqlite3.connect"}
@@ -24,42 +24,43 @@ FILE_EVENTS = {"open", "os.remove", "os.mkdir", "os.rmdir", "os.rename", "sqlite
 getcwd, clock = os.getcwd, (process_time,)
 
 
-def mark(value: object) -> object:
+def identity(value: object) -> object:
     return value if type(value) in SCALARS and value == value else id(value)  # noqa: PLR0124
 
 
-def content(value: Any, depth: int = 2) -> object:
-    """With no call into the project's own code."""
+def fingerprint(value: Any, depth: int = 2) -> object:
+    """A shallow summary of the value, made without calling the project's own code."""
     for base in (dict, list, set) if depth else ():
         if issubclass(type(value), base):
             items = dict.values(value) if base is dict else base.__iter__(value)
-            return base.__len__(value), [content(item, depth - 1) for item in islice(items, ITEMS_BY_DEPTH[depth])]
-    return mark(value)
+            return base.__len__(value), [fingerprint(item, depth - 1) for item in islice(items, ITEMS_BY_DEPTH[depth])]
+    return identity(value)
 
 
-class Watcher:
+class StateWatcher:
     def __init__(self, root: str) -> None:
         self.root = root
         self.modules: dict[str, bool] = {}
         self.files: dict[str, bool] | None = None
         self.last: dict[str, object] = {}
-        self.seconds_left = FREE_SECONDS
+        self.seconds_left = INITIAL_SECONDS
         if hasattr(sys, "addaudithook"):
-            # It hears of every event, so it does as little as it can for the others.
+            # It is called for every event, so it does as little as it can for the others.
             sys.addaudithook(lambda event, arguments: self.audit(event, arguments) if event in FILE_EVENTS else None)
 
     def audit(self, event: str, arguments: tuple[Any, ...]) -> None:
         if self.files is not None and isinstance(arguments[0], (str, os.PathLike)):
             path = str(arguments[0]).replace(self.root + os.sep, "")
-            is_passing = ".py" in path or "__pycache__" in path or "pytest-of-" in path or "firstfail-" in path
-            if not is_passing and len(self.files) < MOST_ITEMS:
+            is_incidental = ".py" in path or "__pycache__" in path or "pytest-of-" in path or "firstfail-" in path
+            if not is_incidental and len(self.files) < MAX_ITEMS:
                 self.files[path] = self.files.get(path) or event != "open" or bool(arguments[2] & WRITING)
 
     def owners(self) -> Iterable[tuple[str, Any]]:
         """The project's modules, their classes, and their objects of those classes."""
         for name, module in list(sys.modules.items()):
             if name not in self.modules:
-                self.modules[name] = type(module) is ModuleType and is_below(vars(module).get("__file__"), self.root)
+                file = vars(module).get("__file__") if type(module) is ModuleType else None
+                self.modules[name] = is_project_file(file, self.root)
             if self.modules[name] and type(module) is ModuleType:
                 yield name, vars(module)
                 for key, value in list(vars(module).items()):
@@ -84,7 +85,7 @@ class Watcher:
             state[f"state:{owner}"] = None
             for name, value in list(names.items()):
                 if not str(name).startswith(("__", "@", "_pytest")):
-                    state[f"state:{owner}.{name}"] = content(value)
+                    state[f"state:{owner}.{name}"] = fingerprint(value)
         return state
 
     def begin(self) -> None:
@@ -100,7 +101,7 @@ class Watcher:
         try:
             new = self.snapshot()
         except Exception:  # noqa: BLE001
-            # The tests matter more than their record.
+            # A failure to record resources must not fail the test.
             return []
         self.last, self.seconds_left = new, self.seconds_left - (clock[0]() - started)
         if "" in old:
@@ -113,6 +114,6 @@ class Watcher:
     def end(self, seconds: float) -> tuple[list[str], list[str]]:
         """What the test wrote, and what it only used."""
         files, self.files = self.files or {}, None
-        self.seconds_left += SHARE * seconds
-        wrote = self.changes()[:MOST_ITEMS] + [f"file:{path}" for path, is_written in files.items() if is_written]
+        self.seconds_left += SHARE_OF_TEST_TIME * seconds
+        wrote = self.changes()[:MAX_ITEMS] + [f"file:{path}" for path, is_written in files.items() if is_written]
         return wrote, [f"file:{path}" for path, is_written in files.items() if not is_written]

@@ -7,12 +7,13 @@ use std::process::{Command, ExitStatus};
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use super::rig::Rig;
-use super::{CommandLine, Detail, Events, Instructions, Launch, Runner, SourceFile};
+use super::events::TestDetail;
+use super::launch::{Instructions, Launch};
+use super::runner::{FirstRun, Runner, SourceFile};
 use crate::formats::definitions::Definition;
 use crate::support::files;
 
-const SOURCES: [(&str, &str); 8] = [
+const PLUGIN_FILES: [(&str, &str); 8] = [
     ("firstfail_pytest.py", include_str!("firstfail_pytest.py")),
     ("firstfail_folder.py", include_str!("firstfail_folder.py")),
     ("firstfail_order.py", include_str!("firstfail_order.py")),
@@ -22,7 +23,7 @@ const SOURCES: [(&str, &str); 8] = [
     ("firstfail_forks.py", include_str!("firstfail_forks.py")),
     ("firstfail_state.py", include_str!("firstfail_state.py")),
 ];
-const INTERRUPTED: i32 = 2;
+const EXIT_INTERRUPTED: i32 = 2;
 
 pub struct Pytest;
 
@@ -45,9 +46,9 @@ impl Runner for Pytest {
     }
 
     fn command(&self, launch: &Launch, instructions: &Instructions) -> Result<Command> {
-        check_python_path(&launch.line)?;
+        check_python_path(&launch.launcher)?;
         let folder = launch.path("plugin");
-        SOURCES.iter().try_for_each(|(name, text)| files::write(&folder.join(name), text))?;
+        PLUGIN_FILES.iter().try_for_each(|(name, text)| files::write(&folder.join(name), text))?;
         launch.write_lines("order.txt", if instructions.is_selection { &[] } else { instructions.order })?;
         launch.write_lines(
             "precedences.txt",
@@ -58,10 +59,10 @@ impl Runner for Pytest {
         if instructions.is_for_healing {
             plugins.extend(["-p", "firstfail_heal"]);
         }
-        let arguments = plugins.into_iter().map(OsString::from).chain(launch.line.arguments().iter().cloned());
-        let mut command = launch.line.with_arguments(arguments).to_command();
-        let own = env::var_os("PYTHONPATH").filter(|paths| !paths.is_empty());
-        let paths = env::join_paths(own.iter().flat_map(env::split_paths).chain([folder]))?;
+        let arguments = plugins.into_iter().map(OsString::from).chain(launch.arguments.iter().cloned());
+        let mut command = launch.command_with(arguments);
+        let users_paths = env::var_os("PYTHONPATH").filter(|paths| !paths.is_empty());
+        let paths = env::join_paths(users_paths.iter().flat_map(env::split_paths).chain([folder]))?;
         command.env("PYTHONPATH", paths).env("FIRSTFAIL_ROOT", &launch.root);
         if instructions.is_attempt {
             command.env("COVERAGE_FILE", launch.path("coverage"));
@@ -73,38 +74,38 @@ impl Runner for Pytest {
         true
     }
 
-    fn is_status_of_stop(&self, status: ExitStatus) -> bool {
-        status.code() == Some(INTERRUPTED)
+    fn is_exit_after_stop(&self, status: ExitStatus) -> bool {
+        status.code() == Some(EXIT_INTERRUPTED)
     }
 
-    fn can_serve(&self) -> bool {
+    fn can_serve_reruns(&self) -> bool {
         true
     }
 
-    fn check_healing(&self, line: &CommandLine) -> Result<()> {
-        check_python_path(line)
+    fn check_healable(&self, launcher: &[OsString], _arguments: &[OsString]) -> Result<()> {
+        check_python_path(launcher)
     }
 
-    fn has_time_limit(&self, failure: &Detail) -> bool {
+    fn has_time_limit(&self, failure: &TestDetail) -> bool {
         failure.used.iter().any(|name| name == "limit:time")
     }
 
-    fn plain_arguments(&self, rig: &Rig, first_run: &Events, tests: &[&str]) -> Vec<Vec<OsString>> {
-        let from_here = |id: &&str| {
+    fn reproduction_arguments(&self, first_run: &FirstRun, tests: &[&str]) -> Vec<Vec<OsString>> {
+        let relative_id = |id: &&str| {
             let (file, rest) = id.split_at(id.find("::").unwrap_or(id.len()));
-            let path = pathdiff::diff_paths(rig.setup.root.join(file), &rig.setup.folder).unwrap_or(file.into());
+            let path = pathdiff::diff_paths(first_run.root.join(file), first_run.working_folder).unwrap_or(file.into());
             format!("{}{rest}", path.display())
         };
-        let unshuffled = ["-p", "no:randomly"].into_iter().filter(|_| first_run.is_shuffled && tests.len() > 1);
-        let bare = unshuffled.map(String::from).chain(tests.iter().map(from_here)).map(OsString::from).collect_vec();
-        let options =
-            rig.setup.line.arguments().iter().filter(|word| first_run.options.iter().any(|own| *word == own.as_str()));
+        let unshuffled = ["-p", "no:randomly"].into_iter().filter(|_| first_run.events.is_shuffled && tests.len() > 1);
+        let bare = unshuffled.map(String::from).chain(tests.iter().map(relative_id)).map(OsString::from).collect_vec();
+        let is_option = |word: &&OsString| first_run.events.options.iter().any(|option| *word == option.as_str());
+        let options = first_run.arguments.iter().filter(is_option);
         vec![bare.clone(), options.cloned().chain(bare).collect()]
     }
 }
 
-fn check_python_path(line: &CommandLine) -> Result<()> {
-    let mut before = line.launcher().iter().filter_map(|word| word.to_str());
+fn check_python_path(launcher: &[OsString]) -> Result<()> {
+    let mut before = launcher.iter().filter_map(|word| word.to_str());
     ensure!(
         !before.any(|word| ["-I", "-Im", "-E", "-Em", "-i", "--ignore-environment"].contains(&word)
             || word.starts_with("PYTHONPATH=")),

@@ -16,16 +16,16 @@ public final class Agent {
 
   public static void premain(String argument, Instrumentation instrumentation) {
     String[] roleAndFolder = argument.split(",", 2);
-    Run.open(new File(roleAndFolder[1]));
+    SharedFolder.open(new File(roleAndFolder[1]));
     try {
       if (addHooks(roleAndFolder[0])) {
         instrumentation.addTransformer(new Hooks());
       }
-      if (Evidence.WATCHES_STATE) {
+      if (TestDetails.WATCHES_STATE) {
         StaticState.watch(instrumentation);
       }
     } catch (Exception | LinkageError problem) {
-      Run.noteFailure("start", problem);
+      SharedFolder.noteFailure("start", problem);
     }
   }
 

@@ -73,7 +73,7 @@ final class Call {
 
   /** The hook for a method that starts tests and returns nothing. */
   Object proceedUnlessStopped() throws Throwable {
-    return Plan.cutIfStopped() ? null : proceed();
+    return Plan.skipIfStopped() ? null : proceed();
   }
 
   boolean threw(Throwable problem) {

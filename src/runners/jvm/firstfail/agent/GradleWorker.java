@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 
 /** Orders the classes of a Gradle test JVM. They arrive one by one, so they are held until Gradle says that is all. */
 final class GradleWorker {
-  /** There Gradle hands over every class it finds, and only the engines know which are tests. */
+  /** On the JUnit Platform, Gradle hands over every class it finds, and only the engines know which are tests. */
   static final String PLATFORM = "gradle-platform";
 
   /** The one framework that runs each class as it is handed over. */
@@ -29,9 +29,9 @@ final class GradleWorker {
   static void addHooks(String roleAndTask) {
     role = roleAndTask.split(":")[0];
     taskFolder = roleAndTask.split(":")[1];
-    // The task makes it if it retries tests.
-    File journal = Run.file(taskFolder + "/reruns");
-    Reruns.expect(journal.exists() ? journal : null);
+    // The task creates this file if it retries tests.
+    File journal = SharedFolder.file(taskFolder + "/reruns");
+    ProjectRetries.expect(journal.exists() ? journal : null);
     addHooks(TESTING + "SuiteTestDefinitionProcessor", "processTestDefinition");
     // Their names before Gradle 9.3.
     addHooks(TESTING + "SuiteTestClassProcessor", "processTestClass");
@@ -47,7 +47,7 @@ final class GradleWorker {
     List<String> names = classes.collect(Collectors.toList());
     names.forEach(Plan::add);
     names.sort(Comparator.comparingInt(name -> ARRIVALS.getOrDefault(name, Integer.MAX_VALUE)));
-    names.forEach(Plan::listOwn);
+    names.forEach(Plan::reportDefaultOrder);
   }
 
   private static Object hold(Call process) throws Throwable {
@@ -55,7 +55,7 @@ final class GradleWorker {
     if (!Reflect.has(process.arguments[0], "getTestClassName")) {
       return process.proceed();
     }
-    // Here a failure still leaves the class to Gradle. In release, it would lose all that are held.
+    // Reads the order now, where an error leaves this class to Gradle. In release() it would lose every held class.
     Order.ofClass(className(process));
     if (Selection.hasAnyOf(className(process))) {
       ARRIVALS.putIfAbsent(className(process), ARRIVALS.size());
@@ -66,7 +66,7 @@ final class GradleWorker {
 
   private static Object release(Call stop) throws Throwable {
     // Gradle takes a JVM that a test ends with status 0 for a success. The task sees this file left behind.
-    File unfinished = Run.newFile(taskFolder + "/unfinished");
+    File unfinished = SharedFolder.newFile(taskFolder + "/unfinished");
     HELD.sort(Comparator.comparingInt(process -> Order.ofClass(className(process))));
     if (!role.equals(PLATFORM)) {
       plan(HELD.stream().map(GradleWorker::className));

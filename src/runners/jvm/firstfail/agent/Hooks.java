@@ -40,7 +40,7 @@ public final class Hooks implements ClassFileTransformer {
       return HOOKS.get(owner.lookupClass().getName()).get(method).around(call);
     } catch (Throwable problem) {
       if (!call.threw(problem)) {
-        Run.noteFailure("handle " + owner.lookupClass().getSimpleName() + "." + method, problem);
+        SharedFolder.noteFailure("handle " + owner.lookupClass().getSimpleName() + "." + method, problem);
       }
       return call.proceed();
     }
@@ -61,7 +61,7 @@ public final class Hooks implements ClassFileTransformer {
       Class.forName(Hooks.class.getName(), false, loader);
       return MethodWrapper.wrap(bytes, hooks.keySet(), OPTIONAL);
     } catch (ClassNotFoundException | IOException | RuntimeException problem) {
-      Run.noteFailure("adapt " + name, problem);
+      SharedFolder.noteFailure("adapt " + name, problem);
       return null;
     }
   }

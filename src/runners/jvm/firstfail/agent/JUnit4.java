@@ -9,7 +9,7 @@ import java.util.WeakHashMap;
 
 /**
  * Orders, selects and stops JUnit 4's tests, and JUnit 3's that it runs. A test may run JUnit itself, and what fails in
- * there is no failure, so this heeds only the notifiers that the build tool listens to.
+ * there is no failure, so this follows only the notifiers that the build tool listens to.
  */
 final class JUnit4 {
   static final String NOTIFIER = "org.junit.runner.notification.RunNotifier";
@@ -18,9 +18,9 @@ final class JUnit4 {
   private static final String JUNIT3_RUNNER = "org.junit.internal.runners.JUnit38ClassRunner";
 
   /** Those notifiers, the runners that they are given to, and the listeners and results of JUnit 3 that feed them. */
-  private static final Set<Object> STEERED = weakSet();
+  private static final Set<Object> CONTROLLED = weakSet();
 
-  /** Those notifiers without the Vintage engine's, which {@link PlatformRecorder} records. */
+  /** The same notifiers without the Vintage engine's, which {@link PlatformRecorder} records. */
   private static final Set<Object> RECORDED = weakSet();
 
   private JUnit4() {}
@@ -29,8 +29,8 @@ final class JUnit4 {
     JUnit4Recorder.addHooks();
     JUnit4Roots.addHooks();
     Hooks.add(NOTIFIER, "addListener", JUnit4::recognize);
-    Hooks.add(PARENT_RUNNER, "run", run -> isSteered(run) ? runSelected(run) : run.proceed());
-    Hooks.add(JUNIT3_RUNNER, "run", run -> isSteered(run) ? runSelected(run) : run.proceed());
+    Hooks.add(PARENT_RUNNER, "run", run -> isControlled(run) ? runSelected(run) : run.proceed());
+    Hooks.add(JUNIT3_RUNNER, "run", run -> isControlled(run) ? runSelected(run) : run.proceed());
     Hooks.add("org.junit.runners.BlockJUnit4ClassRunner", "runChild", JUnit4::runUnlessStopped);
     Hooks.add(JUNIT3_RUNNER, "createAdaptingListener", JUnit4::recognizeAdapter);
     Hooks.add("junit.framework.TestResult", "addListener", JUnit4::recognizeResult);
@@ -47,17 +47,17 @@ final class JUnit4 {
   private static Object recognize(Call addListener) throws Throwable {
     String listener = addListener.arguments[0] == null ? "" : addListener.arguments[0].getClass().getName();
     if (listener.startsWith("org.apache.maven.surefire.") || listener.startsWith("org.gradle.")) {
-      STEERED.add(addListener.self);
+      CONTROLLED.add(addListener.self);
       RECORDED.add(addListener.self);
     } else if (listener.startsWith("org.junit.vintage.") && !Platform.isInsideTest()) {
-      STEERED.add(addListener.self);
+      CONTROLLED.add(addListener.self);
     }
     return addListener.proceed();
   }
 
   private static Object recognizeAdapter(Call createListener) throws Throwable {
-    if (isSteered(createListener)) {
-      STEERED.add(createListener.proceed());
+    if (isControlled(createListener)) {
+      CONTROLLED.add(createListener.proceed());
     }
     return createListener.proceed();
   }
@@ -65,29 +65,30 @@ final class JUnit4 {
   private static Object recognizeResult(Call addListener) throws Throwable {
     Object listener = addListener.arguments[0];
     // Another listener may be a proxy that cannot be hashed, as that of Surefire's JUnit 3 provider is.
-    if (listener != null && listener.getClass().getName().startsWith(JUNIT3_RUNNER) && isSteered(addListener)) {
-      STEERED.add(addListener.self);
+    if (listener != null && listener.getClass().getName().startsWith(JUNIT3_RUNNER) && isControlled(addListener)) {
+      CONTROLLED.add(addListener.self);
     }
     return addListener.proceed();
   }
 
   private static Object runSelected(Call run) throws Throwable {
-    if (Plan.cutIfStopped() || !isSelected(run.self)) {
+    if (Plan.skipIfStopped() || !isSelected(run.self)) {
       return null;
     }
-    STEERED.add(run.self);
+    CONTROLLED.add(run.self);
     try {
       JUnit4Order.sortMethods(run);
     } catch (ReflectiveOperationException | RuntimeException | LinkageError problem) {
-      Run.noteFailure("order a class's tests", problem);
+      SharedFolder.noteFailure("order a class's tests", problem);
     }
     if (!isRecorded(run.arguments[0])) {
       return run.proceed();
     }
     Object description = Reflect.call(run.self, "getDescription");
-    String own = JUnit4Roots.classOf(run.self);
+    String runnersClass = JUnit4Roots.classOf(run.self);
     JUnit4Roots.run(run);
-    Reruns.containerEnded(JUnit4Recorder.caseOf(description, own == null ? JUnit4Roots.around(description) : own));
+    String planned = runnersClass == null ? JUnit4Roots.plannedClassOf(description) : runnersClass;
+    ProjectRetries.containerEnded(JUnit4Recorder.caseOf(description, planned));
     return null;
   }
 
@@ -100,12 +101,12 @@ final class JUnit4 {
       return true;
     }
     // Surefire may wrap the planned classes in a suite of its own, whose description need not name them.
-    boolean isWrapper = planned == null && Plan.underWay().isEmpty();
+    boolean isWrapper = planned == null && Plan.runningClasses().isEmpty();
     return isWrapper || Selection.hasAnyOf(Reflect.call(runner, "getDescription"), Ids::ofDescription);
   }
 
   private static Object selectChildren(Call getChildren) throws Throwable {
-    if (!STEERED.contains(getChildren.self)) {
+    if (!CONTROLLED.contains(getChildren.self)) {
       return getChildren.proceed();
     }
     List<Object> children = new ArrayList<>((Collection<?>) getChildren.proceed());
@@ -122,18 +123,18 @@ final class JUnit4 {
     Object test = runTest.arguments[0];
     boolean isLeftOut =
         Selection.IS_PARTIAL
-            && isSteered(runTest)
+            && isControlled(runTest)
             && runTest.load("junit.framework.TestCase").isInstance(test)
             && !Selection.has(Ids.ofReportedName(test.getClass().getName(), Reflect.call(test, "getName")));
     return isLeftOut ? null : runUnlessStopped(runTest);
   }
 
   private static Object runUnlessStopped(Call run) throws Throwable {
-    return isSteered(run) ? run.proceedUnlessStopped() : run.proceed();
+    return isControlled(run) ? run.proceedUnlessStopped() : run.proceed();
   }
 
-  private static boolean isSteered(Call run) {
-    return STEERED.contains(run.arguments[run.arguments.length - 1]);
+  private static boolean isControlled(Call run) {
+    return CONTROLLED.contains(run.arguments[run.arguments.length - 1]);
   }
 
   private static Set<Object> weakSet() {

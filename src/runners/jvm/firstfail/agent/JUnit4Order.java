@@ -17,12 +17,13 @@ final class JUnit4Order {
     }
     for (Class<?> custom = runner.getClass(); custom != standard; custom = custom.getSuperclass()) {
       if (listsTests(custom)) {
-        Run.note(custom.getName() + " lists the tests of its classes itself, so their methods keep its order.");
+        SharedFolder.note(
+            custom.getName() + " lists the tests of its classes itself, so their methods keep its order.");
         return;
       }
     }
     Collection<?> tests = Reflect.call(Reflect.call(runner, "getDescription"), "getChildren");
-    tests.forEach(test -> Plan.listOwn(Ids.ofDescription(test)));
+    tests.forEach(test -> Plan.reportDefaultOrder(Ids.ofDescription(test)));
     if (Order.isEmpty()) {
       return;
     }

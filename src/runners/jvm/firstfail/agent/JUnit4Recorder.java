@@ -1,6 +1,6 @@
 package firstfail.agent;
 
-import firstfail.agent.Result.Outcome;
+import firstfail.agent.TestResult.Outcome;
 import java.io.IOException;
 import java.lang.annotation.Annotation;
 import java.util.Collection;
@@ -18,7 +18,7 @@ final class JUnit4Recorder {
     final Thread thread = Thread.currentThread();
     final Object notifier;
     final Object description;
-    final Result result;
+    final TestResult result;
     Outcome outcome = Outcome.PASSED;
 
     RunningTest(Object notifier, Object description) {
@@ -56,7 +56,7 @@ final class JUnit4Recorder {
       fire.proceed();
     } catch (RuntimeException thrown) {
       if (thrown.getClass().getName().equals(STOPPED)) {
-        Plan.cutAfterFailures();
+        Plan.markSkippedAfterFailures();
       }
       throw thrown;
     }
@@ -64,9 +64,9 @@ final class JUnit4Recorder {
     return null;
   }
 
-  private static Result resultOf(Object description) {
-    String planned = JUnit4Roots.around(description);
-    return new Result(Ids.ofDescription(description), caseOf(description, planned), planned);
+  private static TestResult resultOf(Object description) {
+    String planned = JUnit4Roots.plannedClassOf(description);
+    return new TestResult(Ids.ofDescription(description), caseOf(description, planned), planned);
   }
 
   private static void start(Object notifier, Object description) {
@@ -89,9 +89,9 @@ final class JUnit4Recorder {
   private static void mark(Object failure, Outcome outcome) throws IOException {
     Object description = Reflect.call(failure, "getDescription");
     RunningTest test = running(description);
-    Result result = test == null ? resultOf(description) : test.result;
+    TestResult result = test == null ? resultOf(description) : test.result;
     if (outcome == Outcome.FAILED) {
-      result.explain(Reflect.call(failure, "getException"));
+      result.writeFailure(Reflect.call(failure, "getException"));
     }
     if (test == null) {
       // A class's set-up or tear-down.
@@ -105,7 +105,7 @@ final class JUnit4Recorder {
     for (Annotation annotation : Reflect.<Collection<Annotation>>call(description, "getAnnotations")) {
       boolean isIgnore = annotation.annotationType().getName().equals("org.junit.Ignore");
       if (isIgnore && STOPPED.equals(Reflect.call(annotation, "value"))) {
-        Plan.cutAfterFailures();
+        Plan.markSkippedAfterFailures();
         return;
       }
     }

@@ -19,7 +19,7 @@ final class JUnit4Roots {
   /** By runner, for those that were not built as a member of another. */
   private static final Map<Object, String> CLASSES = Collections.synchronizedMap(new WeakHashMap<>());
 
-  private static final List<Root> UNDER_WAY = new CopyOnWriteArrayList<>();
+  private static final List<Root> RUNNING = new CopyOnWriteArrayList<>();
 
   private static final class Root {
     final Set<Object> descriptions = new HashSet<>();
@@ -67,22 +67,22 @@ final class JUnit4Roots {
   static Object run(Call run) throws Throwable {
     String name = classOf(run.self);
     // A custom suite may build its members only as it runs.
-    if (name == null || UNDER_WAY.stream().anyMatch(root -> root.thread == Thread.currentThread())) {
+    if (name == null || RUNNING.stream().anyMatch(root -> root.thread == Thread.currentThread())) {
       return run.proceedUnlessStopped();
     }
     Root root = new Root(name, Reflect.call(run.self, "getDescription"));
-    UNDER_WAY.add(root);
+    RUNNING.add(root);
     try {
       return Plan.runClass(name, run);
     } finally {
-      UNDER_WAY.remove(root);
+      RUNNING.remove(root);
     }
   }
 
   /** Null if it is not known. */
-  static String around(Object description) {
+  static String plannedClassOf(Object description) {
     String found = null;
-    for (Root root : UNDER_WAY) {
+    for (Root root : RUNNING) {
       if (root.thread == Thread.currentThread()) {
         return root.name;
       }

@@ -39,7 +39,7 @@ final class JupiterOrder {
       }
     }
     if (!keepMethods) {
-      methods.forEach(method -> Plan.listOwn(Ids.ofDescriptor(method)));
+      methods.forEach(method -> Plan.reportDefaultOrder(Ids.ofDescriptor(method)));
       methods.sort(Comparator.comparingInt(method -> Order.ofMethod(Ids.ofDescriptor(method))));
     }
     if (!keepClasses) {
@@ -84,7 +84,7 @@ final class JupiterOrder {
     if (orderer == null || orderer.trim().matches("org\\.(junit|apache\\.maven)\\..*(" + replaceable + ")")) {
       return false;
     }
-    Run.note("The build sets " + key + ", so that order is kept.");
+    SharedFolder.note("The build sets " + key + ", so that order is kept.");
     return true;
   }
 }

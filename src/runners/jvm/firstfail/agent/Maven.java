@@ -19,7 +19,7 @@ final class Maven {
 
   /** A build that a test starts inherits MAVEN_OPTS, but its tests are not the user's. */
   static boolean isOutermostBuild() throws IOException {
-    lock = new FileOutputStream(Run.file("maven.lock"), true).getChannel().tryLock();
+    lock = new FileOutputStream(SharedFolder.file("maven.lock"), true).getChannel().tryLock();
     return lock != null;
   }
 
@@ -34,25 +34,25 @@ final class Maven {
     Hooks.add(PLUGIN + "SurefirePlugin", "handleSummary", MavenSummary::record);
     Hooks.add(FAILSAFE + "IntegrationTestMojo", "handleSummary", MavenSummary::record);
     Hooks.add(FAILSAFE + "VerifyMojo", "execute", Maven::verify);
-    if (Run.isAttempt()) {
+    if (SharedFolder.isAttempt()) {
       Hooks.add("org.apache.maven.plugin.DefaultBuildPluginManager", "executeMojo", Maven::executeIfHarmless);
     }
   }
 
   /** Its results are only for firstfail, so they neither end the build nor go into Failsafe's summary. */
   static boolean isRerun() {
-    return Run.isAttempt() || Selection.IS_PARTIAL;
+    return SharedFolder.isAttempt() || Selection.IS_PARTIAL;
   }
 
   /** Sets the mojo's fields, since a value in the POM beats one given with -D. */
   private static Object execute(Call execute) throws Throwable {
     Object mojo = execute.self;
-    if (Run.heals() || isRerun()) {
+    if (SharedFolder.isHealing() || isRerun()) {
       Reflect.setIfPresent(mojo, "skipAfterFailureCount", 0);
     }
-    if (Run.isAttempt()) {
+    if (SharedFolder.isAttempt()) {
       Reflect.setIfPresent(mojo, "rerunFailingTestsCount", 0);
-      Reflect.setIfPresent(mojo, "reportsDirectory", new File(Run.newFile("reports") + ".d", "reports"));
+      Reflect.setIfPresent(mojo, "reportsDirectory", new File(SharedFolder.newFile("reports") + ".d", "reports"));
     }
     ignoreFailuresIfHealing(mojo);
     return execute.proceedUnlessStopped();
@@ -64,7 +64,7 @@ final class Maven {
   }
 
   private static void ignoreFailuresIfHealing(Object mojo) throws IllegalAccessException {
-    if (Run.heals()) {
+    if (SharedFolder.isHealing()) {
       Reflect.setIfPresent(mojo, "testFailureIgnore", true);
     }
   }
@@ -88,7 +88,9 @@ final class Maven {
       for (int i = 0; i < Reflect.<Integer>call(scan, "size"); i++) {
         classes.add(Reflect.call(scan, "getClassName", i));
       }
-      classes.stream().filter(name -> !Selection.hasAnyOf(name)).forEach(name -> Run.write("unselected", name));
+      classes.stream()
+          .filter(name -> !Selection.hasAnyOf(name))
+          .forEach(name -> SharedFolder.write("unselected", name));
       classes.removeIf(name -> !Selection.hasAnyOf(name));
       if (classes.isEmpty()) {
         return null;
@@ -101,12 +103,13 @@ final class Maven {
 
   private static Object withAgent(Call getArgLine) throws Throwable {
     Object own = getArgLine.proceed();
-    String agent = "\"-javaagent:" + Run.file("firstfail-agent.jar") + "=surefire," + Run.folder() + "\"";
+    String agent =
+        "\"-javaagent:" + SharedFolder.file("firstfail-agent.jar") + "=surefire," + SharedFolder.folder() + "\"";
     return own == null ? agent : agent + " " + own;
   }
 
   private static Object forkUnlessStopped(Call fork) throws Throwable {
-    if (!Run.isStopped()) {
+    if (!SharedFolder.isStopped()) {
       return fork.proceed();
     }
     return fork.returnType().getConstructor(int.class, int.class, int.class, int.class).newInstance(0, 0, 0, 0);
@@ -114,14 +117,14 @@ final class Maven {
 
   private static void noteLimits(Object mojo) {
     if (Reflect.<List<?>>call(Reflect.call(mojo, "getSession"), "getProjects").size() > 1) {
-      Run.note("Maven decides the order of modules, so tests are ordered within each module.");
+      SharedFolder.note("Maven decides the order of modules, so tests are ordered within each module.");
     }
     if (Reflect.has(mojo, "getEffectiveForkCount") && Reflect.<Integer>call(mojo, "getEffectiveForkCount") > 1) {
-      Run.note("Surefire runs several JVMs at once, so classes start in order but overlap.");
+      SharedFolder.note("Surefire runs several JVMs at once, so classes start in order but overlap.");
     }
     String parallel = Reflect.call(mojo, "getParallel");
     if (parallel != null && !parallel.trim().isEmpty() && !parallel.equals("none")) {
-      Run.note("Surefire runs tests in parallel, so they follow the order only roughly.");
+      SharedFolder.note("Surefire runs tests in parallel, so they follow the order only roughly.");
     }
   }
 }

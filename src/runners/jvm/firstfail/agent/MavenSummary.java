@@ -17,12 +17,12 @@ final class MavenSummary {
     isBroken = isBroken || result == null || Reflect.<Boolean>call(result, "isFailureOrTimeout");
     Plan.close(!isBroken);
     int failures = result == null ? 0 : failures(handleSummary.self, result);
-    Run.write("counted", String.valueOf(failures));
+    SharedFolder.write("counted", String.valueOf(failures));
     if (isBroken) {
-      Run.write("broken");
+      SharedFolder.write("broken");
     }
     if (isBroken || failures > 0) {
-      Run.stopIfFailingFast();
+      SharedFolder.stopIfFailingFast();
     }
     return Maven.isRerun() ? null : handleSummary.proceed();
   }
@@ -39,7 +39,7 @@ final class MavenSummary {
     Object result = report.arguments[1];
     boolean forkFailed = report.arguments.length > 3 && report.arguments[3] != null;
     boolean nothingStarted =
-        Run.isStopped()
+        SharedFolder.isStopped()
             && !forkFailed
             && Reflect.<Integer>call(result, "getCompletedCount") == 0
             && !Reflect.<Boolean>call(result, "isFailureOrTimeout");

@@ -26,7 +26,7 @@ final class Order {
   private static Map<String, Integer> read() {
     Map<String, Integer> ranks = new HashMap<>();
     int rank = 0;
-    for (String id : Run.lines(Run.file("order.txt"))) {
+    for (String id : SharedFolder.lines(SharedFolder.file("order.txt"))) {
       for (String each : Ids.withEnclosing(id)) {
         ranks.putIfAbsent(each, rank);
       }

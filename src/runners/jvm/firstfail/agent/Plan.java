@@ -7,7 +7,7 @@ import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CopyOnWriteArrayList;
 
-/** The classes that the runner means to run: their own order, which are under way, and which it has been through. */
+/** The classes that the runner means to run: their default order, which are running, and which have finished. */
 final class Plan {
   /** Tells Maven's JVM, which may hold the plan, that a fork has left tests out. */
   private static final String SKIPPED_AFTER_FAILURES = "skipped-after-failures";
@@ -15,37 +15,37 @@ final class Plan {
   /** By thread, since Maven may build several modules at once. */
   private static final ThreadLocal<List<String>> PLANNED = ThreadLocal.withInitial(ArrayList::new);
 
-  private static final List<String> UNDER_WAY = new CopyOnWriteArrayList<>();
+  private static final List<String> RUNNING = new CopyOnWriteArrayList<>();
   private static final Set<String> LISTED = ConcurrentHashMap.newKeySet();
   private static final Set<String> RAN = ConcurrentHashMap.newKeySet();
-  private static volatile boolean isCut;
+  private static volatile boolean isIncomplete;
 
   private Plan() {}
 
   static void add(String name) {
     PLANNED.get().add(name);
     RAN.remove(name);
-    Run.write("plan", name);
+    SharedFolder.write("plan", name);
   }
 
-  /** The next class or method in the runner's own order. */
-  static void listOwn(String id) {
+  /** Reports the next class or method in the runner's default order. */
+  static void reportDefaultOrder(String id) {
     if (LISTED.add(id)) {
-      Run.write("own", id);
+      SharedFolder.write("own", id);
     }
   }
 
-  static List<String> underWay() {
-    return UNDER_WAY;
+  static List<String> runningClasses() {
+    return RUNNING;
   }
 
   static void enter(String name) {
-    UNDER_WAY.add(name);
+    RUNNING.add(name);
   }
 
   static void leave(String name) {
-    UNDER_WAY.remove(name);
-    if (!isCut && !UNDER_WAY.contains(name)) {
+    RUNNING.remove(name);
+    if (!isIncomplete && !RUNNING.contains(name)) {
       writeRan(name);
     }
   }
@@ -56,7 +56,7 @@ final class Plan {
     try {
       return run.proceedUnlessStopped();
     } catch (Throwable problem) {
-      isCut = true;
+      isIncomplete = true;
       throw problem;
     } finally {
       leave(name);
@@ -64,22 +64,22 @@ final class Plan {
   }
 
   /** Whether the caller must leave out what it was about to run. */
-  static boolean cutIfStopped() {
-    boolean isStopped = Run.isStopped();
+  static boolean skipIfStopped() {
+    boolean isStopped = SharedFolder.isStopped();
     if (isStopped) {
-      isCut = true;
+      isIncomplete = true;
     }
     return isStopped;
   }
 
-  static void cutAfterFailures() throws IOException {
-    isCut = true;
-    Run.file(SKIPPED_AFTER_FAILURES).createNewFile();
+  static void markSkippedAfterFailures() throws IOException {
+    isIncomplete = true;
+    SharedFolder.file(SKIPPED_AFTER_FAILURES).createNewFile();
   }
 
-  /** A runner that ended normally has also been through the classes of which the agent saw nothing. */
+  /** A runner that ended normally has also finished the classes of which the agent saw nothing. */
   static void close(boolean endedNormally) {
-    if (endedNormally && !Run.isStopped() && !Run.file(SKIPPED_AFTER_FAILURES).exists()) {
+    if (endedNormally && !SharedFolder.isStopped() && !SharedFolder.file(SKIPPED_AFTER_FAILURES).exists()) {
       PLANNED.get().forEach(Plan::writeRan);
     }
     PLANNED.remove();
@@ -87,7 +87,7 @@ final class Plan {
 
   private static void writeRan(String name) {
     if (RAN.add(name)) {
-      Run.write("ran", name);
+      SharedFolder.write("ran", name);
     }
   }
 }

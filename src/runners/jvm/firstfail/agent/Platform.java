@@ -2,7 +2,7 @@ package firstfail.agent;
 
 import java.util.Collection;
 
-/** Takes hold of the JUnit Platform as each engine starts on its tests. */
+/** Hooks into the JUnit Platform as each engine starts on its tests. */
 final class Platform {
   private static final String NODE_TASK = "org.junit.platform.engine.support.hierarchical.NodeTestTask";
 
@@ -41,7 +41,7 @@ final class Platform {
     try {
       order(getListener, root);
     } catch (ReflectiveOperationException | RuntimeException | LinkageError problem) {
-      Run.noteFailure("order an engine's tests", problem);
+      SharedFolder.noteFailure("order an engine's tests", problem);
     }
     if (plans) {
       GradleWorker.plan(Reflect.<Collection<?>>call(root, "getChildren").stream().map(Ids::ofDescriptor));
@@ -53,29 +53,30 @@ final class Platform {
     String engine = Reflect.optional(Reflect.call(root, "getUniqueId"), "getEngineId");
     Object settings = Reflect.call(getListener.self, "getConfigurationParameters");
     if (previousEngine != null && !previousEngine.equals(engine)) {
-      Run.note("JUnit runs its engines one after another, so tests are ordered within each engine.");
+      SharedFolder.note("JUnit runs its engines one after another, so tests are ordered within each engine.");
     }
     previousEngine = engine;
     String parallel = Reflect.optional(settings, "get", engine.replace('-', '.') + ".execution.parallel.enabled");
     if (parallel != null && Boolean.parseBoolean(parallel.trim())) {
-      Run.note("JUnit runs tests in parallel, so they follow the order only roughly.");
+      SharedFolder.note("JUnit runs tests in parallel, so they follow the order only roughly.");
     }
     if (engine.equals("junit-jupiter")) {
       new JupiterOrder(getListener, settings).sort(root);
       try {
         getListener.load(NODE_TASK);
       } catch (ClassNotFoundException tooOld) {
-        Run.note("JUnit Jupiter before 5.3 cannot be stopped early.");
+        SharedFolder.note("JUnit Jupiter before 5.3 cannot be stopped early.");
       }
     } else if (!engine.equals("junit-vintage")) {
-      Run.note("The " + engine + " engine is given its classes in order, but may reorder them or not stop early.");
+      SharedFolder.note(
+          "The " + engine + " engine is given its classes in order, but may reorder them or not stop early.");
     }
   }
 
   private static boolean isLeftOut(Object descriptor) {
-    if (!(Selection.IS_PARTIAL || Run.isStopped()) || current == null || !current.isBelowRoot(descriptor)) {
+    if (!(Selection.IS_PARTIAL || SharedFolder.isStopped()) || current == null || !current.isBelowRoot(descriptor)) {
       return false;
     }
-    return Plan.cutIfStopped() || !Selection.hasAnyOf(descriptor, Ids::ofDescriptor);
+    return Plan.skipIfStopped() || !Selection.hasAnyOf(descriptor, Ids::ofDescriptor);
   }
 }

@@ -1,6 +1,6 @@
 package firstfail.agent;
 
-import firstfail.agent.Result.Outcome;
+import firstfail.agent.TestResult.Outcome;
 import java.io.IOException;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Method;
@@ -19,7 +19,7 @@ final class PlatformRecorder {
   final Object listener;
 
   /** The unfinished tests and containers below the root. */
-  private final Map<Object, Result> started = new ConcurrentHashMap<>();
+  private final Map<Object, TestResult> started = new ConcurrentHashMap<>();
 
   private volatile boolean isCancelled;
 
@@ -41,20 +41,20 @@ final class PlatformRecorder {
   }
 
   boolean isBelowRoot(Object descriptor) {
-    return plannedAround(descriptor) != null;
+    return plannedAncestor(descriptor) != null;
   }
 
   /** The child of the root that holds it, or null. */
-  private Object plannedAround(Object descriptor) {
+  private Object plannedAncestor(Object descriptor) {
     Object parent = Reflect.optional(descriptor, "getParent");
-    return parent == null ? null : parent == root ? descriptor : plannedAround(parent);
+    return parent == null ? null : parent == root ? descriptor : plannedAncestor(parent);
   }
 
   private Object forward(Object own, Method event, Object[] arguments) throws Throwable {
     try {
       record(event.getName(), arguments);
     } catch (IOException | RuntimeException | LinkageError problem) {
-      Run.noteFailure("record a test", problem);
+      SharedFolder.noteFailure("record a test", problem);
     }
     try {
       return event.invoke(own, arguments);
@@ -74,7 +74,7 @@ final class PlatformRecorder {
   }
 
   private void start(Object descriptor) {
-    Result result = resultOf(descriptor);
+    TestResult result = resultOf(descriptor);
     if (isPlanned(descriptor)) {
       Plan.enter(Ids.ofDescriptor(descriptor));
     }
@@ -87,10 +87,10 @@ final class PlatformRecorder {
   private void skip(Object descriptor, Object reason) throws IOException {
     if (CANCELLED.equals(reason)) {
       isCancelled = true;
-      Plan.cutAfterFailures();
+      Plan.markSkippedAfterFailures();
       return;
     }
-    Result result = started.remove(descriptor);
+    TestResult result = started.remove(descriptor);
     (result == null ? resultOf(descriptor) : result).end(Outcome.SKIPPED);
     leaveIfPlanned(descriptor);
   }
@@ -99,15 +99,15 @@ final class PlatformRecorder {
     String status = Reflect.<Enum<?>>call(execution, "getStatus").name();
     Outcome outcome =
         status.equals("SUCCESSFUL") ? Outcome.PASSED : status.equals("FAILED") ? Outcome.FAILED : Outcome.SKIPPED;
-    Result result = started.containsKey(descriptor) ? started.remove(descriptor) : resultOf(descriptor);
+    TestResult result = started.containsKey(descriptor) ? started.remove(descriptor) : resultOf(descriptor);
     if (outcome == Outcome.FAILED) {
-      result.explain(Reflect.optional(execution, "getThrowable"));
+      result.writeFailure(Reflect.optional(execution, "getThrowable"));
     }
     // Vintage aborts the class in which it was cancelled, which is no skip of the project's.
     if (isTest(descriptor) || outcome == Outcome.FAILED || (outcome == Outcome.SKIPPED && !isCancelled)) {
       result.end(outcome);
     } else if (outcome == Outcome.PASSED) {
-      Reruns.containerEnded(caseOf(descriptor));
+      ProjectRetries.containerEnded(caseOf(descriptor));
     }
     leaveIfPlanned(descriptor);
   }
@@ -122,11 +122,11 @@ final class PlatformRecorder {
     return Reflect.optional(descriptor, "getParent") == root;
   }
 
-  private Result resultOf(Object descriptor) {
-    Object planned = plannedAround(descriptor);
+  private TestResult resultOf(Object descriptor) {
+    Object planned = plannedAncestor(descriptor);
     Object source = planned == null ? null : Reflect.optional(planned, "getSource");
     String name = source != null && Reflect.has(source, "getClassName") ? Reflect.call(source, "getClassName") : null;
-    return new Result(Ids.ofDescriptor(descriptor), caseOf(descriptor), name);
+    return new TestResult(Ids.ofDescriptor(descriptor), caseOf(descriptor), name);
   }
 
   private static String caseOf(Object descriptor) {

@@ -7,24 +7,24 @@ import java.util.function.Function;
 
 /** The tests that only.txt names. Without that file, all are selected. */
 final class Selection {
-  static final boolean IS_PARTIAL = Run.file("only.txt").exists();
+  static final boolean IS_PARTIAL = SharedFolder.file("only.txt").exists();
 
   private static final Set<String> IDS = new HashSet<>();
 
   /** Those ids with the classes around them. */
-  private static final Set<String> AROUND = new HashSet<>();
+  private static final Set<String> IDS_AND_ENCLOSING = new HashSet<>();
 
   static {
     if (IS_PARTIAL) {
-      IDS.addAll(Run.lines(Run.file("only.txt")));
-      IDS.forEach(id -> AROUND.addAll(Ids.withEnclosing(id)));
+      IDS.addAll(SharedFolder.lines(SharedFolder.file("only.txt")));
+      IDS.forEach(id -> IDS_AND_ENCLOSING.addAll(Ids.withEnclosing(id)));
     }
   }
 
   private Selection() {}
 
   static boolean hasAnyOf(String className) {
-    return AROUND.contains(className) || hasAllOf(className);
+    return IDS_AND_ENCLOSING.contains(className) || hasAllOf(className);
   }
 
   /** For a JUnit 4 Description or a TestDescriptor. */
@@ -35,7 +35,7 @@ final class Selection {
 
   /** The members of a selected suite are selected while it runs. */
   static boolean has(String id) {
-    return hasAllOf(id) || Plan.underWay().stream().anyMatch(Selection::hasAllOf);
+    return hasAllOf(id) || Plan.runningClasses().stream().anyMatch(Selection::hasAllOf);
   }
 
   private static boolean hasAllOf(String id) {

@@ -17,19 +17,19 @@ import java.util.Set;
 /** Compares the system properties, and the static fields of the project's classes, from one moment to the next. */
 final class StaticState {
   /** Watching may take this long, and then this share of the time that has passed. */
-  private static final long FREE_NANOS = 200_000_000L;
+  private static final long INITIAL_NANOS = 200_000_000L;
 
-  private static final double SHARE = 0.05;
+  private static final double SHARE_OF_ELAPSED_TIME = 0.05;
   private static final long FIRST_USED = System.nanoTime();
 
   private static Instrumentation instrumentation;
   private static Object unsafe;
-  private static Method awaitsInitializing;
+  private static Method shouldBeInitialized;
   private static Map<String, Object> last = new HashMap<>();
   private static long spent;
   private static boolean isWatching;
 
-  private static final ClassValue<Boolean> IS_PROJECTS =
+  private static final ClassValue<Boolean> IS_PROJECT_CLASS =
       new ClassValue<Boolean>() {
         @Override
         protected Boolean computeValue(Class<?> type) {
@@ -45,7 +45,7 @@ final class StaticState {
     try {
       Class<?> type = exportedUnsafe(given);
       unsafe = type.getMethod("getUnsafe").invoke(null);
-      awaitsInitializing = type.getMethod("shouldBeInitialized", Class.class);
+      shouldBeInitialized = type.getMethod("shouldBeInitialized", Class.class);
       instrumentation = given;
     } catch (ReflectiveOperationException | RuntimeException unavailable) {
       // The properties are still watched.
@@ -57,7 +57,8 @@ final class StaticState {
       return Class.forName("sun.misc.Unsafe");
     }
     Method moduleOf = Class.class.getMethod("getModule");
-    Object exports = Collections.singletonMap("jdk.internal.misc", Collections.singleton(moduleOf.invoke(Run.class)));
+    Object agentModule = moduleOf.invoke(StaticState.class);
+    Object exports = Collections.singletonMap("jdk.internal.misc", Collections.singleton(agentModule));
     Object noSet = Collections.emptySet();
     Object noMap = Collections.emptyMap();
     Instrumentation.class
@@ -66,9 +67,9 @@ final class StaticState {
     return Class.forName("jdk.internal.misc.Unsafe");
   }
 
-  /** Before each test, which is watched only if there is time for it. */
+  /** Called before each test. The test is watched only if the time allowed for watching is not used up. */
   static synchronized void begin() {
-    isWatching = spent < FREE_NANOS + SHARE * (System.nanoTime() - FIRST_USED);
+    isWatching = spent < INITIAL_NANOS + SHARE_OF_ELAPSED_TIME * (System.nanoTime() - FIRST_USED);
     changes();
   }
 
@@ -86,7 +87,7 @@ final class StaticState {
       }
     }
     // A class that the test was the first to use counts too: nothing tells its first values from the test's.
-    now.forEach((name, value) -> changed.addAll(Collections.nCopies(Objects.equals(last.get(name), value) ? 0 : 1, name)));
+    now.keySet().stream().filter(name -> !Objects.equals(last.get(name), now.get(name))).forEach(changed::add);
     last = now;
     spent += System.nanoTime() - started;
     return changed;
@@ -94,7 +95,7 @@ final class StaticState {
 
   private static void addFields(Class<?> type, Map<String, Object> state) {
     try {
-      if (!IS_PROJECTS.get(type) || (Boolean) awaitsInitializing.invoke(unsafe, type)) {
+      if (!IS_PROJECT_CLASS.get(type) || (Boolean) shouldBeInitialized.invoke(unsafe, type)) {
         return;
       }
       for (Field field : type.getDeclaredFields()) {
@@ -102,17 +103,17 @@ final class StaticState {
           field.setAccessible(true);
           Object value = field.get(null);
           if (!Modifier.isFinal(field.getModifiers()) || value instanceof Collection || value instanceof Map) {
-            state.put("state:" + type.getName() + "." + field.getName(), mark(value));
+            state.put("state:" + type.getName() + "." + field.getName(), fingerprint(value));
           }
         }
       }
     } catch (ReflectiveOperationException | RuntimeException | LinkageError unreadable) {
-      // The tests matter more than their record.
+      // A failure to record resources must not fail the test.
     }
   }
 
-  /** With no call into the project's own code. */
-  private static Object mark(Object value) {
+  /** Summarizes the value without calling the project's own code. */
+  private static Object fingerprint(Object value) {
     if (value == null || value.getClass().getClassLoader() != null) {
       return value == null ? null : System.identityHashCode(value);
     }

@@ -38,7 +38,7 @@ final class Surefire {
     // A private overload returns nothing.
     if (testsToRun != null) {
       List<Class<?>> classes = new ArrayList<>(Reflect.<List<Class<?>>>field(testsToRun, "locatedClasses", null));
-      classes.forEach(each -> Plan.listOwn(each.getName()));
+      classes.forEach(each -> Plan.reportDefaultOrder(each.getName()));
       classes.sort(Comparator.comparingInt(each -> Order.ofClass(each.getName())));
       Reflect.setIfPresent(testsToRun, "locatedClasses", classes);
       classes.forEach(each -> Plan.add(each.getName()));
@@ -55,14 +55,14 @@ final class Surefire {
   /** Left out after a stop, since it would write an empty report. It includes the class's reruns. */
   private static Object runClass(Call execute) throws Throwable {
     Plan.runClass(((Class<?>) execute.arguments[0]).getName(), execute);
-    Reruns.settle();
+    ProjectRetries.finalizeFailures();
     return null;
   }
 
   private static Object invokeJUnit(Call invoke) throws Throwable {
-    Reruns.expect(rerunsOf(invoke.self) > 0 ? Run.newFile("reruns") : null);
+    ProjectRetries.expect(rerunsOf(invoke.self) > 0 ? SharedFolder.newFile("reruns") : null);
     invoke.proceed();
-    Reruns.settle();
+    ProjectRetries.finalizeFailures();
     return invoke.proceed();
   }
 
@@ -77,7 +77,7 @@ final class Surefire {
   }
 
   private static Object beginRerun(Call preparation) throws Throwable {
-    Reruns.beginRound();
+    ProjectRetries.beginRound();
     return preparation.proceed();
   }
 
@@ -86,13 +86,14 @@ final class Surefire {
     try {
       return beforeTest.proceed();
     } catch (RuntimeException skip) {
-      Plan.cutAfterFailures();
+      Plan.markSkippedAfterFailures();
       throw skip;
     }
   }
 
   private static Object noteUnobserved(String framework, Call invoke) throws Throwable {
-    Run.note(framework + " is given its classes in order, but firstfail cannot see its results or stop it early.");
+    SharedFolder.note(
+        framework + " is given its classes in order, but firstfail cannot see its results or stop it early.");
     return invoke.proceed();
   }
 }

@@ -4,12 +4,12 @@ import java.io.PrintWriter;
 import java.io.StringWriter;
 
 /** What is known of a test besides its outcome: why it failed and, for healing, what it left changed. */
-final class Evidence {
-  static final boolean WATCHES_STATE = Run.heals() && !Run.isAttempt();
+final class TestDetails {
+  static final boolean WATCHES_STATE = SharedFolder.isHealing() && !SharedFolder.isAttempt();
 
-  private static final int MOST_LOG = 20_000;
+  private static final int MAX_LOG_CHARACTERS = 20_000;
 
-  private Evidence() {}
+  private TestDetails() {}
 
   static void begin() {
     if (WATCHES_STATE) {
@@ -17,22 +17,22 @@ final class Evidence {
     }
   }
 
-  static void explain(String id, Throwable problem) {
+  static void writeFailure(String id, Throwable problem) {
     if (problem == null) {
       return;
     }
     try {
       StringWriter trace = new StringWriter();
       problem.printStackTrace(new PrintWriter(trace));
-      String log = trace.toString().substring(0, Math.min(MOST_LOG, trace.toString().length()));
-      Run.write("why", id, escaped(problem.toString().split("\\R", 2)[0]), place(problem), escaped(log));
+      String log = trace.toString().substring(0, Math.min(MAX_LOG_CHARACTERS, trace.toString().length()));
+      SharedFolder.write("why", id, escaped(problem.toString().split("\\R", 2)[0]), location(problem), escaped(log));
     } catch (RuntimeException unprintable) {
       // The exception's own code failed, as a mock's does. The test's end must still be written.
-      Run.write("why", id, problem.getClass().getName(), "", "");
+      SharedFolder.write("why", id, problem.getClass().getName(), "", "");
     }
   }
 
-  private static String place(Throwable problem) {
+  private static String location(Throwable problem) {
     for (StackTraceElement frame : problem.getStackTrace()) {
       if (!frame.getClassName().matches("(java|jdk|sun|junit|org\\.(junit|opentest4j|assertj|hamcrest))\\..*")) {
         return frame.getClassName() + "." + frame.getMethodName();
@@ -43,7 +43,7 @@ final class Evidence {
 
   static void end(String id) {
     if (WATCHES_STATE) {
-      StaticState.changes().forEach(name -> Run.write("wrote", id, escaped(name)));
+      StaticState.changes().forEach(name -> SharedFolder.write("wrote", id, escaped(name)));
     }
   }
 

@@ -1,4 +1,4 @@
-//! Gets a model from Hugging Face, as the variables of its own clients say.
+//! Gets a model from Hugging Face, following the environment variables of its own clients.
 //!
 //! `hf-hub` finds what those clients have cached. Its downloads are not used: they would cache a sign-in page as a
 //! model's file, and know nothing of `HF_HUB_OFFLINE`.
@@ -19,7 +19,7 @@ fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-fn is_on(name: &str) -> bool {
+fn is_enabled(name: &str) -> bool {
     variable(name).is_some_and(|value| ["1", "ON", "YES", "TRUE"].contains(&value.to_uppercase().as_str()))
 }
 
@@ -30,11 +30,13 @@ fn hub_home() -> Option<PathBuf> {
 
 fn token() -> Option<String> {
     let file = || variable("HF_TOKEN_PATH").map(PathBuf::from).or_else(|| Some(hub_home()?.join("token")));
-    variable("HF_TOKEN").or_else(|| files::read_text(&file()?).ok()).filter(|_| !is_on("HF_HUB_DISABLE_IMPLICIT_TOKEN"))
+    variable("HF_TOKEN")
+        .or_else(|| files::read_text(&file()?).ok())
+        .filter(|_| !is_enabled("HF_HUB_DISABLE_IMPLICIT_TOKEN"))
 }
 
-/// Other programs than Hugging Face's own keep their files in its home's `assets`.
-fn own_cache() -> Option<PathBuf> {
+/// Hugging Face asks other programs to keep their files in `$HF_HOME/assets`.
+fn model_cache() -> Option<PathBuf> {
     let shared = || variable("HF_HOME").map(|home| Path::new(&home).join("assets")).or_else(dirs::cache_dir);
     variable("FIRSTFAIL_MODELS").map(PathBuf::from).or_else(|| Some(shared()?.join("firstfail/models")))
 }
@@ -44,29 +46,30 @@ fn in_hub_cache(name: &str) -> Option<PathBuf> {
     Some(files::folder_of(&Cache::new(cache).model(name.into()).get(bert::FILES[0])?).into())
 }
 
-/// A download is kept only once it has loaded, and a cached copy that does not load is got again.
+/// A download is kept only once it has loaded, and a cached copy that does not load is downloaded again.
 pub fn load(name: &str) -> Result<Bert> {
     let is_plain = |part: &str| {
         part.starts_with(char::is_alphanumeric) && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
     };
     ensure!(
         name.split('/').count() <= 2 && name.split('/').all(is_plain),
-        "`{name}` is no folder and no model's name; mend --model"
+        "`{name}` is no folder and no model's name; check --model"
     );
-    let cache = own_cache().context("found no cache folder; set FIRSTFAIL_MODELS to one")?;
+    let cache = model_cache().context("found no cache folder; set FIRSTFAIL_MODELS to one")?;
     let folder = cache.join(name.split('/').join("--"));
-    if let Some(model) = std::iter::once(folder.clone()).chain(in_hub_cache(name)).find_map(|own| Bert::load(&own).ok())
+    if let Some(model) =
+        std::iter::once(folder.clone()).chain(in_hub_cache(name)).find_map(|copy| Bert::load(&copy).ok())
     {
         return Ok(model);
     }
     ensure!(
-        !is_on("HF_HUB_OFFLINE"),
+        !is_enabled("HF_HUB_OFFLINE"),
         "{name} is not in {}, and HF_HUB_OFFLINE is set; give --model its folder",
         cache.display()
     );
     files::make_folder(&cache)?;
     let _lock = files::lock(&cache);
-    // Another run may have got it meanwhile.
+    // Another run may have downloaded it meanwhile.
     Bert::load(&folder).or_else(|_| {
         eprintln!("firstfail: getting {name} into {}", folder.display());
         let listed_in = |_: &Path| bert::FILES.map(String::from).into();

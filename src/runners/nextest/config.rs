@@ -2,24 +2,24 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::runners::Launch;
+use crate::runners::launch::Launch;
 use crate::support::files;
 
-pub struct Project {
+pub struct ProjectConfig {
     workspace: PathBuf,
     config: toml::Table,
 }
 
-/// As `--flag value` or as `--flag=value`.
+/// The value of an option, given as `--flag value` or as `--flag=value`.
 pub fn option(launch: &Launch, flag: &str) -> Option<String> {
-    let mut words = launch.line.arguments().iter().filter_map(|word| word.to_str());
+    let mut words = launch.arguments.iter().filter_map(|word| word.to_str());
     let rest =
         words.find_map(|word| word.strip_prefix(flag).filter(|rest| rest.is_empty() || rest.starts_with('=')))?;
     rest.strip_prefix('=').or_else(|| words.next()).map(String::from)
 }
 
-impl Project {
-    /// Every folder that may be the workspace, from the innermost on.
+impl ProjectConfig {
+    /// The configuration in each folder that may be the workspace, from the innermost outwards.
     pub fn candidates(launch: &Launch) -> Vec<Self> {
         let manifest = option(launch, "--manifest-path").map(|path| files::folder_of(path.as_ref()).to_owned());
         let start = option(launch, "--workspace-remap").map(PathBuf::from).or(manifest).unwrap_or(".".into());
@@ -32,15 +32,15 @@ impl Project {
         start.ancestors().filter(|folder| folder.join("Cargo.toml").exists()).map(project).collect()
     }
 
-    /// What any profile has under these keys.
+    /// The value under this path of keys, in each profile that has one.
     pub fn settings<'a>(&'a self, keys: &'a [&str]) -> impl Iterator<Item = &'a str> {
         let profiles =
             self.config.get("profile").and_then(toml::Value::as_table).into_iter().flat_map(toml::Table::values);
         profiles.filter_map(|profile| keys.iter().try_fold(profile, |table, key| table.get(key))?.as_str())
     }
 
-    /// Where it may have its JUnit report. The path starts from the folder of the profile that runs.
-    pub fn reports(&self) -> Vec<PathBuf> {
+    /// Where the JUnit report may be. Its configured path is relative to the folder of the profile that runs.
+    pub fn report_paths(&self) -> Vec<PathBuf> {
         let store = self.config.get("store").and_then(|store| store.get("dir")?.as_str()).unwrap_or("target/nextest");
         let profiles = files::entries(&self.workspace.join(store)).unwrap_or_default();
         self.settings(&["junit", "path"])

@@ -13,14 +13,14 @@ import java.util.Map;
  * Keeps the failures that the project's own reruns may still overturn. They are in a file, since Gradle reruns in a new
  * JVM. Its lines are a case and its id for a failure, and a case alone for the pass that overturned those before it.
  */
-final class Reruns {
+final class ProjectRetries {
   /** Null if the project has no reruns, so that each failure is final. */
   private static File journal;
 
   /** By case, an id for each failure of earlier rounds. */
   private static Map<String, List<String>> earlier = new HashMap<>();
 
-  private Reruns() {}
+  private ProjectRetries() {}
 
   static synchronized void expect(File file) {
     journal = file;
@@ -30,7 +30,7 @@ final class Reruns {
   static synchronized void beginRound() {
     earlier = new HashMap<>();
     if (journal != null) {
-      for (String line : Run.lines(journal)) {
+      for (String line : SharedFolder.lines(journal)) {
         String[] caseAndId = line.split("\t");
         if (caseAndId.length == 1) {
           earlier.remove(line);
@@ -43,41 +43,41 @@ final class Reruns {
 
   static synchronized void failed(String testCase, String id) throws IOException {
     if (journal == null) {
-      Run.stopIfFailingFast();
+      SharedFolder.stopIfFailingFast();
     } else {
-      earlier.remove(Run.field(testCase));
+      earlier.remove(SharedFolder.field(testCase));
       append(testCase, id);
     }
   }
 
   static synchronized void passed(String testCase) throws IOException {
-    List<String> overturned = earlier.isEmpty() ? null : earlier.remove(Run.field(testCase));
+    List<String> overturned = earlier.isEmpty() ? null : earlier.remove(SharedFolder.field(testCase));
     if (overturned != null) {
-      overturned.forEach(id -> Run.write("overturned", id));
+      overturned.forEach(id -> SharedFolder.write("overturned", id));
       append(testCase);
     }
   }
 
   /** A class's set-up that a stop left out has not passed. */
   static void containerEnded(String container) throws IOException {
-    if (!Run.isStopped()) {
+    if (!SharedFolder.isStopped()) {
       passed(container);
     }
   }
 
   /** No rerun is to come for the failures so far. */
-  static synchronized void settle() throws IOException {
+  static synchronized void finalizeFailures() throws IOException {
     beginRound();
     if (!earlier.isEmpty()) {
       earlier.clear();
       new FileOutputStream(journal).close();
-      Run.stopIfFailingFast();
+      SharedFolder.stopIfFailingFast();
     }
   }
 
   private static void append(String... fields) throws IOException {
     try (OutputStream out = new FileOutputStream(journal, true)) {
-      out.write(Run.line(fields));
+      out.write(SharedFolder.line(fields));
     }
   }
 }

@@ -16,7 +16,7 @@ import java.util.StringJoiner;
 import java.util.regex.Pattern;
 
 /** The scratch folder shared with the Rust side: the events that go to it, and the request to stop. */
-final class Run {
+final class SharedFolder {
   private static final Pattern SEPARATOR = Pattern.compile("\\t|\\R");
   private static final Set<String> NOTES = new HashSet<>();
   private static File folder;
@@ -24,7 +24,7 @@ final class Run {
   /** A stream, not a channel, which a test that interrupts its thread would close. */
   private static OutputStream events;
 
-  private Run() {}
+  private SharedFolder() {}
 
   static void open(File scratch) {
     folder = scratch;
@@ -42,11 +42,11 @@ final class Run {
     return file("stop").exists();
   }
 
-  static boolean heals() {
+  static boolean isHealing() {
     return file("heal").exists();
   }
 
-  /** A quiet rerun, after the user's real run. */
+  /** Whether this is a quiet rerun, after the user's real run. */
   static boolean isAttempt() {
     return file("attempt").exists();
   }
@@ -57,7 +57,7 @@ final class Run {
     }
   }
 
-  /** None if the file cannot be read. */
+  /** Empty if the file cannot be read. */
   static List<String> lines(File file) {
     List<String> lines = new ArrayList<>();
     try (BufferedReader in =
@@ -89,7 +89,7 @@ final class Run {
       }
       events.write(line(fields));
     } catch (IOException | SecurityException nowhereToReport) {
-      // The tests matter more than their record, and the console belongs to the runner.
+      // A failure to record must not fail the tests, and the console belongs to the runner.
     }
   }
 

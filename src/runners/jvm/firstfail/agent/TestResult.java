@@ -4,8 +4,8 @@ import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.Locale;
 
-/** What became of one case of a test, or of a container's set-up. */
-final class Result {
+/** The result of one case of a test, or of a container's set-up. */
+final class TestResult {
   enum Outcome {
     PASSED,
     FAILED,
@@ -14,7 +14,7 @@ final class Result {
 
   private final String id;
 
-  /** Tells it from the other cases with its id, and is the same in a rerun. */
+  /** Distinguishes it from the other cases with its id, and is the same in a rerun. */
   private final String testCase;
 
   /** Empty outside a suite. */
@@ -23,33 +23,33 @@ final class Result {
   private Long started;
 
   /** The planned class that it runs in may be null. */
-  Result(String id, String testCase, String planned) {
+  TestResult(String id, String testCase, String planned) {
     this.id = id;
     this.testCase = testCase;
     suite = planned == null || Ids.withEnclosing(id).contains(planned) ? "" : planned;
   }
 
   void start() {
-    Run.write("start", id);
-    Evidence.begin();
+    SharedFolder.write("start", id);
+    TestDetails.begin();
     started = System.nanoTime();
   }
 
-  void explain(Throwable problem) {
-    Evidence.explain(id, problem);
+  void writeFailure(Throwable problem) {
+    TestDetails.writeFailure(id, problem);
   }
 
   void end(Outcome outcome) throws IOException {
     String seconds = BigDecimal.valueOf(started == null ? 0 : (System.nanoTime() - started) / 1000, 6).toPlainString();
     String now = String.valueOf(System.currentTimeMillis());
-    Run.write("end", id, outcome.name().toLowerCase(Locale.ROOT), seconds, now, suite);
+    SharedFolder.write("end", id, outcome.name().toLowerCase(Locale.ROOT), seconds, now, suite);
     if (outcome == Outcome.FAILED) {
-      Reruns.failed(testCase, id);
+      ProjectRetries.failed(testCase, id);
     } else if (outcome == Outcome.PASSED) {
-      Reruns.passed(testCase);
+      ProjectRetries.passed(testCase);
     }
     if (started != null) {
-      Evidence.end(id);
+      TestDetails.end(id);
     }
   }
 }

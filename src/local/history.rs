@@ -1,0 +1,173 @@
+//! What earlier runs of `test` showed: each test's duration and failures, and the suite's order dependences.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use anyhow::Result;
+use itertools::Itertools;
+use serde::{Deserialize, Serialize};
+
+use crate::heal::history::HealingHistory;
+use crate::prioritize::signals::LATEST;
+use crate::repository::{History, TestRecord};
+use crate::runners::{Events, Outcome, Precedence, TestResult};
+
+pub type TestHistory = History<TestAverages>;
+
+/// A test's id and the signature of its failure.
+pub type SeenFailure = (String, String);
+
+/// Exponential moving averages over a test's runs.
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
+pub struct TestAverages {
+    pub seconds: f64,
+    pub failures: f64,
+    last_run: u32,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct SuiteRecord {
+    /// How many test cases the last complete run had.
+    pub cases: usize,
+    /// These avoid the order dependences that have been found.
+    pub precedences: BTreeSet<Precedence>,
+    /// The last failure that was seen in the default order too. It is kept until its test passes.
+    #[serde(rename = "failure_in_own_order")]
+    pub failure_in_default_order: Option<SeenFailure>,
+}
+
+impl TestRecord for TestAverages {
+    type Suite = SuiteRecord;
+    const FILE_PREFIX: &str = "";
+    const FORMAT_NAME: &str = "test state";
+
+    fn last_run(&self) -> u32 {
+        self.last_run
+    }
+}
+
+/// All the results of one run that have the same id.
+pub struct CombinedResult<'a> {
+    pub id: &'a str,
+    pub has_failed: bool,
+    pub seconds: f64,
+}
+
+/// Skipped tests are left out.
+pub fn combine_by_id(results: &[TestResult]) -> Vec<CombinedResult<'_>> {
+    let ran =
+        results.iter().filter(|test| test.outcome != Outcome::Skipped).sorted_by_key(|test| &test.id).collect_vec();
+    ran.chunk_by(|a, b| a.id == b.id)
+        .map(|cases| CombinedResult {
+            id: &cases[0].id,
+            has_failed: cases.iter().any(|case| case.outcome == Outcome::Failed),
+            seconds: cases.iter().map(|case| case.seconds).sum(),
+        })
+        .collect()
+}
+
+/// It keeps six decimals, so that the file stays small and an old failure decays to zero.
+fn moving_average(old: f64, latest: f64) -> f64 {
+    ((old + LATEST * (latest - old)) * 1e6).trunc() / 1e6
+}
+
+impl TestHistory {
+    pub fn record_run(&mut self, events: &Events, is_complete: bool) {
+        let run = self.begin_run();
+        // A suite class runs as a whole, so it has the time and the failures of all its members.
+        let as_its_suite = |test: &TestResult| Some(TestResult { id: test.suite.clone()?, ..test.clone() });
+        let of_suites = events.results.iter().filter_map(as_its_suite).collect_vec();
+        for result in combine_by_id(&events.results).into_iter().chain(combine_by_id(&of_suites)) {
+            let first = TestAverages { seconds: result.seconds, ..TestAverages::default() };
+            let averages = self.tests.entry(result.id.into()).or_insert(first);
+            averages.seconds = moving_average(averages.seconds, result.seconds);
+            averages.failures = moving_average(averages.failures, result.has_failed.into());
+            averages.last_run = run;
+        }
+        self.forget_removed_tests();
+        self.suite
+            .precedences
+            .retain(|(first, second)| self.tests.contains_key(first) || self.tests.contains_key(second));
+        let has_passed =
+            |id: &str| events.results.iter().any(|test| test.id == id) && events.failures().all(|test| test.id != id);
+        self.suite.failure_in_default_order.take_if(|(id, _)| has_passed(id));
+        if is_complete {
+            self.suite.cases = events.results.len();
+        }
+    }
+
+    /// The usual duration of a test, or of all the tests of a class.
+    pub fn seconds_of(&self, id: &str) -> Option<f64> {
+        // The ids of a class's members continue with `#` or `$`, and `%` is the next character after those.
+        let members = self.tests.range(format!("{id}#")..format!("{id}%")).map(|(_, averages)| averages.seconds);
+        self.tests.get(id).map(|averages| averages.seconds).or_else(|| members.sum1())
+    }
+
+    /// The precedences that `test` has found, followed by those that `heal` has found.
+    pub fn all_precedences(&self, state_folder: &Path, runner_name: &str) -> Result<Vec<Precedence>> {
+        let of_healing = HealingHistory::load(state_folder, runner_name)?.precedences();
+        Ok(self.suite.precedences.iter().cloned().chain(of_healing).collect())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::{Value, json};
+
+    use super::*;
+    use crate::support::scratch::Scratch;
+
+    fn saved_again(stored: &Value) -> Value {
+        let scratch = Scratch::new();
+        let path = scratch.write("pytest.json", stored.to_string());
+        TestHistory::update(scratch.path(), "pytest", |_| {}).unwrap();
+        serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
+    }
+
+    fn run_of(id: &str, outcome: Outcome, seconds: f64) -> Events {
+        Events {
+            results: vec![TestResult { id: id.into(), outcome, seconds, ..TestResult::default() }],
+            ..Events::default()
+        }
+    }
+
+    #[test]
+    fn a_stored_history_opens_whole_with_or_without_its_later_fields() {
+        let tests = json!({"t.py::a": {"seconds": 0.5, "failures": 0.65, "last_run": 7}});
+        assert_eq!(
+            saved_again(&json!({"format_version": 1, "runs": 7, "tests": tests})),
+            json!({"format_version": 1, "runs": 7, "tests": tests, "commits": [], "cases": 0, "precedences": [],
+                "failure_in_own_order": null})
+        );
+        let full = json!({"format_version": 1, "runs": 7, "tests": tests, "commits": ["0a1b", "2c3d"], "cases": 9,
+            "precedences": [["t.py::a", "t.py::b"]], "failure_in_own_order": ["t.py::a", "assert @ f()"]});
+        assert_eq!(saved_again(&full), full);
+    }
+
+    #[test]
+    fn a_test_is_forgotten_after_500_runs_without_it() {
+        let mut history = TestHistory::default();
+        history.record_run(&run_of("removed", Outcome::Failed, 2.0), true);
+        (0..499).for_each(|_| history.record_run(&run_of("kept", Outcome::Passed, 1.0), true));
+        assert_eq!(history.seconds_of("removed"), Some(2.0));
+        history.record_run(&run_of("kept", Outcome::Passed, 1.0), true);
+        assert_eq!(history.tests.keys().collect_vec(), ["kept"]);
+    }
+
+    #[test]
+    fn runs_that_end_at_once_are_all_recorded() {
+        let scratch = Scratch::new();
+        let record = |id: &str| {
+            let events = run_of(id, Outcome::Passed, 1.0);
+            TestHistory::update(scratch.path(), "pytest", |history| history.record_run(&events, true)).unwrap();
+        };
+        std::thread::scope(|scope| {
+            for id in ["a", "b", "c", "d"] {
+                scope.spawn(move || (0..5).for_each(|_| record(id)));
+            }
+        });
+        let history = TestHistory::load(scratch.path(), "pytest").unwrap();
+        assert_eq!((history.runs, history.tests.len()), (20, 4));
+    }
+}
