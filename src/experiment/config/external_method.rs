@@ -47,7 +47,7 @@ impl ExternalMethodKeys {
 
     /// Checks the keys, and starts the program if there is one.
     pub fn open(&self, name: &str, request: &Request, cache: &Cache) -> Result<Entrant> {
-        let is_compiled_in = request.own_methods.iter().any(|own| own == name);
+        let is_compiled_in = request.own_methods.iter().any(|compiled_in| compiled_in == name);
         if let Some(orders) = self.get::<PathBuf>("orders", "a folder's path in quotes", |_| true)? {
             ensure!(
                 self.values.len() == 1 && !is_compiled_in,

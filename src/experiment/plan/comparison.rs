@@ -194,5 +194,5 @@ fn quick_subjects(listed: Vec<ListedSubject>, study: &StudyFile, file: &TomlFile
             return Err(names::unknown("subject", &path.value.to_string_lossy(), valid).context(path.place.clone()));
         }
     }
-    Ok(listed.into_iter().filter(|subject| wanted.iter().any(|own| own.path.value == subject.path.value)).collect())
+    Ok(listed.into_iter().filter(|subject| wanted.iter().any(|kept| kept.path.value == subject.path.value)).collect())
 }

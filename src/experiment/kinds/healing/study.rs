@@ -56,7 +56,7 @@ pub struct TrainedAgent {
 
 #[derive(Serialize, Deserialize)]
 pub enum HealingOutput {
-    Suite { suite: SuiteRecord, results: SuiteResults, agent: TrainedAgent },
+    Suite { suite: SuiteRecord, results: SuiteResults, agent: Box<TrainedAgent> },
     Messages(Vec<MessageRow>),
 }
 
@@ -215,7 +215,7 @@ impl Study for Healing {
         let workspace = self.workspace()?;
         let copy = self.copy_of(suite, &workspace)?;
         let results = evaluation::run(self.config(), &copy, &agent.knowledge, &classifier)?;
-        Ok(HealingOutput::Suite { suite: copy.record(), results, agent: agent.clone() })
+        Ok(HealingOutput::Suite { suite: copy.record(), results, agent: Box::new(agent.clone()) })
     }
 
     fn files(_: &Manifest) -> Vec<String> {

@@ -46,7 +46,7 @@ fn cache_recorded_outputs(study: &Path, suites: &[&str], alter_agent: fn(&mut Tr
         let suite = record.manifest.unseen.iter().find(|suite| suite.name == task.id).unwrap().clone();
         let scores = record.scores.iter().filter(|score| score.project == task.id).cloned().collect();
         let results = SuiteResults { scores, culprits: Vec::new(), faults: Vec::new() };
-        let value = HealingOutput::Suite { suite, results, agent: agent.clone() };
+        let value = HealingOutput::Suite { suite, results, agent: Box::new(agent.clone()) };
         cache.put(Stage::Scores, &task.key, &Computed { value, method: None, inputs: None });
     }
 }
