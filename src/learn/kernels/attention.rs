@@ -6,7 +6,7 @@ use burn::tensor::Tensor;
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8};
 
-use super::matrix::{Kernel, Matrix, Trail, View};
+use super::matrix::{BackwardInputs, Kernel, Matrix, View};
 use super::vectors::{Activation, Vector, add_scaled, exponential, vectorized};
 use super::{operation, portable};
 use crate::graph::packed::{Entry, Sparse};
@@ -93,9 +93,9 @@ impl Kernel<4> for Attention {
         vectorized!(width, |simd| self.gather(Inputs::new(simd, inputs, width)))
     }
 
-    fn backward(&self, trail: Trail<4>) -> [Matrix; 4] {
-        let width = trail.gradient.width;
-        vectorized!(width, |simd| self.scatter(Inputs::new(simd, trail.inputs, width), trail))
+    fn backward(&self, backward: BackwardInputs<4>) -> [Matrix; 4] {
+        let width = backward.gradient.width;
+        vectorized!(width, |simd| self.scatter(Inputs::new(simd, backward.inputs, width), backward))
     }
 }
 
@@ -125,7 +125,7 @@ impl Attention {
     #[inline(always)]
     fn gather<S: Simd>(&self, inputs: Inputs<S>) -> (Matrix, Vec<f32>) {
         let (messages, mut attention) = (inputs.messages, self.odds(inputs));
-        let (mut output, channels) = (Matrix::with_room(self.rows, messages.width), messages.width / HEADS);
+        let (mut output, channels) = (Matrix::with_capacity(self.rows, messages.width), messages.width / HEADS);
         let sums = &mut vec![0.0; messages.width][..];
         for row in 0..self.rows {
             let (entries, shares) = (self.graph.row(row), &mut attention[self.graph.span(row)]);
@@ -151,43 +151,48 @@ impl Attention {
     }
 
     #[inline(always)]
-    fn scatter<S: Simd>(&self, inputs: Inputs<S>, trail: Trail<4>) -> [Matrix; 4] {
-        let (simd, messages, attention) = (inputs.simd, inputs.messages, trail.saved.as_chunks::<HEADS>().0);
+    fn scatter<S: Simd>(&self, inputs: Inputs<S>, backward: BackwardInputs<4>) -> [Matrix; 4] {
+        let (simd, messages, attention) = (inputs.simd, inputs.messages, backward.saved.as_chunks::<HEADS>().0);
         let (width, channels, zeros) = (messages.width, messages.width / HEADS, f32x4::splat(simd, 0.0));
-        let (mut of_messages, mut of_bias, mut of_shares) =
+        let (mut messages_gradient, mut bias_gradient, mut shares_gradient) =
             (messages.zeros_like(), Matrix::zeros(1, width), Vec::new());
-        let mut of_scores = Matrix::zeros(inputs.scores.len(), 2 * HEADS);
-        let mut of_relations = Matrix::zeros(inputs.relations.len(), HEADS);
+        let mut scores_gradient = Matrix::zeros(inputs.scores.len(), 2 * HEADS);
+        let mut relations_gradient = Matrix::zeros(inputs.relations.len(), HEADS);
         let incoming = &mut vec![0.0; width][..];
         for row in 0..self.rows {
-            let (output, gradient) = (trail.output.at(width).row(row), trail.gradient.at(width).row(row));
+            let (output, gradient) = (backward.output.at(width).row(row), backward.gradient.at(width).row(row));
             // Code that no test reaches has no part in the loss.
-            if !self.activation.pass_back(simd, output, gradient, incoming) {
+            if !self.activation.backward(simd, output, gradient, incoming) {
                 continue;
             }
-            add_scaled(simd, of_bias.row(0), 1.0, incoming);
+            add_scaled(simd, bias_gradient.row(0), 1.0, incoming);
             let (entries, shares, mut expected) = (self.graph.row(row), &attention[self.graph.span(row)], zeros);
-            of_shares.resize(entries.len().max(of_shares.len()), zeros);
-            for ((entry, share), of_share) in entries.iter().zip(shares).zip(&mut of_shares) {
-                *of_share = dots(simd, incoming, messages.row(entry.column as usize), channels);
-                expected += inputs.four(*share) * *of_share;
-                let of_message = of_messages.row(entry.column as usize);
+            shares_gradient.resize(entries.len().max(shares_gradient.len()), zeros);
+            for ((entry, share), share_gradient) in entries.iter().zip(shares).zip(&mut shares_gradient) {
+                *share_gradient = dots(simd, incoming, messages.row(entry.column as usize), channels);
+                expected += inputs.four(*share) * *share_gradient;
+                let message_gradient = messages_gradient.row(entry.column as usize);
                 for head in 0..HEADS {
-                    let own = &mut of_message[head * channels..][..channels];
+                    let own = &mut message_gradient[head * channels..][..channels];
                     add_scaled(simd, own, share[head], &incoming[head * channels..]);
                 }
             }
-            let (receiver, mut of_receiver) = (inputs.four(inputs.scores[row][1]), zeros);
-            for ((entry, &share), &of_share) in entries.iter().zip(shares).zip(&of_shares) {
-                let (share, is_rising) = (inputs.four(share), inputs.score(receiver, entry).simd_gt(0.0));
-                let of_score = is_rising.select(share, share * NEGATIVE_SLOPE) * (of_share - expected);
-                of_receiver += of_score;
-                add_scaled(simd, &mut of_scores.row(entry.column as usize)[..HEADS], 1.0, of_score.as_array());
-                add_scaled(simd, of_relations.row(entry.relation.into()), entry.value, of_score.as_array());
+            let (receiver, mut receiver_gradient) = (inputs.four(inputs.scores[row][1]), zeros);
+            for ((entry, &share), &share_gradient) in entries.iter().zip(shares).zip(&shares_gradient) {
+                let (share, is_positive) = (inputs.four(share), inputs.score(receiver, entry).simd_gt(0.0));
+                let score_gradient = is_positive.select(share, share * NEGATIVE_SLOPE) * (share_gradient - expected);
+                receiver_gradient += score_gradient;
+                add_scaled(
+                    simd,
+                    &mut scores_gradient.row(entry.column as usize)[..HEADS],
+                    1.0,
+                    score_gradient.as_array(),
+                );
+                add_scaled(simd, relations_gradient.row(entry.relation.into()), entry.value, score_gradient.as_array());
             }
-            of_receiver.store(of_scores.row(row), HEADS);
+            receiver_gradient.store(scores_gradient.row(row), HEADS);
         }
-        [of_messages, of_scores, of_relations, of_bias]
+        [messages_gradient, scores_gradient, relations_gradient, bias_gradient]
     }
 }
 

@@ -2,7 +2,7 @@
 
 use burn::tensor::Tensor;
 
-use super::matrix::{Kernel, Matrix, Trail, View};
+use super::matrix::{BackwardInputs, Kernel, Matrix, View};
 use super::{operation, portable};
 
 pub fn corner(whole: Tensor<2>, rows: usize, width: usize) -> Tensor<2> {
@@ -28,14 +28,14 @@ impl Kernel<1> for Corner {
         (resized(whole, self.rows, self.width), Vec::new())
     }
 
-    fn backward(&self, Trail { inputs: [whole], gradient, .. }: Trail<1>) -> [Matrix; 1] {
+    fn backward(&self, BackwardInputs { inputs: [whole], gradient, .. }: BackwardInputs<1>) -> [Matrix; 1] {
         [resized(gradient, whole.rows(), whole.width)]
     }
 }
 
 /// Cut, or filled up with zeros.
 fn resized(from: View, rows: usize, width: usize) -> Matrix {
-    let (mut to, shared) = (Matrix::with_room(rows, width), rows.min(from.rows()));
+    let (mut to, shared) = (Matrix::with_capacity(rows, width), rows.min(from.rows()));
     if width == from.width {
         to.values.extend_from_slice(&from.values[..shared * width]);
     } else {

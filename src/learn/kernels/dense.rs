@@ -10,7 +10,7 @@ use burn::tensor::Tensor;
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
-use super::matrix::{Kernel, Matrix, Trail, View};
+use super::matrix::{BackwardInputs, Kernel, Matrix, View};
 use super::vectors::{Activation, Vector, add_scaled, vectorized};
 use super::{operation, portable};
 use crate::learn::tensors;
@@ -23,7 +23,7 @@ const FEWEST_OUTPUTS: usize = 3;
 /// The most products that one sum takes at once.
 const BLOCK: usize = 512;
 /// Rows that fit the nearest cache with their gradients.
-const SLAB: usize = 72;
+const CACHED_ROWS: usize = 72;
 
 /// In place of `Linear::forward`.
 pub trait Dense {
@@ -73,9 +73,9 @@ impl Kernel<4> for Affine {
         (vectorized!(width, |simd| self.layer(simd, inputs, width)), Vec::new())
     }
 
-    fn backward(&self, trail: Trail<4>) -> [Matrix; 4] {
-        let width = trail.gradient.width;
-        vectorized!(width, |simd| self.layer_back(simd, trail, width))
+    fn backward(&self, backward: BackwardInputs<4>) -> [Matrix; 4] {
+        let width = backward.gradient.width;
+        vectorized!(width, |simd| self.layer_backward(simd, backward, width))
     }
 }
 
@@ -83,7 +83,7 @@ impl Affine {
     #[inline(always)]
     fn layer<S: Simd>(&self, simd: S, [input, weights, bias, addend]: [View; 4], width: usize) -> Matrix {
         let weights = padded(input.width, width, |row, column| weights.row(row)[column]);
-        let mut output = Matrix::with_room(input.rows(), width);
+        let mut output = Matrix::with_capacity(input.rows(), width);
         product(
             simd,
             input,
@@ -105,62 +105,69 @@ impl Affine {
     }
 
     #[inline(always)]
-    fn layer_back<S: Simd>(&self, simd: S, trail: Trail<4>, width: usize) -> [Matrix; 4] {
-        let Trail { inputs: [input, weights, ..], wanted: [input_learns, _, bias_learns, addend_learns], .. } = trail;
-        let (rows, output, gradient) = (input.rows(), trail.output.at(width), trail.gradient.at(width));
-        let turned = padded(width, input.width, |row, column| weights.row(column)[row]);
-        let mut of_input = Matrix::with_room(rows * usize::from(input_learns), input.width);
-        let mut of_addend = Matrix::with_room(rows * usize::from(addend_learns), width);
-        let (mut of_weights, mut of_bias) = (weights.at(width).zeros_like(), Matrix::zeros(1, width));
+    fn layer_backward<S: Simd>(&self, simd: S, backward: BackwardInputs<4>, width: usize) -> [Matrix; 4] {
+        let BackwardInputs {
+            inputs: [input, weights, ..], wanted: [input_learns, _, bias_learns, addend_learns], ..
+        } = backward;
+        let (rows, output, gradient) = (input.rows(), backward.output.at(width), backward.gradient.at(width));
+        let transposed = padded(width, input.width, |row, column| weights.row(column)[row]);
+        let mut input_gradient = Matrix::with_capacity(rows * usize::from(input_learns), input.width);
+        let mut addend_gradient = Matrix::with_capacity(rows * usize::from(addend_learns), width);
+        let (mut weights_gradient, mut bias_gradient) = (weights.at(width).zeros_like(), Matrix::zeros(1, width));
         // As burn cuts them.
         let block = if input.width.max(width) <= 64 { BLOCK.min(rows) } else { rows.div_ceil(rows.div_ceil(BLOCK)) };
-        let mut slopes = Matrix::zeros(SLAB, width.next_multiple_of(8));
+        let mut deltas = Matrix::zeros(CACHED_ROWS, width.next_multiple_of(8));
         // The last tile overlaps the one before.
         let first_of = |tile: usize| (TILE * tile).min(input.width - TILE);
-        let mut of_tiles = vec![Matrix::zeros(TILE, slopes.width); input.width.div_ceil(TILE)];
-        for block in cut(0..rows, block) {
-            for slab in cut(block, SLAB) {
-                for (at, row) in slab.clone().enumerate() {
-                    let own = &mut slopes.row(at)[..width];
-                    self.0.pass_back(simd, output.row(row), gradient.row(row), own);
+        let mut tiles_gradient = vec![Matrix::zeros(TILE, deltas.width); input.width.div_ceil(TILE)];
+        for block in chunks(0..rows, block) {
+            for cached in chunks(block, CACHED_ROWS) {
+                for (at, row) in cached.clone().enumerate() {
+                    let own = &mut deltas.row(at)[..width];
+                    self.0.backward(simd, output.row(row), gradient.row(row), own);
                     if bias_learns {
-                        add_scaled(simd, of_bias.row(0), 1.0, own);
+                        add_scaled(simd, bias_gradient.row(0), 1.0, own);
                     }
                     if addend_learns {
-                        of_addend.values.extend_from_slice(own);
+                        addend_gradient.values.extend_from_slice(own);
                     }
                 }
-                let slopes = View { values: &slopes.values[..slab.len() * slopes.width], width: slopes.width };
-                for (tile, sums) in of_tiles.iter_mut().enumerate() {
-                    let left = &input.values[slab.start * input.width + first_of(tile)..];
+                let deltas = View { values: &deltas.values[..cached.len() * deltas.width], width: deltas.width };
+                for (tile, sums) in tiles_gradient.iter_mut().enumerate() {
+                    let left = &input.values[cached.start * input.width + first_of(tile)..];
                     tiles::<S, true>(
                         simd,
                         #[inline(always)]
                         |step, at| left[step * input.width..][..TILE][at],
-                        slopes,
+                        deltas,
                         sums,
                     );
                 }
                 if input_learns {
                     product(
                         simd,
-                        slopes,
-                        turned.view(),
+                        deltas,
+                        transposed.view(),
                         #[inline(always)]
-                        |_, sums| of_input.values.extend_from_slice(&sums[..input.width]),
+                        |_, sums| input_gradient.values.extend_from_slice(&sums[..input.width]),
                     );
                 }
             }
             for row in 0..input.width {
-                add_scaled(simd, of_weights.row(row), 1.0, of_tiles[row / TILE].row(row - first_of(row / TILE)));
+                add_scaled(
+                    simd,
+                    weights_gradient.row(row),
+                    1.0,
+                    tiles_gradient[row / TILE].row(row - first_of(row / TILE)),
+                );
             }
-            of_tiles.iter_mut().for_each(|sums| sums.values.fill(0.0));
+            tiles_gradient.iter_mut().for_each(|sums| sums.values.fill(0.0));
         }
-        [of_input, of_weights, of_bias, of_addend]
+        [input_gradient, weights_gradient, bias_gradient, addend_gradient]
     }
 }
 
-fn cut(rows: Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> {
+fn chunks(rows: Range<usize>, most: usize) -> impl Iterator<Item = Range<usize>> {
     rows.clone().step_by(most).map(move |start| start..rows.end.min(start + most))
 }
 

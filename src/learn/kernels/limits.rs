@@ -11,8 +11,8 @@ use serde_json::{Value, json};
 
 use super::attention::Attention;
 use super::dense::Affine;
-use super::lstm_cell::Cell;
-use super::matrix::{Kernel, Matrix, Trail, View};
+use super::lstm_cell::LstmCell;
+use super::matrix::{BackwardInputs, Kernel, Matrix, View};
 use super::product::Product;
 use super::vectors::{Activation, vectorized};
 use crate::graph::packed::{Entry, RELATIONS, Sparse};
@@ -25,30 +25,24 @@ const EXPONENTIAL: usize = 22;
 /// For each kernel on this graph, and each way: its seconds, and those of its operations and of its bytes at best.
 pub fn measure(graph: &Arc<Sparse>) -> Vec<Value> {
     let (rows, edges, activation) = (graph.rows(), graph.entries.len(), Activation::Relu);
-    let (machine, tall) = (Machine::measured(rows * WIDTH), [rows, WIDTH]);
+    let (peak, tall) = (PeakRates::measured(rows * WIDTH), [rows, WIDTH]);
     let (product, attention) =
         (Product { matrix: graph.clone(), rows }, Attention { graph: graph.clone(), rows, activation });
-    let (dense, heard, units) = (2 * rows * WIDTH * WIDTH, 2 * edges * WIDTH, rows * WIDTH);
+    let (dense, aggregated, units) = (2 * rows * WIDTH * WIDTH, 2 * edges * WIDTH, rows * WIDTH);
     let (softmax, gates) = (4 * edges * (9 + EXPONENTIAL), units * (5 * (EXPONENTIAL + 3) + 12));
     [
-        machine.of(
-            "dense layer",
-            Affine(activation),
-            [tall, [WIDTH; 2], [1, WIDTH], [0, WIDTH]],
-            [dense, 2 * dense],
-            0,
-        ),
-        machine.of("sparse product", product, [tall], [heard; 2], edges),
-        machine.of(
+        peak.of("dense layer", Affine(activation), [tall, [WIDTH; 2], [1, WIDTH], [0, WIDTH]], [dense, 2 * dense], 0),
+        peak.of("sparse product", product, [tall], [aggregated; 2], edges),
+        peak.of(
             "attention",
             attention,
             [tall, [rows, 8], [RELATIONS, 4], [1, WIDTH]],
-            [heard + softmax, 2 * heard + 4 * edges * 12],
+            [aggregated + softmax, 2 * aggregated + 4 * edges * 12],
             edges,
         ),
-        machine.of(
+        peak.of(
             "LSTM cell",
-            Cell,
+            LstmCell,
             [[rows, 4 * WIDTH], [rows, 4 * WIDTH], [rows, 2 * WIDTH]],
             [gates, 22 * units],
             0,
@@ -58,17 +52,17 @@ pub fn measure(graph: &Arc<Sparse>) -> Vec<Value> {
 }
 
 /// Its best rates in a second, on one thread.
-struct Machine {
+struct PeakRates {
     operations: f64,
     bytes: f64,
 }
 
-impl Machine {
+impl PeakRates {
     /// Memory is read and written in arrays of a kernel's size, which a large cache may hold.
     fn measured(values: usize) -> Self {
         const ROUNDS: usize = 100_000;
         const CHAINS: usize = 12;
-        let arithmetic = quickest(|| {
+        let arithmetic = shortest_seconds(|| {
             vectorized!(|simd| {
                 let (mut sums, half) = black_box(([f32x8::splat(simd, 1.0); CHAINS], f32x8::splat(simd, 0.5)));
                 for _ in 0..ROUNDS {
@@ -80,7 +74,7 @@ impl Machine {
             })
         });
         let (mut sums, addends) = (vec![1.0_f32; values], vec![1.0; values]);
-        let memory = quickest(|| {
+        let memory = shortest_seconds(|| {
             vectorized!(|simd| super::vectors::add_scaled(simd, black_box(&mut sums), 1.0, black_box(&addends)))
         });
         Self { operations: (2 * 8 * CHAINS * ROUNDS) as f64 / arithmetic, bytes: (3 * 4 * values) as f64 / memory }
@@ -98,11 +92,12 @@ impl Machine {
         let inputs = matrices.each_ref().map(Matrix::view);
         let (output, saved) = kernel.forward(inputs);
         let (wanted, gradient) = (inputs.map(|own| own.rows() > 0), filled(output.view().rows(), output.width));
-        let trail = Trail { inputs, wanted, output: output.view(), saved: &saved, gradient: gradient.view() };
-        let seconds = [quickest(|| kernel.forward(inputs)), quickest(|| kernel.backward(trail))];
+        let backward =
+            BackwardInputs { inputs, wanted, output: output.view(), saved: &saved, gradient: gradient.view() };
+        let seconds = [shortest_seconds(|| kernel.forward(inputs)), shortest_seconds(|| kernel.backward(backward))];
         // Each way moves at least the inputs or their gradients, the output or its gradient, and the graph.
         let values =
-            inputs.iter().chain([&trail.output]).map(|own: &View| own.values.len()).sum::<usize>() + saved.len();
+            inputs.iter().chain([&backward.output]).map(|own: &View| own.values.len()).sum::<usize>() + saved.len();
         let bytes = 4 * values + edges * size_of::<Entry>();
         let row = |(way, seconds, operations): (&str, f64, usize)| {
             json!({
@@ -119,7 +114,7 @@ fn filled(rows: usize, width: usize) -> Matrix {
     Matrix { values: (0..rows * width).map(|at| (at as f32).sin()).collect(), width }
 }
 
-fn quickest<R>(mut work: impl FnMut() -> R) -> f64 {
+fn shortest_seconds<R>(mut work: impl FnMut() -> R) -> f64 {
     let once = |_| {
         let started = Instant::now();
         black_box(work());

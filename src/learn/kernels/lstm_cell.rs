@@ -3,7 +3,7 @@
 use burn::tensor::Tensor;
 use fearless_simd::Simd;
 
-use super::matrix::{Kernel, Matrix, Trail, View};
+use super::matrix::{BackwardInputs, Kernel, Matrix, View};
 use super::vectors::{add_scaled, exponential, vectorized};
 use super::{operation, portable};
 
@@ -13,11 +13,11 @@ pub fn lstm_cell(from_input: Tensor<2>, from_hidden: Tensor<2>, before: Tensor<2
     if portable::is_needed() {
         return portable::lstm_cell(from_input, from_hidden, before);
     }
-    operation::ternary(Cell, [from_input, from_hidden, before])
+    operation::ternary(LstmCell, [from_input, from_hidden, before])
 }
 
 #[derive(Debug)]
-pub(super) struct Cell;
+pub(super) struct LstmCell;
 
 #[inline(always)]
 fn sigmoid(x: f32) -> f32 {
@@ -29,15 +29,15 @@ fn tanh(x: f32) -> f32 {
     2.0 * sigmoid(2.0 * x) - 1.0
 }
 
-impl Kernel<3> for Cell {
+impl Kernel<3> for LstmCell {
     fn forward(&self, inputs: [View; 3]) -> (Matrix, Vec<f32>) {
         let size = inputs[0].width / 4;
         vectorized!(size, |simd| step(simd, inputs, size))
     }
 
-    fn backward(&self, Trail { inputs, saved, gradient, .. }: Trail<3>) -> [Matrix; 3] {
+    fn backward(&self, BackwardInputs { inputs, saved, gradient, .. }: BackwardInputs<3>) -> [Matrix; 3] {
         let size = inputs[0].width / 4;
-        vectorized!(size, |_| step_back(inputs, saved, gradient, size))
+        vectorized!(size, |_| step_backward(inputs, saved, gradient, size))
     }
 }
 
@@ -64,7 +64,7 @@ fn step<S: Simd>(simd: S, [from_input, from_hidden, before]: [View; 3], size: us
     // By row: the four open gates, and the cell's tanh.
     let mut saved = vec![0.0; from_input.rows() * 5 * size];
     for (row, saved) in saved.chunks_exact_mut(5 * size).enumerate() {
-        let (gates, squashed) = saved.split_at_mut(4 * size);
+        let (gates, cell_tanh) = saved.split_at_mut(4 * size);
         gates.copy_from_slice(from_input.row(row));
         let mut cell_before = &zeros[..size];
         if row < begun {
@@ -91,35 +91,36 @@ fn step<S: Simd>(simd: S, [from_input, from_hidden, before]: [View; 3], size: us
         let (hidden, cell) = state.row(row).split_at_mut(size);
         fill(cell, |unit, _| forget[unit] * cell_before[unit] + input[unit] * candidate[unit]);
         fill(
-            squashed,
+            cell_tanh,
             #[inline(always)]
             |unit, _| tanh(cell[unit]),
         );
-        fill(hidden, |unit, _| output[unit] * squashed[unit]);
+        fill(hidden, |unit, _| output[unit] * cell_tanh[unit]);
     }
     (state, saved)
 }
 
 #[inline(always)]
-fn step_back([from_input, _, before]: [View; 3], saved: &[f32], gradient: View, size: usize) -> [Matrix; 3] {
+fn step_backward([from_input, _, before]: [View; 3], saved: &[f32], gradient: View, size: usize) -> [Matrix; 3] {
     let (before, gradient, begun) = (before.at(2 * size), gradient.at(2 * size), before.rows());
-    let (mut of_input, mut of_hidden) = (from_input.at(4 * size).zeros_like(), Matrix::zeros(begun, 4 * size));
-    let (mut of_before, zeros, mut of_cell) = (before.zeros_like(), vec![0.0; size], vec![0.0; size]);
-    let of_cell = &mut of_cell[..size];
+    let (mut input_gradient, mut hidden_gradient) =
+        (from_input.at(4 * size).zeros_like(), Matrix::zeros(begun, 4 * size));
+    let (mut before_gradient, zeros, mut cell_gradient) = (before.zeros_like(), vec![0.0; size], vec![0.0; size]);
+    let cell_gradient = &mut cell_gradient[..size];
     for (row, saved) in saved.chunks_exact(5 * size).enumerate() {
         let part = |part: usize| &saved[part * size..][..size];
-        let (input, forget, candidate, output, squashed) = (part(0), part(1), part(2), part(3), part(4));
+        let (input, forget, candidate, output, cell_tanh) = (part(0), part(1), part(2), part(3), part(4));
         let cell_before = if row < begun { &before.row(row)[size..] } else { &zeros[..size] };
-        let ((from_above, from_later), gates) = (gradient.row(row).split_at(size), of_input.row(row));
-        fill(of_cell, |at, _| from_later[at] + from_above[at] * output[at] * (1.0 - squashed[at].powi(2)));
-        fill(&mut gates[..size], |at, _| of_cell[at] * candidate[at] * input[at] * (1.0 - input[at]));
-        fill(&mut gates[size..2 * size], |at, _| of_cell[at] * cell_before[at] * forget[at] * (1.0 - forget[at]));
-        fill(&mut gates[2 * size..3 * size], |at, _| of_cell[at] * input[at] * (1.0 - candidate[at].powi(2)));
-        fill(&mut gates[3 * size..], |at, _| from_above[at] * squashed[at] * output[at] * (1.0 - output[at]));
+        let ((from_above, from_later), gates) = (gradient.row(row).split_at(size), input_gradient.row(row));
+        fill(cell_gradient, |at, _| from_later[at] + from_above[at] * output[at] * (1.0 - cell_tanh[at].powi(2)));
+        fill(&mut gates[..size], |at, _| cell_gradient[at] * candidate[at] * input[at] * (1.0 - input[at]));
+        fill(&mut gates[size..2 * size], |at, _| cell_gradient[at] * cell_before[at] * forget[at] * (1.0 - forget[at]));
+        fill(&mut gates[2 * size..3 * size], |at, _| cell_gradient[at] * input[at] * (1.0 - candidate[at].powi(2)));
+        fill(&mut gates[3 * size..], |at, _| from_above[at] * cell_tanh[at] * output[at] * (1.0 - output[at]));
         if row < begun {
-            of_hidden.row(row).copy_from_slice(gates);
-            fill(&mut of_before.row(row)[size..], |at, _| of_cell[at] * forget[at]);
+            hidden_gradient.row(row).copy_from_slice(gates);
+            fill(&mut before_gradient.row(row)[size..], |at, _| cell_gradient[at] * forget[at]);
         }
     }
-    [of_input, of_hidden, of_before]
+    [input_gradient, hidden_gradient, before_gradient]
 }

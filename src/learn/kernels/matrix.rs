@@ -45,7 +45,7 @@ impl Matrix {
 
     /// With no rows yet. Adding them saves a pass over zeros.
     #[inline(always)]
-    pub fn with_room(rows: usize, width: usize) -> Self {
+    pub fn with_capacity(rows: usize, width: usize) -> Self {
         Self { values: Vec::with_capacity(rows * width), width }
     }
 
@@ -62,7 +62,7 @@ impl Matrix {
 
 /// What the backward pass is given.
 #[derive(Clone, Copy)]
-pub struct Trail<'a, const N: usize> {
+pub struct BackwardInputs<'a, const N: usize> {
     pub inputs: [View<'a>; N],
     /// Whether each input needs its gradient. One that does not may get an empty one.
     pub wanted: [bool; N],
@@ -74,5 +74,5 @@ pub struct Trail<'a, const N: usize> {
 pub trait Kernel<const N: usize>: Debug + Send + Sync {
     /// The output, and whatever the backward pass would otherwise compute again.
     fn forward(&self, inputs: [View; N]) -> (Matrix, Vec<f32>);
-    fn backward(&self, trail: Trail<N>) -> [Matrix; N];
+    fn backward(&self, backward: BackwardInputs<N>) -> [Matrix; N];
 }

@@ -10,7 +10,7 @@ use burn::backend::tensor::FloatTensor;
 use burn::backend::{Autodiff, Backend, Dispatch, DispatchTensor, Flex, backend_extension};
 use burn::tensor::{Tensor, TensorData};
 
-use super::matrix::{Kernel, Trail, View};
+use super::matrix::{BackwardInputs, Kernel, View};
 
 type Primitive = FloatTensor<Flex>;
 
@@ -19,7 +19,7 @@ fn view(contiguous: &Primitive) -> View<'_> {
     View { values, width: contiguous.layout().shape().last().copied().unwrap_or(1) }
 }
 
-type Shared<const N: usize> = Arc<dyn Kernel<N>>;
+type SharedKernel<const N: usize> = Arc<dyn Kernel<N>>;
 
 pub fn unary(kernel: impl Kernel<1> + 'static, a: Tensor<2>) -> Tensor<2> {
     Tensor::from_dispatch(Dispatch::unary_kernel(a.into_dispatch(), Arc::new(kernel)))
@@ -37,38 +37,38 @@ pub fn quaternary(kernel: impl Kernel<4> + 'static, inputs: [DispatchTensor; 4])
 
 #[backend_extension(Autodiff, Flex)]
 trait Kernels: Backend {
-    fn unary_kernel(a: FloatTensor<Self>, kernel: Shared<1>) -> FloatTensor<Self>;
+    fn unary_kernel(a: FloatTensor<Self>, kernel: SharedKernel<1>) -> FloatTensor<Self>;
     fn ternary_kernel(
         a: FloatTensor<Self>,
         b: FloatTensor<Self>,
         c: FloatTensor<Self>,
-        kernel: Shared<3>,
+        kernel: SharedKernel<3>,
     ) -> FloatTensor<Self>;
     fn quaternary_kernel(
         a: FloatTensor<Self>,
         b: FloatTensor<Self>,
         c: FloatTensor<Self>,
         d: FloatTensor<Self>,
-        kernel: Shared<4>,
+        kernel: SharedKernel<4>,
     ) -> FloatTensor<Self>;
 }
 
 impl Kernels for Flex {
-    fn unary_kernel(a: Primitive, kernel: Shared<1>) -> Primitive {
-        Pass::forward([&a], kernel).output
+    fn unary_kernel(a: Primitive, kernel: SharedKernel<1>) -> Primitive {
+        ForwardPass::forward([&a], kernel).output
     }
 
-    fn ternary_kernel(a: Primitive, b: Primitive, c: Primitive, kernel: Shared<3>) -> Primitive {
-        Pass::forward([&a, &b, &c], kernel).output
+    fn ternary_kernel(a: Primitive, b: Primitive, c: Primitive, kernel: SharedKernel<3>) -> Primitive {
+        ForwardPass::forward([&a, &b, &c], kernel).output
     }
 
-    fn quaternary_kernel(a: Primitive, b: Primitive, c: Primitive, d: Primitive, kernel: Shared<4>) -> Primitive {
-        Pass::forward([&a, &b, &c, &d], kernel).output
+    fn quaternary_kernel(a: Primitive, b: Primitive, c: Primitive, d: Primitive, kernel: SharedKernel<4>) -> Primitive {
+        ForwardPass::forward([&a, &b, &c, &d], kernel).output
     }
 }
 
 impl<C: CheckpointStrategy> Kernels for Autodiff<Flex, C> {
-    fn unary_kernel(a: FloatTensor<Self>, kernel: Shared<1>) -> FloatTensor<Self> {
+    fn unary_kernel(a: FloatTensor<Self>, kernel: SharedKernel<1>) -> FloatTensor<Self> {
         tracked::<C, 1>([a], kernel)
     }
 
@@ -76,7 +76,7 @@ impl<C: CheckpointStrategy> Kernels for Autodiff<Flex, C> {
         a: FloatTensor<Self>,
         b: FloatTensor<Self>,
         c: FloatTensor<Self>,
-        kernel: Shared<3>,
+        kernel: SharedKernel<3>,
     ) -> FloatTensor<Self> {
         tracked::<C, 3>([a, b, c], kernel)
     }
@@ -86,7 +86,7 @@ impl<C: CheckpointStrategy> Kernels for Autodiff<Flex, C> {
         b: FloatTensor<Self>,
         c: FloatTensor<Self>,
         d: FloatTensor<Self>,
-        kernel: Shared<4>,
+        kernel: SharedKernel<4>,
     ) -> FloatTensor<Self> {
         tracked::<C, 4>([a, b, c, d], kernel)
     }
@@ -94,26 +94,26 @@ impl<C: CheckpointStrategy> Kernels for Autodiff<Flex, C> {
 
 fn tracked<C: CheckpointStrategy, const N: usize>(
     inputs: [FloatTensor<Autodiff<Flex, C>>; N],
-    kernel: Shared<N>,
+    kernel: SharedKernel<N>,
 ) -> FloatTensor<Autodiff<Flex, C>> {
-    let pass = Pass::forward(inputs.each_ref().map(|input| input.primitive()), kernel);
+    let pass = ForwardPass::forward(inputs.each_ref().map(|input| input.primitive()), kernel);
     let output = pass.output.clone();
-    match Reverse.prepare::<C>(inputs.each_ref().map(|input| input.node())).compute_bound().stateful() {
+    match KernelBackward.prepare::<C>(inputs.each_ref().map(|input| input.node())).compute_bound().stateful() {
         OpsKind::Tracked(step) => step.finish(pass, output),
         OpsKind::UnTracked(step) => step.finish(output),
     }
 }
 
 #[derive(Clone, Debug)]
-struct Pass<const N: usize> {
-    kernel: Shared<N>,
+struct ForwardPass<const N: usize> {
+    kernel: SharedKernel<N>,
     inputs: [Primitive; N],
     output: Primitive,
     saved: Arc<Vec<f32>>,
 }
 
-impl<const N: usize> Pass<N> {
-    fn forward(inputs: [&Primitive; N], kernel: Shared<N>) -> Self {
+impl<const N: usize> ForwardPass<N> {
+    fn forward(inputs: [&Primitive; N], kernel: SharedKernel<N>) -> Self {
         let inputs = inputs.map(|own| if own.layout().is_contiguous() { own.clone() } else { own.to_contiguous() });
         let (output, saved) = kernel.forward(inputs.each_ref().map(view));
         let shape = [output.view().rows(), output.width];
@@ -123,14 +123,14 @@ impl<const N: usize> Pass<N> {
 }
 
 #[derive(Debug)]
-struct Reverse;
+struct KernelBackward;
 
-impl<const N: usize> Backward<Flex, N> for Reverse {
-    type State = Pass<N>;
+impl<const N: usize> Backward<Flex, N> for KernelBackward {
+    type State = ForwardPass<N>;
 
-    fn backward(self, ops: Ops<Pass<N>, N>, grads: &mut Gradients, _: &mut Checkpointer) {
+    fn backward(self, ops: Ops<ForwardPass<N>, N>, grads: &mut Gradients, _: &mut Checkpointer) {
         let (gradient, pass) = (grads.consume::<Flex>(&ops.node).to_contiguous(), ops.state);
-        let gradients = pass.kernel.backward(Trail {
+        let gradients = pass.kernel.backward(BackwardInputs {
             inputs: pass.inputs.each_ref().map(view),
             wanted: ops.parents.each_ref().map(Option::is_some),
             output: view(&pass.output),

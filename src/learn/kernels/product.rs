@@ -6,7 +6,7 @@ use burn::tensor::Tensor;
 use fearless_simd::f32x8;
 use fearless_simd::prelude::*;
 
-use super::matrix::{Kernel, Matrix, Trail, View};
+use super::matrix::{BackwardInputs, Kernel, Matrix, View};
 use super::vectors::{Vector, add_scaled, vectorized};
 use super::{operation, portable};
 use crate::graph::packed::{Entry, Sparse};
@@ -40,7 +40,7 @@ impl Kernel<1> for Product {
         (vectorized!(width, |simd| self.gather(simd, dense.at(width))), Vec::new())
     }
 
-    fn backward(&self, Trail { inputs: [dense], gradient, .. }: Trail<1>) -> [Matrix; 1] {
+    fn backward(&self, BackwardInputs { inputs: [dense], gradient, .. }: BackwardInputs<1>) -> [Matrix; 1] {
         let width = dense.width;
         [vectorized!(width, |simd| self.scatter(simd, dense.rows(), gradient.at(width)))]
     }
@@ -49,7 +49,7 @@ impl Kernel<1> for Product {
 impl Product {
     #[inline(always)]
     fn gather<S: Simd>(&self, simd: S, dense: View) -> Matrix {
-        let mut product = Matrix::with_room(self.rows, dense.width);
+        let mut product = Matrix::with_capacity(self.rows, dense.width);
         for row in 0..self.rows {
             let (entries, sums) = (self.matrix.row(row), &mut product.values);
             let at = strips::<S, 4>(simd, entries, dense, 0, sums);
@@ -63,14 +63,14 @@ impl Product {
 
     #[inline(always)]
     fn scatter<S: Simd>(&self, simd: S, columns: usize, gradient: View) -> Matrix {
-        let mut of_dense = Matrix::zeros(columns, gradient.width);
+        let mut dense_gradient = Matrix::zeros(columns, gradient.width);
         for row in 0..self.rows {
             let incoming = gradient.row(row);
             for entry in self.matrix.row(row) {
-                add_scaled(simd, of_dense.row(entry.column as usize), entry.value, incoming);
+                add_scaled(simd, dense_gradient.row(entry.column as usize), entry.value, incoming);
             }
         }
-        of_dense
+        dense_gradient
     }
 }
 

@@ -7,21 +7,33 @@ use fearless_simd::{f32x4, f32x8, mask32x8};
 /// unroll. Only what is inlined gains.
 macro_rules! vectorized {
     (|$simd:pat_param| $work:expr) => {
-        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => $work)
+        vectorized!(@dispatch $simd, $work, $work)
     };
     ($width:ident, |$simd:pat_param| $work:expr) => {
-        match $width {
-            16 => vectorized!(@16, $width, $simd, $work),
-            32 => vectorized!(@32, $width, $simd, $work),
-            _ => vectorized!(|$simd| $work),
-        }
+        vectorized!(@dispatch $simd, match $width {
+            16 => { let $width = 16; $work }
+            32 => { let $width = 32; $work }
+            _ => $work,
+        }, $work)
     };
-    (@$usual:literal, $width:ident, $simd:pat, $work:expr) => {
-        fearless_simd::dispatch!(fearless_simd::Level::new(), $simd => {
-            let $width = $usual;
-            $work
-        })
-    };
+    // `fearless_simd::dispatch!` would compile every kernel for four levels of x86. No kernel has a vector wider than
+    // AVX2's, and processors without AVX2 are too rare for more than one plain copy.
+    (@dispatch $simd:pat_param, $unrolled:expr, $plain:expr) => {{
+        let level = fearless_simd::Level::new();
+        #[cfg(target_arch = "x86_64")]
+        let result = match level.as_avx2() {
+            Some(avx2) => vectorized!(@with avx2, $simd, $unrolled),
+            None => vectorized!(@with level.as_sse2().expect("every x86-64 has SSE2"), $simd, $plain),
+        };
+        #[cfg(not(target_arch = "x86_64"))]
+        let result = fearless_simd::dispatch!(level, $simd => $unrolled);
+        result
+    }};
+    (@with $level:expr, $simd:pat_param, $work:expr) => {{
+        let level = $level;
+        let $simd = level;
+        fearless_simd::Simd::vectorize(level, #[inline(always)] || $work)
+    }};
 }
 pub(in crate::learn) use vectorized;
 
@@ -60,19 +72,19 @@ impl Activation {
 
     /// The gradient before the activation, from its output and the gradient after it. Tells whether any is left.
     #[inline(always)]
-    pub(super) fn pass_back<S: Simd>(self, simd: S, output: &[f32], after: &[f32], before: &mut [f32]) -> bool {
+    pub(super) fn backward<S: Simd>(self, simd: S, output: &[f32], after: &[f32], before: &mut [f32]) -> bool {
         let (count, zeros) = (before.len(), f32x8::splat(simd, 0.0));
-        let (is_open, mut any) = (self == Self::None, mask32x8::splat(simd, false));
+        let (is_identity, mut any) = (self == Self::None, mask32x8::splat(simd, false));
         for part in 0..count / 8 {
-            let mut slopes = f32x8::load(simd, after, 8 * part);
-            if !is_open {
-                slopes = f32x8::load(simd, output, 8 * part).simd_le(zeros).select(zeros, slopes);
+            let mut deltas = f32x8::load(simd, after, 8 * part);
+            if !is_identity {
+                deltas = f32x8::load(simd, output, 8 * part).simd_le(zeros).select(zeros, deltas);
             }
-            slopes.store(before, 8 * part);
-            any |= slopes.simd_ne(zeros);
+            deltas.store(before, 8 * part);
+            any |= deltas.simd_ne(zeros);
         }
         let rest = count / 8 * 8..count;
-        rest.clone().for_each(|at| before[at] = if !is_open && output[at] <= 0.0 { 0.0 } else { after[at] });
+        rest.clone().for_each(|at| before[at] = if !is_identity && output[at] <= 0.0 { 0.0 } else { after[at] });
         any.any_true() || before[rest].iter().any(|&slope| slope != 0.0)
     }
 }

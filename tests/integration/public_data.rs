@@ -1,12 +1,10 @@
 //! Checks against other people's data and files. They are read from `$FIRSTFAIL_REFERENCE`, which holds `data` and
 //! `formats/samples`; docs/development.md describes it.
 
-mod common;
-
 use std::collections::HashMap;
 use std::path::Path;
 
-use common::{json, reference, refuses, succeeds};
+use crate::common::{self, json, reference, refuses, succeeds};
 use itertools::Itertools;
 use serde_json::{Value, json};
 

@@ -1,12 +1,10 @@
 //! Each command once, through the real binary, on the bundled data.
 
-mod common;
-
 use std::fs;
 use std::path::Path;
 use std::process::Command;
 
-use common::{json, refuses, succeeds};
+use crate::common::{self, json, refuses, succeeds};
 use itertools::Itertools;
 use serde_json::Value;
 

@@ -1,9 +1,8 @@
 //! Status 0 needs evidence of every test, whatever the runner's own status is.
 
-mod common;
-
-use common::checkout::{BY_RULES, Checkout, POLLUTED, PYTEST, assert_says, said};
-use common::{read, write};
+use crate::common;
+use crate::common::checkout::{BY_RULES, Checkout, POLLUTED, PYTEST, assert_says, said};
+use crate::common::{read, write};
 
 const MAVEN: &str = "-- mvn -B -q test";
 const POLLUTER: (&str, &str) = ("ATest", "public class ATest {\n  static int n;\n  @Test public void a() { n++; }\n}");

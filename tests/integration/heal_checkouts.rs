@@ -1,9 +1,7 @@
 //! `heal` tries an old failure at the commit before the change, in the checkouts and suites that people have.
 
-mod common;
-
-use common::checkout::{BY_RULES, Checkout, POLLUTED, assert_says};
-use common::{ends_with, read, write};
+use crate::common::checkout::{BY_RULES, Checkout, POLLUTED, assert_says};
+use crate::common::{ends_with, read, write};
 use serde_json::{Value, json};
 
 const HEALED: &str = "1 healed, 0 failed";

@@ -1,11 +1,10 @@
 //! `firstfail heal`, on real runs of pytest and Maven.
 
-mod common;
-
 use std::process::Command;
 
-use common::checkout::{BY_RULES, Checkout, PYTEST, said};
-use common::{read, refuses, write};
+use crate::common;
+use crate::common::checkout::{BY_RULES, Checkout, PYTEST, said};
+use crate::common::{read, refuses, write};
 
 const MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
 const VICTIM: &str = "test_kiosk.py::test_a_fifth_is_added";

@@ -1,10 +1,8 @@
 //! `order` with the pretrained model, and `train`.
 
-mod common;
-
 use std::path::Path;
 
-use common::{json, read, refuses, repository, succeeds, write};
+use crate::common::{json, read, refuses, repository, succeeds, write};
 use itertools::Itertools;
 use serde_json::Value;
 

@@ -1,12 +1,10 @@
 //! `test` and `heal` leave the repository and the machine as they found them.
 
-mod common;
-
 use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 
-use common::checkout::{BY_RULES, Checkout, POLLUTED, PYTEST, assert_says, said};
-use common::{is_running, wait_until, write};
+use crate::common::checkout::{BY_RULES, Checkout, POLLUTED, PYTEST, assert_says, said};
+use crate::common::{is_running, wait_until, write};
 
 const LEAVES_PROCESSES: &str = r#"import os, subprocess, time
 

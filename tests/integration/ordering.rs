@@ -1,9 +1,7 @@
 //! `test` puts the change's tests first, within the groups and orders that a project asks for.
 
-mod common;
-
-use common::checkout::{Checkout, PYTEST, assert_says, said};
-use common::{read, write};
+use crate::common::checkout::{Checkout, PYTEST, assert_says, said};
+use crate::common::{read, write};
 use itertools::Itertools;
 
 const REPORTING: &str = "-- python3 -m pytest -q --junitxml=report.xml";

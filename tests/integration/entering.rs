@@ -1,10 +1,8 @@
 //! The ways in for a new prioritizer, as the manual describes them.
 
-mod common;
-
 use std::path::Path;
 
-use common::*;
+use crate::common::*;
 
 fn has_no_failed_row(folder: &Path, run: &str) -> bool {
     untimed(folder, run).iter().all(|row| row.last().unwrap().is_empty())

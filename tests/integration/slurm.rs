@@ -1,12 +1,10 @@
 //! `--executor slurm` on a real Slurm, which `.ci/with-slurm` starts.
 
-mod common;
-
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use common::*;
+use crate::common::*;
 use tempfile::TempDir;
 
 const RUN: [&str; 8] = ["run", "study.toml", "--out", "run", "--executor", "slurm", "--jobs", "3"];

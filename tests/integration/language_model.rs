@@ -1,12 +1,10 @@
 //! How `heal` gets its model and asks an endpoint, against servers of the tests' own.
 
-mod common;
-
 use std::process::Command;
 
-use common::checkout::{Checkout, POLLUTED, PYTEST, assert_says, said};
-use common::server::{Reply, Request, Server};
-use common::{read, write};
+use crate::common::checkout::{Checkout, POLLUTED, PYTEST, assert_says, said};
+use crate::common::server::{Reply, Request, Server};
+use crate::common::{read, write};
 use serde_json::{Value, json};
 
 const MODEL: &str = "shop/tiny";

@@ -1,11 +1,9 @@
 //! The gate, the history, `verify`, and the workflows that use them.
 
-mod common;
-
 use std::fmt::Write;
 use std::path::Path;
 
-use common::*;
+use crate::common::*;
 
 const KEYS: &str = "dataset,setting,project,episode,method,seed";
 

@@ -1,5 +1,4 @@
 //! Runs the real binary in a folder, which holds its datasets and its cache too.
-#![allow(dead_code, reason = "each file of tests uses some of these")]
 
 pub mod checkout;
 pub mod server;

@@ -1,7 +1,6 @@
 //! `$FIRSTFAIL_DEVICE`, and with the `wgpu` feature, training on a GPU.
 
-mod common;
-
+use crate::common;
 use std::path::Path;
 use std::process::Command;
 
@@ -36,8 +35,8 @@ mod with_one {
     use itertools::Itertools;
     use serde_json::Value;
 
-    use super::common::{ends_with, read, untimed, write};
     use super::on;
+    use crate::common::{ends_with, read, untimed, write};
 
     #[test]
     #[ignore = "needs a GPU, or a software Vulkan driver"]

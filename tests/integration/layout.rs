@@ -1,10 +1,8 @@
 //! A module of `src` uses only those above it in the table of docs/development.md.
 
-mod common;
-
 use std::path::Path;
 
-use common::{read, repository};
+use crate::common::{read, repository};
 use itertools::Itertools;
 use walkdir::WalkDir;
 

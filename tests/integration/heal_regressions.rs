@@ -1,9 +1,7 @@
 //! Changes that would pass for flakiness, if `heal` looked only at the failed test.
 
-mod common;
-
-use common::checkout::{Checkout, assert_says};
-use common::write;
+use crate::common::checkout::{Checkout, assert_says};
+use crate::common::write;
 
 const BY_RULES: &str = "--model rules -- python3 -m pytest -q";
 const POLLUTER: &str = "def test_pollutes():\n    S.append(1)\n";

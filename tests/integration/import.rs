@@ -1,8 +1,6 @@
 //! `import`, `inspect` and `data` through the real binary, and studies on what they make.
 
-mod common;
-
-use common::{json, read, refuses, succeeds, write};
+use crate::common::{self, json, read, refuses, succeeds, write};
 use serde_json::json;
 
 const CASES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/formats");

@@ -1,8 +1,7 @@
 //! A failure that only the order of `test` brings does not fail the run. Every other failure does.
 
-mod common;
-
-use common::checkout::{Checkout, PYTEST, assert_says};
+use crate::common;
+use crate::common::checkout::{Checkout, PYTEST, assert_says};
 
 /// The edit puts the second test first.
 fn with_second_edited(first: &str, second: &str) -> Checkout {

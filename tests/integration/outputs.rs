@@ -1,14 +1,12 @@
 //! No command that writes loses a byte of anybody else's.
 #![cfg(unix)]
 
-mod common;
-
 use std::collections::BTreeMap;
 use std::fs;
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 
-use common::*;
+use crate::common::*;
 use tempfile::TempDir;
 
 const STUDY: &str =

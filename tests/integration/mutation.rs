@@ -1,10 +1,8 @@
 //! `subsume`, `mutation` and `predict`, as users run them.
 
-mod common;
-
 use std::path::Path;
 
-use common::{blocks, json, read, reference, refuses, repository, succeeds, write};
+use crate::common::{self, blocks, json, read, reference, refuses, repository, succeeds, write};
 use itertools::Itertools;
 use serde_json::{Value, json};
 

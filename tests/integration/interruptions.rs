@@ -1,11 +1,9 @@
 //! Runs that are killed, short of space, or side by side end with the scores of an undisturbed one.
 
-mod common;
-
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 
-use common::*;
+use crate::common::*;
 use tempfile::TempDir;
 
 const RUN: [&str; 4] = ["run", "study.toml", "--out", "run"];

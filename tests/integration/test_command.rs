@@ -1,12 +1,11 @@
 //! `firstfail test` with each runner, in a git repository made of a fixture.
 
-mod common;
-
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use common::checkout::{Checkout, said};
-use common::{ends_with, read, write};
+use crate::common;
+use crate::common::checkout::{Checkout, said};
+use crate::common::{ends_with, read, write};
 use itertools::Itertools;
 
 const PYTEST: &str = "python3 -m pytest --junitxml=report.xml";
