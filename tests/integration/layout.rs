@@ -1,80 +1,72 @@
-//! A module of `src` uses only those above it in the table of docs/development.md.
+//! The rules of docs/development.md on which code may use which.
 
-use std::path::Path;
-
-use crate::common::{read, repository};
 use itertools::Itertools;
-use walkdir::WalkDir;
+use petgraph::algo::tarjan_scc;
+use petgraph::graph::DiGraph;
 
-fn modules_in_order(page: &str) -> Vec<&str> {
-    let table = page.lines().skip_while(|line| !line.starts_with("| Module ")).take_while(|line| line.starts_with('|'));
-    table.filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect()
+use crate::common::imports::Modules;
+use crate::common::{read, repository};
+
+fn top_level(module: &str) -> &str {
+    module.split("::").next().unwrap()
 }
 
-/// The modules that follow `crate::`, alone or in braces, outside comments and the tests at a file's end.
-fn modules_named(source: &str) -> Vec<String> {
-    let before_tests = source.split("#[cfg(test)]\nmod tests {").next().unwrap();
-    let code = before_tests.lines().filter(|line| !line.trim_start().starts_with("//")).join("\n");
-    let paths = code.split("crate::").skip(1).flat_map(|rest| rest.strip_prefix('{').map_or(vec![rest], members));
-    let first_word = |path: &str| path.trim_start().chars().take_while(|&c| c.is_alphanumeric() || c == '_').collect();
-    paths.map(first_word).filter(|name: &String| !name.is_empty()).collect()
-}
-
-/// The text from the start of each member of a group, given the text after its opening brace.
-fn members(group: &str) -> Vec<&str> {
-    let (mut members, mut depth) = (vec![group], 0);
-    for (at, mark) in group.char_indices() {
-        match (mark, depth) {
-            ('}', 0) => break,
-            (',', 0) => members.push(&group[at + 1..]),
-            ('{', _) => depth += 1,
-            ('}', _) => depth -= 1,
-            _ => {}
-        }
-    }
-    members
-}
-
-fn is_test(path: &Path) -> bool {
-    path.with_extension("").iter().any(|part| part == "tests" || part.to_string_lossy().ends_with("_tests"))
+/// Each group of files that use each other.
+fn circles(modules: &Modules) -> Vec<Vec<&str>> {
+    let names = modules.0.keys().map(String::as_str).collect_vec();
+    let index = |name: &str| names.binary_search(&name).unwrap() as u32;
+    let uses = names.iter().flat_map(|user| modules.used_by(user).into_iter().map(|used| (index(user), index(used))));
+    let groups = tarjan_scc(&DiGraph::<(), ()>::from_edges(uses)).into_iter().filter(|group| group.len() > 1);
+    groups.map(|group| group.iter().map(|node| names[node.index()]).sorted().collect()).collect()
 }
 
 #[test]
 fn no_module_uses_one_below_it() {
-    let (page, src) = (read(repository(), "docs/development.md"), repository().join("src"));
-    let order = modules_in_order(&page);
-    let rank = |module: &str| order.iter().position(|listed| *listed == module);
+    let (page, modules) = (read(repository(), "docs/development.md"), Modules::of_src());
+    let table = page.lines().skip_while(|line| !line.starts_with("| Module ")).take_while(|line| line.starts_with('|'));
+    let order = table.filter_map(|row| row.strip_prefix("| `")?.split('`').next()).collect_vec();
+    let present = modules.0.keys().map(|module| top_level(module)).dedup().sorted().collect_vec();
+    assert_eq!(order.iter().copied().sorted().collect_vec(), present);
+
+    let rank = |module: &str| order.iter().position(|listed| *listed == top_level(module));
     let mut violations = Vec::new();
-    for entry in WalkDir::new(&src).sort_by_file_name().into_iter().map(Result::unwrap) {
-        let path = entry.path().strip_prefix(&src).unwrap();
-        if path.extension().is_none_or(|extension| extension != "rs") || is_test(path) {
-            continue;
-        }
-        // A helper such as files.rs has no rank, and so comes before every module.
-        let own = rank(path.with_extension("").iter().next().unwrap().to_str().unwrap());
-        assert!(own.is_some() || entry.depth() == 1, "the table lacks the module of src/{}", path.display());
-        let below = modules_named(&read(&src, path.to_str().unwrap())).into_iter().filter(|name| rank(name) > own);
-        violations.extend(below.unique().map(|name| format!("src/{} uses `{name}`", path.display())));
+    for user in modules.0.keys() {
+        let below = modules.used_by(user).into_iter().filter(|used| rank(used) > rank(user));
+        violations.extend(below.map(|used| format!("{user} uses {used}")));
     }
     assert!(violations.is_empty(), "{}", violations.join("\n"));
 }
 
 #[test]
-fn a_module_is_noticed_in_any_kind_of_path_but_not_in_comments_or_tests() {
-    let source = "use crate::a::x;\nuse crate::{\n    b::{y, z},\n    c,\n};\n/// [`crate::no`]\nfn f() { crate::d::g(); }\n\
-        #[cfg(test)]\nmod tests { use crate::no; }";
-    assert_eq!(modules_named(source), ["a", "b", "c", "d"]);
+fn no_files_import_each_other_in_a_circle() {
+    assert_eq!(circles(&Modules::of_src()), Vec::<Vec<&str>>::new());
+}
+
+#[test]
+fn a_circle_is_found_through_groups_reexports_and_paths_in_code() {
+    let modules = [
+        ("a", "mod b;\nmod c;\npub use c::C;"),
+        ("a::b", "use std::fmt;\nuse crate::{\n    d::{self, D},\n};"),
+        ("a::c", "fn f() { super::b::g(); }"),
+        ("d", "use crate::a::C;"),
+        ("e", "use crate::d::D;"),
+    ];
+    let modules = Modules(modules.map(|(name, code)| (name.into(), code.into())).into());
+    assert_eq!(circles(&modules), [["a::b", "a::c", "d"]]);
 }
 
 #[test]
 fn bytes_become_text_in_one_place() {
-    let src = repository().join("src");
-    for entry in WalkDir::new(&src).into_iter().map(Result::unwrap) {
-        let path = entry.path().strip_prefix(&src).unwrap();
-        if path.extension().is_some_and(|extension| extension == "rs") && !is_test(path) {
-            let source = read(&src, path.to_str().unwrap());
-            let code = source.split("#[cfg(test)]\nmod tests {").next().unwrap();
-            assert!(!code.contains("String::from_utf8"), "src/{} should use `text`", path.display());
-        }
+    for (module, code) in Modules::of_src().0 {
+        assert!(module == "support::text" || !code.contains("String::from_utf8"), "{module} should use `text`");
     }
+}
+
+#[test]
+fn every_path_on_the_development_page_exists() {
+    let page = read(repository(), "docs/development.md");
+    let quoted = page.split('`').skip(1).step_by(2);
+    let paths = quoted.filter(|text| text.starts_with("src/") || text.starts_with("tests/")).collect_vec();
+    assert!(paths.len() > 10);
+    assert_eq!(paths.into_iter().filter(|path| !repository().join(path).exists()).collect_vec(), [""; 0]);
 }

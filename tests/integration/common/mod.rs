@@ -1,6 +1,7 @@
 //! Runs the real binary in a folder, which holds its datasets and its cache too.
 
 pub mod checkout;
+pub mod imports;
 pub mod server;
 
 use std::ffi::OsStr;
