@@ -1,34 +1,128 @@
-use std::hash::{DefaultHasher, Hash, Hasher};
-use std::io;
-use std::path::Path;
+//! Gives the library the digests of its code, for the cache's keys, and a copy of the studies.
 
-/// What decides a score, apart from a study and its subjects.
-const CODE: [&str; 2] = ["src", "Cargo.lock"];
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::{env, fs, io};
+
+// These lists name what a digest leaves out, so that new code counts until someone decides that it need not.
+// Their paths start at `src`.
+
+/// Code that moves no cached result of any kind of study.
+const MOVES_NOTHING: &[&str] = &[
+    "cli",
+    "collect/java",
+    "experiment/execute",
+    "experiment/pretraining.rs",
+    "experiment/rerun.rs",
+    "experiment/single_order.rs",
+    "formats/history",
+    "formats/junit_writer.rs",
+    "import",
+    "local",
+    "output",
+    "plugin/scaffold.rs",
+    "plugin/templates",
+    "report",
+    "track",
+];
+
+/// Code that can move the results of a healing study alone.
+const MOVES_HEALING_ALONE: &[&str] = &[
+    "collect",
+    "experiment/kinds/healing",
+    "formats/definitions",
+    "formats/tools",
+    "heal",
+    "learn/bert",
+    "learn/healing",
+    "record/healing.rs",
+    "repository",
+    "runners",
+];
+
+/// Code that can move prioritization and mutation scores alone.
+const MOVES_SCORES_ALONE: &[&str] =
+    &["experiment/kinds/mutation", "experiment/kinds/prioritization", "experiment/plan", "mutation", "plugin"];
 
 fn main() -> io::Result<()> {
-    // `include_dir!` cannot tell cargo that it read the first three.
-    for path in ["data", "experiments", "configs"].iter().chain(&CODE) {
+    // `include_dir!` cannot tell cargo that it read the first two.
+    for path in ["data", "configs", "src", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={path}");
     }
-    let mut hasher = DefaultHasher::new();
-    CODE.iter().map(Path::new).filter(|path| path.exists()).try_for_each(|path| hash(path, &mut hasher))?;
-    let rustc = std::process::Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into())).arg("-V").output()?;
-    // These decide the times that are stored with the scores.
-    (&rustc.stdout, std::env::var("OPT_LEVEL").ok()).hash(&mut hasher);
-    println!("cargo::rustc-env=FIRSTFAIL_CODE={:016x}", hasher.finish());
-    println!("cargo::rustc-env=FIRSTFAIL_HEALING_CODE={:016x}", hasher.finish());
-    println!("cargo::rustc-env=FIRSTFAIL_RUSTC={}", String::from_utf8_lossy(&rustc.stdout).trim());
+    let rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into())).arg("-V").output()?.stdout;
+    println!("cargo::rustc-env=FIRSTFAIL_RUSTC={}", String::from_utf8_lossy(&rustc).trim());
+
+    // The compiler and the optimization level decide the times that are stored with the scores.
+    let toolchain = (rustc, env::var("OPT_LEVEL").ok(), fs::read("Cargo.lock").ok());
+    for (variable, left_out) in [
+        ("FIRSTFAIL_CODE", Vec::new()),
+        ("FIRSTFAIL_SCORING_CODE", [MOVES_NOTHING, MOVES_HEALING_ALONE].concat()),
+        ("FIRSTFAIL_HEALING_CODE", [MOVES_NOTHING, MOVES_SCORES_ALONE].concat()),
+    ] {
+        let mut hasher = DefaultHasher::new();
+        toolchain.hash(&mut hasher);
+        hash_sources(&left_out, &mut hasher)?;
+        println!("cargo::rustc-env={variable}={:016x}", hasher.finish());
+    }
+    copy_studies()
+}
+
+fn hash_sources(left_out: &[&str], hasher: &mut DefaultHasher) -> io::Result<()> {
+    let left_out: Vec<PathBuf> = left_out.iter().map(|path| Path::new("src").join(path)).collect();
+    if let Some(gone) = left_out.iter().find(|path| !path.exists()) {
+        return Err(io::Error::other(format!("build.rs lists {}, which is gone; correct the list", gone.display())));
+    }
+    for file in files_in(Path::new("src"))? {
+        if is_test(&file) || left_out.iter().any(|path| file.starts_with(path)) {
+            continue;
+        }
+        let text = String::from_utf8_lossy(&fs::read(&file)?).into_owned();
+        file.hash(hasher);
+        if file.extension().is_some_and(|extension| extension == "rs") {
+            without_tests_and_comments(&text).for_each(|line| line.hash(hasher));
+        } else {
+            text.hash(hasher);
+        }
+    }
     Ok(())
 }
 
-fn hash(path: &Path, hasher: &mut DefaultHasher) -> io::Result<()> {
-    if !path.is_dir() {
-        (path, std::fs::read(path)?).hash(hasher);
-        return Ok(());
+fn is_test(file: &Path) -> bool {
+    file.with_extension("").iter().any(|part| part == "tests" || part.to_string_lossy().ends_with("_tests"))
+}
+
+/// Clippy sees to it that a file's tests are at its end.
+fn without_tests_and_comments(source: &str) -> impl Iterator<Item = &str> {
+    let before_tests = source.lines().take_while(|line| *line != "mod tests {");
+    before_tests.filter(|line| !line.trim_start().starts_with("//"))
+}
+
+/// Cargo is not told to watch `experiments`, or editing a study would compile the library again. The `firstfail`
+/// binary embeds the current files itself, so this copy serves only other programs that use the library.
+fn copy_studies() -> io::Result<()> {
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
+    if out.join("experiments").exists() {
+        fs::remove_dir_all(out.join("experiments"))?;
     }
-    let mut entries: Vec<_> = path.read_dir()?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>()?;
-    // What editors and Python leave behind is not code.
-    entries.retain(|entry| entry.file_name().is_some_and(|name| !name.to_string_lossy().starts_with(['.', '_'])));
-    entries.sort();
-    entries.iter().try_for_each(|entry| hash(entry, hasher))
+    for study in files_in(Path::new("experiments"))? {
+        let copy = out.join(&study);
+        fs::create_dir_all(copy.parent().expect("it is in a folder"))?;
+        fs::copy(study, copy)?;
+    }
+    Ok(())
+}
+
+/// Sorted, and without what editors and Python leave behind.
+fn files_in(folder: &Path) -> io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in folder.read_dir()? {
+        let entry = entry?;
+        if entry.file_name().to_string_lossy().starts_with(['.', '_']) {
+            continue;
+        }
+        files.extend(if entry.path().is_dir() { files_in(&entry.path())? } else { vec![entry.path()] });
+    }
+    files.sort();
+    Ok(files)
 }

@@ -6,13 +6,11 @@ use burn::tensor::Tensor;
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, f32x8};
 
+use super::heads::{HEADS, NEGATIVE_SLOPE};
 use super::matrix::{BackwardInputs, Kernel, Matrix, View};
 use super::vectors::{Activation, Vector, add_scaled, exponential, vectorized};
 use super::{operation, portable};
 use crate::graph::packed::{Entry, Sparse};
-
-pub const HEADS: usize = 4;
-pub(super) const NEGATIVE_SLOPE: f32 = 0.2;
 
 type ByHead = [f32; HEADS];
 

@@ -6,6 +6,7 @@
 mod attention;
 mod corner;
 mod dense;
+mod heads;
 pub(super) mod limits;
 mod lstm_cell;
 mod matrix;
@@ -16,9 +17,10 @@ mod product;
 mod tests;
 pub(super) mod vectors;
 
-pub use attention::{HEADS, attend};
+pub use attention::attend;
 pub use corner::{corner, first_rows};
 pub use dense::{Dense, affine};
+pub use heads::HEADS;
 pub use lstm_cell::lstm_cell;
 pub use product::{multiply, pick, times};
 pub use vectors::Activation;

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use burn::tensor::activation::{leaky_relu, relu, sigmoid};
 use burn::tensor::{Tensor, module};
 
-use super::attention::NEGATIVE_SLOPE;
+use super::heads::NEGATIVE_SLOPE;
 use super::{Activation, HEADS};
 use crate::graph::packed::{Entry, Sparse};
 use crate::learn::device;
