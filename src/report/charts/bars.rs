@@ -4,7 +4,7 @@ use anyhow::Result;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, VPos};
 
-use super::frame::{self, Area, Backend, LegendEntry};
+use super::frame::{self, Area, LegendEntry};
 use crate::evaluate::bootstrap::Estimate;
 
 const DIAMOND: usize = 3;
@@ -30,7 +30,7 @@ impl Bars {
         (230 + self.rows.len() * (30 + 52 * self.series.len())) as u32
     }
 
-    pub fn draw(&self, area: &Area<impl Backend>) -> Result<()> {
+    pub fn draw(&self, area: &Area) -> Result<()> {
         let bars = || self.rows.iter().flat_map(|(_, bars)| bars).flatten();
         let mut keys: Vec<LegendEntry> =
             self.series.iter().enumerate().map(|(at, name)| (name.as_str(), SQUARE, frame::colour(at))).collect();

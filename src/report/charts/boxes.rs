@@ -6,7 +6,7 @@ use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, VPos};
 use statrs::statistics::{Data, OrderStatistics};
 
-use super::frame::{self, Area, Backend};
+use super::frame::{self, Area};
 
 type Named<T> = (String, T);
 
@@ -17,7 +17,7 @@ pub struct Boxes {
 }
 
 impl Boxes {
-    pub fn draw(&self, area: &Area<impl Backend>) -> Result<()> {
+    pub fn draw(&self, area: &Area) -> Result<()> {
         let boxes = || self.groups.iter().flat_map(|(_, boxes)| boxes);
         let names = boxes().map(|(name, _)| name.as_str()).unique().collect_vec();
         let keys = names.iter().enumerate().map(|(at, &name)| (name, 1, frame::colour(at))).collect_vec();

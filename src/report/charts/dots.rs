@@ -4,7 +4,7 @@ use anyhow::Result;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, VPos};
 
-use super::frame::{self, Area, Backend};
+use super::frame::{self, Area};
 use crate::evaluate::bootstrap::Estimate;
 
 /// As a share of a row's height.
@@ -28,7 +28,7 @@ impl Dots {
         170 + (60.0 * self.extent()) as u32
     }
 
-    pub fn draw(&self, area: &Area<impl Backend>) -> Result<()> {
+    pub fn draw(&self, area: &Area) -> Result<()> {
         let ends = |value: &Estimate| value.interval.unwrap_or((value.mean, value.mean));
         let range =
             frame::spanning(self.rows.iter().flat_map(|(_, value)| <[f64; 2]>::from(ends(value))).chain(self.mark));

@@ -8,15 +8,14 @@ use plotters::coord::types::RangedCoordf64;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
+use super::canvas::Canvas;
+
 pub const FAMILY: &str = "DejaVu Sans, Verdana, sans-serif";
 pub const GREY: RGBColor = RGBColor(160, 166, 173);
 const LEGEND_LINE: i32 = 52;
 
-pub trait Backend: DrawingBackend<ErrorType: 'static> {}
-impl<B: DrawingBackend<ErrorType: 'static>> Backend for B {}
-
-pub type Area<B> = DrawingArea<B, Shift>;
-pub type Plot<'a, B> = ChartContext<'a, B, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
+pub type Area<'c> = DrawingArea<Canvas<'c>, Shift>;
+pub type Plot<'a, 'c> = ChartContext<'a, Canvas<'c>, Cartesian2d<RangedCoordf64, RangedCoordf64>>;
 
 pub fn font() -> FontDesc<'static> {
     (FAMILY, 38).into_font()
@@ -50,7 +49,7 @@ pub fn marker(series: usize, (x, y): (i32, i32), radius: f64, colour: RGBColor) 
 }
 
 /// A point of the plot, in the pixels of the area that holds it.
-pub fn pixel<B: Backend>(area: &Area<B>, plot: &Plot<B>, point: (f64, f64)) -> (i32, i32) {
+pub fn pixel(area: &Area, plot: &Plot, point: (f64, f64)) -> (i32, i32) {
     let ((x, y), (left, top)) = (plot.backend_coord(&point), area.get_base_pixel());
     (x - left, y - top)
 }
@@ -59,7 +58,7 @@ pub fn pixel<B: Backend>(area: &Area<B>, plot: &Plot<B>, point: (f64, f64)) -> (
 pub type LegendEntry<'a> = (&'a str, usize, RGBColor);
 
 /// Draws the legend above the plot, where it hides nothing, and returns the area beneath.
-pub fn below_legend<B: Backend>(area: &Area<B>, keys: &[LegendEntry]) -> Result<Area<B>> {
+pub fn below_legend<'c>(area: &Area<'c>, keys: &[LegendEntry]) -> Result<Area<'c>> {
     let (mut x, mut y) = (40, 40);
     for &(name, shape, colour) in keys {
         if x > 40 && x + 40 + width(name) > area.dim_in_pixel().0 as i32 {
@@ -76,17 +75,12 @@ pub fn below_legend<B: Backend>(area: &Area<B>, keys: &[LegendEntry]) -> Result<
 type Axis<'a> = (Range<f64>, Option<&'a str>);
 
 /// An axis with a title gets numbers and grid lines. The caller labels one that has no title.
-pub fn axes<'a, B: Backend>(area: &'a Area<B>, x: Axis, y: Axis, left: i32) -> Result<Plot<'a, B>> {
+pub fn axes<'a, 'c>(area: &'a Area<'c>, x: Axis, y: Axis, left: i32) -> Result<Plot<'a, 'c>> {
     labelled_axes(area, x, y, left, (11, plain))
 }
 
 /// As [`axes`], where `x` is in common logarithms and is labelled with what they stand for.
-pub fn logarithmic_axes<'a, B: Backend>(
-    area: &'a Area<B>,
-    (x, title): Axis,
-    y: Axis,
-    left: i32,
-) -> Result<Plot<'a, B>> {
+pub fn logarithmic_axes<'a, 'c>(area: &'a Area<'c>, (x, title): Axis, y: Axis, left: i32) -> Result<Plot<'a, 'c>> {
     // Within less than a factor of ten, neighbouring labels could round to the same.
     let room = (1.0 - (x.end - x.start)).max(0.0) / 2.0;
     labelled_axes(area, (x.start - room..x.end + room, title), y, left, (8, power_of_ten))
@@ -104,13 +98,13 @@ fn power_of_ten(exponent: &f64) -> String {
 /// The most labels on an axis, and the text of each.
 type Labels = (usize, fn(&f64) -> String);
 
-fn labelled_axes<'a, B: Backend>(
-    area: &'a Area<B>,
+fn labelled_axes<'a, 'c>(
+    area: &'a Area<'c>,
     (x_range, x_title): Axis,
     (y_range, y_title): Axis,
     left: i32,
     (most_x_labels, x_label): Labels,
-) -> Result<Plot<'a, B>> {
+) -> Result<Plot<'a, 'c>> {
     let mut builder = ChartBuilder::on(area);
     builder
         .margin(24)

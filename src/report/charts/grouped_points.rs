@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use plotters::prelude::*;
 
-use super::frame::{self, Area, Backend};
+use super::frame::{self, Area};
 
 const RADIUS: i32 = 16;
 /// Far enough that the line from a moved marker to its place shows.
@@ -24,7 +24,7 @@ pub struct GroupedPoints {
 }
 
 impl GroupedPoints {
-    pub fn draw(&self, area: &Area<impl Backend>) -> Result<()> {
+    pub fn draw(&self, area: &Area) -> Result<()> {
         let colours = self.points.iter().map(|point| point.colour.as_str()).unique().collect_vec();
         let shapes = self.points.iter().map(|point| point.shape).unique().collect_vec();
         let by_colour = colours.iter().enumerate().map(|(at, &name)| (name, 0, frame::colour(at))).collect_vec();

@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use plotters::prelude::*;
 
-use super::frame::{self, Area, Backend};
+use super::frame::{self, Area};
 
 pub struct Line {
     pub name: String,
@@ -19,7 +19,7 @@ pub struct Lines {
 }
 
 impl Lines {
-    pub fn draw(&self, area: &Area<impl Backend>) -> Result<()> {
+    pub fn draw(&self, area: &Area) -> Result<()> {
         let keys =
             self.lines.iter().enumerate().map(|(at, line)| (line.name.as_str(), at, frame::colour(at))).collect_vec();
         let area = frame::below_legend(area, &keys)?;

@@ -2,6 +2,7 @@
 
 mod bars;
 mod boxes;
+mod canvas;
 mod dots;
 mod frame;
 mod grouped_points;
@@ -20,8 +21,9 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use crate::support::text;
 pub use bars::{Bar, Bars};
 pub use boxes::Boxes;
+use canvas::Canvas;
 pub use dots::Dots;
-use frame::{Area, Backend};
+use frame::Area;
 pub use grouped_points::{GroupedPoint, GroupedPoints};
 pub use lines::{Line, Lines};
 pub use points::Points;
@@ -55,12 +57,12 @@ impl Chart {
 
 pub fn svg(chart: &Chart, label: Option<&str>) -> Result<String> {
     let mut svg = String::new();
-    draw(chart, label, &SVGBackend::with_string(&mut svg, size(chart, label)).into_drawing_area())?;
+    draw(chart, label, &Canvas::Svg(SVGBackend::with_string(&mut svg, size(chart, label))).into_drawing_area())?;
     Ok(text::legal_in_xml(&svg))
 }
 
 pub fn png(chart: &Chart, label: Option<&str>, path: &Path) -> Result<()> {
-    draw(chart, label, &BitMapBackend::new(path, size(chart, label)).into_drawing_area())
+    draw(chart, label, &Canvas::Png(BitMapBackend::new(path, size(chart, label))).into_drawing_area())
 }
 
 fn size(chart: &Chart, label: Option<&str>) -> (u32, u32) {
@@ -72,7 +74,7 @@ fn size(chart: &Chart, label: Option<&str>) -> (u32, u32) {
     (WIDTH, height + label.map_or(0, |_| LABEL_HEIGHT))
 }
 
-fn draw(chart: &Chart, label: Option<&str>, page: &Area<impl Backend>) -> Result<()> {
+fn draw(chart: &Chart, label: Option<&str>, page: &Area) -> Result<()> {
     // An embedded font, so that a machine without any draws the same.
     static FONT: Once = Once::new();
     FONT.call_once(|| {

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::frame::{self, Area, Backend};
+use super::frame::{self, Area};
 
 pub struct Points {
     pub axes: [String; 2],
@@ -12,7 +12,7 @@ pub struct Points {
 }
 
 impl Points {
-    pub fn draw(&self, area: &Area<impl Backend>) -> Result<()> {
+    pub fn draw(&self, area: &Area) -> Result<()> {
         // There are seven shapes and seven colours, so the colours shift with each round of shapes.
         let keys = self
             .points

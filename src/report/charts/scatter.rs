@@ -5,7 +5,7 @@ use itertools::Itertools;
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, VPos};
 
-use super::frame::{self, Area, Backend};
+use super::frame::{self, Area};
 
 pub struct Panel {
     pub title: String,
@@ -22,7 +22,7 @@ pub struct Scatter {
 }
 
 impl Scatter {
-    pub fn draw(&self, area: &Area<impl Backend>) -> Result<()> {
+    pub fn draw(&self, area: &Area) -> Result<()> {
         let marked = self.series.iter().enumerate().map(|(at, name)| (name.as_str(), at + 1, frame::colour(at + 1)));
         let keys = marked.chain([(self.others.as_str(), 0, frame::GREY)]).collect_vec();
         let area = frame::below_legend(area, &keys)?;

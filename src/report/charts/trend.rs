@@ -4,7 +4,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use plotters::prelude::*;
 
-use super::frame::{self, Area, Backend};
+use super::frame::{self, Area};
 
 /// With more runs than this, a marker on each would hide the line.
 const MOST_MARKED: usize = 40;
@@ -23,7 +23,7 @@ pub struct Trend {
 }
 
 impl Trend {
-    pub fn draw(&self, area: &Area<impl Backend>) -> Result<()> {
+    pub fn draw(&self, area: &Area) -> Result<()> {
         let keys =
             self.lines.iter().enumerate().map(|(at, line)| (line.name.as_str(), at, frame::colour(at))).collect_vec();
         let (area, points) = (frame::below_legend(area, &keys)?, || self.lines.iter().flat_map(|line| &line.points));
