@@ -12,7 +12,15 @@ use std::{env, fs, io};
 const MOVES_NOTHING: &[&str] = &[
     "cli",
     "collect/java",
-    "experiment/execute",
+    "experiment/execute/destination.rs",
+    "experiment/execute/dry_run.rs",
+    "experiment/execute/job_array.rs",
+    "experiment/execute/merge.rs",
+    "experiment/execute/run.rs",
+    "experiment/execute/shard.rs",
+    "experiment/execute/slurm.rs",
+    "experiment/kinds/prioritization/recording.rs",
+    "experiment/kinds/prioritization/shard_format_1.rs",
     "experiment/pretraining.rs",
     "experiment/rerun.rs",
     "experiment/single_order.rs",
@@ -45,16 +53,19 @@ const MOVES_HEALING_ALONE: &[&str] = &[
 const MOVES_SCORES_ALONE: &[&str] =
     &["experiment/kinds/mutation", "experiment/kinds/prioritization", "experiment/plan", "mutation", "plugin"];
 
+/// The unoptimized dependencies hold many copies of the same functions.
+const FOLD_IDENTICAL_CODE: &str = "-Wl,--icf=all";
+
 fn main() -> io::Result<()> {
     // `include_dir!` cannot tell cargo that it read the first two.
     for path in ["data", "configs", "src", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={path}");
     }
-    let rustc = Command::new(env::var_os("RUSTC").unwrap_or("rustc".into())).arg("-V").output()?.stdout;
-    println!("cargo::rustc-env=FIRSTFAIL_RUSTC={}", String::from_utf8_lossy(&rustc).trim());
+    let version = rustc().arg("-V").output()?.stdout;
+    println!("cargo::rustc-env=FIRSTFAIL_RUSTC={}", String::from_utf8_lossy(&version).trim());
 
     // The compiler and the optimization level decide the times that are stored with the scores.
-    let toolchain = (rustc, env::var("OPT_LEVEL").ok(), fs::read("Cargo.lock").ok());
+    let toolchain = (version, env::var("OPT_LEVEL").ok(), fs::read("Cargo.lock").ok());
     for (variable, left_out) in [
         ("FIRSTFAIL_CODE", Vec::new()),
         ("FIRSTFAIL_SCORING_CODE", [MOVES_NOTHING, MOVES_HEALING_ALONE].concat()),
@@ -65,7 +76,27 @@ fn main() -> io::Result<()> {
         hash_sources(&left_out, &mut hasher)?;
         println!("cargo::rustc-env={variable}={:016x}", hasher.finish());
     }
-    copy_studies()
+    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
+    if linker_accepts(FOLD_IDENTICAL_CODE, &out)? {
+        println!("cargo::rustc-link-arg-bins={FOLD_IDENTICAL_CODE}");
+    }
+    copy_studies(&out)
+}
+
+fn rustc() -> Command {
+    Command::new(env::var_os("RUSTC").unwrap_or("rustc".into()))
+}
+
+/// Links an empty program as cargo will link ours.
+fn linker_accepts(argument: &str, out: &Path) -> io::Result<bool> {
+    fs::write(out.join("empty.rs"), "fn main() {}")?;
+    let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
+    let mut link = rustc();
+    link.arg(out.join("empty.rs")).arg("--out-dir").arg(out).arg(format!("-Clink-arg={argument}"));
+    link.args(flags.split('\x1f').filter(|flag| !flag.is_empty()));
+    link.args(env::var("TARGET").map(|target| format!("--target={target}")));
+    link.args(env::var("RUSTC_LINKER").map(|linker| format!("-Clinker={linker}")));
+    Ok(link.output()?.status.success())
 }
 
 fn hash_sources(left_out: &[&str], hasher: &mut DefaultHasher) -> io::Result<()> {
@@ -100,8 +131,7 @@ fn without_tests_and_comments(source: &str) -> impl Iterator<Item = &str> {
 
 /// Cargo is not told to watch `experiments`, or editing a study would compile the library again. The `firstfail`
 /// binary embeds the current files itself, so this copy serves only other programs that use the library.
-fn copy_studies() -> io::Result<()> {
-    let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets it"));
+fn copy_studies(out: &Path) -> io::Result<()> {
     if out.join("experiments").exists() {
         fs::remove_dir_all(out.join("experiments"))?;
     }

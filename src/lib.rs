@@ -37,5 +37,7 @@ mod subject;
 mod support;
 mod track;
 
+#[doc(hidden)]
+pub use experiment::use_bundled_studies;
 pub use plugin::messages::{Evidence, Run};
 pub use plugin::serve::{Error, Prioritizer, Suite, Table};

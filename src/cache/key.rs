@@ -7,8 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use crate::support::files;
 
-/// A digest of the code that can move a prioritization or mutation score, and of how it was compiled.
+/// A digest of all of firstfail's code, and of how it was compiled.
 pub const CODE: &str = env!("FIRSTFAIL_CODE");
+/// The same of the code that can move a prioritization or mutation score, as `build.rs` lists it.
+const SCORING_CODE: &str = env!("FIRSTFAIL_SCORING_CODE");
 /// The same for the results of a healing study.
 const HEALING_CODE: &str = env!("FIRSTFAIL_HEALING_CODE");
 const CODE_PART: &str = "firstfail's code";
@@ -22,8 +24,8 @@ pub struct Key {
 }
 
 impl Key {
-    pub fn of_this_build() -> Self {
-        Self::default().with(CODE_PART, &CODE)
+    pub fn of_scoring_code() -> Self {
+        Self::default().with(CODE_PART, &SCORING_CODE)
     }
 
     pub fn of_healing_code() -> Self {

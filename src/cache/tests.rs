@@ -6,7 +6,7 @@ use super::*;
 use crate::support::scratch::Scratch;
 
 fn key(number: u32) -> Key {
-    Key::of_this_build().with("number", &number)
+    Key::of_scoring_code().with("number", &number)
 }
 
 fn cache_in(scratch: &Scratch) -> Cache {

@@ -8,9 +8,9 @@ use clap::Subcommand;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use crate::episode::{Cut, Example, Incidence, Project};
+use crate::episode::{EpisodeOptions, Incidence, Project, TrainingProject};
 use crate::experiment;
-use crate::learn::pace;
+use crate::learn::benchmark;
 use crate::prioritize::{Ties, additional_greedy};
 use crate::subject::{store, synthetic};
 use crate::support::workers;
@@ -27,7 +27,7 @@ pub enum Action {
     Train {
         subject: PathBuf,
         #[command(flatten)]
-        trial: pace::Trial,
+        trial: benchmark::TrainingOptions,
     },
     /// Time each kernel on a subject's graph, beside the processor's limits
     Kernels { subject: PathBuf },
@@ -36,15 +36,16 @@ pub enum Action {
 }
 
 pub fn run(action: &Action) -> Result<String> {
-    let load = |path: &PathBuf| experiment::load_subject(path).map(|subject| Project::new(subject, Cut::default()));
+    let load =
+        |path: &PathBuf| experiment::load_subject(path).map(|subject| Project::new(subject, EpisodeOptions::default()));
     let figures = match action {
         Action::Generate { tests, out } => store::save(&synthetic::subject(*tests), out).map(|()| json!({}))?,
         Action::Train { subject, trial } => {
             let Project { manifest, evidence, pools, .. } = load(subject)?;
-            let example = Example { name: manifest.name, family: manifest.family, evidence, pools };
-            workers::map(&[example], 1, |example| pace::measure(trial, example))?.remove(0)
+            let example = TrainingProject { name: manifest.name, family: manifest.family, evidence, pools };
+            workers::map(&[example], 1, |example| benchmark::measure(trial, example))?.remove(0)
         }
-        Action::Kernels { subject } => pace::kernels(&load(subject)?.evidence),
+        Action::Kernels { subject } => benchmark::kernels(&load(subject)?.evidence),
         Action::Greedy { subject } => workers::map(&[load(subject)?], 1, greedy)?.remove(0),
     };
     Ok(format!("{figures}\n"))

@@ -12,8 +12,8 @@ use super::terminal;
 use crate::formats::scores::{ScoreTable, SeriesName};
 use crate::record::folder::scores_at;
 use crate::report::Cell;
-use crate::report::analysis::{Comparison, Scores};
-use crate::report::failures::Failures;
+use crate::report::failed_rows::FailedRows;
+use crate::report::paired::{Comparison, PairedScores};
 use crate::support::names;
 
 #[derive(Args)]
@@ -91,18 +91,19 @@ fn findings(options: &Options) -> Result<Vec<MethodComparison>> {
         let problem = names::unknown("baseline", &options.baseline, groups.values().flatten().sorted());
         return Err(problem.context(options.scores.display().to_string()));
     }
-    Failures::of(&table).caveat(|_, _| true).inspect(|caveat| eprintln!("warning: {caveat}"));
+    FailedRows::of(&table).caveat(|_, _| true).inspect(|caveat| eprintln!("warning: {caveat}"));
     for series in table.series().filter(|series| series.method != options.baseline) {
         warn_of_missing_seeds(&table, series, &options.baseline);
     }
-    let (scores, mut findings) = (Scores::new(table, Default::default()), Vec::new());
+    let (scores, mut findings) = (PairedScores::new(table, Default::default()), Vec::new());
     let mut left_out = Vec::new();
     for ((dataset, setting), mut methods) in groups {
-        let arena = scores.arena(&setting, Some(&dataset), std::slice::from_ref(&options.baseline));
-        let series = |method: &str| arena.series(method, |row| row.value(0));
+        let shared = scores.shared_episodes(&setting, Some(&dataset), std::slice::from_ref(&options.baseline));
+        let series = |method: &str| shared.series(method, |row| row.value(0));
         methods.retain(|method| *method != options.baseline);
-        let family =
-            Comparison::family(&methods.iter().map(|method| (series(method), series(&options.baseline))).collect_vec());
+        let family = Comparison::holm_corrected(
+            &methods.iter().map(|method| (series(method), series(&options.baseline))).collect_vec(),
+        );
         let scored = series(&options.baseline).values().len();
         for (method, comparison) in methods.iter().zip(&family) {
             let pairs = comparison.as_ref().map_or(0, |comparison| comparison.pairs);

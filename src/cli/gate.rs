@@ -7,18 +7,18 @@ use clap::Args;
 
 use super::outcome::CommandOutcome;
 use super::{outputs, terminal};
-use crate::evaluate::regression::Criteria;
+use crate::evaluate::regression::RegressionCriteria;
 use crate::experiment::kinds;
 use crate::formats::reading::CsvReader;
 use crate::formats::scores::{Better, Metric, ScoreTable};
 use crate::output;
 use crate::record::folder::{scores_at, scores_path};
 use crate::record::healing;
-use crate::record::manifest::Record;
+use crate::record::manifest::RunRecord;
 use crate::support::files;
-use crate::track::gate::{self, Findings, Rules};
+use crate::track::accepted;
+use crate::track::gate::{self, GateResult, GateRules};
 use crate::track::history::History;
-use crate::track::pin;
 use crate::track::speed::{self, SpeedRule};
 
 #[derive(Args)]
@@ -45,10 +45,10 @@ pub struct Options {
     #[arg(long, value_name = "WAY")]
     better: Option<Better>,
     /// The chance of a false alarm that the whole table may have
-    #[arg(long, value_name = "P", default_value_t = Criteria::USUAL.significance)]
+    #[arg(long, value_name = "P", default_value_t = RegressionCriteria::USUAL.significance)]
     significance: f64,
     /// The smallest worsening of a mean that counts, in the metric's unit
-    #[arg(long, value_name = "X", default_value_t = Criteria::USUAL.least_effect)]
+    #[arg(long, value_name = "X", default_value_t = RegressionCriteria::USUAL.least_effect)]
     least_effect: f64,
     /// The factor by which a method's ranking time may grow against the reference
     #[arg(long, value_name = "X", default_value_t = 2.0)]
@@ -74,7 +74,7 @@ pub fn run(options: &Options) -> Result<CommandOutcome> {
     ensure!(most_slowdown >= 1.0, "give --most-slowdown a factor of 1 or more");
     let speed = (!options.no_speed).then(|| SpeedRule { most_slowdown, reference: options.reference.clone() });
     let (metric, better) = metric_to_compare(options);
-    let rules = Rules::new(metric, better, Criteria { significance, least_effect }, speed)?;
+    let rules = GateRules::new(metric, better, RegressionCriteria { significance, least_effect }, speed)?;
     let scores = options.old.iter().chain(&options.new).map(|path| scores_at(path));
     let inputs = scores.flat_map(|scores| speed::file_beside(&scores).into_iter().chain([scores]));
     outputs::check(&[("--markdown", options.markdown.as_deref()), ("--junit", options.junit.as_deref())], inputs)?;
@@ -100,7 +100,7 @@ fn metric_to_compare(options: &Options) -> (&str, Option<Better>) {
     of_kind.map_or((Metric::Apfd.name(), options.better), |(column, better)| (column, options.better.or(Some(better))))
 }
 
-fn of_history(history: &History, rules: &Rules, accept: bool) -> Result<Findings> {
+fn of_history(history: &History, rules: &GateRules, accept: bool) -> Result<GateResult> {
     let (mut pinned, latest) = (history.pinned()?, history.latest()?);
     if !history.scores(pinned).is_file() {
         ensure!(
@@ -127,17 +127,17 @@ fn of_history(history: &History, rules: &Rules, accept: bool) -> Result<Findings
     Ok(findings)
 }
 
-fn of_files(options: &Options, rules: &Rules) -> Result<Findings> {
+fn of_files(options: &Options, rules: &GateRules) -> Result<GateResult> {
     let (old, new) =
         options.old.as_deref().map(scores_at).zip(options.new.as_deref().map(scores_at)).context("give OLD and NEW")?;
-    let accepted = pin::standing_in(&old)?;
+    let accepted = accepted::replacement_for(&old)?;
     let tables = rules.read(accepted.as_ref().unwrap_or(&old), &new)?;
     if !options.accept {
         check_whole(&tables[0])?;
     }
     let mut findings = gate::compare(&tables, rules, true)?;
     if options.accept {
-        let folder = pin::accept(&old, &new)?;
+        let folder = accepted::accept(&old, &new)?;
         findings.notes.push(format!(
             "The new run is pinned in {}, and stands in for {} from now on.",
             folder.display(),
@@ -162,7 +162,7 @@ fn check_whole(baseline: &ScoreTable) -> Result<()> {
     if healing::is_in(folder) {
         return healing::check_scores(folder);
     }
-    let record = Record::load_manifest(folder).ok();
+    let record = RunRecord::load_manifest(folder).ok();
     let written = record.and_then(|record| record.scores).map_or(0, |checksum| checksum.rows);
     ensure!(
         baseline.len() >= written,

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 
-use crate::episode::{self, Cut, Diff, Project};
+use crate::episode::{self, Diff, EpisodeOptions, Project};
 use crate::experiment::{self, OrderRequest};
 use crate::formats::unified_diff;
 use crate::prioritize::FIRSTFAIL;
@@ -47,7 +47,10 @@ enum TieRule {
 
 pub fn run(options: &Options) -> Result<String> {
     // No mutant is scored here, so all of them are evidence.
-    let project = Project::new(experiment::load_subject(&options.subject)?, Cut { held_out: 0.0, ..Cut::default() });
+    let project = Project::new(
+        experiment::load_subject(&options.subject)?,
+        EpisodeOptions { held_out: 0.0, ..EpisodeOptions::default() },
+    );
     let diff = options.diff.as_deref().map(|path| read_diff(path, &project)).transpose()?;
     let model = options.model.as_deref().map(ModelFile::load).transpose()?;
     let request = OrderRequest {

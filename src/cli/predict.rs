@@ -10,8 +10,8 @@ use serde_json::{Value, json};
 
 use crate::evaluate::mean;
 use crate::formats::scores::as_spreadsheet_text;
-use crate::learn::kills::{Forecast, Kind, Predictor};
-use crate::mutation::prediction::{self, Accuracy, Example};
+use crate::learn::kills::{KillForecast, KillModel, KillPredictor};
+use crate::mutation::prediction::{self, Accuracy, LabelledSubject};
 use crate::subject::{Mutant, Subject};
 use crate::{experiment, output};
 
@@ -26,7 +26,7 @@ pub struct Options {
     #[arg(long, requires = "from")]
     only: bool,
     #[arg(long, default_value = "gnn")]
-    model: Kind,
+    model: KillModel,
     /// Write the chance that each covering test kills each mutant, as CSV
     #[arg(long, value_name = "FILE")]
     out: Option<PathBuf>,
@@ -39,7 +39,7 @@ pub fn run(options: &Options) -> Result<String> {
     super::outputs::check(&[("--out", options.out.as_deref())], None)?;
     let subject = load(&options.subject)?;
     let (tests, manifest) = (subject.tests.iter().map(|test| test.id.clone()).collect_vec(), subject.manifest.clone());
-    let (example, mut names, mut given) = (Example::of(subject), Vec::new(), Vec::new());
+    let (example, mut names, mut given) = (LabelledSubject::of(subject), Vec::new(), Vec::new());
     for path in &options.from {
         let subject = load(path)?;
         let has_kills = subject.mutants.iter().flatten().any(|mutant| mutant.killers.iter().flatten().next().is_some());
@@ -54,17 +54,18 @@ pub fn run(options: &Options) -> Result<String> {
             path.display()
         );
         names.push(subject.manifest.name.clone());
-        given.push(Example::of(subject).lesson);
+        given.push(LabelledSubject::of(subject).labelled);
     }
-    let teachers = if options.only { Vec::new() } else { prediction::teachers(&example.family, &example.classes)? };
+    let teachers =
+        if options.only { Vec::new() } else { prediction::training_subjects(&example.family, &example.classes)? };
     names.extend(teachers.iter().map(|&(name, _)| name.to_owned()));
     eprintln!("Training on {}", names.join(", "));
     let lessons = given.iter().chain(teachers.iter().map(|&(_, training_set)| training_set)).collect_vec();
     let model = match given.is_empty() {
-        true => prediction::stranger(options.model, &example.family, &example.classes)?,
-        false => Arc::new(Predictor::train(options.model, &lessons, 0)),
+        true => prediction::model_that_never_saw(options.model, &example.family, &example.classes)?,
+        false => Arc::new(KillPredictor::train(options.model, &lessons, 0)),
     };
-    let (mutants, forecasts) = (&example.lesson.mutants, model.forecast(&example.lesson.casebook));
+    let (mutants, forecasts) = (&example.labelled.mutants, model.forecast(&example.labelled.features));
     options.out.iter().try_for_each(|path| write(path, &tests, mutants, &forecasts))?;
     let mut facts = vec![
         ("learnt_from", json!(names)),
@@ -95,13 +96,13 @@ pub fn run(options: &Options) -> Result<String> {
 
 fn load(path: &Path) -> Result<Subject> {
     let subject = experiment::load_subject(path)?;
-    if let Some(lack) = prediction::lack(&subject) {
+    if let Some(lack) = prediction::missing_evidence(&subject) {
         bail!("{} has no {lack}, which the model reads; measure it with `firstfail collect`", path.display());
     }
     Ok(subject)
 }
 
-fn write(path: &Path, tests: &[String], mutants: &[Mutant], forecasts: &[Forecast]) -> Result<()> {
+fn write(path: &Path, tests: &[String], mutants: &[Mutant], forecasts: &[KillForecast]) -> Result<()> {
     let mut writer = csv::Writer::from_writer(Vec::new());
     writer.write_record(["mutant", "test", "predicted_chance", "predicted_chance_of_any"])?;
     for (mutant, forecast) in mutants.iter().zip(forecasts) {

@@ -9,10 +9,10 @@ use serde_json::json;
 
 use super::terminal;
 use crate::formats::order;
-use crate::mutation::redundancy::{self, Counts};
+use crate::mutation::redundancy::{self, SubsumptionCounts};
 use crate::mutation::second_order;
-use crate::mutation::subsumption::{Graph, Node};
-use crate::report::mutation::picture::Picture;
+use crate::mutation::subsumption::{SubsumptionGraph, SubsumptionNode};
+use crate::report::mutation::diagram::SubsumptionDiagram;
 use crate::report::{markdown_section, mutation};
 use crate::subject::Subject;
 use crate::subject::sets;
@@ -62,15 +62,15 @@ pub fn run(options: &Options) -> Result<String> {
             options.subject.display()
         );
     }
-    let (graph, mutants) = (Graph::of(&subject), subject.mutants.as_deref().unwrap_or_default());
+    let (graph, mutants) = (SubsumptionGraph::of(&subject), subject.mutants.as_deref().unwrap_or_default());
     if let Some((flag, _)) = outputs.iter().find(|(_, path)| path.is_some() && graph.nodes.is_empty()) {
         bail!("no mutant of {} has known killers, so there is no graph; leave out {flag}", options.subject.display());
     }
     let (counts, ids) =
-        (Counts::of(&subject, &graph), |all: &[usize]| all.iter().map(|&at| &mutants[at].id).collect_vec());
+        (SubsumptionCounts::of(&subject, &graph), |all: &[usize]| all.iter().map(|&at| &mutants[at].id).collect_vec());
     let listed = options.tests.as_deref().map(|path| score_listed(path, &subject, &graph, &counts)).transpose()?;
     if options.dot.is_some() || options.svg.is_some() {
-        let picture = Picture::new(&graph, mutants);
+        let picture = SubsumptionDiagram::new(&graph, mutants);
         options.dot.iter().try_for_each(|path| output::file::write(path, picture.dot()))?;
         if let Some(path) = &options.svg {
             let (svg, caption) = picture.svg().context("there is no graph to draw; leave out --svg")?;
@@ -106,7 +106,7 @@ pub fn run(options: &Options) -> Result<String> {
     let sole = redundancy::sole_killers(&graph).into_iter();
     all["sole_killers"] =
         sole.map(|(test, killed)| (subject.tests[test as usize].id.clone(), json!(ids(killed)))).collect();
-    all["second_order"] = json!(second_order::Findings::of(&subject, &graph));
+    all["second_order"] = json!(second_order::SecondOrderFindings::of(&subject, &graph));
     all["listed_tests"] = json!(listed.map(|ListedTests { tests, nodes, score }| {
         json!({ "tests": tests, "minimal_nodes": nodes, "subsuming_score": counts.subsuming_score(nodes), "mutation_score": score })
     }));
@@ -123,11 +123,16 @@ struct ListedTests {
     score: Option<f64>,
 }
 
-fn score_listed(path: &Path, subject: &Subject, graph: &Graph, counts: &Counts) -> Result<ListedTests> {
+fn score_listed(
+    path: &Path,
+    subject: &Subject,
+    graph: &SubsumptionGraph,
+    counts: &SubsumptionCounts,
+) -> Result<ListedTests> {
     let ids = subject.tests.iter().map(|test| test.id.clone()).collect_vec();
     let tests = order::read_some(path, &ids)?.into_iter().sorted().collect_vec();
     ensure!(!tests.is_empty(), "{} lists no test; write one a line", path.display());
-    let is_killed = |node: &&Node| sets::shared(node.killers, &tests) > 0;
+    let is_killed = |node: &&SubsumptionNode| sets::shared(node.killers, &tests) > 0;
     let killed = graph.nodes.iter().filter(is_killed).map(|node| node.mutants.len()).sum();
     Ok(ListedTests {
         tests: tests.len(),

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::report::{Line, Table, markdown_table, without_escapes};
+use crate::report::{Table, TableRow, markdown_table, without_escapes};
 
 pub fn print(text: &str) -> Result<()> {
     let mut out = std::io::stdout();
@@ -21,7 +21,7 @@ pub fn markdown(text: &str) -> String {
 }
 
 /// With no title and no note.
-pub fn table(lines: impl IntoIterator<Item = Line>) -> String {
+pub fn table(lines: impl IntoIterator<Item = TableRow>) -> String {
     markdown(&markdown_table(&Table::new("", "", String::new(), lines.into_iter().collect())))
 }
 

@@ -11,7 +11,7 @@ use super::terminal;
 use crate::experiment::{Request, rerun};
 use crate::formats::scores::ScoreTable;
 use crate::record::folder::scores_at;
-use crate::record::manifest::Record;
+use crate::record::manifest::RunRecord;
 use crate::report::markdown_section;
 use crate::support::files;
 use crate::track::verify;
@@ -40,7 +40,7 @@ pub fn run(options: &Options, own_methods: &[String]) -> Result<CommandOutcome> 
         !crate::record::healing::is_in(folder),
         "a healing study runs flaky tests, so a rerun need not match; compare two runs with `firstfail gate OLD NEW`"
     );
-    let record = Record::load(folder)?;
+    let record = RunRecord::load(folder)?;
     let mut recorded = ScoreTable::read(&scores_at(&options.run), record.metrics(), &record.datasets)?.to_rows();
     recorded.retain(|row| options.method.is_empty() || options.method.contains(&row.method));
     let request =

@@ -7,7 +7,7 @@ use rand::seq::SliceRandom;
 
 use super::Options;
 use crate::subject::sets;
-use crate::subject::{Mutant, Pair, Subject};
+use crate::subject::{Mutant, SecondOrderMutant, Subject};
 use crate::support::seed;
 
 const TALLY_KEY: &str = "pairs";
@@ -15,7 +15,11 @@ const TALLY_KEY: &str = "pairs";
 /// Only two mutants with a killer in common can be strongly subsumed, so only those are candidates. Half the budget is
 /// drawn from them evenly. The other half goes to those whose killers are most alike, with each mutant in one pair
 /// before any is in two, since only disjoint pairs reduce the mutants.
-pub fn choose(subject: &mut Subject, options: &Options, can_combine: impl Fn(usize, usize) -> bool) -> Vec<Pair> {
+pub fn choose(
+    subject: &mut Subject,
+    options: &Options,
+    can_combine: impl Fn(usize, usize) -> bool,
+) -> Vec<SecondOrderMutant> {
     subject.manifest.tallies.remove(TALLY_KEY);
     if options.pairs == 0 {
         return Vec::new();
@@ -35,7 +39,10 @@ pub fn choose(subject: &mut Subject, options: &Options, can_combine: impl Fn(usi
 
     let drawn = if population <= options.pairs { population } else { options.pairs / 2 };
     let mut rest = candidates.split_off(drawn);
-    let mut pairs = candidates.into_iter().map(|(parts, _)| Pair { parts, ..Pair::default() }).collect_vec();
+    let mut pairs = candidates
+        .into_iter()
+        .map(|(parts, _)| SecondOrderMutant { parts, ..SecondOrderMutant::default() })
+        .collect_vec();
     rest.sort_by(|(_, a), (_, b)| b.total_cmp(a));
     while pairs.len() < options.pairs.min(population) {
         let mut used = HashSet::new();
@@ -43,7 +50,7 @@ pub fn choose(subject: &mut Subject, options: &Options, can_combine: impl Fn(usi
             let is_taken = pairs.len() < options.pairs && parts.iter().all(|part| !used.contains(part));
             if is_taken {
                 used.extend(parts);
-                pairs.push(Pair { parts, is_guided: true, killers: None });
+                pairs.push(SecondOrderMutant { parts, is_guided: true, killers: None });
             }
             !is_taken
         });
@@ -54,7 +61,7 @@ pub fn choose(subject: &mut Subject, options: &Options, can_combine: impl Fn(usi
 }
 
 /// The tests that reach either part; the others run as on the original.
-pub fn reaching_tests(mutants: &[Mutant], pair: &Pair) -> Vec<u32> {
+pub fn reaching_tests(mutants: &[Mutant], pair: &SecondOrderMutant) -> Vec<u32> {
     pair.parts.iter().map(|&part| &mutants[part as usize].covering).kmerge().dedup().copied().collect()
 }
 
@@ -62,7 +69,7 @@ pub fn reaching_tests(mutants: &[Mutant], pair: &Pair) -> Vec<u32> {
 mod tests {
     use super::*;
 
-    fn chosen(killers: &[&[u32]], budget: &str) -> Vec<Pair> {
+    fn chosen(killers: &[&[u32]], budget: &str) -> Vec<SecondOrderMutant> {
         let mutant = |tests: &&[u32]| Mutant { killers: Some(tests.to_vec()), ..Mutant::default() };
         let mut subject = Subject { mutants: Some(killers.iter().map(mutant).collect()), ..Subject::default() };
         choose(&mut subject, &Options::of(&["x", "--out=y", "--pairs", budget]), |a, b| (a, b) != (0, 4))
@@ -78,6 +85,6 @@ mod tests {
     #[test]
     fn the_guided_half_starts_with_the_most_alike() {
         let pairs = chosen(&[&[0, 1], &[0, 2], &[0, 3], &[0, 3]], "1");
-        assert_eq!(pairs, [Pair { parts: [2, 3], is_guided: true, killers: None }]);
+        assert_eq!(pairs, [SecondOrderMutant { parts: [2, 3], is_guided: true, killers: None }]);
     }
 }

@@ -43,9 +43,9 @@ impl Evidence {
     /// The evidence as an import of method coverage would give it: a node for each method, with no counts, durations or mutants.
     pub fn coarse(&self) -> Self {
         let fine = self.program.clone();
-        let sizes = fine.nodes.iter().counts_by(|node| fine.methods[node.method as usize].home());
+        let sizes = fine.nodes.iter().counts_by(|node| fine.methods[node.method as usize].top_level_class());
         let sized = |method: &Method| Method {
-            class_statements: sizes.get(method.home()).map(|&size| size as u32),
+            class_statements: sizes.get(method.top_level_class()).map(|&size| size as u32),
             ..method.clone()
         };
         let nodes = (0..fine.methods.len() as u32).map(|method| Node { method, kind: NodeKind::Other, line: 0 });

@@ -88,7 +88,7 @@ impl Evidence {
 
     /// For each of the nodes, the tests that cover it. Coverage imported from PIT is of blocks without line numbers, so
     /// all such blocks of the nodes' methods are included too.
-    pub fn coverers<'a>(&'a self, nodes: &'a [NodeIndex]) -> impl Iterator<Item = &'a [TestIndex]> {
+    pub fn tests_covering_each<'a>(&'a self, nodes: &'a [NodeIndex]) -> impl Iterator<Item = &'a [TestIndex]> {
         let methods = self.methods_of(nodes).into_iter().filter(|_| self.program.edges.is_empty()).collect_vec();
         let is_block = move |node: &Node| node.line == 0 && methods.binary_search(&(node.method as usize)).is_ok();
         let blocks = self.program.nodes.iter().positions(is_block).map(|node| node as NodeIndex);

@@ -80,7 +80,7 @@ impl FaultPool {
 
     /// Each harmless edit with a weight, 1 on average, under which they have the faults' mix of sizes.
     /// Large edits are seldom detected, so without it the smallest edit would tend to be the fault.
-    pub fn decoys(&self) -> Vec<(&Edit, f64)> {
+    pub fn weighted_harmless_edits(&self) -> Vec<(&Edit, f64)> {
         let size = |edit: &Edit| edit.nodes.len().max(1).ilog2().min(3);
         let (faults, harmless) =
             (self.faults.iter().counts_by(|fault| size(&fault.edit)), self.harmless.iter().counts_by(size));
@@ -93,7 +93,8 @@ impl FaultPool {
     /// No two edits share a method, since each was labelled alone.
     fn diff(&self, fault: &Edit, size: usize, evidence: &Evidence, rng: &mut Rng) -> Option<Diff> {
         // A weighted shuffle: each edit arrives after an exponential wait.
-        let arrivals = self.decoys().into_iter().map(|(edit, weight)| (edit, -rng.random::<f64>().ln() / weight));
+        let arrivals =
+            self.weighted_harmless_edits().into_iter().map(|(edit, weight)| (edit, -rng.random::<f64>().ln() / weight));
         let harmless = arrivals.sorted_by(|(_, a), (_, b)| a.total_cmp(b)).map(|(edit, _)| edit);
         let mut edited = HashSet::new();
         let in_separate_methods = std::iter::once(fault).chain(harmless).filter(|edit| {

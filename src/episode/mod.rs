@@ -32,5 +32,3 @@ pub use locate::locate;
 pub use project::{EpisodeOptions, Project};
 pub use setting::Setting;
 pub use training::{TrainingData, TrainingProject};
-
-#[rustfmt::skip] pub use {AvailableEvidence as Available, CiHistory as Past, ClassHashes as Classes, CycleVerdict as Verdict, EpisodeOptions as Cut, Fault as Case, FaultPool as Pool, TrainingData as Training, TrainingProject as Example}; // ALIAS

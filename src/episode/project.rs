@@ -55,7 +55,7 @@ pub struct Project {
     /// Second-order mutants whose parts are both evidence, by their positions in [`Self::known_mutants`].
     pub pairs: Vec<SecondOrderMutant>,
     /// Empty, or one for each of the known mutants.
-    pub scrutiny: Vec<MutantAnalysis>,
+    pub mutant_analyses: Vec<MutantAnalysis>,
     pub history: Vec<Cycle>,
     /// Imported faults that no test detects.
     pub undetected: usize,
@@ -71,7 +71,7 @@ impl Project {
             program,
             traces,
             mutants,
-            scrutiny,
+            mutant_analyses,
             pairs,
             edits,
             history,
@@ -111,9 +111,9 @@ impl Project {
         let (pools, undetected) = group_by_dataset(edits, held_out);
         let test_ids = tests.into_iter().map(|test| test.id).collect();
         let pairs = pairs_of_known_mutants(&evidence, &ids, pairs);
-        let mut by_id: HashMap<_, _> = ids.iter().zip(scrutiny).collect();
-        let scrutiny = evidence.mutants().filter_map(|mutant| by_id.remove(&mutant.id)).collect();
-        Self { manifest, test_ids, evidence, pools, pairs, scrutiny, history, undetected, options }
+        let mut by_id: HashMap<_, _> = ids.iter().zip(mutant_analyses).collect();
+        let mutant_analyses = evidence.mutants().filter_map(|mutant| by_id.remove(&mutant.id)).collect();
+        Self { manifest, test_ids, evidence, pools, pairs, mutant_analyses, history, undetected, options }
     }
 
     pub fn available(&self) -> AvailableEvidence {

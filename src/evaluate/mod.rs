@@ -67,8 +67,6 @@ fn rounded(value: f64) -> f64 {
     (value * 1e12).round() / 1e12
 }
 
-#[rustfmt::skip] pub use {pca as projection}; // ALIAS
-
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -69,8 +69,6 @@ fn p_value(differences: &[f64]) -> f64 {
     by_means.map_or(by_ranks, |by_means| by_means.min(by_ranks))
 }
 
-#[rustfmt::skip] pub use {RegressionCriteria as Criteria, ScoreShift as Shift, find_shifts as judge}; // ALIAS
-
 #[cfg(test)]
 mod tests {
     use rand::RngExt;

@@ -7,10 +7,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::config::{methods, sources};
-use crate::episode::{Ablation, Cut, Project, Setting, Training};
-use crate::learn::exposure::{Recipe, Regimen};
+use crate::episode::{Ablation, EpisodeOptions, Project, Setting, TrainingData};
+use crate::learn::exposure::{EnsembleConfig, TrainingConfig};
 use crate::prioritize::FIRSTFAIL;
-use crate::prioritize::model_file::{FORMAT_VERSION, ModelFile, Seen, Stored};
+use crate::prioritize::model_file::{FORMAT_VERSION, ModelFile, SeenFamily, StoredModel};
 use crate::subject::bundled;
 use crate::support::names::Located;
 use crate::support::workers;
@@ -20,7 +20,7 @@ pub fn bundled_projects() -> Result<Vec<Project>> {
     let all: Vec<_> = bundled::names().into_par_iter().map(bundled::load).collect::<Result<_>>()?;
     let java =
         all.into_par_iter().filter(|subject| subject.manifest.tools.contains_key("jdk") && !subject.edits.is_empty());
-    Ok(java.map(|subject| Project::new(subject, Cut::default())).collect())
+    Ok(java.map(|subject| Project::new(subject, EpisodeOptions::default())).collect())
 }
 
 /// The subjects that the paths name or hold; with no paths, the bundled Java ones.
@@ -30,13 +30,15 @@ pub fn projects(paths: &[PathBuf]) -> Result<Vec<Project>> {
     }
     let each: Vec<PathBuf> = paths.iter().map(|path| sources::subjects_at(path)).flatten_ok().try_collect()?;
     let each = each.into_iter().unique().collect_vec();
-    workers::map(&each, workers::cores(), |path| Ok(Project::new(sources::load_subject(path)?, Cut::default())))
+    workers::map(&each, workers::cores(), |path| {
+        Ok(Project::new(sources::load_subject(path)?, EpisodeOptions::default()))
+    })
 }
 
 /// What became of the network of one setting.
 struct SettingOutcome {
     /// `None` if there was nothing to learn from, and no model to start from.
-    network: Option<Stored>,
+    network: Option<StoredModel>,
     /// A line for the terminal.
     summary: String,
     has_learnt: bool,
@@ -48,13 +50,14 @@ pub fn train(projects: &[Project], start: Option<&ModelFile>, seed: u64) -> Resu
     let catalogue = methods::tuned()?.catalogue;
     let network = |&setting: &Setting| {
         let method = catalogue.resolve(&Located { value: FIRSTFAIL.into(), place: String::new() }, setting)?;
-        let (knows_change, recipe) = (setting.knows_change(), method.recipe().context("`firstfail` is a network")?);
+        let (knows_change, recipe) =
+            (setting.knows_change(), method.ensemble_config().context("`firstfail` is a network")?);
         let suits = |project: &&Project| {
             let has_fault = project.pools.iter().flat_map(|pool| &pool.faults).any(|fault| fault.suits(setting));
             has_fault && project.evidence.available().graph && (knows_change || !project.manifest.change_only)
         };
         let training =
-            Training::new(&projects.iter().filter(suits).collect_vec(), Ablation::default(), knows_change, seed);
+            TrainingData::new(&projects.iter().filter(suits).collect_vec(), Ablation::default(), knows_change, seed);
         let (old, Some(training)) = (start.map(|start| start.stored(knows_change)), training) else {
             return Ok(SettingOutcome {
                 network: start.map(|start| start.stored(knows_change).clone()),
@@ -62,15 +65,17 @@ pub fn train(projects: &[Project], start: Option<&ModelFile>, seed: u64) -> Resu
                 has_learnt: false,
             });
         };
-        let members = old.and_then(Stored::committee).map_or(recipe.regimen.members, |old| old.members());
-        let recipe =
-            Recipe { shape: old.map_or(recipe.shape, |old| old.shape), regimen: Regimen { members, ..recipe.regimen } };
-        let mut course = recipe.fit(&training, old.map(|old| &old.weights));
-        let outcome = match (old, course.best) {
-            (Some(_), 0) => "no epoch beat the model that it started from, which is kept".into(),
-            _ => format!("epoch {} of {} was the best", course.best + 1, course.epochs.len()),
+        let members = old.and_then(StoredModel::ensemble).map_or(recipe.training_config.members, |old| old.members());
+        let recipe = EnsembleConfig {
+            shape: old.map_or(recipe.shape, |old| old.shape),
+            training_config: TrainingConfig { members, ..recipe.training_config },
         };
-        let stored = Stored::new(recipe.shape, course.epochs.swap_remove(course.best));
+        let mut checkpoints = recipe.fit(&training, old.map(|old| &old.weights));
+        let outcome = match (old, checkpoints.best) {
+            (Some(_), 0) => "no epoch beat the model that it started from, which is kept".into(),
+            _ => format!("epoch {} of {} was the best", checkpoints.best + 1, checkpoints.epochs.len()),
+        };
+        let stored = StoredModel::new(recipe.shape, checkpoints.epochs.swap_remove(checkpoints.best));
         let summary = format!("{setting}: {outcome}, on faults that were set aside\n");
         Ok(SettingOutcome { network: Some(stored), summary, has_learnt: true })
     };
@@ -90,7 +95,7 @@ pub fn train(projects: &[Project], start: Option<&ModelFile>, seed: u64) -> Resu
         .filter(|_| has_learnt)
         .with_context(|| format!("the subjects have too few faults to learn from; {remedy}"))?;
     let mut seen = start.map(|start| start.seen.clone()).unwrap_or_default();
-    for project in projects.iter().map(Seen::of) {
+    for project in projects.iter().map(SeenFamily::of) {
         if !seen.contains(&project) {
             seen.push(project);
         }

@@ -9,12 +9,12 @@ use super::config::{Request, sources};
 use super::execute::PlannedStudy;
 use super::kinds::prioritization::Prioritization;
 use crate::cache::Cache;
-use crate::formats::scores::Row;
-use crate::record::manifest::Record;
+use crate::formats::scores::ScoreRow;
+use crate::record::manifest::RunRecord;
 use crate::support::names;
 
 /// The study that the record names or, in records that name none, the built-in one of its name.
-pub fn request(record: &Record, folder: &Path, study: Option<&Path>) -> Result<Request> {
+pub fn request(record: &RunRecord, folder: &Path, study: Option<&Path>) -> Result<Request> {
     let located = |path: &PathBuf| if sources::is_named_subject(path) { path.clone() } else { folder.join(path) };
     let built_in = || Some(sources::beside(sources::PAPER_STUDY.as_ref(), &format!("{}.toml", record.study)));
     let recorded = record.source.as_ref().map(|source| located(&source.study)).or_else(built_in);
@@ -30,7 +30,7 @@ pub fn request(record: &Record, folder: &Path, study: Option<&Path>) -> Result<R
 }
 
 /// Of the `methods`, or of all if there are none. Nothing comes from a cache, or nothing would be checked.
-pub fn scores(request: &Request, record: &Record, methods: &[String], threads: usize) -> Result<Vec<Row>> {
+pub fn scores(request: &Request, record: &RunRecord, methods: &[String], threads: usize) -> Result<Vec<ScoreRow>> {
     let cache = Cache::new(None);
     let planned = PlannedStudy::<Prioritization>::new(&sources::read(&request.study)?, request, &cache)?;
     let plan = &planned.study.plan;

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::config::methods;
 use super::kinds::prioritization::history_replay;
 use super::pretraining;
-use crate::episode::{Classes, Diff, Project, Setting, Training};
+use crate::episode::{ClassHashes, Diff, Project, Setting, TrainingData};
 use crate::prioritize::model_file::ModelFile;
 use crate::prioritize::{FIRSTFAIL, Method, Model, Order, reasons};
 use crate::support::names::Located;
@@ -46,7 +46,7 @@ impl OrderRequest<'_> {
                     method.train(training).and_then(|trained| method.restore(&trained.epochs[trained.best]))
                 }
             };
-            let order = method.read(&evidence, model.as_deref(), ties, self.diff.is_some())(self.diff);
+            let order = method.prepare(&evidence, model.as_deref(), ties, self.diff.is_some())(self.diff);
             let explaining = model.as_deref().filter(|_| self.explained > 0);
             let reasons = explaining.map(|model| method.reasons(&evidence, model, ties, self.diff, self.explained));
             Ok((order, reasons.unwrap_or_default()))
@@ -90,13 +90,13 @@ impl OrderRequest<'_> {
 
     /// `firstfail` is trained anew only if it is asked to train otherwise.
     fn takes_file(&self, method: &Method, project: &Project) -> Result<bool> {
-        let usual = self.resolve(FIRSTFAIL, project)?.recipe();
-        Ok(method.is_pretrained() || (usual.is_some() && method.recipe() == usual))
+        let usual = self.resolve(FIRSTFAIL, project)?.ensemble_config();
+        Ok(method.is_pretrained() || (usual.is_some() && method.ensemble_config() == usual))
     }
 
     /// Any other learned method is first trained on the bundled subjects of other families.
     fn source(&self, method: &Method, project: &Project) -> Result<ModelSource<'_>> {
-        let (family, classes) = (&project.manifest.family, Classes::of(project));
+        let (family, classes) = (&project.manifest.family, ClassHashes::of(project));
         if self.takes_file(method, project)? {
             let file = self.model.unwrap_or_else(|| ModelFile::pretrained());
             if file.has_seen(family, &classes) {
@@ -118,10 +118,10 @@ impl OrderRequest<'_> {
         method.can_use_gpu().then(crate::learn::device::open).transpose()?;
         let bundle = pretraining::bundled_projects()?;
         let is_other =
-            |other: &&Project| other.manifest.family != *family && !Classes::of(other).mostly_shared_with(&classes);
+            |other: &&Project| other.manifest.family != *family && !ClassHashes::of(other).mostly_shared_with(&classes);
         let others = bundle.iter().filter(is_other).collect_vec();
         eprintln!("Training {} on {} bundled subjects of other families", method.name, others.len());
-        let training = Training::new(&others, method.ablation, self.diff.is_some(), self.seed);
+        let training = TrainingData::new(&others, method.ablation, self.diff.is_some(), self.seed);
         Ok(ModelSource::Training(training.context("there is nothing to train on")?))
     }
 }
@@ -130,5 +130,5 @@ impl OrderRequest<'_> {
 enum ModelSource<'a> {
     None,
     File(&'a ModelFile),
-    Training(Training),
+    Training(TrainingData),
 }

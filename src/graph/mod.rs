@@ -21,5 +21,3 @@ pub mod vertex_features;
 pub use dependence::{Link, LinkKind, dependence_graph};
 pub(crate) use feature_row::named_features;
 pub use layout::Layout;
-#[rustfmt::skip] // ALIAS
-pub mod survey { pub use super::features::UnitKind as Kind; pub mod casebook { pub use crate::graph::mutant_features::MutantFeatures as Casebook; } } // ALIAS

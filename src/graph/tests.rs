@@ -5,7 +5,7 @@ use petgraph::visit::EdgeRef;
 
 use super::LinkKind::{Contains, Control, Data, Enters, Flow, Kills, Names};
 use super::{Layout, dependence_graph};
-use crate::episode::{Cut, Project};
+use crate::episode::{EpisodeOptions, Project};
 use crate::subject::{Edge, EdgeKind, Method, Mutant, Node, NodeKind, Program, Subject, Test, Trace};
 
 /// `x = …; if (x) throw …; return x;` with a test for each way out, and one that names the method but never runs it.
@@ -33,7 +33,7 @@ fn project() -> Project {
         program: Some(program),
         ..Subject::default()
     };
-    Project::new(subject, Cut { held_out: 0.0, ..Cut::default() })
+    Project::new(subject, EpisodeOptions { held_out: 0.0, ..EpisodeOptions::default() })
 }
 
 #[test]

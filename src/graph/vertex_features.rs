@@ -56,7 +56,7 @@ pub fn of_tests(evidence: &Evidence) -> Vec<VertexRow> {
         });
         let [reached, kill_ratio, kill_credit] = evidence.kills.as_ref().map_or([0.0; 3], |kills| {
             let killed = f64::from(kills.killed.total(test));
-            let kill_ratio = killed / f64::from(kills.judged[index]).max(killed).max(1.0);
+            let kill_ratio = killed / f64::from(kills.with_known_killers[index]).max(killed).max(1.0);
             [kills.covered[index].into(), kill_ratio, kills.killed.credit(test)]
         });
         named_features![

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::classifier::FailureClass;
-use crate::learn::healing::mapper::EMBEDDING;
+use crate::learn::healing::culprit_gcn::EMBEDDING;
 
 pub const ACTIONS: usize = 6;
 /// The length of [`AgentState::features`].
@@ -59,7 +59,6 @@ impl Action {
             Self::MoreTime | Self::Flag => 1,
         }
     }
-    #[rustfmt::skip]    pub fn most_uses(self) -> u8 { self.max_uses() } // ALIAS
 
     /// The cost in the units of the reward, where a pass is worth 1. Seconds would make learning depend on the machine.
     pub fn cost(self, uses: u8, tests: usize) -> f32 {

@@ -10,10 +10,9 @@ use serde::{Deserialize, Serialize};
 
 use super::action::{ACTIONS, Action, AgentState, FEATURES, Transition};
 use crate::learn::Weights;
-use crate::learn::healing::mapper::Mapper;
-use crate::learn::healing::values::{Target, Values};
+use crate::learn::healing::culprit_gcn::CulpritGcn;
+use crate::learn::healing::q_network::{QNetwork, QTarget};
 use crate::support::files;
-#[rustfmt::skip] pub use {AgentKind as Kind, AgentWeights as Knowledge}; // ALIAS
 
 const FORMAT_VERSION: u32 = 1;
 const FILE: &str = "heal-agent.json";
@@ -44,8 +43,8 @@ pub struct AgentWeights {
 #[derive(Clone)]
 pub struct Agent {
     pub kind: AgentKind,
-    pub mapper: Mapper,
-    q_network: Values,
+    pub gcn: CulpritGcn,
+    q_network: QNetwork,
     weights: AgentWeights,
 }
 
@@ -80,7 +79,7 @@ fn future_value(transition: &Transition, next: &AgentState, next_values: &[f32])
 }
 
 /// The Q-learning target of each transition: its reward, plus what the network expects after it.
-pub(super) fn q_targets(transitions: &[&Transition], network: &Values) -> Vec<Target> {
+pub(super) fn q_targets(transitions: &[&Transition], network: &QNetwork) -> Vec<QTarget> {
     let next_states = transitions.iter().map(|transition| transition.state.after(transition.action)).collect_vec();
     let next_features = next_states.iter().map(AgentState::features).collect_vec();
     let next_values = network.of(&next_features.iter().map(Vec::as_slice).collect_vec());
@@ -94,8 +93,8 @@ pub(super) fn q_targets(transitions: &[&Transition], network: &Values) -> Vec<Ta
 impl Agent {
     /// `None` if the weights do not fit the networks.
     pub fn new(kind: AgentKind, weights: AgentWeights) -> Option<Self> {
-        let q_network = Values::restore(FEATURES, ACTIONS, &weights.q_network)?;
-        Some(Self { kind, mapper: Mapper::restore(&weights.gcn)?, q_network, weights })
+        let q_network = QNetwork::restore(FEATURES, ACTIONS, &weights.q_network)?;
+        Some(Self { kind, gcn: CulpritGcn::restore(&weights.gcn)?, q_network, weights })
     }
 
     /// Loads the agent of this state folder, or the pretrained one if the folder has none yet.

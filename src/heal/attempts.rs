@@ -10,7 +10,6 @@ use super::agent::Agent;
 use super::failed_test::{Attempt, FailedTest};
 use super::rerun::Rerun;
 use super::session::Session;
-#[rustfmt::skip] pub use DEFAULT_ATTEMPTS as USUAL_ATTEMPTS; // ALIAS
 
 pub const DEFAULT_ATTEMPTS: u8 = 6;
 const FIRST_PAUSE: Duration = Duration::from_millis(50);

@@ -53,9 +53,9 @@ impl<'s, 'a> BaseComparison<'s, 'a> {
     ///
     /// For a failure that `is_known` from earlier runs, there is no need to show again that the test can pass there.
     pub fn age(&mut self, finding: &Finding, is_known: bool) -> Result<FailureAge> {
-        let test = finding.case.test;
+        let test = finding.failure.test;
         let signature = signature(&self.session.tests[test].detail);
-        let Some(passing) = finding.case.passing_attempt() else { return Ok(FailureAge::New) };
+        let Some(passing) = finding.failure.passing_attempt() else { return Ok(FailureAge::New) };
         let max_runs = if self.base.can_fork() { RUNS_WITH_FORKS } else { RUNS_WITHOUT_FORKS };
         let age = if self.fails_in_whole_order(test, &signature)? {
             FailureAge::Old
@@ -81,7 +81,7 @@ impl<'s, 'a> BaseComparison<'s, 'a> {
     /// Runs the test after the tests that healed it in the working tree. A retry came after the whole suite, in which
     /// a state-setter may have run late, so in that case the whole suite is tried too.
     fn can_pass_at_base(&mut self, finding: &Finding, passing: &Attempt, max_runs: usize) -> Result<bool> {
-        let (test, has_more_time) = (finding.case.test, passing.action == Action::MoreTime);
+        let (test, has_more_time) = (finding.failure.test, passing.action == Action::MoreTime);
         let setter = finding.diagnosis.culprit.as_ref().filter(|culprit| culprit.role == CulpritRole::StateSetter);
         let setter = setter.and_then(|setter| self.session.index_of(&setter.id));
         let before = setter.map_or(passing.before.clone(), |setter| vec![setter]);
@@ -114,9 +114,9 @@ impl<'s, 'a> BaseComparison<'s, 'a> {
             if !self.fails_in(&replayed, test, signature)? {
                 continue;
             }
-            let base_order = &self.base.own_order;
+            let base_order = &self.base.default_order;
             let mut restored =
-                self.up_to_last_compared(order_before_change(&ran, &self.session.events.own_order, base_order));
+                self.up_to_last_compared(order_before_change(&ran, &self.session.events.default_order, base_order));
             // The position of a removed class is unknown, so it goes just before the test's class.
             let class = top_class(&self.session.tests[test].id);
             let position = restored.iter().position(|id| top_class(id) == class).unwrap_or_default();
@@ -129,7 +129,7 @@ impl<'s, 'a> BaseComparison<'s, 'a> {
     }
 
     fn removed_classes(&self, base_run: &Events) -> Vec<String> {
-        let remaining: HashSet<&str> = self.session.events.own_order.iter().map(|id| top_class(id)).collect();
+        let remaining: HashSet<&str> = self.session.events.default_order.iter().map(|id| top_class(id)).collect();
         base_run.unselected.iter().filter(|class| !remaining.contains(top_class(class))).cloned().collect()
     }
 

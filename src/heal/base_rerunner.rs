@@ -15,7 +15,7 @@ pub struct BaseRerunner<'a> {
     // Declared first, so that its process ends before the copy is removed.
     rerunner: Rerunner<'a>,
     /// The suite's default order at the base commit, as the latest run there reported it.
-    pub own_order: Vec<String>,
+    pub default_order: Vec<String>,
     _copy: CommitCopy,
 }
 
@@ -36,7 +36,7 @@ impl<'a> BaseRerunner<'a> {
         let users_folder = Some(original.folder.clone());
         let setup = RunSetup { line, folder, root, users_folder, variables, is_quiet: true, ..*original };
         let rerunner = Rerunner::for_finished_run(setup, first_run, limit)?;
-        Ok(Self { own_order: rerunner.default_order_in_server()?, rerunner, _copy: copy })
+        Ok(Self { default_order: rerunner.default_order_in_server()?, rerunner, _copy: copy })
     }
 
     pub fn can_fork(&self) -> bool {
@@ -51,8 +51,8 @@ impl<'a> BaseRerunner<'a> {
             !events.has_imported_working_tree,
             "the tests there import the changed code; install the project with `pip install -e`"
         );
-        if !events.own_order.is_empty() {
-            self.own_order.clone_from(&events.own_order);
+        if !events.default_order.is_empty() {
+            self.default_order.clone_from(&events.default_order);
         }
         Ok(events)
     }

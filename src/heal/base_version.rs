@@ -9,7 +9,6 @@ use crate::formats::definitions;
 use crate::repository::{Base, NamedBase, Repository};
 use crate::runners::Runner;
 use crate::support::files;
-#[rustfmt::skip] pub use BaseVersion as Past; // ALIAS
 
 const GENERATED_FOLDERS: [&str; 5] = ["target", "build", "node_modules", "site-packages", "__pycache__"];
 

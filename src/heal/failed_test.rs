@@ -10,10 +10,7 @@ use super::graph::TestGraph;
 use super::history::{CulpritRole, HealingHistory};
 use super::rerun::Rerun;
 use super::session::Session;
-use crate::learn::healing::mapper::{Embeddings, Mapper};
-#[rustfmt::skip] pub use FailedTest as Case; // ALIAS
-#[rustfmt::skip] pub struct Insight<'a> { pub graph: &'a TestGraph, pub mapper: &'a Mapper, pub memory: &'a HealingHistory } // ALIAS
-#[rustfmt::skip] pub fn cases(s: &Session, c: Option<&Classifier>, i: Option<Insight>) -> Vec<Case> { describe_all(s, c, i.map(|i| CulpritPredictor { graph: i.graph, gcn: i.mapper, history: i.memory })) } // ALIAS
+use crate::learn::healing::culprit_gcn::{CulpritGcn, TestEmbeddings};
 
 /// How many possible state-setters run before the test in one attempt.
 const SETTERS_PER_ATTEMPT: usize = 3;
@@ -42,7 +39,7 @@ pub struct FailedTest {
 /// Estimates which tests caused a failure, from the run's graph and from earlier runs.
 pub struct CulpritPredictor<'a> {
     pub graph: &'a TestGraph,
-    pub gcn: &'a Mapper,
+    pub gcn: &'a CulpritGcn,
     pub history: &'a HealingHistory,
 }
 
@@ -50,7 +47,7 @@ impl CulpritPredictor<'_> {
     fn suspects(
         &self,
         session: &Session,
-        embeddings: &Embeddings,
+        embeddings: &TestEmbeddings,
         test: usize,
         role: CulpritRole,
     ) -> Vec<(usize, f32)> {
@@ -67,7 +64,7 @@ impl CulpritPredictor<'_> {
     fn features(
         &self,
         session: &Session,
-        embeddings: &Embeddings,
+        embeddings: &TestEmbeddings,
         test: usize,
         [polluters, setters]: &[Vec<(usize, f32)>; 2],
     ) -> GraphFeatures {
@@ -139,7 +136,6 @@ impl FailedTest {
     pub fn passing_attempt(&self) -> Option<&Attempt> {
         self.attempts.iter().find(|attempt| attempt.rerun.has_passed())
     }
-    #[rustfmt::skip]    pub fn healing(&self) -> Option<&Attempt> { self.passing_attempt() } // ALIAS
 
     pub fn uses(&self, action: Action) -> u8 {
         self.state.uses[action as usize]

@@ -10,14 +10,13 @@ use super::failed_test::FailedTest;
 use super::graph::TestGraph;
 use super::history::{FailureKey, HealingHistory};
 use super::session::Session;
-#[rustfmt::skip] pub use diagnose_all as findings; // ALIAS
 
 /// Diagnosing one failure and checking it at the base commit takes about this many process starts and suite runs.
 const STARTS_TO_CHECK: f64 = 8.0;
 const SUITE_RUNS_TO_CHECK: f64 = 2.0;
 
 pub struct Finding {
-    pub case: FailedTest,
+    pub failure: FailedTest,
     pub diagnosis: Diagnosis,
     /// Why it is a suspected regression, if it is one.
     pub suspicion: Option<String>,
@@ -27,19 +26,19 @@ pub struct Finding {
 
 impl Finding {
     pub fn is_healed(&self) -> bool {
-        self.case.passing_attempt().is_some() && self.suspicion.is_none() && !self.is_unchecked
+        self.failure.passing_attempt().is_some() && self.suspicion.is_none() && !self.is_unchecked
     }
 
     /// Whether the order of the tests had no part in the failure.
     pub(super) fn is_intermittent(&self) -> bool {
-        let needed_more_time = self.case.passing_attempt().is_some_and(|attempt| attempt.action == Action::MoreTime);
+        let needed_more_time = self.failure.passing_attempt().is_some_and(|attempt| attempt.action == Action::MoreTime);
         self.diagnosis.is_intermittent || needed_more_time
     }
 
     /// Each distinct failure in a fresh process, as the tests that ran before it and its signature. These are checked
     /// too, so that an old failure cannot hide a new one behind it.
     pub(super) fn failed_fresh_attempts(&self) -> impl Iterator<Item = (&[usize], String)> {
-        let attempts = self.case.attempts.iter();
+        let attempts = self.failure.attempts.iter();
         attempts
             .filter(|attempt| attempt.action.needs_fresh_process() && attempt.rerun.has_failed())
             .map(|attempt| (&attempt.before[..], signature(&attempt.rerun.detail)))
@@ -48,7 +47,7 @@ impl Finding {
 
     pub(super) fn key(&self, session: &Session) -> FailureKey {
         let culprit = self.diagnosis.culprit.as_ref().filter(|_| self.diagnosis.explains_failure);
-        (signature(&session.tests[self.case.test].detail), culprit.map(|culprit| culprit.id.clone()))
+        (signature(&session.tests[self.failure.test].detail), culprit.map(|culprit| culprit.id.clone()))
     }
 }
 
@@ -69,7 +68,7 @@ pub fn diagnose_all(
             if skips_checks { Diagnosis::default() } else { diagnose(session, &failure, graph, history, &culprits)? };
         culprits.extend(diagnosis.culprit.clone());
         let is_unchecked = skips_checks && failure.passing_attempt().is_some();
-        findings.push(Finding { case: failure, diagnosis, suspicion: None, is_unchecked });
+        findings.push(Finding { failure, diagnosis, suspicion: None, is_unchecked });
     }
     Ok(findings)
 }

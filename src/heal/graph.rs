@@ -7,9 +7,8 @@ use itertools::Itertools;
 use super::history::{CulpritRole, HealingHistory, HealingRecord};
 use crate::formats::tokens;
 use crate::graph::packed::{Entry, Sparse};
-use crate::learn::healing::mapper::{Map, NODE, PAIR, Question};
+use crate::learn::healing::culprit_gcn::{CulpritGraph, CulpritQuery, NODE_FEATURES, PAIR_FEATURES};
 use crate::runners::test_id;
-#[rustfmt::skip] pub use TestGraph as Graph; // ALIAS
 
 /// A resource or a failing run that more tests than this share says nothing about any two of them.
 const MAX_GROUP_SIZE: usize = 30;
@@ -18,7 +17,7 @@ const CULPRIT_WEIGHT: f32 = 2.0;
 
 pub struct TestGraph {
     /// The nodes' features and the edges, as the GCN takes them.
-    pub map: Map,
+    pub map: CulpritGraph,
     nodes: Vec<TestNode>,
     /// How many tests write each resource.
     writer_counts: HashMap<String, usize>,
@@ -73,7 +72,7 @@ impl TestGraph {
         let features = nodes.iter().enumerate().map(|(test, node)| node.features(failed.binary_search(&test).is_ok()));
         let pairs = failing_groups.iter().flat_map(|group| group.iter().copied().cartesian_product(group.clone()));
         Self {
-            map: Map::new(features.collect(), &Sparse::from_rows(rows)),
+            map: CulpritGraph::new(features.collect(), &Sparse::from_rows(rows)),
             writer_counts: nodes.iter().flat_map(|node| node.record.wrote.iter().cloned()).counts(),
             failed_together: pairs.collect(),
             nodes,
@@ -81,10 +80,10 @@ impl TestGraph {
     }
 
     /// The suspects for a failed test, with their features. A polluter ran earlier, and a setter may be any other test.
-    pub fn culprit_query(&self, test: usize, role: CulpritRole, log: &str) -> Question {
+    pub fn culprit_query(&self, test: usize, role: CulpritRole, log: &str) -> CulpritQuery {
         let (failed, log_words) = (&self.nodes[test], words_of([log].into_iter()));
         let resources: BTreeSet<_> = failed.record.wrote.union(&failed.record.used).collect();
-        let pair_features = |other: usize| -> [f32; PAIR] {
+        let pair_features = |other: usize| -> [f32; PAIR_FEATURES] {
             let suspect = &self.nodes[other];
             let (wrote, used) = (&suspect.record.wrote, &suspect.record.used);
             let writes_anything = !wrote.is_empty();
@@ -123,9 +122,8 @@ impl TestGraph {
         };
         let end = if role == CulpritRole::Polluter { test } else { self.nodes.len() };
         let suspects = (0..end).filter(|&other| other != test).map(|other| (other, pair_features(other))).collect();
-        Question { test, suspects, is_of_setter: role == CulpritRole::StateSetter }
+        CulpritQuery { test, suspects, seeks_setter: role == CulpritRole::StateSetter }
     }
-    #[rustfmt::skip]    pub fn question(&self, t: usize, r: CulpritRole, l: &str) -> Question { self.culprit_query(t, r, l) } // ALIAS
 
     /// Grows with the resources that both tests write. Being in the same file breaks ties.
     pub fn write_overlap(&self, one: usize, other: usize) -> usize {
@@ -142,7 +140,7 @@ impl TestNode {
         Self { id: id.into(), default_rank, record, used_words, written_words, culprit_roles: Vec::new() }
     }
 
-    fn features(&self, has_failed: bool) -> [f32; NODE] {
+    fn features(&self, has_failed: bool) -> [f32; NODE_FEATURES] {
         let record = &self.record;
         let log_duration = (record.seconds as f32 * 100.0).ln_1p().min(8.0) / 4.0;
         let flake_rate = record.flakes as f32 / (record.runs + 1) as f32;

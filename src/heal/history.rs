@@ -7,7 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::repository::{History, TestRecord};
 use crate::runners::Precedence;
-#[rustfmt::skip] pub use {CulpritRole as Role, HealingHistory as Memory}; // ALIAS
 
 /// How many groups of tests that failed together are kept.
 const MAX_FAILING_GROUPS: usize = 50;

@@ -30,4 +30,3 @@ pub mod session;
 #[cfg(test)]
 mod tests;
 pub mod training;
-#[rustfmt::skip] pub use {base_version as past, classifier as reading, failed_test as case, history as memory, regressions as guard}; // ALIAS

@@ -7,7 +7,6 @@ use super::base_version::BaseVersion;
 use super::finding::Finding;
 use super::history::HealingHistory;
 use super::session::Session;
-#[rustfmt::skip] pub use check as judge; // ALIAS
 
 /// After this many runs, a failure that no attempt healed is assumed to have been fixed.
 const RUNS_UNTIL_ASSUMED_FIXED: u32 = 20;
@@ -35,7 +34,7 @@ pub fn check(
         _ => false,
     };
     for finding in findings.iter_mut() {
-        let (id, key) = (&session.tests[finding.case.test].id, finding.key(session));
+        let (id, key) = (&session.tests[finding.failure.test].id, finding.key(session));
         let record = history.tests.entry(id.clone()).or_default();
         let is_recent = |(_, failed_in): &(String, u32)| run.saturating_sub(*failed_in) <= RUNS_UNTIL_ASSUMED_FIXED;
         let failing_since = record.failing_since.take().filter(is_recent).map(|(commit, _)| commit);
@@ -46,7 +45,7 @@ pub fn check(
         let needs_no_check = is_known && (finding.is_intermittent() || record.accepted.contains(&key));
         finding.is_unchecked &= !accepted.contains(id);
         match (commit, base) {
-            (commit, _) if finding.case.passing_attempt().is_none() || finding.is_unchecked => {
+            (commit, _) if finding.failure.passing_attempt().is_none() || finding.is_unchecked => {
                 record.failing_since = commit.map(|commit| (commit, run))
             }
             _ if needs_no_check || accepted.contains(id) => {}
@@ -63,7 +62,7 @@ pub fn check(
     for (commit, mut checks) in checks_by_commit {
         compare_with_commit(session, &commit, &mut checks);
         for PendingCheck { finding, .. } in checks {
-            let record = history.tests.entry(session.tests[finding.case.test].id.clone()).or_default();
+            let record = history.tests.entry(session.tests[finding.failure.test].id.clone()).or_default();
             record.suspected_since = finding.suspicion.as_ref().map(|_| commit.clone());
         }
     }
@@ -74,7 +73,7 @@ fn compare_with_commit(session: &mut Session, commit: &str, checks: &mut [Pendin
     let short = commit.chars().take(10).collect::<String>();
     let not_tried =
         |problem: &anyhow::Error| format!("it could not be tried at {short}, before the change: {problem:#}");
-    let mut comparison = BaseComparison::new(session, commit, checks.iter().map(|check| check.finding.case.test));
+    let mut comparison = BaseComparison::new(session, commit, checks.iter().map(|check| check.finding.failure.test));
     for PendingCheck { finding, is_known } in checks {
         let age = match &mut comparison {
             Ok(comparison) => comparison.age(finding, *is_known).map_err(|problem| not_tried(&problem)),
@@ -91,7 +90,7 @@ fn compare_with_commit(session: &mut Session, commit: &str, checks: &mut [Pendin
 fn record_healed(session: &Session, findings: &[Finding], accepted: &[String], history: &mut HealingHistory) {
     let mut flaky = Vec::new();
     for finding in findings.iter().filter(|finding| finding.is_healed()) {
-        let (id, key) = (&session.tests[finding.case.test].id, finding.key(session));
+        let (id, key) = (&session.tests[finding.failure.test].id, finding.key(session));
         let (signature, explaining_culprit) = &key;
         let record = history.tests.entry(id.clone()).or_default();
         record.flakes = record.flakes.saturating_add(1);

@@ -107,9 +107,9 @@ impl TestReport {
         let failure = finding.map(|finding| FailureReport {
             message: test.detail.message().to_owned(),
             log: test.detail.log.clone(),
-            class: finding.case.state.class,
-            classified_by: finding.case.classified_by.clone(),
-            attempts: finding.case.attempts.iter().map(AttemptReport::new).collect(),
+            class: finding.failure.state.class,
+            classified_by: finding.failure.classified_by.clone(),
+            attempts: finding.failure.attempts.iter().map(AttemptReport::new).collect(),
             suspected_regression: finding.suspicion.clone(),
             is_unchecked: finding.is_unchecked,
             role: culprit.map(|culprit| culprit.role),
@@ -163,7 +163,7 @@ impl TestReport {
 
 impl HealingReport {
     pub fn new(session: &Session, findings: &[Finding], problem: Option<String>) -> Self {
-        let finding_of = |index| findings.iter().find(|finding| finding.case.test == index);
+        let finding_of = |index| findings.iter().find(|finding| finding.failure.test == index);
         let tests = session.tests.iter().enumerate().map(|(index, test)| TestReport::new(test, finding_of(index)));
         Self { format_version: FORMAT_VERSION, tests: tests.collect(), problem }
     }

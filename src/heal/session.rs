@@ -11,7 +11,6 @@ use super::graph::TestGraph;
 use super::history::HealingHistory;
 use super::rerun::{FirstRunTest, Rerun};
 use crate::runners::{Events, Instructions, Outcome, RerunRequest, Rerunner, RunSetup};
-#[rustfmt::skip] pub use RerunCost as Cost; // ALIAS
 
 /// The history keeps at most this many written resources of a test, and as many used ones.
 const MAX_RESOURCES: usize = 100;
@@ -99,7 +98,7 @@ impl<'a> Session<'a> {
 
     /// Each test's rank in the suite's default order, or in the first run if the runner does not report that order.
     pub fn default_ranks(&self) -> Vec<usize> {
-        let ranks: HashMap<&String, usize> = self.events.own_order.iter().zip(0..).collect();
+        let ranks: HashMap<&String, usize> = self.events.default_order.iter().zip(0..).collect();
         self.tests.iter().enumerate().map(|(index, test)| ranks.get(&test.id).copied().unwrap_or(index)).collect()
     }
 
@@ -133,9 +132,6 @@ impl<'a> Session<'a> {
         let events = self.run(&[before, &[test]].concat(), true, false)?;
         Ok(Rerun::of(&self.tests[test], &events))
     }
-    #[rustfmt::skip]    pub fn after(&mut self, b: &[usize], t: usize) -> Result<Rerun> { self.run_after(b, t) } // ALIAS
-    #[rustfmt::skip]    pub fn usual_forerunners(&self, t: usize) -> Option<Vec<usize>> { self.default_predecessors_if_different(t) } // ALIAS
-    #[rustfmt::skip]    pub fn note(&self, h: &mut HealingHistory) { self.record_first_run(h) } // ALIAS
 
     /// Once the time is up, this runs nothing and returns no events.
     pub fn run(&mut self, tests: &[usize], needs_fresh_process: bool, has_more_time: bool) -> Result<Events> {

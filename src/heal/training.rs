@@ -7,7 +7,7 @@ use rand::seq::{IndexedRandom, IteratorRandom};
 use super::action::{ACTIONS, Action, AgentState, FEATURES, Transition};
 use super::agent::{AgentWeights, q_targets};
 use crate::learn::Weights;
-use crate::learn::healing::values::Values;
+use crate::learn::healing::q_network::QNetwork;
 use crate::support::seed::Rng;
 
 const EPISODES: usize = 20_000;
@@ -71,7 +71,7 @@ pub fn train(gcn: Weights, groups: &[Vec<Experience>], rng: &mut Rng) -> AgentWe
     }
     weights.table.values_mut().flatten().for_each(|value| *value = (*value * 1e3).round() / 1e3);
 
-    let network = Values::new(FEATURES, ACTIONS, rng);
+    let network = QNetwork::new(FEATURES, ACTIONS, rng);
     let mut target_network = network.clone();
     let steps = if replay_buffer.is_empty() { 0 } else { GRADIENT_STEPS };
     let trained = network.fit(steps, LEARNING_RATE, |step, latest| {

@@ -253,7 +253,7 @@ fn a_manifest_imports_every_version_or_none() {
     assert_eq!(store::load(&out.join("shop-1")).unwrap().edits[0].failing, [1]);
     assert_eq!(folder.path().read_dir().unwrap().count(), 4);
 
-    let own = crate::subject::generated::Sample::named("own").subject();
+    let own = crate::subject::generated::GeneratedSubject::named("own").subject();
     store::save(&own, &out.join("own")).unwrap();
     folder.write("bank/9/faults.csv", "test,fault\nb,f\n");
     assert_eq!(import().unwrap(), 3);
@@ -300,7 +300,12 @@ fn pits_blocks_stand_for_the_lines_of_their_method() {
     let line = subject.mutants.as_ref().unwrap()[0].nodes.clone();
     let project = crate::episode::Project::new(subject, Default::default());
     assert_eq!(
-        project.evidence.coverers(&line).flatten().map(|&test| &project.test_ids[test as usize]).collect_vec(),
+        project
+            .evidence
+            .tests_covering_each(&line)
+            .flatten()
+            .map(|&test| &project.test_ids[test as usize])
+            .collect_vec(),
         ["b"]
     );
 }

@@ -24,8 +24,6 @@ mod tensors;
 mod trees;
 mod weights;
 
-pub use neural::NetworkConfig as Recipe; // ALIAS
-pub use neural::benchmark as pace; // ALIAS
 pub use neural::{Architecture, Loss, Network, NetworkConfig, Weighting, benchmark, fit};
-pub use schedule::{Course, Schedule};
+pub use schedule::{Checkpoints, Schedule};
 pub use weights::Weights;

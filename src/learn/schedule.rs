@@ -11,33 +11,38 @@ pub struct Schedule {
 }
 
 /// The model after each epoch.
-pub struct Course<M> {
+pub struct Checkpoints<M> {
     pub epochs: Vec<M>,
     pub best: usize,
     /// False when `max_epochs` ended the training.
     pub converged: bool,
 }
 
-impl<M> Course<M> {
-    pub fn map<N>(self, convert: impl FnMut(M) -> N) -> Course<N> {
-        Course { epochs: self.epochs.into_iter().map(convert).collect(), best: self.best, converged: self.converged }
+impl<M> Checkpoints<M> {
+    pub fn map<N>(self, convert: impl FnMut(M) -> N) -> Checkpoints<N> {
+        Checkpoints {
+            epochs: self.epochs.into_iter().map(convert).collect(),
+            best: self.best,
+            converged: self.converged,
+        }
     }
 }
 
 impl Schedule {
     /// `epoch` trains once through the data, and returns the model with its score, higher being better.
-    pub(super) fn follow<M>(self, mut epoch: impl FnMut(usize) -> (M, f64)) -> Course<M> {
-        let (mut course, mut record) = (Course { epochs: Vec::new(), best: 0, converged: false }, f64::NEG_INFINITY);
-        while !course.converged && course.epochs.len() < self.max_epochs {
-            let number = course.epochs.len();
+    pub(super) fn run<M>(self, mut epoch: impl FnMut(usize) -> (M, f64)) -> Checkpoints<M> {
+        let (mut checkpoints, mut best_score) =
+            (Checkpoints { epochs: Vec::new(), best: 0, converged: false }, f64::NEG_INFINITY);
+        while !checkpoints.converged && checkpoints.epochs.len() < self.max_epochs {
+            let number = checkpoints.epochs.len();
             let (model, score) = epoch(number);
-            if score > record {
-                (course.best, record) = (number, score);
+            if score > best_score {
+                (checkpoints.best, best_score) = (number, score);
             }
-            course.epochs.push(model);
-            course.converged = number - course.best >= self.patience;
+            checkpoints.epochs.push(model);
+            checkpoints.converged = number - checkpoints.best >= self.patience;
         }
-        course
+        checkpoints
     }
 }
 
@@ -53,8 +58,8 @@ mod tests {
     #[test]
     fn keeps_the_best_epoch_and_says_whether_patience_ran_out() {
         let scores = [0.1, 0.5, 0.4, 0.6, 0.6, 0.2, 0.9];
-        let follow = |max_epochs| Schedule { rate: 0.1, patience: 2, max_epochs }.follow(|epoch| ((), scores[epoch]));
-        let (patient, capped) = (follow(7), follow(3));
+        let run = |max_epochs| Schedule { rate: 0.1, patience: 2, max_epochs }.run(|epoch| ((), scores[epoch]));
+        let (patient, capped) = (run(7), run(3));
         assert_eq!((patient.epochs.len(), patient.best, patient.converged), (6, 3, true));
         assert_eq!((capped.epochs.len(), capped.best, capped.converged), (3, 1, false));
     }

@@ -11,14 +11,14 @@ use super::coverage::CoverageEstimates;
 use super::history::{TestAverages, TestHistory};
 use crate::formats::definitions;
 use crate::prioritize::Ties;
-use crate::prioritize::signals::{Blend, Signals};
+use crate::prioritize::signals::{SignalWeights, TestSignals};
 use crate::repository::{Base, Repository};
 use crate::runners::{self, DiscoveredTest, Runner, UNKNOWN_TESTS, test_id};
 
 pub struct Candidates {
     /// First the tests that were found in the sources, in source order, and then those known only from earlier runs.
     pub ids: Vec<String>,
-    pub signals: Vec<Signals>,
+    pub signals: Vec<TestSignals>,
     discovered_count: usize,
     pub base: Base,
     changed_files_without_tests: Vec<String>,
@@ -42,12 +42,13 @@ impl Candidates {
         let (sources, change) = (sources?, change?);
         let discovered = runners::discover_tests(runner, &sources);
         let texts = discovered.iter().map(|test| [test.id.as_str(), test.text]).collect_vec();
-        let word_scores = Blend::default().matches(&change.query, &texts.iter().map(|parts| &parts[..]).collect_vec());
+        let word_scores =
+            SignalWeights::default().matches(&change.query, &texts.iter().map(|parts| &parts[..]).collect_vec());
         let coverage = CoverageEstimates::new(subject, repository, &change);
         let signals_from_source = |index: usize| {
             let DiscoveredTest { id, file, lines, .. } = &discovered[index];
             let is_edited = change.touches(file, lines);
-            Signals { words: word_scores[index], coverage: coverage.of(id), is_edited, ..Signals::default() }
+            TestSignals { words: word_scores[index], coverage: coverage.of(id), is_edited, ..TestSignals::default() }
         };
 
         let mut candidates = Self {
@@ -77,25 +78,25 @@ impl Candidates {
             let namesake = by_name.get(test_id::function_name(function)).copied();
             let inherited = namesake.map(signals_from_source).unwrap_or_default();
             let is_edited = inherited.is_edited || other_files.contains(test_id::file(function));
-            candidates.add_cases(&cases, Signals { coverage: coverage.of(function), is_edited, ..inherited });
+            candidates.add_cases(&cases, TestSignals { coverage: coverage.of(function), is_edited, ..inherited });
         }
         candidates.changed_files_without_tests = other_files.into_iter().map(String::from).collect();
-        candidates.add(UNKNOWN_TESTS, Signals::default());
+        candidates.add(UNKNOWN_TESTS, TestSignals::default());
         candidates.basis = describe_basis(&change, history, &candidates.signals);
         Ok(candidates)
     }
 
-    fn add(&mut self, id: &str, signals: Signals) {
+    fn add(&mut self, id: &str, signals: TestSignals) {
         self.ids.push(id.into());
         self.signals.push(signals);
     }
 
     /// Adds the known cases of one test function, which share its signals and split its coverage.
-    fn add_cases(&mut self, cases: &[(&String, &TestAverages)], shared: Signals) {
+    fn add_cases(&mut self, cases: &[(&String, &TestAverages)], shared: TestSignals) {
         let coverage = shared.coverage / cases.len() as f64;
         for (earlier_cases, (id, averages)) in (0..).zip(cases) {
             let (failures, seconds) = (averages.failures, Some(averages.seconds));
-            self.add(id, Signals { failures, seconds, twins: earlier_cases, coverage, ..shared });
+            self.add(id, TestSignals { failures, seconds, earlier_cases, coverage, ..shared });
         }
     }
 
@@ -106,7 +107,7 @@ impl Candidates {
     /// Tied tests keep their source order. The changed files without known tests go first, and stand for any tests
     /// that they turn out to hold.
     pub fn order(&self) -> Vec<&str> {
-        let order = Blend::default().order(&self.signals, &Ties::suite_order(self.ids.len(), 0));
+        let order = SignalWeights::default().order(&self.signals, &Ties::suite_order(self.ids.len(), 0));
         let tests = order.into_iter().map(|test| &self.ids[test as usize]);
         self.changed_files_without_tests.iter().chain(tests).map(String::as_str).collect()
     }
@@ -119,7 +120,7 @@ fn test_sources(repository: &Repository, runner: &dyn Runner, untracked: &[Strin
     Ok(paths.sorted().dedup().map(|path| (path.clone(), repository.source(&path))).collect())
 }
 
-fn describe_basis(change: &Change, history: &TestHistory, signals: &[Signals]) -> String {
+fn describe_basis(change: &Change, history: &TestHistory, signals: &[TestSignals]) -> String {
     let changed_files = change.files().len();
     let parts = [
         (changed_files > 0)

@@ -7,7 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::change::{Change, ChangedFunction};
-use crate::episode::{Cut, Project};
+use crate::episode::{EpisodeOptions, Project};
 use crate::experiment;
 use crate::formats::tokens;
 use crate::prioritize::model_file::ModelFile;
@@ -36,7 +36,10 @@ impl CoverageEstimates {
 
     /// Lines move from commit to commit, so the changed methods are found by name.
     fn from_subject(subject: &Path, change: &Change) -> Result<Self> {
-        let project = Project::new(experiment::load_subject(subject)?, Cut { held_out: 0.0, ..Cut::default() });
+        let project = Project::new(
+            experiment::load_subject(subject)?,
+            EpisodeOptions { held_out: 0.0, ..EpisodeOptions::default() },
+        );
         let evidence = &project.evidence;
         let changed_by_name = change.functions.iter().into_group_map_by(|function| function.name.as_str());
         let changed_words = |(index, method): (usize, &Method)| {

@@ -97,7 +97,7 @@ pub fn run(options: &Options) -> Result<(String, bool)> {
         base => base,
     };
 
-    let is_interrupted = || interruption.has_come();
+    let is_interrupted = || interruption.was_received();
     let (reset, may_fork) = (options.reset.as_deref(), options.fork || options.reset.is_none());
     let setup = RunSetup { reset, may_fork, ..setup_in_working_tree(&repository, line, &is_interrupted)? };
     let order = order.iter().map(String::as_str).collect_vec();
@@ -139,7 +139,7 @@ fn heal_failures(
         session.limit_cost();
     }
     let (graph, classifier) = (session.graph(history), Classifier::new(options.classifier.clone()));
-    let predictor = CulpritPredictor { graph: &graph, gcn: &agent.mapper, history };
+    let predictor = CulpritPredictor { graph: &graph, gcn: &agent.gcn, history };
     let mut failures = failed_test::describe_all(session, Some(&classifier), Some(predictor));
     // Loading the language model must not count against --time.
     session.ended = Instant::now();
@@ -154,7 +154,7 @@ fn decide_status(session: &mut Session, findings: &[Finding], history: &HealingH
     let exit = session.rerunner.finish()?;
     let decide = |events: &Events, exit: CommandExit| {
         let healed = findings.iter().filter(|finding| finding.is_healed());
-        let healed = healed.map(|finding| session.tests[finding.case.test].id.as_str()).collect();
+        let healed = healed.map(|finding| session.tests[finding.failure.test].id.as_str()).collect();
         RunStatus::decide(&RunFacts { events, exit, stop: None, healed })
     };
     let has_only_failed_a_check =

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use crate::heal::history::HealingHistory;
-use crate::prioritize::signals::LATEST;
+use crate::prioritize::signals::LATEST_RUN_WEIGHT;
 use crate::repository::{History, TestRecord};
 use crate::runners::{Events, Outcome, Precedence, TestResult};
 
@@ -69,7 +69,7 @@ pub fn combine_by_id(results: &[TestResult]) -> Vec<CombinedResult<'_>> {
 
 /// It keeps six decimals, so that the file stays small and an old failure decays to zero.
 fn moving_average(old: f64, latest: f64) -> f64 {
-    ((old + LATEST * (latest - old)) * 1e6).trunc() / 1e6
+    ((old + LATEST_RUN_WEIGHT * (latest - old)) * 1e6).trunc() / 1e6
 }
 
 impl TestHistory {

@@ -63,7 +63,7 @@ pub(super) fn setup_in_working_tree<'a>(
         folder: current_folder()?,
         root: repository.root.clone(),
         users_folder: None,
-        store: &repository.state_folder,
+        state_folder: &repository.state_folder,
         variables: Vec::new(),
         reset: None,
         may_fork: true,

@@ -129,8 +129,8 @@ impl<'a> MovedTest<'a> {
     /// `None` if the test had its default position, or if that is unknown.
     fn new(tests: &'a [FirstRunTest], index: usize, events: &'a Events) -> Option<Self> {
         let test = &tests[index];
-        let default_position = events.own_order.iter().position(|id| *id == test.id)?;
-        let default_predecessors = events.own_order[..default_position].iter().map(String::as_str).collect_vec();
+        let default_position = events.default_order.iter().position(|id| *id == test.id)?;
+        let default_predecessors = events.default_order[..default_position].iter().map(String::as_str).collect_vec();
         let our_predecessors = tests[..index].iter().map(|test| test.id.as_str()).collect_vec();
         (default_predecessors != our_predecessors).then_some(Self { test, default_predecessors, our_predecessors })
     }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::candidates::Candidates;
 use super::history::CombinedResult;
 use crate::evaluate::mean;
-use crate::prioritize::signals::Signals;
+use crate::prioritize::signals::TestSignals;
 use crate::prioritize::{SignalMethod, Ties, signal_methods};
 use crate::runners::test_id;
 use crate::support::files;
@@ -31,7 +31,7 @@ struct FailedRun {
 struct RecordedTest {
     /// What was known before the run.
     #[serde(rename = "known")]
-    signals: Signals,
+    signals: TestSignals,
     seconds: f64,
     failed: bool,
 }

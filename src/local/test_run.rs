@@ -47,15 +47,15 @@ impl TestRun<'_> {
         }
         let FinishedRun { events, exit, stop, .. } = run;
         let status = RunStatus::decide(&RunFacts { events: &events, exit, stop, healed: Default::default() });
-        ensure!(status.has_failed_test || !self.interruption.has_come(), "interrupted");
+        ensure!(status.has_failed_test || !self.interruption.was_received(), "interrupted");
         status.passes()
     }
 
     fn recheck(&self, plan: &Plan, run: &FinishedRun) -> Result<Conclusion> {
-        if !run.events.has_failure() || self.interruption.has_come() {
+        if !run.events.has_failure() || self.interruption.was_received() {
             return Ok(Conclusion::FailuresStand(None));
         }
-        let is_interrupted = || self.interruption.has_come() || (self.is_outdated)();
+        let is_interrupted = || self.interruption.was_received() || (self.is_outdated)();
         let setup = setup_in_working_tree(&plan.repository, plan.line.clone(), &is_interrupted)?;
         let conclusion = order_dependence::check(plan, run, RunSetup { is_quiet: true, ..setup });
         ensure!(!(self.is_outdated)(), "the run was dropped");
@@ -87,7 +87,7 @@ impl TestRun<'_> {
         let mut command = Command::new(&self.options.command[0]);
         command.args(&self.options.command[1..]);
         let status = self.supervise(command, &mut |_| Ok(()))?;
-        ensure!(!self.interruption.has_come(), "interrupted");
+        ensure!(!self.interruption.was_received(), "interrupted");
         Ok(status.success())
     }
 
@@ -129,7 +129,7 @@ impl TestRun<'_> {
         if results.is_empty() {
             return Ok(());
         }
-        let is_complete = !self.interruption.has_come() && run.events.not_run().is_empty();
+        let is_complete = !self.interruption.was_received() && run.events.not_run().is_empty();
         TestHistory::update(state_folder, plan.line.runner.name(), |history| {
             match conclusion {
                 Conclusion::OrderDependences(dependences) => {

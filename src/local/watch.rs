@@ -28,7 +28,7 @@ fn stamps(repository: &Repository) -> Option<Vec<(files::Stamp, String)>> {
 /// Runs until it is interrupted, and then returns whether the last finished run passed.
 pub fn watch(options: &Options, interruption: &Interruption) -> Result<bool> {
     let (repository, mut has_passed) = (options.state.repository()?.readable()?, false);
-    while !interruption.has_come() {
+    while !interruption.was_received() {
         let (before, last_check, is_saved) = (stamps(&repository), Cell::new(Instant::now()), Cell::new(false));
         let has_changed = || {
             if !is_saved.get() && last_check.get().elapsed() >= POLL_INTERVAL {
@@ -38,7 +38,7 @@ pub fn watch(options: &Options, interruption: &Interruption) -> Result<bool> {
             is_saved.get()
         };
         match (TestRun { options, interruption, is_outdated: &has_changed }).run() {
-            _ if interruption.has_come() => break,
+            _ if interruption.was_received() => break,
             Err(_) if is_saved.get() => {
                 eprintln!("firstfail: a file was saved, so that run is dropped");
                 continue;
@@ -50,7 +50,7 @@ pub fn watch(options: &Options, interruption: &Interruption) -> Result<bool> {
             }
         }
         eprintln!("firstfail: waiting for a file to be saved; Ctrl-C ends");
-        while !interruption.has_come() && !has_changed() {
+        while !interruption.was_received() && !has_changed() {
             std::thread::sleep(POLL_INTERVAL / 5);
         }
     }

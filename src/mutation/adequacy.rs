@@ -24,15 +24,15 @@ pub enum MutantOutcome {
 }
 
 impl MutantOutcome {
-    pub fn of(mutant: &Mutant, scrutiny: Option<&MutantAnalysis>, knows_reach: bool) -> Self {
+    pub fn of(mutant: &Mutant, analysis: Option<&MutantAnalysis>, knows_reach: bool) -> Self {
         let status = mutant.status.to_lowercase();
-        match (&mutant.killers, scrutiny.and_then(|own| own.infecting.as_ref())) {
+        match (&mutant.killers, analysis.and_then(|own| own.infecting.as_ref())) {
             (Some(killers), _) if !killers.is_empty() => Self::Killed,
             (None, _) if DETECTED.iter().any(|word| status.contains(word)) && !status.contains("runtime") => {
                 Self::Killed
             }
             (None, _) => Self::Unjudged,
-            _ if scrutiny.is_some_and(|own| own.is_equivalent) => Self::Equivalent,
+            _ if analysis.is_some_and(|own| own.is_equivalent) => Self::Equivalent,
             (_, Some(infecting)) if !infecting.is_empty() => Self::Unpropagated,
             _ if knows_reach && mutant.covering.is_empty() => Self::Unreached,
             (_, Some(_)) => Self::Uninfected,
@@ -71,7 +71,7 @@ pub struct AdequacyMeasures {
 pub struct Adequacy<'a> {
     subject: &'a Subject,
     /// One for each mutant.
-    pub fates: Vec<MutantOutcome>,
+    pub outcomes: Vec<MutantOutcome>,
     /// By method: each of its statements' lines, and whether a test runs the statement.
     statements: Vec<Vec<(u32, bool)>>,
 }
@@ -80,9 +80,9 @@ impl<'a> Adequacy<'a> {
     pub fn of(subject: &'a Subject) -> Self {
         let mutants = subject.mutants.as_deref().unwrap_or_default();
         // Some tools list a mutant's killers alone, and so no test for a survivor.
-        let knows_reach = !subject.scrutiny.is_empty()
+        let knows_reach = !subject.mutant_analyses.is_empty()
             || mutants.iter().any(|own| Some(&own.covering) != own.killers.as_ref() && own.killers.is_some());
-        let outcome = |(at, mutant)| MutantOutcome::of(mutant, subject.scrutiny.get(at), knows_reach);
+        let outcome = |(at, mutant)| MutantOutcome::of(mutant, subject.mutant_analyses.get(at), knows_reach);
         let mut statements = vec![Vec::new(); subject.program.as_ref().map_or(0, |program| program.methods.len())];
         // Only a collected program has edges. An imported one holds just the units that some tool named.
         let whole = subject.program.as_ref().filter(|program| !program.edges.is_empty());
@@ -96,11 +96,11 @@ impl<'a> Adequacy<'a> {
                 }
             }
         }
-        Self { subject, fates: mutants.iter().enumerate().map(outcome).collect(), statements }
+        Self { subject, outcomes: mutants.iter().enumerate().map(outcome).collect(), statements }
     }
 
     pub fn whole(&self) -> AdequacyMeasures {
-        self.measure(0..self.statements.len(), 0..self.fates.len())
+        self.measure(0..self.statements.len(), 0..self.outcomes.len())
     }
 
     pub fn measure(
@@ -120,19 +120,21 @@ impl<'a> Adequacy<'a> {
             measures.goals += self.subject.goals.get(method).copied().unwrap_or_default();
         }
         measures.lines = lines.into_values().collect();
-        mutants.into_iter().for_each(|mutant| measures.count(self.fates[mutant], self.subject.scrutiny.get(mutant)));
+        mutants
+            .into_iter()
+            .for_each(|mutant| measures.count(self.outcomes[mutant], self.subject.mutant_analyses.get(mutant)));
         measures
     }
 }
 
 impl AdequacyMeasures {
-    fn count(&mut self, outcome: MutantOutcome, scrutiny: Option<&MutantAnalysis>) {
+    fn count(&mut self, outcome: MutantOutcome, analysis: Option<&MutantAnalysis>) {
         match outcome {
             MutantOutcome::Equivalent => return self.equivalent += 1,
             MutantOutcome::Unjudged => return self.unjudged += 1,
             _ => self.mutants.count(outcome == MutantOutcome::Killed),
         }
-        if let Some(infecting) = scrutiny.and_then(|own| own.infecting.as_ref()) {
+        if let Some(infecting) = analysis.and_then(|own| own.infecting.as_ref()) {
             self.funnel += PropagationCounts {
                 observed: 1,
                 reached: (outcome != MutantOutcome::Unreached).into(),
@@ -167,5 +169,3 @@ impl std::ops::AddAssign for PropagationCounts {
         self.unexplained += other.unexplained;
     }
 }
-
-#[rustfmt::skip] pub use {AdequacyMeasures as Measures, MutantOutcome as Fate}; // ALIAS

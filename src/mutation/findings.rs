@@ -9,7 +9,7 @@ use super::prediction::Accuracy;
 use super::redundancy::SubsumptionCounts;
 use super::second_order::SecondOrderFindings;
 use super::subsumption::SubsumptionGraph;
-use crate::learn::kills::Kind;
+use crate::learn::kills::KillModel;
 use crate::subject::Subject;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -38,7 +38,7 @@ pub struct PredictionResult {
     pub subject: String,
     pub family: String,
     pub lockbox: bool,
-    pub model: Kind,
+    pub model: KillModel,
     pub accuracy: Accuracy,
 }
 
@@ -76,5 +76,3 @@ impl SubjectAnalysis {
         }
     }
 }
-
-#[rustfmt::skip] pub use {MethodCost as Price, MutationFindings as Findings, PredictionResult as Prediction, ReleasePrediction as Release, SubjectAnalysis as Analysis}; // ALIAS

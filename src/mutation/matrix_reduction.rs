@@ -108,5 +108,3 @@ impl MatrixReduction {
         }
     }
 }
-
-#[rustfmt::skip] pub use {MatrixReduction as Matrix}; // ALIAS

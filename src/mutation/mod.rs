@@ -10,5 +10,3 @@ pub mod second_order;
 pub mod subsumption;
 #[cfg(test)]
 mod tests;
-
-#[rustfmt::skip] pub use {matrix_reduction as thrift}; // ALIAS

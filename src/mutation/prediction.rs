@@ -10,8 +10,8 @@ use serde::{Deserialize, Serialize};
 use crate::episode::{ClassHashes, EpisodeOptions, Evidence, Project};
 use crate::evaluate::correlation::auc;
 use crate::evaluate::mean;
-use crate::graph::survey::casebook::Casebook;
-use crate::learn::kills::{Forecast, Kind, Lesson, Predictor};
+use crate::graph::mutant_features::MutantFeatures;
+use crate::learn::kills::{KillForecast, KillModel, KillPredictor, LabelledMutants};
 use crate::subject::{Mutant, Subject, bundled};
 
 /// The bundled development subjects. No model learns from the lockbox.
@@ -24,15 +24,16 @@ const LIKELY: f64 = 0.5;
 pub struct LabelledSubject {
     pub family: String,
     pub classes: ClassHashes,
-    pub lesson: Lesson,
+    pub labelled: LabelledMutants,
 }
 
 impl LabelledSubject {
     pub fn of(subject: Subject) -> Self {
-        let (mutants, scrutiny) = (subject.mutants.clone().unwrap_or_default(), subject.scrutiny.clone());
+        let (mutants, mutant_analyses) = (subject.mutants.clone().unwrap_or_default(), subject.mutant_analyses.clone());
         let project = Project::new(Subject { mutants: None, pairs: Vec::new(), ..subject }, EpisodeOptions::default());
-        let lesson = Lesson { casebook: Casebook::new(&project.evidence, &mutants, &scrutiny), mutants };
-        Self { family: project.manifest.family.clone(), classes: ClassHashes::of(&project), lesson }
+        let labelled =
+            LabelledMutants { features: MutantFeatures::new(&project.evidence, &mutants, &mutant_analyses), mutants };
+        Self { family: project.manifest.family.clone(), classes: ClassHashes::of(&project), labelled }
     }
 }
 
@@ -46,12 +47,12 @@ pub fn missing_evidence(subject: &Subject) -> Option<&'static str> {
 }
 
 /// The bundled development subjects that are not versions of this code, with their names.
-pub fn training_subjects(family: &str, classes: &ClassHashes) -> Result<Vec<(&'static str, &'static Lesson)>> {
+pub fn training_subjects(family: &str, classes: &ClassHashes) -> Result<Vec<(&'static str, &'static LabelledMutants)>> {
     static ALL: LazyLock<Result<Vec<LabelledSubject>>> =
         LazyLock::new(|| TRAINING_SUBJECTS.iter().map(|name| bundled::load(name).map(LabelledSubject::of)).collect());
     let all = TRAINING_SUBJECTS.into_iter().zip(ALL.as_ref().map_err(|problem| anyhow!("{problem:#}"))?);
     let others = all.filter(|(_, own)| own.family != family && !own.classes.mostly_shared_with(classes));
-    Ok(others.map(|(name, own)| (name, &own.lesson)).collect())
+    Ok(others.map(|(name, own)| (name, &own.labelled)).collect())
 }
 
 /// Changes whenever a training subject does, for the cache's keys.
@@ -60,24 +61,24 @@ pub fn training_subjects_stamp() -> Vec<Option<Vec<u8>>> {
 }
 
 /// A model that never saw this code. Projects with the same training subjects share one, which is trained once.
-pub fn model_that_never_saw(kind: Kind, family: &str, classes: &ClassHashes) -> Result<Arc<Predictor>> {
-    type Trained = HashMap<(Kind, Vec<&'static str>), Arc<OnceLock<Arc<Predictor>>>>;
+pub fn model_that_never_saw(kind: KillModel, family: &str, classes: &ClassHashes) -> Result<Arc<KillPredictor>> {
+    type Trained = HashMap<(KillModel, Vec<&'static str>), Arc<OnceLock<Arc<KillPredictor>>>>;
     static TRAINED: LazyLock<Mutex<Trained>> = LazyLock::new(Mutex::default);
     let (names, lessons): (Vec<_>, Vec<_>) = training_subjects(family, classes)?.into_iter().unzip();
     ensure!(!lessons.is_empty(), "every bundled subject is a version of {family}, so none can teach a model of it");
     let slot = TRAINED.lock().unwrap_or_else(PoisonError::into_inner).entry((kind, names)).or_default().clone();
-    Ok(slot.get_or_init(|| Arc::new(Predictor::train(kind, &lessons, 0))).clone())
+    Ok(slot.get_or_init(|| Arc::new(KillPredictor::train(kind, &lessons, 0))).clone())
 }
 
 /// The mutants that are evidence, with their likely killers in place of the real ones.
 pub fn predicted(project: &Project, evidence: &Evidence) -> Result<Vec<Mutant>> {
-    let model = model_that_never_saw(Kind::Gnn, &project.manifest.family, &ClassHashes::of(project))?;
+    let model = model_that_never_saw(KillModel::Gnn, &project.manifest.family, &ClassHashes::of(project))?;
     let mutants = project.known_mutants();
-    let forecasts = model.forecast(&Casebook::new(evidence, &mutants, &project.scrutiny));
+    let forecasts = model.forecast(&MutantFeatures::new(evidence, &mutants, &project.mutant_analyses));
     Ok(mutants.iter().zip(&forecasts).map(|(mutant, forecast)| with_likely_killers(mutant, forecast)).collect())
 }
 
-fn with_likely_killers(mutant: &Mutant, forecast: &Forecast) -> Mutant {
+fn with_likely_killers(mutant: &Mutant, forecast: &KillForecast) -> Mutant {
     let killers =
         mutant.covering.iter().zip(&forecast.by_test).filter_map(|(&test, &chance)| (chance >= LIKELY).then_some(test));
     Mutant { killers: Some(killers.collect()), status: "PREDICTED".into(), ..mutant.clone() }
@@ -99,7 +100,7 @@ pub struct Accuracy {
 
 impl Accuracy {
     /// `None` if no covered mutant has been run.
-    pub fn of(mutants: &[Mutant], forecasts: &[Forecast]) -> Option<Self> {
+    pub fn of(mutants: &[Mutant], forecasts: &[KillForecast]) -> Option<Self> {
         let known = mutants
             .iter()
             .zip(forecasts)
@@ -122,5 +123,3 @@ impl Accuracy {
         })
     }
 }
-
-#[rustfmt::skip] pub use {LabelledSubject as Example, missing_evidence as lack, model_that_never_saw as stranger, training_subjects as teachers, training_subjects_stamp as teachers_stamp}; // ALIAS

@@ -25,7 +25,8 @@ pub struct SubsumptionCounts {
 
 impl SubsumptionCounts {
     pub fn of(subject: &Subject, graph: &SubsumptionGraph) -> Self {
-        let is_equivalent = |mutant: &&usize| subject.scrutiny.get(**mutant).is_some_and(|own| own.is_equivalent);
+        let is_equivalent =
+            |mutant: &&usize| subject.mutant_analyses.get(**mutant).is_some_and(|own| own.is_equivalent);
         Self {
             mutants: graph.mutants(),
             killed: graph.killed(),
@@ -103,5 +104,3 @@ pub fn sole_killers<'a>(graph: &'a SubsumptionGraph) -> Vec<(TestIndex, &'a [usi
         .sorted_by_key(|&(test, mutants)| (Reverse(mutants.len()), test))
         .collect()
 }
-
-#[rustfmt::skip] pub use {OperatorSummary as Operator, SubsumptionCounts as Counts}; // ALIAS

@@ -109,5 +109,3 @@ impl SecondOrderFindings {
         self.run < self.candidates
     }
 }
-
-#[rustfmt::skip] pub use {SecondOrderFindings as Findings}; // ALIAS

@@ -131,5 +131,3 @@ fn index(tests: usize, nodes: &[SubsumptionNode]) -> Vec<Vec<IndexEntry>> {
     }
     index
 }
-
-#[rustfmt::skip] pub use {SubsumptionGraph as Graph, SubsumptionNode as Node}; // ALIAS

@@ -107,11 +107,15 @@ fn each_survivor_has_the_stage_at_which_it_stopped() {
     (mutants[3].covering, mutants[6].status, mutants[7].status) =
         (Vec::new(), "TIMED_OUT".into(), "RuntimeError".into());
     let infecting = [Some(vec![1]), Some(vec![2]), Some(vec![]), Some(vec![]), None, Some(vec![]), Some(vec![]), None];
-    subject.scrutiny = infecting.map(|infecting| MutantAnalysis { infecting, ..MutantAnalysis::default() }).into();
-    subject.scrutiny[5].is_equivalent = true;
+    subject.mutant_analyses =
+        infecting.map(|infecting| MutantAnalysis { infecting, ..MutantAnalysis::default() }).into();
+    subject.mutant_analyses[5].is_equivalent = true;
     let adequacy = Adequacy::of(&subject);
     use MutantOutcome::*;
-    assert_eq!(adequacy.fates, [Killed, Unpropagated, Uninfected, Unreached, Survived, Equivalent, Killed, Unjudged]);
+    assert_eq!(
+        adequacy.outcomes,
+        [Killed, Unpropagated, Uninfected, Unreached, Survived, Equivalent, Killed, Unjudged]
+    );
     let whole = adequacy.whole();
     assert_eq!((whole.mutants, whole.equivalent, whole.unjudged), (CoverageCount { met: 2, all: 6 }, 1, 1));
     assert_eq!(whole.funnel, PropagationCounts { observed: 5, reached: 4, infected: 3, propagated: 2, unexplained: 1 });

@@ -28,7 +28,7 @@ pub struct ExternalFailure(pub String);
 
 impl ExternalFailure {
     /// Separates such a failure, as the inner error, from any other error.
-    pub fn apart<T>(result: Result<T>) -> Result<Result<T, Self>> {
+    pub fn separate<T>(result: Result<T>) -> Result<Result<T, Self>> {
         match result {
             Ok(value) => Ok(Ok(value)),
             Err(problem) => problem.downcast().map(Err),
@@ -43,5 +43,3 @@ impl fmt::Display for ExternalFailure {
 }
 
 impl std::error::Error for ExternalFailure {}
-
-#[rustfmt::skip] pub use {ExternalFailure as Failure, ExternalProgram as Program, LaunchOptions as Launch, ProgramSession as Session, RecordedInputs as Inputs, SessionSetup as Brief, TrackedFiles as Footprint}; // ALIAS

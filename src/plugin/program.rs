@@ -42,24 +42,24 @@ pub struct LaunchOptions {
 pub struct ExternalProgram {
     pub launch: LaunchOptions,
     pub declaration: Result<Declaration, ExternalFailure>,
-    pub footprint: TrackedFiles,
+    pub tracked_files: TrackedFiles,
     pub reads: Arc<ReadTracker>,
     executable: PathBuf,
 }
 
 impl ExternalProgram {
     /// Asks the program what it needs, unless these very files have been asked before.
-    pub fn admit(launch: LaunchOptions, cache: &Cache) -> Result<Self> {
+    pub fn open(launch: LaunchOptions, cache: &Cache) -> Result<Self> {
         let (executable, reads) = (launch.executable()?, Arc::new(ReadTracker::new(&launch.folder)));
-        let footprint = launch.footprint(&executable)?;
-        let mut program = Self { launch, declaration: Ok(Declaration::default()), footprint, reads, executable };
+        let tracked_files = launch.tracked_files(&executable)?;
+        let mut program = Self { launch, declaration: Ok(Declaration::default()), tracked_files, reads, executable };
         program.declaration = match cache.get(Stage::Declarations, &program.key()) {
             Some(declaration) => Ok(declaration),
             None => {
-                let declared = ExternalFailure::apart(program.say_hello().map(|(_, declaration)| declaration))?;
+                let declared = ExternalFailure::separate(program.say_hello().map(|(_, declaration)| declaration))?;
                 // A program that builds itself may have made files, such as a lock file.
                 let before = program.key();
-                program.footprint = program.launch.footprint(&program.executable)?;
+                program.tracked_files = program.launch.tracked_files(&program.executable)?;
                 // One that reports its reads is asked in every run, since only it can tell where its imports lead now.
                 let is_known_by_files = program.launch.files.is_some() && program.reads.is_complete().is_none();
                 if let (Ok(declaration), true) = (&declared, is_known_by_files && before == program.key()) {
@@ -78,7 +78,8 @@ impl ExternalProgram {
 
     pub fn key(&self) -> Key {
         let LaunchOptions { command, name, timeout, train_timeout, isolate, .. } = &self.launch;
-        let key = Key::of_this_build().and(&self.footprint.key()).with("limits", &(timeout, train_timeout, isolate));
+        let key =
+            Key::of_scoring_code().and(&self.tracked_files.key()).with("limits", &(timeout, train_timeout, isolate));
         key.with("command", &(command, command.is_empty().then_some(name)))
             .with("`files`", &self.launch.files.is_some())
     }
@@ -168,7 +169,7 @@ impl LaunchOptions {
         found.with_context(|| format!("found no program `{name}` to run; {remedy}"))
     }
 
-    fn footprint(&self, executable: &Path) -> Result<TrackedFiles> {
+    fn tracked_files(&self, executable: &Path) -> Result<TrackedFiles> {
         let arguments = self.command.iter().map(|word| self.folder.join(word).components().collect::<PathBuf>());
         // A log is the program's output, not its input.
         let named = arguments.filter(|path| path.is_file() && path.extension().is_none_or(|ending| ending != "log"));

@@ -72,7 +72,7 @@ impl<'a> ProgramSession<'a> {
             ))
             .into());
         }
-        let answered = ExternalFailure::apart(self.ask(tests, diff))?;
+        let answered = ExternalFailure::separate(self.ask(tests, diff))?;
         match &answered {
             Err(failure) if self.process.as_ref().is_none_or(|process| !process.is_alive()) => {
                 self.process = None;
@@ -92,7 +92,7 @@ impl<'a> ProgramSession<'a> {
     }
 
     /// The program hears of the cycle before its next order, and not of the order that CI ran it in.
-    pub fn reveal(&mut self, cycle: &Cycle) {
+    pub fn add_cycle(&mut self, cycle: &Cycle) {
         let timed = self.setup.program.asks_for(messages::Evidence::Durations);
         let runs = cycle.runs.iter().map(|run| messages::Run {
             test: self.numbering.number(run.test),

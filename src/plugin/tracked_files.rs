@@ -20,16 +20,17 @@ pub struct TrackedFiles {
 impl TrackedFiles {
     /// `paths` are files and whole folders. Names start from `base`, so a copy elsewhere is the same.
     pub fn of(base: &Path, paths: &[PathBuf]) -> Result<Self> {
-        let mut footprint = Self::default();
+        let mut tracked_files = Self::default();
         for path in paths.iter().flat_map(|path| files_under(path)).collect::<Result<Vec<_>>>()?.into_iter().unique() {
             let name = path.strip_prefix(base).ok().or(path.file_name().map(Path::new)).unwrap_or(&path);
-            let name =
-                crate::support::names::unused(&name.to_string_lossy(), |name| footprint.checksums.contains_key(name));
+            let name = crate::support::names::unused(&name.to_string_lossy(), |name| {
+                tracked_files.checksums.contains_key(name)
+            });
             let stamp = files::stamp(&path);
-            footprint.checksums.insert(name, files::sha256_of(&path)?);
-            footprint.stamps.push((path, stamp));
+            tracked_files.checksums.insert(name, files::sha256_of(&path)?);
+            tracked_files.stamps.push((path, stamp));
         }
-        Ok(footprint)
+        Ok(tracked_files)
     }
 
     pub fn key(&self) -> Key {

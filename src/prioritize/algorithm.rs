@@ -6,8 +6,8 @@ use super::external::ExternalMethod;
 use super::rankers::Ranker;
 use super::{Order, Ties};
 use crate::episode::{CiHistory, Diff, Evidence, TrainingData};
-use crate::learn::exposure::{Forecast, Recipe};
-use crate::learn::{Course, Weights};
+use crate::learn::exposure::{EnsembleConfig, Forecast};
+use crate::learn::{Checkpoints, Weights};
 use crate::subject::{Cycle, TestIndex};
 
 pub enum Algorithm {
@@ -26,7 +26,7 @@ pub enum Algorithm {
     Optimal,
     /// Not built in. It may fail, so the study runs it itself.
     External {
-        entrant: ExternalMethod,
+        external: ExternalMethod,
         trains: bool,
     },
 }
@@ -64,16 +64,16 @@ pub trait Learner: Debug + Send + Sync {
     }
 
     fn can_use_gpu(&self) -> bool {
-        self.recipe().is_some()
+        self.ensemble_config().is_some()
     }
 
     /// For a network that a model file can hold.
-    fn recipe(&self) -> Option<Recipe> {
+    fn ensemble_config(&self) -> Option<EnsembleConfig> {
         None
     }
 }
 
-pub type TrainedWeights = Course<Weights>;
+pub type TrainedWeights = Checkpoints<Weights>;
 
 pub enum ModelOutput {
     Order(Order),

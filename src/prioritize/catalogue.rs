@@ -40,7 +40,7 @@ enum Root<'a> {
 pub struct Definition {
     pub place: String,
     pub base: Option<Located<String>>,
-    pub entrant: Option<ExternalMethod>,
+    pub external: Option<ExternalMethod>,
     pub values: Values,
     /// These replace `values` when the diff is known.
     pub with_diff: Values,
@@ -51,7 +51,7 @@ pub struct Definition {
 impl Definition {
     /// Whether it defines a method of the study's own, and does not just set a built-in one's parameters.
     fn is_own_method(&self) -> bool {
-        self.base.is_some() || self.entrant.is_some()
+        self.base.is_some() || self.external.is_some()
     }
 
     /// Later values replace earlier ones.
@@ -80,9 +80,6 @@ impl Catalogue {
         self.tuned = std::mem::take(&mut self.definitions);
     }
 
-    #[rustfmt::skip] // ALIAS
-    pub fn yield_name(&mut self, name: &str, tuned_in: &str) { if let Some(own) = self.definitions.get_mut(name) { for values in [&mut own.values, &mut own.with_diff, &mut own.with_history] { values.retain(|_, value| !value.place.starts_with(tuned_in)); } } } // ALIAS
-
     /// Checks every definition, used or not.
     pub fn check(&self) -> Result<()> {
         for (name, definition) in &self.definitions {
@@ -91,7 +88,7 @@ impl Catalogue {
                 !name.contains('/') && !name.trim().is_empty(),
                 "{place}: `{name}` cannot name a method; use a word without `/`"
             );
-            if let (Some(base), Some(_)) = (&definition.base, &definition.entrant) {
+            if let (Some(base), Some(_)) = (&definition.base, &definition.external) {
                 bail!("{}: `{name}` has a `base` and a `command` or `orders`; keep one", base.place);
             }
             if !definition.is_own_method() && !built_in().any(|known| known == name) {
@@ -110,16 +107,16 @@ impl Catalogue {
         let root = self.collect_variant(name, setting, &mut variant, 0)?;
         let (base, needs) = match root {
             Root::BuiltIn(method, implementation) => (method.name, implementation.needs.to_vec()),
-            Root::External(base, entrant) => (base, entrant.needs()),
+            Root::External(base, external) => (base, external.needs()),
         };
         let Variant { mut values, ablation, matrix, ties_first, pretrained } = variant;
         let read = |values: &Values| {
             let mut parameters = Parameters::new(values, ablation);
             let algorithm = match root {
                 Root::BuiltIn(_, implementation) => (implementation.build)(&mut parameters)?,
-                Root::External(_, entrant) => {
-                    entrant.read_parameters(&mut parameters)?;
-                    Algorithm::External { entrant: entrant.clone(), trains: entrant.trains(setting) }
+                Root::External(_, external) => {
+                    external.read_parameters(&mut parameters)?;
+                    Algorithm::External { external: external.clone(), trains: external.trains(setting) }
                 }
             };
             anyhow::Ok((algorithm, parameters.finish(base)?))
@@ -190,7 +187,7 @@ impl Catalogue {
             Some((_, Definition { base: Some(base), .. })) => {
                 self.collect_variant(base, setting, variant, depth + 1)?
             }
-            Some((stem, Definition { entrant: Some(entrant), .. })) => Root::External(stem, entrant),
+            Some((stem, Definition { external: Some(external), .. })) => Root::External(stem, external),
             _ => {
                 let valid = built_in().map(String::from).chain(self.definitions.keys().cloned());
                 let found = METHODS.iter().find(|method| method.name == stem);

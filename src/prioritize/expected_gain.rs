@@ -10,12 +10,12 @@ use super::Ties;
 use super::additional_greedy::least_seconds;
 use super::parameters::Parameters;
 use crate::episode::Evidence;
-use crate::learn::exposure::{Forecast, MANNERS, Risk, Row};
+use crate::learn::exposure::{ByFaultKind, FAULT_KINDS, Forecast, Risk};
 use crate::subject::TestIndex;
 
 /// Probabilities below this count as none, as arithmetic on subnormal numbers is slow.
 const NEGLIGIBLE: f64 = 1e-250;
-/// A test forgets an unjudged risk that is less than this share of its gain. Most of a large suite's soon are.
+/// A test forgets an unscored risk that is less than this share of its gain. Most of a large suite's soon are.
 const FORGETTABLE: f64 = 1e-4;
 
 #[derive(Clone, Copy)]
@@ -50,31 +50,31 @@ struct Candidate {
 struct RemainingRisk<'a> {
     forecast: &'a Forecast,
     /// For each risk, the probability that is left for each way of failing.
-    open: Vec<[f64; MANNERS]>,
+    open: Vec<[f64; FAULT_KINDS]>,
     /// For each risk, how much of that a typical test would expose.
     typical: Vec<f64>,
-    unjudged: Vec<Vec<u32>>,
+    unscored: Vec<Vec<u32>>,
 }
 
-fn gain_of(open: &[f64; MANNERS], chances: &Row) -> f64 {
+fn gain_of(open: &[f64; FAULT_KINDS], chances: &ByFaultKind) -> f64 {
     izip!(open, chances).map(|(probability, &chance)| probability * f64::from(chance)).sum()
 }
 
 impl RemainingRisk<'_> {
     fn gain(&mut self, test: usize) -> f64 {
-        let judged =
-            self.forecast.judged[test].iter().map(|(risk, chances)| gain_of(&self.open[*risk as usize], chances));
+        let scored =
+            self.forecast.scored[test].iter().map(|(risk, chances)| gain_of(&self.open[*risk as usize], chances));
         let gain =
-            judged.sum::<f64>() + self.unjudged[test].iter().map(|&risk| self.typical[risk as usize]).sum::<f64>();
-        self.unjudged[test].retain(|&risk| self.typical[risk as usize] > FORGETTABLE * gain);
+            scored.sum::<f64>() + self.unscored[test].iter().map(|&risk| self.typical[risk as usize]).sum::<f64>();
+        self.unscored[test].retain(|&risk| self.typical[risk as usize] > FORGETTABLE * gain);
         gain
     }
 
     /// Assumes that the test passes, and returns the risk that this reduced the most.
     fn pass(&mut self, test: usize, fade: f64) -> Option<usize> {
         let risks = &self.forecast.risks;
-        let unjudged = self.unjudged[test].iter().map(|&risk| (risk, risks[risk as usize].typical));
-        let take = |(risk, chances): (u32, Row)| {
+        let unscored = self.unscored[test].iter().map(|&risk| (risk, risks[risk as usize].typical));
+        let take = |(risk, chances): (u32, ByFaultKind)| {
             let (risk, open) = (risk as usize, &mut self.open[risk as usize]);
             let taken = gain_of(open, &chances);
             for (probability, chance) in izip!(&mut *open, chances) {
@@ -87,7 +87,7 @@ impl RemainingRisk<'_> {
             self.typical[risk] = gain_of(open, &risks[risk].typical);
             (taken, risk)
         };
-        let taken = self.forecast.judged[test].iter().copied().chain(unjudged).map(take);
+        let taken = self.forecast.scored[test].iter().copied().chain(unscored).map(take);
         taken.max_by(|(a, _), (b, _)| a.total_cmp(b)).map(|(_, risk)| risk)
     }
 }
@@ -110,17 +110,17 @@ impl ExpectedGain {
     pub fn picks(self, forecast: &Forecast, evidence: &Evidence, ties: &Ties) -> Vec<Pick> {
         let initial = |risk: &Risk| {
             let scale = if self.prior { 1.0 } else { risk.prior.iter().sum::<f64>() * forecast.risks.len() as f64 };
-            std::array::from_fn(|manner| risk.prior[manner] / scale / risk.detection[manner])
+            std::array::from_fn(|fault_kind| risk.prior[fault_kind] / scale / risk.detection[fault_kind])
         };
-        let open: Vec<[f64; MANNERS]> = forecast.risks.iter().map(initial).collect();
+        let open: Vec<[f64; FAULT_KINDS]> = forecast.risks.iter().map(initial).collect();
         let typical = open.iter().zip(&forecast.risks).map(|(open, risk)| gain_of(open, &risk.typical)).collect();
-        let mut remaining = RemainingRisk { forecast, open, typical, unjudged: forecast.unjudged.clone() };
+        let mut remaining = RemainingRisk { forecast, open, typical, unscored: forecast.unscored.clone() };
         let least = evidence.seconds.as_deref().map_or(1.0, least_seconds);
         let costs =
             evidence.all_tests().map(|test| evidence.seconds_of(test).max(least).powf(self.cost_weight)).collect_vec();
         // Positive floats sort as their bits do. The lowest bits are dropped, so that rounding decides no tie.
         let gain_per_cost = |gain: f64, test: usize| (gain / costs[test]).to_bits() >> 40;
-        let exposing = forecast.judged.iter().positions(|own| !own.is_empty());
+        let exposing = forecast.scored.iter().positions(|own| !own.is_empty());
         let candidate = |test: usize| Candidate {
             gain_per_cost: gain_per_cost(remaining.gain(test), test),
             tie: Reverse(ties.of(test as TestIndex)),
@@ -146,23 +146,28 @@ impl ExpectedGain {
 mod tests {
     use super::*;
     use crate::episode::{EpisodeOptions, Project};
-    use crate::graph::survey::Kind;
+    use crate::graph::features::UnitKind;
 
     /// Tests 0 and 1 both expose the likelier of two risks, and the quick test 2 exposes the other.
     fn picks(ranker: ExpectedGain) -> Vec<(TestIndex, f64)> {
         let risk = |prior: f64, detection: f64| Risk {
-            kind: Kind::Code,
+            kind: UnitKind::Code,
             node: 0,
             is_changed: false,
             tests: 1,
             prior: [prior, 0.0, 0.0],
             detection: [detection, 1.0, 1.0],
-            typical: [0.8; MANNERS],
+            typical: [0.8; FAULT_KINDS],
         };
         let forecast = Forecast {
             risks: vec![risk(0.8, 1.0 - 0.1 * 0.2), risk(0.2, 0.5)],
-            judged: vec![vec![(0, [0.9; MANNERS])], vec![(1, [0.0; MANNERS])], vec![(1, [0.5; MANNERS])], Vec::new()],
-            unjudged: vec![Vec::new(), vec![0], Vec::new(), Vec::new()],
+            scored: vec![
+                vec![(0, [0.9; FAULT_KINDS])],
+                vec![(1, [0.0; FAULT_KINDS])],
+                vec![(1, [0.5; FAULT_KINDS])],
+                Vec::new(),
+            ],
+            unscored: vec![Vec::new(), vec![0], Vec::new(), Vec::new()],
         };
         let mut evidence =
             Project::new(crate::subject::generated::GeneratedSubject::named("a").subject(), EpisodeOptions::default())

@@ -18,17 +18,17 @@ pub enum ExternalMethod {
 }
 
 impl ExternalMethod {
-    pub fn footprint(&self) -> &TrackedFiles {
+    pub fn tracked_files(&self) -> &TrackedFiles {
         match self {
-            Self::Program(program) => &program.footprint,
-            Self::Orders(_, footprint) => footprint,
+            Self::Program(program) => &program.tracked_files,
+            Self::Orders(_, tracked_files) => tracked_files,
         }
     }
 
     pub fn key(&self) -> Key {
         match self {
             Self::Program(program) => program.key(),
-            Self::Orders(_, footprint) => Key::default().with("orders", &footprint.checksums),
+            Self::Orders(_, tracked_files) => Key::default().with("orders", &tracked_files.checksums),
         }
     }
 
@@ -38,7 +38,7 @@ impl ExternalMethod {
 
     /// A file that is no longer as it was read. What was computed since may be of either version.
     pub fn changed_file(&self) -> Option<PathBuf> {
-        self.footprint().changed().map(PathBuf::from).or_else(|| self.program()?.reads.changed())
+        self.tracked_files().changed().map(PathBuf::from).or_else(|| self.program()?.reads.changed())
     }
 
     /// `None` for orders, and for a program that failed to make one.

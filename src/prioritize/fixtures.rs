@@ -6,8 +6,8 @@ use rand::RngExt;
 use super::algorithm::{ModelOutput, PerDiff};
 use super::{Catalogue, Method, Model, Order, Ties};
 use crate::episode::{Diff, Edit, EpisodeOptions, Evidence, Project, Setting};
-use crate::graph::survey::Kind;
-use crate::learn::exposure::{Forecast, MANNERS, Risk};
+use crate::graph::features::UnitKind;
+use crate::learn::exposure::{FAULT_KINDS, Forecast, Risk};
 use crate::subject::{self, Cycle, Mutant, Node, NodeKind, Program, Run, Subject, Test, TestIndex, Trace};
 use crate::support::names::Located;
 use crate::support::seed::Rng;
@@ -105,13 +105,13 @@ pub fn cycle(runs: &[(TestIndex, bool)]) -> Cycle {
 /// A fault in the first statement that one test is sure to detect.
 pub fn risk(prior: f64) -> Risk {
     Risk {
-        kind: Kind::Code,
+        kind: UnitKind::Code,
         node: 1,
         is_changed: false,
         tests: 1,
         prior: [prior, 0.0, 0.0],
-        detection: [1.0; MANNERS],
-        typical: [0.0; MANNERS],
+        detection: [1.0; FAULT_KINDS],
+        typical: [0.0; FAULT_KINDS],
     }
 }
 
@@ -128,8 +128,8 @@ impl Model for FixedForecast {
             assert_eq!(diff, self.expected_diff.as_ref());
             ModelOutput::Forecast(Forecast {
                 risks: self.chances.iter().copied().map(risk).collect(),
-                judged: (0..self.chances.len() as u32).map(|own| vec![(own, [1.0; MANNERS])]).collect(),
-                unjudged: vec![Vec::new(); self.chances.len()],
+                scored: (0..self.chances.len() as u32).map(|own| vec![(own, [1.0; FAULT_KINDS])]).collect(),
+                unscored: vec![Vec::new(); self.chances.len()],
             })
         })
     }

@@ -74,7 +74,7 @@ impl InvertedIndex {
     }
 
     /// The share of the texts that use the term.
-    pub fn spread(&self, term: &str) -> f64 {
+    pub fn document_frequency(&self, term: &str) -> f64 {
         self.terms.get(term).map_or(0.0, |&term| self.uses[term].len() as f64 / self.lengths.len() as f64)
     }
 
@@ -130,8 +130,6 @@ impl InvertedIndex {
     }
 }
 
-#[rustfmt::skip] pub use {InvertedIndex as Lexicon}; // ALIAS
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -160,7 +158,7 @@ mod tests {
     #[test]
     fn a_terms_spread_is_the_share_of_texts_that_use_it() {
         let index = InvertedIndex::new(&["tax tax fee", "fee", "fee", "rate"], false);
-        assert_eq!(["tax", "fee", "other"].map(|term| index.spread(term)), [0.25, 0.75, 0.0]);
+        assert_eq!(["tax", "fee", "other"].map(|term| index.document_frequency(term)), [0.25, 0.75, 0.0]);
     }
 
     #[test]

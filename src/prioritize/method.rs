@@ -11,7 +11,7 @@ use super::rankers::Ranker;
 use super::{Order, Ties, reasons};
 use crate::episode::{Ablation, AvailableEvidence, Diff, Evidence, Need, Project, Setting, TrainingData};
 use crate::learn::Weights;
-use crate::learn::exposure::{Forecast, Recipe};
+use crate::learn::exposure::{EnsembleConfig, Forecast};
 use crate::mutation::matrix_reduction::MatrixReduction;
 
 pub struct Method {
@@ -47,14 +47,14 @@ impl Method {
 
     pub fn uses_mutants(&self) -> bool {
         let may_use = self.training_key().is_some()
-            || self.rests_on_pretrained()
-            || self.entrant().is_some_and(ExternalMethod::reads_mutants);
+            || self.uses_pretrained()
+            || self.external().is_some_and(ExternalMethod::reads_mutants);
         self.needs.contains(&Need::Mutants) || (may_use && !self.ablation.no_mutation)
     }
 
-    pub fn entrant(&self) -> Option<&ExternalMethod> {
-        let Algorithm::External { entrant, .. } = &self.algorithm else { return None };
-        Some(entrant)
+    pub fn external(&self) -> Option<&ExternalMethod> {
+        let Algorithm::External { external, .. } = &self.algorithm else { return None };
+        Some(external)
     }
 
     pub fn is_pretrained(&self) -> bool {
@@ -62,13 +62,13 @@ impl Method {
     }
 
     /// Whether it uses the built-in model, alone or among other signals.
-    pub fn rests_on_pretrained(&self) -> bool {
+    pub fn uses_pretrained(&self) -> bool {
         self.is_pretrained() || matches!(&self.algorithm, Algorithm::Heuristic(heuristic) if heuristic.is_pretrained())
     }
 
-    pub fn recipe(&self) -> Option<Recipe> {
+    pub fn ensemble_config(&self) -> Option<EnsembleConfig> {
         let Algorithm::Learned(learner, _) = &self.algorithm else { return None };
-        learner.recipe()
+        learner.ensemble_config()
     }
 
     /// Whether its training can.
@@ -82,8 +82,8 @@ impl Method {
 
     /// `remedy` says how to give it a diff.
     pub fn check_setting(&self, setting: Setting, remedy: &str) -> Result<()> {
-        if let Some(entrant) = self.entrant() {
-            return entrant.check_setting(&self.name, setting, remedy);
+        if let Some(external) = self.external() {
+            return external.check_setting(&self.name, setting, remedy);
         }
         let (name, reads_history) = (&self.name, matches!(self.algorithm, Algorithm::History(_)));
         ensure!(
@@ -102,7 +102,7 @@ impl Method {
         Ok(())
     }
 
-    pub fn forecaster(&self, seed: u64) -> Option<Box<dyn HistoryScorer>> {
+    pub fn history_scorer(&self, seed: u64) -> Option<Box<dyn HistoryScorer>> {
         let Algorithm::History(new) = &self.algorithm else { return None };
         Some(new(seed))
     }
@@ -145,7 +145,7 @@ impl Method {
     }
 
     /// Gives whole orders for one project. `evidence` is ablated already, and a learned method has its `model`.
-    pub fn read<'a>(
+    pub fn prepare<'a>(
         &'a self,
         evidence: &'a Evidence,
         model: Option<&'a dyn Model>,

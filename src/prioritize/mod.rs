@@ -31,5 +31,3 @@ pub use ties::Ties;
 
 /// Tests in the order that they are to run.
 pub type Order = Vec<crate::subject::TestIndex>;
-
-#[rustfmt::skip] pub use {ExternalMethod as Entrant, TrainedWeights as Trained, inverted_index as lexicon}; // ALIAS

@@ -10,7 +10,7 @@ use super::Model;
 use super::methods::firstfail::ForecastModel;
 use crate::episode::{ClassHashes, Project};
 use crate::learn::Weights;
-use crate::learn::exposure::{Committee, Shape};
+use crate::learn::exposure::{Ensemble, NetworkShape};
 use crate::output;
 use crate::support::files;
 
@@ -37,7 +37,7 @@ pub struct SeenFamily {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct StoredModel {
-    pub shape: Shape,
+    pub shape: NetworkShape,
     pub weights: Weights,
 }
 
@@ -49,16 +49,16 @@ impl SeenFamily {
 
 impl StoredModel {
     /// Three decimals lose nothing that matters, and halve the file.
-    pub fn new(shape: Shape, mut weights: Weights) -> Self {
+    pub fn new(shape: NetworkShape, mut weights: Weights) -> Self {
         weights.iter_mut().flatten().for_each(|weight| *weight = (*weight * 1e3).round() / 1e3);
         Self { shape, weights }
     }
 
-    pub fn committee(&self) -> Option<Committee> {
+    pub fn ensemble(&self) -> Option<Ensemble> {
         // A width is checked before any network of it is made.
         let is_sound = (1..=self.weights.concat().len().isqrt()).contains(&self.shape.hidden)
             && self.weights.iter().flatten().all(|weight| weight.abs() < 1e3);
-        is_sound.then(|| Committee::restore(self.shape, &self.weights)).flatten()
+        is_sound.then(|| Ensemble::restore(self.shape, &self.weights)).flatten()
     }
 }
 
@@ -71,7 +71,7 @@ impl ModelFile {
         let remedy = "give a file that `firstfail train` wrote";
         let file: Self = files::read_versioned(path, "model", FORMAT_VERSION, remedy)?;
         for (key, stored) in [("blind", &file.blind), ("change", &file.change)] {
-            ensure!(stored.committee().is_some(), "{}: the weights of `{key}` are damaged; {remedy}", path.display());
+            ensure!(stored.ensemble().is_some(), "{}: the weights of `{key}` are damaged; {remedy}", path.display());
         }
         Ok(file)
     }
@@ -85,15 +85,13 @@ impl ModelFile {
     }
 
     pub fn model(&self, knows_change: bool) -> Box<dyn Model> {
-        Box::new(ForecastModel(self.stored(knows_change).committee().expect("it was checked when it was loaded")))
+        Box::new(ForecastModel(self.stored(knows_change).ensemble().expect("it was checked when it was loaded")))
     }
 
     pub fn has_seen(&self, family: &str, classes: &ClassHashes) -> bool {
         self.seen.iter().any(|seen| seen.family == family || seen.classes.mostly_shared_with(classes))
     }
 }
-
-#[rustfmt::skip] pub use {SeenFamily as Seen, StoredModel as Stored}; // ALIAS
 
 #[cfg(test)]
 mod tests {
@@ -103,7 +101,7 @@ mod tests {
 
     #[test]
     fn weights_are_stored_to_three_decimals() {
-        let stored = StoredModel::new(Shape { hidden: 4, passes_messages: true }, vec![vec![0.12345, -1.9996]]);
+        let stored = StoredModel::new(NetworkShape { hidden: 4, passes_messages: true }, vec![vec![0.12345, -1.9996]]);
         assert_eq!(stored.weights, [[0.123, -2.0]]);
     }
 
@@ -121,14 +119,14 @@ mod tests {
         file.save(&path).unwrap();
         assert_refused(ModelFile::load(&path), "`blind` are damaged");
         file.change.shape.hidden = usize::MAX;
-        assert!(file.change.committee().is_none());
+        assert!(file.change.ensemble().is_none());
     }
 
     #[test]
     fn a_model_has_seen_a_family_by_its_name_or_by_its_classes() {
         let (mut shop, bare) = (fully_known(suite(&[[0]])), fully_known(Default::default()));
         shop.manifest.family = "shop".into();
-        let stored = StoredModel::new(Shape { hidden: 4, passes_messages: true }, Vec::new());
+        let stored = StoredModel::new(NetworkShape { hidden: 4, passes_messages: true }, Vec::new());
         let file =
             ModelFile { format_version: 1, seen: vec![SeenFamily::of(&shop)], blind: stored.clone(), change: stored };
         let cases = [("shop", &bare), ("fork", &shop), ("fork", &bare)];

@@ -2,7 +2,7 @@
 
 use super::expected_gain::Pick;
 use crate::episode::{CiHistory, Evidence};
-use crate::graph::survey::Kind;
+use crate::graph::features::UnitKind;
 use crate::learn::exposure::{Forecast, Risk};
 use crate::subject::TestIndex;
 
@@ -27,9 +27,9 @@ fn of_risk(risk: &Risk, test: TestIndex, evidence: &Evidence) -> String {
         || evidence.mutants_in(index).iter().any(|mutant| mutant.covering.contains(&test));
     let code = if risk.is_changed { "changed code" } else { "code" };
     let what = match risk.kind {
-        Kind::Mutant if risk.is_changed => format!("a mutant of changed code, killed by {who}"),
-        Kind::Mutant => format!("a mutant killed by {who}"),
-        Kind::Path => format!("a branch or call in {code}, taken by {who}"),
+        UnitKind::Mutant if risk.is_changed => format!("a mutant of changed code, killed by {who}"),
+        UnitKind::Mutant => format!("a mutant killed by {who}"),
+        UnitKind::Path => format!("a branch or call in {code}, taken by {who}"),
         _ if is_measured && evidence.coverage.is_none() => format!("{code} whose mutants are reached by {who}"),
         _ if is_measured => format!("{code} run by {who}"),
         _ => format!("{code} that it may run, going by its calls or its class's name"),
@@ -78,12 +78,12 @@ mod tests {
             fully_known(Subject { traces: None, mutants: Some(vec![mutant(1, &[0])]), ..suite(&[[0], [1]]) }).evidence;
         let guess = "code that it may run, going by its calls or its class's name";
         for (kind, is_changed, tests, test, evidence, expected) in [
-            (Kind::Mutant, true, 1, 0, &traced, "a mutant of changed code, killed by it alone"),
-            (Kind::Mutant, false, 2, 0, &traced, "a mutant killed by it and 1 other test"),
-            (Kind::Path, true, 4, 0, &traced, "a branch or call in changed code, taken by it and 3 other tests"),
-            (Kind::Code, false, 1, 0, &mutated, "code whose mutants are reached by it alone"),
-            (Kind::Code, false, 1, 1, &mutated, guess),
-            (Kind::Code, false, 1, 1, &traced, guess),
+            (UnitKind::Mutant, true, 1, 0, &traced, "a mutant of changed code, killed by it alone"),
+            (UnitKind::Mutant, false, 2, 0, &traced, "a mutant killed by it and 1 other test"),
+            (UnitKind::Path, true, 4, 0, &traced, "a branch or call in changed code, taken by it and 3 other tests"),
+            (UnitKind::Code, false, 1, 0, &mutated, "code whose mutants are reached by it alone"),
+            (UnitKind::Code, false, 1, 1, &mutated, guess),
+            (UnitKind::Code, false, 1, 1, &traced, guess),
         ] {
             let described = of_risk(&Risk { kind, is_changed, tests, ..risk(1.0) }, test, evidence);
             assert_eq!(described.strip_prefix("Till.m0, line 1: "), Some(expected));

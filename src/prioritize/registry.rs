@@ -11,7 +11,7 @@ use super::{Order, Ties};
 use crate::episode::Need::{self, Changes, Durations, Graph, Mutants, Tokens, Traces, TracesOrMutants};
 use crate::episode::Setting;
 use crate::learn::Architecture;
-use crate::learn::online::Kind;
+use crate::learn::online::OnlineArchitecture;
 
 /// The suite's own order: `random` with its ties to the first.
 pub const ORIGINAL: &str = "original";
@@ -52,11 +52,11 @@ pub(super) const METHODS: &[BuiltIn] = &[
     named("tf-idf").on_code(&[Tokens], lexical::tf_idf),
     named("lstm")
         .on_code(&[Traces], |parameters| neural::build(Architecture::Lstm, parameters))
-        .on_history(&[], |parameters| learned::build(Kind::Lstm, parameters)),
+        .on_history(&[], |parameters| learned::build(OnlineArchitecture::Lstm, parameters)),
     named("rl")
         .on_code(&[TracesOrMutants], rl::build)
-        .on_history(&[], |parameters| learned::build(Kind::Agent, parameters)),
-    named("deeporder").on_history(&[], |parameters| learned::build(Kind::DeepOrder, parameters)),
+        .on_history(&[], |parameters| learned::build(OnlineArchitecture::Agent, parameters)),
+    named("deeporder").on_history(&[], |parameters| learned::build(OnlineArchitecture::DeepOrder, parameters)),
     named("gcn").on_code(&[Graph], |parameters| neural::build(Architecture::Gcn, parameters)),
     named("gat").on_code(&[Graph], |parameters| neural::build(Architecture::Gat, parameters)),
     named("sage").on_code(&[Graph], |parameters| neural::build(Architecture::Sage, parameters)),

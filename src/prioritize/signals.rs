@@ -49,7 +49,8 @@ pub struct TestSignals {
     pub is_edited: bool,
     pub seconds: Option<f64>,
     /// How many cases of the same function come before it.
-    pub twins: u32,
+    #[serde(rename = "twins")]
+    pub earlier_cases: u32,
 }
 
 /// By test, its chance of failing first. An edit stands for its whole methods, as lines move between commits.
@@ -96,7 +97,7 @@ impl SignalWeights {
             weights.into_iter().map(|own| if total > 0.0 { own / total } else { 0.0 }).collect_vec()
         };
         // Cases of one function tend to fail together.
-        let novelty = |test: &TestSignals| 1.0 / (f64::from(test.twins) + 1.0);
+        let novelty = |test: &TestSignals| 1.0 / (f64::from(test.earlier_cases) + 1.0);
         let words = shares(0.0, &|test| test.words.powf(self.sharpness) * novelty(test));
         let edited = shares(0.0, &|test| f64::from(test.is_edited) * novelty(test));
         let (covered, failed) =
@@ -115,8 +116,6 @@ impl SignalWeights {
     }
 }
 
-#[rustfmt::skip] pub use {LATEST_RUN_WEIGHT as LATEST, SignalWeights as Blend, TestSignals as Signals}; // ALIAS
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -134,7 +133,7 @@ mod tests {
         ] {
             assert_eq!(
                 SignalWeights::default()
-                    .order(&[TestSignals { twins: 1, ..plain }, plain, favoured], &Ties::suite_order(3, 0)),
+                    .order(&[TestSignals { earlier_cases: 1, ..plain }, plain, favoured], &Ties::suite_order(3, 0)),
                 [2, 1, 0]
             );
         }
@@ -145,9 +144,9 @@ mod tests {
         let none = TestSignals::default();
         let tests = [
             TestSignals { words: 2.0, is_edited: true, ..none },
-            TestSignals { words: 1.0, twins: 1, coverage: 0.1, ..none },
+            TestSignals { words: 1.0, earlier_cases: 1, coverage: 0.1, ..none },
             TestSignals { coverage: 0.3, failures: 0.4, ..none },
-            TestSignals { is_edited: true, twins: 2, failures: 0.6, ..none },
+            TestSignals { is_edited: true, earlier_cases: 2, failures: 0.6, ..none },
             none,
         ];
         let (words, coverage) = ([8.0 / 8.5, 0.5 / 8.5, 0.0, 0.0, 0.0], [0.0, 0.25, 0.75, 0.0, 0.0]);

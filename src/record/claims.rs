@@ -77,5 +77,3 @@ impl Claims {
             .find(|row| row.setting == setting && row.dataset.as_deref() == dataset && row.method == method)
     }
 }
-
-pub use ClaimRule as Rule; // ALIAS

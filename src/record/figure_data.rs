@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::evaluate::clustering::Clustering;
-use crate::mutation::findings::Findings;
+use crate::mutation::findings::MutationFindings;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct FigureData {
@@ -11,7 +11,7 @@ pub struct FigureData {
     pub orders: Vec<EpisodeOrders>,
     pub embeddings: Vec<TestEmbeddings>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub mutation: Option<Findings>,
+    pub mutation: Option<MutationFindings>,
 }
 
 /// The number of points on a training curve.
@@ -54,6 +54,3 @@ pub struct TestEmbeddings {
     pub faults: Vec<(String, Vec<u32>)>,
     pub clustering: Option<Clustering>,
 }
-
-pub use {EpisodeOrders as Orders, FigureData as Exhibits, MethodOrder as ShownOrder}; // ALIAS
-pub use {TestEmbeddings as Embeddings, TrainingCurve as Curve}; // ALIAS

@@ -8,7 +8,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use crate::heal::reading::Class;
+use crate::heal::classifier::FailureClass;
 use crate::record::folder::MANIFEST;
 use crate::record::manifest::REMEDY;
 use crate::support::files;
@@ -131,8 +131,8 @@ pub struct CulpritRow {
     pub bisection_is_right: bool,
     /// How many of the culprits that trying every pair finds are in no earlier row of the project.
     pub new_culprits: usize,
-    pub by_model: Class,
-    pub by_rules: Class,
+    pub by_model: FailureClass,
+    pub by_rules: FailureClass,
 }
 
 /// One fault, with what became of the tests that it made fail.
@@ -152,9 +152,9 @@ pub struct FaultRow {
 pub struct MessageRow {
     pub source: String,
     pub digest: String,
-    pub label: Class,
-    pub by_model: Class,
-    pub by_rules: Class,
+    pub label: FailureClass,
+    pub by_model: FailureClass,
+    pub by_rules: FailureClass,
 }
 
 pub struct Record {

@@ -60,7 +60,7 @@ pub struct RunRecord {
     #[serde(default)]
     pub gzip: Option<bool>,
     #[serde(skip)]
-    pub exhibits: FigureData,
+    pub figure_data: FigureData,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -164,14 +164,14 @@ impl RunRecord {
     }
 
     pub fn save(&self, folder: &Path) -> Result<()> {
-        files::write(&folder.join(FIGURE_DATA), serde_json::to_string(&self.exhibits)? + "\n")?;
+        files::write(&folder.join(FIGURE_DATA), serde_json::to_string(&self.figure_data)? + "\n")?;
         files::write_json(&folder.join(MANIFEST), self)
     }
 
     pub fn load(folder: &Path) -> Result<Self> {
         let (record, path) = (Self::load_manifest(folder)?, folder.join(FIGURE_DATA));
-        let exhibits = files::read_text(&path).and_then(|text| Ok(serde_json::from_str(&text)?));
-        Ok(Self { exhibits: exhibits.with_context(|| damaged(&path))?, ..record })
+        let figure_data = files::read_text(&path).and_then(|text| Ok(serde_json::from_str(&text)?));
+        Ok(Self { figure_data: figure_data.with_context(|| damaged(&path))?, ..record })
     }
 
     /// Leaves the figure data empty.
@@ -233,5 +233,3 @@ pub fn has_damaged_manifest(folder: &Path) -> bool {
         && files::read(&folder.join(FIGURE_DATA))
             .is_ok_and(|bytes| serde_json::from_slice::<FigureData>(&bytes).is_ok())
 }
-
-pub use {ChangeGroup as Group, RunRecord as Record, StudySource as Source}; // ALIAS

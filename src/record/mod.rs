@@ -10,5 +10,3 @@ pub mod outline;
 pub mod references;
 pub mod snapshot;
 pub mod split;
-
-pub use figure_data as exhibits; // ALIAS

@@ -94,7 +94,6 @@ impl<Kind> ReportItem<Kind> {
     pub fn all_methods(&self) -> Vec<String> {
         self.baselines.iter().chain(&self.methods).unique().cloned().collect()
     }
-    #[rustfmt::skip]    pub fn everyone(&self) -> Vec<String> { self.all_methods() } // ALIAS
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -169,8 +168,6 @@ pub enum FigureKind {
 pub fn with_ablations(method: &str) -> [String; 3] {
     ["", "/no-traces", "/no-mutation"].map(|suffix| format!("{method}{suffix}"))
 }
-
-pub use ReportItem as Item; // ALIAS
 
 #[cfg(test)]
 mod tests {

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::episode::Cut;
+use crate::episode::EpisodeOptions;
 use crate::episode::folds::SplitBy;
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize, JsonSchema)]
@@ -30,7 +30,7 @@ pub struct Split {
 
 impl Default for Split {
     fn default() -> Self {
-        let Cut {
+        let EpisodeOptions {
             held_out,
             scored_mutants,
             allow_first_killer,
@@ -38,7 +38,7 @@ impl Default for Split {
             fewest_runs,
             score_later_cycles,
             seed,
-        } = Cut::default();
+        } = EpisodeOptions::default();
         Self {
             by: SplitBy::Family,
             folds: 3,
@@ -55,7 +55,7 @@ impl Default for Split {
 }
 
 impl Split {
-    pub fn cut(self) -> Cut {
+    pub fn cut(self) -> EpisodeOptions {
         let Self {
             held_out,
             scored_mutants,
@@ -66,6 +66,14 @@ impl Split {
             seed,
             ..
         } = self;
-        Cut { held_out, scored_mutants, allow_first_killer, hold_out_chosen, fewest_runs, score_later_cycles, seed }
+        EpisodeOptions {
+            held_out,
+            scored_mutants,
+            allow_first_killer,
+            hold_out_chosen,
+            fewest_runs,
+            score_later_cycles,
+            seed,
+        }
     }
 }

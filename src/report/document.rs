@@ -18,7 +18,7 @@ pub struct Report {
     /// Links to other pages: the file, and the text of the link.
     pub links: Vec<(&'static str, String)>,
     /// The tables above the summary.
-    pub lead: Vec<Table>,
+    pub opening_tables: Vec<Table>,
     pub summary: Vec<String>,
     pub tables: Vec<Table>,
     pub figures: Vec<Figure>,

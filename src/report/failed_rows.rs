@@ -94,5 +94,3 @@ impl FailedRows {
         (!self.methods.is_empty()).then(|| Table::new("failed-rows", "Failed rows", note, rows.collect()))
     }
 }
-
-pub use FailedRows as Failures; // ALIAS

@@ -27,6 +27,3 @@ pub use render::markdown::{
 pub use study::{write, write_again};
 pub use table::{Cell, Table, TableRow};
 pub use writing::write_figure;
-
-pub const RESERVED_NAMES: [&str; 0] = []; // ALIAS
-pub use {TableRow as Line, failed_rows as failures, paired as analysis}; // ALIAS

@@ -40,7 +40,6 @@ impl PairedScores {
         let episodes = scored.reduce(intersection).unwrap_or_default();
         SharedEpisodes { scores: self, episodes, setting, dataset: dataset.map(String::from) }
     }
-    #[rustfmt::skip]    pub fn arena(&self, s: impl ToString, d: Option<&str>, m: &[String]) -> SharedEpisodes<'_> { self.shared_episodes(s, d, m) } // ALIAS
 }
 
 /// The order of every list of episodes here. A table keeps each name once, so equal names need not be read.
@@ -177,7 +176,6 @@ impl Comparison {
         comparisons.iter_mut().flatten().zip(adjusted).for_each(|(comparison, p)| comparison.p_holm = p);
         comparisons
     }
-    #[rustfmt::skip]    pub fn family<'a>(p: &[(EpisodeValues<'a>, EpisodeValues<'a>)]) -> Vec<Option<Self>> { Self::holm_corrected(p) } // ALIAS
 
     fn new<'a>(ours: &EpisodeValues<'a>, theirs: &EpisodeValues<'a>) -> Option<Self> {
         let difference = ours.minus(theirs).estimate()?;
@@ -205,8 +203,6 @@ impl Comparison {
         }
     }
 }
-
-pub use PairedScores as Scores; // ALIAS
 
 #[cfg(test)]
 mod tests {

@@ -52,7 +52,7 @@ pub fn write(record: RunRecord, scores: ScoreTable, folder: &Path) -> Result<Str
             .chain(summary::warnings(&run.record))
             .collect(),
         links: Vec::new(),
-        lead: of_claims(verdicts::of_claims(&run)).into_iter().collect(),
+        opening_tables: of_claims(verdicts::of_claims(&run)).into_iter().collect(),
         summary: summary::paragraphs(&run.record),
         tables: outline.tables.iter().map(of_item).chain(of_claims(verdicts::of_printed(&run))).collect(),
         figures: Vec::new(),

@@ -118,5 +118,3 @@ impl Table {
         self.columns.iter().map(|column| !column.cells.iter().any(is_text)).collect()
     }
 }
-
-pub use TableRow as Line; // ALIAS

@@ -10,7 +10,7 @@ use super::document::{Figure, Report};
 use super::table::{Cell, Table, TableRow};
 use super::{render, summary};
 use crate::evaluate::change_points;
-use crate::evaluate::regression::Criteria;
+use crate::evaluate::regression::RegressionCriteria;
 use crate::record::snapshot::RunSnapshot;
 
 /// The number of colours in the palette.
@@ -68,7 +68,7 @@ pub fn of(study: &str, runs: &[(usize, RunSnapshot)], pinned: usize) -> Result<T
         true => "No row has changed its level.".into(),
         false => format!(
             "A change point is a step of at least {} APFD point, or a factor of {LEAST_SPEED_FACTOR} in time, that stands out from the row's own noise.",
-            100.0 * Criteria::USUAL.least_effect
+            100.0 * RegressionCriteria::USUAL.least_effect
         ),
     };
     let changes = Table::new("changes", "Change points", note, change_rows.into_iter().map(|(_, row)| row).collect());
@@ -76,7 +76,7 @@ pub fn of(study: &str, runs: &[(usize, RunSnapshot)], pinned: usize) -> Result<T
     let report = Report {
         title: format!("History of {study}"),
         warnings: label.map(|_| "These are quick runs, whose figures are not results.".into()).into_iter().collect(),
-        lead: vec![changes.clone()],
+        opening_tables: vec![changes.clone()],
         figures,
         appendix: vec![table.clone()],
         ..Report::default()
@@ -112,8 +112,11 @@ fn trend_line(
     points: &[RunPoint],
     change_rows: &mut Vec<(usize, TableRow)>,
 ) -> TrendLine {
-    let least =
-        if metric == TrendMetric::Apfd { 100.0 * Criteria::USUAL.least_effect } else { LEAST_SPEED_FACTOR.log2() };
+    let least = if metric == TrendMetric::Apfd {
+        100.0 * RegressionCriteria::USUAL.least_effect
+    } else {
+        LEAST_SPEED_FACTOR.log2()
+    };
     let changes = change_points::find(&points.iter().map(|point| point.value).collect_vec(), least);
     change_rows.extend(changes.iter().map(|change| {
         let (point, step) = (&points[change.at], change.after - change.before);

@@ -11,7 +11,7 @@ use crate::support::files;
 
 impl Report {
     pub fn write_tables(&mut self, folder: &Path, label: Option<&'static str>) -> Result<()> {
-        for table in self.lead.iter_mut().chain(&mut self.tables) {
+        for table in self.opening_tables.iter_mut().chain(&mut self.tables) {
             table.label = label;
             let path = |extension: &str| folder.join("tables").join(format!("{}.{extension}", table.name));
             files::write(&path("csv"), render::csv::table(table)?)?;

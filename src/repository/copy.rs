@@ -56,7 +56,7 @@ impl CommitCopy {
 
 fn copy(from: &Path, commit: &str, to: &Path, ignored: &mut IgnoredFileCopier) -> Result<()> {
     check_out(from, commit, to)?;
-    for entry in git::ask(from, &["ls-tree", "-r", "-z", commit])?.split('\0') {
+    for entry in git::output(from, &["ls-tree", "-r", "-z", commit])?.split('\0') {
         let submodule = entry.strip_prefix("160000 commit ").and_then(|rest| rest.split_once('\t'));
         if let Some((commit, path)) = submodule.filter(|(_, path)| from.join(path).join(".git").exists()) {
             copy(&from.join(path), commit, &to.join(path), ignored)
@@ -64,7 +64,7 @@ fn copy(from: &Path, commit: &str, to: &Path, ignored: &mut IgnoredFileCopier) -
         }
     }
     let copied = ignored.copy(from, to)?;
-    let changes = git::ask(from, &["diff", "--numstat", "--no-renames", "-z", commit, "--"])?;
+    let changes = git::output(from, &["diff", "--numstat", "--no-renames", "-z", commit, "--"])?;
     for changed in changes.split_terminator('\0').filter_map(|line| line.splitn(3, '\t').last()) {
         if let Some(product) = copied.iter().find(|product| may_be_built_from(product, changed)) {
             bail!("{} may have been built from {changed}, and so may hold the change", product.display());
@@ -76,24 +76,25 @@ fn copy(from: &Path, commit: &str, to: &Path, ignored: &mut IgnoredFileCopier) -
 /// The user's repository writes the files, so that its filters apply and a partial clone gets its blobs. The copy is
 /// a repository too, which borrows those objects, since builds and `--reset` may call git there.
 fn check_out(from: &Path, commit: &str, to: &Path) -> Result<()> {
-    let git_folder = git::ask(from, &["rev-parse", "--git-common-dir"]).map(|folder| from.join(folder))?;
+    let git_folder = git::output(from, &["rev-parse", "--git-common-dir"]).map(|folder| from.join(folder))?;
     let hash = if commit.len() == 64 { "--object-format=sha256" } else { "--quiet" };
     files::make_folder(to)?;
-    git::ask(to, &["init", "--template=", hash])?;
+    git::output(to, &["init", "--template=", hash])?;
     files::write(&to.join(".git/objects/info/alternates"), git_folder.join("objects").as_os_str().as_encoded_bytes())?;
     if git_folder.join("shallow").exists() {
         files::write(&to.join(".git/shallow"), files::read(&git_folder.join("shallow"))?)?;
     }
     let variables = [("GIT_INDEX_FILE", &*to.join(".git/index")), ("GIT_WORK_TREE", to)];
     git::run(from, &variables, &["read-tree", "--reset", "-u", "--no-recurse-submodules", commit])?;
-    git::ask(to, &["update-ref", "--no-deref", "HEAD", commit])?;
+    git::output(to, &["update-ref", "--no-deref", "HEAD", commit])?;
     Ok(())
 }
 
 impl IgnoredFileCopier {
     /// Returns the copied files that are code.
     fn copy(&mut self, from: &Path, to: &Path) -> Result<Vec<PathBuf>> {
-        let listed = git::ask(from, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
+        let listed =
+            git::output(from, &["ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory"])?;
         let walks = listed.split_terminator('\0').map(|name| WalkDir::new(from.join(name)).follow_root_links(false));
         let entries = walks.flat_map(|walk| walk.into_iter().filter_entry(|entry| !is_tool_folder(entry.path())));
         let mut code = Vec::new();

@@ -32,7 +32,7 @@ impl FourCommits {
     }
 
     fn git(&self, line: &str) -> String {
-        git::ask(self.scratch.path(), &line.split(' ').collect::<Vec<_>>()).unwrap()
+        git::output(self.scratch.path(), &line.split(' ').collect::<Vec<_>>()).unwrap()
     }
 
     /// The index of the base commit, after runs on the commits with these indices.
@@ -125,7 +125,7 @@ fn a_shallow_clone_is_named_as_such_unless_it_holds_the_whole_change() {
     let repository = FourCommits::new();
     let in_clone = |depth: u8, named: NamedBase| {
         let (clone, address) = (Scratch::new(), format!("file://{}", repository.scratch.path().display()));
-        git::ask(clone.path(), &["clone", &format!("--depth={depth}"), &address, "."]).unwrap();
+        git::output(clone.path(), &["clone", &format!("--depth={depth}"), &address, "."]).unwrap();
         base(clone.path(), &named, &TestedCommits::default())
     };
     let of_two = || push(Some(&repository.commits[1]));

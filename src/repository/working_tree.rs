@@ -26,7 +26,7 @@ impl Repository {
     /// The repository that holds the folder, even if git cannot read it. Without one, the folder itself is the root.
     pub fn around(folder: &Path, state_folder: Option<&Path>) -> Result<Self> {
         let (root, default_state, access) =
-            match git::ask(folder, &["rev-parse", "--show-toplevel", "--absolute-git-dir"]) {
+            match git::output(folder, &["rev-parse", "--show-toplevel", "--absolute-git-dir"]) {
                 Ok(found) => {
                     let (root, git) = found.split_once('\n').context("git names no folder; upgrade it")?;
                     (root.into(), Path::new(git).join("firstfail"), GitAccess::Readable)
@@ -51,7 +51,7 @@ impl Repository {
     }
 
     pub fn git(&self, arguments: &[&str]) -> Result<String> {
-        git::ask(&self.root, arguments)
+        git::output(&self.root, arguments)
     }
 
     pub fn tracked(&self) -> Result<Vec<String>> {

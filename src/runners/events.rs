@@ -70,7 +70,7 @@ pub struct Events {
     /// A file of tests could not be loaded, or a process died outside any test.
     pub has_error_outside_tests: bool,
     /// The order that the tests have without firstfail. A class that did not start stands for its tests.
-    pub own_order: Vec<String>,
+    pub default_order: Vec<String>,
     /// The classes that a selection left out before they got a position in the default order.
     pub unselected: Vec<String>,
     pub details: HashMap<String, TestDetail>,
@@ -134,7 +134,7 @@ impl Events {
             }
         }
         // Every worker of a parallel run reports these.
-        for ids in [&mut events.planned, &mut events.own_order] {
+        for ids in [&mut events.planned, &mut events.default_order] {
             *ids = std::mem::take(ids).into_iter().unique().collect();
         }
         Ok(events)
@@ -144,7 +144,7 @@ impl Events {
         match *fields {
             ["plan", id] => self.planned.push(id.into()),
             ["ran", class] => drop(self.completed_classes.insert(class.into())),
-            ["own", id] => self.own_order.push(id.into()),
+            ["own", id] => self.default_order.push(id.into()),
             ["unselected", class] => self.unselected.push(class.into()),
             ["note", text] => self.notes.push(text.into()),
             ["broken"] => self.has_error_outside_tests = true,

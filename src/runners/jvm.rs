@@ -43,12 +43,12 @@ pub fn test_id(file: &SourceFile, definition: &Definition, names: &[&str]) -> Op
 /// This joins the two into one order.
 pub fn read_events(launch: &Launch) -> Result<Events> {
     let mut events = Events::read(&launch.path("events"))?;
-    let listed = events.own_order.iter().filter(|id| id.contains('#')).map(|id| (top_class(id), id));
+    let listed = events.default_order.iter().filter(|id| id.contains('#')).map(|id| (top_class(id), id));
     let ran = events.results.iter().map(|test| (top_class(test.suite.as_ref().unwrap_or(&test.id)), &test.id));
     let mut members = listed.chain(ran).into_group_map();
-    let classes = events.own_order.iter().filter(|id| !id.contains('#')).unique_by(|class| top_class(class));
+    let classes = events.default_order.iter().filter(|id| !id.contains('#')).unique_by(|class| top_class(class));
     let tests = classes.flat_map(|class| members.remove(top_class(class)).unwrap_or(vec![class]));
-    events.own_order = tests.unique().cloned().collect();
+    events.default_order = tests.unique().cloned().collect();
     Ok(events)
 }
 

@@ -28,4 +28,3 @@ pub use precedence::Precedence;
 pub use rerunner::{RerunRequest, Rerunner};
 pub use runner::Runner;
 pub use setup::RunSetup;
-#[rustfmt::skip] pub mod rig { pub use super::RunSetup as Setup; } // ALIAS

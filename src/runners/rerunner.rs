@@ -85,7 +85,7 @@ impl<'a> Rerunner<'a> {
     }
 
     fn remember_tests(&mut self, first_run: &Events) {
-        self.first_run_ids.clone_from(&first_run.own_order);
+        self.first_run_ids.clone_from(&first_run.default_order);
         self.suites =
             first_run.results.iter().filter_map(|test| Some((test.id.clone(), test.suite.clone()?))).collect();
         for test in first_run.results.iter().filter(|test| test.suite.is_none()) {
@@ -110,7 +110,7 @@ impl<'a> Rerunner<'a> {
 
     /// The server reports the default order once, when it starts, and not in its answers.
     pub fn default_order_in_server(&self) -> Result<Vec<String>> {
-        Ok(self.read_events(&self.first_launch)?.own_order)
+        Ok(self.read_events(&self.first_launch)?.default_order)
     }
 
     /// Whether a fresh process is a fork of the server, which takes almost no time to start.

@@ -24,7 +24,7 @@ pub struct RunSetup<'a> {
     /// Set when the root is such a copy, to the working folder of the user's own run.
     pub users_folder: Option<PathBuf>,
     /// For files that outlast the run.
-    pub store: &'a Path,
+    pub state_folder: &'a Path,
     /// Environment variables to set.
     pub variables: Vec<(&'static str, OsString)>,
     /// A shell command to run before every fresh process.
@@ -51,8 +51,8 @@ impl RunSetup<'_> {
 
     pub(super) fn launch(&self, line: &CommandLine) -> Result<Launch> {
         match self.environment_manager_folder() {
-            Some(_) => line.with_runner_in(self.folder.as_os_str()).launch(&self.root, self.store),
-            None => line.launch(&self.root, self.store),
+            Some(_) => line.with_runner_in(self.folder.as_os_str()).launch(&self.root, self.state_folder),
+            None => line.launch(&self.root, self.state_folder),
         }
     }
 

@@ -103,5 +103,3 @@ impl<'a> GeneratedSubject<'a> {
         }
     }
 }
-
-#[rustfmt::skip] pub use {GeneratedSubject as Sample}; // ALIAS

@@ -39,7 +39,7 @@ pub struct Subject {
     pub traces: Option<Vec<Trace>>,
     pub mutants: Option<Vec<Mutant>>,
     /// Empty, or one for each mutant.
-    pub scrutiny: Vec<MutantAnalysis>,
+    pub mutant_analyses: Vec<MutantAnalysis>,
     pub pairs: Vec<SecondOrderMutant>,
     /// Empty, or one for each method.
     pub goals: Vec<CoverageGoals>,
@@ -136,5 +136,3 @@ pub struct LeftOut {
     pub id: String,
     pub reason: String,
 }
-
-#[rustfmt::skip] pub use {CoverageGoals as Goals, MutantAnalysis as Scrutiny, SecondOrderMutant as Pair, mutant_analysis as scrutiny}; // ALIAS

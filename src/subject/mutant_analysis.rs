@@ -89,7 +89,7 @@ impl FromIterator<bool> for CoverageCount {
 }
 
 pub fn split(subject: &Subject) -> impl Iterator<Item = (&'static str, Vec<Column>)> {
-    let (mutants, pairs) = (|| subject.scrutiny.iter(), || subject.pairs.iter());
+    let (mutants, pairs) = (|| subject.mutant_analyses.iter(), || subject.pairs.iter());
     let analyses = vec![
         text("change", mutants().map(|own| &own.change)),
         indexes("infecting", mutants().map(|own| own.infecting.clone().unwrap_or_default())),
@@ -125,7 +125,7 @@ pub fn join(subject: &mut Subject, name: &str, table: &Table) -> Result<()> {
     };
     match name {
         "scrutiny" => {
-            subject.scrutiny =
+            subject.mutant_analyses =
                 izip!(table.text("change")?, lists("infecting", "infection_known")?, table.flags("equivalent")?)
                     .map(|(change, infecting, is_equivalent)| MutantAnalysis { change, infecting, is_equivalent })
                     .collect();
@@ -149,16 +149,15 @@ pub fn join(subject: &mut Subject, name: &str, table: &Table) -> Result<()> {
 pub fn check(subject: &Subject) -> Result<()> {
     let mutants = subject.mutants.as_ref().map_or(0, Vec::len);
     let methods = subject.program.as_ref().map_or(0, |program| program.methods.len());
-    ensure!([0, mutants].contains(&subject.scrutiny.len()), "the table `scrutiny` lacks a row for each mutant");
+    ensure!([0, mutants].contains(&subject.mutant_analyses.len()), "the table `scrutiny` lacks a row for each mutant");
     ensure!([0, methods].contains(&subject.goals.len()), "the table `goals` lacks a row for each method");
     let is_pair = |[first, second]: [u32; 2]| first < second && (second as usize) < mutants;
     ensure!(subject.pairs.iter().all(|pair| is_pair(pair.parts)), "a row of `pairs` does not name two mutants");
-    let lists = subject.scrutiny.iter().map(|own| &own.infecting).chain(subject.pairs.iter().map(|pair| &pair.killers));
+    let lists =
+        subject.mutant_analyses.iter().map(|own| &own.infecting).chain(subject.pairs.iter().map(|pair| &pair.killers));
     let is_sound = |list: &Vec<TestIndex>| {
         list.is_sorted_by(|a, b| a < b) && list.last().is_none_or(|&last| (last as usize) < subject.tests.len())
     };
     ensure!(lists.flatten().all(is_sound), "a list in `scrutiny` or `pairs` is not of ascending tests");
     Ok(())
 }
-
-#[rustfmt::skip] pub use {is_analysis_table as is_its_file}; // ALIAS

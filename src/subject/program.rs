@@ -27,7 +27,7 @@ pub struct Method {
 
 impl Method {
     /// Its top-level class or, without one, its file. In Python it is always the file, since tests are named after files.
-    pub fn home(&self) -> &str {
+    pub fn top_level_class(&self) -> &str {
         let class = self.class.split('$').next().unwrap_or_default();
         let mut ends = class.match_indices('.').map(|(at, _)| at);
         let is_class =

@@ -9,8 +9,9 @@ fn saved() -> (tempfile::TempDir, Subject) {
     subject.tests[0].id = "a, \"quoted\" náme".into();
     (subject.tests[1].names, subject.edits[1].names, subject.edits[1].change) =
         ("a_b a_b".into(), "NoApp".into(), Some(3));
-    subject.scrutiny = vec![MutantAnalysis::default(); 120];
-    subject.scrutiny[1] = MutantAnalysis { change: "+ → -".into(), infecting: Some(vec![3, 9]), is_equivalent: true };
+    subject.mutant_analyses = vec![MutantAnalysis::default(); 120];
+    subject.mutant_analyses[1] =
+        MutantAnalysis { change: "+ → -".into(), infecting: Some(vec![3, 9]), is_equivalent: true };
     subject.pairs = vec![SecondOrderMutant { parts: [1, 4], is_guided: true, killers: Some(vec![7]) }];
     subject.goals =
         vec![CoverageGoals { conditions: CoverageCount { met: 1, all: 2 }, ..CoverageGoals::default() }; 60];
@@ -68,7 +69,7 @@ fn repeated_ids_and_unsorted_lists_are_refused() {
     assert_eq!(problem(|subject| subject.edits[1].id = "e0".into()), "`e0` is in planted twice");
     assert!(problem(|subject| subject.edits[1].failing = vec![2, 1]).contains("not ascending"));
     assert!(problem(|subject| subject.pairs[0].parts[1] = 120).contains("does not name two mutants"));
-    assert!(problem(|subject| subject.scrutiny.truncate(5)).contains("lacks a row for each mutant"));
+    assert!(problem(|subject| subject.mutant_analyses.truncate(5)).contains("lacks a row for each mutant"));
 }
 
 #[test]

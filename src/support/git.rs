@@ -41,8 +41,6 @@ pub fn output(folder: &Path, arguments: &[&str]) -> Result<String> {
     Ok(text.strip_suffix('\n').unwrap_or(&text).into())
 }
 
-pub use output as ask; // ALIAS
-
 /// All that it prints, as a patch needs.
 pub fn output_bytes(folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
     run(folder, &[], arguments)

@@ -18,7 +18,7 @@ impl Progress {
         Self { bar, label: label.to_owned() }
     }
 
-    pub fn unless_idle(label: &str, steps: usize) -> Option<Self> {
+    pub fn unless_empty(label: &str, steps: usize) -> Option<Self> {
         (steps > 0).then(|| Self::new(label, steps))
     }
 

@@ -62,5 +62,3 @@ pub fn copy_scores(scores: &Path, to: &Path) -> Result<()> {
         .into_iter()
         .try_for_each(|path| files::write(&to.join(speeds::FILE), files::read(&path)?))
 }
-
-pub use replacement_for as standing_in; // ALIAS

@@ -10,21 +10,26 @@ use super::episode_means::{RowName, episode_means, row_names};
 use super::junit;
 use super::score_change::ScoreChange;
 use super::speed::{self, SpeedRule};
-use crate::evaluate::regression::{self, Criteria};
+use crate::evaluate::regression::{self, RegressionCriteria};
 use crate::formats::scores::{Better, Metric, Scale, ScoreTable};
 use crate::report::{Cell, Table, markdown_section, markdown_text};
 
 pub struct GateRules {
     metric: String,
     better: Better,
-    criteria: Criteria,
+    criteria: RegressionCriteria,
     /// `None` if speed is not gated.
     speed: Option<SpeedRule>,
 }
 
 impl GateRules {
     /// `better` is the direction that the user has stated, if any.
-    pub fn new(column: &str, better: Option<Better>, criteria: Criteria, speed: Option<SpeedRule>) -> Result<Self> {
+    pub fn new(
+        column: &str,
+        better: Option<Better>,
+        criteria: RegressionCriteria,
+        speed: Option<SpeedRule>,
+    ) -> Result<Self> {
         let known = Metric::named(column);
         let metric = known.map_or(column, |metric| metric.name()).to_owned();
         let better = match (known.and_then(Metric::better), better) {
@@ -77,7 +82,7 @@ pub fn compare([old, new]: &[ScoreTable; 2], rules: &GateRules, is_chosen: bool)
     if rules.better == Better::Lower {
         gains.iter_mut().flatten().for_each(|difference| *difference = -*difference);
     }
-    let shifts = regression::judge(&gains, rules.criteria);
+    let shifts = regression::find_shifts(&gains, rules.criteria);
     let checks = izip!(&names, &changes, shifts).map(|(row, change, shift)| change.check(row, shift, &rules.metric));
     let added: usize = changes.iter().map(|change| change.added).sum();
     let failing: usize = changes.iter().map(|change| change.failed).sum();
@@ -90,7 +95,7 @@ pub fn compare([old, new]: &[ScoreTable; 2], rules: &GateRules, is_chosen: bool)
     notes.extend((!same_seeds).then(|| "The runs have different seeds, which alone can move a row.".into()));
     notes.extend((failing > 0).then(|| format!("Scores of the new run that are of failed rows: {failing}.")));
     let speeds = rules.speed.as_ref().map(|rule| speed::compare([old, new], rule, &mut notes)).transpose()?;
-    let Criteria { significance, least_effect } = rules.criteria;
+    let RegressionCriteria { significance, least_effect } = rules.criteria;
     let score_rule = format!(
         "A row has regressed if its mean {} is worse by {least_effect} or more, with a Holm-corrected p below \
          {significance} or too few pairs to reach one.",
@@ -146,5 +151,3 @@ impl GateResult {
         junit::report(&[("scores", &self.scores), ("speed", &self.speeds)], is_accepted)
     }
 }
-
-pub use {GateResult as Findings, GateRules as Rules}; // ALIAS

@@ -10,5 +10,3 @@ mod provenance;
 mod score_change;
 pub mod speed;
 pub mod verify;
-
-pub use accepted as pin; // ALIAS

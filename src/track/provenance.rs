@@ -43,11 +43,11 @@ pub fn snapshot(run: &Path, record: &RunRecord, commit: Option<&str>) -> Result<
     let repository = of_study
         .into_iter()
         .chain([".".into()])
-        .find_map(|folder| Some((git::ask(&folder, &["rev-parse", "HEAD"]).ok()?, folder)));
+        .find_map(|folder| Some((git::output(&folder, &["rev-parse", "HEAD"]).ok()?, folder)));
     let repository = repository.filter(|_| commit.is_none());
     let changes = repository
         .as_ref()
-        .and_then(|(_, folder)| git::ask(folder, &["status", "--porcelain", "--untracked-files=no"]).ok());
+        .and_then(|(_, folder)| git::output(folder, &["status", "--porcelain", "--untracked-files=no"]).ok());
     Ok(RunSnapshot {
         format_version: FORMAT_VERSION,
         quick: record.quick,

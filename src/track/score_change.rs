@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::check::RowCheck;
 use super::episode_means::{EpisodeMean, RowName};
 use crate::evaluate::mean;
-use crate::evaluate::regression::Shift;
+use crate::evaluate::regression::ScoreShift;
 use crate::formats::scores::EpisodeName;
 use crate::report::Cell;
 
@@ -68,7 +68,7 @@ impl<'a> ScoreChange<'a> {
         (change, pairs.into_iter().map(|(old, new)| new - old).collect())
     }
 
-    pub fn check(&self, row: &RowName, shift: Shift, metric: &str) -> RowCheck {
+    pub fn check(&self, row: &RowName, shift: ScoreShift, metric: &str) -> RowCheck {
         let (result, failure) = match self.failure(shift, metric) {
             Some((result, why)) => (result, Some(why)),
             None if self.old_episodes == 0 => ("new", None),
@@ -92,7 +92,7 @@ impl<'a> ScoreChange<'a> {
     }
 
     /// The result and the reason for it, if the row fails the gate.
-    fn failure(&self, shift: Shift, metric: &str) -> Option<(&'static str, String)> {
+    fn failure(&self, shift: ScoreShift, metric: &str) -> Option<(&'static str, String)> {
         let vanished = |Affected { count, first }: &Affected<&EpisodeName>, what: &str| {
             let (all, EpisodeName { project, episode, .. }) = (self.old_episodes, first);
             ("vanished", format!("{count} of {all} episodes have {what}, such as {episode} of {project}"))

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::formats::scores::{METRICS, Metric, Row};
+use crate::formats::scores::{METRICS, Metric, ScoreRow};
 use crate::report::{Cell, Table};
 
 /// The rows of one method in one setting.
@@ -23,8 +23,8 @@ struct Difference {
 }
 
 /// Compares every column but `rank_seconds`. Returns a table with a row for each setting and method, and whether all match.
-pub fn compare(recorded: &[Row], again: &[Row], tolerance: f64) -> (Table, bool) {
-    let mut unmatched: HashMap<_, &Row> = again.iter().map(|row| (row.keys(), row)).collect();
+pub fn compare(recorded: &[ScoreRow], again: &[ScoreRow], tolerance: f64) -> (Table, bool) {
+    let mut unmatched: HashMap<_, &ScoreRow> = again.iter().map(|row| (row.keys(), row)).collect();
     let mut by_method: BTreeMap<(&str, &str), RowCounts> = BTreeMap::new();
     for old in recorded {
         let counts = by_method.entry((&old.setting, &old.method)).or_default();

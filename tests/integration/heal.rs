@@ -153,7 +153,9 @@ fn a_change_that_breaks_one_of_two_cleaners_is_suspected_though_neither_was_name
 fn without_git_a_leak_is_suspected_once_the_sources_have_changed() {
     let project = Checkout::of("kiosk");
     std::fs::remove_dir_all(project.root().join(".git")).unwrap();
-    assert!(project.heal(0, &format!("--model no/such/model {PYTEST}")).contains("rules class the failures"));
+    assert!(
+        project.heal(0, &format!("--model no/such/model {PYTEST}")).contains("the failures are classified by rules")
+    );
     project.edit(LEAK);
     project.heal(1, BY_RULES);
     assert_eq!([&project.entry(CAKE)["result"], &project.entry(VICTIM)["result"]], ["failed", "healed"]);

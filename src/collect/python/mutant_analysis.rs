@@ -11,7 +11,7 @@ use super::graph::Graph;
 use super::labeller::{FaultOutcome, Labeller};
 use super::pytest::{Outcome, PytestRequest, STARTUP_SECONDS};
 use crate::collect::{logged, pair_sampling};
-use crate::subject::{Goals, Mutant, Pair, Scrutiny, Subject, Test, TestIndex};
+use crate::subject::{CoverageGoals, Mutant, MutantAnalysis, SecondOrderMutant, Subject, Test, TestIndex};
 use crate::support::progress::Progress;
 use crate::support::{files, workers};
 
@@ -20,7 +20,7 @@ const SLOWDOWN: f64 = 50.0;
 
 #[derive(Serialize, Deserialize)]
 struct Observed {
-    goals: Vec<Goals>,
+    goals: Vec<CoverageGoals>,
     /// For each mutant, by pytest's ids.
     infecting: Vec<Option<Vec<String>>>,
     equivalent: Vec<usize>,
@@ -46,19 +46,19 @@ pub fn analyse(labeller: &Labeller, subject: &mut Subject) -> Result<()> {
     workspace.reset_unless_made_from("scrutiny", &format!("{sites:?} {current:?}"))?;
     let observed = workspace.stage("scrutiny/observed", || observe(labeller, &sites, &ids))?;
     let positions: HashMap<&str, TestIndex> = ids.iter().copied().zip(0..).collect();
-    let analysis = |(mutant, infecting): (usize, &Option<Vec<String>>)| Scrutiny {
+    let analysis = |(mutant, infecting): (usize, &Option<Vec<String>>)| MutantAnalysis {
         change: graph.sites[sites[mutant]].change(&graph.sources),
         infecting: infecting
             .as_ref()
             .map(|ids| ids.iter().filter_map(|id| positions.get(id.as_str()).copied()).sorted().dedup().collect()),
         is_equivalent: observed.equivalent.contains(&mutant),
     };
-    subject.scrutiny = observed.infecting.iter().enumerate().map(analysis).collect();
+    subject.mutant_analyses = observed.infecting.iter().enumerate().map(analysis).collect();
     subject.goals = observed.goals;
 
     let site = |mutant: usize| &graph.sites[sites[mutant]];
     let pairs = pair_sampling::choose(subject, pytest.options, |a, b| !site(a).overlaps(site(b)));
-    let progress = Progress::unless_idle("Pairs", pairs.len());
+    let progress = Progress::unless_empty("Pairs", pairs.len());
     subject.pairs = workers::map(&pairs, workers::cores(), |pair| {
         let reaching = pair_sampling::reaching_tests(&mutants, pair);
         let tests = reaching.iter().map(|&test| current[test as usize]).collect_vec();
@@ -70,7 +70,7 @@ pub fn analyse(labeller: &Labeller, subject: &mut Subject) -> Result<()> {
             _ => None,
         };
         progress.iter().for_each(Progress::step);
-        Ok(Pair { killers, ..pair.clone() })
+        Ok(SecondOrderMutant { killers, ..pair.clone() })
     })?;
     Ok(())
 }

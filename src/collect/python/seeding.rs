@@ -42,7 +42,7 @@ pub fn mutants(labeller: &Labeller, options: &Options) -> Result<MutantSample> {
             sites.into_iter().map(|site| SiteResult { site, label: FaultOutcome::NotRun, seconds: 0.0 }).collect();
         return Ok(MutantSample { results, population });
     }
-    let progress = Progress::unless_idle("Mutants", sites.len());
+    let progress = Progress::unless_empty("Mutants", sites.len());
     Ok(MutantSample { results: labeller.label(&sites, || progress.iter().for_each(Progress::step))?, population })
 }
 
@@ -75,7 +75,7 @@ pub fn faults(
         SeededFaults { changes: queues.iter().positions(|queue| !queue.is_empty()).collect(), results: Vec::new() };
     queues.shuffle(rng);
     let (candidates, mut found) = (round_robin(queues), 0);
-    let progress = Progress::unless_idle("Faults in changes", wanted.min(candidates.len()));
+    let progress = Progress::unless_empty("Faults in changes", wanted.min(candidates.len()));
     for batch in candidates.chunks(8 * workers::cores()) {
         let results = labeller.label(&batch.iter().map(|&(_, site)| site).collect_vec(), || ())?;
         let results = labeller.confirm(&results)?;

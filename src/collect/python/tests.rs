@@ -213,7 +213,7 @@ fn a_pytest_project_is_measured_as_worked_out_by_hand() {
 
 fn check_mutant_analysis(subject: &Subject) {
     let infecting = |change: &str| {
-        let tests = subject.scrutiny.iter().find(|own| own.change == change).unwrap().infecting.as_ref()?;
+        let tests = subject.mutant_analyses.iter().find(|own| own.change == change).unwrap().infecting.as_ref()?;
         Some(tests.iter().map(|&test| subject.tests[test as usize].id.rsplit("::test_").next().unwrap()).join(" "))
     };
     let seen = ["// → *", "+ → -", "+= → -="].map(infecting);

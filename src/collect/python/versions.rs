@@ -80,7 +80,7 @@ fn releases(
             "warning: pip lists no release of {name} before {version}; spell the version as it does, or use --earlier"
         );
     }
-    let (progress, mut versions) = (Progress::unless_idle("Earlier releases", older.len()), Vec::new());
+    let (progress, mut versions) = (Progress::unless_empty("Earlier releases", older.len()), Vec::new());
     for old in older.into_iter().rev() {
         let fetch = || {
             files::remove_folder(&folder)?;

@@ -11,8 +11,8 @@ use toml::Value;
 
 use super::request::Request;
 use crate::cache::Cache;
-use crate::plugin::{Footprint, Launch, Program};
-use crate::prioritize::Entrant;
+use crate::plugin::{ExternalProgram, LaunchOptions, TrackedFiles};
+use crate::prioritize::ExternalMethod;
 use crate::support::names::Located;
 
 pub const KEYS: [&str; 6] = ["command", "orders", "files", "timeout_seconds", "train_timeout_seconds", "isolate"];
@@ -46,7 +46,7 @@ impl ExternalMethodKeys {
     }
 
     /// Checks the keys, and starts the program if there is one.
-    pub fn open(&self, name: &str, request: &Request, cache: &Cache) -> Result<Entrant> {
+    pub fn open(&self, name: &str, request: &Request, cache: &Cache) -> Result<ExternalMethod> {
         let is_compiled_in = request.own_methods.iter().any(|compiled_in| compiled_in == name);
         if let Some(orders) = self.get::<PathBuf>("orders", "a folder's path in quotes", |_| true)? {
             ensure!(
@@ -56,8 +56,8 @@ impl ExternalMethodKeys {
             );
             let folder = orders.folder.join(&orders.value);
             ensure!(folder.is_dir(), "{}: there is no folder {}; mend the path", orders.place, folder.display());
-            let footprint = Footprint::of(&folder, std::slice::from_ref(&folder)).context(orders.place)?;
-            return Ok(Entrant::Orders(folder, Arc::new(footprint)));
+            let footprint = TrackedFiles::of(&folder, std::slice::from_ref(&folder)).context(orders.place)?;
+            return Ok(ExternalMethod::Orders(folder, Arc::new(footprint)));
         }
         let words = "a list of words, such as [\"python3\", \"mine.py\"]";
         let command = match (self.get::<Vec<String>>("command", words, |words| !words.is_empty())?, is_compiled_in) {
@@ -83,7 +83,7 @@ impl ExternalMethodKeys {
             let given = self.get::<f64>(key, &wanted, |&seconds| seconds > 0.0 && seconds <= LONGEST_SECONDS)?;
             anyhow::Ok(Duration::from_secs_f64(given.map_or(default, |given| given.value)))
         };
-        let launch = Launch {
+        let launch = LaunchOptions {
             command: command.value,
             name: name.into(),
             verbose: request.verbose,
@@ -93,7 +93,7 @@ impl ExternalMethodKeys {
             train_timeout: seconds("train_timeout_seconds", 3600.0)?,
             isolate: self.get("isolate", "true or false", |_| true)?.is_some_and(|given| given.value),
         };
-        Ok(Entrant::Program(Arc::new(Program::admit(launch, cache).context(command.place)?)))
+        Ok(ExternalMethod::Program(Arc::new(ExternalProgram::open(launch, cache).context(command.place)?)))
     }
 
     fn get<T: DeserializeOwned>(

@@ -40,7 +40,7 @@ impl MethodTables {
             if definition.place.is_empty() {
                 definition.place = "this program's own methods".into();
             }
-            definition.entrant = Some(keys.open(name, request, cache)?);
+            definition.external = Some(keys.open(name, request, cache)?);
         }
         Ok(self.catalogue)
     }

@@ -1,6 +1,7 @@
 //! Finds the files and subjects that a study names: on disk, in the binary under `bundled:`, or under `data:`.
 
 use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
 
 use anyhow::{Result, bail};
 use include_dir::{Dir, include_dir};
@@ -16,10 +17,19 @@ const DATA: &str = "data:";
 pub const PAPER_STUDY: &str = "bundled:experiments/paper.toml";
 pub const TUNED_METHODS: &str = "bundled:configs/methods/tuned.toml";
 
-static FOLDERS: [(&str, Dir<'_>); 2] = [
-    ("experiments", include_dir!("$CARGO_MANIFEST_DIR/experiments")),
-    ("configs", include_dir!("$CARGO_MANIFEST_DIR/configs")),
-];
+static CONFIGS: Dir<'_> = include_dir!("$CARGO_MANIFEST_DIR/configs");
+/// `experiments` as it was when the library was last compiled; see `build.rs`.
+static LIBRARY_STUDIES: Dir<'_> = include_dir!("$OUT_DIR/experiments");
+static STUDIES: OnceLock<&Dir<'_>> = OnceLock::new();
+
+/// For the `firstfail` binary, whose own copy of `experiments` follows every edit.
+pub fn use_bundled_studies(studies: &'static Dir<'static>) {
+    STUDIES.get_or_init(|| studies);
+}
+
+fn bundled_folders() -> [(&'static str, &'static Dir<'static>); 2] {
+    [("experiments", STUDIES.get_or_init(|| &LIBRARY_STUDIES)), ("configs", &CONFIGS)]
+}
 
 fn in_bundle(path: &Path) -> Option<&str> {
     path.to_str()?.strip_prefix(BUNDLED)
@@ -77,7 +87,7 @@ pub fn beside(file: &Path, name: &str) -> PathBuf {
 pub fn read(path: &Path) -> Result<TomlFile> {
     let Some(name) = in_bundle(path) else { return Ok(TomlFile::new(path, files::read_text(path)?)) };
     let embedded = || {
-        FOLDERS.iter().flat_map(|(folder, top)| {
+        bundled_folders().into_iter().flat_map(|(folder, top)| {
             let files = top.files().chain(top.dirs().flat_map(Dir::files));
             files.map(move |file| (format!("{folder}/{}", file.path().display()), file))
         })

@@ -6,8 +6,8 @@ use schemars::{JsonSchema, Schema, SchemaGenerator, json_schema};
 use serde::Deserialize;
 
 use crate::episode::Setting;
-use crate::learn::kills::Kind;
-use crate::record::outline::{FigureKind, Item, TableKind};
+use crate::learn::kills::KillModel;
+use crate::record::outline::{FigureKind, ReportItem, TableKind};
 use crate::record::split::Split;
 
 /// Subjects, the methods to run on them, and the report to make.
@@ -52,9 +52,9 @@ pub struct StudyFile {
     #[serde(default)]
     pub runs: Vec<RunConfig>,
     #[serde(default)]
-    pub tables: Vec<Item<TableKind>>,
+    pub tables: Vec<ReportItem<TableKind>>,
     #[serde(default)]
-    pub figures: Vec<Item<FigureKind>>,
+    pub figures: Vec<ReportItem<FigureKind>>,
     /// Analyses the subjects' mutants, for the tables and the figure of mutation.
     pub mutation: Option<MutationConfig>,
     #[serde(default)]
@@ -68,7 +68,7 @@ pub struct MutationConfig {
     /// Subjects that are analysed too, and not ranked.
     pub others: Vec<String>,
     /// The models that predict each subject's kills; the first is set against the rest.
-    pub models: Vec<Kind>,
+    pub models: Vec<KillModel>,
     /// Earlier releases of development subjects, for the models to learn from.
     pub earlier: Vec<String>,
     /// A file of a paper's figures on subsumption and second-order mutants.

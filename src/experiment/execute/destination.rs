@@ -8,7 +8,7 @@ use super::study::Study;
 use crate::experiment::config::sources;
 use crate::output::folder::{Contents, Lock};
 use crate::record::folder::MANIFEST;
-use crate::record::manifest::Source;
+use crate::record::manifest::StudySource;
 use crate::support::files;
 
 /// A run in its folder, which no other run replaces until this is dropped.
@@ -27,8 +27,8 @@ pub fn default_out(run_name: &str) -> PathBuf {
 }
 
 /// Where the study and its subjects are, as seen from a folder.
-pub fn source_from(folder: &Path, study: &Path, subjects: &[PathBuf]) -> Source {
-    Source {
+pub fn source_from(folder: &Path, study: &Path, subjects: &[PathBuf]) -> StudySource {
+    StudySource {
         study: sources::seen_from(folder, study),
         subjects: subjects.iter().map(|path| sources::seen_from(folder, path)).collect(),
     }

@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::task::{Task, TaskList};
 use crate::cache::{Cache, Found, Key, Stage};
 use crate::experiment::config::Request;
-use crate::plugin::Inputs;
+use crate::plugin::RecordedInputs;
 use crate::support::workers;
 
 /// The key that each task had when the study last ran, by the task's action and id.
@@ -37,7 +37,7 @@ pub struct PendingTasks {
 /// As much of a stored model or output as tells whether it can be reused.
 #[derive(Deserialize)]
 struct StoredInputs {
-    inputs: Option<Inputs>,
+    inputs: Option<RecordedInputs>,
 }
 
 /// Those of `tasks` that the cache lacks, after the trainings that they need and it lacks too.

@@ -27,7 +27,7 @@ impl Study for Lengths {
     }
     fn manifest(&self) {}
     fn tasks(&self) -> TaskList {
-        let task = |word: &String| Task::new("measure", word, Key::of_this_build().with("word to measure", word));
+        let task = |word: &String| Task::new("measure", word, Key::of_scoring_code().with("word to measure", word));
         TaskList { study: Self::KIND.into(), tasks: self.lengths.iter().map(task).collect(), ..TaskList::default() }
     }
     fn compute(&self, task: usize, _: Option<&()>) -> Result<usize> {

@@ -107,7 +107,7 @@ impl<'a> JobArray<'a> {
     }
 
     fn submit_until_done(&self, mut pending: BTreeSet<usize>, take: &mut TakeShard) -> Result<()> {
-        let progress = Progress::unless_idle("Slurm tasks", pending.len());
+        let progress = Progress::unless_empty("Slurm tasks", pending.len());
         if !pending.is_empty() && !self.queue()?.is_empty() {
             eprintln!("Waiting for the jobs that an earlier run left in the queue");
         }

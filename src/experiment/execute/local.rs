@@ -13,7 +13,7 @@ use super::study::Study;
 use super::task::{Task, TaskList};
 use super::watched::WatchedMethod;
 use crate::cache::{Cache, Stage};
-use crate::plugin::Inputs;
+use crate::plugin::RecordedInputs;
 use crate::support::progress::Progress;
 use crate::support::workers;
 
@@ -24,7 +24,7 @@ pub struct Computed<T> {
     /// The outside method that computed it, if one did.
     pub method: Option<String>,
     /// What that method read; see [`WatchedMethod::inputs`].
-    pub inputs: Option<Inputs>,
+    pub inputs: Option<RecordedInputs>,
 }
 
 /// Outputs, each with its task's position.
@@ -78,7 +78,7 @@ impl<S: Study> PlannedStudy<S> {
         let models = self.models_for(&missing, cache, threads)?;
         let batch_of = |position: usize| self.list.tasks[position].batch;
         let batches = missing.chunk_by(|&a, &b| batch_of(a).is_some() && batch_of(a) == batch_of(b)).collect_vec();
-        let (progress, first_failure) = (Progress::unless_idle(S::PROGRESS_LABEL, missing.len()), Once::new());
+        let (progress, first_failure) = (Progress::unless_empty(S::PROGRESS_LABEL, missing.len()), Once::new());
         let run_task = |&position: &usize| {
             let task = &self.list.tasks[position];
             let model = task.training.map(|training| &models[&training]);
@@ -119,7 +119,7 @@ impl<S: Study> PlannedStudy<S> {
         };
         let (known, missing): (Vec<_>, Vec<_>) =
             self.list.trainings_of(tasks).into_iter().map(cached).partition_result();
-        let progress = Progress::unless_idle("Training", missing.len());
+        let progress = Progress::unless_empty("Training", missing.len());
         let trained = workers::map(&missing, threads, |&position| {
             let train = || self.study.train(position, (threads / missing.len()).max(1));
             let model = cache.get_or(&self.list.trainings[position], &train)?;

@@ -11,7 +11,7 @@ use super::destination::{self, Published};
 use super::local::Computed;
 use super::shard::{self, EXTENSION, Shard, ShardHeader, ShardNumber};
 use super::study::{RunDetails, Study};
-use crate::plugin::Inputs;
+use crate::plugin::RecordedInputs;
 
 /// The shards that the paths name or hold, with the header that they must all have.
 pub fn shard_files(paths: &[PathBuf]) -> Result<(Vec<PathBuf>, ShardHeader)> {
@@ -117,7 +117,7 @@ fn check_same_inputs<S: Study>(shards: &[Shard<S>], files: &[PathBuf]) -> Result
     for (shard, path) in shards.iter().zip(files) {
         for (_, output) in &shard.outputs {
             let Some(method) = &output.method else { continue };
-            for (file, digest) in output.inputs.iter().flat_map(Inputs::own_files) {
+            for (file, digest) in output.inputs.iter().flat_map(RecordedInputs::own_files) {
                 let (first_digest, first_path) = *seen.entry((method, file)).or_insert((digest, path));
                 if digest != first_digest {
                     bail!(not_of_one_run(path, first_path, &format!("{} of `{method}`", file.display())));

@@ -17,9 +17,9 @@ use super::study::{RunDetails, Study};
 use super::watched::{self, WatchedMethod};
 use super::{merge, slurm};
 use crate::cache::{Cache, Found, Key, Stage};
-use crate::plugin::Inputs;
+use crate::plugin::RecordedInputs;
 use crate::record::folder::run_name;
-use crate::record::manifest::Source;
+use crate::record::manifest::StudySource;
 use crate::support::files;
 
 #[derive(Default)]
@@ -54,7 +54,7 @@ struct CachedRun {
     files: Vec<(String, ByteBuf)>,
     shown: String,
     /// What each watched method read.
-    inputs: Vec<Option<Inputs>>,
+    inputs: Vec<Option<RecordedInputs>>,
 }
 
 impl CachedRun {
@@ -167,7 +167,7 @@ impl<S: Study> PlannedStudy<S> {
         self.list.shards(shard.count).remove(&shard.index).unwrap_or_default()
     }
 
-    fn source_from(&self, folder: &Path) -> Source {
+    fn source_from(&self, folder: &Path) -> StudySource {
         destination::source_from(folder, &self.request.study, &self.request.subjects)
     }
 

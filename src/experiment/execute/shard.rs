@@ -12,7 +12,7 @@ use super::local::Computed;
 use super::study::Study;
 use crate::cache::{Key, encoding};
 use crate::output;
-use crate::record::manifest::Source;
+use crate::record::manifest::StudySource;
 use crate::support::files;
 
 pub(super) const FORMAT_VERSION: u32 = 2;
@@ -97,7 +97,7 @@ pub struct Shard<S: Study> {
     /// The key of the whole run, which all of its shards have.
     pub key: Key,
     /// As seen from the folder in which the shard ran.
-    pub source: Option<Source>,
+    pub source: Option<StudySource>,
     pub seconds: f64,
     pub threads: usize,
     pub manifest: S::Manifest,

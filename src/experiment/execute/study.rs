@@ -14,7 +14,7 @@ use crate::experiment::config::Request;
 use crate::formats::scores::Better;
 use crate::formats::toml_file::TomlFile;
 use crate::record::folder::MANIFEST;
-use crate::record::manifest::Source;
+use crate::record::manifest::StudySource;
 
 /// A kind of study. It lists keyed tasks, computes one, and records their outputs.
 ///
@@ -87,7 +87,7 @@ pub trait Study: Sized + Sync + 'static {
     }
 
     /// Corrects a recorded [`RunDetails::source`], after a cached run has been written to another folder.
-    fn update_source(_folder: &Path, _source: Source) -> Result<()> {
+    fn update_source(_folder: &Path, _source: StudySource) -> Result<()> {
         Ok(())
     }
 }
@@ -95,7 +95,7 @@ pub trait Study: Sized + Sync + 'static {
 /// How a run was carried out.
 pub struct RunDetails {
     /// Where the study and its subjects are, as seen from the run's folder. Some stored shards do not say.
-    pub source: Option<Source>,
+    pub source: Option<StudySource>,
     pub seconds: f64,
     pub threads: usize,
     /// The share of the outputs that came from the cache.

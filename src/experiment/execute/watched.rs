@@ -6,44 +6,44 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use itertools::Itertools;
 
-use crate::plugin::{Inputs, Program};
-use crate::prioritize::Entrant;
+use crate::plugin::{ExternalProgram, RecordedInputs};
+use crate::prioritize::ExternalMethod;
 
 /// A user's program, or a folder of precomputed orders.
 pub struct WatchedMethod {
     pub name: String,
-    pub entrant: Entrant,
+    pub entrant: ExternalMethod,
 }
 
 impl WatchedMethod {
-    fn program(&self) -> Option<&Program> {
+    fn program(&self) -> Option<&ExternalProgram> {
         self.entrant.program()
     }
 
     pub(super) fn can_be_cached(&self) -> bool {
-        self.program().is_none_or(Program::can_be_cached)
+        self.program().is_none_or(ExternalProgram::can_be_cached)
     }
 
     /// What it has read so far. `None` if that is not wholly known, or if a file was edited meanwhile, and then its
     /// output must not be cached.
-    pub(super) fn inputs(&self) -> Option<Inputs> {
+    pub(super) fn inputs(&self) -> Option<RecordedInputs> {
         let inputs = self.program().map(|program| program.reads.so_far()).unwrap_or_default();
         (self.can_be_cached() && self.entrant.changed_file().is_none()).then_some(inputs)
     }
 
     /// Whether an output of those inputs can be reused.
-    pub(super) fn accepts(&self, stored: Option<&Inputs>) -> bool {
+    pub(super) fn accepts(&self, stored: Option<&RecordedInputs>) -> bool {
         let Some(stored) = stored else { return false };
         self.can_be_cached() && self.program().is_none_or(|program| program.reads.accept(stored))
     }
 
     /// The inputs that are no longer as they were.
-    pub(super) fn changes_since(&self, stored: &Inputs) -> Vec<String> {
+    pub(super) fn changes_since(&self, stored: &RecordedInputs) -> Vec<String> {
         self.program().map(|program| program.reads.differences(stored)).unwrap_or_default()
     }
 
     /// A file of its own that is not here as it was on the machine which had those inputs.
-    pub(super) fn differing_file(&self, stored: &Inputs) -> Option<String> {
+    pub(super) fn differing_file(&self, stored: &RecordedInputs) -> Option<String> {
         Some(self.program()?.reads.differing_file(stored)?.display().to_string())
     }
 
@@ -63,7 +63,7 @@ impl WatchedMethod {
         let at_start = program.reads.at_start();
         let read = at_start.own_files().map(|(path, _)| path.display().to_string());
         let read = read.filter(|path| !path.contains(".dist-info"));
-        let files = program.footprint.checksums.keys().cloned().chain(read).unique().join(", ");
+        let files = program.tracked_files.checksums.keys().cloned().chain(read).unique().join(", ");
         let more = program.reads.is_complete().map_or("", |_| ", its packages, and whatever else it reads");
         Ok(self.can_be_cached().then(|| format!("`{name}` runs again on a change to: {files}{more}")))
     }

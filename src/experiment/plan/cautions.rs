@@ -8,7 +8,7 @@ use super::comparison::Plan;
 use super::methods::PlannedMethod;
 use super::study_subject::StudySubject;
 use crate::episode::Setting;
-use crate::prioritize::Entrant;
+use crate::prioritize::ExternalMethod;
 
 pub fn not_applicable(plan: &Plan) -> Vec<String> {
     let mut notes = iproduct!(plan.settings(), &plan.datasets)
@@ -88,7 +88,7 @@ pub fn warnings(plan: &Plan) -> Vec<String> {
     let learns = plan
         .methods
         .iter()
-        .any(|planned| planned.method.training_key().is_some() && planned.method.entrant().is_none());
+        .any(|planned| planned.method.training_key().is_some() && planned.method.external().is_none());
     let runs_change = plan.settings().contains(&Setting::CHANGE);
     let is_partial = |planned: &PlannedMethod| {
         let met = plan.subjects.iter().filter(|subject| planned.has_episodes_on(subject, &plan.datasets));
@@ -106,7 +106,7 @@ pub fn warnings(plan: &Plan) -> Vec<String> {
                  of the methods: {names}."
             )
         }),
-        methods(&|planned| matches!(planned.method.entrant(), Some(Entrant::Orders(..)))).map(|names| {
+        methods(&|planned| matches!(planned.method.external(), Some(ExternalMethod::Orders(..)))).map(|names| {
             format!(
                 "These are ready-made orders, so what their makers knew and how long they took cannot be \
                  checked: {names}."

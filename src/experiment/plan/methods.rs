@@ -12,10 +12,10 @@ use crate::experiment::config::study_file::StudyFile;
 use crate::experiment::config::sweep;
 use crate::formats::toml_file::TomlFile;
 use crate::learn::device;
+use crate::mutation::matrix_reduction::MatrixReduction;
 use crate::mutation::prediction;
-use crate::mutation::thrift::Matrix;
 use crate::prioritize::model_file::ModelFile;
-use crate::prioritize::{Catalogue, Entrant, Method};
+use crate::prioritize::{Catalogue, ExternalMethod, Method};
 use crate::support::names::Located;
 
 const MOST_REPEATS: u64 = 100_000;
@@ -70,7 +70,7 @@ impl PlannedMethod {
 
     /// What the method needs and the subject lacks.
     pub fn lacks(&self, subject: &StudySubject) -> Option<&'static str> {
-        let is_seen = self.method.rests_on_pretrained()
+        let is_seen = self.method.uses_pretrained()
             && ModelFile::pretrained().has_seen(&subject.manifest.family, &subject.classes);
         self.method.lacks(subject.available).map(Need::name).or(is_seen.then_some("a family that its model never saw"))
     }
@@ -113,15 +113,16 @@ pub fn of(study: &StudyFile, file: &TomlFile, catalogue: &Catalogue) -> Result<V
             let method = catalogue.resolve(name, setting)?;
             method.check_setting(setting, "run it with settings = [\"change\"]").context(name.place.clone())?;
             let at = *positions.entry((name.value.clone(), setting.kind())).or_insert_with(|| {
-                let mut code = Key::of_this_build().and(&method.entrant().map(Entrant::key).unwrap_or_default());
-                if method.rests_on_pretrained() {
+                let mut code =
+                    Key::of_scoring_code().and(&method.external().map(ExternalMethod::key).unwrap_or_default());
+                if method.uses_pretrained() {
                     code = code.with("the pretrained model", ModelFile::pretrained());
                 }
                 if let Some(device) = device::wanted().filter(|_| method.can_use_gpu()) {
                     code = code.with("the device", &device);
                 }
-                if method.matrix == Matrix::Predicted {
-                    code = code.with("the predictor's teachers", &prediction::teachers_stamp());
+                if method.matrix == MatrixReduction::Predicted {
+                    code = code.with("the predictor's teachers", &prediction::training_subjects_stamp());
                 }
                 methods.push(PlannedMethod { method, runs: Vec::new(), code });
                 methods.len() - 1

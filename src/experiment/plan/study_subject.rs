@@ -10,10 +10,10 @@ use itertools::{Itertools, iproduct};
 use serde::{Deserialize, Serialize};
 
 use crate::cache::{Cache, Key, Stage};
-use crate::episode::{Available, Classes, Cut, MUTANTS, Project, Setting};
+use crate::episode::{AvailableEvidence, ClassHashes, EpisodeOptions, MUTANTS, Project, Setting};
 use crate::experiment::config::sources;
 use crate::record::manifest::SubjectRecord;
-use crate::subject::{Manifest, scrutiny};
+use crate::subject::{Manifest, mutant_analysis};
 use crate::support::files;
 
 /// Matrix cells that stay in memory, at about 25 bytes each. Subjects beyond them are read again when they are needed.
@@ -25,8 +25,8 @@ pub struct StudySubject {
     /// Of the manifest, which has the tables' checksums, and of the cut.
     pub digest: String,
     pub record: SubjectRecord,
-    pub available: Available,
-    pub classes: Classes,
+    pub available: AvailableEvidence,
+    pub classes: ClassHashes,
     /// Ids by setting and dataset. `None` is a fault for which no diff can be made.
     episodes: BTreeMap<(Setting, String), Vec<Option<String>>>,
     /// The dataset of each fault but the mutants, and the ids of the tests that fail on it.
@@ -38,7 +38,7 @@ pub struct StudySubject {
     #[serde(skip)]
     path: PathBuf,
     #[serde(skip)]
-    cut: Cut,
+    cut: EpisodeOptions,
     /// It stays in memory once it has been read.
     #[serde(skip)]
     is_resident: bool,
@@ -59,12 +59,12 @@ impl StudySubject {
     pub fn load(
         path: &Path,
         lockbox: bool,
-        cut: Cut,
+        cut: EpisodeOptions,
         settings: &[Setting],
         cells: &AtomicUsize,
         cache: &Cache,
     ) -> Result<Self> {
-        let key = Key::of_this_build().with("subject", &(sources::stamp(path), lockbox, cut, settings));
+        let key = Key::of_scoring_code().with("subject", &(sources::stamp(path), lockbox, cut, settings));
         let mut loaded = None;
         let read = || {
             let project = loaded.insert(Arc::new(Project::new(sources::load_subject(path)?, cut)));
@@ -79,7 +79,7 @@ impl StudySubject {
         Ok(Self { path: path.into(), cut, is_resident: fits.is_ok(), loaded, ..subject })
     }
 
-    fn of(project: &Project, lockbox: bool, cut: Cut, settings: &[Setting]) -> Self {
+    fn of(project: &Project, lockbox: bool, cut: EpisodeOptions, settings: &[Setting]) -> Self {
         let faults =
             || project.pools.iter().flat_map(|pool| pool.faults.iter().map(move |fault| (&pool.dataset, fault)));
         let ids = |tests: &[u32]| tests.iter().map(|&test| project.test_ids[test as usize].clone()).collect();
@@ -92,7 +92,7 @@ impl StudySubject {
             digest: Key::default().with("subject", &(&project.manifest, cut)).digest(),
             record: record(project, lockbox),
             available: project.available(),
-            classes: Classes::of(project),
+            classes: ClassHashes::of(project),
             episodes: episodes.collect(),
             named_faults: faults()
                 .filter(|(dataset, _)| *dataset != MUTANTS && !project.manifest.faults_together)
@@ -167,7 +167,7 @@ fn record(project: &Project, lockbox: bool) -> SubjectRecord {
         .filter(|_| lockbox && manifest.project.is_some())
         .flat_map(|pool| project.episode_ids(pool));
     // Amending a subject leaves it the one that earlier runs recorded.
-    let tables = manifest.checksums.iter().filter(|(file, _)| !scrutiny::is_its_file(file));
+    let tables = manifest.checksums.iter().filter(|(file, _)| !mutant_analysis::is_analysis_table(file));
     SubjectRecord {
         name: manifest.name.clone(),
         project: manifest.project.clone(),

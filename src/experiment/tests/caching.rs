@@ -9,7 +9,7 @@ use super::{cache_beside, cached_scores_of, edit, pending, plan_of, scores_of, s
 use crate::cache::encoding;
 use crate::experiment::kinds::merge;
 use crate::formats::scores;
-use crate::record::manifest::Record;
+use crate::record::manifest::RunRecord;
 use crate::subject::store;
 
 const STUDY: &str = "[methods.gcn]\nmax_epochs = 3\n[methods.rl]\nmax_epochs = 2\n\
@@ -19,10 +19,10 @@ const STUDY: &str = "[methods.gcn]\nmax_epochs = 3\n[methods.rl]\nmax_epochs = 2
     [[runs]]\nmethods = ['cost', 'gcn', 'rl']\n";
 
 #[track_caller]
-fn rerun_is_as_fresh(study: &Path) -> Record {
+fn rerun_is_as_fresh(study: &Path) -> RunRecord {
     let (fresh, cached) = (scores_of(study, 2), cached_scores_of(study, 2, &cache_beside(study)));
     assert!(untimed(fresh.0) == untimed(cached.0));
-    assert_eq!(format!("{:?}", fresh.1.exhibits), format!("{:?}", cached.1.exhibits));
+    assert_eq!(format!("{:?}", fresh.1.figure_data), format!("{:?}", cached.1.figure_data));
     assert_eq!(pending(study), [""; 0]);
     cached.1
 }
@@ -33,7 +33,7 @@ fn each_change_runs_what_depends_on_it_and_nothing_else() {
     assert!(pending(&path).contains(&"train gcn ×6: new".into()));
     assert!(!folder.path().join("cache").exists(), "a dry run writes nothing");
     let first = rerun_is_as_fresh(&path);
-    assert!(!first.exhibits.curves.is_empty() && !first.exhibits.orders.is_empty());
+    assert!(!first.figure_data.curves.is_empty() && !first.figure_data.orders.is_empty());
 
     edit(&path, "'gcn', 'rl']", "'gcn', 'rl', 'random', 'gcn/pareto']");
     assert_eq!(pending(&path), ["rank gcn/pareto ×6: new", "rank random ×6: new"]);
@@ -105,7 +105,7 @@ fn a_run_that_was_stopped_while_replacing_another_is_replaced_in_turn() {
     let names = crate::support::files::names_within(&out).unwrap();
     fs::write(out.join(".firstfail-replacing-run"), names.join("\n")).unwrap();
     fs::remove_file(out.join("manifest.json")).unwrap();
-    assert!(out.join("scores.csv").exists() && Record::load(&out).is_err());
+    assert!(out.join("scores.csv").exists() && RunRecord::load(&out).is_err());
     assert!(untimed(scores_of(&path, 1).0) == expected);
 }
 
@@ -121,8 +121,8 @@ fn merged_shards_are_the_whole_run() {
             untimed(scores::ScoreTable::read(&out.join("scores.csv"), &scores::METRICS, &[]).unwrap().to_rows())
                 == untimed(whole.clone())
         );
-        let merged = Record::load(&out).unwrap();
-        assert_eq!(format!("{:?}", merged.exhibits), format!("{:?}", record.exhibits));
+        let merged = RunRecord::load(&out).unwrap();
+        assert_eq!(format!("{:?}", merged.figure_data), format!("{:?}", record.figure_data));
         assert_eq!(merged.trainings.len(), record.trainings.len());
     }
 }
@@ -162,7 +162,7 @@ fn format_1_shard() -> std::path::PathBuf {
 fn a_shard_of_format_1_still_merges() {
     let out = tempfile::tempdir().unwrap();
     merge(&[format_1_shard()], Some(out.path()), false).unwrap();
-    let record = Record::load(out.path()).unwrap();
+    let record = RunRecord::load(out.path()).unwrap();
     let rows = record.load_scores(out.path()).unwrap().to_rows();
     assert_eq!((record.study.as_str(), rows.len()), ("small", record.subjects[0].episodes["sstubs"]));
     assert!(record.source.is_some_and(|source| source.study.ends_with("small.toml")));

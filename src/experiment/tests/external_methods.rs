@@ -8,10 +8,10 @@ use itertools::Itertools;
 use tempfile::TempDir;
 
 use super::{cache_beside, cached_scores_of, edit, pending, plan_of, refusal, scores_of, study};
-use crate::episode::{Cut, Project};
-use crate::formats::scores::{Metric, Row};
+use crate::episode::{EpisodeOptions, Project};
+use crate::formats::scores::{Metric, ScoreRow};
 use crate::subject::columns::Table;
-use crate::subject::generated::Sample;
+use crate::subject::generated::GeneratedSubject;
 use crate::subject::{Cycle, Run, Subject};
 use crate::support::files;
 
@@ -41,7 +41,7 @@ fn entered(text: &str, program: &str, alter_c: impl Fn(&mut Subject)) -> (TempDi
     (folder, path)
 }
 
-fn apfds(rows: &[Row], method: &str) -> Vec<Option<f64>> {
+fn apfds(rows: &[ScoreRow], method: &str) -> Vec<Option<f64>> {
     rows.iter().filter(|row| row.method == method).map(|row| row.get(Metric::Apfd)).collect()
 }
 
@@ -85,7 +85,7 @@ fn sent_about_c(alter: impl Fn(&mut Subject)) -> (Vec<String>, BTreeMap<String, 
 
 #[test]
 fn nothing_that_a_program_is_sent_depends_on_a_held_out_outcome() {
-    let cut = Project::new(Sample::named("c").subject(), Cut::default());
+    let cut = Project::new(GeneratedSubject::named("c").subject(), EpisodeOptions::default());
     let evidence =
         cut.evidence.kills.iter().flat_map(|kills| kills.by_method.concat()).map(|mutant| mutant.id).collect_vec();
     let other_outcomes = |c: &mut Subject| {
@@ -165,7 +165,7 @@ fn each_way_to_misbehave_fails_its_rows_with_a_reason_and_leaves_no_process() {
         let (folder, path) = entered(&text, &script(r#""needs":[]"#, &act), |_| {});
         edit(&path, "[1, 2]", "[1]");
         let rows = scores_of(&path, 3).0;
-        let (mine, others): (Vec<&Row>, Vec<&Row>) = rows.iter().partition(|row| row.method == "mine");
+        let (mine, others): (Vec<&ScoreRow>, Vec<&ScoreRow>) = rows.iter().partition(|row| row.method == "mine");
         assert!(mine.len() == others.len() && others.iter().all(|row| row.error.is_none()));
         for row in mine {
             assert!(row.error.as_ref().is_some_and(|error| error.contains(expected)), "{act}: {:?}", row.error);
@@ -298,7 +298,7 @@ fn on_a_history_a_program_hears_of_each_cycle_only_after_ordering_it() {
 fn ready_made_orders_are_scored_and_a_bad_or_missing_one_fails_its_rows() {
     let text = "[methods.theirs]\norders = 'orders'\n[[runs]]\nsettings = ['blind', 'change']\nmethods = ['original', 'theirs']\n";
     let (folder, path) = study(text, |_| {});
-    let ids = Sample::named("a").subject().tests.into_iter().map(|test| test.id).collect_vec();
+    let ids = GeneratedSubject::named("a").subject().tests.into_iter().map(|test| test.id).collect_vec();
     let backwards = ids.iter().rev().join("\n");
     let orders =
         [("a.txt", ids.join("\n")), ("b.txt", ids[1..].join("\n")), ("seed-2/a/change/planted/e0.txt", backwards)];

@@ -5,8 +5,8 @@ use rand::RngExt;
 
 use super::{refusal, scores_of, study, untimed};
 use crate::evaluate::mean;
-use crate::formats::scores::{Metric, Row};
-use crate::subject::generated::Sample;
+use crate::formats::scores::{Metric, ScoreRow};
+use crate::subject::generated::GeneratedSubject;
 use crate::subject::{Cycle, Run, Subject, store};
 
 const HISTORY: &str = "[[runs]]\nsettings = ['history']\nmethods = ['random', 'cost', 'recent-failure', 'decay', 'decay-per-cost', 'lstm', 'rl', 'deeporder/updates=8', 'firstfail', 'optimal']\n";
@@ -23,7 +23,7 @@ fn with_history(subject: &mut Subject) {
     subject.history = (0..60).map(cycle).collect();
 }
 
-fn apfd(rows: &[Row], method: &str) -> f64 {
+fn apfd(rows: &[ScoreRow], method: &str) -> f64 {
     mean(rows.iter().filter(|row| row.method == method).filter_map(|row| row.get(Metric::Apfd))).unwrap()
 }
 
@@ -54,7 +54,7 @@ fn a_cycles_order_depends_on_earlier_cycles_alone() {
                         (Some(at) == failing, Some(if Some(at) == failing { 0.0 } else { 9.0 }));
                 }
             });
-        let (last, earlier): (Vec<Row>, Vec<Row>) =
+        let (last, earlier): (Vec<ScoreRow>, Vec<ScoreRow>) =
             scores_of(&path, 1).0.into_iter().partition(|row| row.name.episode == "20");
         (last.first().and_then(|row| row.get(Metric::FirstFailureRank)), untimed(earlier))
     };
@@ -122,7 +122,7 @@ fn faults_that_are_present_together_score_as_the_mean_of_each_alone() {
     });
     assert!(together.len() == 2 && alone.len() > 100);
     for tenth in 0..9 {
-        let found = |rows: &[Row]| mean(rows.iter().filter_map(|row| row.get(Metric::FoundBy(tenth)))).unwrap();
+        let found = |rows: &[ScoreRow]| mean(rows.iter().filter_map(|row| row.get(Metric::FoundBy(tenth)))).unwrap();
         assert!((found(&alone) - found(&together)).abs() < 1e-6);
     }
     assert!((apfd(&alone, "cost") - apfd(&together, "cost")).abs() < 1e-12);
@@ -135,7 +135,7 @@ fn a_version_borrows_faults_from_its_training_siblings_alone() {
         // `c` becomes a folder of three versions, of which one is trained on.
         std::fs::remove_dir_all(folder.path().join("c")).unwrap();
         for version in 0..3 {
-            let mut subject = Sample::named("c").subject();
+            let mut subject = GeneratedSubject::named("c").subject();
             subject.manifest.name = format!("c{version}");
             subject
                 .edits
@@ -145,7 +145,7 @@ fn a_version_borrows_faults_from_its_training_siblings_alone() {
             store::save(&subject, &folder.path().join(format!("c/{version}"))).unwrap();
         }
         let rows = scores_of(&path, 2).0.into_iter().filter(|row| row.name.dataset == "mutants");
-        let (own, others): (Vec<Row>, Vec<Row>) = rows.partition(|row| row.name.project.starts_with('c'));
+        let (own, others): (Vec<ScoreRow>, Vec<ScoreRow>) = rows.partition(|row| row.name.project.starts_with('c'));
         (untimed(own), untimed(others))
     };
     let (before, after) = (scores(3), scores(90));

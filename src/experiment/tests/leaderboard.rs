@@ -10,7 +10,7 @@ use crate::evaluate::mean;
 use crate::experiment::config::study_file::IncludedFile;
 use crate::experiment::config::{methods, sources};
 use crate::formats::scores::{self, Metric};
-use crate::record::manifest::Record;
+use crate::record::manifest::RunRecord;
 use crate::subject::bundled;
 use crate::support::names::Located;
 
@@ -32,7 +32,7 @@ fn every_tuned_method_had_eight_trials_and_has_the_values_of_its_best() {
     for (run, setting, metric, names) in contests {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("results").join(run);
         let (record, rows) = (
-            Record::load(&folder).unwrap(),
+            RunRecord::load(&folder).unwrap(),
             scores::ScoreTable::read(&folder.join("scores.csv.gz"), &["apfd", "apfdc"], &[]).unwrap().to_rows(),
         );
         assert!(!record.quick && rows.iter().all(|row| !record.in_lockbox(&row.name)));

@@ -18,9 +18,9 @@ use tempfile::TempDir;
 use super::execute::{RunOptions, Runnable, ShardNumber};
 use super::{Request, kinds};
 use crate::cache::Cache;
-use crate::formats::scores::{self, Metric, Row};
-use crate::record::manifest::Record;
-use crate::subject::generated::Sample;
+use crate::formats::scores::{self, Metric, ScoreRow};
+use crate::record::manifest::RunRecord;
+use crate::subject::generated::GeneratedSubject;
 use crate::subject::{Subject, store};
 
 const SUBJECTS: &str = "seeds = [1, 2]\nsubjects.development = ['a', 'b', 'c']\n";
@@ -28,7 +28,7 @@ const SUBJECTS: &str = "seeds = [1, 2]\nsubjects.development = ['a', 'b', 'c']\n
 fn study(text: &str, alter_c: impl Fn(&mut Subject)) -> (TempDir, PathBuf) {
     let folder = tempfile::tempdir().unwrap();
     for name in ["a", "b", "c"] {
-        let mut subject = Sample::named(name).subject();
+        let mut subject = GeneratedSubject::named(name).subject();
         if name == "c" {
             alter_c(&mut subject);
         }
@@ -43,21 +43,21 @@ pub(super) fn plan_of(study: &Path, cache: &Cache) -> anyhow::Result<Box<dyn Run
     kinds::load(&Request { study: study.into(), ..Request::default() }, cache)
 }
 
-fn scores_of(study: &Path, threads: usize) -> (Vec<Row>, Record) {
+fn scores_of(study: &Path, threads: usize) -> (Vec<ScoreRow>, RunRecord) {
     cached_scores_of(study, threads, &Cache::new(None))
 }
 
-fn cached_scores_of(study: &Path, threads: usize, cache: &Cache) -> (Vec<Row>, Record) {
+fn cached_scores_of(study: &Path, threads: usize, cache: &Cache) -> (Vec<ScoreRow>, RunRecord) {
     let out = study.with_file_name("out");
     plan_of(study, cache).unwrap().run(&out, &RunOptions { threads, ..RunOptions::default() }, cache).unwrap();
     (
         scores::ScoreTable::read(&out.join("scores.csv"), &scores::METRICS, &[]).unwrap().to_rows(),
-        Record::load(&out).unwrap(),
+        RunRecord::load(&out).unwrap(),
     )
 }
 
-fn untimed(rows: Vec<Row>) -> Vec<String> {
-    let line = |mut row: Row| {
+fn untimed(rows: Vec<ScoreRow>) -> Vec<String> {
+    let line = |mut row: ScoreRow| {
         row.values[Metric::RankSeconds.position()] = None;
         format!("{row:?}")
     };

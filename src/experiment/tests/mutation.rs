@@ -2,9 +2,9 @@
 
 use super::{cache_beside, cached_scores_of, edit, pending, refusal, scores_of, shard, study};
 use crate::experiment::kinds::merge;
-use crate::record::manifest::Record;
-use crate::subject::generated::Sample;
-use crate::subject::{Pair, Subject, store};
+use crate::record::manifest::RunRecord;
+use crate::subject::generated::GeneratedSubject;
+use crate::subject::{SecondOrderMutant, Subject, store};
 use crate::support::files;
 
 const STUDY: &str = "
@@ -30,14 +30,14 @@ fn add_pair(subject: &mut Subject) {
     let mutants = subject.mutants.as_mut().unwrap();
     let killers = Some(mutants[0].covering[..1].to_vec());
     (mutants[0].killers, mutants[1].killers) = (killers.clone(), killers.clone());
-    subject.pairs = vec![Pair { parts: [0, 1], is_guided: false, killers }];
+    subject.pairs = vec![SecondOrderMutant { parts: [0, 1], is_guided: false, killers }];
 }
 
 #[test]
 fn claims_are_judged_and_matrices_priced_whole_or_in_shards() {
     let (folder, path) = study(STUDY, add_pair);
     files::write(&folder.path().join("claims.toml"), CLAIMS).unwrap();
-    let findings = scores_of(&path, 2).1.exhibits.mutation.unwrap();
+    let findings = scores_of(&path, 2).1.figure_data.mutation.unwrap();
     let claims = files::read_text(&folder.path().join("out/tables/claims.csv")).unwrap();
     for row in [
         "right,holds,240.0,240.0",
@@ -54,7 +54,7 @@ fn claims_are_judged_and_matrices_priced_whole_or_in_shards() {
     let shards = [1, 2].map(|index| shard(&path, index, 2, "shards"));
     let merged = merge(&shards, Some(&folder.path().join("merged")), false).unwrap();
     assert_eq!(
-        format!("{:?}", Record::load(&merged.folder).unwrap().exhibits.mutation),
+        format!("{:?}", RunRecord::load(&merged.folder).unwrap().figure_data.mutation),
         format!("{:?}", Some(findings))
     );
 }
@@ -69,19 +69,19 @@ fn a_mutation_study_shares_its_rankings_with_others_and_caches_each_analysis() {
     edit(&path, "runs =", "title = 'Another'\nruns =");
     let (_, cached) = cached_scores_of(&path, 2, &cache_beside(&path));
     assert_eq!((computed.reused, cached.reused), (0.6, 1.0));
-    assert_eq!(format!("{:?}", cached.exhibits.mutation), format!("{:?}", computed.exhibits.mutation));
+    assert_eq!(format!("{:?}", cached.figure_data.mutation), format!("{:?}", computed.figure_data.mutation));
 }
 
 #[test]
 fn shards_merge_though_each_machine_has_its_own_copy_of_the_analysed_subjects() {
     let machines = [1, 2].map(|index| {
         let (folder, path) = study("runs = [{ methods = ['random'] }]\nmutation.others = ['d']\n", |_| {});
-        store::save(&Sample::named("d").subject(), &folder.path().join("d")).unwrap();
+        store::save(&GeneratedSubject::named("d").subject(), &folder.path().join("d")).unwrap();
         (folder, shard(&path, index, 2, "shards"))
     });
     let [(folder, first), (_other_folder, second)] = machines;
     let merged = merge(&[first, second], Some(&folder.path().join("merged")), false).unwrap();
-    let findings = Record::load(&merged.folder).unwrap().exhibits.mutation.unwrap();
+    let findings = RunRecord::load(&merged.folder).unwrap().figure_data.mutation.unwrap();
     assert!(findings.subjects.iter().map(|analysis| &analysis.name).eq(["a", "b", "c", "d"]));
 }
 

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::{refusal, scores_of, study, table, untimed};
-use crate::formats::scores::{Metric, Row};
+use crate::formats::scores::{Metric, ScoreRow};
 use crate::subject::Subject;
-use crate::subject::generated::Sample;
+use crate::subject::generated::GeneratedSubject;
 
 const LEARNERS: &str = "[[runs]]\nsettings = ['blind', 'change']\nmethods = ['gcn', 'gat', 'sage', 'lstm', 'rl', 'firstfail', 'boosted-trees']\nsweep.max_epochs = [3]\n";
 
@@ -26,7 +26,7 @@ fn a_projects_own_outcomes_never_reach_the_model_that_scores_it() {
             alter,
         );
         let rows = scores_of(&path, 2).0.into_iter().filter(|row| row.name.dataset == "mutants").collect_vec();
-        let (own, others): (Vec<Row>, Vec<Row>) = rows.into_iter().partition(|row| row.name.project == "c");
+        let (own, others): (Vec<ScoreRow>, Vec<ScoreRow>) = rows.into_iter().partition(|row| row.name.project == "c");
         (untimed(own), untimed(others))
     };
     let (before, after) =
@@ -147,7 +147,7 @@ fn mistakes_are_refused_with_their_line_and_the_nearest_name() {
 
 #[test]
 fn one_code_base_under_two_family_names_is_refused() {
-    let renamed = |c: &mut Subject| c.program = Sample::named("a").subject().program;
+    let renamed = |c: &mut Subject| c.program = GeneratedSubject::named("a").subject().program;
     assert!(
         refusal("[[runs]]\nmethods = ['gat']\n", renamed).contains("`a` and `c` have most of their classes in common")
     );

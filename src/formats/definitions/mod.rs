@@ -40,4 +40,3 @@ pub fn parse<'a>(path: &str, source: &'a str) -> Vec<Definition<'a>> {
 fn extension_of(path: &str) -> Option<&str> {
     path.rsplit_once('.').map(|(_, extension)| extension)
 }
-#[rustfmt::skip] pub fn read(source: &str) -> Vec<Definition<'_>> { ["a.kt", "a.py", "a.java", "a.rs"].map(|path| parse(path, source)).into_iter().max_by_key(Vec::len).unwrap_or_default() } // ALIAS

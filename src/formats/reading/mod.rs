@@ -15,6 +15,3 @@ pub use input::{Input, lines, unpacked};
 pub use numbers::{DecimalNotation, LocaleNumber, whole_number};
 pub use outcome::CellOutcome;
 pub use xml::{Element, XmlEvent, XmlReader};
-pub use xml::{XmlEvent as Step, XmlReader as Xml}; // ALIAS
-
-pub use csv_reader::CsvReader as Sheet; // ALIAS

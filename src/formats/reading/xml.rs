@@ -262,4 +262,3 @@ fn unescape(raw: &str) -> Cow<'_, str> {
     }
     text.into()
 }
-#[rustfmt::skip] impl XmlReader { pub fn step(&mut self) -> Result<Option<XmlEvent>> { self.next_event() } } // ALIAS

@@ -12,8 +12,6 @@ use crate::support::files;
 pub use metric::{Better, FIRST_METRICS, METRICS, Metric, Scale};
 pub use table::{Checksum, Score, ScoreTable, SeriesName};
 
-pub use ScoreRow as Row; // ALIAS
-
 const KEYS: [&str; 6] = ["dataset", "setting", "project", "episode", "method", "seed"];
 const ERROR: &str = "error";
 

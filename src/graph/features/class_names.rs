@@ -60,7 +60,8 @@ fn numbered<'a>(names: impl Iterator<Item = &'a str>) -> (Vec<usize>, Vec<ClassN
 impl ClassNames {
     pub fn new(evidence: &Evidence) -> Self {
         let (class_of_test, test_classes) = numbered(evidence.test_classes.iter().map(String::as_str));
-        let (class_of_method, program_classes) = numbered(evidence.program.methods.iter().map(|method| method.home()));
+        let (class_of_method, program_classes) =
+            numbered(evidence.program.methods.iter().map(|method| method.top_level_class()));
         let stems = evidence.all_tests().map(|test| (&test_classes[class_of_test[test as usize]].stem, test));
         let by_stem = stems.filter(|(stem, _)| !stem.is_empty()).into_group_map();
         let tests_named_after =

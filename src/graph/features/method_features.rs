@@ -43,7 +43,7 @@ pub fn rows(index: &ProjectIndex) -> Vec<MethodRow> {
             is_constructor = f32::from(name.starts_with('<') || Some(name) == class_name),
             is_accessor = f32::from(["get", "set", "is"].iter().any(|verb| name.starts_with(verb))),
             is_object_method = f32::from(["equals", "hashCode", "toString", "clone"].contains(&name)),
-            is_in_nested_class = f32::from(method.home() != method.class),
+            is_in_nested_class = f32::from(method.top_level_class() != method.class),
             class_size = log_scaled(class_sizes[class]) / 2.0,
             class_size_rank = smaller_classes as f32 / sorted_sizes.len() as f32,
             class_mean_method_size = log_scaled(class_sizes[class] / class_methods[class]),

@@ -48,7 +48,7 @@ pub fn rows(index: &ProjectIndex) -> Vec<TestRow> {
             mentions_extreme = f32::from(words[at].mentions_extreme),
             milliseconds = log_scaled(1000.0 * evidence.seconds_of(test) as f32),
             mutants_killed = log_scaled(killed),
-            kill_ratio = kills.map_or(0.0, |kills| (killed + 0.5) / (kills.judged[at] as f32 + 1.0)),
+            kill_ratio = kills.map_or(0.0, |kills| (killed + 0.5) / (kills.with_known_killers[at] as f32 + 1.0)),
             kill_credit = kills.map_or(0.0, |kills| log_scaled(4.0 * kills.killed.credit(test) as f32)),
         ]
     };

@@ -25,7 +25,7 @@ pub struct TestWords {
 /// By test. A test whose code is unknown counts as having no words, since it has only those of its name.
 pub fn of_tests(index: &ProjectIndex, has_code: impl Fn(usize) -> bool) -> Vec<TestWords> {
     let evidence = index.evidence;
-    let classes = evidence.program.methods.iter().map(|method| method.home()).dedup();
+    let classes = evidence.program.methods.iter().map(|method| method.top_level_class()).dedup();
     let packages = classes.filter_map(|class| class.rsplit_once('.')).map(|(package, _)| package);
     let package_words = tokens::words(&packages.unique().join(" "));
     let ignored: HashSet<&str> = package_words.split(' ').chain(TICKET_WORDS).collect();

@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::features::ProjectIndex;
 use crate::episode::{Ablation, Evidence};
-use crate::subject::{Mutant, Scrutiny};
+use crate::subject::{Mutant, MutantAnalysis};
 use mutant::LocatedMutant;
 use statements::StatementGraph;
 use test_execution::TestExecution;
@@ -32,7 +32,7 @@ pub struct MutantRows {
 
 impl MutantFeatures {
     /// Reads no kills, of these mutants or of any others. `analyses` is empty, or has one for each mutant.
-    pub fn new(evidence: &Evidence, mutants: &[Mutant], analyses: &[Scrutiny]) -> Self {
+    pub fn new(evidence: &Evidence, mutants: &[Mutant], analyses: &[MutantAnalysis]) -> Self {
         let evidence = evidence.ablated(Ablation { no_mutation: true, ..Ablation::default() });
         let (index, graph) = (ProjectIndex::new(&evidence), StatementGraph::new(&evidence));
         let executions = evidence.all_tests().map(|test| TestExecution::new(&index, &graph, test)).collect_vec();

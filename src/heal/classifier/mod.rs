@@ -18,7 +18,6 @@ pub use class::FailureClass;
 pub use local_model::LocalModel;
 pub use rules::classify_by_rules;
 pub use signature::signature;
-#[rustfmt::skip] pub use {FailureClass as Class, classify_by_rules as by_rules}; // ALIAS
 
 pub const DEFAULT_MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
 const RULES: &str = "rules";
@@ -62,7 +61,6 @@ impl Classifier {
             None => (classify_by_rules(message), RULES),
         }
     }
-    #[rustfmt::skip]    pub fn class(&self, m: &str, l: &str) -> (FailureClass, &str) { self.classify(m, l) } // ALIAS
 
     fn classify_by_model(&self, message: &str, log: &str) -> Option<FailureClass> {
         let ClassifierOptions { model, endpoint } = &self.options;

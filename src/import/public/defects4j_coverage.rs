@@ -71,7 +71,7 @@ fn version(conversion: &Conversion, folder: &Path) -> Result<Subject> {
     let mut subject = subject(folder, measured, Manifest { project: Some(project), ..manifest })?;
     let sizes = class_sizes(folder, converted.path())?;
     for method in subject.program.iter_mut().flat_map(|program| &mut program.methods) {
-        method.class_statements = sizes.get(method.home()).copied();
+        method.class_statements = sizes.get(method.top_level_class()).copied();
     }
     Ok(subject)
 }

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::conversion::{Conversion, file, unzip};
 use crate::formats::{reading, tokens};
-use crate::subject::{Method, Mutant, Node, NodeKind, Pair, Program, Subject, Test, TestIndex};
+use crate::subject::{Method, Mutant, Node, NodeKind, Program, SecondOrderMutant, Subject, Test, TestIndex};
 use crate::support::files;
 
 /// Each system's family, and its first-order mutants as the slides count them. The lists name them by number.
@@ -29,7 +29,7 @@ const WONG: [(&str, &str); 3] = [("cli", "commons-cli"), ("triangle", "triangle"
 struct KillMatrix {
     tests: IndexSet<String>,
     mutants: IndexMap<String, Mutant>,
-    pairs: Vec<Pair>,
+    pairs: Vec<SecondOrderMutant>,
 }
 
 pub fn import(conversion: &Conversion) -> Result<()> {
@@ -136,7 +136,11 @@ impl KillMatrix {
         let [Some(a), Some(b)] = ids.map(|id| self.mutants.get_index_of(id)) else {
             bail!("`{}` or `{}` is no mutant of this system; get the dataset again", ids[0], ids[1])
         };
-        self.pairs.push(Pair { parts: [a.min(b) as u32, a.max(b) as u32], is_guided: false, killers: Some(killers) });
+        self.pairs.push(SecondOrderMutant {
+            parts: [a.min(b) as u32, a.max(b) as u32],
+            is_guided: false,
+            killers: Some(killers),
+        });
         Ok(())
     }
 

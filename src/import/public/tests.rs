@@ -123,7 +123,7 @@ fn of_a_classs_metrics_only_its_size_is_read() {
 
 #[test]
 fn kill_matrices_of_the_fixed_classes_are_closed_to_blind() {
-    use crate::episode::{Cut, Project, Setting};
+    use crate::episode::{EpisodeOptions, Project, Setting};
     let copy = Scratch::new();
     let logs = [
         ("mutants.log", "1:LVR:0:POS:p.C@f():3:0 |==> 1\n"),
@@ -135,7 +135,7 @@ fn kill_matrices_of_the_fixed_classes_are_closed_to_blind() {
         copy.write(&format!("mutation_log/Lang/dev/7f.{name}"), text);
     }
     copy.write("defects4j.projects/Lang/trigger_tests/7", "--- p.T::b\njava.lang.AssertionError\n");
-    let project = Project::new(imported("defects4j-kills", &copy, "Lang-7f").unwrap(), Cut::default());
+    let project = Project::new(imported("defects4j-kills", &copy, "Lang-7f").unwrap(), EpisodeOptions::default());
     let episodes = [Setting::Blind, Setting::CHANGE, Setting::Change(1)]
         .map(|setting| project.episodes("defects4j-kills", setting));
     assert_eq!(episodes.each_ref().map(Vec::len), [0, 1, 0]);

@@ -66,7 +66,7 @@ impl<'a> Environment<'a> {
         };
         candidates.iter().for_each(|test| _ = number(test));
         let diff_rows = self.diff_features(diff, candidates.len(), &mut number);
-        let lists = [evidence.coverers(&nodes).collect_vec(), evidence.killers_near(&nodes).collect_vec()]
+        let lists = [evidence.tests_covering_each(&nodes).collect_vec(), evidence.killers_near(&nodes).collect_vec()]
             .map(|units| units.into_iter().map(|tests| tests.iter().map(&mut number).collect_vec()).collect_vec());
         let units = lists.map(|units| Cow::Owned(Incidence::new(numbered as usize, units.iter().map(Vec::as_slice))));
         self.initial_state(candidates, units, diff_rows)

@@ -6,7 +6,5 @@ mod rollout;
 mod training;
 
 pub use environment::Environment;
-pub use environment::Environment as Terrain; // ALIAS
 pub use network::Policy;
-pub use training::DqnConfig as Recipe; // ALIAS
 pub use training::{DqnConfig, fit};

@@ -113,12 +113,13 @@ mod tests {
     use itertools::Itertools;
 
     use super::*;
-    use crate::episode::{Cut, Project};
+    use crate::episode::{EpisodeOptions, Project};
     use crate::learn::dqn::Environment;
 
     #[test]
     fn the_plain_policy_always_picks_what_the_advantage_network_values_most() {
-        let project = Project::new(crate::subject::generated::Sample::named("a").subject(), Cut::default());
+        let project =
+            Project::new(crate::subject::generated::GeneratedSubject::named("a").subject(), EpisodeOptions::default());
         let (environment, ties) = (Environment::new(&project.evidence), project.evidence.all_tests().collect_vec());
         let network = QNetwork::new(12, &mut crate::support::seed::stream(1, &[]));
         let (mut state, mut left) = (environment.start(None), ties.clone());

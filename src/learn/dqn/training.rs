@@ -12,11 +12,11 @@ use rand::seq::{IndexedRandom, SliceRandom};
 use super::environment::{ActionRow, Candidate, Environment, EpisodeState, StateRow};
 use super::network::{Policy, QNetwork};
 use super::rollout::Rollout;
-use crate::episode::{Diff, Episode, Example, Setting, Training};
+use crate::episode::{Diff, Episode, Setting, TrainingData, TrainingProject};
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{Ranks, apfd};
 use crate::learn::schedule::adam;
-use crate::learn::{Course, Schedule, tensors};
+use crate::learn::{Checkpoints, Schedule, tensors};
 use crate::subject::TestIndex;
 use crate::support::seed::{self, Rng};
 
@@ -69,7 +69,7 @@ struct ValidationProject<'a> {
     ties: Vec<u32>,
 }
 
-pub fn fit(config: DqnConfig, training: &Training) -> Course<Policy> {
+pub fn fit(config: DqnConfig, training: &TrainingData) -> Checkpoints<Policy> {
     let rng = &mut seed::stream(training.seed, &["dqn"]);
     let (mut network, mut optimizer) = (QNetwork::new(config.hidden, rng), adam());
     let environments =
@@ -86,7 +86,7 @@ pub fn fit(config: DqnConfig, training: &Training) -> Course<Policy> {
     let validation_starts = validation_starts.collect_vec();
     let mut replay = VecDeque::new();
 
-    config.schedule.follow(|epoch| {
+    config.schedule.run(|epoch| {
         let (policy, exploration) = (network.policy(), config.exploration.max(0.6_f64.powi(epoch as i32)));
         for (example, environment) in training.examples.iter().zip(&environments) {
             let ties = shuffled_ties(environment.test_count(), rng);
@@ -118,7 +118,7 @@ fn shuffled_ties(tests: usize, rng: &mut Rng) -> Vec<u32> {
 }
 
 /// When blind, one episode with every fault. Otherwise up to `diffs` episodes of one fault each.
-fn draw_episodes(example: &Example, diffs: Option<usize>, alpha: f64, rng: &mut Rng) -> Vec<TrainingEpisode> {
+fn draw_episodes(example: &TrainingProject, diffs: Option<usize>, alpha: f64, rng: &mut Rng) -> Vec<TrainingEpisode> {
     let pools = example.weighted_pools(alpha, |pool| pool.faults.len());
     let faults = pools
         .iter()

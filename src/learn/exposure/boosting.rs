@@ -10,12 +10,12 @@ use super::folds::{Folds, TrainingConfig};
 use super::likelihood::Likelihood;
 use super::model::{ByFaultKind, Corrections, Corrector, ExposureModel};
 use super::training_set::TrainingSet;
-use crate::episode::Training;
+use crate::episode::TrainingData;
 use crate::graph::features::{
     FeatureTable, METHOD_FEATURES, MethodRow, PAIR_FEATURES, ProjectFeatures, TEST_FEATURES, TestRow, UNIT_FEATURES,
 };
 use crate::learn::trees::{self, BINS, BinnedSample, Derivatives, Forest, Tree};
-use crate::learn::{Course, Weights};
+use crate::learn::{Checkpoints, Weights};
 use crate::support::seed::{self, Rng};
 
 const ROUNDS_PER_EPOCH: usize = 3;
@@ -26,7 +26,7 @@ const BATCH: usize = 1024;
 #[derive(Clone, Copy, Debug)]
 pub struct BoostingConfig {
     pub depth: usize,
-    pub regimen: TrainingConfig,
+    pub training_config: TrainingConfig,
 }
 
 /// A forest for each [`RowKind`].
@@ -128,9 +128,9 @@ fn bin_edges(folds: &Folds<(VertexRows, TrainingSet)>, kind: RowKind) -> Vec<Vec
 }
 
 impl BoostingConfig {
-    pub fn fit(self, training: &Training) -> Course<Weights> {
-        let TrainingConfig { members, schedule, .. } = self.regimen;
-        let folds = Folds::new(self.regimen, training, |project, set| (VertexRows::of(project), set));
+    pub fn fit(self, training: &TrainingData) -> Checkpoints<Weights> {
+        let TrainingConfig { members, schedule, .. } = self.training_config;
+        let folds = Folds::new(self.training_config, training, |project, set| (VertexRows::of(project), set));
         let edges = RowKind::ALL.map(|kind| bin_edges(&folds, kind));
         let folds = folds.map(|(vertices, set)| {
             let columns = RowKind::ALL.map(|kind| {
@@ -140,7 +140,7 @@ impl BoostingConfig {
         });
 
         let (mut weights, rng) = (Weights::new(), &mut seed::stream(training.seed, &["boosting"]));
-        schedule.follow(|epoch| {
+        schedule.run(|epoch| {
             for (round, member) in iproduct!(ROUNDS_PER_EPOCH * epoch..ROUNDS_PER_EPOCH * (epoch + 1), 0..members) {
                 let sets = folds.training_sets(member, round).collect_vec();
                 let likelihoods = sets.iter().map(|set| set.likelihood(member)).collect_vec();

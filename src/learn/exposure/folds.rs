@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::training_set::{SamplingConfig, TrainingSet};
-use crate::episode::{Ablation, Evidence, Example, Training};
+use crate::episode::{Ablation, Evidence, TrainingData, TrainingProject};
 use crate::graph::features::ProjectFeatures;
 use crate::learn::Schedule;
 use crate::support::seed;
@@ -22,7 +22,7 @@ pub struct TrainingConfig {
 
 impl TrainingConfig {
     /// By member: the family that it is validated on.
-    pub fn judges(self, training: &Training) -> Vec<&String> {
+    pub fn validation_families(self, training: &TrainingData) -> Vec<&String> {
         let all = training.examples.iter().chain(&training.validation).map(|example| &example.family);
         let families = all.sorted().dedup().collect_vec().into_iter().cycle();
         families.skip_while(|&family| *family != training.validation[0].family).take(self.members).collect()
@@ -40,13 +40,13 @@ pub struct Folds<T> {
 impl<T> Folds<T> {
     pub fn new(
         config: TrainingConfig,
-        training: &Training,
+        training: &TrainingData,
         prepare: impl Fn(&ProjectFeatures, TrainingSet) -> T,
     ) -> Self {
         let all = training.examples.iter().chain(&training.validation).collect_vec();
-        let sets_of = |example: &&Example| {
+        let sets_of = |example: &&TrainingProject| {
             // In the blind setting the versions of an imported family have the same faults, so they share one weight.
-            let is_copy = |other: &&&Example| {
+            let is_copy = |other: &&&TrainingProject| {
                 other.family == example.family && other.evidence.available().edges == example.evidence.available().edges
             };
             let copies = if training.knows_change { 1 } else { all.iter().filter(is_copy).count() };
@@ -71,7 +71,7 @@ impl<T> Folds<T> {
         };
         Self {
             projects: all.iter().map(sets_of).collect(),
-            is_held_out: config.judges(training).into_iter().map(held_out).collect(),
+            is_held_out: config.validation_families(training).into_iter().map(held_out).collect(),
         }
     }
 

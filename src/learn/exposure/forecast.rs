@@ -30,9 +30,9 @@ pub struct Risk {
 pub struct Forecast {
     pub risks: Vec<Risk>,
     /// By test: the positions of the risks that it was scored on, each with its probability of failing.
-    pub judged: Vec<Vec<(u32, ByFaultKind)>>,
+    pub scored: Vec<Vec<(u32, ByFaultKind)>>,
     /// By test: the positions of its other risks.
-    pub unjudged: Vec<Vec<u32>>,
+    pub unscored: Vec<Vec<u32>>,
 }
 
 pub struct Forecaster<'a> {
@@ -59,14 +59,14 @@ impl<'a> Forecaster<'a> {
         };
         let (first_units, tests) = (table.add_units(&methods), project.tests.len());
         let mut forecast =
-            Forecast { risks: Vec::new(), judged: vec![Vec::new(); tests], unjudged: vec![Vec::new(); tests] };
+            Forecast { risks: Vec::new(), scored: vec![Vec::new(); tests], unscored: vec![Vec::new(); tests] };
         let Some(corrector) = self.corrector.as_ref().filter(|_| table.unit_count() > 0) else { return forecast };
         let units = || methods.iter().flat_map(|method| &method.units);
         let tests_by_unit = if units().map(|unit| unit.tests.len()).sum::<usize>() <= max_pairs {
             units().map(|unit| unit.tests.to_vec()).collect()
         } else {
             let priors = priors(&table, &corrector(&table));
-            self.select_pairs(&methods, &priors, (max_pairs / tests).max(min_units_per_test), &mut forecast.unjudged)
+            self.select_pairs(&methods, &priors, (max_pairs / tests).max(min_units_per_test), &mut forecast.unscored)
         };
         let mut tests_by_unit = tests_by_unit.into_iter();
         for (method, first_unit) in methods.iter().zip(first_units) {
@@ -141,7 +141,7 @@ impl Forecast {
             add_scaled(&mut sums.hazards, 1.0, &chances.map(|chance| chance.hazard));
             add_scaled(&mut sums.corrections, 1.0, correction);
             add_scaled(&mut mean_correction, 1.0 / table.pairs.len() as f32, correction);
-            self.judged[pair.test as usize].push((pair.unit, chances.map(|chance| chance.probability)));
+            self.scored[pair.test as usize].push((pair.unit, chances.map(|chance| chance.probability)));
         }
         let units = methods.iter().flat_map(|method| &method.units);
         for (at, unit, prior, sums) in izip!(0.., units, priors(table, corrections), by_unit) {
@@ -175,20 +175,22 @@ fn priors(table: &FeatureTable, corrections: &Corrections) -> Vec<[f64; FAULT_KI
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::episode::{Cut, Project};
+    use crate::episode::{EpisodeOptions, Project};
     use crate::learn::exposure::BoostedTrees;
 
     #[test]
     fn pairs_beyond_the_budget_keep_their_part_in_the_risk() {
-        let evidence = Project::new(crate::subject::generated::Sample::named("a").subject(), Cut::default()).evidence;
+        let evidence =
+            Project::new(crate::subject::generated::GeneratedSubject::named("a").subject(), EpisodeOptions::default())
+                .evidence;
         // With no trees, all of a unit's tests are typical.
         let blank = BoostedTrees::default();
         let forecaster = Forecaster::new(&blank, &evidence);
         let (whole, cut) = (forecaster.forecast(None), forecaster.forecast_within(None, 0, 2));
-        for (all, judged, unjudged) in izip!(&whole.judged, &cut.judged, &cut.unjudged) {
-            assert_eq!(judged.len(), 2);
-            let typical = unjudged.iter().map(|&risk| (risk, cut.risks[risk as usize].typical));
-            assert_eq!(judged.iter().copied().chain(typical).sorted_by_key(|&(risk, _)| risk).collect_vec(), *all);
+        for (all, scored, unscored) in izip!(&whole.scored, &cut.scored, &cut.unscored) {
+            assert_eq!(scored.len(), 2);
+            let typical = unscored.iter().map(|&risk| (risk, cut.risks[risk as usize].typical));
+            assert_eq!(scored.iter().copied().chain(typical).sorted_by_key(|&(risk, _)| risk).collect_vec(), *all);
         }
         assert!(whole.risks.iter().zip(&cut.risks).all(|(a, b)| (a.detection[0] - b.detection[0]).abs() < 1e-5));
     }

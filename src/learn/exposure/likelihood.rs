@@ -131,19 +131,19 @@ mod tests {
 
     use super::super::training_set::SamplingConfig;
     use super::*;
-    use crate::episode::{Ablation, Cut, Project, Training};
+    use crate::episode::{Ablation, EpisodeOptions, Project, TrainingData};
     use crate::graph::features::ProjectFeatures;
-    use crate::subject::generated::Sample;
+    use crate::subject::generated::GeneratedSubject;
 
     #[test]
     fn the_gradient_matches_finite_differences_of_the_loss() {
-        let mut subject = Sample::named("a").subject();
+        let mut subject = GeneratedSubject::named("a").subject();
         // With more failures than a truncated run has.
         for edit in subject.edits.iter_mut().take(20) {
             edit.failing = (0..120).step_by(2).collect();
         }
-        let project = Project::new(subject, Cut::default());
-        let example = Training::new(&[&project], Ablation::default(), false, 1).unwrap().examples.remove(0);
+        let project = Project::new(subject, EpisodeOptions::default());
+        let example = TrainingData::new(&[&project], Ablation::default(), false, 1).unwrap().examples.remove(0);
         for knows_change in [false, true] {
             let config = SamplingConfig { knows_change, alpha: 0.5, max_faults: 50, weight: 1.0 };
             let mut rng = crate::support::seed::stream(0, &[]);

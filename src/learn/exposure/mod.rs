@@ -19,9 +19,3 @@ pub use forecast::{Forecast, Forecaster, Risk};
 pub use model::{ByFaultKind, ExposureModel, FAULT_KINDS};
 pub use network::{Ensemble, NetworkShape};
 pub use training::EnsembleConfig;
-// ALIAS
-pub use {BoostedTrees as Forest, BoostingConfig as Boosting, ByFaultKind as Row, Ensemble as Committee}; // ALIAS
-// ALIAS
-pub use {EnsembleConfig as Recipe, ExposureModel as Predictor, FAULT_KINDS as MANNERS}; // ALIAS
-// ALIAS
-pub use {NetworkShape as Shape, TrainingConfig as Regimen}; // ALIAS

@@ -10,9 +10,9 @@ use super::likelihood::Likelihood;
 use super::model::Corrections;
 use super::network::{ExposureNetwork, GraphInput, NetworkShape, member_weights, to_rows};
 use super::training_set::TrainingSet;
-use crate::episode::Training;
+use crate::episode::TrainingData;
 use crate::learn::schedule::adam;
-use crate::learn::{Course, Weights, device, tensors, weights};
+use crate::learn::{Checkpoints, Weights, device, tensors, weights};
 use crate::support::seed;
 
 /// A step sees one project, so the weights are noisy. The model is their running average, in which the latest step has
@@ -22,7 +22,7 @@ const AVERAGING: f32 = 0.06;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct EnsembleConfig {
     pub shape: NetworkShape,
-    pub regimen: TrainingConfig,
+    pub training_config: TrainingConfig,
 }
 
 struct MemberTrainer {
@@ -33,14 +33,15 @@ struct MemberTrainer {
 
 impl EnsembleConfig {
     /// With weights to `start` from, the first epoch validates those unchanged, so that no worse model can be chosen.
-    pub fn fit(self, training: &Training, start: Option<&Weights>) -> Course<Weights> {
+    pub fn fit(self, training: &TrainingData, start: Option<&Weights>) -> Checkpoints<Weights> {
         device::for_training(|| self.run_epochs(training, start))
     }
 
-    fn run_epochs(self, training: &Training, start: Option<&Weights>) -> Course<Weights> {
-        let (shape, TrainingConfig { members, schedule, .. }) = (self.shape, self.regimen);
-        let folds =
-            Folds::new(self.regimen, training, |project, set| (GraphInput::new(project, shape.passes_messages), set));
+    fn run_epochs(self, training: &TrainingData, start: Option<&Weights>) -> Checkpoints<Weights> {
+        let (shape, TrainingConfig { members, schedule, .. }) = (self.shape, self.training_config);
+        let folds = Folds::new(self.training_config, training, |project, set| {
+            (GraphInput::new(project, shape.passes_messages), set)
+        });
         let rng = &mut seed::stream(training.seed, &["exposure"]);
         let mut starts = start.into_iter().flat_map(member_weights);
         let new_member = |_| {
@@ -49,7 +50,7 @@ impl EnsembleConfig {
             MemberTrainer { average: weights::of(&network), network, optimizer: adam() }
         };
         let mut members = (0..members).map(new_member).collect_vec();
-        schedule.follow(|epoch| {
+        schedule.run(|epoch| {
             let mut loss = 0.0;
             for (at, member) in members.iter_mut().enumerate() {
                 let mut sets = folds.training_sets(at, epoch).filter(|_| epoch > 0 || start.is_none()).collect_vec();

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use rand::RngExt;
 use rand::seq::{IndexedRandom, IteratorRandom};
 
-use crate::episode::{Case, Example, Pool, Setting};
+use crate::episode::{Fault, FaultPool, Setting, TrainingProject};
 use crate::graph::features::{FeatureTable, MethodUnits, ProjectFeatures, UnitTests};
 use crate::subject::TestIndex;
 use crate::support::seed::Rng;
@@ -119,7 +119,7 @@ struct PrioritizedUnit<'a> {
 
 impl TrainingSet {
     /// `project` has the features of the example's evidence, or of a reduced form of it.
-    pub fn new(config: SamplingConfig, example: &Example, project: &ProjectFeatures, rng: &mut Rng) -> Self {
+    pub fn new(config: SamplingConfig, example: &TrainingProject, project: &ProjectFeatures, rng: &mut Rng) -> Self {
         let mut set = Self::default();
         let all_methods = if config.knows_change { Vec::new() } else { project.all_units() };
         let all_methods = set.add_methods(&all_methods);
@@ -127,8 +127,8 @@ impl TrainingSet {
         if config.knows_change {
             set.add_harmless_edits(example, project, rng);
         }
-        let is_usable = |fault: &&Case| !config.knows_change || fault.suits(Setting::CHANGE);
-        let count = |pool: &Pool| pool.faults.iter().filter(is_usable).count().min(config.max_faults);
+        let is_usable = |fault: &&Fault| !config.knows_change || fault.suits(Setting::CHANGE);
+        let count = |pool: &FaultPool| pool.faults.iter().filter(is_usable).count().min(config.max_faults);
         for (pool, weight) in
             example.weighted_pools(config.alpha, count).into_iter().filter(|&(_, weight)| weight > 0.0)
         {
@@ -164,9 +164,11 @@ impl TrainingSet {
         methods.iter().zip(self.table.add_units(methods)).collect()
     }
 
-    fn add_harmless_edits(&mut self, example: &Example, project: &ProjectFeatures, rng: &mut Rng) {
+    fn add_harmless_edits(&mut self, example: &TrainingProject, project: &ProjectFeatures, rng: &mut Rng) {
         let pools = example.pools.iter();
-        let edits = pools.flat_map(|pool| pool.decoys().sample(rng, HARMLESS_EDITS_PER_DATASET).copied().collect_vec());
+        let edits = pools.flat_map(|pool| {
+            pool.weighted_harmless_edits().sample(rng, HARMLESS_EDITS_PER_DATASET).copied().collect_vec()
+        });
         let edits = edits.collect_vec();
         let total: f64 = edits.iter().map(|&(_, weight)| weight).sum();
         for (edit, weight) in edits {

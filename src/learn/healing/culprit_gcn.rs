@@ -27,10 +27,6 @@ const RATE: f64 = 0.01;
 /// There are few training projects, so the embeddings are made to count for less than the pair's own features.
 const GRAPH_WEIGHT: f32 = 0.03;
 
-pub use {CulpritExample as Lesson, CulpritGcn as Mapper, CulpritGraph as Map, CulpritQuery as Question}; // ALIAS
-// ALIAS
-pub use {NODE_FEATURES as NODE, PAIR_FEATURES as PAIR, TestEmbeddings as Embeddings}; // ALIAS
-
 #[derive(Clone)]
 pub struct CulpritGraph {
     nodes: Vec<[f32; NODE_FEATURES]>,
@@ -44,11 +40,11 @@ pub struct CulpritQuery {
     /// Each with the features of it and the failed test together.
     pub suspects: Vec<(usize, [f32; PAIR_FEATURES])>,
     /// Whether the culprit sought is a state setter. Otherwise it is a polluter.
-    pub is_of_setter: bool,
+    pub seeks_setter: bool,
 }
 
 pub struct CulpritExample {
-    pub map: CulpritGraph,
+    pub graph: CulpritGraph,
     pub question: CulpritQuery,
     /// By suspect. At least one is true.
     pub is_culprit: Vec<bool>,
@@ -110,7 +106,7 @@ impl CulpritGcn {
     fn logits(
         &self,
         embeddings: &TestEmbeddings,
-        CulpritQuery { test, suspects, is_of_setter }: &CulpritQuery,
+        CulpritQuery { test, suspects, seeks_setter }: &CulpritQuery,
     ) -> Tensor<2> {
         let of_suspects = embeddings.rows(suspects.iter().map(|&(suspect, _)| suspect));
         let both =
@@ -118,7 +114,7 @@ impl CulpritGcn {
         let from_pair =
             self.from_pair.forward(from_rows(&suspects.iter().map(|&(_, features)| features).collect_vec()));
         let by_role = from_pair + self.from_graph.forward(self.joint.forward(both).tanh()) * GRAPH_WEIGHT;
-        by_role.matmul(constant(vec![f32::from(!is_of_setter), f32::from(*is_of_setter)], 1))
+        by_role.matmul(constant(vec![f32::from(!seeks_setter), f32::from(*seeks_setter)], 1))
     }
 
     /// By suspect: the probability that it is the culprit. They add up to 1.
@@ -141,7 +137,7 @@ impl CulpritGcn {
 
     /// A number whose gradient is that of the example's loss.
     fn surrogate_loss(&self, example: &CulpritExample) -> Tensor<1> {
-        let logits = self.logits(&self.embed(&example.map), &example.question);
+        let logits = self.logits(&self.embed(&example.graph), &example.question);
         let logit_values = values(logits.clone());
         let culprits = logit_values
             .iter()

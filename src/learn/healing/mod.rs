@@ -2,4 +2,3 @@
 
 pub mod culprit_gcn;
 pub mod q_network;
-pub use {culprit_gcn as mapper, q_network as values}; // ALIAS

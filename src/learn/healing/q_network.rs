@@ -12,8 +12,6 @@ use crate::learn::tensors::{constant, linear, values};
 use crate::learn::{Weights, weights};
 use crate::support::seed::{self, Rng};
 
-pub use {QNetwork as Values, QTarget as Target}; // ALIAS
-
 const HIDDEN: usize = 32;
 
 #[derive(Module, Debug)]

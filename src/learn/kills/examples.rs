@@ -9,7 +9,7 @@ use crate::support::seed::Rng;
 
 /// A project's mutants with their features and their killers.
 pub struct LabelledMutants {
-    pub casebook: MutantFeatures,
+    pub features: MutantFeatures,
     pub mutants: Vec<Mutant>,
 }
 
@@ -41,7 +41,7 @@ impl LabelledMutants {
     /// With at most `max_tests` tests of each mutant, drawn at random.
     pub(super) fn samples(&self, max_tests: usize, rng: &mut Rng) -> Vec<MutantSample<'_>> {
         let mut samples = Vec::new();
-        for (rows, mutant) in self.casebook.by_mutant.iter().zip(&self.mutants) {
+        for (rows, mutant) in self.features.by_mutant.iter().zip(&self.mutants) {
             let Some(killers) = mutant.killers.as_ref().filter(|_| !rows.pairs.is_empty()) else { continue };
             let drawn = rows.pairs.sample(rng, max_tests);
             let pairs =

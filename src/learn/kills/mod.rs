@@ -18,7 +18,6 @@ use examples::{PairScorer, sigmoid};
 use network::TrainedNetwork;
 
 pub use examples::LabelledMutants;
-pub use {KillForecast as Forecast, KillModel as Kind, KillPredictor as Predictor, LabelledMutants as Lesson}; // ALIAS
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize, JsonSchema, ValueEnum)]
 #[serde(rename_all = "kebab-case")]
@@ -62,7 +61,7 @@ impl KillPredictor {
             }
         };
         let outcomes = projects.iter().flat_map(|project| {
-            let logits = scorer.logits_by_mutant(&project.casebook).into_iter().zip(&project.mutants);
+            let logits = scorer.logits_by_mutant(&project.features).into_iter().zip(&project.mutants);
             logits.filter_map(|(logits, mutant)| Some((logits, !mutant.killers.as_ref()?.is_empty())))
         });
         Self { calibration: Calibration::fit(outcomes), scorer }

@@ -141,7 +141,7 @@ impl KillNetwork {
                 .collect_vec();
             batches.shuffle(rng);
             for (project, batch) in batches.into_iter().take(STEPS - step) {
-                let loss = network.surrogate_loss(&project.casebook, batch, passes_messages, rng);
+                let loss = network.surrogate_loss(&project.features, batch, passes_messages, rng);
                 let gradients = GradientsParams::from_grads(loss.backward(), &network);
                 network = optimizer.step(RATE, network, gradients);
                 step += 1;

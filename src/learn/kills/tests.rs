@@ -4,13 +4,13 @@ use itertools::Itertools;
 
 use super::{KillModel, KillPredictor, LabelledMutants};
 use crate::graph::mutant_features::MutantFeatures;
-use crate::mutation::prediction::{self, Accuracy, Example};
-use crate::subject::generated::Sample;
+use crate::mutation::prediction::{self, Accuracy, LabelledSubject};
+use crate::subject::generated::GeneratedSubject;
 use crate::subject::{NodeKind, Subject, bundled};
 
 /// A mutant is killed, by every test that covers it, just when the next statement is a `throw`.
 fn with_planted_rule(name: &str) -> Subject {
-    let mut subject = Sample::named(name).subject();
+    let mut subject = GeneratedSubject::named(name).subject();
     let (program, mutants) = (subject.program.as_mut().unwrap(), subject.mutants.as_mut().unwrap());
     mutants.retain(|mutant| mutant.nodes[0] % 3 == 1);
     for (at, mutant) in mutants.iter_mut().enumerate() {
@@ -22,7 +22,7 @@ fn with_planted_rule(name: &str) -> Subject {
 }
 
 fn labelled(subject: Subject) -> LabelledMutants {
-    Example::of(subject).lesson
+    LabelledSubject::of(subject).labelled
 }
 
 #[test]
@@ -30,7 +30,7 @@ fn the_network_learns_what_lies_in_the_graph_and_plain_features_do_not() {
     let (training, unseen) =
         (["a", "bb", "ccc"].map(with_planted_rule).map(labelled), labelled(with_planted_rule("dddd")));
     let [gnn, trees, plain] = [KillModel::Gnn, KillModel::Trees, KillModel::PlainTrees].map(|kind| {
-        let forecasts = KillPredictor::train(kind, &training.each_ref(), 0).forecast(&unseen.casebook);
+        let forecasts = KillPredictor::train(kind, &training.each_ref(), 0).forecast(&unseen.features);
         Accuracy::of(&unseen.mutants, &forecasts).unwrap()
     });
     assert!(gnn.auc > Some(0.99) && trees.auc > Some(0.99) && plain.auc < Some(0.7), "{gnn:?} {trees:?} {plain:?}");
@@ -40,7 +40,7 @@ fn the_network_learns_what_lies_in_the_graph_and_plain_features_do_not() {
 #[test]
 fn no_feature_depends_on_a_kill() {
     let features = |subject: Subject| {
-        let MutantFeatures { statements, by_mutant } = labelled(subject).casebook;
+        let MutantFeatures { statements, by_mutant } = labelled(subject).features;
         let pairs = by_mutant.iter().flat_map(|mutant| &mutant.pairs).map(|pair| (pair.row, pair.neighbours.clone()));
         (pairs.collect_vec(), by_mutant.iter().map(|mutant| mutant.row).collect_vec(), statements)
     };
@@ -58,8 +58,10 @@ fn no_feature_depends_on_a_kill() {
 fn a_model_is_trained_on_no_version_of_its_project_and_on_nothing_from_the_lockbox() {
     let mut renamed = bundled::load("commons-cli-1.6.0").unwrap();
     renamed.manifest.family = "another".into();
-    let example = Example::of(renamed);
-    let names = |family| prediction::teachers(family, &example.classes).unwrap().iter().map(|(name, _)| name).join(" ");
+    let example = LabelledSubject::of(renamed);
+    let names = |family| {
+        prediction::training_subjects(family, &example.classes).unwrap().iter().map(|(name, _)| name).join(" ")
+    };
     assert_eq!(names("another"), "commons-jxpath commons-lang3 commons-text commons-validator flask sqlparse");
     assert!(!names("flask").contains("flask"));
 }

@@ -11,12 +11,10 @@ use super::network::Network;
 use super::objective::{Loss, Objective, Weighting};
 use super::sampling;
 use super::training::Trainer;
-use crate::episode::{Evidence, Example};
+use crate::episode::{Evidence, TrainingProject};
 use crate::learn::kernels::limits;
 use crate::learn::{device, tensors};
 use crate::support::seed;
-
-pub use TrainingOptions as Trial; // ALIAS
 
 const HIDDEN: usize = 32;
 const RATE: f64 = 0.003;
@@ -36,14 +34,14 @@ pub struct TrainingOptions {
 
 /// The seconds and loss of each epoch in the blind setting. With `for_peer`, it adds all that another library needs to
 /// train the same network.
-pub fn measure(options: &TrainingOptions, example: &Example) -> Result<Value> {
+pub fn measure(options: &TrainingOptions, example: &TrainingProject) -> Result<Value> {
     device::open()?;
     device::for_training(|| time_epochs(options, example))
 }
 
 fn time_epochs(
     &TrainingOptions { architecture, epochs, for_peer, most_vertices }: &TrainingOptions,
-    example: &Example,
+    example: &TrainingProject,
 ) -> Result<Value> {
     let (rng, started) = (&mut seed::stream(1, &["pace"]), Instant::now());
     let network = Network::new(architecture, HIDDEN, rng);

@@ -10,7 +10,7 @@ use rand::seq::IndexedRandom;
 use serde::Serialize;
 
 use super::network::{EditPairs, EditTests};
-use crate::episode::{Example, Pool};
+use crate::episode::{FaultPool, TrainingProject};
 use crate::graph::Layout;
 use crate::graph::packed::{Entry, Sparse};
 use crate::learn::{kernels, tensors};
@@ -55,9 +55,9 @@ pub struct Objective {
 
 impl Objective {
     /// Each test is to predict whether it fails on a fault drawn from each pool.
-    pub fn blind(example: &Example, weighting: Weighting) -> Option<Self> {
+    pub fn blind(example: &TrainingProject, weighting: Weighting) -> Option<Self> {
         let tests = example.evidence.tests;
-        let term = |(pool, weight): (&Pool, f64)| {
+        let term = |(pool, weight): (&FaultPool, f64)| {
             let (mut failures, mut faults) = (vec![0.0; tests], 0.0);
             for failing in pool.faults.iter().map(|fault| &fault.outcome.failing) {
                 let share = (failing.len() as f64).powf(-weighting.rarity);
@@ -79,7 +79,7 @@ impl Objective {
     }
 
     /// Each test near an edit is to predict whether the edit breaks it; harmless edits break none.
-    pub fn change(example: &Example, layout: &Layout, weighting: Weighting, rng: &mut Rng) -> Option<Self> {
+    pub fn change(example: &TrainingProject, layout: &Layout, weighting: Weighting, rng: &mut Rng) -> Option<Self> {
         let (mut edits, mut term) = (Vec::new(), LossTerm { failed: Vec::new(), run: Vec::new(), offset: 0.0 });
         for (pool, weight) in example.weighted_pools(weighting.alpha, |pool| pool.faults.len() + pool.harmless.len()) {
             let sampled_passing = if pool.faults.iter().any(|fault| fault.whole_diff) {
@@ -88,7 +88,8 @@ impl Objective {
                 SAMPLED_PASSING
             };
             let faults = pool.faults.iter().map(|fault| (&fault.edit, fault.outcome.failing.as_slice(), weight));
-            let harmless = pool.decoys().into_iter().map(|(edit, by_size)| (edit, &[][..], weight * by_size));
+            let harmless =
+                pool.weighted_harmless_edits().into_iter().map(|(edit, by_size)| (edit, &[][..], weight * by_size));
             for (edit, failing, weight) in
                 faults.chain(harmless).filter(|&(edit, _, weight)| weight > 0.0 && !edit.nodes.is_empty())
             {
@@ -157,21 +158,23 @@ impl Objective {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::episode::{Ablation, Cut, MUTANTS, Project, Training};
-    use crate::subject::generated::Sample;
+    use crate::episode::{Ablation, EpisodeOptions, MUTANTS, Project, TrainingData};
+    use crate::subject::generated::GeneratedSubject;
 
     #[test]
     fn alpha_mixes_the_mutation_and_fault_losses() {
-        let projects = ["a", "b"].map(|name| Project::new(Sample::named(name).subject(), Cut::default()));
-        let example = Training::new(&projects.each_ref(), Ablation::default(), false, 0).unwrap().examples.remove(0);
-        let loss = |example: &Example, alpha| {
+        let projects =
+            ["a", "b"].map(|name| Project::new(GeneratedSubject::named(name).subject(), EpisodeOptions::default()));
+        let example =
+            TrainingData::new(&projects.each_ref(), Ablation::default(), false, 0).unwrap().examples.remove(0);
+        let loss = |example: &TrainingProject, alpha| {
             let logits = tensors::constant((0..example.evidence.tests).map(|test| (test as f32).sin()).collect(), 1);
             tensors::values(Objective::blind(example, Weighting { alpha, rarity: 1.0 }).unwrap().cross_entropy(&logits))
                 [0]
         };
         let only = |mutants: bool| {
             let pools = example.pools.iter().filter(|pool| (pool.dataset == MUTANTS) == mutants).cloned().collect();
-            loss(&Example { pools, ..example.clone() }, 0.5)
+            loss(&TrainingProject { pools, ..example.clone() }, 0.5)
         };
         assert!((only(true) - only(false)).abs() > 0.01);
         assert!((loss(&example, 0.25) - (0.25 * only(true) + 0.75 * only(false))).abs() < 1e-4);

@@ -75,14 +75,15 @@ fn sample_senders(encoder: &Encoder, all: &[Entry], max: usize, rng: &mut Rng) -
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::episode::{Ablation, Cut, Project, Training};
+    use crate::episode::{Ablation, EpisodeOptions, Project, TrainingData};
     use crate::learn::{Architecture, Network, Weighting, tensors};
-    use crate::subject::generated::Sample;
+    use crate::subject::generated::GeneratedSubject;
 
     #[test]
     fn a_sample_with_every_sender_gives_the_whole_graphs_logits_and_one_with_few_is_smaller() {
-        let projects = ["a", "b"].map(|name| Project::new(Sample::named(name).subject(), Cut::default()));
-        let example = Training::new(&projects.each_ref(), Ablation::default(), true, 0).unwrap().examples.remove(0);
+        let projects =
+            ["a", "b"].map(|name| Project::new(GeneratedSubject::named(name).subject(), EpisodeOptions::default()));
+        let example = TrainingData::new(&projects.each_ref(), Ablation::default(), true, 0).unwrap().examples.remove(0);
         let (rng, weighting, rows) =
             (&mut crate::support::seed::stream(1, &[]), Weighting { alpha: 0.5, rarity: 1.0 }, [90, 3, 41]);
         for architecture in [Architecture::Gcn, Architecture::Gat, Architecture::Sage] {

@@ -8,11 +8,11 @@ use super::encoder::{Architecture, EncoderInput};
 use super::network::Network;
 use super::objective::{Loss, Objective, Weighting};
 use super::sampling;
-use crate::episode::{Example, Training};
+use crate::episode::{TrainingData, TrainingProject};
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{Ranks, apfd};
 use crate::learn::schedule::adam;
-use crate::learn::{Course, Schedule, Weights, device, tensors};
+use crate::learn::{Checkpoints, Schedule, Weights, device, tensors};
 use crate::subject::TestIndex;
 use crate::support::seed::{self, Rng};
 
@@ -26,7 +26,7 @@ pub struct NetworkConfig {
 }
 
 struct PreparedExample<'a> {
-    example: &'a Example,
+    example: &'a TrainingProject,
     input: EncoderInput,
     objective: Objective,
 }
@@ -69,14 +69,14 @@ impl Trainer {
     }
 }
 
-pub fn fit(config: NetworkConfig, training: &Training) -> Course<Weights> {
+pub fn fit(config: NetworkConfig, training: &TrainingData) -> Checkpoints<Weights> {
     device::for_training(|| run_epochs(config, training))
 }
 
-fn run_epochs<'a>(config: NetworkConfig, training: &'a Training) -> Course<Weights> {
+fn run_epochs<'a>(config: NetworkConfig, training: &'a TrainingData) -> Checkpoints<Weights> {
     let rng = &mut seed::stream(training.seed, &["fit"]);
     let network = Network::new(config.architecture, config.hidden, rng);
-    let mut prepare = |example: &'a Example| {
+    let mut prepare = |example: &'a TrainingProject| {
         let (layout, input) = network.encoder.input(&example.evidence);
         let objective = if training.knows_change {
             Objective::change(example, &layout, config.weighting, rng)
@@ -89,7 +89,7 @@ fn run_epochs<'a>(config: NetworkConfig, training: &'a Training) -> Course<Weigh
     let validation_set: Vec<_> = training.validation.iter().filter_map(&mut prepare).collect();
 
     let mut trainer = Trainer::new(network, config.loss, config.schedule.rate);
-    config.schedule.follow(|_| {
+    config.schedule.run(|_| {
         training_set.shuffle(rng);
         for prepared in &training_set {
             trainer.train_on(&prepared.input, &prepared.objective, rng);

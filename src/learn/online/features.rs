@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::episode::{Past, TestRecord, Verdict};
+use crate::episode::{CiHistory, CycleVerdict, TestRecord};
 use crate::graph::named_features;
 use crate::subject::TestIndex;
 
@@ -24,11 +24,11 @@ pub struct HistoryFeatures {
 
 impl HistoryFeatures {
     /// How often the test runs in the coming cycle is left out, because a rerun would reveal that it failed.
-    pub fn of(past: &Past, test: TestIndex) -> Self {
+    pub fn of(past: &CiHistory, test: TestIndex) -> Self {
         let record = past.of(test);
         let recency = |cycle: usize| ((past.cycles - cycle) as f32).sqrt().recip();
         let mut steps = [[0.0; STEP_FEATURES]; STEPS];
-        for (step, &Verdict { cycle, failed }) in steps.iter_mut().rev().zip(&record.latest) {
+        for (step, &CycleVerdict { cycle, failed }) in steps.iter_mut().rev().zip(&record.latest) {
             *step = named_features![failed = f32::from(failed), passed = f32::from(!failed), recency = recency(cycle)];
         }
         let (runs, failures) = (record.cycles as f32, record.failures as f32);

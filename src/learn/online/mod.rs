@@ -13,12 +13,10 @@ use rand::RngExt;
 use super::layers::Lstm;
 use super::schedule::adam;
 use super::tensors;
-use crate::episode::Past;
+use crate::episode::CiHistory;
 use crate::subject::{Cycle, TestIndex};
 use crate::support::seed::{self, Rng};
 use features::{HistoryFeatures, STEP_FEATURES, STEPS, SUMMARY_FEATURES, WINDOW_FEATURES};
-
-pub use {OnlineArchitecture as Kind, OnlineConfig as Recipe, OnlineModel as Online}; // ALIAS
 
 /// Half of a batch are failures, which a uniform sample would seldom contain.
 const BATCH: usize = 128;
@@ -102,13 +100,13 @@ impl OnlineModel {
         Self { config, network, optimizer: adam(), replay_buffers: Default::default(), rng }
     }
 
-    pub fn scores(&self, past: &Past, tests: &[TestIndex]) -> Vec<f64> {
+    pub fn scores(&self, past: &CiHistory, tests: &[TestIndex]) -> Vec<f64> {
         let rows = tests.iter().map(|&test| HistoryFeatures::of(past, test)).collect_vec();
         tensors::values(self.network.valid().scores(&rows)).into_iter().map(f64::from).collect()
     }
 
     /// `past` does not hold the cycle yet.
-    pub fn learn(&mut self, past: &Past, cycle: &Cycle) {
+    pub fn learn(&mut self, past: &CiHistory, cycle: &Cycle) {
         // Only in a cycle with a failure does the order matter.
         if !cycle.runs.iter().any(|run| run.failed) {
             return;

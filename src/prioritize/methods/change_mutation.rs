@@ -5,6 +5,7 @@ use crate::prioritize::{Order, Ties, additional_greedy};
 
 pub fn order(evidence: &Evidence, diff: &Diff, ties: &Ties) -> Order {
     let nodes = diff.nodes();
-    let units = Incidence::new(evidence.tests, evidence.coverers(&nodes).chain(evidence.killers_near(&nodes)));
+    let units =
+        Incidence::new(evidence.tests, evidence.tests_covering_each(&nodes).chain(evidence.killers_near(&nodes)));
     additional_greedy::order(&units, evidence.tests_near(&nodes), ties)
 }

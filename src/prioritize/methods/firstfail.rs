@@ -4,7 +4,9 @@
 use anyhow::Result;
 
 use crate::episode::{Evidence, TrainingData};
-use crate::learn::exposure::{Boosting, Committee, Forecaster, Forest, Predictor, Recipe, Regimen, Shape};
+use crate::learn::exposure::{
+    BoostedTrees, BoostingConfig, Ensemble, EnsembleConfig, ExposureModel, Forecaster, NetworkShape, TrainingConfig,
+};
 use crate::learn::{Schedule, Weights};
 use crate::prioritize::algorithm::{Algorithm, Learner, ModelOutput, PerDiff};
 use crate::prioritize::expected_gain::ExpectedGain;
@@ -19,62 +21,65 @@ pub fn build(parameters: &mut Parameters) -> Result<Algorithm> {
 }
 
 pub fn network(passes_messages: bool, parameters: &mut Parameters) -> Result<Algorithm> {
-    let recipe = Recipe {
-        shape: Shape { hidden: parameters.count("hidden", 16, 4..=512, 1)?, passes_messages },
-        regimen: regimen(0.01, parameters)?,
+    let recipe = EnsembleConfig {
+        shape: NetworkShape { hidden: parameters.count("hidden", 16, 4..=512, 1)?, passes_messages },
+        training_config: training_config(0.01, parameters)?,
     };
     Ok(Algorithm::Learned(Box::new(recipe), Ranker::ExpectedGain(ExpectedGain::new(parameters)?)))
 }
 
 pub fn boosted_trees(parameters: &mut Parameters) -> Result<Algorithm> {
-    let boosting = Boosting { depth: parameters.count("depth", 4, 1..=10, 1)?, regimen: regimen(0.2, parameters)? };
+    let boosting = BoostingConfig {
+        depth: parameters.count("depth", 4, 1..=10, 1)?,
+        training_config: training_config(0.2, parameters)?,
+    };
     Ok(Algorithm::Learned(Box::new(boosting), Ranker::ExpectedGain(ExpectedGain::new(parameters)?)))
 }
 
-fn regimen(rate: f64, parameters: &mut Parameters) -> Result<Regimen> {
-    Ok(Regimen {
+fn training_config(rate: f64, parameters: &mut Parameters) -> Result<TrainingConfig> {
+    Ok(TrainingConfig {
         members: parameters.count("members", 3, 1..=32, 1)?,
         alpha: parameters.real("alpha", 0.5, 0.0..=1.0)?,
         schedule: parameters.schedule(Schedule { rate, patience: 5, max_epochs: 200 })?,
     })
 }
 
-impl Learner for Recipe {
+impl Learner for EnsembleConfig {
     fn train(&self, training: &TrainingData) -> TrainedWeights {
         self.fit(training, None)
     }
 
     fn restore(&self, weights: &Weights) -> Option<Box<dyn Model>> {
-        Some(Box::new(ForecastModel(Committee::restore(self.shape, weights)?)))
+        Some(Box::new(ForecastModel(Ensemble::restore(self.shape, weights)?)))
     }
 
     fn validation_families<'a>(&self, training: &'a TrainingData) -> Vec<&'a String> {
-        self.regimen.judges(training)
+        self.training_config.validation_families(training)
     }
 
-    fn recipe(&self) -> Option<Recipe> {
+    fn ensemble_config(&self) -> Option<EnsembleConfig> {
         Some(*self)
     }
 }
 
-impl Learner for Boosting {
+impl Learner for BoostingConfig {
     fn train(&self, training: &TrainingData) -> TrainedWeights {
         self.fit(training)
     }
 
     fn validation_families<'a>(&self, training: &'a TrainingData) -> Vec<&'a String> {
-        self.regimen.judges(training)
+        self.training_config.validation_families(training)
     }
 
     fn restore(&self, weights: &Weights) -> Option<Box<dyn Model>> {
-        Some(Box::new(ForecastModel(Forest::restore(weights)?)))
+        Some(Box::new(ForecastModel(BoostedTrees::restore(weights)?)))
     }
 }
 
 /// Makes a [`Model`] of a predictor of which tests expose which faults.
 pub struct ForecastModel<P>(pub P);
 
-impl<P: Predictor> Model for ForecastModel<P> {
+impl<P: ExposureModel> Model for ForecastModel<P> {
     fn prepare<'a>(&'a self, evidence: &'a Evidence, _: &'a Ties) -> PerDiff<'a, ModelOutput> {
         let forecaster = Forecaster::new(&self.0, evidence);
         Box::new(move |diff| ModelOutput::Forecast(forecaster.forecast(diff)))

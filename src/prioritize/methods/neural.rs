@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::episode::{Evidence, TrainingData};
-use crate::learn::{self, Architecture, Loss, Network, Recipe, Schedule, Weighting, Weights};
+use crate::learn::{self, Architecture, Loss, Network, NetworkConfig, Schedule, Weighting, Weights};
 use crate::prioritize::algorithm::{Algorithm, Learner, ModelOutput, PerDiff};
 use crate::prioritize::parameters::Parameters;
 use crate::prioritize::rankers::Ranker;
@@ -13,7 +13,7 @@ pub const SCHEDULE: Schedule = Schedule { rate: 0.005, patience: 20, max_epochs:
 
 pub fn build(architecture: Architecture, parameters: &mut Parameters) -> Result<Algorithm> {
     let ranker = Ranker::new(parameters)?;
-    let recipe = Recipe {
+    let recipe = NetworkConfig {
         architecture,
         hidden: parameters.count("hidden", 32, 4..=512, 4)?,
         loss: if matches!(ranker, Ranker::LearningToRank) { Loss::Pairwise } else { Loss::CrossEntropy },
@@ -26,7 +26,7 @@ pub fn build(architecture: Architecture, parameters: &mut Parameters) -> Result<
     Ok(Algorithm::Learned(Box::new(recipe), ranker))
 }
 
-impl Learner for Recipe {
+impl Learner for NetworkConfig {
     fn train(&self, training: &TrainingData) -> TrainedWeights {
         learn::fit(*self, training)
     }

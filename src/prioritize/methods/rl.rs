@@ -5,14 +5,14 @@ use anyhow::Result;
 use super::neural;
 use crate::episode::{Evidence, TrainingData};
 use crate::learn::Weights;
-use crate::learn::dqn::{self, Policy, Recipe, Terrain};
+use crate::learn::dqn::{self, DqnConfig, Environment, Policy};
 use crate::prioritize::algorithm::{Algorithm, Learner, ModelOutput, PerDiff};
 use crate::prioritize::parameters::Parameters;
 use crate::prioritize::rankers::Ranker;
 use crate::prioritize::{Model, Ties, TrainedWeights};
 
 pub fn build(parameters: &mut Parameters) -> Result<Algorithm> {
-    let recipe = Recipe {
+    let recipe = DqnConfig {
         hidden: parameters.count("hidden", 32, 4..=512, 1)?,
         alpha: parameters.real("alpha", 0.5, 0.0..=1.0)?,
         discount: parameters.real("discount", 0.5, 0.0..=0.999)?,
@@ -23,7 +23,7 @@ pub fn build(parameters: &mut Parameters) -> Result<Algorithm> {
     Ok(Algorithm::Learned(Box::new(recipe), Ranker::Probability))
 }
 
-impl Learner for Recipe {
+impl Learner for DqnConfig {
     fn train(&self, training: &TrainingData) -> TrainedWeights {
         dqn::fit(*self, training).map(|policy| policy.weights())
     }
@@ -35,7 +35,7 @@ impl Learner for Recipe {
 
 impl Model for Policy {
     fn prepare<'a>(&'a self, evidence: &'a Evidence, ties: &'a Ties) -> PerDiff<'a, ModelOutput> {
-        let terrain = Terrain::new(evidence);
-        Box::new(move |diff| ModelOutput::Order(self.order(&terrain, diff, ties.numbers()).collect()))
+        let environment = Environment::new(evidence);
+        Box::new(move |diff| ModelOutput::Order(self.order(&environment, diff, ties.numbers()).collect()))
     }
 }

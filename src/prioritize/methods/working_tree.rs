@@ -49,7 +49,7 @@ impl Heuristic for WorkingTree {
         let (mut known, mut cases) = (vec![TestSignals::default(); evidence.tests], HashMap::new());
         for test in evidence.all_tests().filter(|_| self.durations).sorted_by_key(|&test| ties.of(test)) {
             let own = &mut known[test as usize];
-            own.twins = *cases.entry(function_of[test as usize]).and_modify(|count| *count += 1).or_insert(0);
+            own.earlier_cases = *cases.entry(function_of[test as usize]).and_modify(|count| *count += 1).or_insert(0);
             own.seconds = evidence.seconds.as_ref().map(|seconds| seconds[test as usize]);
         }
         let model = self.model.as_deref().filter(|_| evidence.coverage.is_some());

@@ -24,7 +24,7 @@ fn orders(name: &str, others: &[Project], scored: &Project, diffs: &[Option<Diff
         .and_then(|training| method.train(&training))
         .map(|trained| method.restore(&trained.epochs[trained.best]).unwrap());
     let (evidence, ties) = (scored.evidence.ablated(method.ablation), Ties::random(scored.evidence.tests, 1));
-    let reader = method.read(&evidence, trained.as_deref(), &ties, knows_change);
+    let reader = method.prepare(&evidence, trained.as_deref(), &ties, knows_change);
     diffs.iter().map(|diff| reader(diff.as_ref())).collect()
 }
 

@@ -18,7 +18,7 @@ use crate::support::seed;
 fn order(name: &str, subject: Subject, diff: Option<Diff>) -> Order {
     let method = method(name, if diff.is_some() { Setting::CHANGE } else { Setting::Blind });
     let (ties, evidence) = (Ties::suite_order(subject.tests.len(), 0), fully_known(subject).evidence);
-    method.read(&evidence, None, &ties, diff.is_some())(diff.as_ref())
+    method.prepare(&evidence, None, &ties, diff.is_some())(diff.as_ref())
 }
 
 fn ranked(name: &str, subject: Subject, scores: &[f64]) -> Order {

@@ -124,7 +124,7 @@ fn a_studys_values_override_the_tuned_ones_in_every_setting() {
 #[test]
 fn a_studys_own_method_hides_a_built_in_one_of_any_name_and_its_tuned_values() {
     let entered = Definition {
-        entrant: Some(ExternalMethod::Orders("orders".into(), Default::default())),
+        external: Some(ExternalMethod::Orders("orders".into(), Default::default())),
         ..Definition::default()
     };
     for name in built_in() {
@@ -138,14 +138,14 @@ fn a_studys_own_method_hides_a_built_in_one_of_any_name_and_its_tuned_values() {
         all.definitions.insert(name.into(), entered.clone());
         all.check().unwrap();
         let own = all.resolve(&at("here", name), Blind).unwrap();
-        assert!(own.entrant().is_some() && own.parameters.is_empty() && !own.ties_first, "{name}");
+        assert!(own.external().is_some() && own.parameters.is_empty() && !own.ties_first, "{name}");
     }
 }
 
 #[test]
 fn every_definition_is_checked_whether_it_is_used_or_not() {
     let entered = Definition {
-        entrant: Some(ExternalMethod::Orders("orders".into(), Default::default())),
+        external: Some(ExternalMethod::Orders("orders".into(), Default::default())),
         ..Definition::default()
     };
     let sound =

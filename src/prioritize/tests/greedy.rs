@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rand::RngExt;
 
 use crate::episode::{Ablation, Incidence};
-use crate::learn::exposure::{Forecast, MANNERS, Risk, Row};
+use crate::learn::exposure::{ByFaultKind, FAULT_KINDS, Forecast, Risk};
 use crate::prioritize::expected_gain::ExpectedGain;
 use crate::prioritize::fixtures::{at, fully_known, risk, suite};
 use crate::prioritize::parameters::{Parameters, Values};
@@ -27,17 +27,17 @@ fn a_test_too_quick_for_the_clock_costs_half_of_the_quickest_other() {
 fn gains_that_differ_only_by_rounding_tie() {
     let forecast = Forecast {
         risks: vec![risk(0.3), risk(0.1 + 0.2)],
-        judged: vec![vec![(0, [1.0; MANNERS])], vec![(1, [1.0; MANNERS])]],
-        unjudged: vec![Vec::new(); 2],
+        scored: vec![vec![(0, [1.0; FAULT_KINDS])], vec![(1, [1.0; FAULT_KINDS])]],
+        unscored: vec![Vec::new(); 2],
     };
     let picks =
         ExpectedGain::PER_SECOND.picks(&forecast, &fully_known(suite(&[[0]; 2])).evidence, &Ties::suite_order(2, 0));
     assert_eq!(picks[0].test, 0);
 }
 
-/// Six tests and four risks. Each test is judged on two of them, and may expose a third.
+/// Six tests and four risks. Each test is scored on two of them, and may expose a third.
 fn random_forecast(rng: &mut Rng) -> Forecast {
-    let mut row = || -> Row { std::array::from_fn(|_| rng.random_range(0.1..0.7)) };
+    let mut row = || -> ByFaultKind { std::array::from_fn(|_| rng.random_range(0.1..0.7)) };
     let risks = (0..4).map(|_| Risk {
         prior: row().map(|own| f64::from(own) / 1e3),
         detection: row().map(f64::from),
@@ -46,8 +46,8 @@ fn random_forecast(rng: &mut Rng) -> Forecast {
     });
     Forecast {
         risks: risks.collect(),
-        judged: (0..6).map(|test| vec![(test % 4, row()), ((test + 1) % 4, row())]).collect(),
-        unjudged: (0..6).map(|test| vec![(test + 2) % 4]).collect(),
+        scored: (0..6).map(|test| vec![(test % 4, row()), ((test + 1) % 4, row())]).collect(),
+        unscored: (0..6).map(|test| vec![(test + 2) % 4]).collect(),
     }
 }
 
@@ -65,16 +65,19 @@ fn each_pick_has_the_best_gain_for_its_cost_of_the_remaining_risk() {
         let ranker = ExpectedGain::new(&mut Parameters::new(&values, Ablation::default())).unwrap();
         let evidence = fully_known(Subject { seconds: Some(seconds.clone()), ..suite(&[[0]; 6]) }).evidence;
 
-        let probability = |risk: &Risk, manner: usize| {
-            let share =
-                if prior { risk.prior[manner] } else { 0.25 * risk.prior[manner] / risk.prior.iter().sum::<f64>() };
-            share / risk.detection[manner]
+        let probability = |risk: &Risk, fault_kind: usize| {
+            let share = if prior {
+                risk.prior[fault_kind]
+            } else {
+                0.25 * risk.prior[fault_kind] / risk.prior.iter().sum::<f64>()
+            };
+            share / risk.detection[fault_kind]
         };
         let mut remaining =
-            forecast.risks.iter().map(|risk| [0, 1, 2].map(|manner| probability(risk, manner))).collect_vec();
+            forecast.risks.iter().map(|risk| [0, 1, 2].map(|fault_kind| probability(risk, fault_kind))).collect_vec();
         let exposed = |test: usize| {
-            let unjudged = forecast.unjudged[test].iter().map(|&risk| (risk, forecast.risks[risk as usize].typical));
-            forecast.judged[test].iter().copied().chain(unjudged).map(|(risk, row)| (risk as usize, row.map(f64::from)))
+            let unscored = forecast.unscored[test].iter().map(|&risk| (risk, forecast.risks[risk as usize].typical));
+            forecast.scored[test].iter().copied().chain(unscored).map(|(risk, row)| (risk as usize, row.map(f64::from)))
         };
         let mut left = (0..6).collect_vec();
         for pick in ranker.picks(&forecast, &evidence, &Ties::random(6, seed)) {

@@ -44,13 +44,13 @@ fn program(declaration: Option<Declaration>) -> ExternalMethod {
         isolate: false,
         verbose: false,
     };
-    let mut program = ExternalProgram::admit(launch, &Cache::new(None)).unwrap();
+    let mut program = ExternalProgram::open(launch, &Cache::new(None)).unwrap();
     program.declaration = declaration.map_or(program.declaration, Ok);
     ExternalMethod::Program(Arc::new(program))
 }
 
-fn resolve_external(entrant: &ExternalMethod, name: &str, setting: Setting) -> anyhow::Result<Method> {
-    let definition = Definition { entrant: Some(entrant.clone()), ..Definition::default() };
+fn resolve_external(external: &ExternalMethod, name: &str, setting: Setting) -> anyhow::Result<Method> {
+    let definition = Definition { external: Some(external.clone()), ..Definition::default() };
     Catalogue { definitions: [("mine".into(), definition)].into(), ..Catalogue::default() }
         .resolve(&at("here", name), setting)
 }
@@ -87,7 +87,7 @@ fn a_method_knows_whether_it_reads_mutants_rests_on_the_built_in_model_and_expla
     ] {
         let own = method(name, Setting::CHANGE);
         assert_eq!(
-            [own.uses_mutants(), own.rests_on_pretrained(), own.is_pretrained(), own.explains()],
+            [own.uses_mutants(), own.uses_pretrained(), own.is_pretrained(), own.explains()],
             expected,
             "{name}"
         );
@@ -116,7 +116,7 @@ fn methods_share_a_model_only_if_they_train_alike() {
     let key = |name| method(name, Blind).training_key().unwrap();
     assert!(["gat", "gat/pareto", "gat/minimal"].map(key).iter().all_equal());
     assert!(["gat", "gcn", "gat/learning-to-rank", "gat/no-traces", "gat/rate=0.1"].map(key).iter().all_unique());
-    let passes_messages = |name| method(name, Blind).recipe().map(|recipe| recipe.shape.passes_messages);
+    let passes_messages = |name| method(name, Blind).ensemble_config().map(|recipe| recipe.shape.passes_messages);
     let names = ["firstfail", "firstfail/no-graph", "mlp", "boosted-trees"];
     assert_eq!(names.map(passes_messages), [Some(true), Some(false), Some(false), None]);
 }
@@ -149,7 +149,7 @@ fn a_forecast_gives_the_order_and_the_reasons_for_its_first_tests() {
     let (method, model) =
         (method("firstfail/pretrained", Blind), FixedForecast { expected_diff: None, chances: vec![0.2, 0.5, 0.3] });
     let (evidence, ties) = (fully_known(suite(&[[0]; 3])).evidence, Ties::suite_order(3, 0));
-    assert_eq!(method.read(&evidence, Some(&model), &ties, false)(None), [1, 2, 0]);
+    assert_eq!(method.prepare(&evidence, Some(&model), &ties, false)(None), [1, 2, 0]);
     let reasons = method.reasons(&evidence, &model, &ties, None, 2);
     assert_eq!(reasons.iter().map(|reason| &reason[..5]).collect_vec(), ["50.0%", "30.0%"]);
 }
@@ -164,9 +164,9 @@ fn an_external_method_runs_in_the_settings_that_give_what_it_needs() {
         (vec![Coverage], vec![History], [true, true, false]),
         (vec![], vec![History, Diff], [true; 3]),
     ] {
-        let entrant = program(Some(Declaration { needs, wants, ..Declaration::default() }));
-        let fits = |setting| resolve_external(&entrant, "mine", setting).unwrap().check_setting(setting, "").is_ok();
-        assert_eq!(SETTINGS.map(fits), expected, "{:?}", entrant.declaration());
+        let external = program(Some(Declaration { needs, wants, ..Declaration::default() }));
+        let fits = |setting| resolve_external(&external, "mine", setting).unwrap().check_setting(setting, "").is_ok();
+        assert_eq!(SETTINGS.map(fits), expected, "{:?}", external.declaration());
     }
 }
 
@@ -175,17 +175,17 @@ fn an_external_method_has_the_needs_training_and_parameters_that_it_declares() {
     let plain = resolve_external(&program(Some(Declaration::default())), "mine", Blind).unwrap();
     assert!(plain.training_key().is_none() && !plain.uses_mutants());
     let parameters = [("depth".into(), 2.into())].into();
-    let entrant = program(Some(Declaration {
+    let external = program(Some(Declaration {
         needs: vec![Evidence::Durations],
         trains: true,
         parameters,
         ..Declaration::default()
     }));
-    let own = |name, setting| resolve_external(&entrant, name, setting).unwrap();
+    let own = |name, setting| resolve_external(&external, name, setting).unwrap();
     assert_eq!(own("mine", Blind).needs, [Need::Durations]);
     assert_ne!(own("mine", Blind).training_key(), own("mine/depth=3", Blind).training_key());
     assert_eq!(own("mine", History).training_key(), None);
-    assert_refused(resolve_external(&entrant, "mine/width=3", Blind), "parameter `width`");
+    assert_refused(resolve_external(&external, "mine/width=3", Blind), "parameter `width`");
 
     let wanting = program(Some(Declaration { wants: vec![Evidence::Mutants], ..Declaration::default() }));
     assert!(resolve_external(&wanting, "mine", Blind).unwrap().uses_mutants());
@@ -196,9 +196,9 @@ fn an_external_method_has_the_needs_training_and_parameters_that_it_declares() {
 fn ready_made_orders_are_known_by_their_contents() {
     let scratch = Scratch::new();
     let known_as = |text: &str| {
-        let footprint = TrackedFiles::of(scratch.path(), &[scratch.write("a.txt", text)]).unwrap();
-        let entrant = ExternalMethod::Orders(scratch.path().into(), Arc::new(footprint));
-        (entrant.key(), entrant.footprint().checksums.clone())
+        let tracked_files = TrackedFiles::of(scratch.path(), &[scratch.write("a.txt", text)]).unwrap();
+        let external = ExternalMethod::Orders(scratch.path().into(), Arc::new(tracked_files));
+        (external.key(), external.tracked_files().checksums.clone())
     };
     let [(key, checksums), (other_key, other_checksums), again] = ["a", "b", "a"].map(known_as);
     assert!(key != other_key && checksums != other_checksums && (key, checksums) == again);

@@ -17,7 +17,7 @@ fn cli() -> Subject {
 fn order(name: &str, project: &Project, ties: &Ties) -> Order {
     let method = method(name, Setting::Blind);
     let (evidence, model) = (project.evidence.ablated(method.ablation), ModelFile::pretrained().model(false));
-    method.read(&evidence, Some(&*model), ties, false)(None)
+    method.prepare(&evidence, Some(&*model), ties, false)(None)
 }
 
 fn mean_apfd(order: &Order, project: &Project) -> f64 {

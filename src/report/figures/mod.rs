@@ -21,7 +21,7 @@ pub fn make(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<CaptionedC
         FigureKind::Tradeoff => ranking::tradeoff(item, run),
         FigureKind::Leads => ranking::leads(item, run),
         FigureKind::Immediacy => scores::immediacy(item, run),
-        FigureKind::MutationCost => super::mutation::cost::figure(item, run, run.record.exhibits.mutation.as_ref()?),
+        FigureKind::MutationCost => super::mutation::cost::figure(item, run, run.record.figure_data.mutation.as_ref()?),
         FigureKind::Training => models::training(item, run),
         FigureKind::Orders => models::orders(item, run),
         FigureKind::Embeddings => models::embeddings(item, run),

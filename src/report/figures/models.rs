@@ -15,7 +15,7 @@ pub fn training(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<Captio
         (run.scores.shared_episodes(Setting::Blind, None, &item.all_methods()), run.record.seeds.first()?.to_string());
     let line = |method: &String| {
         // As in the tables, a project is weighted by its number of episodes.
-        let curves = run.record.exhibits.curves.iter().filter(|curve| curve.method == *method).collect_vec();
+        let curves = run.record.figure_data.curves.iter().filter(|curve| curve.method == *method).collect_vec();
         let of_episodes =
             || shared.episodes.iter().filter_map(|name| curves.iter().find(|curve| curve.project == name.project));
         let untrained_score =
@@ -38,7 +38,7 @@ pub fn training(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<Captio
 }
 
 pub fn orders(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<CaptionedChart> {
-    let shown = run.record.exhibits.orders.iter().find(|orders| orders.figure == item.name)?;
+    let shown = run.record.figure_data.orders.iter().find(|orders| orders.figure == item.name)?;
     let panel = |order: &MethodOrder| {
         let first = order.failing_ranks.iter().min().unwrap_or(&0);
         let together = mean(order.classes.iter().tuple_windows().map(|(a, b)| f64::from(a == b))).unwrap_or(0.0);
@@ -67,7 +67,7 @@ pub fn orders(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<Captione
 }
 
 pub fn embeddings(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<CaptionedChart> {
-    let shown = run.record.exhibits.embeddings.iter().find(|embeddings| embeddings.figure == item.name)?;
+    let shown = run.record.figure_data.embeddings.iter().find(|embeddings| embeddings.figure == item.name)?;
     let title = shown.clustering.as_ref().map_or("too few faults to score clusters".into(), |score| {
         format!(
             "silhouette {:.2}; with shuffled labels {:.2} (95th percentile {:.2})",

@@ -3,21 +3,21 @@
 use crate::evaluate::bootstrap::Estimate;
 use crate::mutation::redundancy::share;
 use crate::record::healing::{FULL_SYSTEM, MODEL_AND_RL, NO_HEALING, PaperFigures, REAL, Record};
-use crate::report::table::{Cell, Line, Table};
-use crate::report::verdicts::rules::Verdict;
+use crate::report::table::{Cell, Table, TableRow};
+use crate::report::verdicts::rules::ClaimVerdict;
 
 const NOTE: &str = "A claim with an interval holds if all of the 95% interval meets it, and does not hold if none does. \
     Intervals resample projects. Failures saved are per run with a failure, on the real suites. The real tests all pass in their \
     suites' own orders, so any method that may restore that order heals nearly all of them.";
 
-fn line(claim: String, ours: Cell, verdict: Verdict) -> Line {
+fn line(claim: String, ours: Cell, verdict: ClaimVerdict) -> TableRow {
     vec![("Claim", Cell::Text(claim)), ("Ours", ours), ("Verdict", verdict.cell())]
 }
 
-fn above(claim: String, ours: Option<Estimate>, bar: f64) -> Line {
+fn above(claim: String, ours: Option<Estimate>, bar: f64) -> TableRow {
     let ends = ours.and_then(|estimate| estimate.interval);
     let holds = ends.and_then(|(low, high)| (low > bar || high <= bar).then_some(low > bar));
-    line(claim, Cell::estimate(ours, 2), holds.map_or(Verdict::Inconclusive, Verdict::of))
+    line(claim, Cell::estimate(ours, 2), holds.map_or(ClaimVerdict::Inconclusive, ClaimVerdict::of))
 }
 
 pub fn table(record: &Record, paper: &PaperFigures) -> Table {
@@ -49,17 +49,17 @@ pub fn table(record: &Record, paper: &PaperFigures) -> Table {
         line(
             "Paper: it leaves 60% fewer than they do (all runs pooled)".into(),
             Cell::percent(share(left(FULL_SYSTEM), left(MODEL_AND_RL)).map(|share| 1.0 - share), 1),
-            Verdict::NotComparable,
+            ClaimVerdict::NotComparable,
         ),
         line(
             "Paper: the cost falls by 90%, on its own rates".into(),
             Cell::percent(dollars(FULL_SYSTEM).zip(dollars(NO_HEALING)).map(|(full, none)| 1.0 - full / none), 1),
-            Verdict::NotComparable,
+            ClaimVerdict::NotComparable,
         ),
         line(
             format!("Paper: its rates give ${} without the graph", paper.dollars[1]),
             Cell::Number(modelled(1), 0),
-            Verdict::of((modelled(1) - paper.dollars[1]).abs() < 5.0),
+            ClaimVerdict::of((modelled(1) - paper.dollars[1]).abs() < 5.0),
         ),
     ];
     Table::new("claims", "The paper's claims", NOTE.into(), lines)

@@ -77,7 +77,7 @@ pub fn write(record: &Record, folder: &Path) -> Result<String> {
             .into_iter()
             .chain(manifest.warnings.clone())
             .collect(),
-        lead: manifest.paper.iter().map(|paper| claims::table(record, paper)).collect(),
+        opening_tables: manifest.paper.iter().map(|paper| claims::table(record, paper)).collect(),
         summary: vec![summary],
         tables,
         not_applicable: record

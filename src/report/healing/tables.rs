@@ -3,13 +3,13 @@
 use itertools::Itertools;
 
 use super::measures::FirstSighting;
-use crate::heal::reading::Class;
+use crate::heal::classifier::FailureClass;
 use crate::mutation::redundancy::share;
 use crate::record::healing::{
     self as record, CulpritRow, FRESH_PROCESS, FULL_SYSTEM, FaultRow, MODEL_AND_RL, NO_HEALING, PaperFigures, REAL,
     Record, SEEDED, WRAPPED,
 };
-use crate::report::table::{Cell, Line, Table};
+use crate::report::table::{Cell, Table, TableRow};
 
 const METHODS_NOTE: &str = "Per run of all these suites. Reruns are tests run again. Diagnosis is the search for culprits, cleaners \
     and commands, and the trial before the change; no other method does any. A flaky test that is suspected of being a regression \
@@ -161,18 +161,18 @@ pub fn faults(record: &Record) -> Table {
 /// A message's label, and the classes that it was given.
 #[derive(Clone, Copy)]
 struct Classified {
-    label: Class,
-    by_model: Class,
-    by_rules: Class,
+    label: FailureClass,
+    by_model: FailureClass,
+    by_rules: FailureClass,
 }
 
 pub fn classes(record: &Record) -> Table {
-    type Given = fn(&Classified) -> Class;
+    type Given = fn(&Classified) -> FailureClass;
     let (by_model, by_rules): (Given, Given) = (|message| message.by_model, |message| message.by_rules);
     let accuracy = |given: Given, messages: &[Classified]| {
         share(messages.iter().filter(|message| given(message) == message.label).count(), messages.len())
     };
-    let line = |name: &str, all: Vec<Classified>| -> Option<Line> {
+    let line = |name: &str, all: Vec<Classified>| -> Option<TableRow> {
         let by_label = all.iter().copied().into_group_map_by(|message| message.label);
         let groups = by_label.into_iter().sorted_by_key(|(label, _)| *label).map(|(_, group)| group).collect_vec();
         let mean_of_classes = |given| {
@@ -193,7 +193,7 @@ pub fn classes(record: &Record) -> Table {
         rows.map(|row| Classified { label: row.label, by_model: row.by_model, by_rules: row.by_rules }).collect()
     };
     let ours = record.culprits.iter().unique_by(|row| (&row.project, &row.test)).map(|row| Classified {
-        label: if row.is_brittle { Class::Dependency } else { Class::Contamination },
+        label: if row.is_brittle { FailureClass::Dependency } else { FailureClass::Contamination },
         by_model: row.by_model,
         by_rules: row.by_rules,
     });

@@ -1,10 +1,10 @@
 //! Columns and notes that a study's tables share with a subject's.
 
 use crate::evaluate::mean;
-use crate::mutation::adequacy::Measures;
+use crate::mutation::adequacy::AdequacyMeasures;
 use crate::mutation::coupling::{Coupling, ORDERS};
 use crate::mutation::redundancy::share;
-use crate::mutation::second_order::{CLASSES, Findings};
+use crate::mutation::second_order::{CLASSES, SecondOrderFindings};
 use crate::report::table::{Cell, TableRow};
 
 pub const ADEQUACY: &str = "Branch coverage counts the outcomes of whole decisions, and condition coverage those of their \
@@ -28,7 +28,7 @@ pub fn coupling_note() -> String {
     )
 }
 
-pub fn adequacy(measures: &Measures) -> TableRow {
+pub fn adequacy(measures: &AdequacyMeasures) -> TableRow {
     let judged = measures.mutants.all as usize;
     vec![
         ("Line (%)", Cell::percent(measures.lines.share(), 1)),
@@ -45,7 +45,7 @@ pub fn adequacy(measures: &Measures) -> TableRow {
 }
 
 /// `None` if no infection was observed.
-pub fn funnel(Measures { funnel, .. }: &Measures) -> Option<TableRow> {
+pub fn funnel(AdequacyMeasures { funnel, .. }: &AdequacyMeasures) -> Option<TableRow> {
     Some(vec![
         ("Mutants", Cell::count(Some(funnel.observed).filter(|&count| count > 0)?)),
         ("Reached", Cell::count(funnel.reached)),
@@ -76,8 +76,8 @@ pub fn coupling(all: &[&Coupling]) -> TableRow {
     ]
 }
 
-pub fn second_order(all: &[&Findings]) -> TableRow {
-    let sum = |of: &dyn Fn(&Findings) -> usize| all.iter().map(|pairs| of(pairs)).sum();
+pub fn second_order(all: &[&SecondOrderFindings]) -> TableRow {
+    let sum = |of: &dyn Fn(&SecondOrderFindings) -> usize| all.iter().map(|pairs| of(pairs)).sum();
     let mut row = vec![
         ("Candidates", Cell::count_if_any(sum(&|pairs| pairs.candidates))),
         ("Pairs run", Cell::count_if_any(sum(&|pairs| pairs.run))),

@@ -4,7 +4,7 @@ use globset::{Glob, GlobMatcher};
 use itertools::Itertools;
 
 use crate::evaluate::bootstrap;
-use crate::mutation::findings::{Analysis, Findings};
+use crate::mutation::findings::{MutationFindings, SubjectAnalysis};
 use crate::record::mutation_claims::{self, MutationClaim, MutationMeasure};
 use crate::report::table::Cell;
 use crate::report::tables::content::TableContent;
@@ -15,7 +15,7 @@ const FEWEST: usize = 30;
 
 /// What one subject gives for a measure.
 struct SubjectCount<'a> {
-    subject: &'a Analysis,
+    subject: &'a SubjectAnalysis,
     count: usize,
     /// For a percentage, the number that the count is a share of.
     total: Option<usize>,
@@ -23,7 +23,7 @@ struct SubjectCount<'a> {
 
 impl MutationMeasure {
     /// The count and the total of a [`SubjectCount`]. `None` if the subject lacks the data.
-    fn of(self, Analysis { counts, pairs, .. }: &Analysis) -> Option<(usize, Option<usize>)> {
+    fn of(self, SubjectAnalysis { counts, pairs, .. }: &SubjectAnalysis) -> Option<(usize, Option<usize>)> {
         let (graph, pairs) = (Some(counts).filter(|counts| counts.killed > 0), pairs.as_ref());
         let saved = || Some(counts.mutants - graph?.minimal_mutants);
         Some(match self {
@@ -52,7 +52,7 @@ impl MutationClaim {
     }
 
     /// Returns the verdict, our figure, and what it is based on. The patterns in `papers` match the paper's own subjects.
-    fn judge(&self, subjects: &[Analysis], papers: &[GlobMatcher]) -> (ClaimVerdict, Cell, String) {
+    fn judge(&self, subjects: &[SubjectAnalysis], papers: &[GlobMatcher]) -> (ClaimVerdict, Cell, String) {
         let exactly = |ours: f64, decimals: usize, basis: String| {
             let holds = (ours - self.printed).abs() <= self.tolerance;
             (ClaimVerdict::of(holds), Cell::Number(ours, decimals), basis)
@@ -69,7 +69,7 @@ impl MutationClaim {
             pattern.is_some() || counted.total.is_none_or(|total| is_other && total >= FEWEST)
         };
         let known = counted.filter(is_usable).collect_vec();
-        let might_catch_up = |Analysis { counts, pairs, .. }: &Analysis| {
+        let might_catch_up = |SubjectAnalysis { counts, pairs, .. }: &SubjectAnalysis| {
             pairs.as_ref().is_some_and(|pairs| pairs.is_sampled())
                 && counts.killed / 2 >= counts.mutants - counts.minimal_mutants
         };
@@ -110,7 +110,7 @@ impl MutationClaim {
 
 pub(in crate::report) fn verdicts(
     claims: Option<&mutation_claims::MutationClaims>,
-    findings: &Findings,
+    findings: &MutationFindings,
 ) -> TableContent {
     let Some(mutation_claims::MutationClaims { source, claims, .. }) = claims else { return TableContent::default() };
     let papers = claims.iter().filter_map(MutationClaim::pattern).collect_vec();
@@ -133,5 +133,3 @@ pub(in crate::report) fn verdicts(
     );
     TableContent { rows: claims.iter().map(row).collect(), note }
 }
-
-pub use crate::record::mutation_claims::MutationClaims; // ALIAS

@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use crate::mutation::findings::{Findings, Price};
-use crate::mutation::thrift::Matrix;
+use crate::mutation::findings::{MethodCost, MutationFindings};
+use crate::mutation::matrix_reduction::MatrixReduction;
 use crate::record::outline::ReportItem;
 use crate::report::charts::{CaptionedChart, Chart, GroupedPoint, GroupedPoints};
 use crate::report::paired::Comparison;
@@ -18,32 +18,40 @@ const COST: &str = "Mutants run and Test time are shares of what the full matrix
     a held-out part is not used. The random sample has as many mutants as the minimal set. Predicted kills come from a \
     model, and their cost is one run of the suite.";
 
-fn matrix_name(price: &Price) -> &'static str {
+fn matrix_name(price: &MethodCost) -> &'static str {
     match price.matrix {
         None => "none",
-        Some(Matrix::Full) => "full",
-        Some(Matrix::Minimal) => "minimal",
-        Some(Matrix::SecondOrder) => "SS2OMs",
-        Some(Matrix::Sample) => "random sample",
-        Some(Matrix::Predicted) => "predicted",
+        Some(MatrixReduction::Full) => "full",
+        Some(MatrixReduction::Minimal) => "minimal",
+        Some(MatrixReduction::SecondOrder) => "SS2OMs",
+        Some(MatrixReduction::Sample) => "random sample",
+        Some(MatrixReduction::Predicted) => "predicted",
     }
 }
 
-fn base_method(price: &Price) -> &str {
+fn base_method(price: &MethodCost) -> &str {
     price.method.split('/').next().unwrap_or_default()
 }
 
-fn prices<'a, Kind>(item: &ReportItem<Kind>, ranking: &MethodRanking, findings: &'a Findings) -> Vec<&'a Price> {
+fn prices<'a, Kind>(
+    item: &ReportItem<Kind>,
+    ranking: &MethodRanking,
+    findings: &'a MutationFindings,
+) -> Vec<&'a MethodCost> {
     let scored =
         item.all_methods().into_iter().filter(|method| ranking.methods.iter().any(|ranked| ranked.name == *method));
     scored.filter_map(|method| findings.prices.iter().find(|price| price.method == method)).collect()
 }
 
-pub(in crate::report) fn table<Kind>(item: &ReportItem<Kind>, run: &ScoredRun, findings: &Findings) -> TableContent {
+pub(in crate::report) fn table<Kind>(
+    item: &ReportItem<Kind>,
+    run: &ScoredRun,
+    findings: &MutationFindings,
+) -> TableContent {
     let (ranking, decimals) = (MethodRanking::of(item, run), decimals(item.setting()));
     let prices = prices(item, &ranking, findings);
-    let pair = |price: &&Price| {
-        let with_full_matrix = prices.iter().filter(|other| other.matrix == Some(Matrix::Full));
+    let pair = |price: &&MethodCost| {
+        let with_full_matrix = prices.iter().filter(|other| other.matrix == Some(MatrixReduction::Full));
         let full = with_full_matrix
             .clone()
             .find(|other| base_method(other) == base_method(price))
@@ -51,7 +59,7 @@ pub(in crate::report) fn table<Kind>(item: &ReportItem<Kind>, run: &ScoredRun, f
         let full = full.filter(|full| full.method != price.method).map_or("", |full| &full.method);
         (ranking.of_method(&price.method), ranking.of_method(full))
     };
-    let row = |(price, comparison): (&&Price, Option<Comparison>)| {
+    let row = |(price, comparison): (&&MethodCost, Option<Comparison>)| {
         let series = ranking.of_method(&price.method);
         let mut row = vec![
             ("Method", Cell::text(&price.method)),
@@ -81,10 +89,10 @@ pub(in crate::report) fn table<Kind>(item: &ReportItem<Kind>, run: &ScoredRun, f
 pub(in crate::report) fn figure<Kind>(
     item: &ReportItem<Kind>,
     run: &ScoredRun,
-    findings: &Findings,
+    findings: &MutationFindings,
 ) -> Option<CaptionedChart> {
     let ranking = MethodRanking::of(item, run);
-    let point = |price: &Price| {
+    let point = |price: &MethodCost| {
         let position = (100.0 * price.mutants, 100.0 * ranking.of_method(&price.method).mean()?);
         Some(GroupedPoint { colour: base_method(price).into(), shape: matrix_name(price), position })
     };

@@ -13,7 +13,7 @@ use layout::std_shapes::render::get_shape_size;
 use layout::std_shapes::shapes::{Arrow, Element, ShapeKind};
 use layout::topo::layout::VisualGraph;
 
-use crate::mutation::subsumption::{Graph, Node};
+use crate::mutation::subsumption::{SubsumptionGraph, SubsumptionNode};
 use crate::subject::Mutant;
 use crate::support::text;
 
@@ -24,23 +24,23 @@ const LABEL_WIDTH: usize = 28;
 const MINIMAL_FILL: u32 = 0xbfe3ff;
 
 pub struct SubsumptionDiagram<'a> {
-    graph: &'a Graph<'a>,
+    graph: &'a SubsumptionGraph<'a>,
     mutants: &'a [Mutant],
     parents: Vec<Vec<usize>>,
 }
 
 impl<'a> SubsumptionDiagram<'a> {
-    pub fn new(graph: &'a Graph, mutants: &'a [Mutant]) -> Self {
+    pub fn new(graph: &'a SubsumptionGraph, mutants: &'a [Mutant]) -> Self {
         Self { graph, mutants, parents: graph.parents() }
     }
 
-    fn ids(&self, node: &Node) -> Vec<String> {
+    fn ids(&self, node: &SubsumptionNode) -> Vec<String> {
         node.mutants.iter().map(|&mutant| self.mutants[mutant].id.replace(char::is_control, " ")).collect()
     }
 
     /// Every node, with all its mutants.
     pub fn dot(&self) -> String {
-        let node = |(at, node): (usize, &Node)| {
+        let node = |(at, node): (usize, &SubsumptionNode)| {
             let ids = self
                 .ids(node)
                 .into_iter()
@@ -146,5 +146,3 @@ fn arrows_behind(svg: &str) -> Option<String> {
     let (boxes, arrows, end) = (svg.find("<g ")?, svg[..svg.find("<path")?].rfind("<g ")?, svg.rfind("</svg>")?);
     Some([&svg[..boxes], &svg[arrows..end], &svg[boxes..arrows], &svg[end..]].concat())
 }
-
-pub use SubsumptionDiagram as Picture; // ALIAS

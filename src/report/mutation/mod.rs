@@ -9,5 +9,3 @@ pub(super) mod prediction;
 pub(super) mod study;
 pub mod subsumption;
 mod survivors;
-
-pub use diagram as picture; // ALIAS

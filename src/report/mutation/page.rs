@@ -9,9 +9,9 @@ use itertools::Itertools;
 use super::cells::{self, named_row};
 use super::diagram::SubsumptionDiagram;
 use super::{subsumption, survivors};
-use crate::mutation::adequacy::{Adequacy, Measures};
+use crate::mutation::adequacy::{Adequacy, AdequacyMeasures};
 use crate::mutation::coupling;
-use crate::mutation::subsumption::Graph;
+use crate::mutation::subsumption::SubsumptionGraph;
 use crate::output::folder::Contents;
 use crate::report::document::{Figure, Report};
 use crate::report::render::{csv, html, markdown};
@@ -29,10 +29,10 @@ const MOST_TESTS: usize = 50;
 pub fn write(subject: &Subject, sources: Option<&Path>, folder: &Path) -> Result<(String, PathBuf)> {
     let contents = Contents { name: "mutation report", manifest: REPORT, listed_in: &files_in };
     contents.check(folder, [REPORT, SURVIVORS, GRAPH].map(String::from))?;
-    let (adequacy, graph) = (Adequacy::of(subject), Graph::of(subject));
+    let (adequacy, graph) = (Adequacy::of(subject), SubsumptionGraph::of(subject));
     let (name, whole) = (&subject.manifest.name, adequacy.whole());
     let Breakdown { classes, operators } = Breakdown::of(subject, &adequacy);
-    let coverage = |heading, all: &[(&str, Measures)]| {
+    let coverage = |heading, all: &[(&str, AdequacyMeasures)]| {
         all.iter().map(|(name, measures)| named_row(heading, name, cells::adequacy(measures))).collect()
     };
     let funnels = [("all", &whole)].into_iter().chain(operators.iter().map(|(name, measures)| (*name, measures)));
@@ -57,7 +57,7 @@ pub fn write(subject: &Subject, sources: Option<&Path>, folder: &Path) -> Result
         warnings: warnings(subject),
         links: vec![(
             SURVIVORS,
-            format!("Surviving mutants: {}", adequacy.fates.iter().filter(|fate| fate.is_survivor()).count()),
+            format!("Surviving mutants: {}", adequacy.outcomes.iter().filter(|fate| fate.is_survivor()).count()),
         )],
         tables,
         figures: diagram.svg().map(figure).into_iter().collect(),
@@ -69,7 +69,10 @@ pub fn write(subject: &Subject, sources: Option<&Path>, folder: &Path) -> Result
     };
     contents.publish(folder, |fresh| {
         files::write(&fresh.join(REPORT), html::page(&report))?;
-        files::write(&fresh.join(SURVIVORS), html::page(&survivors::page(subject, &adequacy.fates, sources, REPORT)))?;
+        files::write(
+            &fresh.join(SURVIVORS),
+            html::page(&survivors::page(subject, &adequacy.outcomes, sources, REPORT)),
+        )?;
         files::write(&fresh.join(GRAPH), diagram.dot())?;
         let mut tables = report.tables.iter().chain(&report.appendix);
         tables.try_for_each(|table| files::write(&fresh.join(format!("{}.csv", table.name)), csv::table(table)?))
@@ -87,8 +90,8 @@ fn files_in(folder: &Path) -> Vec<String> {
 
 /// A subject's measures by top-level class, and by mutation operator.
 struct Breakdown<'a> {
-    classes: Vec<(&'a str, Measures)>,
-    operators: Vec<(&'a str, Measures)>,
+    classes: Vec<(&'a str, AdequacyMeasures)>,
+    operators: Vec<(&'a str, AdequacyMeasures)>,
 }
 
 #[derive(Default)]
@@ -103,11 +106,11 @@ impl<'a> Breakdown<'a> {
         let mut operators: BTreeMap<&str, MethodsAndMutants> = BTreeMap::new();
         if let Some(program) = &subject.program {
             for (at, method) in program.methods.iter().enumerate() {
-                classes.entry(method.home()).or_default().methods.push(at);
+                classes.entry(method.top_level_class()).or_default().methods.push(at);
             }
             for (at, mutant) in subject.mutants.iter().flatten().enumerate() {
                 let method = program.method_of(mutant.nodes[0]) as usize;
-                classes.entry(program.methods[method].home()).or_default().mutants.push(at);
+                classes.entry(program.methods[method].top_level_class()).or_default().mutants.push(at);
                 let of_operator = operators.entry(&mutant.operator).or_default();
                 of_operator.methods.push(method);
                 of_operator.mutants.push(at);
@@ -130,7 +133,7 @@ fn warnings(subject: &Subject) -> Vec<String> {
         observes them, and with --amend adds them to a subject that it made.";
     let warnings = [
         left.map(|left| format!("The mutants are a sample: {mutants} of {}.", mutants + left)),
-        subject.scrutiny.is_empty().then(|| unobserved.into()),
+        subject.mutant_analyses.is_empty().then(|| unobserved.into()),
         manifest.first_killer_only.then(|| {
             "Only each mutant's first killer is known, so subsumption and coupling cannot be computed.".into()
         }),

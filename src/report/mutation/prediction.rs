@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::cells::named_row;
 use crate::evaluate::{bootstrap, mean};
-use crate::learn::kills::Kind;
-use crate::mutation::findings::{Findings, Prediction, Release};
+use crate::learn::kills::KillModel;
+use crate::mutation::findings::{MutationFindings, PredictionResult, ReleasePrediction};
 use crate::report::table::{Cell, TableRow};
 use crate::report::tables::content::TableContent;
 
@@ -13,29 +13,29 @@ const DEFINITIONS: &str = "AUC is computed within each project, over all pairs o
     covered mutants weigh most. Mutant AUC is for predicting whether any test kills a covered mutant. The score is the share \
     of mutants that are killed, among those whose killers are known. Its error is in percentage points.";
 
-fn kinds(findings: &Findings) -> Vec<Kind> {
+fn kinds(findings: &MutationFindings) -> Vec<KillModel> {
     findings.predictions.iter().map(|prediction| prediction.model).unique().collect()
 }
 
-fn predictions_of(findings: &Findings, model: Kind) -> impl Iterator<Item = &Prediction> + Clone {
+fn predictions_of(findings: &MutationFindings, model: KillModel) -> impl Iterator<Item = &PredictionResult> + Clone {
     findings.predictions.iter().filter(move |prediction| prediction.model == model)
 }
 
-fn error(prediction: &Prediction) -> f64 {
+fn error(prediction: &PredictionResult) -> f64 {
     prediction.accuracy.predicted_score - prediction.accuracy.score
 }
 
 /// The mean of a value for each project, with an interval that resamples families.
-fn over_families(values: &[(&Prediction, f64)], lockbox_only: bool) -> Cell {
+fn over_families(values: &[(&PredictionResult, f64)], lockbox_only: bool) -> Cell {
     let chosen = values.iter().filter(|(prediction, _)| prediction.lockbox || !lockbox_only);
     Cell::estimate(bootstrap::estimate(chosen.map(|&(prediction, value)| (prediction.family.as_str(), value))), 3)
 }
 
-pub fn models(findings: &Findings) -> TableContent {
+pub fn models(findings: &MutationFindings) -> TableContent {
     let Some(&first) = kinds(findings).first() else {
         return TableContent { rows: Vec::new(), note: "No subject has the evidence that the models need.".into() };
     };
-    let row = |model: Kind| {
+    let row = |model: KillModel| {
         let all = || predictions_of(findings, model);
         let aucs = all().filter_map(|prediction| Some((prediction, prediction.accuracy.auc?))).collect_vec();
         let in_lockbox = aucs.iter().filter(|(prediction, _)| prediction.lockbox).map(|&(_, auc)| auc);
@@ -58,7 +58,7 @@ pub fn models(findings: &Findings) -> TableContent {
         }
         named_row("Model", model.name(), row)
     };
-    let guess = |prediction: &Prediction| {
+    let guess = |prediction: &PredictionResult| {
         let others =
             predictions_of(findings, first).filter(|other| other.family != prediction.family && !other.lockbox);
         let kill_rate = mean(others.map(|other| other.accuracy.score / other.accuracy.covered))?;
@@ -81,7 +81,7 @@ pub fn models(findings: &Findings) -> TableContent {
     TableContent { rows: kinds(findings).into_iter().map(row).collect(), note }
 }
 
-pub fn projects(findings: &Findings) -> TableContent {
+pub fn projects(findings: &MutationFindings) -> TableContent {
     let development = findings
         .predictions
         .iter()
@@ -99,7 +99,7 @@ pub fn projects(findings: &Findings) -> TableContent {
             ("Score (%)", Cell::percent(Some(mean(first.clone().map(|prediction| prediction.accuracy.score))?), 1)),
             ("Predicted (%)", Cell::percent(mean(first.map(|prediction| prediction.accuracy.predicted_score)), 1)),
         ];
-        let auc = |model: Kind| {
+        let auc = |model: KillModel| {
             (model.name(), Cell::number(mean(all(model).filter_map(|prediction| prediction.accuracy.auc)), 3))
         };
         row.extend(kinds(findings).into_iter().map(auc));
@@ -109,13 +109,13 @@ pub fn projects(findings: &Findings) -> TableContent {
     TableContent { rows: development.map(Some).chain([None]).filter_map(row).collect(), note }
 }
 
-pub fn releases(findings: &Findings) -> TableContent {
-    let row = |all: &[Release]| {
+pub fn releases(findings: &MutationFindings) -> TableContent {
+    let row = |all: &[ReleasePrediction]| {
         let (first, prediction) = (&all[0], &all[0].prediction);
         let with =
             |others: bool| all.iter().find(|release| release.with_others == others).map(|release| &release.prediction);
         let unseen = predictions_of(findings, prediction.model).find(|other| other.subject == prediction.subject);
-        let auc = |prediction: Option<&Prediction>| {
+        let auc = |prediction: Option<&PredictionResult>| {
             Cell::number(prediction.and_then(|prediction| prediction.accuracy.auc), 3)
         };
         vec![

@@ -4,18 +4,18 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use super::cells::{self, named_row};
-use crate::mutation::adequacy::Measures;
-use crate::mutation::findings::{Analysis, Findings};
+use crate::mutation::adequacy::AdequacyMeasures;
+use crate::mutation::findings::{MutationFindings, SubjectAnalysis};
 use crate::mutation::redundancy::share;
 use crate::report::table::{Cell, TableRow};
 use crate::report::tables::content::TableContent;
 
 /// The rows that `rows_of` makes for each group of subjects, with the group's name in front.
 fn by_group<Rows: IntoIterator<Item = TableRow>>(
-    findings: &Findings,
-    rows_of: impl Fn(&[&Analysis]) -> Rows,
+    findings: &MutationFindings,
+    rows_of: impl Fn(&[&SubjectAnalysis]) -> Rows,
 ) -> Vec<TableRow> {
-    let mut groups: IndexMap<&str, Vec<&Analysis>> = IndexMap::new();
+    let mut groups: IndexMap<&str, Vec<&SubjectAnalysis>> = IndexMap::new();
     findings.subjects.iter().for_each(|subject| groups.entry(&subject.row).or_default().push(subject));
     groups
         .iter()
@@ -23,13 +23,13 @@ fn by_group<Rows: IntoIterator<Item = TableRow>>(
         .collect()
 }
 
-fn measures(all: &[&Analysis]) -> Measures {
-    Measures::sum(all.iter().map(|subject| &subject.measures))
+fn measures(all: &[&SubjectAnalysis]) -> AdequacyMeasures {
+    AdequacyMeasures::sum(all.iter().map(|subject| &subject.measures))
 }
 
-pub fn subsumption(findings: &Findings) -> TableContent {
-    let row = |all: &[&Analysis]| {
-        let sum = |of: &dyn Fn(&Analysis) -> usize| all.iter().map(|subject| of(subject)).sum::<usize>();
+pub fn subsumption(findings: &MutationFindings) -> TableContent {
+    let row = |all: &[&SubjectAnalysis]| {
+        let sum = |of: &dyn Fn(&SubjectAnalysis) -> usize| all.iter().map(|subject| of(subject)).sum::<usize>();
         let (mutants, nodes) = (sum(&|subject| subject.counts.mutants), sum(&|subject| subject.counts.minimal_nodes));
         let without = |left: usize| Cell::percent(share(mutants - left, mutants), 2);
         let mut row = vec![
@@ -68,8 +68,8 @@ pub fn subsumption(findings: &Findings) -> TableContent {
     TableContent { rows: by_group(findings, row), note: note.into() }
 }
 
-pub fn second_order(findings: &Findings) -> TableContent {
-    let row = |all: &[&Analysis]| {
+pub fn second_order(findings: &MutationFindings) -> TableContent {
+    let row = |all: &[&SubjectAnalysis]| {
         let pairs = all.iter().filter_map(|subject| subject.pairs.as_ref()).collect_vec();
         (!pairs.is_empty()).then(|| cells::second_order(&pairs))
     };
@@ -79,19 +79,19 @@ pub fn second_order(findings: &Findings) -> TableContent {
     }
 }
 
-pub fn adequacy(findings: &Findings) -> TableContent {
-    let row = |all: &[&Analysis]| {
+pub fn adequacy(findings: &MutationFindings) -> TableContent {
+    let row = |all: &[&SubjectAnalysis]| {
         Some(measures(all)).filter(|measures| measures.statements.all > 0).as_ref().map(cells::adequacy)
     };
     TableContent { rows: by_group(findings, row), note: cells::ADEQUACY.into() }
 }
 
-pub fn funnel(findings: &Findings) -> TableContent {
+pub fn funnel(findings: &MutationFindings) -> TableContent {
     TableContent { rows: by_group(findings, |all| cells::funnel(&measures(all))), note: cells::FUNNEL.into() }
 }
 
-pub fn coupling(findings: &Findings) -> TableContent {
-    let rows = |all: &[&Analysis]| {
+pub fn coupling(findings: &MutationFindings) -> TableContent {
+    let rows = |all: &[&SubjectAnalysis]| {
         let datasets = all.iter().flat_map(|subject| &subject.coupling).into_group_map_by(|coupling| &coupling.dataset);
         datasets.into_iter().sorted_by_key(|&(dataset, _)| dataset).map(|(_, all)| cells::coupling(&all)).collect_vec()
     };

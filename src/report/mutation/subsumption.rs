@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::cells;
-use crate::mutation::redundancy::{self, Counts, Operator, share};
-use crate::mutation::second_order::Findings;
-use crate::mutation::subsumption::Graph;
+use crate::mutation::redundancy::{self, OperatorSummary, SubsumptionCounts, share};
+use crate::mutation::second_order::SecondOrderFindings;
+use crate::mutation::subsumption::SubsumptionGraph;
 use crate::report::table::{Cell, Table};
 use crate::subject::{Subject, TestIndex};
 
@@ -13,7 +13,7 @@ use crate::subject::{Subject, TestIndex};
 const MOST_IDS: usize = 3;
 
 /// At most `most_tests` of the tests that are a mutant's only killer are listed. A table with nothing to show is left out.
-pub fn tables(subject: &Subject, graph: &Graph, most_tests: usize) -> Vec<Table> {
+pub fn tables(subject: &Subject, graph: &SubsumptionGraph, most_tests: usize) -> Vec<Table> {
     let all = [
         summary(subject, graph),
         second_order(subject, graph),
@@ -23,8 +23,8 @@ pub fn tables(subject: &Subject, graph: &Graph, most_tests: usize) -> Vec<Table>
     all.into_iter().filter(|table| !table.columns.is_empty()).collect()
 }
 
-fn summary(subject: &Subject, graph: &Graph) -> Table {
-    let counts = Counts::of(subject, graph);
+fn summary(subject: &Subject, graph: &SubsumptionGraph) -> Table {
+    let counts = SubsumptionCounts::of(subject, graph);
     let row = vec![
         ("Mutants", Cell::count(counts.mutants)),
         ("Killers known", Cell::count(counts.killed)),
@@ -41,8 +41,8 @@ fn summary(subject: &Subject, graph: &Graph) -> Table {
     Table::new("subsumption", "Subsumption", note.into(), vec![row])
 }
 
-fn second_order(subject: &Subject, graph: &Graph) -> Table {
-    let row = Findings::of(subject, graph).map(|pairs| {
+fn second_order(subject: &Subject, graph: &SubsumptionGraph) -> Table {
+    let row = SecondOrderFindings::of(subject, graph).map(|pairs| {
         [
             cells::second_order(&[&pairs]),
             vec![("Mutants saved (%)", Cell::percent(share(pairs.saved, graph.mutants()), 2))],
@@ -52,8 +52,8 @@ fn second_order(subject: &Subject, graph: &Graph) -> Table {
     Table::new("second-order", "Second-order mutants", cells::SECOND_ORDER.into(), row.into_iter().collect())
 }
 
-fn operators(subject: &Subject, graph: &Graph) -> Table {
-    let row = |operator: Operator| {
+fn operators(subject: &Subject, graph: &SubsumptionGraph) -> Table {
+    let row = |operator: OperatorSummary| {
         vec![
             ("Operator", Cell::text(operator.operator)),
             ("Mutants", Cell::count(operator.mutants)),
@@ -81,7 +81,7 @@ fn operators(subject: &Subject, graph: &Graph) -> Table {
     )
 }
 
-fn sole_killers(subject: &Subject, graph: &Graph, most: usize) -> Table {
+fn sole_killers(subject: &Subject, graph: &SubsumptionGraph, most: usize) -> Table {
     let (all, mutants) = (redundancy::sole_killers(graph), subject.mutants.as_deref().unwrap_or_default());
     let row = |&(test, killed): &(TestIndex, &[usize])| {
         let ids = killed

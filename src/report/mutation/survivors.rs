@@ -4,7 +4,7 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use crate::mutation::adequacy::Fate;
+use crate::mutation::adequacy::MutantOutcome;
 use crate::report::document::Report;
 use crate::report::table::{Cell, Table};
 use crate::subject::{Method, Node, Subject};
@@ -13,12 +13,12 @@ use crate::support::text;
 /// Where a project's folder may keep its sources.
 const ROOTS: [&str; 5] = ["", "src/main/java", "src", "src/java", "source"];
 
-fn advice(fate: Fate) -> &'static str {
+fn advice(fate: MutantOutcome) -> &'static str {
     match fate {
-        Fate::Equivalent => "equivalent: no test can kill it",
-        Fate::Unreached => "not reached: write a test that runs it",
-        Fate::Uninfected => "not infected: try other inputs",
-        Fate::Unpropagated => "infected: check more of the result",
+        MutantOutcome::Equivalent => "equivalent: no test can kill it",
+        MutantOutcome::Unreached => "not reached: write a test that runs it",
+        MutantOutcome::Uninfected => "not infected: try other inputs",
+        MutantOutcome::Unpropagated => "infected: check more of the result",
         _ => "survived",
     }
 }
@@ -39,7 +39,12 @@ struct Survivor<'a> {
 }
 
 /// `report_file` is the page to link back to.
-pub(super) fn page(subject: &Subject, fates: &[Fate], sources: Option<&Path>, report_file: &'static str) -> Report {
+pub(super) fn page(
+    subject: &Subject,
+    fates: &[MutantOutcome],
+    sources: Option<&Path>,
+    report_file: &'static str,
+) -> Report {
     let mutants = subject.mutants.as_deref().unwrap_or_default();
     let locate = |mutant: usize| {
         let program = subject.program.as_ref()?;
@@ -56,7 +61,7 @@ pub(super) fn page(subject: &Subject, fates: &[Fate], sources: Option<&Path>, re
         let code = lines_of(sources, file);
         unread += usize::from(sources.is_some() && code.is_empty());
         let row = |&Survivor { method, node, mutant: at }: &Survivor| {
-            let change = subject.scrutiny.get(at).map_or(&mutants[at].operator, |analysis| &analysis.change);
+            let change = subject.mutant_analyses.get(at).map_or(&mutants[at].operator, |analysis| &analysis.change);
             vec![
                 ("Line", Cell::count_if_any(node.line as usize)),
                 ("Method", text(method.name())),

@@ -24,7 +24,7 @@ pub fn page(report: &Report) -> String {
                 h1 { (report.title) }
                 @for warning in &report.warnings { p.warning role="note" { (warning) } }
                 @for (file, words) in &report.links { p { a href=(file) { (words) } } }
-                @for table in &report.lead { (section(table)) }
+                @for table in &report.opening_tables { (section(table)) }
                 @if !report.summary.is_empty() {
                     section {
                         h2 { "The run" }

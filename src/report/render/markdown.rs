@@ -8,7 +8,7 @@ use crate::report::table::{Cell, Column, Table};
 pub fn page(report: &Report) -> String {
     let mut blocks = vec![format!("# {}\n", escape(&report.title))];
     blocks.extend(report.warnings.iter().map(|warning| format!("> **{}**\n", escape(warning))));
-    blocks.extend(report.lead.iter().map(titled_table));
+    blocks.extend(report.opening_tables.iter().map(titled_table));
     blocks.push("## The run\n".into());
     blocks.extend(report.summary.iter().map(|text| paragraph(text) + "\n"));
     blocks.extend(report.tables.iter().map(titled_table));

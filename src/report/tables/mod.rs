@@ -11,15 +11,15 @@ mod paper;
 use super::mutation;
 use super::scored_run::ScoredRun;
 use super::table::Table;
-use crate::mutation::findings::Findings;
+use crate::mutation::findings::MutationFindings;
 use crate::record::outline::TableKind;
 use content::{TableContent, TableItem};
 
 pub use paper::against_best;
 
 pub fn make(item: &TableItem, run: &ScoredRun) -> Table {
-    let none = Findings::default();
-    let findings = run.record.exhibits.mutation.as_ref().unwrap_or(&none);
+    let none = MutationFindings::default();
+    let findings = run.record.figure_data.mutation.as_ref().unwrap_or(&none);
     let TableContent { rows, note } = match item.kind {
         TableKind::Methods => paper::methods(item, run),
         TableKind::Datasets => paper::datasets(item, run),

@@ -170,7 +170,7 @@ impl<'a> ClaimScope<'a> {
 }
 
 fn clusters(method: &str, run: &ScoredRun) -> Option<Judgement> {
-    let shown = run.record.exhibits.embeddings.iter().find(|embeddings| embeddings.method == method)?;
+    let shown = run.record.figure_data.embeddings.iter().find(|embeddings| embeddings.method == method)?;
     let score = shown.clustering.as_ref()?;
     let measured = format!(
         "{method} on {}: silhouette {:.2}, against {:.2} with shuffled labels (95th percentile {:.2}). The claim needs a silhouette above that percentile, and of at least {}.",

@@ -52,8 +52,6 @@ pub fn clusters(score: &Clustering) -> ClaimVerdict {
     }
 }
 
-pub use ClaimVerdict as Verdict; // ALIAS
-
 #[cfg(test)]
 mod tests {
     use super::ClaimVerdict::{DoesNotHold, Holds, Inconclusive};

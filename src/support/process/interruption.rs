@@ -18,7 +18,7 @@ impl Interruption {
         Ok(Self(caught))
     }
 
-    pub fn has_come(&self) -> bool {
+    pub fn was_received(&self) -> bool {
         self.0.load(Ordering::Relaxed) != 0
     }
 

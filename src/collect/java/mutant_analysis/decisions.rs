@@ -4,12 +4,12 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 
 use itertools::Itertools;
 
-use crate::subject::{EdgeKind, Goals, NodeIndex, NodeKind, Subject};
+use crate::subject::{CoverageGoals, EdgeKind, NodeIndex, NodeKind, Subject};
 
 /// For each outcome's target, whether a test went there.
 type Outcomes = BTreeMap<NodeIndex, bool>;
 
-pub fn goals(subject: &Subject) -> Vec<Goals> {
+pub fn goals(subject: &Subject) -> Vec<CoverageGoals> {
     let Some(program) = &subject.program else { return Vec::new() };
     let taken: HashSet<u32> =
         subject.traces.iter().flatten().flat_map(|trace| &trace.edges).map(|&(edge, _)| edge).collect();
@@ -23,7 +23,7 @@ pub fn goals(subject: &Subject) -> Vec<Goals> {
             decisions.entry(edge.from).or_default().insert(edge.to, taken.contains(&position));
         }
     }
-    let mut goals = vec![Goals::default(); program.methods.len()];
+    let mut goals = vec![CoverageGoals::default(); program.methods.len()];
     for (&node, outcomes) in decisions.iter().filter(|&(&node, _)| kind(node) == NodeKind::Branch) {
         goals[program.method_of(node) as usize].conditions += outcomes.values().copied().collect();
     }

@@ -36,12 +36,12 @@ pub fn analyse(project: &Project, suite: &Suite, test_classes: &[String], subjec
 
     let (mut analyses, goals) = project.workspace.stage("scrutiny/probed", || probing::run(&runner, subject))?;
     // With `--amend` the user's mutants are not compiled again, so what is known of them stays.
-    for (at, earlier) in subject.scrutiny.iter().enumerate() {
+    for (at, earlier) in subject.mutant_analyses.iter().enumerate() {
         if user_mutants::is_user_mutant(&mutants[at]) {
             analyses[at] = earlier.clone();
         }
     }
-    (subject.scrutiny, subject.goals) = (analyses, goals);
+    (subject.mutant_analyses, subject.goals) = (analyses, goals);
     subject.pairs = pairs::run(&runner, subject)?;
     Ok(())
 }

@@ -10,11 +10,11 @@ use crate::collect::java::worker::Worker;
 use crate::collect::java::{rerun, tsv};
 use crate::collect::{logged, pair_sampling};
 use crate::subject::sets;
-use crate::subject::{Pair, Subject, TestIndex};
+use crate::subject::{SecondOrderMutant, Subject, TestIndex};
 use crate::support::files;
 use crate::support::progress::Progress;
 
-pub fn run(runner: &MutantRunner, subject: &mut Subject) -> Result<Vec<Pair>> {
+pub fn run(runner: &MutantRunner, subject: &mut Subject) -> Result<Vec<SecondOrderMutant>> {
     let (project, mutants) = (runner.project, subject.mutants.clone().unwrap_or_default());
     let instructions = mutants.iter().map(instructions_of).collect_vec();
     let mut pairs =
@@ -22,7 +22,7 @@ pub fn run(runner: &MutantRunner, subject: &mut Subject) -> Result<Vec<Pair>> {
             (Some(a), Some(b)) => a.method != b.method || a.indexes.iter().all(|index| !b.indexes.contains(index)),
             _ => false,
         });
-    let Some(progress) = Progress::unless_idle(&project.label("pairs"), pairs.len()) else { return Ok(pairs) };
+    let Some(progress) = Progress::unless_empty(&project.label("pairs"), pairs.len()) else { return Ok(pairs) };
     let rows = pairs.iter().map(|pair| tsv::line(&pair.parts.map(|part| part.to_string())));
     let parts = pairs.iter().flat_map(|pair| pair.parts).unique().map(|part| tsv::line(&[part.to_string()]));
     files::write(&runner.folder.join("pairs.tsv"), rows.chain(parts).collect::<String>())?;

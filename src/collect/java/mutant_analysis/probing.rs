@@ -11,14 +11,14 @@ use super::runner::MutantRunner;
 use crate::collect::java::events::TestResult;
 use crate::collect::java::tsv;
 use crate::collect::logged;
-use crate::subject::{Goals, Scrutiny, Subject, TestIndex};
+use crate::subject::{CoverageGoals, MutantAnalysis, Subject, TestIndex};
 use crate::support::files;
 use crate::support::progress::Progress;
 
 /// A probe at every use of a variable slows a test down.
 const SLOWDOWN: u64 = 30;
 
-pub fn run(runner: &MutantRunner, subject: &Subject) -> Result<(Vec<Scrutiny>, Vec<Goals>)> {
+pub fn run(runner: &MutantRunner, subject: &Subject) -> Result<(Vec<MutantAnalysis>, Vec<CoverageGoals>)> {
     let (project, mutants) = (runner.project, subject.mutants.as_deref().unwrap_or_default());
     let methods = subject.program.as_ref().map_or(&[][..], |program| &program.methods);
     files::write(&runner.folder.join("classes.txt"), methods.iter().map(|method| &method.class).unique().join("\n"))?;
@@ -29,7 +29,7 @@ pub fn run(runner: &MutantRunner, subject: &Subject) -> Result<(Vec<Scrutiny>, V
     let probes = facts.last().map_or(Ok(0), |row| row.number(1))?;
     let (mut infecting, was_hit) = run_probes(runner, mutants.len(), probes)?;
 
-    let (mut analyses, mut goals) = (vec![Scrutiny::default(); mutants.len()], decisions::goals(subject));
+    let (mut analyses, mut goals) = (vec![MutantAnalysis::default(); mutants.len()], decisions::goals(subject));
     let positions: HashMap<_, _> =
         methods.iter().map(|method| (method.class.as_str(), method.signature.as_str())).zip(0..).collect();
     for row in &facts {
@@ -47,7 +47,7 @@ pub fn run(runner: &MutantRunner, subject: &Subject) -> Result<(Vec<Scrutiny>, V
                 if let Some(&method) =
                     positions.get(&(row.text(1), row.text(2))).filter(|_| row.text(2) != "<clinit>()V")
                 {
-                    let method_goals: &mut Goals = &mut goals[method];
+                    let method_goals: &mut CoverageGoals = &mut goals[method];
                     method_goals.def_uses = row.numbers::<usize>(3)?.into_iter().map(|probe| was_hit[probe]).collect();
                 }
             }

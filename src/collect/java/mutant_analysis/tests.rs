@@ -26,7 +26,11 @@ fn infection_equivalence_goals_and_pairs_are_as_the_source_implies() {
     let before = collect(&scratch, "--sstubs=0 --reverts=0");
     let subject = collect(&scratch, "--amend --pairs=99");
     let mutants = subject.mutants.as_ref().unwrap();
-    assert!(before.mutants == subject.mutants && before.pairs.is_empty() && unrun.scrutiny == subject.scrutiny);
+    assert!(
+        before.mutants == subject.mutants
+            && before.pairs.is_empty()
+            && unrun.mutant_analyses == subject.mutant_analyses
+    );
     // Traces go by statements, so they may name more tests than PIT. Only PIT sees into the loader of `isolated`.
     for (listed, run) in unrun.mutants.iter().flatten().zip(mutants) {
         let missed = run.covering.iter().copied().filter(|test| !listed.covering.contains(test)).collect_vec();
@@ -45,9 +49,9 @@ fn infection_equivalence_goals_and_pairs_are_as_the_source_implies() {
             .ends_with("--sstubs 0 --reverts 0 --repeats 3 --test-timeout 60 --seed 0 --pairs 99 --out out")
     );
 
-    let outcomes = Adequacy::of(&subject).fates;
+    let outcomes = Adequacy::of(&subject).outcomes;
     let survivors = (0..mutants.len()).filter(|&at| outcomes[at].is_survivor()).map(|at| {
-        let infecting = tests(&subject, subject.scrutiny[at].infecting.as_ref().unwrap());
+        let infecting = tests(&subject, subject.mutant_analyses[at].infecting.as_ref().unwrap());
         format!("{} {} {:?} {infecting}", node(&subject, mutants[at].nodes[0]), mutants[at].operator, outcomes[at])
     });
     let expected = [

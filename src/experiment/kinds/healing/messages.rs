@@ -10,7 +10,7 @@ use itertools::Itertools;
 use super::config::HealingConfig;
 use crate::cache::Key;
 use crate::formats::reading::unpacked;
-use crate::heal::reading::{Class, Classifier, by_rules};
+use crate::heal::classifier::{Classifier, FailureClass, classify_by_rules};
 use crate::record::healing::{self as record, MessageRow};
 use crate::support::{files, text};
 
@@ -25,7 +25,7 @@ fn digest(message: &str) -> String {
 
 pub struct MessageSources {
     /// The class of each flaky failure's message, by its digest.
-    labels: HashMap<String, Class>,
+    labels: HashMap<String, FailureClass>,
     reference: PathBuf,
     most_fault_messages: usize,
     /// Of all the above, with the contents of the reference files.
@@ -39,7 +39,7 @@ impl MessageSources {
             return Ok(None);
         };
         let (labels, reference) =
-            (record::rows::<(String, Class)>(&study_folder.join(labels))?, PathBuf::from(reference));
+            (record::rows::<(String, FailureClass)>(&study_folder.join(labels))?, PathBuf::from(reference));
         let most_fault_messages = if is_quick { QUICK_FAULT_MESSAGES } else { usize::MAX };
         let checksum = |name| read_reference(&reference, name, files::sha256_of);
         let key = Key::default()
@@ -50,16 +50,24 @@ impl MessageSources {
 
     /// Every real fault is labelled `assertion`: it is a wrong result, which nothing should heal.
     pub fn classify(&self, classifier: &Classifier) -> Result<Vec<MessageRow>> {
-        let row = |source: &str, label: Class, text: &str| {
-            let (by_model, _) = classifier.class(text, "");
-            MessageRow { source: source.into(), digest: digest(text), label, by_model, by_rules: by_rules(text) }
+        let row = |source: &str, label: FailureClass, text: &str| {
+            let (by_model, _) = classifier.classify(text, "");
+            MessageRow {
+                source: source.into(),
+                digest: digest(text),
+                label,
+                by_model,
+                by_rules: classify_by_rules(text),
+            }
         };
         let flaky = read_reference(&self.reference, FLAKY_MESSAGES, flaky_messages)?;
         let flaky =
             flaky.iter().filter_map(|text| Some(row(record::FLAKERAKE, *self.labels.get(&digest(text))?, text)));
         let faults = read_reference(&self.reference, FAULT_MESSAGES, fault_messages)?;
-        let faults =
-            faults.iter().take(self.most_fault_messages).map(|text| row(record::DEFECTS4J, Class::Assertion, text));
+        let faults = faults
+            .iter()
+            .take(self.most_fault_messages)
+            .map(|text| row(record::DEFECTS4J, FailureClass::Assertion, text));
         Ok(flaky.chain(faults).collect())
     }
 }

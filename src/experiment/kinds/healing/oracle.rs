@@ -7,7 +7,7 @@ use anyhow::Result;
 
 use super::suite_copy::SuiteCopy;
 use super::training::true_culprits;
-use crate::heal::memory::Role;
+use crate::heal::history::CulpritRole;
 use crate::heal::session::Session;
 use crate::support::text;
 
@@ -39,8 +39,8 @@ impl<'a> Oracle<'a> {
     }
 
     /// The role that the test's culprit has, if there is one.
-    pub fn role(&mut self, test: &str) -> Result<Role> {
-        Ok(if self.passes(None, test)? { Role::Polluter } else { Role::StateSetter })
+    pub fn role(&mut self, test: &str) -> Result<CulpritRole> {
+        Ok(if self.passes(None, test)? { CulpritRole::Polluter } else { CulpritRole::StateSetter })
     }
 
     /// For the size of the data alone: how many of all the test's culprits no test before it had.

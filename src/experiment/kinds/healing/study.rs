@@ -20,8 +20,8 @@ use crate::experiment::config::Request;
 use crate::experiment::execute::{RunDetails, Study, Task, TaskList};
 use crate::formats::scores::Better;
 use crate::formats::toml_file::TomlFile;
-use crate::heal::agent::Knowledge;
-use crate::heal::reading::Classifier;
+use crate::heal::agent::AgentWeights;
+use crate::heal::classifier::Classifier;
 use crate::record::healing::{self as record, Manifest, MessageRow, Record, SuiteRecord};
 use crate::report;
 use crate::support::{files, workers};
@@ -49,7 +49,7 @@ pub struct Healing {
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct TrainedAgent {
-    pub knowledge: Knowledge,
+    pub agent_weights: AgentWeights,
     /// The suites that it was trained on.
     pub suites: Vec<SuiteRecord>,
 }
@@ -202,8 +202,8 @@ impl Study for Healing {
         let (workspace, classifier) = (self.workspace()?, self.classifier()?);
         let configs = self.config().training.iter().collect_vec();
         let suites = workers::map(&configs, threads, |suite| self.copy_of(suite, &workspace))?;
-        let knowledge = training::train(self.config(), &suites, &classifier, threads)?;
-        Ok(TrainedAgent { knowledge, suites: suites.iter().map(SuiteCopy::record).collect() })
+        let agent_weights = training::train(self.config(), &suites, &classifier, threads)?;
+        Ok(TrainedAgent { agent_weights, suites: suites.iter().map(SuiteCopy::record).collect() })
     }
 
     fn compute(&self, task: usize, agent: Option<&TrainedAgent>) -> Result<HealingOutput> {
@@ -214,7 +214,7 @@ impl Study for Healing {
         };
         let workspace = self.workspace()?;
         let copy = self.copy_of(suite, &workspace)?;
-        let results = evaluation::run(self.config(), &copy, &agent.knowledge, &classifier)?;
+        let results = evaluation::run(self.config(), &copy, &agent.agent_weights, &classifier)?;
         Ok(HealingOutput::Suite { suite: copy.record(), results, agent: Box::new(agent.clone()) })
     }
 
@@ -231,7 +231,7 @@ impl Study for Healing {
                     if agents.is_empty() {
                         record.manifest.training = agent.suites;
                     }
-                    agents.push(serde_json::to_vec(&agent.knowledge)?);
+                    agents.push(serde_json::to_vec(&agent.agent_weights)?);
                     record.manifest.unseen.push(suite);
                     record.scores.extend(results.scores);
                     record.culprits.extend(results.culprits);

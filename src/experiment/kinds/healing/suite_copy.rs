@@ -14,7 +14,7 @@ use super::workspace::Workspace;
 use crate::collect::{python, tree::Tree};
 use crate::heal::session::Session;
 use crate::record::healing::{self as record, SuiteRecord};
-use crate::runners::rig::Setup;
+use crate::runners::RunSetup;
 use crate::runners::{CommandLine, Instructions, Outcome};
 use crate::support::{files, git, seed};
 
@@ -135,7 +135,7 @@ impl<'a> SuiteCopy<'a> {
 
     pub fn git(&self, arguments: &[&str]) -> Result<String> {
         let settings = ["user.name=firstfail", "user.email=firstfail@localhost", "commit.gpgsign=false"];
-        git::ask(
+        git::output(
             &self.root,
             &settings.into_iter().flat_map(|setting| ["-c", setting]).chain(arguments.iter().copied()).collect_vec(),
         )
@@ -170,12 +170,12 @@ impl<'a> SuiteCopy<'a> {
 
     /// With no tests named, all run in their own order.
     fn session(&self, order: &[&str], more: Option<(&'static str, OsString)>) -> Result<Session<'_>> {
-        let setup = Setup {
+        let setup = RunSetup {
             line: self.command_line.clone(),
             folder: self.root.clone(),
             root: self.root.clone(),
             users_folder: None,
-            store: &self.home,
+            state_folder: &self.home,
             variables: self.variables().into_iter().chain(more).collect(),
             reset: Some(RESTORE).filter(|_| !self.is_java()),
             may_fork: true,
@@ -213,7 +213,7 @@ impl<'a> SuiteCopy<'a> {
                 .filter(|test| !self.is_real() || (test.outcome == Outcome::Passed && test.seconds < MOST_SECONDS));
             let (kept, ran) = (kept.map(|test| test.id.clone()).collect_vec(), session.tests.len());
             // Those that pytest stopped short of are left out too.
-            let listed = session.events.own_order.len();
+            let listed = session.events.default_order.len();
             drop(session);
             ensure!(
                 !kept.is_empty(),

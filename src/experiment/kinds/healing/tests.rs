@@ -39,8 +39,8 @@ fn cache_recorded_outputs(study: &Path, suites: &[&str], alter_agent: fn(&mut Tr
     let (record, cache) = (Record::load(&recorded()).unwrap(), cache_beside(study));
     let request = Request { study: study.into(), ..Request::default() };
     let planned = PlannedStudy::<Healing>::new(&sources::read(study).unwrap(), &request, &cache).unwrap();
-    let knowledge = serde_json::from_slice(&files::read(&recorded().join(AGENT)).unwrap()).unwrap();
-    let mut agent = TrainedAgent { knowledge, suites: record.manifest.training.clone() };
+    let agent_weights = serde_json::from_slice(&files::read(&recorded().join(AGENT)).unwrap()).unwrap();
+    let mut agent = TrainedAgent { agent_weights, suites: record.manifest.training.clone() };
     alter_agent(&mut agent);
     for task in planned.list.tasks.iter().filter(|task| suites.contains(&task.id.as_str())) {
         let suite = record.manifest.unseen.iter().find(|suite| suite.name == task.id).unwrap().clone();
@@ -116,7 +116,7 @@ fn the_report_says_when_the_suites_had_different_agents() {
     let scratch = Scratch::new();
     let study = small_study(&scratch);
     cache_recorded_outputs(&study, &["timing"], |_| {});
-    cache_recorded_outputs(&study, &["login"], |agent| agent.knowledge.table.clear());
+    cache_recorded_outputs(&study, &["login"], |agent| agent.agent_weights.table.clear());
     let report = files::read_text(&run_in_two_shards(&study).join("report.md")).unwrap();
     assert!(report.contains("healed by different agents"), "{report}");
 }

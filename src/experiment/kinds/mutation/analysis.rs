@@ -12,10 +12,10 @@ use crate::evaluate::mean;
 use crate::experiment::config::sources;
 use crate::experiment::execute::Task;
 use crate::experiment::plan::{Plan, StudySubject};
-use crate::learn::kills::{Kind, Predictor};
-use crate::mutation::findings::{Analysis, Findings, Prediction, Price, Release};
-use crate::mutation::prediction::{self, Accuracy, Example};
-use crate::mutation::thrift::Matrix;
+use crate::learn::kills::{KillModel, KillPredictor};
+use crate::mutation::findings::{MethodCost, MutationFindings, PredictionResult, ReleasePrediction, SubjectAnalysis};
+use crate::mutation::matrix_reduction::MatrixReduction;
+use crate::mutation::prediction::{self, Accuracy, LabelledSubject};
 use crate::prioritize::Method;
 use crate::subject::{Mutant, Subject};
 use crate::support::files;
@@ -35,7 +35,7 @@ pub enum AnalysisTask {
 }
 
 impl AnalysisTask {
-    pub fn all(plan: &Plan, extra: ExtraSubjects, models: &[Kind]) -> Vec<Self> {
+    pub fn all(plan: &Plan, extra: ExtraSubjects, models: &[KillModel]) -> Vec<Self> {
         let ranked = plan.subjects.iter().map(|subject| (subject.path().to_owned(), subject.record.lockbox));
         let analysed = ranked.chain(extra.others.into_iter().map(|path| (path, false)));
         let predicted =
@@ -47,16 +47,17 @@ impl AnalysisTask {
         tasks
     }
 
-    pub fn describe(&self, plan: &Plan, models: &[Kind]) -> Task {
+    pub fn describe(&self, plan: &Plan, models: &[KillModel]) -> Task {
         let with_subject =
             |key: Key, path: &Path, lockbox: bool| key.with("subject", &(sources::manifest_bytes(path), lockbox));
-        let of_predictor = || Key::of_this_build().with("the predictor's teachers", &prediction::teachers_stamp());
+        let of_predictor =
+            || Key::of_scoring_code().with("the predictor's teachers", &prediction::training_subjects_stamp());
         let of_prediction = |subject: &StudySubject| {
             with_subject(of_predictor().with("models", &models), subject.path(), subject.record.lockbox)
         };
         let (action, subject, key) = match self {
             Self::Analyse { path, lockbox } => {
-                ("analyse", files::plain_name(path), with_subject(Key::of_this_build(), path, *lockbox))
+                ("analyse", files::plain_name(path), with_subject(Key::of_scoring_code(), path, *lockbox))
             }
             Self::Predict { subject } => {
                 let subject = &plan.subjects[*subject];
@@ -81,8 +82,8 @@ impl AnalysisTask {
         if matches!(self, Self::Predict { .. }) { Task { shard_group: action.into(), ..task } } else { task }
     }
 
-    pub fn run(&self, plan: &Plan, models: &[Kind]) -> Result<Findings> {
-        let mut findings = Findings::default();
+    pub fn run(&self, plan: &Plan, models: &[KillModel]) -> Result<MutationFindings> {
+        let mut findings = MutationFindings::default();
         match self {
             Self::Analyse { path, lockbox } => findings.subjects.extend(analyse(path, *lockbox)?),
             Self::Predict { subject } => findings.predictions = predict(&plan.subjects[*subject], models)?,
@@ -96,48 +97,53 @@ impl AnalysisTask {
 }
 
 /// `None` for a subject without mutants.
-fn analyse(path: &Path, lockbox: bool) -> Result<Option<Analysis>> {
+fn analyse(path: &Path, lockbox: bool) -> Result<Option<SubjectAnalysis>> {
     let subject = sources::load_subject(path)?;
     let manifest = &subject.manifest;
     let row =
         manifest.project.as_ref().map_or(&manifest.name, |project| manifest.collection.as_ref().unwrap_or(project));
-    Ok(subject.mutants.is_some().then(|| Analysis::of(&subject, if lockbox { LOCKBOX_ROW } else { row })))
+    Ok(subject.mutants.is_some().then(|| SubjectAnalysis::of(&subject, if lockbox { LOCKBOX_ROW } else { row })))
 }
 
-fn test_predictor(subject: &StudySubject, example: &Example, model: Kind, predictor: &Predictor) -> Option<Prediction> {
-    Some(Prediction {
+fn test_predictor(
+    subject: &StudySubject,
+    example: &LabelledSubject,
+    model: KillModel,
+    predictor: &KillPredictor,
+) -> Option<PredictionResult> {
+    Some(PredictionResult {
         subject: subject.manifest.name.clone(),
         family: subject.manifest.family.clone(),
         lockbox: subject.record.lockbox,
         model,
-        accuracy: Accuracy::of(&example.lesson.mutants, &predictor.forecast(&example.lesson.casebook))?,
+        accuracy: Accuracy::of(&example.labelled.mutants, &predictor.forecast(&example.labelled.features))?,
     })
 }
 
-fn predict(subject: &StudySubject, models: &[Kind]) -> Result<Vec<Prediction>> {
+fn predict(subject: &StudySubject, models: &[KillModel]) -> Result<Vec<PredictionResult>> {
     let loaded = sources::load_subject(subject.path())?;
-    if prediction::lack(&loaded).is_some() {
+    if prediction::missing_evidence(&loaded).is_some() {
         return Ok(Vec::new());
     }
-    let (example, mut predictions) = (Example::of(loaded), Vec::new());
+    let (example, mut predictions) = (LabelledSubject::of(loaded), Vec::new());
     for &model in models {
-        let predictor = prediction::stranger(model, &example.family, &example.classes)?;
+        let predictor = prediction::model_that_never_saw(model, &example.family, &example.classes)?;
         predictions.extend(test_predictor(subject, &example, model, &predictor));
     }
     Ok(predictions)
 }
 
-fn predict_from_release(earlier: &Path, later: &StudySubject, models: &[Kind]) -> Result<Vec<Release>> {
+fn predict_from_release(earlier: &Path, later: &StudySubject, models: &[KillModel]) -> Result<Vec<ReleasePrediction>> {
     let (old, new) = (sources::load_subject(earlier)?, sources::load_subject(later.path())?);
     let (earlier, known) = (old.manifest.name.clone(), mutant_signatures(&old).collect::<HashSet<_>>());
     let repeated = mean(mutant_signatures(&new).map(|signature| f64::from(known.contains(&signature)))).unwrap_or(0.0);
-    let (old, new) = (Example::of(old), Example::of(new));
-    let others = prediction::teachers(&new.family, &new.classes)?;
-    let release = |(&model, with_others): (&Kind, bool)| {
+    let (old, new) = (LabelledSubject::of(old), LabelledSubject::of(new));
+    let others = prediction::training_subjects(&new.family, &new.classes)?;
+    let release = |(&model, with_others): (&KillModel, bool)| {
         let others = others.iter().map(|&(_, training_set)| training_set).filter(|_| with_others);
-        let predictor = Predictor::train(model, &[&old.lesson].into_iter().chain(others).collect_vec(), 0);
+        let predictor = KillPredictor::train(model, &[&old.labelled].into_iter().chain(others).collect_vec(), 0);
         let prediction = test_predictor(later, &new, model, &predictor)?;
-        Some(Release { earlier: earlier.clone(), with_others, repeated, prediction })
+        Some(ReleasePrediction { earlier: earlier.clone(), with_others, repeated, prediction })
     };
     Ok(iproduct!(models, [false, true]).filter_map(release).collect())
 }
@@ -158,17 +164,17 @@ fn distinct_methods(plan: &Plan) -> impl Iterator<Item = &Method> {
 
 /// A reduced matrix's share of the full one, on one subject under one seed.
 struct MatrixShare {
-    matrix: Matrix,
+    matrix: MatrixReduction,
     mutants: f64,
     seconds: f64,
 }
 
-fn prices(plan: &Plan) -> Result<Vec<Price>> {
+fn prices(plan: &Plan) -> Result<Vec<MethodCost>> {
     let (matrices, mut shares) =
         (distinct_methods(plan).map(|method| method.matrix).unique().collect_vec(), Vec::new());
     for subject in &plan.subjects {
         let project = subject.project()?;
-        let whole = Matrix::Full.cost(&project, 0);
+        let whole = MatrixReduction::Full.cost(&project, 0);
         for (&matrix, &seed) in iproduct!(&matrices, &plan.seeds).filter(|_| whole.seconds > 0.0) {
             let cost = matrix.cost(&project, seed);
             let (mutants, seconds) = (cost.mutants as f64 / whole.mutants as f64, cost.seconds / whole.seconds);
@@ -178,7 +184,7 @@ fn prices(plan: &Plan) -> Result<Vec<Price>> {
     let price = |method: &Method| {
         let matrix = method.uses_mutants().then_some(method.matrix);
         let of_matrix = || shares.iter().filter(|share| Some(share.matrix) == matrix);
-        Price {
+        MethodCost {
             method: method.name.clone(),
             matrix,
             mutants: mean(of_matrix().map(|share| share.mutants)).unwrap_or(0.0),

@@ -55,7 +55,7 @@ fn expand(key: &str, names: &[String], file: &TomlFile) -> Result<Vec<Located<Pa
 
 fn earlier_release(Located { value: path, place }: Located<PathBuf>, plan: &Plan) -> Result<EarlierRelease> {
     let earlier = sources::load_subject(&path).context(place.clone())?;
-    if let Some(lack) = prediction::lack(&earlier) {
+    if let Some(lack) = prediction::missing_evidence(&earlier) {
         bail!("{place}: it has no {lack}; measure it with `firstfail collect`");
     }
     let family = &earlier.manifest.family;

@@ -16,15 +16,15 @@ use crate::experiment::execute::{RunDetails, Study, TaskList};
 use crate::experiment::kinds::prioritization::{Prioritization, ScoringOutput, TrainingOutput};
 use crate::experiment::plan::Plan;
 use crate::formats::toml_file::TomlFile;
-use crate::learn::kills::Kind;
-use crate::mutation::findings::Findings;
-use crate::record::manifest::{Record, Source};
+use crate::learn::kills::KillModel;
+use crate::mutation::findings::MutationFindings;
+use crate::record::manifest::{RunRecord, StudySource};
 
 pub struct Mutation {
     rankings: Prioritization,
     analyses: Vec<AnalysisTask>,
     /// The kinds of model that predict kills.
-    models: Vec<Kind>,
+    models: Vec<KillModel>,
 }
 
 /// Untagged, so that a ranking is stored just as a prioritization study stores it, and the two share the cache.
@@ -32,7 +32,7 @@ pub struct Mutation {
 #[serde(untagged)]
 pub enum MutationOutput {
     Ranking(Box<ScoringOutput>),
-    Analysis(Findings),
+    Analysis(MutationFindings),
 }
 
 impl Study for Mutation {
@@ -42,7 +42,7 @@ impl Study for Mutation {
     const HAS_HISTORY: bool = true;
 
     type Config = StudyFile;
-    type Manifest = Record;
+    type Manifest = RunRecord;
     type Model = TrainingOutput;
     type Output = MutationOutput;
 
@@ -54,7 +54,7 @@ impl Study for Mutation {
         Ok(Self { rankings: Prioritization::from_plan(plan)?, analyses, models })
     }
 
-    fn manifest(&self) -> Record {
+    fn manifest(&self) -> RunRecord {
         self.rankings.manifest()
     }
 
@@ -91,20 +91,20 @@ impl Study for Mutation {
         Prioritization::is_failed_model(model)
     }
 
-    fn files(record: &Record) -> Vec<String> {
+    fn files(record: &RunRecord) -> Vec<String> {
         Prioritization::files(record)
     }
 
-    fn replaceable_files(record: &Record, folder: &Path) -> Vec<String> {
+    fn replaceable_files(record: &RunRecord, folder: &Path) -> Vec<String> {
         Prioritization::replaceable_files(record, folder)
     }
 
-    fn record(mut record: Record, outputs: Vec<MutationOutput>, run: &RunDetails, folder: &Path) -> Result<String> {
-        let (mut rankings, mut all) = (Vec::new(), Findings::default());
+    fn record(mut record: RunRecord, outputs: Vec<MutationOutput>, run: &RunDetails, folder: &Path) -> Result<String> {
+        let (mut rankings, mut all) = (Vec::new(), MutationFindings::default());
         for output in outputs {
             match output {
                 MutationOutput::Ranking(ranking) => rankings.push(*ranking),
-                MutationOutput::Analysis(Findings { subjects, predictions, releases, prices }) => {
+                MutationOutput::Analysis(MutationFindings { subjects, predictions, releases, prices }) => {
                     all.subjects.extend(subjects);
                     all.predictions.extend(predictions);
                     all.releases.extend(releases);
@@ -112,11 +112,11 @@ impl Study for Mutation {
                 }
             }
         }
-        record.exhibits.mutation = Some(all);
+        record.figure_data.mutation = Some(all);
         Prioritization::record(record, rankings, run, folder)
     }
 
-    fn update_source(folder: &Path, source: Source) -> Result<()> {
+    fn update_source(folder: &Path, source: StudySource) -> Result<()> {
         Prioritization::update_source(folder, source)
     }
 }

@@ -6,8 +6,8 @@ use anyhow::Result;
 use super::external_session::ExternalSession;
 use super::metric_values::{MetricValues, ScoredOrder};
 use crate::episode::{Episode, Project};
-use crate::plugin::Failure;
-use crate::prioritize::{Entrant, Method, Order};
+use crate::plugin::ExternalFailure;
+use crate::prioritize::{ExternalMethod, Method, Order};
 
 /// How many diffs are put to a new process as well.
 const SPOT_CHECKS: usize = 8;
@@ -46,7 +46,8 @@ impl ExternalScorer<'_> {
             return Ok(scores);
         }
         // Harmless edits recur among the diffs and faults do not, so a memory of them gives the fault away.
-        let may_remember = matches!(self.method.entrant(), Some(Entrant::Program(program)) if !program.launch.isolate);
+        let may_remember =
+            matches!(self.method.external(), Some(ExternalMethod::Program(program)) if !program.launch.isolate);
         let (stride, mut scores, mut samples) = (all.len().div_ceil(SPOT_CHECKS), Vec::new(), Vec::new());
         for at in all.clone() {
             let answer = self.ask(&mut session, at)?;
@@ -64,21 +65,21 @@ impl ExternalScorer<'_> {
         Ok(scores)
     }
 
-    pub fn failed(&self, failure: &Failure) -> MetricValues {
+    pub fn failed(&self, failure: &ExternalFailure) -> MetricValues {
         let (evidence, has_mutants) = (&self.project.evidence, self.project.held_out_killers().next().is_some());
         MetricValues::failed(self.method, failure, evidence.tests, evidence.seconds.as_deref(), has_mutants)
     }
 
-    fn ask(&self, session: &mut ExternalSession, at: usize) -> Result<Result<Answer, Failure>> {
+    fn ask(&self, session: &mut ExternalSession, at: usize) -> Result<Result<Answer, ExternalFailure>> {
         let ((dataset, episode), tests) = (self.episodes[at], self.project.evidence.all_tests().collect::<Vec<_>>());
-        let answer = Failure::apart(session.order(dataset, &episode.id, &tests, episode.diff.as_ref()))?;
+        let answer = ExternalFailure::separate(session.order(dataset, &episode.id, &tests, episode.diff.as_ref()))?;
         Ok(answer.map(|(order, took)| {
             let scored = ScoredOrder::of(self.project, &order, took);
             Answer { order, scored }
         }))
     }
 
-    fn values(&self, answer: &Result<Answer, Failure>, at: usize) -> MetricValues {
+    fn values(&self, answer: &Result<Answer, ExternalFailure>, at: usize) -> MetricValues {
         let (_, episode) = self.episodes[at];
         match answer {
             Ok(Answer { scored, .. }) => MetricValues::of(scored.values(&episode.faults, self.budget_percent)),

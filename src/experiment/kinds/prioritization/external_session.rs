@@ -4,13 +4,13 @@ use anyhow::Result;
 
 use super::precomputed_orders::PrecomputedOrders;
 use crate::episode::{Diff, Project, Setting};
-use crate::plugin::{Brief, ModelFiles, Session};
-use crate::prioritize::{Entrant, Method, Order};
+use crate::plugin::{ModelFiles, ProgramSession, SessionSetup};
+use crate::prioritize::{ExternalMethod, Method, Order};
 use crate::subject::{Cycle, TestIndex};
 
 /// An external method at work on one subject.
 pub enum ExternalSession<'a> {
-    Program(Box<Session<'a>>),
+    Program(Box<ProgramSession<'a>>),
     Orders(PrecomputedOrders<'a>),
 }
 
@@ -24,16 +24,16 @@ impl<'a> ExternalSession<'a> {
         seed: u64,
         repeat: u64,
     ) -> Result<Option<Self>> {
-        Ok(match method.entrant() {
+        Ok(match method.external() {
             None => None,
-            Some(Entrant::Orders(folder, _)) => {
+            Some(ExternalMethod::Orders(folder, _)) => {
                 Some(Self::Orders(PrecomputedOrders::new(folder, project, setting, seed)))
             }
-            Some(Entrant::Program(program)) => {
+            Some(ExternalMethod::Program(program)) => {
                 // With the ties for numbers, a stable sort breaks them just as the built-in methods do.
                 let (numbers, seed) = method.ties(project.evidence.tests, seed, repeat).into_parts();
-                let brief = Brief { program, parameters: &method.parameters, model, setting, seed };
-                Some(Self::Program(Box::new(Session::new(brief, &method.evidence(project, seed)?, numbers)?)))
+                let brief = SessionSetup { program, parameters: &method.parameters, model, setting, seed };
+                Some(Self::Program(Box::new(ProgramSession::new(brief, &method.evidence(project, seed)?, numbers)?)))
             }
         })
     }
@@ -52,9 +52,9 @@ impl<'a> ExternalSession<'a> {
         }
     }
 
-    pub fn reveal(&mut self, cycle: &Cycle) {
+    pub fn add_cycle(&mut self, cycle: &Cycle) {
         if let Self::Program(session) = self {
-            session.reveal(cycle);
+            session.add_cycle(cycle);
         }
     }
 

@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use crate::episode::{MUTANTS, Project, Setting};
 use crate::evaluate::metrics::Ranks;
-use crate::evaluate::{clustering, projection};
+use crate::evaluate::{clustering, pca};
 use crate::experiment::plan::{Plan, StudySubject};
 use crate::learn::Weights;
 use crate::prioritize::{Method, Model, Order};
-use crate::record::exhibits::{Curve, Embeddings, Exhibits, Orders, ShownOrder};
-use crate::record::outline::{FigureKind, Item, Outline};
+use crate::record::figure_data::{EpisodeOrders, FigureData, MethodOrder, TestEmbeddings, TrainingCurve};
+use crate::record::outline::{FigureKind, Outline, ReportItem};
 use crate::support::seed;
 
 const FAULTS_SHOWN: usize = 6;
@@ -32,14 +32,17 @@ pub struct FigureNeeds {
 impl FigureNeeds {
     pub fn of(plan: &Plan, method: &Method, subject: &StudySubject) -> Self {
         let asking = |kind: FigureKind| {
-            plan.outline.figures.iter().filter(move |item| item.kind == kind && item.everyone().contains(&method.name))
+            plan.outline
+                .figures
+                .iter()
+                .filter(move |item| item.kind == kind && item.all_methods().contains(&method.name))
         };
-        let here = |item: &&Item<FigureKind>| item.project.as_ref() == Some(&subject.manifest.name);
+        let here = |item: &&ReportItem<FigureKind>| item.project.as_ref() == Some(&subject.manifest.name);
         let embeddings =
             asking(FigureKind::Embeddings).filter(here).filter(|item| item.methods.first() == Some(&method.name));
         Self {
             curve: method.training_key().is_some()
-                && method.entrant().is_none()
+                && method.external().is_none()
                 && asking(FigureKind::Training).next().is_some(),
             order: asking(FigureKind::Orders).find(here).map(|_| plan.datasets.clone()),
             embeddings: embeddings.map(|item| item.name.clone()).collect(),
@@ -67,8 +70,8 @@ struct EpisodeRanks {
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct FigureObservations {
-    curves: Vec<Curve>,
-    embeddings: Vec<Embeddings>,
+    curves: Vec<TrainingCurve>,
+    embeddings: Vec<TestEmbeddings>,
     #[serde(rename = "lineups")]
     orders: Vec<BlindOrder>,
 }
@@ -94,10 +97,10 @@ impl FigureObservations {
             let ties = method.ties(project.evidence.tests, seed, 0);
             let scores = ranking.checkpoints.iter().flat_map(|(count, weights)| {
                 let order =
-                    method.restore(weights).map(|model| method.read(&evidence, Some(&*model), &ties, false)(None));
+                    method.restore(weights).map(|model| method.prepare(&evidence, Some(&*model), &ties, false)(None));
                 vec![order.and_then(|order| Ranks::of(&order).mutation_score(project.held_out_killers())); *count]
             });
-            let curve = |mutation_scores| Curve {
+            let curve = |mutation_scores| TrainingCurve {
                 method: method.name.clone(),
                 project: project.name().into(),
                 mutation_scores,
@@ -122,31 +125,31 @@ impl FigureObservations {
         self.orders.extend(other.orders);
     }
 
-    pub fn into_exhibits(self, outline: &Outline) -> Exhibits {
+    pub fn into_figure_data(self, outline: &Outline) -> FigureData {
         let figures = outline.figures.iter().filter(|item| item.kind == FigureKind::Orders);
         let orders = figures.filter_map(|item| self.median_episode(item)).collect();
-        Exhibits { mutation: None, curves: self.curves, orders, embeddings: self.embeddings }
+        FigureData { mutation: None, curves: self.curves, orders, embeddings: self.embeddings }
     }
 
     /// The episode on which the first and the last method differ by the median amount, so that neither is flattered.
-    fn median_episode(&self, item: &Item<FigureKind>) -> Option<Orders> {
+    fn median_episode(&self, item: &ReportItem<FigureKind>) -> Option<EpisodeOrders> {
         let of = |method: &String| {
             self.orders.iter().find(|blind_order| {
                 blind_order.method == *method && item.project.as_ref() == Some(&blind_order.project)
             })
         };
-        let orders = item.everyone().iter().filter_map(of).collect_vec();
+        let orders = item.all_methods().iter().filter_map(of).collect_vec();
         let (first, last) = (orders.first()?, orders.last()?);
         let lead = |&at: &usize| {
             Some(*first.episodes[at].failing_ranks.first()? as i64 - *last.episodes[at].failing_ranks.first()? as i64)
         };
         let median = (0..first.episodes.len()).sorted_by_key(lead).nth(first.episodes.len() / 2)?;
-        let shown = |blind_order: &&BlindOrder| ShownOrder {
+        let shown = |blind_order: &&BlindOrder| MethodOrder {
             method: blind_order.method.clone(),
             classes: blind_order.classes.clone(),
             failing_ranks: blind_order.episodes[median].failing_ranks.clone(),
         };
-        Some(Orders {
+        Some(EpisodeOrders {
             figure: item.name.clone(),
             project: first.project.clone(),
             dataset: first.dataset.clone(),
@@ -174,7 +177,7 @@ fn blind_order(method: &str, project: &Project, datasets: &[String], order: &Ord
     })
 }
 
-fn embeddings(figure: &str, method: &str, vectors: &[Vec<f32>], project: &Project, seed: u64) -> Embeddings {
+fn embeddings(figure: &str, method: &str, vectors: &[Vec<f32>], project: &Project, seed: u64) -> TestEmbeddings {
     let all = project.pools.iter().flat_map(|pool| pool.faults.iter().map(move |fault| (&pool.dataset, fault)));
     let sized = all.filter(|(_, fault)| (FEWEST_FAILING..=vectors.len() / 10).contains(&fault.outcome.failing.len()));
     let mut faults: Vec<(String, Vec<u32>)> = Vec::new();
@@ -191,11 +194,11 @@ fn embeddings(figure: &str, method: &str, vectors: &[Vec<f32>], project: &Projec
         .enumerate()
         .flat_map(|(label, (_, failing))| failing.iter().map(move |&test| (vectors[test as usize].as_slice(), label)));
     let (points, labels): (Vec<&[f32]>, Vec<usize>) = labelled.unzip();
-    Embeddings {
+    TestEmbeddings {
         figure: figure.into(),
         method: method.into(),
         project: project.name().into(),
-        points: projection::principal_plane(vectors)
+        points: pca::principal_plane(vectors)
             .iter()
             .map(|point| point.map(|x| ((x * 1e3).round() / 1e3) as f32))
             .collect(),

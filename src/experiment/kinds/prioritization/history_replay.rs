@@ -8,8 +8,8 @@ use itertools::Itertools;
 
 use super::external_session::ExternalSession;
 use super::metric_values::{self, MetricValues, ScoredOrder};
-use crate::episode::{Outcome, Past, Project, Setting};
-use crate::plugin::Failure;
+use crate::episode::{CiHistory, Outcome, Project, Setting};
+use crate::plugin::ExternalFailure;
 use crate::prioritize::{Method, Order, Ties};
 use crate::subject::TestIndex;
 
@@ -21,7 +21,7 @@ pub fn scores(
     repeats: u64,
     budget_percent: usize,
 ) -> Result<Vec<(String, Vec<MetricValues>)>> {
-    let (mut past, mut forecaster) = (Past::new(project.evidence.tests), method.forecaster(seed));
+    let (mut past, mut forecaster) = (CiHistory::new(project.evidence.tests), method.history_scorer(seed));
     let mut session = ExternalSession::new(method, project, None, Setting::History, seed, 0)?;
     let (scored, mut rows): (HashSet<usize>, _) = (project.scored_cycles().map(|(at, _)| at).collect(), Vec::new());
     for (at, cycle) in project.history.iter().enumerate() {
@@ -49,7 +49,7 @@ pub fn scores(
                     (Some(session), _) => {
                         let shuffle = ties(distinct.len()).highest_first((0..).zip(distinct.iter().map(|_| 0.0)));
                         let asked = shuffle.iter().map(|&at| distinct[at as usize]).collect_vec();
-                        match Failure::apart(session.order(
+                        match ExternalFailure::separate(session.order(
                             project.manifest.history_dataset(),
                             &cycle.id,
                             &asked,
@@ -77,7 +77,7 @@ pub fn scores(
             rows.push((cycle.id.clone(), (0..repeats).map(score_repeat).collect::<Result<_>>()?));
         }
         forecaster.iter_mut().for_each(|forecaster| forecaster.learn(&past, cycle));
-        session.iter_mut().for_each(|session| session.reveal(cycle));
+        session.iter_mut().for_each(|session| session.add_cycle(cycle));
         past.add(cycle);
     }
     Ok(rows)
@@ -89,8 +89,8 @@ fn as_scores(order: &[TestIndex]) -> Vec<f64> {
 }
 
 /// Every test, in the order for the cycle after the last, and what it rests on. `None` for a method that reads no history.
-pub fn next_order(method: &Method, project: &Project, ties: &Ties, seed: u64) -> Option<(Order, Past)> {
-    let (mut past, mut forecaster) = (Past::new(project.evidence.tests), method.forecaster(seed)?);
+pub fn next_order(method: &Method, project: &Project, ties: &Ties, seed: u64) -> Option<(Order, CiHistory)> {
+    let (mut past, mut forecaster) = (CiHistory::new(project.evidence.tests), method.history_scorer(seed)?);
     for cycle in &project.history {
         forecaster.learn(&past, cycle);
         past.add(cycle);

@@ -6,8 +6,8 @@ use crate::episode::{Incidence, Outcome, Project};
 use crate::evaluate::mean;
 use crate::evaluate::metrics::{self, Ranks};
 use crate::formats::scores::{FIRST_METRICS, METRICS, Metric};
-use crate::plugin::Failure;
-use crate::prioritize::{Entrant, Method, Order, Ties, additional_greedy};
+use crate::plugin::ExternalFailure;
+use crate::prioritize::{ExternalMethod, Method, Order, Ties, additional_greedy};
 
 /// In the order of `scores::METRICS`.
 pub type Values = [Option<f64>; METRICS.len()];
@@ -76,13 +76,19 @@ impl MetricValues {
 
     /// Scores a method that gave no order as if it had taken all its time and found nothing, so that it gains
     /// nothing by failing where it is weak.
-    pub fn failed(method: &Method, reason: &Failure, tests: usize, seconds: Option<&[f64]>, has_mutants: bool) -> Self {
+    pub fn failed(
+        method: &Method,
+        reason: &ExternalFailure,
+        tests: usize,
+        seconds: Option<&[f64]>,
+        has_mutants: bool,
+    ) -> Self {
         let (mut values, whole) = ([Some(0.0); METRICS.len()], seconds.map(|seconds| seconds.iter().sum::<f64>()));
         values[Metric::Apfdc.position()] = whole.filter(|&whole| whole > 0.0).map(|_| 0.0);
         values[Metric::MutationScore.position()] = has_mutants.then_some(0.0);
         values[Metric::FirstFailureRank.position()] = Some(tests as f64);
         values[Metric::FirstFailureSeconds.position()] = whole;
-        if let Some(Entrant::Program(program)) = method.entrant() {
+        if let Some(ExternalMethod::Program(program)) = method.external() {
             values[Metric::RankSeconds.position()] = Some(program.launch.timeout.as_secs_f64());
         }
         values[Metric::Tests.position()] = Some(tests as f64);

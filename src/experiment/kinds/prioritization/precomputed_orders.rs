@@ -9,8 +9,8 @@ use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use crate::episode::{Project, Setting};
 use crate::experiment::plan::{PlannedMethod, StudySubject};
 use crate::formats::order;
-use crate::plugin::Failure;
-use crate::prioritize::{Entrant, Order};
+use crate::plugin::ExternalFailure;
+use crate::prioritize::{ExternalMethod, Order};
 use crate::subject::TestIndex;
 
 /// What would let a name lead out of its folder.
@@ -20,7 +20,7 @@ const ESCAPED: &AsciiSet = &CONTROLS.add(b'/').add(b'\\').add(b'%');
 pub fn warn_of_mismatched_files(methods: &[PlannedMethod], subjects: &[StudySubject]) {
     let subjects: BTreeSet<String> = subjects.iter().map(|subject| escaped(&subject.manifest.name)).collect();
     for method in methods.iter().map(|planned| &planned.method).unique_by(|method| &method.base) {
-        let Some(Entrant::Orders(_, footprint)) = method.entrant() else { continue };
+        let Some(ExternalMethod::Orders(_, footprint)) = method.external() else { continue };
         let names = footprint.checksums.keys().filter(|name| name.ends_with(".txt"));
         let (served, strays): (BTreeSet<&str>, Vec<_>) = names
             .map(|name| subject_of(name).filter(|&subject| subjects.contains(subject)).ok_or(name))
@@ -61,7 +61,7 @@ pub struct PrecomputedOrders<'a> {
     setting: Setting,
     seed: u64,
     /// The subject's one order, once it is read.
-    whole: Option<Result<Order, Failure>>,
+    whole: Option<Result<Order, ExternalFailure>>,
 }
 
 impl<'a> PrecomputedOrders<'a> {
@@ -69,7 +69,7 @@ impl<'a> PrecomputedOrders<'a> {
         Self { folder, project, setting, seed, whole: None }
     }
 
-    pub fn order(&mut self, dataset: &str, episode: &str, tests: &[TestIndex]) -> Result<Order, Failure> {
+    pub fn order(&mut self, dataset: &str, episode: &str, tests: &[TestIndex]) -> Result<Order, ExternalFailure> {
         let subject = escaped(self.project.name());
         let (of_episode, whole) = (
             format!("{subject}/{}/{}/{}.txt", self.setting, escaped(dataset), escaped(episode)),
@@ -81,7 +81,7 @@ impl<'a> PrecomputedOrders<'a> {
             return self.read(&path, tests);
         }
         let Some(path) = self.find(&whole) else {
-            return Err(Failure(format!(
+            return Err(ExternalFailure(format!(
                 "the folder of orders has no {}",
                 of_episode.into_iter().chain([whole]).join(" and no ")
             )));
@@ -100,10 +100,11 @@ impl<'a> PrecomputedOrders<'a> {
             .find(|path| path.is_file())
     }
 
-    fn read(&self, path: &Path, tests: &[TestIndex]) -> Result<Order, Failure> {
+    fn read(&self, path: &Path, tests: &[TestIndex]) -> Result<Order, ExternalFailure> {
         let ids = tests.iter().map(|&test| self.project.test_ids[test as usize].clone()).collect_vec();
         // The reason goes into scores that others read, so it names the file from the folder.
-        let reason = |problem| Failure(format!("{problem:#}").replace(&format!("{}/", self.folder.display()), ""));
+        let reason =
+            |problem| ExternalFailure(format!("{problem:#}").replace(&format!("{}/", self.folder.display()), ""));
         Ok(order::read(path, &ids).map_err(reason)?.into_iter().map(|at| tests[at as usize]).collect())
     }
 }

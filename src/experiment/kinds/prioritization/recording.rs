@@ -12,15 +12,15 @@ use crate::episode::Setting;
 use crate::experiment::execute::RunDetails;
 use crate::experiment::plan::{Plan, PlannedMethod, StudySubject, cautions};
 use crate::formats::{scores, speeds};
-use crate::prioritize::Entrant;
-use crate::record::exhibits::Exhibits;
+use crate::prioritize::ExternalMethod;
+use crate::record::figure_data::FigureData;
 use crate::record::folder::scores_name;
-use crate::record::manifest::{EntrantRecord, FORMAT_VERSION, MethodRecord, Record, SubjectRecord, TrainingRecord};
+use crate::record::manifest::{EntrantRecord, FORMAT_VERSION, MethodRecord, RunRecord, SubjectRecord, TrainingRecord};
 use crate::support::files;
 use crate::{cache, report};
 
 /// All that is known before any work.
-pub fn of_plan(plan: &Plan) -> Record {
+pub fn of_plan(plan: &Plan) -> RunRecord {
     let subject = |subject: &StudySubject| {
         let mut episodes = subject.record.episodes.clone();
         episodes.retain(|dataset, _| plan.datasets.contains(dataset));
@@ -32,9 +32,9 @@ pub fn of_plan(plan: &Plan) -> Record {
         knows_history: planned.setting_kind() == Setting::History,
         uses_mutants: planned.method.uses_mutants(),
         parameters: planned.method.parameters.clone(),
-        entrant: planned.method.entrant().map(of_entrant),
+        entrant: planned.method.external().map(of_entrant),
     };
-    Record {
+    RunRecord {
         format_version: FORMAT_VERSION,
         firstfail: env!("CARGO_PKG_VERSION").into(),
         code: cache::CODE.into(),
@@ -59,15 +59,19 @@ pub fn of_plan(plan: &Plan) -> Record {
         trainings: Vec::new(),
         scores: None,
         gzip: None,
-        exhibits: Default::default(),
+        figure_data: Default::default(),
     }
 }
 
-fn of_entrant(entrant: &Entrant) -> EntrantRecord {
+fn of_entrant(entrant: &ExternalMethod) -> EntrantRecord {
     let declared = entrant.declaration();
     let read = entrant.program().map(|program| program.reads.at_start()).unwrap_or_default();
-    let checksums =
-        entrant.footprint().checksums.values().map(String::as_str).chain(read.own_files().map(|(_, digest)| digest));
+    let checksums = entrant
+        .tracked_files()
+        .checksums
+        .values()
+        .map(String::as_str)
+        .chain(read.own_files().map(|(_, digest)| digest));
     EntrantRecord {
         evidence: declared
             .map(|declared| declared.needs.iter().chain(&declared.wants).map(|kind| kind.name()).unique().collect()),
@@ -77,9 +81,14 @@ fn of_entrant(entrant: &Entrant) -> EntrantRecord {
 }
 
 /// Writes the scores, the record and the report, and gives what the terminal is to show.
-pub fn write(mut record: Record, outputs: Vec<ScoringOutput>, run: &RunDetails, folder: &Path) -> Result<String> {
-    record =
-        Record { source: run.source.clone(), seconds: run.seconds, threads: run.threads, reused: run.reused, ..record };
+pub fn write(mut record: RunRecord, outputs: Vec<ScoringOutput>, run: &RunDetails, folder: &Path) -> Result<String> {
+    record = RunRecord {
+        source: run.source.clone(),
+        seconds: run.seconds,
+        threads: run.threads,
+        reused: run.reused,
+        ..record
+    };
     let (mut rows, mut times, mut observations) = (Vec::new(), Vec::new(), FigureObservations::default());
     let mut trainings: IndexMap<String, TrainingRecord> = IndexMap::new();
     for output in outputs {
@@ -102,8 +111,8 @@ pub fn write(mut record: Record, outputs: Vec<ScoringOutput>, run: &RunDetails, 
     record.trainings = trainings;
     record.not_applicable = record.not_applicable.into_iter().unique().collect();
     record.warnings = record.warnings.into_iter().unique().collect();
-    record.exhibits =
-        Exhibits { mutation: record.exhibits.mutation.take(), ..observations.into_exhibits(&record.outline) };
+    record.figure_data =
+        FigureData { mutation: record.figure_data.mutation.take(), ..observations.into_figure_data(&record.outline) };
     rows.sort_by(|a, b| (&a.setting, &a.method, &a.name.project).cmp(&(&b.setting, &b.method, &b.name.project)));
     scores::write(&folder.join(scores_name(run.gzip)), &rows)?;
     speeds::write(&folder.join(speeds::FILE), &times)?;

@@ -16,10 +16,10 @@ use crate::cache::Key;
 use crate::episode::{Episode, Project, Setting};
 use crate::evaluate::mean;
 use crate::experiment::plan::{MethodRun, Plan, PlannedMethod, StudySubject};
-use crate::formats::scores::{EpisodeName, Metric, Row};
+use crate::formats::scores::{EpisodeName, Metric, ScoreRow};
 use crate::formats::speeds::Speed;
 use crate::prioritize::model_file::ModelFile;
-use crate::prioritize::{Entrant, Model};
+use crate::prioritize::{ExternalMethod, Model};
 use crate::record::manifest::TrainingRecord;
 
 /// Its method and its subject are given by their positions in the plan.
@@ -35,7 +35,7 @@ pub struct ScoringTask {
 
 #[derive(Default, Serialize, Deserialize)]
 pub struct ScoringOutput {
-    pub rows: Vec<Row>,
+    pub rows: Vec<ScoreRow>,
     pub speeds: Vec<Speed>,
     /// With its model's digest.
     pub training: Option<(String, TrainingRecord)>,
@@ -148,7 +148,7 @@ impl Scorer<'_> {
         model: Option<&dyn Model>,
         trained: Option<&TrainedModel>,
         notes: &mut ScoringNotes,
-    ) -> Result<Vec<Row>> {
+    ) -> Result<Vec<ScoreRow>> {
         let scored_datasets = self.planned.scored_datasets(self.subject, &self.plan.datasets).collect_vec();
         if let [(run @ MethodRun { setting: Setting::History, .. }, dataset)] = scored_datasets[..] {
             let cycles = history_replay::scores(
@@ -167,7 +167,7 @@ impl Scorer<'_> {
         let mut episodes = episodes.collect_vec();
         for repeat in 0..scored_datasets.iter().map(|(run, _)| run.repeats).max().unwrap_or(0) {
             let due = episodes.iter_mut().filter(|scores| repeat < scores.run.repeats);
-            if self.planned.method.entrant().is_none() {
+            if self.planned.method.external().is_none() {
                 self.score_built_in(project, model, repeat, due.collect(), notes)?;
                 continue;
             }
@@ -203,7 +203,7 @@ impl Scorer<'_> {
             return Ok(());
         }
         let (ties, started) = (method.ties(evidence.tests, self.seed, repeat), Instant::now());
-        let reader = method.read(&evidence, model, &ties, knows_change);
+        let reader = method.prepare(&evidence, model, &ties, knows_change);
         // A user ranks once, so every episode is charged the work that they share here.
         let shared = started.elapsed();
         let mut last: Option<ScoredOrder> = None;
@@ -248,12 +248,12 @@ impl Scorer<'_> {
         scores.repeats.push(MetricValues::of(scored.values(&scores.episode.faults, self.plan.budget_percent)));
     }
 
-    fn row(&self, run: &MethodRun, dataset: &str, episode: String, repeats: &[MetricValues]) -> Row {
+    fn row(&self, run: &MethodRun, dataset: &str, episode: String, repeats: &[MetricValues]) -> ScoreRow {
         let mut values = metric_values::averaged(repeats);
-        if matches!(self.planned.method.entrant(), Some(Entrant::Orders(..))) {
+        if matches!(self.planned.method.external(), Some(ExternalMethod::Orders(..))) {
             values[Metric::RankSeconds.position()] = None;
         }
-        Row {
+        ScoreRow {
             setting: run.setting.to_string(),
             method: self.planned.method.name.clone(),
             name: EpisodeName { dataset: dataset.into(), project: self.subject.label().into(), episode },
@@ -263,7 +263,7 @@ impl Scorer<'_> {
         }
     }
 
-    fn speeds(&self, rows: &[Row], reference_seconds: f64) -> Vec<Speed> {
+    fn speeds(&self, rows: &[ScoreRow], reference_seconds: f64) -> Vec<Speed> {
         let speed = |setting: &String| {
             let timed = rows.iter().filter(|row| row.setting == *setting && row.error.is_none());
             Some(Speed {

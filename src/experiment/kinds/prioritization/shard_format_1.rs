@@ -9,21 +9,21 @@ use super::scoring_task::ScoringOutput;
 use super::study::Prioritization;
 use crate::cache::Key;
 use crate::experiment::execute::{Computed, Shard, ShardHeader, ShardNumber, Study};
-use crate::mutation::findings::Findings;
-use crate::plugin::Inputs;
+use crate::mutation::findings::MutationFindings;
+use crate::plugin::RecordedInputs;
 use crate::record::folder::run_name;
-use crate::record::manifest::Record;
+use crate::record::manifest::RunRecord;
 
 #[derive(Deserialize)]
 struct OldShard {
     part: ShardNumber,
     key: Key,
-    record: Record,
+    record: RunRecord,
     outputs: Vec<(usize, OldOutput)>,
     reused: usize,
     /// In the first shard of a mutation study.
     #[serde(default)]
-    findings: Option<Findings>,
+    findings: Option<MutationFindings>,
 }
 
 #[derive(Deserialize)]
@@ -31,12 +31,12 @@ struct OldOutput {
     #[serde(flatten)]
     value: ScoringOutput,
     #[serde(default)]
-    inputs: Option<Inputs>,
+    inputs: Option<RecordedInputs>,
 }
 
 pub fn load(path: &Path) -> Result<Shard<Prioritization>> {
     let OldShard { part, key, mut record, outputs, reused, findings } = ShardHeader::decode(path)?;
-    record.exhibits.mutation = findings;
+    record.figure_data.mutation = findings;
     let upgrade = |(position, OldOutput { value, inputs })| {
         (position, Computed { method: value.rows.first().map(|row| row.method.clone()), value, inputs })
     };

@@ -19,7 +19,7 @@ use crate::formats::toml_file::TomlFile;
 use crate::learn::device;
 use crate::prioritize::Method;
 use crate::record::folder::{files_of_a_run, scores_name, scores_name_in};
-use crate::record::manifest::{self, Record, Source};
+use crate::record::manifest::{self, RunRecord, StudySource};
 
 pub struct Prioritization {
     pub plan: Plan,
@@ -54,15 +54,15 @@ impl Prioritization {
 
     fn run_key(&self) -> Key {
         let (plan, outline) = (&self.plan, &self.plan.outline);
-        let external = plan.methods.iter().filter_map(|planned| planned.method.entrant());
+        let external = plan.methods.iter().filter_map(|planned| planned.method.external());
         let is_on_gpu = plan.methods.iter().any(|planned| planned.method.can_use_gpu());
         let subjects = plan.subjects.iter().map(|subject| (&subject.digest, subject.record.lockbox)).collect_vec();
-        Key::of_this_build()
+        Key::of_scoring_code()
             .with("the study's files", &(&plan.sha256, &plan.name, &outline.claims, &outline.references))
             .with("$FIRSTFAIL_DEVICE", &device::wanted().filter(|_| is_on_gpu))
             .with("--quick", &plan.quick)
             .with("the subjects", &(plan.on_other_subjects, subjects))
-            .with("the entrants' files", &external.map(|method| &method.footprint().checksums).collect_vec())
+            .with("the entrants' files", &external.map(|method| &method.tracked_files().checksums).collect_vec())
     }
 }
 
@@ -77,7 +77,7 @@ fn method_task(
     let (method, setting) = (&planned.method, planned.setting_kind());
     Task {
         columns: vec![("Method", method.name.clone()), ("Setting", setting.to_string())],
-        watched: method.entrant().and(watched.iter().position(|watched| watched.name == method.base)),
+        watched: method.external().and(watched.iter().position(|watched| watched.name == method.base)),
         ..Task::new(action, &format!("{} {setting} {detail}", method.name), key)
     }
 }
@@ -90,7 +90,7 @@ impl Study for Prioritization {
     const HAS_HISTORY: bool = true;
 
     type Config = StudyFile;
-    type Manifest = Record;
+    type Manifest = RunRecord;
     type Model = TrainingOutput;
     type Output = ScoringOutput;
 
@@ -98,14 +98,14 @@ impl Study for Prioritization {
         Self::from_plan(Plan::new(&config, file, request, cache)?)
     }
 
-    fn manifest(&self) -> Record {
+    fn manifest(&self) -> RunRecord {
         recording::of_plan(&self.plan)
     }
 
     fn tasks(&self) -> TaskList {
         let plan = &self.plan;
         let watch = |PlannedMethod { method, .. }: &PlannedMethod| {
-            Some(WatchedMethod { name: method.base.clone(), entrant: method.entrant()?.clone() })
+            Some(WatchedMethod { name: method.base.clone(), entrant: method.external()?.clone() })
         };
         let watched = plan.methods.iter().filter_map(watch).unique_by(|method| method.name.clone()).collect_vec();
         let training = |task: &TrainingTask| {
@@ -157,12 +157,12 @@ impl Study for Prioritization {
         matches!(output.model, TrainedModel::Failed(_))
     }
 
-    fn files(record: &Record) -> Vec<String> {
+    fn files(record: &RunRecord) -> Vec<String> {
         // The plain name counts even with --gzip, since a scores.csv would be read in place of the packed scores.
         files_of_a_run(&record.outline, scores_name(false)).collect()
     }
 
-    fn replaceable_files(record: &Record, folder: &Path) -> Vec<String> {
+    fn replaceable_files(record: &RunRecord, folder: &Path) -> Vec<String> {
         match manifest::has_damaged_manifest(folder) {
             // The same study has the same files.
             true => files_of_a_run(&record.outline, scores_name_in(folder)).collect(),
@@ -170,11 +170,11 @@ impl Study for Prioritization {
         }
     }
 
-    fn record(record: Record, outputs: Vec<ScoringOutput>, run: &RunDetails, folder: &Path) -> Result<String> {
+    fn record(record: RunRecord, outputs: Vec<ScoringOutput>, run: &RunDetails, folder: &Path) -> Result<String> {
         recording::write(record, outputs, run, folder)
     }
 
-    fn update_source(folder: &Path, source: Source) -> Result<()> {
-        Record { source: Some(source), ..Record::load(folder)? }.save(folder)
+    fn update_source(folder: &Path, source: StudySource) -> Result<()> {
+        RunRecord { source: Some(source), ..RunRecord::load(folder)? }.save(folder)
     }
 }

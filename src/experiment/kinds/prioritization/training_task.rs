@@ -8,12 +8,12 @@ use serde::{Deserialize, Serialize};
 
 use super::version_sampling;
 use crate::cache::Key;
-use crate::episode::Training;
+use crate::episode::TrainingData;
 use crate::experiment::plan::{Plan, PlannedMethod, StudySubject};
 use crate::learn::{Weights, device};
-use crate::plugin::{Failure, ModelFiles};
-use crate::prioritize::{Entrant, Trained};
-use crate::record::exhibits::CHECKPOINTS;
+use crate::plugin::{ExternalFailure, ModelFiles};
+use crate::prioritize::{ExternalMethod, TrainedWeights};
+use crate::record::figure_data::CHECKPOINTS;
 use crate::record::manifest::TrainingRecord;
 
 /// Methods and subjects are given by their positions in the plan.
@@ -41,7 +41,7 @@ pub enum TrainedModel {
     },
     /// What a user's program saved.
     Files(ModelFiles),
-    Failed(Failure),
+    Failed(ExternalFailure),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -106,9 +106,12 @@ impl TrainingTask {
         let (method, knows_change) = (&lead.method, lead.setting_kind().knows_change());
         let subjects = self.training_subjects.iter().map(|&position| &plan.subjects[position]).collect_vec();
         let others = version_sampling::choose(&subjects, plan.split.training_tests, knows_change, self.seed)?;
-        let Some(training) =
-            Training::new(&others.iter().map(AsRef::as_ref).collect_vec(), method.ablation, knows_change, self.seed)
-        else {
+        let Some(training) = TrainingData::new(
+            &others.iter().map(AsRef::as_ref).collect_vec(),
+            method.ablation,
+            knows_change,
+            self.seed,
+        ) else {
             return Ok(TrainingOutput { model: TrainedModel::Nothing, record: None });
         };
         let [trained_on, validated_on] = method.families(&training);
@@ -126,8 +129,8 @@ impl TrainingTask {
             gpu: method.can_use_gpu().then(device::open).transpose()?.flatten(),
         };
         let started = Instant::now();
-        let model = if let Some(Entrant::Program(program)) = method.entrant() {
-            match Failure::apart(program.train(&training, &method.parameters))? {
+        let model = if let Some(ExternalMethod::Program(program)) = method.external() {
+            match ExternalFailure::separate(program.train(&training, &method.parameters))? {
                 Ok(saved) => TrainedModel::Files(saved),
                 Err(failure) => return Ok(TrainingOutput { model: TrainedModel::Failed(failure), record: None }),
             }
@@ -141,7 +144,7 @@ impl TrainingTask {
         Ok(TrainingOutput { model, record: Some(record) })
     }
 
-    fn weights_to_keep(&self, Trained { epochs, best, .. }: &Trained) -> TrainedModel {
+    fn weights_to_keep(&self, TrainedWeights { epochs, best, .. }: &TrainedWeights) -> TrainedModel {
         let steps = (1..=CHECKPOINTS).filter(|_| self.keeps_checkpoints);
         let spaced = steps.map(|step| (step * epochs.len()).div_ceil(CHECKPOINTS) - 1).dedup_with_count();
         let checkpoints = spaced.map(|(count, epoch)| (count, epochs[epoch].clone())).collect();

@@ -7,7 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use rand::seq::SliceRandom;
 
-use crate::episode::{Case, Edit, Outcome, Pool, Project};
+use crate::episode::{Edit, Fault, FaultPool, Outcome, Project};
 use crate::experiment::plan::StudySubject;
 use crate::support::seed;
 
@@ -45,9 +45,9 @@ fn with_faults_of(versions: &[&StudySubject], project: &Project) -> Project {
     {
         let failing = ids.iter().filter_map(|id| positions.get(id).copied()).sorted().collect_vec();
         if project.pool(dataset).is_none() {
-            project.pools.push(Pool { dataset: dataset.clone(), faults: Vec::new(), harmless: Vec::new() });
+            project.pools.push(FaultPool { dataset: dataset.clone(), faults: Vec::new(), harmless: Vec::new() });
         }
-        let fault = Case {
+        let fault = Fault {
             id: String::new(),
             edit: Edit::default(),
             outcome: Outcome { failing },

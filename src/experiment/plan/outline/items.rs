@@ -7,9 +7,9 @@ use super::scope::ReportScope;
 use crate::episode::{Ablation, Setting};
 use crate::experiment::plan::methods::MethodRun;
 use crate::formats::toml_file::TomlFile;
-use crate::mutation::thrift::Matrix;
+use crate::mutation::matrix_reduction::MatrixReduction;
 use crate::prioritize::Method;
-use crate::record::outline::{FigureKind, Item, Outline, TableKind, with_ablations};
+use crate::record::outline::{FigureKind, Outline, ReportItem, TableKind, with_ablations};
 use crate::support::{files, names};
 
 /// What a kind of table or figure cannot do without.
@@ -58,7 +58,7 @@ impl Requirements {
 pub fn complete(outline: &mut Outline, file: &TomlFile, scope: &ReportScope) -> Result<()> {
     scope.check_items(&mut outline.tables, "tables", file, Requirements::of_table)?;
     scope.check_items(&mut outline.figures, "figures", file, Requirements::of_figure)?;
-    let counts_rows = |item: &Item<FigureKind>| {
+    let counts_rows = |item: &ReportItem<FigureKind>| {
         item.kind == FigureKind::Immediacy || (item.kind == FigureKind::Detection && item.setting().knows_change())
     };
     for (number, item) in outline.tables.iter().enumerate().filter(|(_, item)| item.kind == TableKind::Immediacy) {
@@ -73,7 +73,7 @@ pub fn complete(outline: &mut Outline, file: &TomlFile, scope: &ReportScope) -> 
 impl ReportScope<'_> {
     fn check_items<Kind: Copy>(
         &self,
-        items: &mut [Item<Kind>],
+        items: &mut [ReportItem<Kind>],
         key: &str,
         file: &TomlFile,
         requirements: fn(Kind) -> Requirements,
@@ -147,7 +147,7 @@ impl ReportScope<'_> {
 
     fn check_metric_and_rivals<Kind>(
         &self,
-        item: &mut Item<Kind>,
+        item: &mut ReportItem<Kind>,
         requirements: &Requirements,
         kind_with_metric: &str,
         place: &dyn Fn(&str) -> String,
@@ -171,7 +171,7 @@ impl ReportScope<'_> {
         let rivals = |ablation: Ablation| {
             let is_rival = move |method: &&Method| {
                 method.ablation == ablation
-                    && method.matrix == Matrix::Full
+                    && method.matrix == MatrixReduction::Full
                     && !method.ties_first
                     && !method.is_optimal()
             };
@@ -189,9 +189,9 @@ impl ReportScope<'_> {
     }
 
     /// For the kinds that count each row's first failure, of which a mean tells too little.
-    fn check_single_ranks<Kind>(&self, item: &Item<Kind>) -> Result<()> {
+    fn check_single_ranks<Kind>(&self, item: &ReportItem<Kind>) -> Result<()> {
         let repeats = |run: &MethodRun| run.setting == item.setting() && run.repeats > 1;
-        let mut shown = self.methods.iter().filter(|planned| item.everyone().contains(&planned.method.name));
+        let mut shown = self.methods.iter().filter(|planned| item.all_methods().contains(&planned.method.name));
         if let Some(planned) = shown.find(|planned| planned.runs.iter().any(repeats)) {
             bail!(
                 "`{}` has `repeats`, whose means this kind cannot count; leave it out, or use more `seeds`",

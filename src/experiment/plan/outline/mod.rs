@@ -13,8 +13,8 @@ use itertools::Itertools;
 use crate::experiment::config::sources;
 use crate::experiment::config::study_file::StudyFile;
 use crate::formats::toml_file::TomlFile;
-use crate::record::outline::{FigureKind, Item, Outline, TableKind};
-use crate::report::mutation::claims::MutationClaims;
+use crate::record::mutation_claims::MutationClaims;
+use crate::record::outline::{FigureKind, Outline, ReportItem, TableKind};
 pub use scope::ReportScope;
 
 pub fn complete(study: &StudyFile, file: &TomlFile, scope: &ReportScope) -> Result<Outline> {
@@ -42,8 +42,9 @@ pub fn complete(study: &StudyFile, file: &TomlFile, scope: &ReportScope) -> Resu
 }
 
 fn check_references(outline: &Outline, file: &TomlFile) -> Result<()> {
-    let needs_references =
-        |item: &Item<TableKind>| matches!(item.kind, TableKind::Agreement | TableKind::Misses | TableKind::References);
+    let needs_references = |item: &ReportItem<TableKind>| {
+        matches!(item.kind, TableKind::Agreement | TableKind::Misses | TableKind::References)
+    };
     if let Some(number) = outline.tables.iter().position(needs_references).filter(|_| outline.references.is_none()) {
         bail!(
             "{}: this kind needs other figures; name their file with `references`",

@@ -6,7 +6,7 @@ use super::scope::ReportScope;
 use crate::episode::Setting;
 use crate::formats::scores::METRICS;
 use crate::formats::toml_file::TomlFile;
-use crate::record::claims::{BEST_BASELINE, Claims, Rule};
+use crate::record::claims::{BEST_BASELINE, ClaimRule, Claims};
 use crate::record::references::References;
 use crate::support::names::{self, Located};
 
@@ -51,12 +51,12 @@ pub fn claims(file: &TomlFile, scope: &ReportScope) -> Result<Claims> {
     for (number, claim) in claims.claims.iter().enumerate() {
         let place = |key: &str| file.place(&[&"claims", &number, &key]);
         let (complete, wanted) = match claim.rule {
-            Rule::NotComparable => (claim.reason.is_some(), "a `reason`"),
-            Rule::Clusters => (claim.method.is_some(), "a `method`"),
-            Rule::Level => {
+            ClaimRule::NotComparable => (claim.reason.is_some(), "a `reason`"),
+            ClaimRule::Clusters => (claim.method.is_some(), "a `method`"),
+            ClaimRule::Level => {
                 (claim.method.is_some() && claim.min.or(claim.max).is_some(), "a `method`, and a `min` or a `max`")
             }
-            Rule::Beats | Rule::Steadier | Rule::Quicker => {
+            ClaimRule::Beats | ClaimRule::Steadier | ClaimRule::Quicker => {
                 (claim.method.is_some() && !claim.against.is_empty(), "a `method` and `against`")
             }
         };

@@ -3,27 +3,27 @@
 use anyhow::Result;
 
 use crate::episode::CiHistory;
-use crate::learn::online::{Kind, Online, Recipe};
+use crate::learn::online::{OnlineArchitecture, OnlineConfig, OnlineModel};
 use crate::prioritize::algorithm::{Algorithm, HistoryScorer};
 use crate::prioritize::parameters::Parameters;
 use crate::subject::{Cycle, TestIndex};
 
-pub fn build(kind: Kind, parameters: &mut Parameters) -> Result<Algorithm> {
-    let recipe = Recipe {
+pub fn build(kind: OnlineArchitecture, parameters: &mut Parameters) -> Result<Algorithm> {
+    let recipe = OnlineConfig {
         kind,
         hidden: parameters.count("hidden", 16, 4..=512, 4)?,
         rate: parameters.real("rate", 0.005, 1e-6..=0.5)?,
         updates: parameters.count("updates", 8, 1..=10_000, 1)?,
     };
-    Ok(Algorithm::History(Box::new(move |seed| Box::new(Online::new(recipe, seed)))))
+    Ok(Algorithm::History(Box::new(move |seed| Box::new(OnlineModel::new(recipe, seed)))))
 }
 
-impl HistoryScorer for Online {
+impl HistoryScorer for OnlineModel {
     fn scores(&self, past: &CiHistory, tests: &[TestIndex]) -> Vec<f64> {
-        Online::scores(self, past, tests)
+        OnlineModel::scores(self, past, tests)
     }
 
     fn learn(&mut self, past: &CiHistory, cycle: &Cycle) {
-        Online::learn(self, past, cycle);
+        OnlineModel::learn(self, past, cycle);
     }
 }

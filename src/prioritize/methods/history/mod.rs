@@ -42,7 +42,7 @@ mod tests {
             ("decay-per-cost", [0.202 / 3.001, 0.01 / 3.001, 10.0]),
             ("firstfail", [0.192 + decayed(0.2) + decayed(0.05) + 0.5_f64.sqrt(), 0.0, 0.0]),
         ] {
-            let mut scorer = method(name, Setting::History).forecaster(0).unwrap();
+            let mut scorer = method(name, Setting::History).history_scorer(0).unwrap();
             // `firstfail` is checked as it starts, before any step.
             cycles.iter().filter(|_| name != "firstfail").for_each(|cycle| scorer.learn(&past, cycle));
             assert_close(&scorer.scores(&past, &[0, 1, 2]), &expected);
@@ -51,7 +51,7 @@ mod tests {
 
     #[test]
     fn a_network_learns_that_a_test_which_just_failed_will_pass() {
-        let mut scorer = method("deeporder/rate=0.05", Setting::History).forecaster(0).unwrap();
+        let mut scorer = method("deeporder/rate=0.05", Setting::History).history_scorer(0).unwrap();
         let mut past = CiHistory::new(2);
         for number in 0..12 {
             let (scores, failing) = (scorer.scores(&past, &[0, 1]), number % 2);
