@@ -80,9 +80,13 @@ bench-subsume *killers:
 test *filter:
     cargo test --release "$@"
 
+# After an edit: the unit tests that match, unoptimized and compiled incrementally
+unit *filter:
+    cargo test --release --lib --config .cargo/unoptimized.toml "$@"
+
 # Check training on a GPU, or on a software Vulkan driver, against the processor
 test-gpu:
-    cargo test --release --features wgpu --test gpu -- --include-ignored
+    cargo test --release --features wgpu --test integration -- --include-ignored gpu::
     cargo test --release --features wgpu --lib -- --ignored with_a_gpu
 
 # Mutate `evaluate` and `prioritize`, and list what no test notices; needs cargo-mutants
@@ -92,6 +96,10 @@ mutants *flags:
 # Write the study schema again
 schema:
     {{ firstfail }} schema > docs/study.schema.json
+
+# Write the README's findings again, from results/
+headlines:
+    FIRSTFAIL_UPDATE_README=1 {{ quote(just_executable()) }} unit headline_tests
 
 # Format the Rust
 fmt:

@@ -21,7 +21,6 @@ jobs:
     container: ${{ matrix.container }}
     env:
       NAME: firstfail-${{ github.ref_name }}-${{ matrix.target }}
-      CARGO_PROFILE_RELEASE_STRIP: symbols
     steps:
       - uses: actions/checkout@v6
 

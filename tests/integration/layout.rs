@@ -5,7 +5,7 @@ use petgraph::algo::tarjan_scc;
 use petgraph::graph::DiGraph;
 
 use crate::common::imports::Modules;
-use crate::common::{read, repository};
+use crate::common::{blocks, read, repository};
 
 fn top_level(module: &str) -> &str {
     module.split("::").next().unwrap()
@@ -59,6 +59,17 @@ fn a_circle_is_found_through_groups_reexports_and_paths_in_code() {
 fn bytes_become_text_in_one_place() {
     for (module, code) in Modules::of_src().0 {
         assert!(module == "support::text" || !code.contains("String::from_utf8"), "{module} should use `text`");
+    }
+}
+
+#[test]
+fn every_example_on_the_development_page_is_real_code() {
+    let (modules, examples) = (Modules::of_src(), blocks("docs/development.md"));
+    let examples = examples.iter().filter(|(language, _)| language == "rust").collect_vec();
+    assert!(examples.len() > 3);
+    for (_, example) in examples {
+        let code = example.lines().filter(|line| !line.starts_with("//")).join("\n");
+        assert!(modules.0.values().any(|source| source.contains(code.trim())), "no file has this:\n{example}");
     }
 }
 
