@@ -58,14 +58,14 @@ const FOLD_IDENTICAL_CODE: &str = "-Wl,--icf=all";
 
 fn main() -> io::Result<()> {
     // `include_dir!` cannot tell cargo that it read the first two.
-    for path in ["data", "configs", "src", "Cargo.lock"] {
+    for path in ["data", "configs", "src", "Cargo.toml", "Cargo.lock"] {
         println!("cargo::rerun-if-changed={path}");
     }
     let version = rustc().arg("-V").output()?.stdout;
     println!("cargo::rustc-env=FIRSTFAIL_RUSTC={}", String::from_utf8_lossy(&version).trim());
 
     // The compiler and the optimization level decide the times that are stored with the scores.
-    let toolchain = (version, env::var("OPT_LEVEL").ok(), fs::read("Cargo.lock").ok());
+    let toolchain = (version, env::var("OPT_LEVEL").ok(), ["Cargo.toml", "Cargo.lock"].map(|name| fs::read(name).ok()));
     for (variable, left_out) in [
         ("FIRSTFAIL_CODE", Vec::new()),
         ("FIRSTFAIL_SCORING_CODE", [MOVES_NOTHING, MOVES_HEALING_ALONE].concat()),

@@ -27,6 +27,7 @@ struct Variant {
     matrix: MatrixReduction,
     ties_first: bool,
     pretrained: bool,
+    hides_built_in: bool,
 }
 
 /// Where a chain of bases ends.
@@ -63,6 +64,10 @@ impl Definition {
     }
 }
 
+fn is_built_in(name: &str) -> bool {
+    built_in().any(|known| known == name)
+}
+
 /// The methods that a study can name. A study's own name wins: its method hides a built-in one of the same name.
 #[derive(Clone, Debug, Default)]
 pub struct Catalogue {
@@ -80,6 +85,14 @@ impl Catalogue {
         self.tuned = std::mem::take(&mut self.definitions);
     }
 
+    /// To be called before a study takes this name for a method of its own. Whatever an included file has set under
+    /// the name so far was meant for the built-in method.
+    pub fn forget_built_in_parameters(&mut self, name: &str) {
+        if is_built_in(name) && self.definitions.get(name).is_some_and(|definition| !definition.is_own_method()) {
+            self.definitions.remove(name);
+        }
+    }
+
     /// Checks every definition, used or not.
     pub fn check(&self) -> Result<()> {
         for (name, definition) in &self.definitions {
@@ -91,7 +104,7 @@ impl Catalogue {
             if let (Some(base), Some(_)) = (&definition.base, &definition.external) {
                 bail!("{}: `{name}` has a `base` and a `command` or `orders`; keep one", base.place);
             }
-            if !definition.is_own_method() && !built_in().any(|known| known == name) {
+            if !definition.is_own_method() && !is_built_in(name) {
                 return Err(names::unknown("method", name, built_in())
                     .context(format!("{place} (a new name needs a `base`, a `command` or `orders`)")));
             }
@@ -109,7 +122,7 @@ impl Catalogue {
             Root::BuiltIn(method, implementation) => (method.name, implementation.needs.to_vec()),
             Root::External(base, external) => (base, external.needs()),
         };
-        let Variant { mut values, ablation, matrix, ties_first, pretrained } = variant;
+        let Variant { mut values, ablation, matrix, ties_first, pretrained, hides_built_in } = variant;
         let read = |values: &Values| {
             let mut parameters = Parameters::new(values, ablation);
             let algorithm = match root {
@@ -153,6 +166,7 @@ impl Catalogue {
             matrix,
             ties_first: ties_first || matches!(root, Root::BuiltIn(method, _) if method.name == ORIGINAL),
             base: base.into(),
+            hides_built_in,
             parameters,
             needs,
             algorithm,
@@ -195,10 +209,12 @@ impl Catalogue {
                 root.ok_or_else(|| names::unknown("method", stem, valid)).context(name.place.clone())?
             }
         };
-        let Variant { values, ablation, matrix, ties_first, pretrained } = variant;
+        let Variant { values, ablation, matrix, ties_first, pretrained, hides_built_in } = variant;
+        let is_own_method = definition.is_some_and(Definition::is_own_method);
+        *hides_built_in |= is_own_method && is_built_in(stem);
         let is_other_model = setting == Setting::History
             && matches!(root, Root::BuiltIn(method, _) if method.runs_on_code_and_history());
-        let tuned = self.tuned.get(stem).filter(|_| !definition.is_some_and(Definition::is_own_method));
+        let tuned = self.tuned.get(stem).filter(|_| !is_own_method);
         for source in tuned.into_iter().chain(definition) {
             values.extend(source.values_in(setting, is_other_model));
         }

@@ -25,6 +25,8 @@ pub struct Method {
     pub parameters: std::collections::BTreeMap<String, toml::Value>,
     /// The built-in or external method that it is a variant of.
     pub base: String,
+    /// It is, or is based on, a study's own method that has the name of a built-in one.
+    pub hides_built_in: bool,
     pub(super) needs: Vec<Need>,
     pub(super) algorithm: Algorithm,
 }

@@ -47,6 +47,10 @@ impl MethodTables {
 
     pub fn extend(&mut self, methods: &BTreeMap<String, Table>, file: &TomlFile) -> Result<()> {
         for (name, table) in methods {
+            let is_own_method = ["base", "command", "orders"].iter().any(|key| table.contains_key(*key));
+            if is_own_method && !self.external.contains_key(name) {
+                self.catalogue.forget_built_in_parameters(name);
+            }
             let definition = self.catalogue.definitions.entry(name.clone()).or_default();
             definition.place = file.place(&[&"methods", name]);
             let mut with_diff = Vec::new();

@@ -112,6 +112,12 @@ pub fn warnings(plan: &Plan) -> Vec<String> {
                  checked: {names}."
             )
         }),
+        methods(&|planned| planned.method.hides_built_in).map(|names| {
+            format!(
+                "These are the study's own methods, or are based on them, and not the built-in ones of the same \
+                 name: {names}."
+            )
+        }),
         methods(&is_partial).map(|names| {
             format!(
                 "Only some subjects have what these need: {names}. A table with one of them covers those \

@@ -162,6 +162,17 @@ fn a_study_that_used_a_name_before_it_was_built_in_keeps_its_own_method() {
 }
 
 #[test]
+fn a_method_that_hides_a_built_in_one_gets_none_of_its_included_parameters_and_the_report_says_so() {
+    let text = "include = ['parts.toml']\n[methods.genetic]\nbase = 'cost'\n[methods.alias]\nbase = 'genetic'\n\
+        [[runs]]\nmethods = ['cost', 'genetic', 'alias']\n";
+    let (folder, path) = study(text, |_| {});
+    std::fs::write(folder.path().join("parts.toml"), "[methods.genetic]\ngenerations = 3\n").unwrap();
+    let warnings = scores_of(&path, 1).1.warnings;
+    let warning = warnings.iter().find(|warning| warning.contains("not the built-in ones")).unwrap();
+    assert!(warning.contains("genetic") && warning.contains("alias") && !warning.contains("cost"), "{warning}");
+}
+
+#[test]
 fn a_studys_table_may_take_the_name_of_the_table_of_verdicts() {
     let text =
         "claims = 'claims.toml'\nruns = [{ methods = ['cost'] }]\ntables = [{ name = 'verdicts', kind = 'methods' }]\n";
