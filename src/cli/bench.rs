@@ -27,7 +27,7 @@ pub enum Action {
     Train {
         subject: PathBuf,
         #[command(flatten)]
-        trial: benchmark::TrainingOptions,
+        options: benchmark::TrainingOptions,
     },
     /// Time each kernel on a subject's graph, beside the processor's limits
     Kernels { subject: PathBuf },
@@ -40,10 +40,10 @@ pub fn run(action: &Action) -> Result<String> {
         |path: &PathBuf| experiment::load_subject(path).map(|subject| Project::new(subject, EpisodeOptions::default()));
     let figures = match action {
         Action::Generate { tests, out } => store::save(&synthetic::subject(*tests), out).map(|()| json!({}))?,
-        Action::Train { subject, trial } => {
+        Action::Train { subject, options } => {
             let Project { manifest, evidence, pools, .. } = load(subject)?;
             let example = TrainingProject { name: manifest.name, family: manifest.family, evidence, pools };
-            workers::map(&[example], 1, |example| benchmark::measure(trial, example))?.remove(0)
+            workers::map(&[example], 1, |example| benchmark::measure(options, example))?.remove(0)
         }
         Action::Kernels { subject } => benchmark::kernels(&load(subject)?.evidence),
         Action::Greedy { subject } => workers::map(&[load(subject)?], 1, greedy)?.remove(0),

@@ -12,7 +12,7 @@ pub fn run(options: &Options) -> Result<String> {
     if python::is_python(options) {
         return summary(
             options,
-            python::collect(options)?.map(|subject| java::Collected { subject, detection: String::new() }),
+            python::collect(options)?.map(|subject| java::CollectedSubject { subject, detection: String::new() }),
         );
     }
     if let Some(batch) = batch::collect(options)? {
@@ -23,15 +23,15 @@ pub fn run(options: &Options) -> Result<String> {
     summary(options, java::collect(options)?)
 }
 
-fn summary(options: &Options, collected: Option<java::Collected>) -> Result<String> {
-    let Some(java::Collected { subject, detection }) = collected else {
+fn summary(options: &Options, collected: Option<java::CollectedSubject>) -> Result<String> {
+    let Some(java::CollectedSubject { subject, detection }) = collected else {
         eprintln!("Stopped as asked; the same command without --stop-after goes on.");
         return Ok(String::new());
     };
     let mut summary = format!("{}: {} tests\n{detection}", options.out.display(), subject.tests.len());
-    for (dataset, fates) in &subject.manifest.tallies {
-        let fates = fates.iter().map(|(fate, count)| format!("{count} {fate}")).join(", ");
-        writeln!(summary, "{dataset}: {}", if fates.is_empty() { "no candidates" } else { &fates })?;
+    for (dataset, outcomes) in &subject.manifest.tallies {
+        let outcomes = outcomes.iter().map(|(outcome, count)| format!("{count} {outcome}")).join(", ");
+        writeln!(summary, "{dataset}: {}", if outcomes.is_empty() { "no candidates" } else { &outcomes })?;
     }
     for test in &subject.left_out {
         writeln!(summary, "left out: {} ({})", test.id, test.reason)?;

@@ -21,14 +21,14 @@ const TIME_LIMIT: Duration = Duration::from_secs(20);
 pub struct Options {
     /// Exit with status 1 unless all that this use needs is there; may be repeated
     #[arg(long = "for", value_enum, value_name = "USE")]
-    uses: Vec<Use>,
+    uses: Vec<Purpose>,
     #[command(flatten)]
     cache: cache::CacheFolder,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
-enum Use {
-    /// HistoryFlags results between runs
+enum Purpose {
+    /// Keeping results between runs
     Cache,
     /// Measuring a Java project
     Collect,
@@ -50,7 +50,7 @@ enum Use {
     Test,
 }
 
-impl Use {
+impl Purpose {
     /// Looks for each thing that it needs.
     fn probe(self, cache: &cache::CacheFolder) -> Vec<(&'static str, Result<String>)> {
         let module = |python: &OsStr, name: &'static str| {
@@ -81,11 +81,11 @@ impl Use {
 
 pub fn run(options: &Options) -> CommandOutcome {
     let asked =
-        Use::value_variants().iter().filter(|purpose| options.uses.is_empty() || options.uses.contains(purpose));
+        Purpose::value_variants().iter().filter(|purpose| options.uses.is_empty() || options.uses.contains(purpose));
     let checks: Vec<_> = asked
         .flat_map(|&purpose| purpose.probe(&options.cache).into_iter().map(move |(name, found)| (purpose, name, found)))
         .collect();
-    let line = |(purpose, name, found): &(Use, &str, Result<String>)| {
+    let line = |(purpose, name, found): &(Purpose, &str, Result<String>)| {
         vec![
             ("For", Cell::text(purpose.to_possible_value().unwrap_or_default().get_name())),
             ("Needs", Cell::text(name)),

@@ -21,7 +21,7 @@ pub struct Options {
     json: bool,
 }
 
-type Facts = Vec<(&'static str, Value)>;
+type SummaryFields = Vec<(&'static str, Value)>;
 
 pub fn run(Options { path, json }: &Options) -> Result<String> {
     let format = if experiment::is_named_subject(path) { Format::Subject } else { tools::detect(path)? };
@@ -46,7 +46,7 @@ pub fn run(Options { path, json }: &Options) -> Result<String> {
     Ok(if *json { format!("{:#}\n", Value::from_iter(facts)) } else { listing(&facts) })
 }
 
-pub fn of_subject(subject: &Subject) -> Facts {
+pub fn of_subject(subject: &Subject) -> SummaryFields {
     let faults = subject.edits.iter().filter(|edit| !edit.failing.is_empty()).count();
     let mut facts = vec![
         ("tests", json!(subject.tests.len())),
@@ -75,7 +75,7 @@ pub fn of_subject(subject: &Subject) -> Facts {
     facts
 }
 
-fn of_cycles(cycles: &[Cycle]) -> Facts {
+fn of_cycles(cycles: &[Cycle]) -> SummaryFields {
     let runs = || cycles.iter().flat_map(|cycle| &cycle.runs);
     vec![
         ("cycles", json!(cycles.len())),
@@ -84,7 +84,7 @@ fn of_cycles(cycles: &[Cycle]) -> Facts {
     ]
 }
 
-pub fn listing(facts: &Facts) -> String {
+pub fn listing(facts: &SummaryFields) -> String {
     let shown = |value: &Value| match value {
         Value::Null => "unknown".into(),
         Value::String(text) => text.clone(),

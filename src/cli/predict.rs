@@ -56,14 +56,14 @@ pub fn run(options: &Options) -> Result<String> {
         names.push(subject.manifest.name.clone());
         given.push(LabelledSubject::of(subject).labelled);
     }
-    let teachers =
+    let bundled =
         if options.only { Vec::new() } else { prediction::training_subjects(&example.family, &example.classes)? };
-    names.extend(teachers.iter().map(|&(name, _)| name.to_owned()));
+    names.extend(bundled.iter().map(|&(name, _)| name.to_owned()));
     eprintln!("Training on {}", names.join(", "));
-    let lessons = given.iter().chain(teachers.iter().map(|&(_, training_set)| training_set)).collect_vec();
+    let training_sets = given.iter().chain(bundled.iter().map(|&(_, training_set)| training_set)).collect_vec();
     let model = match given.is_empty() {
         true => prediction::model_that_never_saw(options.model, &example.family, &example.classes)?,
-        false => Arc::new(KillPredictor::train(options.model, &lessons, 0)),
+        false => Arc::new(KillPredictor::train(options.model, &training_sets, 0)),
     };
     let (mutants, forecasts) = (&example.labelled.mutants, model.forecast(&example.labelled.features));
     options.out.iter().try_for_each(|path| write(path, &tests, mutants, &forecasts))?;

@@ -33,7 +33,7 @@ pub fn run(options: &Options) -> Result<String> {
     };
     let table = terminal::table(scores.iter().map(row));
     Ok(format!(
-        "{table}\nReplayed runs with a failure: {}. Seconds are the tests' score, one after another.\n",
+        "{table}\nReplayed runs with a failure: {}. Seconds are the tests' own, one after another.\n",
         original.runs
     ))
 }

@@ -70,10 +70,10 @@ pub fn run(options: &Options) -> Result<String> {
         (SubsumptionCounts::of(&subject, &graph), |all: &[usize]| all.iter().map(|&at| &mutants[at].id).collect_vec());
     let listed = options.tests.as_deref().map(|path| score_listed(path, &subject, &graph, &counts)).transpose()?;
     if options.dot.is_some() || options.svg.is_some() {
-        let picture = SubsumptionDiagram::new(&graph, mutants);
-        options.dot.iter().try_for_each(|path| output::file::write(path, picture.dot()))?;
+        let diagram = SubsumptionDiagram::new(&graph, mutants);
+        options.dot.iter().try_for_each(|path| output::file::write(path, diagram.dot()))?;
         if let Some(path) = &options.svg {
-            let (svg, caption) = picture.svg().context("there is no graph to draw; leave out --svg")?;
+            let (svg, caption) = diagram.svg().context("there is no graph to draw; leave out --svg")?;
             output::file::write(path, svg)?;
             eprintln!("{}: {caption}", path.display());
         }

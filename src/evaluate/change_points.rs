@@ -90,7 +90,7 @@ mod tests {
             let values = (0..length).map(|_| 8.0 * rng.random::<f64>().powi(4)).collect_vec();
             let gaps = values.windows(2).map(|pair| (pair[0] - pair[1]).abs()).sorted_by(f64::total_cmp).collect_vec();
             let deviation = if length > 3 { gaps[length / 2 - 1] / 0.954 } else { 0.0 };
-            let price = (4.0 * deviation * deviation * (length as f64).ln()).max(least_step * least_step / 4.0);
+            let penalty = (4.0 * deviation * deviation * (length as f64).ln()).max(least_step * least_step / 4.0);
             let levels = |steps: &[usize]| {
                 let ends = [&[0], steps, &[length]].concat();
                 ends.windows(2)
@@ -100,7 +100,7 @@ mod tests {
             };
             let cost = |steps: &[usize]| -> f64 {
                 let error = |(own, level): (&[f64], f64)| own.iter().map(|value| (value - level).powi(2)).sum::<f64>();
-                levels(steps).into_iter().map(|level| price + error(level)).sum()
+                levels(steps).into_iter().map(|level| penalty + error(level)).sum()
             };
             let best = (1..length).powerset().min_by(|a, b| cost(a).total_cmp(&cost(b))).unwrap();
             let sizes = levels(&best).into_iter().tuple_windows().map(|((_, a), (_, b))| (a - b).abs()).collect_vec();

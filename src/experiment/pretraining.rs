@@ -50,7 +50,7 @@ pub fn train(projects: &[Project], start: Option<&ModelFile>, seed: u64) -> Resu
     let catalogue = methods::tuned()?.catalogue;
     let network = |&setting: &Setting| {
         let method = catalogue.resolve(&Located { value: FIRSTFAIL.into(), place: String::new() }, setting)?;
-        let (knows_change, recipe) =
+        let (knows_change, model_config) =
             (setting.knows_change(), method.ensemble_config().context("`firstfail` is a network")?);
         let suits = |project: &&Project| {
             let has_fault = project.pools.iter().flat_map(|pool| &pool.faults).any(|fault| fault.suits(setting));
@@ -65,17 +65,18 @@ pub fn train(projects: &[Project], start: Option<&ModelFile>, seed: u64) -> Resu
                 has_learnt: false,
             });
         };
-        let members = old.and_then(StoredModel::ensemble).map_or(recipe.training_config.members, |old| old.members());
-        let recipe = EnsembleConfig {
-            shape: old.map_or(recipe.shape, |old| old.shape),
-            training_config: TrainingConfig { members, ..recipe.training_config },
+        let members =
+            old.and_then(StoredModel::ensemble).map_or(model_config.training_config.members, |old| old.members());
+        let model_config = EnsembleConfig {
+            shape: old.map_or(model_config.shape, |old| old.shape),
+            training_config: TrainingConfig { members, ..model_config.training_config },
         };
-        let mut checkpoints = recipe.fit(&training, old.map(|old| &old.weights));
+        let mut checkpoints = model_config.fit(&training, old.map(|old| &old.weights));
         let outcome = match (old, checkpoints.best) {
             (Some(_), 0) => "no epoch beat the model that it started from, which is kept".into(),
             _ => format!("epoch {} of {} was the best", checkpoints.best + 1, checkpoints.epochs.len()),
         };
-        let stored = StoredModel::new(recipe.shape, checkpoints.epochs.swap_remove(checkpoints.best));
+        let stored = StoredModel::new(model_config.shape, checkpoints.epochs.swap_remove(checkpoints.best));
         let summary = format!("{setting}: {outcome}, on faults that were set aside\n");
         Ok(SettingOutcome { network: Some(stored), summary, has_learnt: true })
     };

@@ -10,7 +10,7 @@ use super::graph::TestGraph;
 use super::history::{CulpritRole, HealingHistory};
 use super::rerun::Rerun;
 use super::session::Session;
-use crate::learn::healing::culprit_gcn::{CulpritGcn, TestEmbeddings};
+use crate::learn::healing::culprit_gcn::{CulpritGcn, NodeEmbeddings};
 
 /// How many possible state-setters run before the test in one attempt.
 const SETTERS_PER_ATTEMPT: usize = 3;
@@ -47,7 +47,7 @@ impl CulpritPredictor<'_> {
     fn suspects(
         &self,
         session: &Session,
-        embeddings: &TestEmbeddings,
+        embeddings: &NodeEmbeddings,
         test: usize,
         role: CulpritRole,
     ) -> Vec<(usize, f32)> {
@@ -64,7 +64,7 @@ impl CulpritPredictor<'_> {
     fn features(
         &self,
         session: &Session,
-        embeddings: &TestEmbeddings,
+        embeddings: &NodeEmbeddings,
         test: usize,
         [polluters, setters]: &[Vec<(usize, f32)>; 2],
     ) -> GraphFeatures {

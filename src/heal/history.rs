@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::repository::{History, TestRecord};
+use crate::repository::{History, HistoryEntry};
 use crate::runners::Precedence;
 
 /// How many groups of tests that failed together are kept.
@@ -51,7 +51,7 @@ pub struct HealingSuiteRecord {
     pub first_source_digest: Option<String>,
 }
 
-impl TestRecord for HealingRecord {
+impl HistoryEntry for HealingRecord {
     type Suite = HealingSuiteRecord;
     const FILE_PREFIX: &str = "heal-";
     const FORMAT_NAME: &str = "healing state";

@@ -15,7 +15,7 @@ pub struct KnownTests {
 }
 
 /// Gives the keys of a name. A known test and a new name match if they share one.
-type Keys = fn(&str) -> Vec<String>;
+type MatchKeys = fn(&str) -> Vec<String>;
 
 fn all_words(name: &str) -> Vec<String> {
     vec![test_name::words(name).join(" ")]
@@ -45,8 +45,8 @@ impl KnownTests {
     /// Files of one tool are not matched `loosely`, since there a small difference is meant.
     pub fn find(&self, names: &IndexSet<String>, loosely: bool) -> Vec<Option<TestIndex>> {
         let mut found = names.iter().map(|name| self.ids.get_index_of(name).map(|at| at as TestIndex)).collect_vec();
-        let canonical: Keys = |name| vec![test_name::canonical(name)];
-        let ways: [(Keys, Keys); 4] =
+        let canonical: MatchKeys = |name| vec![test_name::canonical(name)];
+        let ways: [(MatchKeys, MatchKeys); 4] =
             [(canonical, canonical), (all_words, all_words), (word_suffixes, all_words), (all_words, word_suffixes)];
         for (of_known, of_new) in ways.into_iter().take(if loosely { ways.len() } else { 1 }) {
             if !found.contains(&None) {

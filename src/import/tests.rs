@@ -177,7 +177,7 @@ fn generated_matrices_survive_any_way_of_saving_them_and_the_subject_format() {
             (names.iter().map(String::as_str).collect(), Some(&seconds))
         );
         let program = subject.program.as_ref().unwrap();
-        let unit = |hit: &(u32, u32)| program.methods[program.method_of(hit.0) as usize].signature.clone();
+        let unit = |&(node, _): &(u32, u32)| program.methods[program.method_of(node) as usize].signature.clone();
         let coverage = (0..)
             .zip(subject.traces.iter().flatten())
             .flat_map(|(test, trace)| trace.nodes.iter().map(move |hit| (test, unit(hit))));
@@ -237,7 +237,7 @@ fn a_manifest_imports_every_version_or_none() {
          [[projects]]\nname = 'shop'\nversions = ['shop/*']\n[[projects]]\nname = 'bank'\nversions = ['bank/9']\n",
     );
     let out = folder.path().join("out");
-    let import = || dataset::import(&manifest, &out).map(|done| done.0);
+    let import = || dataset::import(&manifest, &out).map(|(versions, _)| versions);
     assert_eq!(import().unwrap(), 3);
     let subject = store::load(&out.join("shop-2")).unwrap();
     let fault = &subject.edits[0];

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::heal::history::HealingHistory;
 use crate::prioritize::signals::LATEST_RUN_WEIGHT;
-use crate::repository::{History, TestRecord};
+use crate::repository::{History, HistoryEntry};
 use crate::runners::{Events, Outcome, Precedence, TestResult};
 
 pub type TestHistory = History<TestAverages>;
@@ -37,7 +37,7 @@ pub struct SuiteRecord {
     pub failure_in_default_order: Option<SeenFailure>,
 }
 
-impl TestRecord for TestAverages {
+impl HistoryEntry for TestAverages {
     type Suite = SuiteRecord;
     const FILE_PREFIX: &str = "";
     const FORMAT_NAME: &str = "test state";

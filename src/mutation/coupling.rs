@@ -71,18 +71,18 @@ pub fn of(subject: &Subject, graph: &SubsumptionGraph) -> Vec<Coupling> {
 
 /// Whether a fault is coupled to any mutant, and to one in a method that it changes.
 #[derive(Default)]
-struct Coupled {
+struct FaultCoupling {
     anywhere: bool,
     nearby: bool,
 }
 
-fn is_coupled(subject: &Subject, graph: &SubsumptionGraph, fault: &Edit) -> Coupled {
+fn is_coupled(subject: &Subject, graph: &SubsumptionGraph, fault: &Edit) -> FaultCoupling {
     let Some((program, mutants)) = subject.program.as_ref().zip(subject.mutants.as_ref()) else {
-        return Coupled::default();
+        return FaultCoupling::default();
     };
     let methods = fault.nodes.iter().map(|&node| program.method_of(node)).sorted().dedup().collect_vec();
     let nodes = graph.nodes.iter().filter(|node| sets::is_subset(node.killers, &fault.failing));
     let coupled = nodes.flat_map(|node| &node.mutants).collect_vec();
     let is_near = |mutant: &&usize| methods.binary_search(&program.method_of(mutants[**mutant].nodes[0])).is_ok();
-    Coupled { anywhere: !coupled.is_empty(), nearby: coupled.iter().any(is_near) }
+    FaultCoupling { anywhere: !coupled.is_empty(), nearby: coupled.iter().any(is_near) }
 }

@@ -18,7 +18,8 @@ pub struct MutationFindings {
     /// Each is made by a model that was trained on other projects.
     pub predictions: Vec<PredictionResult>,
     pub releases: Vec<ReleasePrediction>,
-    pub prices: Vec<MethodCost>,
+    #[serde(rename = "prices")]
+    pub costs: Vec<MethodCost>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

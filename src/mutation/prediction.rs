@@ -64,10 +64,13 @@ pub fn training_subjects_stamp() -> Vec<Option<Vec<u8>>> {
 pub fn model_that_never_saw(kind: KillModel, family: &str, classes: &ClassHashes) -> Result<Arc<KillPredictor>> {
     type Trained = HashMap<(KillModel, Vec<&'static str>), Arc<OnceLock<Arc<KillPredictor>>>>;
     static TRAINED: LazyLock<Mutex<Trained>> = LazyLock::new(Mutex::default);
-    let (names, lessons): (Vec<_>, Vec<_>) = training_subjects(family, classes)?.into_iter().unzip();
-    ensure!(!lessons.is_empty(), "every bundled subject is a version of {family}, so none can teach a model of it");
+    let (names, training_sets): (Vec<_>, Vec<_>) = training_subjects(family, classes)?.into_iter().unzip();
+    ensure!(
+        !training_sets.is_empty(),
+        "every bundled subject is a version of {family}, so none is left to train a model on"
+    );
     let slot = TRAINED.lock().unwrap_or_else(PoisonError::into_inner).entry((kind, names)).or_default().clone();
-    Ok(slot.get_or_init(|| Arc::new(KillPredictor::train(kind, &lessons, 0))).clone())
+    Ok(slot.get_or_init(|| Arc::new(KillPredictor::train(kind, &training_sets, 0))).clone())
 }
 
 /// The mutants that are evidence, with their likely killers in place of the real ones.

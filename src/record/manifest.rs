@@ -126,12 +126,12 @@ pub struct MethodRecord {
     pub knows_history: bool,
     pub uses_mutants: bool,
     pub parameters: BTreeMap<String, toml::Value>,
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub entrant: Option<EntrantRecord>,
+    #[serde(rename = "entrant", default, skip_serializing_if = "Option::is_none")]
+    pub external: Option<ExternalRecord>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
-pub struct EntrantRecord {
+pub struct ExternalRecord {
     /// The evidence that it asked for. `None` for precomputed orders, and for a program that never answered.
     pub evidence: Option<Vec<String>>,
     pub version: Option<String>,

@@ -55,7 +55,7 @@ impl Default for Split {
 }
 
 impl Split {
-    pub fn cut(self) -> EpisodeOptions {
+    pub fn episode_options(self) -> EpisodeOptions {
         let Self {
             held_out,
             scored_mutants,

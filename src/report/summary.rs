@@ -96,9 +96,9 @@ pub fn paragraphs(record: &RunRecord) -> Vec<String> {
 }
 
 fn external_method(method: &MethodRecord) -> Option<String> {
-    let (entrant, name) = (method.entrant.as_ref()?, method.name.split('/').next()?);
-    let version = entrant.version.as_ref().map_or(String::new(), |version| format!(", version {version},"));
-    let evidence = entrant.evidence.as_ref()?;
+    let (external, name) = (method.external.as_ref()?, method.name.split('/').next()?);
+    let version = external.version.as_ref().map_or(String::new(), |version| format!(", version {version},"));
+    let evidence = external.evidence.as_ref()?;
     let evidence = if evidence.is_empty() { "no evidence".into() } else { evidence.join(", ") };
     Some(format!("{name}{version} is an external program. It asked for: {evidence}."))
 }

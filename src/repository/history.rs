@@ -15,7 +15,7 @@ const FORMAT_VERSION: u32 = 1;
 const RUNS_UNTIL_FORGOTTEN: u32 = 500;
 
 /// What one command remembers about one test.
-pub trait TestRecord: Default + Serialize + DeserializeOwned {
+pub trait HistoryEntry: Default + Serialize + DeserializeOwned {
     /// What the command remembers about the suite as a whole.
     type Suite: Clone + Default + Serialize + DeserializeOwned;
     /// The history's file is named by this and the runner's name.
@@ -31,7 +31,7 @@ pub trait TestRecord: Default + Serialize + DeserializeOwned {
 /// on the commits that this command has tested.
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(bound = "")]
-pub struct History<Record: TestRecord> {
+pub struct History<Record: HistoryEntry> {
     format_version: u32,
     pub runs: u32,
     pub tests: BTreeMap<String, Record>,
@@ -41,7 +41,7 @@ pub struct History<Record: TestRecord> {
     pub suite: Record::Suite,
 }
 
-impl<Record: TestRecord> History<Record> {
+impl<Record: HistoryEntry> History<Record> {
     fn path(state_folder: &Path, runner_name: &str) -> PathBuf {
         state_folder.join(format!("{}{runner_name}.json", Record::FILE_PREFIX))
     }

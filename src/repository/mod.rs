@@ -11,5 +11,5 @@ mod working_tree;
 pub use base::Base;
 pub use ci::NamedBase;
 pub use copy::CommitCopy;
-pub use history::{History, TestRecord};
+pub use history::{History, HistoryEntry};
 pub use working_tree::Repository;

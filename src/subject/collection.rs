@@ -13,16 +13,16 @@ const IMPORT: Contents =
     Contents { name: "import of the dataset", manifest: store::MANIFEST, listed_in: &|_| Vec::new() };
 
 /// The subject itself, or those in its subfolders.
-pub fn members(folder: &Path) -> Result<Vec<PathBuf>> {
+pub fn subjects_in(folder: &Path) -> Result<Vec<PathBuf>> {
     ensure!(
         !IMPORT.is_half_replaced(folder),
         "{} holds only a part of its dataset, since an import was stopped; import it again",
         folder.display()
     );
     let is_subject = |folder: &Path| folder.join(store::MANIFEST).is_file();
-    let mut members = if folder.is_dir() && !is_subject(folder) { files::entries(folder)? } else { Vec::new() };
-    members.retain(|member| is_subject(member));
-    Ok(if members.is_empty() { vec![folder.into()] } else { members })
+    let mut subjects = if folder.is_dir() && !is_subject(folder) { files::entries(folder)? } else { Vec::new() };
+    subjects.retain(|subject| is_subject(subject));
+    Ok(if subjects.is_empty() { vec![folder.into()] } else { subjects })
 }
 
 /// Takes subjects from several threads.
@@ -62,12 +62,12 @@ pub fn save(folder: &Path, dataset: &str, fill: impl FnOnce(&Writer) -> Result<(
         folder.display()
     );
     let listed_in = |folder: &Path| {
-        let is_imported = |member: &PathBuf| {
-            store::manifest_in(member).is_some_and(|manifest| manifest.collection.as_deref() == Some(dataset))
+        let is_imported = |subject: &PathBuf| {
+            store::manifest_in(subject).is_some_and(|manifest| manifest.collection.as_deref() == Some(dataset))
         };
-        let files_of = |member: PathBuf| {
-            let name = member.file_name().unwrap_or_default().to_string_lossy().into_owned();
-            store::files_in(&member).into_iter().map(move |file| format!("{name}/{file}"))
+        let files_of = |subject: PathBuf| {
+            let name = subject.file_name().unwrap_or_default().to_string_lossy().into_owned();
+            store::files_in(&subject).into_iter().map(move |file| format!("{name}/{file}"))
         };
         files::entries(folder).unwrap_or_default().into_iter().filter(is_imported).flat_map(files_of).collect()
     };

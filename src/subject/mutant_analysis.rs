@@ -82,9 +82,9 @@ impl std::ops::AddAssign for CoverageGoals {
 
 impl FromIterator<bool> for CoverageCount {
     fn from_iter<I: IntoIterator<Item = bool>>(goals: I) -> Self {
-        let mut tally = Self::default();
-        goals.into_iter().for_each(|is_met| tally.count(is_met));
-        tally
+        let mut counts = Self::default();
+        goals.into_iter().for_each(|is_met| counts.count(is_met));
+        counts
     }
 }
 
@@ -103,14 +103,14 @@ pub fn split(subject: &Subject) -> impl Iterator<Item = (&'static str, Vec<Colum
         indexes("killers", pairs().map(|pair| pair.killers.clone().unwrap_or_default())),
         flags("killers_known", pairs().map(|pair| pair.killers.is_some())),
     ];
-    let tally = |name: &str, of: fn(&CoverageGoals) -> CoverageCount| {
+    let count_columns = |name: &str, of: fn(&CoverageGoals) -> CoverageCount| {
         let all = || subject.goals.iter().map(of);
         [numbers(name, all().map(|own| own.all)), numbers(&format!("{name}_met"), all().map(|own| own.met))]
     };
     let goals = [
-        tally("branches", |own| own.branches),
-        tally("conditions", |own| own.conditions),
-        tally("def_uses", |own| own.def_uses),
+        count_columns("branches", |own| own.branches),
+        count_columns("conditions", |own| own.conditions),
+        count_columns("def_uses", |own| own.def_uses),
     ];
     TABLES.into_iter().zip([analyses, pairs, goals.concat()]).filter(|(_, columns)| !columns[0].is_empty())
 }
@@ -119,7 +119,7 @@ pub fn join(subject: &mut Subject, name: &str, table: &Table) -> Result<()> {
     let lists = |column: &str, known: &str| -> Result<_> {
         Ok(izip!(table.flags(known)?, table.indexes(column)?).map(|(is_known, list)| is_known.then_some(list)))
     };
-    let tallies = |column: &str| -> Result<_> {
+    let read_counts = |column: &str| -> Result<_> {
         Ok(izip!(table.numbers(&format!("{column}_met"))?, table.numbers(column)?)
             .map(|(met, all)| CoverageCount { met, all }))
     };
@@ -137,7 +137,7 @@ pub fn join(subject: &mut Subject, name: &str, table: &Table) -> Result<()> {
                 .collect();
         }
         "goals" => {
-            subject.goals = izip!(tallies("branches")?, tallies("conditions")?, tallies("def_uses")?)
+            subject.goals = izip!(read_counts("branches")?, read_counts("conditions")?, read_counts("def_uses")?)
                 .map(|(branches, conditions, def_uses)| CoverageGoals { branches, conditions, def_uses })
                 .collect();
         }

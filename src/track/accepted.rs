@@ -15,7 +15,7 @@ const PIN: &str = "pin.json";
 pub const SCORES: &str = "scores.csv.gz";
 
 #[derive(Serialize, Deserialize)]
-struct Pin {
+struct BaselinePin {
     format_version: u32,
     /// The old scores' SHA-256. Once they are replaced, the pin no longer applies.
     instead_of: String,
@@ -31,13 +31,14 @@ pub fn replacement_for(old: &Path) -> Result<Option<PathBuf>> {
     if !folder.join(PIN).exists() {
         return Ok(None);
     }
-    let pin: Pin =
+    let pin: BaselinePin =
         files::read_versioned(&folder.join(PIN), "pin", FORMAT_VERSION, "remove its folder, and accept a run again")?;
     Ok((pin.instead_of == files::sha256_of(old)?).then(|| folder.join(SCORES)))
 }
 
 pub fn accept(old: &Path, new: &Path) -> Result<PathBuf> {
-    let (folder, pin) = (folder_for(old), Pin { format_version: FORMAT_VERSION, instead_of: files::sha256_of(old)? });
+    let (folder, pin) =
+        (folder_for(old), BaselinePin { format_version: FORMAT_VERSION, instead_of: files::sha256_of(old)? });
     Contents { name: "accepted run", manifest: PIN, listed_in: &files_in }.publish(&folder, |fresh| {
         copy_scores(new, fresh)?;
         files::write_json(&fresh.join(PIN), &pin)

@@ -87,10 +87,10 @@ fn versions(record: &RunRecord) -> BTreeMap<String, String> {
         ("study", format!("{:.8}", record.sha256)),
         ("subjects", digest(&record.subjects.iter().map(|subject| &subject.sha256).collect_vec())),
     ];
-    let entrants = record.methods.iter().filter_map(|method| {
-        let entrant = method.entrant.as_ref()?;
-        let version = entrant.version.as_ref().map_or(String::new(), |version| format!("{version} "));
-        Some((format!("method {}", method.name.split('/').next()?), format!("{version}({:.8})", entrant.sha256)))
+    let externals = record.methods.iter().filter_map(|method| {
+        let external = method.external.as_ref()?;
+        let version = external.version.as_ref().map_or(String::new(), |version| format!("{version} "));
+        Some((format!("method {}", method.name.split('/').next()?), format!("{version}({:.8})", external.sha256)))
     });
-    ours.into_iter().map(|(name, version)| (name.into(), version)).chain(entrants).collect()
+    ours.into_iter().map(|(name, version)| (name.into(), version)).chain(externals).collect()
 }

@@ -10,13 +10,13 @@ use crate::formats::scores::EpisodeName;
 use crate::report::Cell;
 
 /// How many episodes have some problem, with the first as an example.
-struct Affected<Example> {
+struct AffectedEpisodes<Example> {
     count: usize,
     first: Example,
 }
 
-fn count_in<Example>(affected: &mut Option<Affected<Example>>, example: Example) {
-    affected.get_or_insert(Affected { count: 0, first: example }).count += 1;
+fn count_in<Example>(affected: &mut Option<AffectedEpisodes<Example>>, example: Example) {
+    affected.get_or_insert(AffectedEpisodes { count: 0, first: example }).count += 1;
 }
 
 #[derive(Default)]
@@ -27,10 +27,10 @@ pub struct ScoreChange<'a> {
     pairs: usize,
     old_mean: Option<f64>,
     new_mean: Option<f64>,
-    vanished: Option<Affected<&'a EpisodeName>>,
-    with_fewer_seeds: Option<Affected<&'a EpisodeName>>,
+    vanished: Option<AffectedEpisodes<&'a EpisodeName>>,
+    with_fewer_seeds: Option<AffectedEpisodes<&'a EpisodeName>>,
     /// Failures that the baseline does not excuse. The example is an error message.
-    newly_failed: Option<Affected<&'a str>>,
+    newly_failed: Option<AffectedEpisodes<&'a str>>,
     /// Episodes that have a score in the new run alone.
     pub added: usize,
     /// Episodes on which the method fails in the new run.
@@ -93,7 +93,7 @@ impl<'a> ScoreChange<'a> {
 
     /// The result and the reason for it, if the row fails the gate.
     fn failure(&self, shift: ScoreShift, metric: &str) -> Option<(&'static str, String)> {
-        let vanished = |Affected { count, first }: &Affected<&EpisodeName>, what: &str| {
+        let vanished = |AffectedEpisodes { count, first }: &AffectedEpisodes<&EpisodeName>, what: &str| {
             let (all, EpisodeName { project, episode, .. }) = (self.old_episodes, first);
             ("vanished", format!("{count} of {all} episodes have {what}, such as {episode} of {project}"))
         };
@@ -101,7 +101,7 @@ impl<'a> ScoreChange<'a> {
             let [old, new] = [self.old_mean, self.new_mean].map(Option::unwrap_or_default);
             ("regressed", format!("{metric} went from {old:.4} to {new:.4} over {} episodes ({why})", self.pairs))
         };
-        if let Some(Affected { count, first }) = &self.newly_failed {
+        if let Some(AffectedEpisodes { count, first }) = &self.newly_failed {
             Some(("failed", format!("it fails on {count} of {} episodes; on the first: {first}", self.new_episodes)))
         } else if self.new_episodes == 0 {
             Some(("vanished", "the method has vanished".into()))

@@ -10,7 +10,7 @@ use crate::formats::unified_diff::{FilePatch, PatchSide};
 /// How many leading folders of a patch's paths may lie outside the tree, as with `patch -p`.
 const DEEPEST_PREFIX: usize = 12;
 
-pub struct Patched {
+pub struct PatchedTree {
     pub tree: Tree,
     /// The tree was the patch's new side, and the result is its old side.
     pub reversed: bool,
@@ -18,7 +18,7 @@ pub struct Patched {
     displacement: usize,
 }
 
-pub fn apply(tree: &Tree, patch: &[FilePatch]) -> Result<Patched> {
+pub fn apply(tree: &Tree, patch: &[FilePatch]) -> Result<PatchedTree> {
     let paths = || patch.iter().flat_map(|file| [&file.old.path, &file.new.path]).flatten();
     let usual = usize::from(paths().any(|path| path.starts_with("a/") || path.starts_with("b/")));
     let found = |prefix| paths().filter_map(|path| inside(path, prefix)).filter(|name| tree.has(name)).count();
@@ -31,8 +31,8 @@ pub fn apply(tree: &Tree, patch: &[FilePatch]) -> Result<Patched> {
     }
 }
 
-fn apply_one_way(tree: &Tree, patch: &[FilePatch], prefix: usize, reversed: bool) -> Result<Patched> {
-    let mut result = Patched { tree: tree.clone(), reversed, displacement: 0 };
+fn apply_one_way(tree: &Tree, patch: &[FilePatch], prefix: usize, reversed: bool) -> Result<PatchedTree> {
+    let mut result = PatchedTree { tree: tree.clone(), reversed, displacement: 0 };
     for file in patch {
         let (before, after) = if reversed { (&file.new, &file.old) } else { (&file.old, &file.new) };
         let name = |side: &PatchSide| -> Result<Option<PathBuf>> {

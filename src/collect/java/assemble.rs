@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::bytecode::{Bytecode, TestCode};
 use super::faults::{CandidateEdit, EditOutcome, LabelledEdits, RealBug};
 use super::harness::{ASM_VERSION, PIT_VERSION};
-use super::mutation::KillMatrix;
+use super::mutation::PitResults;
 use super::project::Project;
 use super::suite::{MeasuredTest, Suite};
 use super::tracing::TracedSuite;
@@ -24,7 +24,7 @@ pub fn subject(
     project: &Project,
     bytecode: Bytecode,
     traced: &TracedSuite,
-    matrix: Option<&KillMatrix>,
+    matrix: Option<&PitResults>,
     tried: &[(&str, LabelledEdits)],
     real: Option<&RealBug>,
 ) -> Subject {
@@ -151,7 +151,7 @@ fn manifest(project: &Project, bug: Option<&Bug>) -> Manifest {
     }
 }
 
-fn mutants(project: &Project, program: &Program, matrix: &KillMatrix, positions: &Positions) -> Vec<Mutant> {
+fn mutants(project: &Project, program: &Program, matrix: &PitResults, positions: &Positions) -> Vec<Mutant> {
     let by_line = program
         .statements()
         .map(|(node, _, line)| {

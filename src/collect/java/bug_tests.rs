@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::tests::{FIXTURES, contents, node, tests};
 use super::tools::{self, JavaTools};
-use super::{Collected, javac, maven};
+use super::{CollectedSubject, javac, maven};
 use crate::collect::tree::Tree;
 use crate::collect::{Options, batch};
 use crate::subject::{Subject, store};
@@ -18,7 +18,7 @@ fn options(source: &Path, scratch: &Path, extra: &[&str]) -> Options {
     Options::of(&[&[source.to_str().unwrap(), &out, &work, "--repeats=1"], extra].concat())
 }
 
-fn collect(source: &Path, scratch: &Path, extra: &[&str]) -> Collected {
+fn collect(source: &Path, scratch: &Path, extra: &[&str]) -> CollectedSubject {
     let before = contents(source);
     let collected = super::collect(&options(source, scratch, extra)).unwrap().unwrap();
     assert!(contents(source) == before, "the user's tree is unchanged");
@@ -48,7 +48,7 @@ fn patch(name: &str) -> String {
 fn git(tree: &Path, arguments: &[&str]) {
     let mut command = Command::new("git");
     command.current_dir(tree).args(["-c", "user.name=test", "-c", "user.email=test@localhost"]).args(arguments);
-    assert!(command.output().unwrap().status.success(), "git {arguments:?}");
+    crate::support::process::run_checked(&mut command, "install git").unwrap();
 }
 
 #[test]
@@ -67,7 +67,7 @@ fn a_buggy_checkout_of_defects4j_needs_no_options_and_a_hang_is_a_failure() {
     fs::write(tree.join(".defects4j.config"), "pid=Meter\nvid=1b\n").unwrap();
     tag("BUGGY");
 
-    let Collected { subject, detection } = collect(&tree, scratch.path(), &[]);
+    let CollectedSubject { subject, detection } = collect(&tree, scratch.path(), &[]);
     assert_eq!(fault(&subject), "Meter-1 (Defects4J) at 10 18 19: testFar testOdd");
     assert_eq!(subject.edits[0].tokens, "distance if return while");
     assert_eq!(detection, "Meter-1: 2 of 6 tests detect it, as Defects4J lists\n");
@@ -78,7 +78,7 @@ fn a_buggy_checkout_of_defects4j_needs_no_options_and_a_hang_is_a_failure() {
 #[ignore = "needs a JDK, Maven and the Maven Central repository"]
 fn a_branch_of_bugs_jar_is_fixed_by_its_patch_and_its_log_is_only_compared() {
     let scratch = tempfile::tempdir().unwrap();
-    let Collected { subject, detection } = collect(&Path::new(FIXTURES).join("gate"), scratch.path(), &[]);
+    let CollectedSubject { subject, detection } = collect(&Path::new(FIXTURES).join("gate"), scratch.path(), &[]);
     assert_eq!(fault(&subject), "GATE-7 (Bugs.jar) at 8: twelve");
     assert!(detection.ends_with("differs from the list of Bugs.jar\n  listed, but passes: GateTest#child\n"));
     assert_eq!(subject.manifest.family, "gate");

@@ -37,14 +37,14 @@ use project::Project;
 use source::JavaSource;
 use tools::JavaTools;
 
-pub struct Collected {
+pub struct CollectedSubject {
     pub subject: Subject,
     /// For a bug: how many tests detect it, and how that differs from its collection's list.
     pub detection: String,
 }
 
 /// Measures and saves the subject; `None` when asked to stop after an earlier stage.
-pub fn collect(options: &Options) -> Result<Option<Collected>> {
+pub fn collect(options: &Options) -> Result<Option<CollectedSubject>> {
     store::check_destination(&options.out)?;
     let amended = amend::load(options)?;
     mutant_analysis::user_mutants::check(options, amended.as_ref())?;
@@ -80,7 +80,7 @@ pub fn collect(options: &Options) -> Result<Option<Collected>> {
         mutant_analysis::analyse(&project, &suite, &test_classes, &mut subject)?;
         amend::save(&mut subject, options)?;
         workspace.remove_unless_named(options)?;
-        return Ok(Some(Collected { subject, detection: String::new() }));
+        return Ok(Some(CollectedSubject { subject, detection: String::new() }));
     }
     if stops_after(Stage::Durations) {
         return Ok(None);
@@ -112,5 +112,5 @@ pub fn collect(options: &Options) -> Result<Option<Collected>> {
     mutant_analysis::analyse(&project, &traced.suite, &test_classes, &mut subject)?;
     store::save(&subject, &options.out)?;
     workspace.remove_unless_named(options)?;
-    Ok(Some(Collected { subject, detection }))
+    Ok(Some(CollectedSubject { subject, detection }))
 }

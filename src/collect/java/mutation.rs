@@ -17,7 +17,7 @@ use crate::subject::Program;
 use crate::support::files;
 use crate::support::progress::Progress;
 
-pub struct KillMatrix {
+pub struct PitResults {
     pub mutations: Vec<Mutation>,
     /// How many mutants the sample was drawn from.
     pub population: usize,
@@ -26,14 +26,14 @@ pub struct KillMatrix {
     tests: Vec<String>,
 }
 
-impl KillMatrix {
+impl PitResults {
     pub fn unique_id(&self, pit_name: &str) -> Option<&String> {
         self.tests.get(pit_name.rsplit('.').next()?.parse::<usize>().ok()?)
     }
 }
 
 /// Runs the sample's unfinished mutants. Tests that fail under PIT without a mutant leave the suite.
-pub fn analyse(project: &Project, program: &Program, suite: &mut Suite) -> Result<KillMatrix> {
+pub fn analyse(project: &Project, program: &Program, suite: &mut Suite) -> Result<PitResults> {
     let folder = project.workspace.path("pit");
     project
         .workspace
@@ -42,7 +42,7 @@ pub fn analyse(project: &Project, program: &Program, suite: &mut Suite) -> Resul
     files::write(&folder.join("tests.tsv"), rows.collect::<String>())?;
     project.workspace.stage("pit/finished", || run(project, program, suite, &folder))?;
 
-    let matrix = KillMatrix {
+    let matrix = PitResults {
         mutations: finished(&folder)?,
         population: sample_size(&folder, 1).unwrap_or(0),
         seconds: attempts(&folder)

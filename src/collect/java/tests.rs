@@ -82,7 +82,7 @@ fn check_traces(subject: &Subject) {
     let count = |&(index, count): &(u32, u32)| format!("{}x{count}", node(subject, index));
     assert_eq!(twice.nodes.iter().map(count).join(" "), "<init>x1 3x1 addx2 7x2 8x2 9x2 discountedx2 13x2 14x2 17x2");
     assert_eq!(dear.method_order.iter().map(|&entry| node(subject, entry)).join(" "), "<init> add discounted");
-    let taken = dear.edges.iter().map(|hit| subject.program.as_ref().unwrap().edges[hit.0 as usize]);
+    let taken = dear.edges.iter().map(|&(edge, _)| subject.program.as_ref().unwrap().edges[edge as usize]);
     assert_eq!(
         taken.map(|edge| format!("{}-{}", node(subject, edge.from), node(subject, edge.to))).join(" "),
         "14-15 7-discounted"

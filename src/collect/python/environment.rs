@@ -46,20 +46,20 @@ pub struct Metadata {
 
 /// What `pip inspect` prints.
 #[derive(Deserialize)]
-struct Inspection {
-    installed: Vec<Installed>,
+struct PipInspection {
+    installed: Vec<InstalledPackage>,
     environment: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize)]
-struct Installed {
+struct InstalledPackage {
     metadata: Metadata,
     metadata_location: PathBuf,
     #[serde(default)]
     direct_url: serde_json::Value,
 }
 
-impl Installed {
+impl InstalledPackage {
     /// The licence is read from the file, since an old pip passes over the newer field for it.
     fn with_licence(self) -> Metadata {
         let text = files::read_text(&self.metadata_location.join("METADATA")).unwrap_or_default();
@@ -123,7 +123,7 @@ impl<'a> Environment<'a> {
             .context("cannot install the project and pytest; mend its requirements, or those of --with")?;
         let inspected = process::run_checked(&mut self.pip_command(&["inspect", "--local"]), "remove the work folder")
             .context("cannot run `pip inspect`; use a later Python")?;
-        let Inspection { installed, environment } =
+        let PipInspection { installed, environment } =
             serde_json::from_slice(&inspected).context("cannot read `pip inspect`; use a later Python")?;
         let (editable, others): (Vec<_>, Vec<_>) =
             installed.into_iter().partition(|package| package.direct_url["dir_info"]["editable"] == true);
@@ -131,7 +131,7 @@ impl<'a> Environment<'a> {
         let python = environment.get("python_full_version").map(|version| ("python".into(), version.clone()));
         Ok(Build {
             layout,
-            metadata: editable.into_iter().next().map(Installed::with_licence),
+            metadata: editable.into_iter().next().map(InstalledPackage::with_licence),
             tools: others.chain(python).collect(),
         })
     }

@@ -47,7 +47,7 @@ struct Lines {
 }
 
 #[derive(Deserialize)]
-struct HelperOutput {
+struct GraphOutput {
     methods: Vec<(String, String, String)>,
     nodes: Vec<(u32, NodeKind, u32)>,
     edges: Vec<(EdgeKind, NodeIndex, NodeIndex, u32)>,
@@ -110,7 +110,7 @@ impl Graph {
         let mut command = environment.python();
         command.arg("firstfail_graph.py").arg(&request).arg(Self::path(environment));
         logged::run(command, &workspace.path("graph.log"))?;
-        let HelperOutput { methods, nodes, edges, open_ends, files, sites, unread } =
+        let GraphOutput { methods, nodes, edges, open_ends, files, sites, unread } =
             serde_json::from_slice(&files::read(&Self::path(environment))?)
                 .context("cannot read the program's graph")?;
         unread.iter().for_each(|problem| eprintln!("warning: not measured: {problem}"));

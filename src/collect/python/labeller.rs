@@ -94,7 +94,7 @@ impl<'a> Labeller<'a> {
         })
     }
 
-    /// Runs each result's failing tests again, alone and backwards, and keeps those that fail again. One that failed by
+    /// Runs each fault's failing tests again, alone and backwards, and keeps those that fail again. One that failed by
     /// chance, or by what another left behind, would be credited in orders in which it passes.
     pub fn confirm(&self, results: &[SiteResult]) -> Result<Vec<SiteResult>> {
         workers::map(results, workers::cores(), |result| {

@@ -19,7 +19,7 @@ use crate::support::{files, workers};
 const SLOWDOWN: f64 = 50.0;
 
 #[derive(Serialize, Deserialize)]
-struct Observed {
+struct ProbeResults {
     goals: Vec<CoverageGoals>,
     /// For each mutant, by pytest's ids.
     infecting: Vec<Option<Vec<String>>>,
@@ -75,7 +75,7 @@ pub fn analyse(labeller: &Labeller, subject: &mut Subject) -> Result<()> {
     Ok(())
 }
 
-fn observe(labeller: &Labeller, sites: &[usize], tests: &[&str]) -> Result<Observed> {
+fn observe(labeller: &Labeller, sites: &[usize], tests: &[&str]) -> Result<ProbeResults> {
     let (pytest, environment) = (labeller.pytest, labeller.pytest.environment);
     let [listed, answer] = ["scrutiny/sites.json", "scrutiny/answer.json"].map(|name| environment.workspace.path(name));
     files::write_json(&listed, &sites)?;

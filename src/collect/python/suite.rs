@@ -50,7 +50,7 @@ pub struct TracedTest {
 }
 
 #[derive(Deserialize)]
-struct HelperOutput {
+struct TraceOutput {
     tests: HashMap<String, TracedTest>,
     shared: RawTrace,
 }
@@ -167,8 +167,7 @@ pub fn trace(pytest: &Pytest, mut suite: Suite) -> Result<TracedSuite> {
         files::write(&path, "")?;
         let report = suite.run(pytest, pass)?;
         progress.step();
-        serde_json::from_slice::<HelperOutput>(&files::read(&path)?)
-            .map_err(|_| logged::failure("tracing", &report.log))
+        serde_json::from_slice::<TraceOutput>(&files::read(&path)?).map_err(|_| logged::failure("tracing", &report.log))
     };
     let (backward, mut forward) = (traced(Pass::Reversed)?, traced(Pass::Traced)?);
     let nodes = |trace: &RawTrace| trace.nodes.iter().map(|&(node, _)| node).collect::<BTreeSet<_>>();

@@ -56,8 +56,8 @@ impl ExternalMethodKeys {
             );
             let folder = orders.folder.join(&orders.value);
             ensure!(folder.is_dir(), "{}: there is no folder {}; mend the path", orders.place, folder.display());
-            let footprint = TrackedFiles::of(&folder, std::slice::from_ref(&folder)).context(orders.place)?;
-            return Ok(ExternalMethod::Orders(folder, Arc::new(footprint)));
+            let tracked = TrackedFiles::of(&folder, std::slice::from_ref(&folder)).context(orders.place)?;
+            return Ok(ExternalMethod::Orders(folder, Arc::new(tracked)));
         }
         let words = "a list of words, such as [\"python3\", \"mine.py\"]";
         let command = match (self.get::<Vec<String>>("command", words, |words| !words.is_empty())?, is_compiled_in) {

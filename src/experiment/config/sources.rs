@@ -43,12 +43,12 @@ pub fn is_named_subject(path: &Path) -> bool {
 fn on_disk(path: &Path) -> Result<PathBuf> {
     let Some(inner) = path.to_str().and_then(|name| name.strip_prefix(DATA)) else { return Ok(path.into()) };
     let (name, home) = (inner.split('/').next().unwrap_or(inner), public::home()?);
-    if !home.join(name).is_dir() || collection::members(&home.join(name))? == [home.join(name)] {
+    if !home.join(name).is_dir() || collection::subjects_in(&home.join(name))? == [home.join(name)] {
         Catalogue::built_in()?.get(name)?;
         bail!("the dataset `{name}` is not in {}; get it with `firstfail data get {name}`", home.display());
     }
     if !home.join(inner).exists() && !inner.contains(['*', '?', '[', '{']) {
-        let known = collection::members(&home.join(name))?;
+        let known = collection::subjects_in(&home.join(name))?;
         return Err(names::unknown(
             "subject",
             inner,
@@ -64,7 +64,11 @@ pub fn subjects_at(path: &Path) -> Result<Vec<PathBuf>> {
     {
         return Ok(vec![path.into()]);
     }
-    files::matching_folders(&on_disk(path)?)?.iter().map(|folder| collection::members(folder)).flatten_ok().collect()
+    files::matching_folders(&on_disk(path)?)?
+        .iter()
+        .map(|folder| collection::subjects_in(folder))
+        .flatten_ok()
+        .collect()
 }
 
 /// Where `name` leads from the file that holds it.
@@ -127,7 +131,7 @@ pub fn load_subject(path: &Path) -> Result<Subject> {
         None if !path.exists() && path.to_str().is_some_and(|name| bundled::names().contains(&name)) => {
             bail!("there is no folder {0}; for the bundled subject, write {BUNDLED}{0}", path.display())
         }
-        None => match &collection::members(&on_disk(path)?)?[..] {
+        None => match &collection::subjects_in(&on_disk(path)?)?[..] {
             [first, _, ..] => bail!(
                 "{} is a folder of subjects; give one, such as {}",
                 path.display(),

@@ -22,7 +22,7 @@ const RESIDENT_CELLS: usize = 40_000_000;
 #[derive(Serialize, Deserialize)]
 pub struct StudySubject {
     pub manifest: Manifest,
-    /// Of the manifest, which has the tables' checksums, and of the cut.
+    /// Of the manifest, which has the tables' checksums, and of the episode options.
     pub digest: String,
     pub record: SubjectRecord,
     pub available: AvailableEvidence,
@@ -38,16 +38,16 @@ pub struct StudySubject {
     #[serde(skip)]
     path: PathBuf,
     #[serde(skip)]
-    cut: EpisodeOptions,
+    episode_options: EpisodeOptions,
     /// It stays in memory once it has been read.
     #[serde(skip)]
     is_resident: bool,
     #[serde(skip)]
-    loaded: Mutex<Loaded>,
+    loaded: Mutex<LoadedProject>,
 }
 
 #[derive(Default)]
-struct Loaded {
+struct LoadedProject {
     /// Lives for as long as any task uses the subject.
     shared: Weak<Project>,
     /// Keeps a resident subject alive between tasks.
@@ -59,27 +59,27 @@ impl StudySubject {
     pub fn load(
         path: &Path,
         lockbox: bool,
-        cut: EpisodeOptions,
+        episode_options: EpisodeOptions,
         settings: &[Setting],
         cells: &AtomicUsize,
         cache: &Cache,
     ) -> Result<Self> {
-        let key = Key::of_scoring_code().with("subject", &(sources::stamp(path), lockbox, cut, settings));
+        let key = Key::of_scoring_code().with("subject", &(sources::stamp(path), lockbox, episode_options, settings));
         let mut loaded = None;
         let read = || {
-            let project = loaded.insert(Arc::new(Project::new(sources::load_subject(path)?, cut)));
-            Ok(Self::of(project, lockbox, cut, settings))
+            let project = loaded.insert(Arc::new(Project::new(sources::load_subject(path)?, episode_options)));
+            Ok(Self::of(project, lockbox, episode_options, settings))
         };
         let subject = cache.get_or(Stage::Subjects, &key, read, |_| true)?;
         let fits = cells.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |held| {
             Some(held + subject.cells).filter(|&held| held <= RESIDENT_CELLS)
         });
         let kept = loaded.filter(|_| fits.is_ok());
-        let loaded = Mutex::new(Loaded { shared: Weak::new(), kept });
-        Ok(Self { path: path.into(), cut, is_resident: fits.is_ok(), loaded, ..subject })
+        let loaded = Mutex::new(LoadedProject { shared: Weak::new(), kept });
+        Ok(Self { path: path.into(), episode_options, is_resident: fits.is_ok(), loaded, ..subject })
     }
 
-    fn of(project: &Project, lockbox: bool, cut: EpisodeOptions, settings: &[Setting]) -> Self {
+    fn of(project: &Project, lockbox: bool, episode_options: EpisodeOptions, settings: &[Setting]) -> Self {
         let faults =
             || project.pools.iter().flat_map(|pool| pool.faults.iter().map(move |fault| (&pool.dataset, fault)));
         let ids = |tests: &[u32]| tests.iter().map(|&test| project.test_ids[test as usize].clone()).collect();
@@ -89,7 +89,7 @@ impl StudySubject {
         });
         Self {
             manifest: project.manifest.clone(),
-            digest: Key::default().with("subject", &(&project.manifest, cut)).digest(),
+            digest: Key::default().with("subject", &(&project.manifest, episode_options)).digest(),
             record: record(project, lockbox),
             available: project.available(),
             classes: ClassHashes::of(project),
@@ -103,7 +103,7 @@ impl StudySubject {
             unlocated_diffs: faults().filter(|(_, fault)| fault.whole_diff && !fault.suits(Setting::CHANGE)).count(),
             cells: project.evidence.cells(),
             path: PathBuf::new(),
-            cut,
+            episode_options,
             is_resident: false,
             loaded: Mutex::default(),
         }
@@ -112,13 +112,13 @@ impl StudySubject {
     pub fn project(&self) -> Result<Arc<Project>> {
         let mut loaded = self.loaded.lock().unwrap_or_else(PoisonError::into_inner);
         let project = loaded.kept.clone().or_else(|| loaded.shared.upgrade()).map_or_else(|| self.read(), Ok)?;
-        *loaded = Loaded { shared: Arc::downgrade(&project), kept: self.is_resident.then(|| project.clone()) };
+        *loaded = LoadedProject { shared: Arc::downgrade(&project), kept: self.is_resident.then(|| project.clone()) };
         Ok(project)
     }
 
     fn read(&self) -> Result<Arc<Project>> {
         let path = &self.path;
-        let project = Project::new(sources::load_subject(path)?, self.cut);
+        let project = Project::new(sources::load_subject(path)?, self.episode_options);
         ensure!(project.manifest == self.manifest, "{} changed during the run; run the study again", path.display());
         Ok(Arc::new(project))
     }

@@ -51,7 +51,8 @@ pub fn expanded(listed: &[ListedSubject]) -> Result<Vec<ListedSubject>> {
 pub fn load(listed: &[ListedSubject], split: Split, settings: &[Setting], cache: &Cache) -> Result<Vec<StudySubject>> {
     let cells = AtomicUsize::new(0);
     let load = |ListedSubject { path, lockbox }: &ListedSubject| {
-        StudySubject::load(&path.value, *lockbox, split.cut(), settings, &cells, cache).context(path.place.clone())
+        StudySubject::load(&path.value, *lockbox, split.episode_options(), settings, &cells, cache)
+            .context(path.place.clone())
     };
     workers::map(listed, workers::cores(), load)
 }

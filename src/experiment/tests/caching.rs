@@ -20,11 +20,12 @@ const STUDY: &str = "[methods.gcn]\nmax_epochs = 3\n[methods.rl]\nmax_epochs = 2
 
 #[track_caller]
 fn rerun_is_as_fresh(study: &Path) -> RunRecord {
-    let (fresh, cached) = (scores_of(study, 2), cached_scores_of(study, 2, &cache_beside(study)));
-    assert!(untimed(fresh.0) == untimed(cached.0));
-    assert_eq!(format!("{:?}", fresh.1.figure_data), format!("{:?}", cached.1.figure_data));
+    let ((fresh_rows, fresh), (cached_rows, cached)) =
+        (scores_of(study, 2), cached_scores_of(study, 2, &cache_beside(study)));
+    assert!(untimed(fresh_rows) == untimed(cached_rows));
+    assert_eq!(format!("{:?}", fresh.figure_data), format!("{:?}", cached.figure_data));
     assert_eq!(pending(study), [""; 0]);
-    cached.1
+    cached
 }
 
 #[test]

@@ -187,8 +187,9 @@ fn a_crash_on_one_episode_spares_the_others_stays_in_the_tables_and_is_tried_aga
     let text = format!("{MINE}files = []\n[[runs]]\nsettings = ['change']\nmethods = ['random', 'mine']\n");
     let (_folder, path) = entered(&text, &script(r#""needs":[]"#, once), |_| {});
     let rows = cached_scores_of(&path, 1, &cache_beside(&path)).0;
-    let differing = apfds(&rows, "mine").into_iter().zip(apfds(&rows, "random")).filter(|pair| pair.0 != pair.1);
-    assert_eq!(differing.map(|pair| pair.0).collect_vec(), [Some(0.0)]);
+    let differing =
+        apfds(&rows, "mine").into_iter().zip(apfds(&rows, "random")).filter(|(mine, random)| mine != random);
+    assert_eq!(differing.map(|(mine, _)| mine).collect_vec(), [Some(0.0)]);
     let table = report(&path, "tables/comparison-change.md");
     assert!(table.contains("Episodes: 12 in change") && table.contains("Failed: mine on 1 of 24 rows"), "{table}");
     assert!(report(&path, "tables/comparison-change.csv").contains("Failed: mine on 1 of 24 rows"));
@@ -251,13 +252,13 @@ fn a_program_is_cached_by_what_it_reports_and_never_without_a_report() {
     cached_scores_of(&path, 2, &cache_beside(&path));
     assert_eq!(pending(&path), ["rank mine ×6: its files are not known"]);
 
-    let training = r#"*'"train"'*) echo '{"id":2,"reads":{"files":["lesson"],"complete":true}}'; continue ;;"#;
+    let training = r#"*'"train"'*) echo '{"id":2,"reads":{"files":["examples"],"complete":true}}'; continue ;;"#;
     let (folder, path) = entered(&text, &script(r#""trains":true,"reads":{"complete":true}"#, training), |_| {});
-    fs::write(folder.path().join("lesson"), "one").unwrap();
+    fs::write(folder.path().join("examples"), "one").unwrap();
     cached_scores_of(&path, 2, &cache_beside(&path));
     assert!(pending(&path).is_empty());
-    fs::write(folder.path().join("lesson"), "two").unwrap();
-    assert_eq!(pending(&path), ["rank mine ×6: changed: file lesson", "train mine ×6: changed: file lesson"]);
+    fs::write(folder.path().join("examples"), "two").unwrap();
+    assert_eq!(pending(&path), ["rank mine ×6: changed: file examples", "train mine ×6: changed: file examples"]);
 }
 
 #[test]

@@ -148,8 +148,8 @@ fn a_version_borrows_faults_from_its_training_siblings_alone() {
         let (own, others): (Vec<ScoreRow>, Vec<ScoreRow>) = rows.partition(|row| row.name.project.starts_with('c'));
         (untimed(own), untimed(others))
     };
-    let (before, after) = (scores(3), scores(90));
-    assert!(!before.0.is_empty() && before.0 == after.0 && before.1 != after.1);
+    let ((own_before, others_before), (own_after, others_after)) = (scores(3), scores(90));
+    assert!(!own_before.is_empty() && own_before == own_after && others_before != others_after);
 }
 
 #[test]

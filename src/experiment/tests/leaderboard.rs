@@ -20,7 +20,7 @@ fn every_tuned_method_had_eight_trials_and_has_the_values_of_its_best() {
         (methods::tuned().unwrap(), sources::read("bundled:configs/methods/rivals.toml".as_ref()).unwrap());
     methods.extend(&rivals.parse::<IncludedFile>().unwrap().methods, &rivals).unwrap();
     let papers = ["gcn", "gat", "sage", "lstm", "rl"];
-    let contests: [(&str, Setting, Metric, &[&str]); 7] = [
+    let tuning_runs: [(&str, Setting, Metric, &[&str]); 7] = [
         ("tuning", Setting::Blind, Metric::Apfd, &papers),
         ("tuning", Setting::CHANGE, Metric::Apfd, &papers),
         ("tuning-leaderboard", Setting::Blind, Metric::Apfd, &["firstfail", "mlp", "boosted-trees", "genetic"]),
@@ -29,7 +29,7 @@ fn every_tuned_method_had_eight_trials_and_has_the_values_of_its_best() {
         ("tuning-lexical", Setting::CHANGE, Metric::Apfdc, &["firstfail-test"]),
         ("tuning-leaderboard", Setting::History, Metric::Apfd, &["firstfail", "deeporder", "lstm", "rl", "decay"]),
     ];
-    for (run, setting, metric, names) in contests {
+    for (run, setting, metric, names) in tuning_runs {
         let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("results").join(run);
         let (record, rows) = (
             RunRecord::load(&folder).unwrap(),
@@ -43,17 +43,17 @@ fn every_tuned_method_had_eight_trials_and_has_the_values_of_its_best() {
         };
         for name in names {
             let ours = resolve(name);
-            let own = trials.iter().filter(|trial| trial.0.split('/').next() == Some(&ours.base));
+            let own = trials.iter().filter(|(trial, _)| trial.split('/').next() == Some(&ours.base));
             let own = own.map(|(trial, scores)| (*trial, mean(scores.iter().copied()).unwrap())).collect_vec();
             assert_eq!(own.len(), 8, "{name} {setting}");
-            let best = own.iter().max_set_by(|a, b| a.1.total_cmp(&b.1));
+            let best = own.iter().max_set_by(|(_, a), (_, b)| a.total_cmp(b));
             let is_ours = |trial: &str| {
                 let mut recorded = record.methods.iter().filter(|method| method.name == trial);
                 // A parameter that came after the trials is not in their record.
                 recorded
                     .any(|method| method.parameters.iter().all(|(key, value)| ours.parameters.get(key) == Some(value)))
             };
-            assert!(best.iter().any(|trial| is_ours(trial.0)), "{name} {setting}: {best:?}");
+            assert!(best.iter().any(|(trial, _)| is_ours(trial)), "{name} {setting}: {best:?}");
         }
     }
 }
@@ -87,13 +87,13 @@ fn a_leaderboard_sets_one_method_against_its_equals() {
     }
     let (folder, path) = study(&text, |_| {});
     let (rows, out) = (scores_of(&path, 2).0, folder.path().join("out"));
-    let board = table(&out, "leaderboard");
-    let names = board.iter().map(|line| line["method"].as_str()).collect_vec();
+    let leaderboard = table(&out, "leaderboard");
+    let names = leaderboard.iter().map(|line| line["method"].as_str()).collect_vec();
     assert!(
         names[0] == "optimal" && names[1..].iter().copied().sorted().eq(["cost", "coverage-total", "random"]),
         "{names:?}"
     );
-    for line in &board[1..] {
+    for line in &leaderboard[1..] {
         let own = rows.iter().filter(|row| row.method == line["method"] && row.name.dataset == "planted");
         // The best order finds a lone fault with the first of 120 tests.
         let lead = 100.0 * (1.0 - 0.5 / 120.0 - mean(own.filter_map(|row| row.get(Metric::Apfd))).unwrap());

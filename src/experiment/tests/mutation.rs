@@ -47,7 +47,7 @@ fn claims_are_judged_and_matrices_priced_whole_or_in_shards() {
     ] {
         assert!(claims.replace(".0,", ",").contains(&row.replace(".0", "")), "{claims}");
     }
-    let shares: Vec<_> = findings.prices.iter().map(|price| price.seconds).collect();
+    let shares: Vec<_> = findings.costs.iter().map(|cost| cost.seconds).collect();
     assert!(matches!(shares[..], [1.0, 0.2..0.6, 0.9..=1.0, 0.0]), "{shares:?}");
     assert!(folder.path().join("out/figures/cost.png").is_file());
 

@@ -29,10 +29,10 @@ fn a_projects_own_outcomes_never_reach_the_model_that_scores_it() {
         let (own, others): (Vec<ScoreRow>, Vec<ScoreRow>) = rows.into_iter().partition(|row| row.name.project == "c");
         (untimed(own), untimed(others))
     };
-    let (before, after) =
+    let ((own_before, others_before), (own_after, others_after)) =
         (mutation_scores(&|_| {}), mutation_scores(&|c| c.edits.iter_mut().for_each(|edit| edit.failing = vec![7])));
-    assert!(!before.0.is_empty() && before.0 == after.0);
-    assert!(before.1 != after.1, "the other projects' models do train on those outcomes");
+    assert!(!own_before.is_empty() && own_before == own_after);
+    assert!(others_before != others_after, "the other projects' models do train on those outcomes");
 }
 
 #[test]
@@ -48,7 +48,7 @@ fn rankers_share_a_model_and_the_record_names_its_families() {
 }
 
 #[test]
-fn a_committee_is_recorded_as_trained_on_every_family_of_the_other_folds() {
+fn an_ensemble_is_recorded_as_trained_on_every_family_of_the_other_folds() {
     let (_folder, path) = study("[[runs]]\nmethods = ['mlp/max_epochs=1', 'mlp/max_epochs=1/members=1']\n", |_| {});
     for training in &scores_of(&path, 2).1.trainings {
         let count = if training.methods[0].ends_with("members=1") { 1 } else { 2 };

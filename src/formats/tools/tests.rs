@@ -42,7 +42,7 @@ fn check_facts(measured: &Measurements, expected: &Value) {
     ];
     let mut compared = 0;
     for (name, ours) in &measured.facts {
-        let keys = other_names.iter().filter(|names| names.0 == *name).map(|names| names.1).chain([*name]);
+        let keys = other_names.iter().filter(|(own, _)| own == name).map(|&(_, other)| other).chain([*name]);
         for theirs in keys.map(|key| &expected[key]).filter(|theirs| !theirs.is_null() && !theirs.is_array()) {
             assert_eq!(ours, theirs, "{name}");
             compared += 1;
@@ -169,7 +169,7 @@ fn stryker_case() {
 /// The covered lines, by test and file.
 fn covered(measured: &Measurements) -> Value {
     let of_test = |hits: &[(u32, u32)]| {
-        let locations = hits.iter().map(|hit| &measured.locations[hit.0 as usize]);
+        let locations = hits.iter().map(|&(location, _)| &measured.locations[location as usize]);
         json!(locations.map(|place| (&place.file, place.line)).into_group_map())
     };
     measured.tests.iter().map(|(name, test)| (name.clone(), of_test(&test.hits))).collect()

@@ -26,7 +26,7 @@ const SYSTEMS: [(&str, &str, usize); 9] = [
 const WONG: [(&str, &str); 3] = [("cli", "commons-cli"), ("triangle", "triangle"), ("validator", "commons-validator")];
 
 #[derive(Default)]
-struct KillMatrix {
+struct PublishedMatrix {
     tests: IndexSet<String>,
     mutants: IndexMap<String, Mutant>,
     pairs: Vec<SecondOrderMutant>,
@@ -35,7 +35,7 @@ struct KillMatrix {
 pub fn import(conversion: &Conversion) -> Result<()> {
     for (system, family, mutants) in SYSTEMS {
         let Some(list) = list_of(conversion, system)? else { continue };
-        let mut matrix = KillMatrix::default();
+        let mut matrix = PublishedMatrix::default();
         let published = files::find(conversion.root, "triangle.tsv").filter(|_| system == "triangle");
         match &published {
             Some(path) => rows(path, |[id, _, change, killers]| {
@@ -82,8 +82,8 @@ fn list_of(conversion: &Conversion, system: &str) -> Result<Option<PathBuf>> {
     Ok(Some(list))
 }
 
-fn read_wong(folder: &Path, system: &str, mutants: &Path) -> Result<KillMatrix> {
-    let mut matrix = KillMatrix::default();
+fn read_wong(folder: &Path, system: &str, mutants: &Path) -> Result<PublishedMatrix> {
+    let mut matrix = PublishedMatrix::default();
     reading::lines(&file(folder, &format!("{system}.tests.txt"))?, |test| {
         let unused = crate::support::names::unused(test, |name| matrix.tests.contains(name));
         matrix.tests.insert(unused);
@@ -112,7 +112,7 @@ fn rows<const N: usize>(path: &Path, mut each: impl FnMut([&str; N]) -> Result<(
     })
 }
 
-impl KillMatrix {
+impl PublishedMatrix {
     fn named<'a>(&mut self, tests: impl Iterator<Item = &'a str>) -> Vec<TestIndex> {
         tests.map(|test| self.tests.insert_full(test.into()).0 as TestIndex).sorted().dedup().collect()
     }

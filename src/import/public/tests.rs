@@ -7,12 +7,12 @@ use itertools::Itertools;
 
 use super::{Catalogue, download};
 use crate::subject::{Subject, store};
+use crate::support::process::run_checked;
 use crate::support::scratch::Scratch;
 
 fn run(folder: &Path, program: &str, arguments: &[&str]) -> String {
-    let output = Command::new(program).current_dir(folder).args(arguments).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-    String::from_utf8(output.stdout).unwrap().trim().into()
+    let output = run_checked(Command::new(program).current_dir(folder).args(arguments), "install it").unwrap();
+    String::from_utf8(output).unwrap().trim().into()
 }
 
 fn commit(folder: &Path) -> String {

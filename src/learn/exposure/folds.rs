@@ -88,7 +88,7 @@ impl<T> Folds<T> {
     pub fn training_sets(&self, member: usize, round: usize) -> impl Iterator<Item = &T> {
         let projects = self.projects.iter().enumerate().filter(move |&(at, _)| !self.is_held_out[member][at]);
         projects.flat_map(move |(at, sets)| {
-            let reduced = (round + at).checked_rem(sets.len().saturating_sub(1)).map(|turn| &sets[1 + turn]);
+            let reduced = (round + at).checked_rem(sets.len().saturating_sub(1)).map(|variant| &sets[1 + variant]);
             sets.first().into_iter().chain(reduced)
         })
     }

@@ -28,7 +28,7 @@ const PARAMETERS_PER_MEMBER: usize = 20;
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct NetworkShape {
     pub hidden: usize,
-    /// Without it each vertex sees only its member features, and the network is an MLP.
+    /// Without it each vertex sees only its own features, and the network is an MLP.
     pub passes_messages: bool,
 }
 

@@ -45,7 +45,7 @@ pub struct CulpritQuery {
 
 pub struct CulpritExample {
     pub graph: CulpritGraph,
-    pub question: CulpritQuery,
+    pub query: CulpritQuery,
     /// By suspect. At least one is true.
     pub is_culprit: Vec<bool>,
 }
@@ -59,7 +59,7 @@ pub struct CulpritGcn {
     from_pair: Linear,
 }
 
-pub struct TestEmbeddings(Tensor<2>);
+pub struct NodeEmbeddings(Tensor<2>);
 
 impl CulpritGraph {
     pub fn new(nodes: Vec<[f32; NODE_FEATURES]>, neighbours: &Sparse) -> Self {
@@ -67,7 +67,7 @@ impl CulpritGraph {
     }
 }
 
-impl TestEmbeddings {
+impl NodeEmbeddings {
     fn rows(&self, tests: impl IntoIterator<Item = usize>) -> Tensor<2> {
         kernels::pick(tests, self.0.clone())
     }
@@ -98,14 +98,14 @@ impl CulpritGcn {
         weights::restore(Self::new(&mut seed::stream(0, &[])), weights).map(|network| network.valid())
     }
 
-    pub fn embed(&self, CulpritGraph { nodes, neighbours }: &CulpritGraph) -> TestEmbeddings {
+    pub fn embed(&self, CulpritGraph { nodes, neighbours }: &CulpritGraph) -> NodeEmbeddings {
         let hidden = self.first.forward(neighbours, nodes.len(), from_rows(nodes), Activation::Relu);
-        TestEmbeddings(self.second.forward(neighbours, nodes.len(), hidden, Activation::None).tanh())
+        NodeEmbeddings(self.second.forward(neighbours, nodes.len(), hidden, Activation::None).tanh())
     }
 
     fn logits(
         &self,
-        embeddings: &TestEmbeddings,
+        embeddings: &NodeEmbeddings,
         CulpritQuery { test, suspects, seeks_setter }: &CulpritQuery,
     ) -> Tensor<2> {
         let of_suspects = embeddings.rows(suspects.iter().map(|&(suspect, _)| suspect));
@@ -118,7 +118,7 @@ impl CulpritGcn {
     }
 
     /// By suspect: the probability that it is the culprit. They add up to 1.
-    pub fn chances(&self, embeddings: &TestEmbeddings, query: &CulpritQuery) -> Vec<f32> {
+    pub fn chances(&self, embeddings: &NodeEmbeddings, query: &CulpritQuery) -> Vec<f32> {
         if query.suspects.is_empty() { Vec::new() } else { softmax(&values(self.logits(embeddings, query))) }
     }
 
@@ -137,7 +137,7 @@ impl CulpritGcn {
 
     /// A number whose gradient is that of the example's loss.
     fn surrogate_loss(&self, example: &CulpritExample) -> Tensor<1> {
-        let logits = self.logits(&self.embed(&example.graph), &example.question);
+        let logits = self.logits(&self.embed(&example.graph), &example.query);
         let logit_values = values(logits.clone());
         let culprits = logit_values
             .iter()

@@ -138,7 +138,8 @@ impl Attention {
             for at in inputs.mix::<f32x4<S>>(entries, shares, at, sums)..channels {
                 for (head, at) in (at..messages.width).step_by(channels).enumerate() {
                     let parts = entries.iter().zip(&*shares);
-                    sums[at] = parts.fold(0.0, |sum, own| sum + own.1[head] * messages.row(own.0.column as usize)[at]);
+                    sums[at] = parts
+                        .fold(0.0, |sum, (entry, share)| sum + share[head] * messages.row(entry.column as usize)[at]);
                 }
             }
             add_scaled(inputs.simd, sums, 1.0, inputs.bias);
@@ -208,7 +209,8 @@ fn dots<S: Simd>(simd: S, a: &[f32], b: &[f32], channels: usize) -> f32x4<S> {
         }
     }
     // Each sum's first lane joins its third and its second its fourth, for two heads at a time.
-    let (even, odd) = (sums[0].interleave(sums[2]), sums[1].interleave(sums[3]));
-    let (first, second) = (even.0 + even.1).interleave(odd.0 + odd.1);
+    let (even_low, even_high) = sums[0].interleave(sums[2]);
+    let (odd_low, odd_high) = sums[1].interleave(sums[3]);
+    let (first, second) = (even_low + even_high).interleave(odd_low + odd_high);
     first + second + f32x4::load_array(simd, rests)
 }

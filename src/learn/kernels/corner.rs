@@ -9,7 +9,7 @@ pub fn corner(whole: Tensor<2>, rows: usize, width: usize) -> Tensor<2> {
     if portable::is_needed() {
         return whole.slice([0..rows, 0..width]);
     }
-    operation::unary(Corner { rows, width }, whole)
+    operation::unary(TopLeftBlock { rows, width }, whole)
 }
 
 pub fn first_rows(whole: Tensor<2>, rows: usize) -> Tensor<2> {
@@ -18,12 +18,12 @@ pub fn first_rows(whole: Tensor<2>, rows: usize) -> Tensor<2> {
 }
 
 #[derive(Debug)]
-struct Corner {
+struct TopLeftBlock {
     rows: usize,
     width: usize,
 }
 
-impl Kernel<1> for Corner {
+impl Kernel<1> for TopLeftBlock {
     fn forward(&self, [whole]: [View; 1]) -> (Matrix, Vec<f32>) {
         (resized(whole, self.rows, self.width), Vec::new())
     }

@@ -28,7 +28,7 @@ fn floats(list: &Value) -> Vec<f32> {
 fn graph() -> Sparse {
     let edges: Vec<(u32, usize, f32, u8)> = serde_json::from_value(recorded()["edges"].clone()).unwrap();
     let senders = |row| {
-        edges.iter().filter(move |edge| edge.1 == row).map(|&(column, _, value, relation)| Entry {
+        edges.iter().filter(move |&&(_, receiver, ..)| receiver == row).map(|&(column, _, value, relation)| Entry {
             column,
             value,
             relation,

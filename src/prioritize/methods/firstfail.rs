@@ -21,11 +21,11 @@ pub fn build(parameters: &mut Parameters) -> Result<Algorithm> {
 }
 
 pub fn network(passes_messages: bool, parameters: &mut Parameters) -> Result<Algorithm> {
-    let recipe = EnsembleConfig {
+    let model_config = EnsembleConfig {
         shape: NetworkShape { hidden: parameters.count("hidden", 16, 4..=512, 1)?, passes_messages },
         training_config: training_config(0.01, parameters)?,
     };
-    Ok(Algorithm::Learned(Box::new(recipe), Ranker::ExpectedGain(ExpectedGain::new(parameters)?)))
+    Ok(Algorithm::Learned(Box::new(model_config), Ranker::ExpectedGain(ExpectedGain::new(parameters)?)))
 }
 
 pub fn boosted_trees(parameters: &mut Parameters) -> Result<Algorithm> {

@@ -13,7 +13,7 @@ pub const SCHEDULE: Schedule = Schedule { rate: 0.005, patience: 20, max_epochs:
 
 pub fn build(architecture: Architecture, parameters: &mut Parameters) -> Result<Algorithm> {
     let ranker = Ranker::new(parameters)?;
-    let recipe = NetworkConfig {
+    let model_config = NetworkConfig {
         architecture,
         hidden: parameters.count("hidden", 32, 4..=512, 4)?,
         loss: if matches!(ranker, Ranker::LearningToRank) { Loss::Pairwise } else { Loss::CrossEntropy },
@@ -23,7 +23,7 @@ pub fn build(architecture: Architecture, parameters: &mut Parameters) -> Result<
         },
         schedule: parameters.schedule(SCHEDULE)?,
     };
-    Ok(Algorithm::Learned(Box::new(recipe), ranker))
+    Ok(Algorithm::Learned(Box::new(model_config), ranker))
 }
 
 impl Learner for NetworkConfig {

@@ -12,7 +12,7 @@ use crate::prioritize::rankers::Ranker;
 use crate::prioritize::{Model, Ties, TrainedWeights};
 
 pub fn build(parameters: &mut Parameters) -> Result<Algorithm> {
-    let recipe = DqnConfig {
+    let model_config = DqnConfig {
         hidden: parameters.count("hidden", 32, 4..=512, 1)?,
         alpha: parameters.real("alpha", 0.5, 0.0..=1.0)?,
         discount: parameters.real("discount", 0.5, 0.0..=0.999)?,
@@ -20,7 +20,7 @@ pub fn build(parameters: &mut Parameters) -> Result<Algorithm> {
         schedule: parameters.schedule(neural::SCHEDULE)?,
     };
     // The agent answers with an order, so no ranker comes into play.
-    Ok(Algorithm::Learned(Box::new(recipe), Ranker::Probability))
+    Ok(Algorithm::Learned(Box::new(model_config), Ranker::Probability))
 }
 
 impl Learner for DqnConfig {

@@ -116,7 +116,8 @@ fn methods_share_a_model_only_if_they_train_alike() {
     let key = |name| method(name, Blind).training_key().unwrap();
     assert!(["gat", "gat/pareto", "gat/minimal"].map(key).iter().all_equal());
     assert!(["gat", "gcn", "gat/learning-to-rank", "gat/no-traces", "gat/rate=0.1"].map(key).iter().all_unique());
-    let passes_messages = |name| method(name, Blind).ensemble_config().map(|recipe| recipe.shape.passes_messages);
+    let passes_messages =
+        |name| method(name, Blind).ensemble_config().map(|model_config| model_config.shape.passes_messages);
     let names = ["firstfail", "firstfail/no-graph", "mlp", "boosted-trees"];
     assert_eq!(names.map(passes_messages), [Some(true), Some(false), Some(false), None]);
 }

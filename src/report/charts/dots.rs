@@ -16,7 +16,7 @@ pub struct Dots {
     /// The ends of each bar above the rows.
     pub groups: Vec<(f64, f64)>,
     /// A level to compare with, drawn dashed.
-    pub mark: Option<f64>,
+    pub reference_line: Option<f64>,
 }
 
 impl Dots {
@@ -30,8 +30,9 @@ impl Dots {
 
     pub fn draw(&self, area: &Area) -> Result<()> {
         let ends = |value: &Estimate| value.interval.unwrap_or((value.mean, value.mean));
-        let range =
-            frame::spanning(self.rows.iter().flat_map(|(_, value)| <[f64; 2]>::from(ends(value))).chain(self.mark));
+        let range = frame::spanning(
+            self.rows.iter().flat_map(|(_, value)| <[f64; 2]>::from(ends(value))).chain(self.reference_line),
+        );
         let (names, top) =
             (self.rows.iter().map(|(name, _)| frame::width(name)).max().unwrap_or(0).min(900), self.extent());
         let mut plot = frame::axes(area, (range.clone(), Some(&self.axis)), (0.0..top, None), names + 30)?;
@@ -49,7 +50,7 @@ impl Dots {
             let y = top - GROUP_HEIGHT * (at as f64 + 0.5);
             plot.draw_series([PathElement::new([(low, y), (high, y)], BLACK.stroke_width(10))])?;
         }
-        if let Some(x) = self.mark {
+        if let Some(x) = self.reference_line {
             plot.draw_series(DashedLineSeries::new([(x, 0.0), (x, top)], 16, 10, RED.stroke_width(4)))?;
         }
         Ok(())

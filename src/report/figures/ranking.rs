@@ -51,7 +51,7 @@ pub fn critical_difference(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Op
     );
     let rows = rows.sorted_by(|(_, a), (_, b)| a.mean.total_cmp(&b.mean)).collect();
     let axis = format!("Mean rank by {}", ranking.metric.heading().trim_end_matches(" (%)"));
-    Some(Chart::Dots(Dots { axis, rows, groups: test.groups(), mark: None }).with_caption(caption))
+    Some(Chart::Dots(Dots { axis, rows, groups: test.groups(), reference_line: None }).with_caption(caption))
 }
 
 pub fn leads(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<CaptionedChart> {
@@ -63,7 +63,7 @@ pub fn leads(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<Captioned
     let axis = format!("Lead of {main_method}, in points of {}", ranking.metric.heading().trim_end_matches(" (%)"));
     let caption = format!("{} Whiskers are 95% intervals of the paired difference, over projects.", ranking.scope);
     (!rows.is_empty())
-        .then(|| Chart::Dots(Dots { axis, rows, groups: Vec::new(), mark: Some(0.0) }).with_caption(caption))
+        .then(|| Chart::Dots(Dots { axis, rows, groups: Vec::new(), reference_line: Some(0.0) }).with_caption(caption))
 }
 
 pub fn tradeoff(item: &ReportItem<FigureKind>, run: &ScoredRun) -> Option<CaptionedChart> {

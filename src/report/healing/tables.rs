@@ -160,19 +160,20 @@ pub fn faults(record: &Record) -> Table {
 
 /// A message's label, and the classes that it was given.
 #[derive(Clone, Copy)]
-struct Classified {
+struct ClassifiedMessage {
     label: FailureClass,
     by_model: FailureClass,
     by_rules: FailureClass,
 }
 
 pub fn classes(record: &Record) -> Table {
-    type Given = fn(&Classified) -> FailureClass;
-    let (by_model, by_rules): (Given, Given) = (|message| message.by_model, |message| message.by_rules);
-    let accuracy = |given: Given, messages: &[Classified]| {
+    type PredictedClass = fn(&ClassifiedMessage) -> FailureClass;
+    let (by_model, by_rules): (PredictedClass, PredictedClass) =
+        (|message| message.by_model, |message| message.by_rules);
+    let accuracy = |given: PredictedClass, messages: &[ClassifiedMessage]| {
         share(messages.iter().filter(|message| given(message) == message.label).count(), messages.len())
     };
-    let line = |name: &str, all: Vec<Classified>| -> Option<TableRow> {
+    let line = |name: &str, all: Vec<ClassifiedMessage>| -> Option<TableRow> {
         let by_label = all.iter().copied().into_group_map_by(|message| message.label);
         let groups = by_label.into_iter().sorted_by_key(|(label, _)| *label).map(|(_, group)| group).collect_vec();
         let mean_of_classes = |given| {
@@ -190,9 +191,9 @@ pub fn classes(record: &Record) -> Table {
     };
     let of = |source: &str| {
         let rows = record.messages.iter().filter(|row| row.source == source);
-        rows.map(|row| Classified { label: row.label, by_model: row.by_model, by_rules: row.by_rules }).collect()
+        rows.map(|row| ClassifiedMessage { label: row.label, by_model: row.by_model, by_rules: row.by_rules }).collect()
     };
-    let ours = record.culprits.iter().unique_by(|row| (&row.project, &row.test)).map(|row| Classified {
+    let ours = record.culprits.iter().unique_by(|row| (&row.project, &row.test)).map(|row| ClassifiedMessage {
         label: if row.is_brittle { FailureClass::Dependency } else { FailureClass::Contamination },
         by_model: row.by_model,
         by_rules: row.by_rules,

@@ -18,8 +18,8 @@ const COST: &str = "Mutants run and Test time are shares of what the full matrix
     a held-out part is not used. The random sample has as many mutants as the minimal set. Predicted kills come from a \
     model, and their cost is one run of the suite.";
 
-fn matrix_name(price: &MethodCost) -> &'static str {
-    match price.matrix {
+fn matrix_name(cost: &MethodCost) -> &'static str {
+    match cost.matrix {
         None => "none",
         Some(MatrixReduction::Full) => "full",
         Some(MatrixReduction::Minimal) => "minimal",
@@ -29,18 +29,18 @@ fn matrix_name(price: &MethodCost) -> &'static str {
     }
 }
 
-fn base_method(price: &MethodCost) -> &str {
-    price.method.split('/').next().unwrap_or_default()
+fn base_method(cost: &MethodCost) -> &str {
+    cost.method.split('/').next().unwrap_or_default()
 }
 
-fn prices<'a, Kind>(
+fn costs<'a, Kind>(
     item: &ReportItem<Kind>,
     ranking: &MethodRanking,
     findings: &'a MutationFindings,
 ) -> Vec<&'a MethodCost> {
     let scored =
         item.all_methods().into_iter().filter(|method| ranking.methods.iter().any(|ranked| ranked.name == *method));
-    scored.filter_map(|method| findings.prices.iter().find(|price| price.method == method)).collect()
+    scored.filter_map(|method| findings.costs.iter().find(|cost| cost.method == method)).collect()
 }
 
 pub(in crate::report) fn table<Kind>(
@@ -49,23 +49,23 @@ pub(in crate::report) fn table<Kind>(
     findings: &MutationFindings,
 ) -> TableContent {
     let (ranking, decimals) = (MethodRanking::of(item, run), decimals(item.setting()));
-    let prices = prices(item, &ranking, findings);
-    let pair = |price: &&MethodCost| {
-        let with_full_matrix = prices.iter().filter(|other| other.matrix == Some(MatrixReduction::Full));
+    let costs = costs(item, &ranking, findings);
+    let pair = |cost: &&MethodCost| {
+        let with_full_matrix = costs.iter().filter(|other| other.matrix == Some(MatrixReduction::Full));
         let full = with_full_matrix
             .clone()
-            .find(|other| base_method(other) == base_method(price))
+            .find(|other| base_method(other) == base_method(cost))
             .or(with_full_matrix.clone().next());
-        let full = full.filter(|full| full.method != price.method).map_or("", |full| &full.method);
-        (ranking.of_method(&price.method), ranking.of_method(full))
+        let full = full.filter(|full| full.method != cost.method).map_or("", |full| &full.method);
+        (ranking.of_method(&cost.method), ranking.of_method(full))
     };
-    let row = |(price, comparison): (&&MethodCost, Option<Comparison>)| {
-        let series = ranking.of_method(&price.method);
+    let row = |(cost, comparison): (&&MethodCost, Option<Comparison>)| {
+        let series = ranking.of_method(&cost.method);
         let mut row = vec![
-            ("Method", Cell::text(&price.method)),
-            ("Matrix", Cell::text(matrix_name(price))),
-            ("Mutants run (%)", Cell::percent(Some(price.mutants), 1)),
-            ("Test time (%)", Cell::percent(Some(price.seconds), 1)),
+            ("Method", Cell::text(&cost.method)),
+            ("Matrix", Cell::text(matrix_name(cost))),
+            ("Mutants run (%)", Cell::percent(Some(cost.mutants), 1)),
+            ("Test time (%)", Cell::percent(Some(cost.seconds), 1)),
             (ranking.metric.heading(), Cell::estimate(series.percent(), decimals)),
             ("Lockbox", Cell::percent(run.lockbox_only(&series).mean(), decimals)),
         ];
@@ -78,12 +78,12 @@ pub(in crate::report) fn table<Kind>(
         }));
         row
     };
-    let comparisons = Comparison::holm_corrected(&prices.iter().map(pair).collect_vec());
+    let comparisons = Comparison::holm_corrected(&costs.iter().map(pair).collect_vec());
     let note = format!(
         "{} {COST} A method with no full matrix of its own is compared with the first method that has one.",
         ranking.scope
     );
-    TableContent { rows: prices.iter().zip(comparisons).map(row).collect(), note }
+    TableContent { rows: costs.iter().zip(comparisons).map(row).collect(), note }
 }
 
 pub(in crate::report) fn figure<Kind>(
@@ -92,11 +92,11 @@ pub(in crate::report) fn figure<Kind>(
     findings: &MutationFindings,
 ) -> Option<CaptionedChart> {
     let ranking = MethodRanking::of(item, run);
-    let point = |price: &MethodCost| {
-        let position = (100.0 * price.mutants, 100.0 * ranking.of_method(&price.method).mean()?);
-        Some(GroupedPoint { colour: base_method(price).into(), shape: matrix_name(price), position })
+    let point = |cost: &MethodCost| {
+        let position = (100.0 * cost.mutants, 100.0 * ranking.of_method(&cost.method).mean()?);
+        Some(GroupedPoint { colour: base_method(cost).into(), shape: matrix_name(cost), position })
     };
-    let points = prices(item, &ranking, findings).into_iter().filter_map(point).collect_vec();
+    let points = costs(item, &ranking, findings).into_iter().filter_map(point).collect_vec();
     let axes = ["Cost: mutants run (% of the full matrix)".into(), ranking.metric.heading().into()];
     let caption = format!(
         "{} {COST} A marker that would cover another is moved aside, and a line joins it to its true position.",

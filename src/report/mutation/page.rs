@@ -57,7 +57,7 @@ pub fn write(subject: &Subject, sources: Option<&Path>, folder: &Path) -> Result
         warnings: warnings(subject),
         links: vec![(
             SURVIVORS,
-            format!("Surviving mutants: {}", adequacy.outcomes.iter().filter(|fate| fate.is_survivor()).count()),
+            format!("Surviving mutants: {}", adequacy.outcomes.iter().filter(|outcome| outcome.is_survivor()).count()),
         )],
         tables,
         figures: diagram.svg().map(figure).into_iter().collect(),
@@ -128,7 +128,8 @@ impl<'a> Breakdown<'a> {
 
 fn warnings(subject: &Subject) -> Vec<String> {
     let (manifest, mutants) = (&subject.manifest, subject.mutants.as_ref().map_or(0, Vec::len));
-    let left = manifest.tallies.get("mutants").and_then(|fates| fates.get("not sampled")).filter(|&&left| left > 0);
+    let left =
+        manifest.tallies.get("mutants").and_then(|outcomes| outcomes.get("not sampled")).filter(|&&left| left > 0);
     let unobserved = "Infection, equivalence, and branch, condition and def-use coverage were not observed. `firstfail collect` \
         observes them, and with --amend adds them to a subject that it made.";
     let warnings = [

@@ -13,8 +13,8 @@ use crate::support::text;
 /// Where a project's folder may keep its sources.
 const ROOTS: [&str; 5] = ["", "src/main/java", "src", "src/java", "source"];
 
-fn advice(fate: MutantOutcome) -> &'static str {
-    match fate {
+fn advice(outcome: MutantOutcome) -> &'static str {
+    match outcome {
         MutantOutcome::Equivalent => "equivalent: no test can kill it",
         MutantOutcome::Unreached => "not reached: write a test that runs it",
         MutantOutcome::Uninfected => "not infected: try other inputs",
@@ -41,7 +41,7 @@ struct Survivor<'a> {
 /// `report_file` is the page to link back to.
 pub(super) fn page(
     subject: &Subject,
-    fates: &[MutantOutcome],
+    outcomes: &[MutantOutcome],
     sources: Option<&Path>,
     report_file: &'static str,
 ) -> Report {
@@ -51,7 +51,7 @@ pub(super) fn page(
         let node = program.nodes[mutants[mutant].nodes[0] as usize];
         Some(Survivor { method: &program.methods[node.method as usize], node, mutant })
     };
-    let survivors = fates.iter().positions(|fate| fate.is_survivor()).filter_map(locate);
+    let survivors = outcomes.iter().positions(|outcome| outcome.is_survivor()).filter_map(locate);
     let by_file =
         survivors.sorted_by_key(|&Survivor { method, node, mutant }| (&method.file, node.line, mutant)).collect_vec();
     let text = |text: &str| if text.is_empty() { Cell::Empty } else { Cell::text(text) };
@@ -67,7 +67,7 @@ pub(super) fn page(
                 ("Method", text(method.name())),
                 ("Code", text(code.get((node.line as usize).wrapping_sub(1)).map_or("", String::as_str))),
                 ("Change", text(change)),
-                ("State", Cell::text(advice(fates[at]))),
+                ("State", Cell::text(advice(outcomes[at]))),
                 ("Tests that reach it", Cell::count_if_any(mutants[at].covering.len())),
                 ("Mutant", Cell::text(&mutants[at].id)),
             ]

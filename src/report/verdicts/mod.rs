@@ -12,7 +12,7 @@ use crate::record::claims::{BEST_BASELINE, Claim, ClaimRule, Claims};
 use crate::report::scored_run::ScoredRun;
 use rules::{ClaimVerdict, level};
 
-struct Judgement {
+struct ClaimResult {
     verdict: ClaimVerdict,
     /// The figures behind the verdict, in words.
     measured: String,
@@ -20,10 +20,10 @@ struct Judgement {
 
 pub fn of_claims(run: &ScoredRun) -> Option<Table> {
     let claims = run.record.outline.claims.as_ref().filter(|claims| !claims.claims.is_empty())?;
-    let row = |(claim, overall, lockbox): (&Claim, Option<Judgement>, Option<Judgement>)| {
+    let row = |(claim, overall, lockbox): (&Claim, Option<ClaimResult>, Option<ClaimResult>)| {
         let unscored =
-            Judgement { verdict: ClaimVerdict::Inconclusive, measured: "This run has no scores for it.".into() };
-        let Judgement { verdict, measured } = overall.unwrap_or(unscored);
+            ClaimResult { verdict: ClaimVerdict::Inconclusive, measured: "This run has no scores for it.".into() };
+        let ClaimResult { verdict, measured } = overall.unwrap_or(unscored);
         vec![
             ("Claim", Cell::text(&claim.text)),
             ("Verdict", verdict.cell()),
@@ -86,7 +86,7 @@ struct ClaimScope<'a> {
 }
 
 /// Holm's correction covers all comparisons of the table. A claim for which the run has no scores gives `None`.
-fn judge_all<'a>(claims: &'a Claims, run: &'a ScoredRun, lockbox_only: bool) -> Vec<Option<Judgement>> {
+fn judge_all<'a>(claims: &'a Claims, run: &'a ScoredRun, lockbox_only: bool) -> Vec<Option<ClaimResult>> {
     let scope = |claim: &'a Claim| {
         let method = claim.method.as_ref()?;
         let mut shared = run.scores.shared_episodes(
@@ -108,13 +108,13 @@ fn judge_all<'a>(claims: &'a Claims, run: &'a ScoredRun, lockbox_only: bool) -> 
         match claim.rule {
             ClaimRule::NotComparable | ClaimRule::Clusters if lockbox_only => None,
             ClaimRule::NotComparable => {
-                Some(Judgement { verdict: ClaimVerdict::NotComparable, measured: claim.reason.clone()? })
+                Some(ClaimResult { verdict: ClaimVerdict::NotComparable, measured: claim.reason.clone()? })
             }
             ClaimRule::Clusters => clusters(claim.method.as_ref()?, run),
             ClaimRule::Level => scope.as_ref()?.level(),
             // Failed rows all score zero, which would pass for low variance.
             ClaimRule::Steadier if scope.as_ref()?.has_failed_rows() => {
-                Some(Judgement { verdict: ClaimVerdict::Inconclusive, measured: "A method has failed rows.".into() })
+                Some(ClaimResult { verdict: ClaimVerdict::Inconclusive, measured: "A method has failed rows.".into() })
             }
             ClaimRule::Beats | ClaimRule::Steadier | ClaimRule::Quicker => {
                 scope.as_ref()?.leads(&of_claim.into_iter().collect::<Option<Vec<_>>>()?)
@@ -145,13 +145,13 @@ impl<'a> ClaimScope<'a> {
         }
     }
 
-    fn level(&self) -> Option<Judgement> {
+    fn level(&self) -> Option<ClaimResult> {
         let (ours, (min, max)) = (self.compared_values(self.method).estimate()?, self.range());
         let measured = format!("{}: APFD {}", self.method, Cell::Estimate(ours, 1).shown());
-        Some(Judgement { verdict: level(ours, min, max), measured })
+        Some(ClaimResult { verdict: level(ours, min, max), measured })
     }
 
-    fn leads(&self, comparisons: &[Comparison]) -> Option<Judgement> {
+    fn leads(&self, comparisons: &[Comparison]) -> Option<ClaimResult> {
         let shown = |(comparison, rival): (&Comparison, &&String)| {
             let (better, size) = (comparison.difference.mean >= 0.0, decimals(self.claim.setting));
             let words = match self.claim.rule {
@@ -165,11 +165,11 @@ impl<'a> ClaimScope<'a> {
         let (min, max) = self.range();
         let verdict = comparisons.iter().map(|comparison| rules::lead(comparison, min, max)).min()?;
         let differences = comparisons.iter().zip(&self.rivals).map(shown).join("; ");
-        Some(Judgement { verdict, measured: format!("{}: {differences}", self.method) })
+        Some(ClaimResult { verdict, measured: format!("{}: {differences}", self.method) })
     }
 }
 
-fn clusters(method: &str, run: &ScoredRun) -> Option<Judgement> {
+fn clusters(method: &str, run: &ScoredRun) -> Option<ClaimResult> {
     let shown = run.record.figure_data.embeddings.iter().find(|embeddings| embeddings.method == method)?;
     let score = shown.clustering.as_ref()?;
     let measured = format!(
@@ -180,5 +180,5 @@ fn clusters(method: &str, run: &ScoredRun) -> Option<Judgement> {
         score.shuffled_high,
         rules::LEAST_SILHOUETTE
     );
-    Some(Judgement { verdict: rules::clusters(score), measured })
+    Some(ClaimResult { verdict: rules::clusters(score), measured })
 }

@@ -84,11 +84,11 @@ pub fn true_culprits(session: &mut Session, test: usize) -> Result<TrueCulprits>
         (0..8).map(|_| session.run_after(&[], test).map(|rerun| rerun.has_passed())).try_collect()?;
     let (role, mut culprits) = (if alone[0] { CulpritRole::Polluter } else { CulpritRole::StateSetter }, Vec::new());
     for other in (0..session.tests.len()).filter(|&other| other != test && alone.iter().all_equal()) {
-        let mut turns = 0;
-        while turns < 5 && role.is_shown_by(&session.run_after(&[other], test)?) {
-            turns += 1;
+        let mut confirmations = 0;
+        while confirmations < 5 && role.is_shown_by(&session.run_after(&[other], test)?) {
+            confirmations += 1;
         }
-        culprits.extend((turns == 5).then(|| session.tests[other].id.clone()));
+        culprits.extend((confirmations == 5).then(|| session.tests[other].id.clone()));
     }
     Ok(TrueCulprits { role, culprits })
 }
@@ -139,15 +139,12 @@ fn culprit_examples(config: &HealingConfig, suite: &SuiteCopy) -> Result<(Vec<Cu
     each_run(config, suite, &mut known, |session, graph, history, known| {
         for at in session.failed() {
             let (test, TrueCulprits { role, culprits }) = (&session.tests[at], &known[&session.tests[at].id]);
-            let question = graph.culprit_query(at, *role, &test.detail.log);
-            let is_culprit = question
-                .suspects
-                .iter()
-                .map(|&(suspect, _)| culprits.contains(&session.tests[suspect].id))
-                .collect_vec();
+            let query = graph.culprit_query(at, *role, &test.detail.log);
+            let is_culprit =
+                query.suspects.iter().map(|&(suspect, _)| culprits.contains(&session.tests[suspect].id)).collect_vec();
             // A culprit that is known needs no guess.
             if is_culprit.contains(&true) && history.culprits(&test.id, *role).next().is_none() {
-                examples.push(CulpritExample { graph: graph.map.clone(), question, is_culprit });
+                examples.push(CulpritExample { graph: graph.map.clone(), query, is_culprit });
             }
         }
         Ok(())

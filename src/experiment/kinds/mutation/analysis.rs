@@ -22,7 +22,7 @@ use crate::support::files;
 
 const LOCKBOX_ROW: &str = "the lockbox, together";
 
-/// Each gives a part of the study's [`Findings`].
+/// Each gives a part of the study's [`MutationFindings`].
 pub enum AnalysisTask {
     /// Subsumption, adequacy and coupling in one subject.
     Analyse { path: PathBuf, lockbox: bool },
@@ -31,7 +31,7 @@ pub enum AnalysisTask {
     /// How well they do after learning from an earlier release.
     PredictFromRelease(EarlierRelease),
     /// What share of all mutants each method needs to run.
-    Price,
+    Costs,
 }
 
 impl AnalysisTask {
@@ -43,7 +43,7 @@ impl AnalysisTask {
         let mut tasks = analysed.map(|(path, lockbox)| Self::Analyse { path, lockbox }).collect_vec();
         tasks.extend(predicted.map(|subject| Self::Predict { subject }));
         tasks.extend(extra.earlier.into_iter().map(Self::PredictFromRelease));
-        tasks.push(Self::Price);
+        tasks.push(Self::Costs);
         tasks
     }
 
@@ -68,7 +68,7 @@ impl AnalysisTask {
                 let key = of_prediction(later).with("earlier release", &sources::manifest_bytes(path));
                 ("predict", format!("{} from {}", later.manifest.name, files::plain_name(path)), key)
             }
-            Self::Price => {
+            Self::Costs => {
                 let methods = distinct_methods(plan).map(|method| (&method.name, method.matrix, method.uses_mutants()));
                 let key = of_predictor()
                     .with("methods", &methods.collect_vec())
@@ -90,7 +90,7 @@ impl AnalysisTask {
             Self::PredictFromRelease(EarlierRelease { path, later }) => {
                 findings.releases = predict_from_release(path, &plan.subjects[*later], models)?
             }
-            Self::Price => findings.prices = prices(plan)?,
+            Self::Costs => findings.costs = costs(plan)?,
         }
         Ok(findings)
     }
@@ -169,7 +169,7 @@ struct MatrixShare {
     seconds: f64,
 }
 
-fn prices(plan: &Plan) -> Result<Vec<MethodCost>> {
+fn costs(plan: &Plan) -> Result<Vec<MethodCost>> {
     let (matrices, mut shares) =
         (distinct_methods(plan).map(|method| method.matrix).unique().collect_vec(), Vec::new());
     for subject in &plan.subjects {
@@ -181,7 +181,7 @@ fn prices(plan: &Plan) -> Result<Vec<MethodCost>> {
             shares.push(MatrixShare { matrix, mutants, seconds });
         }
     }
-    let price = |method: &Method| {
+    let cost_of = |method: &Method| {
         let matrix = method.uses_mutants().then_some(method.matrix);
         let of_matrix = || shares.iter().filter(|share| Some(share.matrix) == matrix);
         MethodCost {
@@ -191,5 +191,5 @@ fn prices(plan: &Plan) -> Result<Vec<MethodCost>> {
             seconds: mean(of_matrix().map(|share| share.seconds)).unwrap_or(0.0),
         }
     };
-    Ok(distinct_methods(plan).map(price).collect())
+    Ok(distinct_methods(plan).map(cost_of).collect())
 }

@@ -104,11 +104,11 @@ impl Study for Mutation {
         for output in outputs {
             match output {
                 MutationOutput::Ranking(ranking) => rankings.push(*ranking),
-                MutationOutput::Analysis(MutationFindings { subjects, predictions, releases, prices }) => {
+                MutationOutput::Analysis(MutationFindings { subjects, predictions, releases, costs }) => {
                     all.subjects.extend(subjects);
                     all.predictions.extend(predictions);
                     all.releases.extend(releases);
-                    all.prices.extend(prices);
+                    all.costs.extend(costs);
                 }
             }
         }

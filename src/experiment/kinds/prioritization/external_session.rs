@@ -32,8 +32,8 @@ impl<'a> ExternalSession<'a> {
             Some(ExternalMethod::Program(program)) => {
                 // With the ties for numbers, a stable sort breaks them just as the built-in methods do.
                 let (numbers, seed) = method.ties(project.evidence.tests, seed, repeat).into_parts();
-                let brief = SessionSetup { program, parameters: &method.parameters, model, setting, seed };
-                Some(Self::Program(Box::new(ProgramSession::new(brief, &method.evidence(project, seed)?, numbers)?)))
+                let setup = SessionSetup { program, parameters: &method.parameters, model, setting, seed };
+                Some(Self::Program(Box::new(ProgramSession::new(setup, &method.evidence(project, seed)?, numbers)?)))
             }
         })
     }

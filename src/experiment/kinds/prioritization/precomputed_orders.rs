@@ -20,8 +20,8 @@ const ESCAPED: &AsciiSet = &CONTROLS.add(b'/').add(b'\\').add(b'%');
 pub fn warn_of_mismatched_files(methods: &[PlannedMethod], subjects: &[StudySubject]) {
     let subjects: BTreeSet<String> = subjects.iter().map(|subject| escaped(&subject.manifest.name)).collect();
     for method in methods.iter().map(|planned| &planned.method).unique_by(|method| &method.base) {
-        let Some(ExternalMethod::Orders(_, footprint)) = method.external() else { continue };
-        let names = footprint.checksums.keys().filter(|name| name.ends_with(".txt"));
+        let Some(ExternalMethod::Orders(_, tracked)) = method.external() else { continue };
+        let names = tracked.checksums.keys().filter(|name| name.ends_with(".txt"));
         let (served, strays): (BTreeSet<&str>, Vec<_>) = names
             .map(|name| subject_of(name).filter(|&subject| subjects.contains(subject)).ok_or(name))
             .partition_result();

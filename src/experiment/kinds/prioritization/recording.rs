@@ -15,7 +15,7 @@ use crate::formats::{scores, speeds};
 use crate::prioritize::ExternalMethod;
 use crate::record::figure_data::FigureData;
 use crate::record::folder::scores_name;
-use crate::record::manifest::{EntrantRecord, FORMAT_VERSION, MethodRecord, RunRecord, SubjectRecord, TrainingRecord};
+use crate::record::manifest::{ExternalRecord, FORMAT_VERSION, MethodRecord, RunRecord, SubjectRecord, TrainingRecord};
 use crate::support::files;
 use crate::{cache, report};
 
@@ -32,7 +32,7 @@ pub fn of_plan(plan: &Plan) -> RunRecord {
         knows_history: planned.setting_kind() == Setting::History,
         uses_mutants: planned.method.uses_mutants(),
         parameters: planned.method.parameters.clone(),
-        entrant: planned.method.external().map(of_entrant),
+        external: planned.method.external().map(of_external),
     };
     RunRecord {
         format_version: FORMAT_VERSION,
@@ -63,16 +63,16 @@ pub fn of_plan(plan: &Plan) -> RunRecord {
     }
 }
 
-fn of_entrant(entrant: &ExternalMethod) -> EntrantRecord {
-    let declared = entrant.declaration();
-    let read = entrant.program().map(|program| program.reads.at_start()).unwrap_or_default();
-    let checksums = entrant
+fn of_external(external: &ExternalMethod) -> ExternalRecord {
+    let declared = external.declaration();
+    let read = external.program().map(|program| program.reads.at_start()).unwrap_or_default();
+    let checksums = external
         .tracked_files()
         .checksums
         .values()
         .map(String::as_str)
         .chain(read.own_files().map(|(_, digest)| digest));
-    EntrantRecord {
+    ExternalRecord {
         evidence: declared
             .map(|declared| declared.needs.iter().chain(&declared.wants).map(|kind| kind.name()).unique().collect()),
         version: declared.and_then(|declared| declared.version.clone()),

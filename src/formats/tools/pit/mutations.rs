@@ -90,11 +90,11 @@ pub fn count_finished(report: &Path) -> usize {
 /// Reads one element after another into the same buffers, since a report may be gigabytes long.
 pub struct MutationReader {
     xml: XmlReader,
-    children: Children,
+    children: ChildElements,
 }
 
 #[derive(Default)]
-struct Children {
+struct ChildElements {
     mutation: Mutation,
     line_number: String,
     has_all_killers: bool,
@@ -103,7 +103,7 @@ struct Children {
 
 impl MutationReader {
     pub fn new(xml: XmlReader) -> Self {
-        Self { xml, children: Children::default() }
+        Self { xml, children: ChildElements::default() }
     }
 
     /// Whether the elements read so far name every killer.
@@ -158,7 +158,7 @@ impl MutationReader {
     }
 }
 
-impl Children {
+impl ChildElements {
     /// The buffer for the text of such a child, if it is one that we read. Repeated ones are joined by dashes.
     #[inline(always)]
     fn text_of(&mut self, name: &[u8]) -> Option<&mut String> {

@@ -73,43 +73,51 @@ impl Stages {
 /// A matrix, or its transpose, which gives the gradient.
 #[derive(Clone, Debug)]
 pub struct LinearMap {
-    both: Arc<Both>,
+    shared: Arc<MatrixAndTranspose>,
     is_transposed: bool,
 }
 
 /// Each side goes to the device when it is first used. Constants have no gradient, and never use the second.
 #[derive(Debug)]
-struct Both {
+struct MatrixAndTranspose {
     matrix: Sparse,
     columns: usize,
     sides: [OnceLock<Stages>; 2],
 }
 
-/// What was made of a matrix: its name, rows and columns.
-type Use = (&'static str, usize, usize);
+/// Tells apart the maps that are made from one matrix.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct MapKey {
+    pub name: &'static str,
+    pub rows: usize,
+    pub columns: usize,
+}
+
 /// The weak pointer keeps another matrix from taking the address.
-type Kept = HashMap<(*const Sparse, Use), (Weak<Sparse>, LinearMap)>;
+type MapCache = HashMap<(*const Sparse, MapKey), (Weak<Sparse>, LinearMap)>;
 
 impl LinearMap {
     /// Made once for as long as the `source` lives.
-    pub fn kept(source: &Arc<Sparse>, purpose: Use, make: impl FnOnce() -> Sparse) -> Self {
-        thread_local!(static KEPT: RefCell<Kept> = RefCell::default());
-        KEPT.with_borrow_mut(|kept| {
-            kept.retain(|_, own| own.0.strong_count() > 0);
+    pub fn cached(source: &Arc<Sparse>, key: MapKey, make: impl FnOnce() -> Sparse) -> Self {
+        thread_local!(static CACHE: RefCell<MapCache> = RefCell::default());
+        CACHE.with_borrow_mut(|cache| {
+            cache.retain(|_, (source, _)| source.strong_count() > 0);
             let new = || {
-                let both = Arc::new(Both { matrix: make(), columns: purpose.2, sides: Default::default() });
-                (Arc::downgrade(source), Self { both, is_transposed: false })
+                let shared =
+                    Arc::new(MatrixAndTranspose { matrix: make(), columns: key.columns, sides: Default::default() });
+                (Arc::downgrade(source), Self { shared, is_transposed: false })
             };
-            kept.entry((Arc::as_ptr(source), purpose)).or_insert_with(new).1.clone()
+            let (_, map) = cache.entry((Arc::as_ptr(source), key)).or_insert_with(new);
+            map.clone()
         })
     }
 
     pub fn transposed(&self) -> Self {
-        Self { both: self.both.clone(), is_transposed: !self.is_transposed }
+        Self { shared: self.shared.clone(), is_transposed: !self.is_transposed }
     }
 
     fn stages(&self) -> &Stages {
-        let Both { matrix, columns, sides } = &*self.both;
+        let MatrixAndTranspose { matrix, columns, sides } = &*self.shared;
         match self.is_transposed {
             false => sides[0].get_or_init(|| Stages::new(matrix)),
             true => sides[1].get_or_init(|| Stages::new(&matrix.transposed(*columns))),
@@ -127,13 +135,13 @@ impl LinearMap {
 }
 
 #[backend_extension(Autodiff, Flex, Cube: cfg(feature = "wgpu"))]
-trait Mapping: Backend {
+trait LinearMapBackend: Backend {
     fn map_linearly(dense: FloatTensor<Self>, map: LinearMap) -> FloatTensor<Self>;
 }
 
-macro_rules! mapping {
+macro_rules! impl_linear_map {
     ($backend:ty) => {
-        impl Mapping for $backend {
+        impl LinearMapBackend for $backend {
             fn map_linearly(dense: FloatTensor<Self>, map: LinearMap) -> FloatTensor<Self> {
                 let sums = map.stages().sums(Tensor::from_primitive::<Self>(dense));
                 sums.try_into_primitive::<Self>().expect("the sums are on the device of their parts")
@@ -141,14 +149,14 @@ macro_rules! mapping {
         }
     };
 }
-mapping!(Flex);
+impl_linear_map!(Flex);
 #[cfg(feature = "wgpu")]
-mapping!(Cube);
+impl_linear_map!(Cube);
 
-impl<B: Mapping, C: CheckpointStrategy> Mapping for Autodiff<B, C> {
+impl<B: LinearMapBackend, C: CheckpointStrategy> LinearMapBackend for Autodiff<B, C> {
     fn map_linearly(dense: FloatTensor<Self>, map: LinearMap) -> FloatTensor<Self> {
         let output = B::map_linearly(dense.primitive().clone(), map.clone());
-        match Reverse.prepare::<C>([dense.node()]).compute_bound().stateful() {
+        match LinearMapBackward.prepare::<C>([dense.node()]).compute_bound().stateful() {
             OpsKind::Tracked(step) => step.finish(map.transposed(), output),
             OpsKind::UnTracked(step) => step.finish(output),
         }
@@ -156,9 +164,9 @@ impl<B: Mapping, C: CheckpointStrategy> Mapping for Autodiff<B, C> {
 }
 
 #[derive(Debug)]
-struct Reverse;
+struct LinearMapBackward;
 
-impl<B: Mapping> Backward<B, 1> for Reverse {
+impl<B: LinearMapBackend> Backward<B, 1> for LinearMapBackward {
     type State = LinearMap;
 
     fn backward(self, ops: Ops<LinearMap, 1>, grads: &mut Gradients, _: &mut Checkpointer) {

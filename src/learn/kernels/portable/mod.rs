@@ -11,7 +11,7 @@ use super::heads::NEGATIVE_SLOPE;
 use super::{Activation, HEADS};
 use crate::graph::packed::{Entry, Sparse};
 use crate::learn::device;
-use linear_map::LinearMap;
+use linear_map::{LinearMap, MapKey};
 
 pub fn is_needed() -> bool {
     device::is_foreign()
@@ -34,7 +34,7 @@ pub fn affine(
 pub fn multiply(matrix: &Arc<Sparse>, rows: usize, dense: Tensor<2>) -> Tensor<2> {
     let columns = dense.dims()[0];
     let first = || Sparse::from_rows((0..rows).map(|row| matrix.row(row).iter().copied()));
-    LinearMap::kept(matrix, ("product", rows, columns), first).of(dense)
+    LinearMap::cached(matrix, MapKey { name: "product", rows, columns }, first).of(dense)
 }
 
 pub fn attend(graph: &Arc<Sparse>, rows: usize, inputs: [Tensor<2>; 4], activation: Activation) -> Tensor<2> {
@@ -43,7 +43,7 @@ pub fn attend(graph: &Arc<Sparse>, rows: usize, inputs: [Tensor<2>; 4], activati
     // Each has a row for every edge.
     let of_edges = |name, columns, entry: fn(usize, &Entry) -> Entry| {
         let edges = (0..rows).flat_map(|row| graph.row(row).iter().map(move |own| [entry(row, own)]));
-        LinearMap::kept(graph, (name, rows, columns), || Sparse::from_rows(edges))
+        LinearMap::cached(graph, MapKey { name, rows, columns }, || Sparse::from_rows(edges))
     };
     let senders = of_edges("senders", vertices, |_, own| Entry { value: 1.0, ..*own });
     let receivers = of_edges("receivers", rows, |row, _| Entry::plain(row, 1.0));

@@ -9,13 +9,13 @@ use crate::prioritize::parameters::Parameters;
 use crate::subject::{Cycle, TestIndex};
 
 pub fn build(kind: OnlineArchitecture, parameters: &mut Parameters) -> Result<Algorithm> {
-    let recipe = OnlineConfig {
+    let model_config = OnlineConfig {
         kind,
         hidden: parameters.count("hidden", 16, 4..=512, 4)?,
         rate: parameters.real("rate", 0.005, 1e-6..=0.5)?,
         updates: parameters.count("updates", 8, 1..=10_000, 1)?,
     };
-    Ok(Algorithm::History(Box::new(move |seed| Box::new(OnlineModel::new(recipe, seed)))))
+    Ok(Algorithm::History(Box::new(move |seed| Box::new(OnlineModel::new(model_config, seed)))))
 }
 
 impl HistoryScorer for OnlineModel {
