@@ -10,7 +10,7 @@ use super::exported_suite::{ExportedSuite, ScoredFault};
 use super::{folder, ids};
 use crate::episode::{Ablation, Diff, Project, Setting, TrainingProject};
 use crate::plugin::messages::Declaration;
-use crate::plugin::{Numbering, SuitePayload, words_and_names};
+use crate::plugin::{Numbering, SuitePayload};
 use crate::subject::columns::{Tables, number_lists, numbers, text};
 
 /// `scored` has each setting with a dataset.
@@ -49,13 +49,13 @@ pub fn write(project: &Project, scored: &[(Setting, &str)], suite: &mut Exported
 
 /// An edit has no id, by which one could tell those that recur.
 fn edits_of(diffs: &BTreeMap<String, Diff>) -> Tables {
-    let rows = diffs.iter().flat_map(|(id, diff)| diff.edits().iter().map(move |edit| (id, edit))).collect_vec();
-    let (words, names) = words_and_names(rows.iter().map(|&(_, edit)| edit), &Declaration::wanting_everything());
+    let rows = diffs.iter().flat_map(|(id, diff)| ids::as_shown(diff.edits()).into_iter().map(move |edit| (id, edit)));
+    let rows = rows.collect_vec();
     let columns = vec![
         text("episode", rows.iter().map(|&(id, _)| id)),
         number_lists("nodes", rows.iter().map(|(_, edit)| &edit.nodes)),
-        text("tokens", words.iter()),
-        text("names", names.iter()),
+        text("tokens", rows.iter().map(|(_, edit)| &edit.tokens)),
+        text("names", rows.iter().map(|(_, edit)| &edit.names)),
         text("text", rows.iter().map(|(_, edit)| &edit.text)),
     ];
     if rows.is_empty() { Vec::new() } else { vec![("diffs", columns)] }

@@ -3,12 +3,12 @@
 //! Each is a digest or a shuffle of what a method may know, so it tells nothing of an outcome, and can be worked out
 //! again from the study without the export.
 
-use itertools::Itertools;
+use itertools::{Itertools, izip};
 use serde::Serialize;
 
-use crate::episode::{Ablation, Diff, Project, Setting};
+use crate::episode::{Ablation, Diff, Edit, Project, Setting};
 use crate::plugin::messages::Declaration;
-use crate::plugin::{Numbering, SentEvidence};
+use crate::plugin::{Numbering, SentEvidence, words_and_names};
 use crate::prioritize::Ties;
 use crate::support::files;
 
@@ -35,12 +35,29 @@ impl SuiteId {
 
     /// `name` is the episode's in the scores. That of a fault is left out, so faults that look alike share one id.
     pub fn episode(&self, setting: Setting, name: &str, diff: Option<&Diff>) -> String {
+        self.episode_with(diff.map(Diff::edits).unwrap_or_default(), setting, name, diff)
+    }
+
+    /// Its id in an export that was made before the subject's source text was fetched.
+    pub fn episode_without_text(&self, setting: Setting, name: &str, diff: Option<&Diff>) -> String {
+        let edits = diff.into_iter().flat_map(Diff::edits).map(|edit| Edit { text: String::new(), ..edit.clone() });
+        self.episode_with(&edits.collect_vec(), setting, name, diff)
+    }
+
+    fn episode_with(&self, edits: &[Edit], setting: Setting, name: &str, diff: Option<&Diff>) -> String {
         if setting.orders_builds() {
             return id("e", &(&self.0, name));
         }
-        let edits = diff.iter().flat_map(|diff| diff.edits()).map(|edit| (&edit.nodes, &edit.tokens, &edit.names));
+        let edits = as_shown(edits).into_iter().map(|Edit { nodes, tokens, names, text }| (nodes, tokens, names, text));
         id("e", &(&self.0, setting, edits.collect_vec(), diff.map(|diff| diff.earlier_failures().len())))
     }
+}
+
+/// A diff's rows in the export. The stored words hold a seeded fault that the text leaves out, so beside a text they
+/// must decide nothing: not the id, not which episodes are one, and not the sequence of the rows.
+pub fn as_shown(edits: &[Edit]) -> Vec<Edit> {
+    let (words, names) = words_and_names(edits, &Declaration::wanting_everything());
+    izip!(edits, words, names).map(|(edit, tokens, names)| Edit { tokens, names, ..edit.clone() }).sorted().collect()
 }
 
 fn id(prefix: &str, of: &impl Serialize) -> String {

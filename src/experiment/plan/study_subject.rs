@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::cache::{Cache, Key, Stage};
 use crate::episode::{AvailableEvidence, ClassHashes, EpisodeOptions, Failures, MUTANTS, Project, Setting};
 use crate::experiment::config::sources;
-use crate::prioritize::Method;
+use crate::prioritize::{ExternalMethod, Method};
 use crate::record::manifest::SubjectRecord;
 use crate::subject::{Manifest, is_text_table, mutant_analysis};
 use crate::support::files;
@@ -140,7 +140,9 @@ impl StudySubject {
 
     /// Of all of it that can change the method's results.
     pub fn digest_for(&self, method: &Method) -> &str {
-        if method.reads_source_text() { &self.digest_with_text } else { &self.digest }
+        // The text decides which ready-made orders fit.
+        let is_ready_made = matches!(method.external(), Some(ExternalMethod::Orders(..)));
+        if method.reads_source_text() || is_ready_made { &self.digest_with_text } else { &self.digest }
     }
 
     pub fn path(&self) -> &Path {

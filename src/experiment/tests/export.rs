@@ -8,7 +8,7 @@ use itertools::{Itertools, izip};
 use polars::prelude::{ParquetReader, SerReader};
 
 use super::generated_builds::growing_suite;
-use super::{edit, scores_of, study_of, untimed};
+use super::{cache_beside, cached_scores_of, edit, scores_of, study_of, untimed};
 use crate::episode::{EpisodeOptions, Project};
 use crate::experiment::Request;
 use crate::experiment::export::{export_study, unpack_subject};
@@ -162,6 +162,66 @@ fn no_byte_of_the_evidence_depends_on_which_tests_fail() {
     let [other_evidence, other_outcomes] = halves(&[code, builds]);
     assert!(evidence.len() > 20 && evidence == other_evidence);
     assert!(outcomes != other_outcomes);
+}
+
+/// Its first two faults are in one place. `stored_words` gives those of the edit at each position.
+fn subject_with_text(stored_words: impl Fn(usize) -> String) -> Subject {
+    let mut subject = small_subject();
+    subject.edits[1].nodes = subject.edits[0].nodes.clone();
+    for (at, edit) in subject.edits.iter_mut().enumerate() {
+        (edit.tokens, edit.names) = (stored_words(at), stored_words(at));
+        subject.texts.add_edit(&edit.dataset, &edit.id, "total = price", "total = price + tax");
+    }
+    subject
+}
+
+fn export_of(subject: Subject, half: &str) -> impl PartialEq + use<> {
+    let (_folder, study) = study_of(&[subject], &against("random", "'change', 'change-1'"));
+    files::read_all(&exported(&study).join(half)).unwrap()
+}
+
+#[test]
+fn no_byte_of_an_export_depends_on_the_words_that_a_text_hides() {
+    for half in ["evidence", "outcomes"] {
+        let [alike, with_faults] = [subject_with_text(|_| "tax".into()), subject_with_text(|at| format!("none{at}"))];
+        assert!(export_of(alike, half) == export_of(with_faults, half), "{half}");
+    }
+}
+
+#[test]
+fn diffs_that_differ_only_in_an_operator_of_their_text_are_two_episodes() {
+    let episodes = |subject: &Subject| {
+        let (_folder, study) = study_of(std::slice::from_ref(subject), &against("random", "'change-1'"));
+        read(&exported(&study), "evidence/episodes").text("episode").unwrap().len()
+    };
+    let mut subject = subject_with_text(|_| "tax".into());
+    let (merged, second) = (episodes(&subject), subject.edits[1].clone());
+    subject.texts.add_edit(&second.dataset, &second.id, "total = price", "total = price - tax");
+    assert_eq!(episodes(&subject), merged + 1);
+}
+
+#[test]
+fn orders_outlast_the_fetching_of_text_and_those_that_need_it_say_so() {
+    let with_text = subject_with_text(|_| "none".into());
+    let without_text = Subject { texts: Default::default(), ..with_text.clone() };
+    let errors_with = |subject: &Subject, study: &Path| {
+        fs::remove_dir_all(study.with_file_name("a")).unwrap();
+        store::save(subject, &study.with_file_name("a")).unwrap();
+        cached_scores_of(study, 2, &cache_beside(study)).0.into_iter().filter_map(|row| row.error).collect_vec()
+    };
+    let ordered_from = |subject: &Subject| {
+        let text = format!("datasets = ['planted']\n{}", against("cost", "'change'"));
+        let (folder, study) = study_of(std::slice::from_ref(subject), &text);
+        order_offline(&study, |_| HashMap::new());
+        (folder, study)
+    };
+    let (_folder, study) = ordered_from(&without_text);
+    assert_eq!(errors_with(&with_text, &study), [""; 0]);
+
+    let (_folder, study) = ordered_from(&with_text);
+    let errors = errors_with(&without_text, &study);
+    assert!(!errors.is_empty() && errors.iter().all(|error| error.contains("`firstfail data sources`")), "{errors:?}");
+    assert_eq!(errors_with(&with_text, &study), [""; 0]);
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::precomputed_orders::PrecomputedOrders;
+use super::precomputed_orders::{PrecomputedOrders, is_from_export};
 use crate::episode::{BuildEvidence, Diff, Project, Setting};
 use crate::plugin::{ModelFiles, ProgramSession, SessionSetup};
 use crate::prioritize::{ExternalMethod, Method, Order, ProgramRanking};
@@ -26,8 +26,9 @@ impl<'a> ExternalSession<'a> {
     ) -> Result<Option<Self>> {
         Ok(match method.external() {
             None => None,
-            Some(ExternalMethod::Orders(folder, _)) => {
-                Some(Self::Orders(PrecomputedOrders::new(folder, project, setting, seed)))
+            Some(ExternalMethod::Orders(folder, tracked)) => {
+                let has_files_from_export = tracked.checksums.keys().any(|file| is_from_export(file));
+                Some(Self::Orders(PrecomputedOrders::new(folder, has_files_from_export, project, setting, seed)))
             }
             Some(ExternalMethod::Program(program)) => {
                 // With the ties for numbers, a stable sort breaks them just as the built-in methods do.

@@ -25,8 +25,7 @@ pub fn warn_of_mismatched_files(methods: &[PlannedMethod], subjects: &[StudySubj
     for method in methods.iter().map(|planned| &planned.method).unique_by(|method| &method.base) {
         let Some(ExternalMethod::Orders(_, tracked)) = method.external() else { continue };
         let names = tracked.checksums.keys().filter(|name| name.ends_with(".txt"));
-        let (exported, names): (Vec<_>, Vec<_>) =
-            names.partition(|name| matches!(parts_of(name)[..], [episode] if ids::is_episode_id(episode)));
+        let (exported, names): (Vec<_>, Vec<_>) = names.partition(|name| is_from_export(name));
         let (served, strays): (BTreeSet<&str>, Vec<_>) = names
             .into_iter()
             .map(|name| subject_of(name).filter(|&subject| subjects.contains(subject)).ok_or(name))
@@ -52,6 +51,20 @@ fn parts_of(file: &str) -> Vec<&str> {
     parts.split_off(usize::from(parts.len() > 1 && is_seed(parts[0])))
 }
 
+pub fn is_from_export(file: &str) -> bool {
+    matches!(parts_of(file)[..], [episode] if ids::is_episode_id(episode))
+}
+
+/// Why orders that were made from an export may lack an episode, and what to do.
+fn advice_on_export(diff: Option<&Diff>) -> String {
+    let lacks_text = diff.is_some_and(|diff| diff.edits().iter().all(|edit| edit.text.is_empty()));
+    let text =
+        if lacks_text { "if the export had source text, get it here with `firstfail data sources`; " } else { "" };
+    format!(
+        "; {text}if the tests, the held-out mutants or the diffs have changed since the export, export and order them again"
+    )
+}
+
 fn subject_of(file: &str) -> Option<&str> {
     match parts_of(file)[..] {
         [subject] => Some(subject),
@@ -70,6 +83,7 @@ fn escaped(name: &str) -> String {
 /// The folder's orders for one subject, setting and seed.
 pub struct PrecomputedOrders<'a> {
     folder: &'a Path,
+    has_files_from_export: bool,
     project: &'a Project,
     setting: Setting,
     seed: u64,
@@ -81,9 +95,24 @@ pub struct PrecomputedOrders<'a> {
 }
 
 impl<'a> PrecomputedOrders<'a> {
-    pub fn new(folder: &'a Path, project: &'a Project, setting: Setting, seed: u64) -> Self {
+    pub fn new(
+        folder: &'a Path,
+        has_files_from_export: bool,
+        project: &'a Project,
+        setting: Setting,
+        seed: u64,
+    ) -> Self {
         let suite_id = SuiteId::new(project, setting);
-        Self { folder, project, setting: setting.of_order(), seed, suite_id, numbering: None, whole: None }
+        Self {
+            folder,
+            has_files_from_export,
+            project,
+            setting: setting.of_order(),
+            seed,
+            suite_id,
+            numbering: None,
+            whole: None,
+        }
     }
 
     pub fn order(
@@ -94,7 +123,8 @@ impl<'a> PrecomputedOrders<'a> {
         diff: Option<&Diff>,
     ) -> Result<Order, ExternalFailure> {
         let exported = format!("{}.txt", self.suite_id.episode(self.setting, episode, diff));
-        if let Some(path) = self.find(&exported) {
+        let without_text = || format!("{}.txt", self.suite_id.episode_without_text(self.setting, episode, diff));
+        if let Some(path) = self.find(&exported).or_else(|| self.find(&without_text())) {
             let numbering = self.numbering.get_or_insert_with(|| ids::numbering(self.project, self.setting));
             let numbers = tests.iter().map(|&test| numbering.number(test).to_string()).collect_vec();
             return self.read_as(&path, tests, &numbers);
@@ -110,8 +140,9 @@ impl<'a> PrecomputedOrders<'a> {
             return self.read(&path, tests);
         }
         let Some(path) = self.find(&whole) else {
+            let advice = if self.has_files_from_export { advice_on_export(diff) } else { String::new() };
             return Err(ExternalFailure(format!(
-                "the folder of orders has no {}",
+                "the folder of orders has no {}{advice}",
                 [exported].into_iter().chain(of_episode).chain([whole]).join(" and no ")
             )));
         };
