@@ -39,4 +39,5 @@ pub use render::markdown::{
 };
 pub use study::{write, write_again};
 pub use table::{Cell, Table, TableRow};
+pub use tables::headings::check_column;
 pub use writing::write_figure;

@@ -4,7 +4,6 @@ use itertools::Itertools;
 
 use crate::evaluate::bootstrap::{Estimate, Reach};
 use crate::formats::scores::Better;
-use crate::support::names;
 
 /// The heading of a signed-rank test's corrected p-value, which must not read as one over projects.
 pub const OVER_EPISODES_P: &str = "p over episodes (Holm)";
@@ -123,7 +122,7 @@ impl Column {
     }
 }
 
-fn name_of_heading(heading: &str) -> String {
+pub fn name_of_heading(heading: &str) -> String {
     if heading == OVER_EPISODES_P {
         return "p_holm".into();
     }
@@ -165,18 +164,14 @@ impl Table {
         Self { name: name.into(), title: title.into(), note, columns, ..Self::default() }
     }
 
-    /// Keeps the columns of those names or headings, in that order. Which columns a table has depends on its scores, so
-    /// a name that it lacks is told here, where the run is not lost over it.
+    /// Keeps the columns of those names or headings, in that order. The names were checked with the study, but the
+    /// scores may leave a column empty.
     pub fn with_columns(mut self, chosen: &[String]) -> Self {
-        let (valid, mut kept) = (self.columns.iter().map(Column::name).collect_vec(), Vec::new());
+        let mut kept = Vec::new();
         for name in chosen.iter().map(|name| name_of_heading(name)).unique() {
             match self.columns.iter().position(|column| column.name() == name) {
                 Some(at) => kept.push(self.columns.remove(at)),
-                None => {
-                    let problem = names::unknown("column", &name, &valid);
-                    eprintln!("warning: the `columns` of the table `{}`: {problem}", self.name);
-                    self.note = format!("{} The study asks for an {problem}.", self.note).trim_start().into();
-                }
+                None => eprintln!("warning: this run has nothing for the column `{name}` of the table `{}`", self.name),
             }
         }
         if kept.is_empty() {

@@ -136,6 +136,14 @@ fn mistakes_are_refused_with_their_line_and_the_nearest_name() {
             "[[runs]]\nsettings = ['change']\nmethods = ['random']\nrepeats = 2\n[[figures]]\nname = 'f'\nkind = 'detection'\n",
             "`random` has `repeats`",
         ),
+        (
+            "[[runs]]\nmethods = ['cost']\n[[tables]]\nname = 't'\nkind = 'ranking'\ncolumns = [\n'Method',\n'afpd']\n",
+            "study.toml:10: unknown column `afpd`; did you mean `apfd`? Valid: method, apfd, lockbox_apfd, first_failure_mean_rank",
+        ),
+        (
+            "[[runs]]\nmethods = ['cost']\n[[tables]]\nname = 't'\nkind = 'ranking'\nmetric = 'apfdc'\ncolumns = ['APFD (%)']\n",
+            "study.toml:9: unknown column `APFD (%)`",
+        ),
         ("split.folds = 1\n[[runs]]\nmethods = ['gat']\n", "study.toml:3: `gat` must be trained on one fold"),
         ("format_version = 2\nnovelty = true\n", "study.toml:3: this is format 2"),
     ];

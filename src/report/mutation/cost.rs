@@ -12,6 +12,7 @@ use crate::report::ranking::MethodRanking;
 use crate::report::scored_run::ScoredRun;
 use crate::report::table::Cell;
 use crate::report::tables::content::{MetricCells, TableContent};
+use crate::report::tables::headings::LOCKBOX;
 
 const COST: &str = "Mutants run and Test time are shares of what the full matrix needs, as means over projects. Both are the \
     cost of running a known set of mutants again. Finding the minimal mutants or the SS2OMs takes the full matrix first, and \
@@ -68,7 +69,7 @@ pub(in crate::report) fn table<Kind>(
             ("Mutants run (%)", Cell::percent(Some(cost.mutants), 1)),
             ("Test time (%)", Cell::percent(Some(cost.seconds), 1)),
             (ranking.metric.heading(), cells.estimate(&series)),
-            ("Lockbox", cells.mean(&run.lockbox_only(&series))),
+            (LOCKBOX, cells.mean(&run.lockbox_only(&series))),
         ];
         if let Some(comparison) = comparison {
             let difference = cells.difference(&comparison);

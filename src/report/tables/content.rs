@@ -1,5 +1,6 @@
 //! What every kind of table is made of.
 
+use super::headings;
 use crate::episode::Setting;
 use crate::formats::scores::Metric;
 use crate::record::outline::{ReportItem, TableKind};
@@ -71,7 +72,7 @@ impl MetricCells {
 
     /// The estimate under the metric's heading, and the mean in the lockbox.
     pub fn overall_and_lockbox(self, values: &EpisodeValues, run: &ScoredRun) -> TableRow {
-        let lockbox = if self.metric == Metric::Apfd { "Lockbox APFD (%)" } else { "Lockbox" };
+        let lockbox = headings::lockbox(self.metric);
         vec![(self.metric.heading(), self.estimate(values)), (lockbox, self.mean(&run.lockbox_only(values)))]
     }
 }

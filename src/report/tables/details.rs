@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::content::{MetricCells, TableContent, TableItem, decimals, scope};
+use super::headings::TENTHS;
 use crate::evaluate::mean;
 use crate::formats::scores::Metric;
 use crate::record::manifest::SubjectRecord;
@@ -18,7 +19,6 @@ fn first_cells(item: &TableItem, shared: &SharedEpisodes, method: &str) -> Table
 }
 
 pub fn discovery(item: &TableItem, run: &ScoredRun) -> TableContent {
-    const TENTHS: [&str; 10] = ["10%", "20%", "30%", "40%", "50%", "60%", "70%", "80%", "90%", "100%"];
     let shared = run.episodes_of(item, &item.all_methods());
     let row = |method: &String| {
         let by_tenth =

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::content::{LOCKBOX_PROJECTS, MetricCells, TableContent, TableItem, decimals};
+use super::headings::{LOCKBOX, TESTS_TO_FAILURE, TIME_TO_CATCH};
 use crate::evaluate::{mean, metrics};
 use crate::formats::scores::{EpisodeName, Metric};
 use crate::report::paired::{Comparison, SharedEpisodes};
@@ -23,7 +24,7 @@ pub fn leaderboard(item: &TableItem, run: &ScoredRun) -> TableContent {
         let mut row: TableRow = vec![
             ("Method", Cell::text(name)),
             (ranking.metric.heading(), cells.estimate(values)),
-            ("Lockbox", cells.mean(&run.lockbox_only(values))),
+            (LOCKBOX, cells.mean(&run.lockbox_only(values))),
         ];
         let comparison = if name == main_method { None } else { comparisons.next().flatten() };
         if let Some(comparison) = comparison {
@@ -67,9 +68,9 @@ fn share_cells(shared: &SharedEpisodes, method: &str) -> TableRow {
     let of_tests = shared.series(method, |row| Some(row.get(Metric::FirstFailureRank)? / row.get(Metric::Tests)?));
     let of_time = Metric::FirstFailureTimeShare;
     vec![
-        ("Tests to first failure (%)", Cell::percent(of_tests.mean(), 1)),
+        (TESTS_TO_FAILURE, Cell::percent(of_tests.mean(), 1)),
         ("Time to first failure (%)", Cell::percent(shared.metric(method, of_time).mean(), 1)),
-        ("Time to catch 95% (%)", Cell::percent(metrics::budget_to_catch(95, shared.every_value(method, of_time)), 1)),
+        (TIME_TO_CATCH, Cell::percent(metrics::budget_to_catch(95, shared.every_value(method, of_time)), 1)),
     ]
 }
 

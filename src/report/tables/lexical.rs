@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use itertools::Itertools;
 
 use super::content::{MetricCells, TableContent, TableItem};
+use super::headings::LOCKBOX;
 use crate::formats::scores::{EpisodeName, Metric};
 use crate::record::manifest::ChangeGroup;
 use crate::report::paired::Comparison;
@@ -28,7 +29,7 @@ pub fn immediacy(item: &TableItem, run: &ScoredRun) -> TableContent {
         vec![
             ("Method", Cell::text(method)),
             (ranking.metric.heading(), cells.estimate(values)),
-            ("Lockbox", cells.mean(&run.lockbox_only(values))),
+            (LOCKBOX, cells.mean(&run.lockbox_only(values))),
             ("First failure (s)", Cell::estimate(seconds.estimate(), 3)),
             ("Lockbox (s)", Cell::number(run.lockbox_only(&seconds).mean(), 3)),
             ("Within 0.1 s (%)", Cell::estimate(soon.percent(), 1)),

@@ -3,6 +3,7 @@
 use itertools::{Itertools, izip};
 
 use super::content::{MetricCells, TableContent, TableItem};
+use super::headings::MEAN_RANK;
 use crate::evaluate::bootstrap::{FEWEST_GROUPS, Reach};
 use crate::evaluate::friedman::{self, Friedman};
 use crate::evaluate::{mean, nemenyi, scott_knott};
@@ -24,7 +25,7 @@ pub fn friedman(item: &TableItem, run: &ScoredRun) -> TableContent {
         let is_behind = test.p < SIGNIFICANCE && rank - first >= post_hoc.critical_difference;
         let against_first = if is_behind { "behind" } else { "unclear" };
         let mut row = method_cells(item, method, own);
-        row.push(("Mean rank", Cell::Number(rank, 2)));
+        row.push((MEAN_RANK, Cell::Number(rank, 2)));
         row.push(("Against the first", if rank == first { Cell::Empty } else { Cell::text(against_first) }));
         row
     };

@@ -5,6 +5,7 @@ mod best_values;
 mod comparison;
 pub mod content;
 mod details;
+pub mod headings;
 mod leaderboard;
 mod lexical;
 mod many_methods;
@@ -59,6 +60,10 @@ pub fn make(item: &TableItem, run: &ScoredRun) -> Table {
         TableKind::References => agreement::each(run, false),
         TableKind::OtherMethods => other_methods::beside_ours(item, run),
     };
+    #[cfg(test)]
+    for (heading, _) in rows.iter().flatten() {
+        assert!(headings::of(item).contains(heading), "headings.rs lacks `{heading}` for {:?}", item.kind);
+    }
     let note = if item.kind.shows_scores() { metric_notes::appended_to(note, item, run) } else { note };
     best_values::with_directions(Table::new(&item.name, item.title(), note, rows), item, run)
         .with_columns(&item.columns)

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::content::{MetricCells, TableContent, TableItem, scope};
+use super::headings::{ABLATIONS, COST};
 use crate::episode::Setting;
 use crate::formats::scores::Metric;
 use crate::record::claims::{BEST_BASELINE, PrintedRow};
@@ -34,7 +35,7 @@ fn metric_cells(
     }
     row.extend([
         ("Paper mutation score (%)", Cell::number(paper.mutation_score, 1)),
-        ("Cost (s)", Cell::estimate(shared.cost(method).estimate(), 2)),
+        (COST, Cell::estimate(shared.cost(method).estimate(), 2)),
         ("Paper cost (s)", Cell::number(paper.cost, 1)),
     ]);
     row
@@ -111,23 +112,17 @@ pub fn datasets(item: &TableItem, run: &ScoredRun) -> TableContent {
 }
 
 pub fn ablation(item: &TableItem, run: &ScoredRun) -> TableContent {
-    const HEADINGS: [[&str; 3]; 4] = [
-        ["All features", "Lockbox, all", "Paper, all"],
-        ["No traces", "Lockbox, no traces", "Paper, no traces"],
-        ["No mutation", "Lockbox, no mutation", "Paper, no mutation"],
-        ["Without both", "Lockbox, without both", "Paper, without both"],
-    ];
     let (setting, dataset, cells) = (item.setting(), item.dataset.as_deref(), MetricCells::of(item));
     let shared = run.episodes_of(item, &item.methods.iter().flat_map(|method| with_ablations(method)).collect_vec());
     let row = |method: &String| {
         let mut row = vec![("Method", Cell::text(method))];
-        for (variant, [ours, lockbox, paper]) in with_ablations(method).iter().zip(HEADINGS) {
+        for (variant, [ours, lockbox, paper]) in with_ablations(method).iter().zip(ABLATIONS) {
             let values = shared.metric(variant, cells.metric);
             row.push((ours, cells.estimate(&values)));
             row.push((lockbox, cells.mean(&run.lockbox_only(&values))));
             row.push((paper, Cell::number(printed(run, setting, dataset, variant).score(cells.metric), 1)));
         }
-        row.push(("Cost (s)", Cell::estimate(shared.cost(method).estimate(), 2)));
+        row.push((COST, Cell::estimate(shared.cost(method).estimate(), 2)));
         row.push(("Paper cost (s)", Cell::number(printed(run, setting, dataset, method).cost, 1)));
         row
     };

@@ -11,6 +11,7 @@ use crate::mutation::matrix_reduction::MatrixReduction;
 use crate::prioritize::Method;
 use crate::prioritize::method_stem;
 use crate::record::outline::{FigureKind, Outline, ReportItem, TableKind, with_ablations};
+use crate::report;
 use crate::support::{files, names};
 
 /// What a kind of table or figure cannot do without.
@@ -59,6 +60,11 @@ impl Requirements {
 pub fn complete(outline: &mut Outline, file: &TomlFile, scope: &ReportScope) -> Result<()> {
     scope.check_items(&mut outline.tables, "tables", file, Requirements::of_table)?;
     scope.check_items(&mut outline.figures, "figures", file, Requirements::of_figure)?;
+    for (number, item) in outline.tables.iter().enumerate() {
+        for column in file.each(&item.columns, &[&"tables", &number, &"columns"]) {
+            report::check_column(item, &column.value).context(column.place)?;
+        }
+    }
     let counts_rows = |item: &ReportItem<FigureKind>| {
         item.kind == FigureKind::Immediacy || (item.kind == FigureKind::Detection && item.setting().knows_change())
     };

@@ -58,6 +58,6 @@ fn a_table_keeps_what_fits_a_column_unless_the_study_chose_more() {
 }
 
 #[test]
-fn a_misspelt_column_is_named_in_the_table() {
-    assert!(chosen(&["method", "afpd"]).contains("did you mean \\texttt{apfd}?"));
+fn a_chosen_column_that_the_scores_leave_empty_leaves_no_trace() {
+    assert_eq!(chosen(&["method", "lockbox", "apfd"]), chosen(&["method", "apfd"]));
 }
