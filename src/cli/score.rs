@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use crate::episode::MUTANTS;
 use crate::evaluate::mean;
-use crate::evaluate::metrics::{self, Ranks};
+use crate::evaluate::metrics::{self, QuickestFirst, Ranks};
 use crate::experiment;
 use crate::formats::order;
 use crate::subject::{Subject, TestIndex};
@@ -43,6 +43,9 @@ pub fn run(options: &Options) -> Result<String> {
     let (tests, ranks) = (order.len(), Ranks::of(&order));
     let found_at = faults.iter().flatten().filter_map(|failing| ranks.first(failing)).collect_vec();
     let elapsed = subject.seconds.as_ref().map(|seconds| metrics::elapsed(&order, seconds));
+    let detected = faults.iter().flatten().map(|failing| failing.as_slice()).filter(|failing| !failing.is_empty());
+    let detected = detected.collect_vec();
+    let by_duration = subject.seconds.as_deref().filter(|_| !detected.is_empty()).map(QuickestFirst::of);
     let first = found_at.iter().min();
     let discovery = (0..10)
         .map(|tenth| mean(found_at.iter().map(|&rank| metrics::discovery(tests, rank)[tenth])))
@@ -62,6 +65,8 @@ pub fn run(options: &Options) -> Result<String> {
                 found_at.len()
             )),
         ),
+        ("rapfd", json!(metrics::rapfd(&ranks, &detected))),
+        ("nrpa", json!(by_duration.and_then(|by_duration| metrics::nrpa(&ranks, &by_duration, &detected)))),
         ("first_failure_rank", json!(first)),
         ("first_failure_seconds", json!(elapsed.zip(first).map(|(elapsed, &rank)| elapsed[rank]))),
         ("discovery", json!(discovery)),

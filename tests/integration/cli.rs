@@ -47,6 +47,23 @@ fn the_studies_in_the_repository_are_valid() {
 }
 
 #[test]
+fn a_score_has_rapfd_and_nrpa() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    fs::write(folder.join("tests.csv"), "test,seconds\na,1\nb,2\nc,3\n").unwrap();
+    fs::write(folder.join("faults.csv"), "test,fault\nc,f\n").unwrap();
+    succeeds(folder, &["import", "matrix", "--tests", "tests.csv", "--faults", "faults.csv", "--out", "s"]);
+    // The ideal order is c, a, b, whose priorities are 3, 2 and 1.
+    for (order, rapfd, weighted_priorities) in [("c\na\nb", 1.0, 14.0), ("a\nc\nb", 0.5, 13.0), ("b\na\nc", 0.0, 10.0)]
+    {
+        fs::write(folder.join("order.txt"), order).unwrap();
+        let scores = json(folder, &["score", "s", "--order", "order.txt"]);
+        assert_eq!(scores["rapfd"].as_f64(), Some(rapfd));
+        assert!((scores["nrpa"].as_f64().unwrap() - weighted_priorities / 14.0).abs() < 1e-12, "{scores}");
+    }
+}
+
+#[test]
 fn an_order_can_be_scored_and_a_broken_one_is_refused() {
     let folder = tempfile::tempdir().unwrap();
     let order = succeeds(folder.path(), &["order", CLI, "--method", "coverage-additional"]);
