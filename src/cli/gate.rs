@@ -12,10 +12,10 @@ use crate::experiment::kinds;
 use crate::formats::reading::CsvReader;
 use crate::formats::scores::{Better, Metric, ScoreTable};
 use crate::output;
-use crate::record::folder::{scores_at, scores_path};
+use crate::record::folder::{self, scores_at};
 use crate::record::healing;
 use crate::record::manifest::RunRecord;
-use crate::support::files;
+use crate::record::scoring_rules::ScoringRules;
 use crate::track::accepted;
 use crate::track::gate::{self, GateResult, GateRules};
 use crate::track::history::History;
@@ -116,7 +116,9 @@ fn of_history(history: &History, rules: &GateRules, accept: bool) -> Result<Gate
         true => format!("Run {latest} is the baseline itself; later runs are compared with it."),
         false => format!("This compares run {latest} with run {pinned}."),
     });
-    let (old, new) = (history.snapshot(pinned)?.machine.processor, history.snapshot(latest)?.machine.processor);
+    let (old, new) = (history.snapshot(pinned)?, history.snapshot(latest)?);
+    findings.check_scoring(old.scoring, new.scoring, rules);
+    let (old, new) = (old.machine.processor, new.machine.processor);
     findings.notes.extend(
         (old != new).then(|| format!("The processor was {old}, and is {new}, which alone can move a learned method.")),
     );
@@ -131,11 +133,15 @@ fn of_files(options: &Options, rules: &GateRules) -> Result<GateResult> {
     let (old, new) =
         options.old.as_deref().map(scores_at).zip(options.new.as_deref().map(scores_at)).context("give OLD and NEW")?;
     let accepted = accepted::replacement_for(&old)?;
-    let tables = rules.read(accepted.as_ref().unwrap_or(&old), &new)?;
+    let tables = rules.read(accepted.as_ref().map_or(&old, |run| &run.scores), &new)?;
     if !options.accept {
         check_whole(&tables[0])?;
     }
     let mut findings = gate::compare(&tables, rules, true)?;
+    let old_scoring = accepted.as_ref().map_or_else(|| ScoringRules::of_scores(&old), |run| run.scoring);
+    if let Some((old, new)) = old_scoring.zip(ScoringRules::of_scores(&new)) {
+        findings.check_scoring(old, new, rules);
+    }
     if options.accept {
         let folder = accepted::accept(&old, &new)?;
         findings.notes.push(format!(
@@ -143,10 +149,10 @@ fn of_files(options: &Options, rules: &GateRules) -> Result<GateResult> {
             folder.display(),
             old.display()
         ));
-    } else if let Some(path) = accepted {
+    } else if let Some(run) = accepted {
         findings.notes.push(format!(
             "The baseline is the accepted run {}; remove its folder to go back to {}.",
-            path.display(),
+            run.scores.display(),
             old.display()
         ));
     }
@@ -155,10 +161,7 @@ fn of_files(options: &Options, rules: &GateRules) -> Result<GateResult> {
 
 /// Rows that the baseline has lost would count as new, and not be compared.
 fn check_whole(baseline: &ScoreTable) -> Result<()> {
-    let folder = files::folder_of(&baseline.path);
-    if scores_path(folder).file_name() != baseline.path.file_name() {
-        return Ok(());
-    }
+    let Some(folder) = folder::holding(&baseline.path) else { return Ok(()) };
     if healing::is_in(folder) {
         return healing::check_scores(folder);
     }
@@ -178,6 +181,7 @@ mod tests {
     use clap::Parser;
 
     use super::*;
+    use crate::support::files;
     use crate::support::scratch::Scratch;
 
     #[derive(Parser)]

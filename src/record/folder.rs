@@ -58,3 +58,9 @@ pub fn files_of_a_report<'a>(
 pub fn is_report_file(name: &str) -> bool {
     [PAGE, MARKDOWN].contains(&name) || name.contains('/')
 }
+
+/// The file's folder, if a run there would have its scores in that file.
+pub fn holding(scores: &Path) -> Option<&Path> {
+    let folder = crate::support::files::folder_of(scores);
+    (scores_path(folder).file_name() == scores.file_name()).then_some(folder)
+}

@@ -8,6 +8,7 @@ pub mod manifest;
 pub mod mutation_claims;
 pub mod outline;
 pub mod references;
+pub mod scoring_rules;
 pub mod snapshot;
 pub mod split;
 pub mod warning_scope;

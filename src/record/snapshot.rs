@@ -2,8 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::support::git::is_full_hash;
 use serde::{Deserialize, Serialize};
+
+use super::scoring_rules::ScoringRules;
+use crate::support::git::is_full_hash;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct RunSnapshot {
@@ -17,6 +19,8 @@ pub struct RunSnapshot {
     /// The versions of firstfail, its compiler, the study, the external methods and the subjects.
     pub versions: BTreeMap<String, String>,
     pub failed_rows: usize,
+    #[serde(default)]
+    pub scoring: ScoringRules,
     #[serde(rename = "levels")]
     pub mean_apfds: Vec<MeanApfd>,
     #[serde(rename = "paces")]

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::speed;
 use crate::formats::speeds;
 use crate::output::folder::Contents;
+use crate::record::scoring_rules::ScoringRules;
 use crate::support::files;
 
 const FORMAT_VERSION: u32 = 1;
@@ -19,6 +20,14 @@ struct BaselinePin {
     format_version: u32,
     /// The old scores' SHA-256. Once they are replaced, the pin no longer applies.
     instead_of: String,
+    /// Those of the accepted run, if it had a manifest.
+    #[serde(default)]
+    scoring: Option<ScoringRules>,
+}
+
+pub struct AcceptedRun {
+    pub scores: PathBuf,
+    pub scoring: Option<ScoringRules>,
 }
 
 fn folder_for(old: &Path) -> PathBuf {
@@ -26,19 +35,20 @@ fn folder_for(old: &Path) -> PathBuf {
 }
 
 /// The accepted scores that replace these as the baseline, if there are any.
-pub fn replacement_for(old: &Path) -> Result<Option<PathBuf>> {
+pub fn replacement_for(old: &Path) -> Result<Option<AcceptedRun>> {
     let folder = folder_for(old);
     if !folder.join(PIN).exists() {
         return Ok(None);
     }
     let pin: BaselinePin =
         files::read_versioned(&folder.join(PIN), "pin", FORMAT_VERSION, "remove its folder, and accept a run again")?;
-    Ok((pin.instead_of == files::sha256_of(old)?).then(|| folder.join(SCORES)))
+    Ok((pin.instead_of == files::sha256_of(old)?)
+        .then(|| AcceptedRun { scores: folder.join(SCORES), scoring: pin.scoring }))
 }
 
 pub fn accept(old: &Path, new: &Path) -> Result<PathBuf> {
-    let (folder, pin) =
-        (folder_for(old), BaselinePin { format_version: FORMAT_VERSION, instead_of: files::sha256_of(old)? });
+    let (folder, scoring) = (folder_for(old), ScoringRules::of_scores(new));
+    let pin = BaselinePin { format_version: FORMAT_VERSION, instead_of: files::sha256_of(old)?, scoring };
     Contents { name: "accepted run", manifest: PIN, listed_in: &files_in }.publish(&folder, |fresh| {
         copy_scores(new, fresh)?;
         files::write_json(&fresh.join(PIN), &pin)

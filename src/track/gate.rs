@@ -12,6 +12,7 @@ use super::score_change::ScoreChange;
 use super::speed::{self, SpeedRule};
 use crate::evaluate::regression::{self, RegressionCriteria};
 use crate::formats::scores::{Better, Metric, Scale, ScoreTable};
+use crate::record::scoring_rules::ScoringRules;
 use crate::report::{Cell, Table, markdown_section, markdown_text};
 
 pub struct GateRules {
@@ -106,6 +107,17 @@ pub fn compare([old, new]: &[ScoreTable; 2], rules: &GateRules, is_chosen: bool)
 }
 
 impl GateResult {
+    /// Fails the gate if the runs were scored by different rules, under which a gain could hide a regression.
+    pub fn check_scoring(&mut self, old: ScoringRules, new: ScoringRules, rules: &GateRules) {
+        self.scores.extend(old.change_to(new, &rules.metric).map(|change| RowCheck {
+            group: "every table".into(),
+            method: "every method".into(),
+            cells: Vec::new(),
+            result: "incomparable",
+            failure: Some(change),
+        }));
+    }
+
     fn failures(&self) -> Vec<String> {
         let all = self.scores.iter().chain(&self.speeds);
         all.filter_map(|check| Some(format!("{} in {}: {}", check.method, check.group, check.failure.as_ref()?)))

@@ -16,6 +16,7 @@ use crate::formats::speeds;
 use crate::prioritize::method_stem;
 use crate::record::folder::scores_path;
 use crate::record::manifest::RunRecord;
+use crate::record::scoring_rules::ScoringRules;
 use crate::record::snapshot::{Machine, MeanApfd, RankingTime, RunSnapshot};
 use crate::support::{git, workers};
 
@@ -58,6 +59,7 @@ pub fn snapshot(run: &Path, record: &RunRecord, commit: Option<&str>) -> Result<
         machine: machine(record.gpus().as_ref()),
         versions: versions(record),
         failed_rows: table.all().filter(|(_, score)| score.error.is_some()).count(),
+        scoring: ScoringRules::of(record),
         mean_apfds: mean_apfds.collect(),
         ranking_times: ranking_times.collect(),
     })

@@ -306,3 +306,28 @@ for study in studies: check.validate(study)
 print(len(studies) > 4, check.is_valid({'seed': [1]}), check.is_valid({'runs': [{'methods': [], 'settings': ['blnd']}]}))";
     assert_eq!(python(script, &[]).trim(), "True False False");
 }
+
+#[test]
+fn runs_that_are_scored_by_other_rules_fail_the_gate_until_one_is_accepted() {
+    let folder = tempfile::tempdir().unwrap();
+    let folder = folder.path();
+    let run = |out: &str, keys: &str| {
+        let study =
+            "datasets = ['reverted']\nsubjects.development = ['bundled:commons-cli']\nruns = [{ methods = ['cost'] }]";
+        write(folder, "study.toml", &format!("seeds = [1]\n{study}\n{keys}"));
+        succeeds(folder, &["run", "study.toml", "--state", "state", "--out", out]);
+    };
+    run("old", "");
+    // An episode of `reverted` has one fault, so no score moves.
+    run("new", "faults = 'one-for-all'");
+    for gate in [&["gate", "--no-speed", "old", "new"][..], &["gate", "--no-speed", "--state", "state"]] {
+        fails(folder, gate, "was \"recorded\", and is \"one-for-all\", so the scores cannot be compared");
+        succeeds(folder, &[gate, &["--accept"]].concat());
+        succeeds(folder, gate);
+    }
+    fails(folder, &["gate", "--no-speed", "old", "old"], "was \"one-for-all\", and is \"recorded\"");
+
+    run("new", "faults = 'one-for-all'\nbudget_percent = 50");
+    succeeds(folder, &["gate", "--no-speed", "--state", "state"]);
+    fails(folder, &["gate", "--no-speed", "--state", "state", "--metric", "napfd"], "was 20, and is 50");
+}
