@@ -6,11 +6,14 @@ use super::paired::{EpisodeValues, PairedScores, SharedEpisodes};
 use crate::episode::Setting;
 use crate::formats::scores::{EpisodeName, ScoreTable};
 use crate::mutation::matrix_reduction::MatrixReduction;
-use crate::prioritize::method_stem;
+use crate::prioritize::{FIRSTFAIL, method_stem};
 use crate::record::claims::PrintedRow;
 use crate::record::manifest::RunRecord;
 use crate::record::outline::ReportItem;
 use crate::record::warning_scope::WarningKind;
+
+/// They are `firstfail` with another model.
+const FORMS_OF_FIRSTFAIL: [&str; 2] = ["mlp", "boosted-trees"];
 
 pub struct ScoredRun {
     pub record: RunRecord,
@@ -39,9 +42,21 @@ impl ScoredRun {
 
     /// Whether the method knows the outcome or the suite's own order, and so is no rival. Not every stored run says so.
     pub fn is_reference(&self, method: &str) -> bool {
-        let is_external = self.record.methods.iter().any(|own| own.name == method && own.external.is_some());
         self.reference_rows.iter().any(|name| name == method)
-            || (!is_external && ["optimal", "original"].contains(&method_stem(method)))
+            || (!self.is_external(method) && ["optimal", "original"].contains(&method_stem(method)))
+    }
+
+    pub fn is_external(&self, method: &str) -> bool {
+        self.record.methods.iter().any(|own| own.name == method && own.external.is_some())
+    }
+
+    /// Whether they are variants or forms of one method, and so no rivals of each other.
+    pub fn are_one_method(&self, one: &str, other: &str) -> bool {
+        let is_firstfail = |method: &str| {
+            let stem = method_stem(method);
+            !self.is_external(method) && (stem == FIRSTFAIL || FORMS_OF_FIRSTFAIL.contains(&stem))
+        };
+        method_stem(one) == method_stem(other) || (is_firstfail(one) && is_firstfail(other))
     }
 
     /// Whether the episode may be shown only as part of a total.

@@ -94,10 +94,8 @@ impl<'a> Selection<'a> {
         let shared = run.scores.shared_episodes(setting, dataset, &methods);
         let (first, asked) = (methods.first()?, item.metric());
         let can_decide = asked != Metric::RankSeconds && shared.metric(first, asked).mean().is_some();
-        let is_external =
-            |name: &&String| run.record.methods.iter().any(|own| own.name == **name && own.external.is_some());
         let named = item.methods.iter().exactly_one().ok().filter(|_| !item.baselines.is_empty());
-        let entrant = methods.iter().filter(is_external).filter(|name| !is_ablation(name, &methods)).exactly_one();
+        let entrant = methods.iter().filter(|name| run.is_external(name) && !is_ablation(name, &methods)).exactly_one();
         let main_method = named.or(entrant.ok()).filter(|name| methods.contains(name)).cloned();
         let selection = Self {
             title: item.title(),

@@ -117,6 +117,18 @@ fn the_answer_names_the_best_method_but_no_reference_row_or_ablation() {
 }
 
 #[test]
+fn the_forms_of_firstfail_are_not_its_rivals_but_an_entrant_of_that_name_is() {
+    let methods: [MadeUpMethod; 4] =
+        [("mlp", &|_| 0.4), ("boosted-trees/cost_weight=1", &|_| 0.35), ("firstfail", &|_| 0.3), ("cost", &|_| 0.1)];
+    let run = |method: &str| MadeUpRun::new(6, &["d"], &methods, &against_the_rest(method));
+    run("firstfail").written().answers("`firstfail` is ahead. It leads `cost` by 20.0 points");
+    run("cost").written().answers("`mlp` is ahead of `cost`");
+    let mut entered = run("firstfail");
+    entered.record.methods[0].external = Some(ExternalRecord { evidence: None, version: None, sha256: String::new() });
+    entered.written().answers("`mlp` is ahead of `firstfail`");
+}
+
+#[test]
 fn an_entrant_that_trails_is_told_so_with_the_reach_of_its_loss() {
     let methods: [MadeUpMethod; 3] = [("mine", &|_| 0.1), ("cost", &|_| 0.3), ("random", &|_| 0.0)];
     let mut run = MadeUpRun::new(1, &["d"], &methods, METHODS_TABLE);

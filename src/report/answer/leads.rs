@@ -69,7 +69,7 @@ pub fn table(standings: &[Standing]) -> Table {
     };
     let note = "Each row takes its methods and its metric from the first table on that dataset and setting. Its method is \
                 the one that the table is about, or else the best. Reference rows, ablations and the method's own \
-                variants are not rivals. The p-value is over episodes, and is corrected for all the method's rivals, or \
+                variants and forms are not rivals. The p-value is over episodes, and is corrected for all the method's rivals, or \
                 for all pairs of methods if it was picked in hindsight. Where the answer counts a method's results, it \
                 must also stand the correction for those rows.";
     Table::new("standings", "Who is ahead where", note.into(), standings.iter().filter_map(row).collect())

@@ -4,7 +4,6 @@ use itertools::Itertools;
 
 use crate::evaluate::holm;
 use crate::formats::scores::{Metric, Scale};
-use crate::prioritize::method_stem;
 use crate::report::paired::{Comparison, EpisodeValues};
 use crate::report::scored_run::{ScoredRun, is_ablation};
 use crate::report::selection::Selection;
@@ -65,8 +64,7 @@ impl<'a> Standing<'a> {
         let main = scored.iter().find(|own| selection.main_method.as_deref() == Some(own.name));
         let method = main.or(whole.first().copied())?;
 
-        let mut others =
-            whole.iter().copied().filter(|own| method_stem(own.name) != method_stem(method.name)).collect_vec();
+        let mut others = whole.iter().copied().filter(|own| !run.are_one_method(own.name, method.name)).collect_vec();
         let is_among_variants = others.is_empty();
         if is_among_variants {
             others = scored.iter().filter(|own| own.name != method.name).collect();
