@@ -1,5 +1,6 @@
 //! The page of a study's history: its runs, each row's trend, and where that changed.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
@@ -36,6 +37,41 @@ struct RunPoint<'a> {
 /// By metric and figure, then by method.
 type PointsByMethod<'a> = BTreeMap<(TrendMetric, String), BTreeMap<&'a str, Vec<RunPoint<'a>>>>;
 
+struct TrendChart {
+    metric: TrendMetric,
+    scope: String,
+    lines: Vec<TrendLine>,
+}
+
+impl TrendChart {
+    fn methods(&self) -> Vec<String> {
+        self.lines.iter().map(|line| line.name.clone()).collect()
+    }
+
+    /// The number of the last run that is a change point.
+    fn latest_change(&self) -> Option<usize> {
+        let latest = self.lines.iter().filter_map(|line| Some(line.points[*line.changes.last()?]));
+        latest.map(|(run, _)| run as usize).max()
+    }
+
+    fn draw(self, number: usize, painter: &ChartPainter) -> Result<Figure> {
+        let (heading, axis, caption) = match self.metric {
+            TrendMetric::Apfd => ("APFD", "APFD (%)", "Means over episodes."),
+            TrendMetric::Time => (
+                "Ranking time",
+                "log₂ of time ÷ reference",
+                "The reference is a fixed piece of work, timed beside each ranking. One unit on the axis doubles the time.",
+            ),
+        };
+        Ok(Figure {
+            name: number.to_string(),
+            title: format!("{heading}: {}", self.scope),
+            caption: format!("{caption} A ring marks a change point."),
+            svg: painter.svg(&Chart::Trend(Trend { axis: axis.into(), lines: self.lines }))?,
+        })
+    }
+}
+
 pub struct Trends {
     pub runs: Table,
     pub changes: Table,
@@ -44,33 +80,23 @@ pub struct Trends {
 
 pub fn of(study: &str, runs: &[(usize, RunSnapshot)], pinned: usize) -> Result<Trends> {
     let label = summary::label(runs.iter().any(|(_, snapshot)| snapshot.quick));
-    let (mut figures, mut change_rows) = (Vec::new(), Vec::new());
-    let series = series(runs);
-    let drawn_together = series.values().flat_map(|methods| {
-        let names = methods.keys().map(ToString::to_string).collect_vec();
-        names.chunks(MOST_LINES).map(<[String]>::to_vec).collect_vec()
-    });
-    let painter = ChartPainter { styles: MethodStyles::new(&drawn_together.collect_vec()), label };
-    for ((metric, scope), methods) in series {
-        let lines = methods
-            .into_iter()
-            .map(|(method, points)| trend_line(metric, &scope, method, &points, &mut change_rows))
-            .collect_vec();
-        let (heading, axis, caption) = match metric {
-            TrendMetric::Apfd => ("APFD", "APFD (%)", "Means over episodes."),
-            TrendMetric::Time => (
-                "Ranking time",
-                "log₂ of time ÷ reference",
-                "The reference is a fixed piece of work, timed beside each ranking. One unit on the axis doubles the time.",
-            ),
-        };
-        for lines in &lines.into_iter().chunks(MOST_LINES) {
-            let svg = painter.svg(&Chart::Trend(Trend { axis: axis.into(), lines: lines.collect() }))?;
-            let (title, caption) = (format!("{heading}: {scope}"), format!("{caption} A ring marks a change point."));
-            figures.push(Figure { name: (figures.len() + 1).to_string(), title, caption, svg });
+    let (mut charts, mut change_rows) = (Vec::new(), Vec::new());
+    for ((metric, scope), methods) in series(runs) {
+        let lines =
+            methods.into_iter().map(|(method, points)| trend_line(metric, &scope, method, &points, &mut change_rows));
+        for lines in &lines.chunks(MOST_LINES) {
+            charts.push(TrendChart { metric, scope: scope.clone(), lines: lines.collect() });
         }
     }
-    change_rows.sort_by_key(|(run, _)| std::cmp::Reverse(*run));
+    let opening = charts.iter().position_min_by_key(|chart| Reverse(chart.latest_change()));
+    let painter =
+        ChartPainter { styles: MethodStyles::new(&charts.iter().map(TrendChart::methods).collect_vec()), label };
+    let mut figures: Vec<Figure> =
+        (1..).zip(charts).map(|(number, chart)| chart.draw(number, &painter)).try_collect()?;
+    // The answer's picture has no heading, so its caption says what it shows.
+    let figure = opening.map(|at| figures.remove(at));
+    let figure = figure.map(|figure| Figure { caption: format!("{}. {}", figure.title, figure.caption), ..figure });
+    change_rows.sort_by_key(|(run, _)| Reverse(*run));
     let note = match change_rows.is_empty() {
         true => "No row has changed its level.".into(),
         false => format!(
@@ -90,7 +116,7 @@ pub fn of(study: &str, runs: &[(usize, RunSnapshot)], pinned: usize) -> Result<T
     let table = runs_table(runs, pinned);
     let report = Report {
         title: format!("History of {study}"),
-        answer: Answer { findings: vec![finding], ..Answer::default() },
+        answer: Answer { findings: vec![finding], figure, ..Answer::default() },
         warnings: label.map(|_| "These are quick runs, whose figures are not results.".into()).into_iter().collect(),
         opening_tables: vec![changes.clone()],
         figures,

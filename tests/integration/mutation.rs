@@ -89,7 +89,9 @@ fn a_report_replaces_only_a_report() {
     for _ in 0..2 {
         succeeds(folder, &["mutation", "s", "--out", "r"]);
     }
-    assert!(!read(folder, "r/mutation.html").contains("<b>"));
+    let page = read(folder, "r/mutation.html");
+    let answer = page.split("<nav").next().unwrap();
+    assert!(!page.contains("<b>") && answer.contains("The tests kill") && answer.contains("Coverage (%)"));
     write(folder, "r/notes.txt", "mine");
     succeeds(folder, &["mutation", "s", "--out", "r"]);
     assert_eq!(read(folder, "r/notes.txt"), "mine");

@@ -189,6 +189,8 @@ fn a_history_marks_the_run_that_got_worse_and_its_gate_fails_until_that_is_accep
     );
     let page = read(folder, "state/study/history.html");
     assert!(page.contains("&lt;third&gt;") && !page.contains("<third>") && page.contains("<circle"));
+    let answer = page.split("<nav").next().unwrap();
+    assert!(answer.contains("The latest is at run") && answer.contains("<svg"));
     let snapshot: serde_json::Value = serde_json::from_str(&read(folder, "state/study/runs/00002/run.json")).unwrap();
     assert!(snapshot["commit"] == "second" && snapshot["machine"]["cores"].as_u64() > Some(0));
     assert!(snapshot["versions"]["firstfail"].as_str().unwrap().starts_with(env!("CARGO_PKG_VERSION")));

@@ -28,20 +28,28 @@ pub fn coupling_note() -> String {
     )
 }
 
+/// Each with its heading.
+pub fn coverage_shares(measures: &AdequacyMeasures) -> [(&'static str, Option<f64>); 6] {
+    [
+        ("Line (%)", measures.lines.share()),
+        ("Statement (%)", measures.statements.share()),
+        ("Branch (%)", measures.goals.branches.share()),
+        ("Condition (%)", measures.goals.conditions.share()),
+        ("Def-use (%)", measures.goals.def_uses.share()),
+        ("Mutation (%)", measures.mutants.share()),
+    ]
+}
+
 pub fn adequacy(measures: &AdequacyMeasures) -> TableRow {
     let judged = measures.mutants.all as usize;
-    vec![
-        ("Line (%)", Cell::percent(measures.lines.share(), 1)),
-        ("Statement (%)", Cell::percent(measures.statements.share(), 1)),
-        ("Branch (%)", Cell::percent(measures.goals.branches.share(), 1)),
-        ("Condition (%)", Cell::percent(measures.goals.conditions.share(), 1)),
-        ("Def-use (%)", Cell::percent(measures.goals.def_uses.share(), 1)),
-        ("Mutation (%)", Cell::percent(measures.mutants.share(), 1)),
+    let shares = coverage_shares(measures).map(|(heading, share)| (heading, Cell::percent(share, 1)));
+    let counts = [
         ("Killed", Cell::count(measures.mutants.met as usize)),
         ("Not killed", Cell::count(judged - measures.mutants.met as usize)),
         ("Equivalent", Cell::count(measures.equivalent)),
         ("Not judged", Cell::count_if_any(measures.unjudged)),
-    ]
+    ];
+    shares.into_iter().chain(counts).collect()
 }
 
 /// `None` if no infection was observed.

@@ -9,10 +9,12 @@ use itertools::Itertools;
 use super::cells::{self, named_row};
 use super::diagram::SubsumptionDiagram;
 use super::{subsumption, survivors};
+use crate::evaluate::bootstrap::Estimate;
 use crate::mutation::adequacy::{Adequacy, AdequacyMeasures};
 use crate::mutation::coupling;
 use crate::mutation::subsumption::SubsumptionGraph;
 use crate::output::folder::Contents;
+use crate::report::charts::{Bar, Bars, Chart, ChartPainter, MethodStyles};
 use crate::report::document::{Answer, Figure, Report};
 use crate::report::render::{csv, html, markdown};
 use crate::report::table::Table;
@@ -54,7 +56,11 @@ pub fn write(subject: &Subject, sources: Option<&Path>, folder: &Path) -> Result
         |(svg, caption)| Figure { name: "subsumption".into(), title: "The subsumption graph".into(), caption, svg };
     let report = Report {
         title: format!("{TITLE}{name}"),
-        answer: Answer { findings: finding(&whole).into_iter().collect(), ..Answer::default() },
+        answer: Answer {
+            findings: finding(&whole).into_iter().collect(),
+            figure: coverage_figure(&whole)?,
+            ..Answer::default()
+        },
         warnings: warnings(subject),
         summary: subject.manifest.credit.iter().map(|credit| format!("The data is by {credit}")).collect(),
         links: vec![(
@@ -137,6 +143,24 @@ fn finding(measures: &AdequacyMeasures) -> Option<String> {
         mutants.all,
         lines.unwrap_or_default()
     ))
+}
+
+/// `None` if nothing was measured.
+fn coverage_figure(measures: &AdequacyMeasures) -> Result<Option<Figure>> {
+    let row = |(heading, share): (&str, Option<f64>)| {
+        let value = Estimate { mean: 100.0 * share?, interval: None, families: 1 };
+        let bar = Bar { value, text: format!("{:.1}", value.mean), paper: None };
+        Some((heading.trim_end_matches(" (%)").to_owned(), vec![Some(bar)]))
+    };
+    let rows = cells::coverage_shares(measures).into_iter().filter_map(row).collect_vec();
+    if rows.is_empty() {
+        return Ok(None);
+    }
+    let bars = Bars { axis: "Coverage (%)".into(), series: vec![String::new()], rows, threshold: None };
+    let svg = ChartPainter { styles: MethodStyles::new(&[]), label: None }.svg(&Chart::Bars(bars))?;
+    let caption =
+        "How much the tests cover, by each measure. Mutation coverage is the share of mutants that they kill.";
+    Ok(Some(Figure { name: "coverage".into(), title: "Coverage".into(), caption: caption.into(), svg }))
 }
 
 fn warnings(subject: &Subject) -> Vec<String> {
