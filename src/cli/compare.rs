@@ -109,7 +109,7 @@ fn findings(options: &Options) -> Result<Vec<MethodComparison>> {
         let problem = names::unknown("baseline", &options.baseline, groups.values().flatten().sorted());
         return Err(problem.context(options.scores.display().to_string()));
     }
-    FailedRows::of(&table).caveat(|_, _| true).inspect(|caveat| eprintln!("warning: {caveat}"));
+    FailedRows::of(&table).caveat().inspect(|caveat| eprintln!("warning: {caveat}"));
     for series in table.series().filter(|series| series.method != options.baseline) {
         warn_of_missing_seeds(&table, series, &options.baseline);
     }

@@ -25,7 +25,7 @@ pub enum Need {
     Pairs,
     ChangedFiles,
     EditedTests,
-    Sources,
+    CommitSources,
     References,
     EarlierCoverage,
 }
@@ -52,7 +52,7 @@ impl Need {
             Self::Pairs => "second-order mutants",
             Self::ChangedFiles => "the files that each commit changed",
             Self::EditedTests => "the tests that each commit edited",
-            Self::Sources => "diffs and the tests' sources, from a clone",
+            Self::CommitSources => "diffs and the tests' sources, from a clone",
             Self::References => "a static graph, from a clone",
             Self::EarlierCoverage => "the coverage of earlier builds",
         }
@@ -125,7 +125,7 @@ impl AvailableEvidence {
             Need::ChangedFiles => self.commit.changed_files,
             // With the sources, it is known even that no commit edited a test.
             Need::EditedTests => self.commit.edited_tests || self.commit.sources,
-            Need::Sources => self.commit.sources,
+            Need::CommitSources => self.commit.sources,
             Need::References => self.commit.references && !ablation.no_graph,
             Need::EarlierCoverage => self.commit.coverage && !ablation.no_traces,
         }

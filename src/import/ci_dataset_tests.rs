@@ -34,7 +34,7 @@ fn each_dataset_gives_its_commits_its_edited_tests_and_its_credit() {
         assert_eq!(builds[0].snapshot.hunks.len(), usize::from(dataset == CiDataset::Lrts));
         let available = Project::new(subject.clone(), EpisodeOptions::default()).available();
         assert_eq!(
-            [Need::EditedTests, Need::Sources].map(|need| available.has(need, Ablation::default())),
+            [Need::EditedTests, Need::CommitSources].map(|need| available.has(need, Ablation::default())),
             [true, false]
         );
         let manifest = &subject.manifest;

@@ -65,7 +65,7 @@ impl Evidence {
             Self::Features => Need::Features,
             Self::EarlierFailures => Need::Changes,
             Self::ChangedFiles => Need::ChangedFiles,
-            Self::Sources if setting.orders_builds() => Need::Sources,
+            Self::Sources if setting.orders_builds() => Need::CommitSources,
             Self::Sources => Need::SourceText,
             Self::References => Need::References,
             Self::EarlierCoverage => Need::EarlierCoverage,

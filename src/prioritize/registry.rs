@@ -10,8 +10,8 @@ use super::parameters::Parameters;
 use super::signals::{SignalWeights, TestSignals, order_by};
 use super::{Order, Ties};
 use crate::episode::Need::{
-    self, BranchCoverage, ChangedFiles, Changes, Durations, EarlierCoverage, EditedTests, Graph, MethodCoverage,
-    Mutants, References, SourceText, Sources, StatementCoverage, Tokens, Traces, TracesOrMutants,
+    self, BranchCoverage, ChangedFiles, Changes, CommitSources, Durations, EarlierCoverage, EditedTests, Graph,
+    MethodCoverage, Mutants, References, SourceText, StatementCoverage, Tokens, Traces, TracesOrMutants,
 };
 use crate::episode::Setting;
 use crate::learn::Architecture;
@@ -71,11 +71,11 @@ pub(super) const METHODS: &[BuiltIn] = &[
     named("decay-rate-per-cost").on_history(&[Durations], |own| per_cost::of(decay::with_rate, own)),
     named("bm25")
         .on_code(&[Tokens], lexical::bm25)
-        .on_commit(&[Sources], commit::lexical::bm25)
+        .on_commit(&[CommitSources], commit::lexical::bm25)
         .on_signals(|tests, ties| order_by(tests, ties, |test| test.words)),
-    named("bm25-per-cost").on_commit(&[Sources, Durations], |own| per_cost::of(commit::lexical::bm25, own)),
-    named("tf-idf").on_code(&[Tokens], lexical::tf_idf).on_commit(&[Sources], commit::lexical::tf_idf),
-    named("tf-idf-per-cost").on_commit(&[Sources, Durations], |own| per_cost::of(commit::lexical::tf_idf, own)),
+    named("bm25-per-cost").on_commit(&[CommitSources, Durations], |own| per_cost::of(commit::lexical::bm25, own)),
+    named("tf-idf").on_code(&[Tokens], lexical::tf_idf).on_commit(&[CommitSources], commit::lexical::tf_idf),
+    named("tf-idf-per-cost").on_commit(&[CommitSources, Durations], |own| per_cost::of(commit::lexical::tf_idf, own)),
     named("edited-tests").on_commit(&[EditedTests], edited_tests::build),
     named("edited-tests-per-cost").on_commit(&[EditedTests, Durations], |own| per_cost::of(edited_tests::build, own)),
     named("path-similarity").on_commit(&[ChangedFiles], path_similarity::build),

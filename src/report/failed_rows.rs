@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::table::{Cell, Table};
+use crate::episode::Setting;
 use crate::formats::scores::{ScoreTable, SeriesName};
 
 const REASONS_SHOWN: usize = 5;
@@ -53,9 +54,18 @@ impl FailedRows {
         Self { methods: by_method.filter_map(of_series).collect() }
     }
 
-    /// A sentence on those methods and settings that `is_shown`, if any of them failed.
-    pub fn caveat(&self, is_shown: impl Fn(&str, &str) -> bool) -> Option<String> {
-        let shown = self.methods.iter().filter(|failures| is_shown(&failures.method, &failures.setting));
+    /// A sentence on all the methods that failed, if any did.
+    pub fn caveat(&self) -> Option<String> {
+        Self::sentence(self.methods.iter())
+    }
+
+    /// The same for those methods alone, each in that setting.
+    pub fn caveat_on(&self, shown: impl Iterator<Item = (Setting, String)>) -> Option<String> {
+        let shown = shown.map(|(setting, method)| (setting.to_string(), method)).collect_vec();
+        Self::sentence(self.methods.iter().filter(|own| shown.contains(&(own.setting.clone(), own.method.clone()))))
+    }
+
+    fn sentence<'a>(shown: impl Iterator<Item = &'a MethodFailures>) -> Option<String> {
         let counts = shown.map(|failures| {
             format!("{} on {} of {} rows in {}", failures.method, failures.failed(), failures.rows, failures.setting)
         });
@@ -73,7 +83,7 @@ impl FailedRows {
         let reason = |failures: &MethodFailures| {
             Some(format!("\n  {}, {}: {}", failures.method, failures.setting, failures.reasons.first()?.error))
         };
-        Some(self.caveat(|_, _| true)? + &self.methods.iter().filter_map(reason).join(""))
+        Some(self.caveat()? + &self.methods.iter().filter_map(reason).join(""))
     }
 
     pub fn table(&self) -> Option<Table> {

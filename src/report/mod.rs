@@ -8,6 +8,7 @@ mod episode_clusters;
 mod explorer;
 pub mod failed_rows;
 mod figures;
+mod grammar;
 #[cfg(test)]
 mod headline_tests;
 pub mod healing;

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::Result;
-use itertools::Itertools;
+use itertools::{Itertools, iproduct};
 
 use super::answer::{self, RankingAnswer};
 use super::caveats::Caveats;
@@ -15,6 +15,7 @@ use super::selection::Selection;
 use super::table::Table;
 use super::writing::write_figure;
 use super::{explorer, figures, healing, metric_notes, summary, tables, verdicts};
+use crate::episode::Setting;
 use crate::formats::scores::ScoreTable;
 use crate::output::folder::Contents;
 use crate::record::folder;
@@ -45,8 +46,8 @@ pub fn write(record: RunRecord, scores: ScoreTable, folder: &Path) -> Result<Str
     let failed = FailedRows::of(&scores);
     let run = ScoredRun::new(record, scores);
     failed.alert().inspect(|alert| eprintln!("warning: {alert}"));
-    let (outline, overall_caveat) = (&run.record.outline, failed.caveat(|_, _| true));
-    let of_item = |item| with_caveat(tables::make(item, &run), caveat(item, &failed));
+    let (outline, overall_caveat) = (&run.record.outline, failed.caveat());
+    let of_item = |item| with_caveat(tables::make(item, &run), failed.caveat_on(shown_by(item)));
     let of_claims = |table: Option<Table>| table.map(|table| with_caveat(table, overall_caveat.clone()));
     let selections = Selection::all_of(&run);
     let RankingAnswer { answer, chart, main_selections, selections: ranked } = answer::of_methods(&selections, &run);
@@ -91,26 +92,21 @@ pub fn write(record: RunRecord, scores: ScoreTable, folder: &Path) -> Result<Str
                 .push(format!("{}: not applicable: this run has nothing to draw for it{why}", item.name));
             continue;
         };
-        let caption = [drawn.caption].into_iter().chain(caveat(item, &failed)).join(" ");
+        let caption = [drawn.caption].into_iter().chain(failed.caveat_on(shown_by(item))).join(" ");
         report.figures.push(draw(&item.name, item.title(), drawn.chart.with_caption(caption))?);
     }
     report.write_pages(folder)
 }
 
 fn failures_in(selections: &[&Selection], failed: &FailedRows) -> Option<String> {
-    let caveat = failed.caveat(|method, setting| {
-        selections.iter().any(|own| own.setting.to_string() == setting && own.methods.iter().any(|name| name == method))
-    });
-    caveat.map(|caveat| format!("{caveat} The table “Failed rows” has the reasons."))
+    let shown = selections.iter().flat_map(|own| iproduct!([own.setting], own.methods.clone()));
+    failed.caveat_on(shown).map(|caveat| format!("{caveat} The table “Failed rows” has the reasons."))
 }
 
-/// The sentence on the failed rows of the methods that the item shows.
-fn caveat<Kind>(item: &ReportItem<Kind>, failed: &FailedRows) -> Option<String> {
-    let is_variant = |method: &str, of: &String| outline::with_ablations(of).iter().any(|name| name == method);
-    failed.caveat(|method, setting| {
-        item.all_methods().iter().any(|shown| is_variant(method, shown))
-            && item.settings.iter().any(|shown| shown.to_string() == setting)
-    })
+/// Each method that the item may show, in each of its settings.
+fn shown_by<Kind>(item: &ReportItem<Kind>) -> impl Iterator<Item = (Setting, String)> {
+    let methods = item.all_methods().into_iter().flat_map(|method| outline::with_ablations(&method));
+    iproduct!(item.settings.clone(), methods)
 }
 
 fn with_caveat(table: Table, caveat: Option<String>) -> Table {

@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::charts::{Chart, ChartPainter, MethodStyles, Trend, TrendLine};
 use super::document::{Answer, Figure, Report};
-use super::prose::counted;
+use super::grammar::counted;
 use super::table::{Cell, Table, TableRow};
 use super::{render, summary};
 use crate::evaluate::change_points;

@@ -50,6 +50,16 @@ pub fn numbers(name: &str, values: impl Iterator<Item = u32>) -> Column {
     Column::new(name.into(), values.collect::<Vec<_>>())
 }
 
+/// The rows of all the builds, and a column with the position of each one's build.
+pub fn rows_by_build<'a, Build, Rows: IntoIterator>(
+    builds: &'a [Build],
+    of: impl Fn(&'a Build) -> Rows,
+) -> (Column, Vec<Rows::Item>) {
+    let rows = builds.iter().zip(0u32..).flat_map(|(build, at)| of(build).into_iter().map(move |row| (at, row)));
+    let (positions, rows): (Vec<u32>, _) = rows.unzip();
+    (numbers("build", positions.into_iter()), rows)
+}
+
 pub fn flags(name: &str, values: impl Iterator<Item = bool>) -> Column {
     Column::new(name.into(), values.collect::<Vec<_>>())
 }

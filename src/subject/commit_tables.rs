@@ -8,7 +8,7 @@ use itertools::{Itertools, izip};
 use polars::prelude::Column;
 
 use super::Subject;
-use super::columns::{Table, indexes, numbers, text};
+use super::columns::{Table, indexes, numbers, rows_by_build, text};
 use super::commits::{Build, Commit, Commits, FileReferences, Function, Hunk, Snapshot, TestCoverage, TestSource};
 
 /// Ends each item of a list of texts, since no path or name can hold it.
@@ -17,10 +17,10 @@ const ITEM_END: char = '\0';
 pub const TEXT_LISTS: [&str; 3] = ["changed_files", "definitions", "refers_to"];
 
 pub fn split(Commits { log, builds, functions }: &Commits) -> Vec<(&'static str, Vec<Column>)> {
-    let (hunk_builds, hunks) = rows_of(builds, |build| &build.snapshot.hunks);
-    let (source_builds, sources) = rows_of(builds, |build| &build.snapshot.test_sources);
-    let (reference_builds, references) = rows_of(builds, |build| &build.snapshot.references);
-    let (coverage_builds, coverage) = rows_of(builds, |build| &build.coverage);
+    let (hunk_builds, hunks) = rows_by_build(builds, |build| &build.snapshot.hunks);
+    let (source_builds, sources) = rows_by_build(builds, |build| &build.snapshot.test_sources);
+    let (reference_builds, references) = rows_by_build(builds, |build| &build.snapshot.references);
+    let (coverage_builds, coverage) = rows_by_build(builds, |build| &build.coverage);
     let mut tables = vec![
         (
             "commits",
@@ -82,12 +82,6 @@ pub fn split(Commits { log, builds, functions }: &Commits) -> Vec<(&'static str,
     ];
     tables.retain(|(_, columns)| !columns[0].is_empty());
     tables
-}
-
-/// The rows of all the builds, and a column with the position of each one's build.
-fn rows_of<T>(builds: &[Build], rows: fn(&Build) -> &Vec<T>) -> (Column, Vec<&T>) {
-    let positions = (0..).zip(builds).flat_map(|(position, build)| std::iter::repeat_n(position, rows(build).len()));
-    (numbers("build", positions), builds.iter().flat_map(rows).collect())
 }
 
 fn text_lists<'a>(name: &str, lists: impl Iterator<Item = &'a Vec<String>>) -> Column {

@@ -115,6 +115,7 @@ impl GateResult {
             cells: Vec::new(),
             result: "incomparable",
             failure: Some(change),
+            is_skipped: false,
         }));
     }
 

@@ -14,7 +14,7 @@ use crate::plugin::builds::BuildUpdate;
 use crate::plugin::messages::{Declaration, Request, Run};
 use crate::plugin::{Numbering, SentEvidence, learn_request};
 use crate::prioritize::Ties;
-use crate::subject::columns::{Tables, flags, number_lists, numbers, string_lists, text};
+use crate::subject::columns::{Tables, flags, number_lists, numbers, rows_by_build, string_lists, text};
 
 /// What an entrant is told of one build, before and after it runs.
 struct BuildRequests {
@@ -71,38 +71,28 @@ fn replay(project: &Project, setting: Setting) -> Result<(Vec<BuildRequests>, Nu
     Ok((builds, numbering))
 }
 
-/// The rows of all the builds, and a column with the position of each one's build.
-fn rows_of<'a, R: IntoIterator>(
-    builds: &'a [BuildRequests],
-    of: impl Fn(&'a BuildRequests) -> R,
-) -> (Column, Vec<R::Item>) {
-    let rows = builds.iter().zip(0u32..).flat_map(|(build, at)| of(build).into_iter().map(move |row| (at, row)));
-    let (positions, rows): (Vec<u32>, _) = rows.unzip();
-    (numbers("build", positions.into_iter()), rows)
-}
-
 fn build_tests(builds: &[BuildRequests]) -> (&'static str, Vec<Column>) {
-    let (build, tests) = rows_of(builds, |build| build.tests.iter().copied());
+    let (build, tests) = rows_by_build(builds, |build| build.tests.iter().copied());
     ("build_tests", vec![build, numbers("test", tests.into_iter())])
 }
 
 fn runs(builds: &[BuildRequests]) -> (&'static str, Vec<Column>) {
-    let (build, runs) = rows_of(builds, |build| &build.runs);
+    let (build, runs) = rows_by_build(builds, |build| &build.runs);
     let seconds = Column::new("seconds".into(), runs.iter().map(|run| run.seconds).collect_vec());
     let failed = flags("failed", runs.iter().map(|run| run.failed));
     ("runs", vec![build, numbers("test", runs.iter().map(|run| run.test)), seconds, failed])
 }
 
 fn commit_tables(builds: &[BuildRequests]) -> Tables {
-    let (commit_builds, commits) = rows_of(builds, |BuildRequests { update, .. }| {
+    let (commit_builds, commits) = rows_by_build(builds, |BuildRequests { update, .. }| {
         let ancestors = update.new_ancestors.iter().map(|commit| (commit, false));
         ancestors.chain(update.commit.iter().map(|commit| (commit, true)))
     });
-    let (test_builds, test_ids) = rows_of(builds, |build| &build.update.new_tests);
-    let (hunk_builds, hunks) = rows_of(builds, |build| &build.update.hunks);
-    let (edited_builds, edited) = rows_of(builds, |build| build.update.edited_tests.iter().copied());
-    let (source_builds, sources) = rows_of(builds, |build| &build.update.sources);
-    let (reference_builds, references) = rows_of(builds, |build| &build.update.references);
+    let (test_builds, test_ids) = rows_by_build(builds, |build| &build.update.new_tests);
+    let (hunk_builds, hunks) = rows_by_build(builds, |build| &build.update.hunks);
+    let (edited_builds, edited) = rows_by_build(builds, |build| build.update.edited_tests.iter().copied());
+    let (source_builds, sources) = rows_by_build(builds, |build| &build.update.sources);
+    let (reference_builds, references) = rows_by_build(builds, |build| &build.update.references);
     vec![
         (
             "commits",
@@ -149,8 +139,8 @@ fn commit_tables(builds: &[BuildRequests]) -> Tables {
 /// An entrant is told of coverage with the next build, and the first build has none to tell of.
 fn coverage_tables(builds: &[BuildRequests]) -> Tables {
     let next_builds = builds.get(1..).unwrap_or_default();
-    let (function_builds, functions) = rows_of(next_builds, |next| &next.update.new_functions);
-    let (coverage_builds, coverage) = rows_of(next_builds, |next| &next.update.coverage);
+    let (function_builds, functions) = rows_by_build(next_builds, |next| &next.update.new_functions);
+    let (coverage_builds, coverage) = rows_by_build(next_builds, |next| &next.update.coverage);
     vec![
         (
             "functions",

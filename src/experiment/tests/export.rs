@@ -175,7 +175,7 @@ fn subject_with_text(stored_words: impl Fn(usize) -> String) -> Subject {
     subject
 }
 
-fn export_of(subject: Subject, half: &str) -> impl PartialEq + use<> {
+fn export_of(subject: Subject, half: &str) -> Vec<(String, serde_bytes::ByteBuf)> {
     let (_folder, study) = study_of(&[subject], &against("random", "'change', 'change-1'"));
     files::read_all(&exported(&study).join(half)).unwrap()
 }

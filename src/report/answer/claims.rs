@@ -3,8 +3,8 @@
 use crate::mutation::findings::MutationFindings;
 use crate::mutation::redundancy::share;
 use crate::report::document::Report;
+use crate::report::grammar::{counted, listed};
 use crate::report::mutation;
-use crate::report::prose::{counted, listed};
 use crate::report::scored_run::ScoredRun;
 use crate::report::table::{Cell, Table};
 use crate::report::tables::reference_matches;

@@ -4,7 +4,8 @@ use itertools::Itertools;
 
 use super::standing::{Rival, Standing};
 use crate::evaluate::bootstrap::{Estimate, Reach};
-use crate::report::prose::{code, counted, listed};
+use crate::report::grammar::{counted, listed};
+use crate::report::prose::code;
 use crate::report::table::Cell;
 
 impl Standing<'_> {

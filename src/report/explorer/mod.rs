@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use itertools::{Itertools, chain};
 use rayon::prelude::*;
 
-use super::prose::counted;
+use super::grammar::counted;
 use super::scored_run::ScoredRun;
 use super::selection::Selection;
 use super::table::OVER_EPISODES_P;

@@ -14,7 +14,7 @@ use layout::std_shapes::shapes::{Arrow, Element, ShapeKind};
 use layout::topo::layout::VisualGraph;
 
 use crate::mutation::subsumption::{SubsumptionGraph, SubsumptionNode};
-use crate::report::prose::counted;
+use crate::report::grammar::counted;
 use crate::subject::Mutant;
 use crate::support::text;
 

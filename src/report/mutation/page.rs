@@ -157,7 +157,7 @@ fn coverage_figure(measures: &AdequacyMeasures) -> Result<Option<Figure>> {
         return Ok(None);
     }
     let bars = Bars { axis: "Coverage (%)".into(), series: vec![String::new()], rows, threshold: None };
-    let svg = ChartPainter { styles: MethodStyles::new(&[]), label: None }.svg(&Chart::Bars(bars))?;
+    let svg = ChartPainter { styles: MethodStyles::default(), label: None }.svg(&Chart::Bars(bars))?;
     let caption =
         "How much the tests cover, by each measure. Mutation coverage is the share of mutants that they kill.";
     Ok(Some(Figure { name: "coverage".into(), title: "Coverage".into(), caption: caption.into(), svg }))

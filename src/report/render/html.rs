@@ -5,6 +5,7 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use crate::report::document::{ANSWER, Content, Figure, Report, Section};
 use crate::report::explorer::Explorer;
+use crate::report::grammar::counted;
 use crate::report::prose::{self, Span};
 use crate::report::table::{Cell, Column, Table};
 
@@ -116,7 +117,7 @@ fn caveats(caveats: &[String]) -> Markup {
     html! {
         @if !caveats.is_empty() {
             details.caveats open[is_short] {
-                summary { (prose::counted(caveats.len(), "caveat", "caveats")) }
+                summary { (counted(caveats.len(), "caveat", "caveats")) }
                 (list(caveats))
             }
         }
