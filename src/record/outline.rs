@@ -84,7 +84,7 @@ pub struct ReportItem<Kind> {
 
 impl<Kind> ReportItem<Kind> {
     pub fn title(&self) -> &str {
-        self.title.as_ref().unwrap_or(&self.name)
+        self.title.as_ref().filter(|title| !title.trim().is_empty()).unwrap_or(&self.name)
     }
 
     pub fn setting(&self) -> Setting {

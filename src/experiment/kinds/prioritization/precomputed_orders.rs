@@ -126,8 +126,8 @@ impl<'a> PrecomputedOrders<'a> {
         let without_text = || format!("{}.txt", self.suite_id.episode_without_text(self.setting, episode, diff));
         if let Some(path) = self.find(&exported).or_else(|| self.find(&without_text())) {
             let numbering = self.numbering.get_or_insert_with(|| ids::numbering(self.project, self.setting));
-            let numbers = tests.iter().map(|&test| numbering.number(test).to_string()).collect_vec();
-            return self.read_as(&path, tests, &numbers);
+            let numbers = tests.iter().map(|&test| numbering.number(test)).collect_vec();
+            return self.order_at(order::read_numbers(&path, &numbers), tests);
         }
         let subject = escaped(self.project.name());
         let (of_episode, whole) = (
@@ -162,14 +162,18 @@ impl<'a> PrecomputedOrders<'a> {
 
     fn read(&self, path: &Path, tests: &[TestIndex]) -> Result<Order, ExternalFailure> {
         let ids = tests.iter().map(|&test| self.project.test_ids[test as usize].clone()).collect_vec();
-        self.read_as(path, tests, &ids)
+        self.order_at(order::read(path, &ids), tests)
     }
 
-    /// `names` has what the file calls each of the tests.
-    fn read_as(&self, path: &Path, tests: &[TestIndex], names: &[String]) -> Result<Order, ExternalFailure> {
+    /// `positions` are those in `tests`, as a file lists them.
+    fn order_at(
+        &self,
+        positions: anyhow::Result<Vec<TestIndex>>,
+        tests: &[TestIndex],
+    ) -> Result<Order, ExternalFailure> {
         // The reason goes into scores that others read, so it names the file from the folder.
         let reason =
             |problem| ExternalFailure(format!("{problem:#}").replace(&format!("{}/", self.folder.display()), ""));
-        Ok(order::read(path, names).map_err(reason)?.into_iter().map(|at| tests[at as usize]).collect())
+        Ok(positions.map_err(reason)?.into_iter().map(|at| tests[at as usize]).collect())
     }
 }
