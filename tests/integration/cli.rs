@@ -47,6 +47,19 @@ fn the_studies_in_the_repository_are_valid() {
 }
 
 #[test]
+fn a_check_warns_of_development_on_the_bundled_lockbox() {
+    let folder = tempfile::tempdir().unwrap();
+    for (half, is_warned) in [("development", true), ("lockbox", false)] {
+        let study = format!("subjects.{half} = ['bundled:commons-dbutils']\nruns = [{{ methods = ['cost'] }}]");
+        fs::write(folder.path().join("study.toml"), study).unwrap();
+        let output = crate::common::firstfail(folder.path(), &["run", "study.toml", "--check"]).output().unwrap();
+        let warnings = String::from_utf8(output.stderr).unwrap();
+        assert!(output.status.success(), "{warnings}");
+        assert_eq!(warnings.contains("own lockbox: commons-dbutils"), is_warned, "{warnings}");
+    }
+}
+
+#[test]
 fn a_score_has_rapfd_and_nrpa() {
     let folder = tempfile::tempdir().unwrap();
     let folder = folder.path();

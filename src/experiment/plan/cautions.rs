@@ -1,6 +1,7 @@
 //! What a run left out, and what a reader must know before trusting its figures.
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use indexmap::{IndexMap, IndexSet};
 use itertools::{Itertools, chain, iproduct};
@@ -10,8 +11,13 @@ use super::methods::PlannedMethod;
 use super::source_text;
 use super::study_subject::StudySubject;
 use crate::episode::Setting;
+use crate::experiment::config::sources;
+use crate::experiment::config::study_file::IncludedFile;
 use crate::prioritize::ExternalMethod;
 use crate::record::warning_scope::{WarningKind, WarningScope};
+
+/// They name the bundled subjects of the lockbox.
+const LOCKBOX_FILES: [&str; 3] = ["lockbox", "python", "breaking-lockbox"];
 
 pub fn not_applicable(plan: &Plan) -> Vec<String> {
     let mut notes = iproduct!(plan.settings(), &plan.datasets)
@@ -59,7 +65,7 @@ fn too_few_harmless_edits(plan: &Plan, setting: Setting, dataset: &str) -> Optio
     let shortfall = |subject: &StudySubject| {
         let episodes = subject.attempted(setting, dataset);
         let missing = episodes.iter().filter(|episode| episode.is_none()).count();
-        (missing > 0).then(|| format!("{missing} of {} in {}", episodes.len(), subject.manifest.name))
+        (missing > 0).then(|| format!("{missing} of {} faults in {}", episodes.len(), subject.manifest.name))
     };
     let short = plan.subjects.iter().filter_map(shortfall).join(", ");
     (!short.is_empty()).then(|| format!("{setting}, {dataset}: too few harmless edits to make a diff for {short}"))
@@ -92,11 +98,12 @@ fn unscored_subjects(plan: &Plan, dataset: &String) -> Option<String> {
     let idle = plan.subjects.iter().filter(has_it).filter(|subject| !is_scored(subject)).collect_vec();
     let first = idle.first()?;
     let why = match first {
-        _ if first.manifest.change_only => "their tests were chosen by the change, so only `change` is fair",
+        _ if first.manifest.change_only => "the tests were chosen by the change, so only `change` is fair",
         _ if first.record.cycles > 0 => "a CI history runs in setting `history`, or in `commit` if it names commits",
-        _ => "they have no episode in the settings that the study runs",
+        _ => "none of the faults suits the settings that the study runs",
     };
-    Some(format!("{dataset}: {} of the subjects, such as {}, are not scored: {why}", idle.len(), first.manifest.name))
+    let others = if idle.len() > 1 { format!(" and {} more of the subjects", idle.len() - 1) } else { String::new() };
+    Some(format!("{dataset}: this dataset is not scored in {}{others}: {why}", first.manifest.name))
 }
 
 /// A warning, and the scores that it concerns.
@@ -111,7 +118,24 @@ pub fn warnings(plan: &Plan) -> Vec<Warning> {
     let elsewhere = plan.on_other_subjects.then(|| (elsewhere.into(), WarningScope::default()));
     let on_text = source_text::warnings(&plan.methods, &plan.subjects, &plan.datasets);
     let on_text = on_text.into_iter().map(|warning| Some((warning, WarningScope::default())));
-    chain!(on_methods(plan), [elsewhere], on_evidence(plan), cautions, on_text).flatten().collect()
+    let opened = lockbox_in_development(plan).map(|warning| (warning, WarningScope::default()));
+    chain!(on_methods(plan), [elsewhere, opened], on_evidence(plan), cautions, on_text).flatten().collect()
+}
+
+/// Whoever tunes on such a subject can no longer be compared with the recorded figures of the lockbox.
+pub fn lockbox_in_development(plan: &Plan) -> Option<String> {
+    let read =
+        |name: &str| sources::read(format!("bundled:configs/subjects/{name}.toml").as_ref())?.parse::<IncludedFile>();
+    let files = LOCKBOX_FILES.map(|name| read(name).expect("the bundled lists of subjects are valid"));
+    let reserved = files.iter().flat_map(|file| &file.subjects.lockbox).map(Path::new).collect_vec();
+    let opened = plan.subjects.iter().filter(|subject| !subject.record.lockbox && reserved.contains(&subject.path()));
+    let names = opened.map(|subject| &subject.manifest.name).join(", ");
+    (!names.is_empty() && !plan.on_other_subjects).then(|| {
+        format!(
+            "The study's development subjects include some of firstfail's own lockbox: {names}. List them under \
+             `subjects.lockbox`, and tune nothing on them."
+        )
+    })
 }
 
 fn on_methods(plan: &Plan) -> [Option<Warning>; 5] {

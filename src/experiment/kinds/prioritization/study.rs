@@ -13,6 +13,7 @@ use crate::cache::{Cache, Key};
 use crate::experiment::config::Request;
 use crate::experiment::config::study_file::StudyFile;
 use crate::experiment::execute::{RunDetails, Study, Task, TaskList, WatchedMethod};
+use crate::experiment::plan::cautions;
 use crate::experiment::plan::{Plan, PlannedMethod};
 use crate::formats::scores::Better;
 use crate::formats::toml_file::TomlFile;
@@ -32,6 +33,7 @@ impl Prioritization {
         if plan.has_all_subjects() {
             precomputed_orders::warn_of_mismatched_files(&plan.methods, &plan.subjects);
         }
+        cautions::lockbox_in_development(&plan).inspect(|warning| eprintln!("warning: {warning}"));
         let mut trainings = training_task::all(&plan)?;
         let pairs = iproduct!(0..plan.subjects.len(), 0..plan.methods.len())
             .filter(|&(subject, method)| plan.methods[method].applies_to(&plan.subjects[subject], &plan.datasets));
