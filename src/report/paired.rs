@@ -65,6 +65,10 @@ pub struct SharedEpisodes<'a> {
 }
 
 impl<'a> SharedEpisodes<'a> {
+    pub fn datasets(&self) -> Vec<&'a str> {
+        self.episodes.iter().map(|&name| name.dataset.as_str()).dedup().collect()
+    }
+
     /// For each episode, the mean of `value` over the method's seeds.
     pub fn series(&self, method: &str, value: impl Fn(&Score) -> Option<f64>) -> EpisodeValues<'a> {
         self.means(method, &value)

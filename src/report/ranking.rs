@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use itertools::Itertools;
 
+use super::grammar::listed;
 use super::paired::{EpisodeValues, SharedEpisodes};
 use crate::formats::scores::Metric;
 use crate::record::outline::ReportItem;
@@ -35,7 +36,8 @@ impl<'a> MethodRanking<'a> {
         let methods = scored.sorted_by(|a, b| metric.best_first(a.mean, b.mean)).collect_vec();
         let episodes = methods.first().map_or(0, |best| best.values.values().len());
         let projects = methods.first().map_or(0, |best| best.values.by_family().len());
-        let dataset = item.dataset.as_deref().unwrap_or("All datasets");
+        let scored = Some(listed(shared.datasets().into_iter().map(String::from))).filter(|names| !names.is_empty());
+        let dataset = item.dataset.clone().or(scored).unwrap_or_else(|| "All datasets".into());
         let why_empty = if shared.episodes.is_empty() { " No method was scored on it." } else { "" };
         let scope = format!("{dataset}, {setting}: {episodes} episodes; projects: {projects}.{why_empty}");
         Self { shared, methods, metric, scope }

@@ -100,7 +100,7 @@ impl<'a> Selection<'a> {
         let selection = Self {
             title: item.title(),
             setting,
-            datasets: shared.episodes.iter().map(|&name| name.dataset.as_str()).dedup().collect(),
+            datasets: shared.datasets(),
             metric: if can_decide { asked } else { Metric::Apfd },
             main_method,
             baseline: item.baselines.iter().exactly_one().ok().cloned(),

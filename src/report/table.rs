@@ -105,6 +105,8 @@ pub struct Column {
     pub cells: Vec<Cell>,
     /// For a column of scores that can be compared from row to row.
     pub better: Option<Better>,
+    /// A sentence for the note of a table that shows the column.
+    pub definition: Option<String>,
 }
 
 impl Column {
@@ -156,7 +158,7 @@ impl Table {
             let cell = |row: &TableRow| {
                 row.iter().find(|(name, _)| *name == heading).map_or(Cell::Empty, |(_, cell)| cell.clone())
             };
-            Column { heading, cells: rows.iter().map(cell).collect(), better: None }
+            Column { heading, cells: rows.iter().map(cell).collect(), better: None, definition: None }
         };
         let is_filled = |column: &Column| column.cells.iter().any(|cell| !matches!(cell, Cell::Empty));
         let columns = headings.map(column).filter(is_filled).collect_vec();
@@ -178,6 +180,12 @@ impl Table {
             return self;
         }
         Self { columns: kept, hidden_columns: self.columns, has_chosen_columns: true, ..self }
+    }
+
+    /// The note, with the definitions of those columns.
+    pub fn note_on<'a>(&'a self, shown: impl IntoIterator<Item = &'a Column>) -> String {
+        let definitions = shown.into_iter().filter_map(|column| column.definition.as_ref()).unique();
+        [&self.note].into_iter().chain(definitions).filter(|part| !part.is_empty()).join(" ")
     }
 
     /// Whether it is shown or not.

@@ -196,7 +196,7 @@ fn a_crash_on_one_episode_spares_the_others_stays_in_the_tables_and_is_tried_aga
         apfds(&rows, "mine").into_iter().zip(apfds(&rows, "random")).filter(|(mine, random)| mine != random);
     assert_eq!(differing.map(|(mine, _)| mine).collect_vec(), [Some(0.0)]);
     let table = report(&path, "tables/comparison-change.md");
-    assert!(table.contains("Episodes: 12 in change") && table.contains("Failed: mine on 1 of 24 rows"), "{table}");
+    assert!(table.contains(": 12 in the setting change") && table.contains("Failed: mine on 1 of 24 rows"), "{table}");
     assert!(report(&path, "tables/comparison-change.csv").contains("Failed: mine on 1 of 24 rows"));
     assert!(report(&path, "report.html").contains("Its last messages: &lt;b&gt;once"));
 

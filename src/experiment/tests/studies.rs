@@ -144,6 +144,10 @@ fn mistakes_are_refused_with_their_line_and_the_nearest_name() {
             "[[runs]]\nmethods = ['cost']\n[[tables]]\nname = 't'\nkind = 'ranking'\nmetric = 'apfdc'\ncolumns = ['APFD (%)']\n",
             "study.toml:9: unknown column `APFD (%)`",
         ),
+        (
+            "[[runs]]\nmethods = ['cost', 'random']\n[[tables]]\nname = 't'\nkind = 'comparison'\nbaselines = ['random']\ncolumns = ['baseline']\n",
+            "study.toml:9: unknown column `baseline`",
+        ),
         ("split.folds = 1\n[[runs]]\nmethods = ['gat']\n", "study.toml:3: `gat` must be trained on one fold"),
         ("format_version = 2\nnovelty = true\n", "study.toml:3: this is format 2"),
     ];

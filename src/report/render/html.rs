@@ -151,7 +151,7 @@ fn table(table: &Table) -> Markup {
                 }
             }
         }
-        p.note { (text(&table.note)) }
+        p.note { (text(&table.note_on(&table.columns))) }
     }
 }
 

@@ -71,7 +71,7 @@ pub fn titled_table(content: &Table) -> String {
 }
 
 fn table_with_note(content: &Table) -> String {
-    format!("{}\n{}\n", table(content), text(&content.note))
+    format!("{}\n{}\n", table(content), text(&content.note_on(&content.columns)))
 }
 
 pub fn table(table: &Table) -> String {

@@ -5,6 +5,7 @@ use itertools::{Itertools, iproduct, izip};
 use super::content::{MetricCells, TableContent, TableItem, decimals, scope};
 use crate::episode::Setting;
 use crate::formats::scores::Metric;
+use crate::report::grammar::listed;
 use crate::report::paired::{Comparison, SharedEpisodes};
 use crate::report::ranking::MethodRanking;
 use crate::report::scored_run::ScoredRun;
@@ -33,11 +34,9 @@ pub fn comparison(item: &TableItem, run: &ScoredRun) -> TableContent {
     let (mut rows, mut last_setting) = (Vec::new(), None);
     for ((&(setting, ref shared), method, baseline), (ours, theirs), comparison) in izip!(compared, &pairs, comparisons)
     {
-        let name_cells = |method: &str| {
-            vec![
-                ("Setting", if by_setting.len() > 1 { Cell::text(setting) } else { Cell::Empty }),
-                ("Method", Cell::text(method)),
-            ]
+        let name_cells = |method: &str| -> TableRow {
+            let of_setting = (by_setting.len() > 1).then(|| ("Setting", Cell::text(setting)));
+            of_setting.into_iter().chain([("Method", Cell::text(method))]).collect()
         };
         let (mut row, cells) = (name_cells(method), MetricCells::new(metric, decimals(setting)));
         if item.baselines.len() == 1 {
@@ -61,13 +60,17 @@ pub fn comparison(item: &TableItem, run: &ScoredRun) -> TableContent {
         rows.push(row);
     }
     let rival = item.baselines.iter().exactly_one().map_or("the baseline", String::as_str);
-    let episodes =
-        by_setting.iter().map(|(setting, shared)| format!("{} in {setting}", shared.episodes.len())).join(", ");
+    let episodes = by_setting
+        .iter()
+        .map(|(setting, shared)| format!("{} in the setting {setting}", shared.episodes.len()))
+        .join(", ");
     let alike = by_setting.iter().map(|(_, shared)| &shared.episodes).all_equal();
     let caution = if alike { "" } else { " Their episodes differ, so compare methods only within a setting." };
     let (label, unit) = (metric.label(), metric.unit());
-    let of_dataset = dataset.map_or(String::new(), |dataset| format!(" of {dataset}"));
-    let note = format!("Differences in {label} are in {unit} over {rival}. Episodes{of_dataset}: {episodes}.{caution}");
+    let datasets = listed(by_setting.iter().flat_map(|(_, shared)| shared.datasets()).unique().map(String::from));
+    let of_datasets = if datasets.is_empty() { datasets } else { format!(" of {datasets}") };
+    let note =
+        format!("Differences in {label} are in {unit} over {rival}. Episodes{of_datasets}: {episodes}.{caution}");
     TableContent { rows, note }
 }
 

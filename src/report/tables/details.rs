@@ -56,12 +56,7 @@ pub fn costs(item: &TableItem, run: &ScoredRun) -> TableContent {
         ];
         first_cells(item, &shared, method).into_iter().chain(usual).unique_by(|&(heading, _)| heading).collect()
     };
-    let note = format!(
-        "{}. NAPFD runs the first {}% of the tests. Training is the time for one model, on one thread. Mutation is the mean time that a project's \
-         sample of mutants took when it was collected.",
-        scope(item),
-        record.budget_percent
-    );
+    let note = format!("{}.", scope(item));
     TableContent { rows: item.all_methods().iter().map(row).collect(), note }
 }
 

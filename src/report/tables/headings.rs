@@ -50,12 +50,17 @@ pub fn of(item: &ReportItem<TableKind>) -> Vec<&'static str> {
     let beside_paper =
         ["Method", score, in_lockbox, "Paper APFD (%)", mutation_score, "Paper mutation score (%)", COST, "Paper cost (s)"];
     let (reference, models) = (["Dataset", "Method", "Metric", "Source"], KillModel::value_variants());
+    let of_compared = if item.baselines.len() > 1 { vec!["Baseline"] } else { vec![score, in_lockbox, rank] };
     let joined = |parts: &[&[&'static str]]| parts.concat();
     match item.kind {
         Methods => beside_paper.into(),
         Datasets => joined(&[&["Dataset"], &beside_paper, &differences, &test, &["Paper p"]]),
         Ablation => joined(&[&["Method"], ABLATIONS.as_flattened(), &[COST, "Paper cost (s)"]]),
-        Comparison => joined(&[&["Setting", "Method", "Baseline", score, in_lockbox, rank], &differences, &test, &["A12"]]),
+        Comparison => joined(&[
+            (item.settings.len() > 1).then_some("Setting").as_slice(), &["Method"],
+            &of_compared,
+            &differences, &test, &["A12"],
+        ]),
         Ranking => vec!["Method", score, in_lockbox, rank],
         Friedman => vec![
             "Method", score, MEAN_RANK, "Against the first", "Chi-squared", "p over families", "Critical difference", "Reach",

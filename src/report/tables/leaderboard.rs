@@ -11,9 +11,6 @@ use crate::report::ranking::{MethodRanking, RankedMethod};
 use crate::report::scored_run::ScoredRun;
 use crate::report::table::{Cell, TableRow};
 
-const SHARES_NOTE: &str = " The shares of tests and time are of the whole suite, and count the first failing test. The \
-                           time to catch 95% is the share within which that many of the failing builds fail.";
-
 pub fn leaderboard(item: &TableItem, run: &ScoredRun) -> TableContent {
     let (ranking, main_method) = (MethodRanking::of(item, run), &item.methods[0]);
     let (ours, cells) = (ranking.of_method(main_method), MetricCells::of(item));
@@ -54,12 +51,8 @@ pub fn leaderboard(item: &TableItem, run: &ScoredRun) -> TableContent {
         // The chosen metric may be one of the usual columns.
         row.into_iter().unique_by(|&(heading, _)| heading).collect()
     };
-    let note = format!(
-        "{} The columns from Difference to Reach are those of the row's method against {main_method}. Training is the \
-         time for one model, on one thread.{}",
-        ranking.scope,
-        if item.setting().orders_builds() { SHARES_NOTE } else { "" }
-    );
+    let note =
+        format!("{} Differences and results are those of the row's method against {main_method}.", ranking.scope);
     TableContent { rows: ranking.methods.iter().map(row).collect(), note }
 }
 

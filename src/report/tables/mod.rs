@@ -4,6 +4,7 @@ mod agreement;
 mod best_values;
 mod comparison;
 pub mod content;
+mod definitions;
 mod details;
 pub mod headings;
 mod leaderboard;
@@ -65,6 +66,18 @@ pub fn make(item: &TableItem, run: &ScoredRun) -> Table {
         assert!(headings::of(item).contains(heading), "headings.rs lacks `{heading}` for {:?}", item.kind);
     }
     let note = if item.kind.shows_scores() { metric_notes::appended_to(note, item, run) } else { note };
-    best_values::with_directions(Table::new(&item.name, item.title(), note, rows), item, run)
-        .with_columns(&item.columns)
+    let mut table = Table::new(&item.name, item.title(), note, rows);
+    table.columns.iter_mut().for_each(|column| column.definition = definitions::of(column.heading, item, run));
+    if pools_both_halves(&table, item, run) {
+        table.note += " Figures pool the development data and the lockbox, unless their heading names the lockbox.";
+    }
+    best_values::with_directions(table, item, run).with_columns(&item.columns)
+}
+
+/// The note must say so, since a paper may show the table without the lockbox's columns.
+fn pools_both_halves(table: &Table, item: &TableItem, run: &ScoredRun) -> bool {
+    item.kind.shows_scores()
+        && item.kind != TableKind::Projects
+        && table.columns.iter().any(|column| column.heading.starts_with(headings::LOCKBOX))
+        && run.record.subjects.iter().any(|subject| !subject.lockbox)
 }

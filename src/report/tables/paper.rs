@@ -12,9 +12,6 @@ use crate::report::paired::{Comparison, SharedEpisodes};
 use crate::report::scored_run::ScoredRun;
 use crate::report::table::{Cell, TableRow};
 
-const DEFINITIONS: &str = "Mutation score is the share of held-out killable mutants that the first 20% of the order kills. \
-                           Cost is ranking time plus test time up to the first failure.";
-
 fn printed(run: &ScoredRun, setting: Setting, dataset: Option<&str>, method: &str) -> PrintedRow {
     run.printed(setting, dataset, method).cloned().unwrap_or_default()
 }
@@ -49,7 +46,7 @@ pub fn methods(item: &TableItem, run: &ScoredRun) -> TableContent {
     };
     TableContent {
         rows: methods.iter().map(row).collect(),
-        note: format!("{}, {} episodes. {DEFINITIONS}", scope(item), shared.episodes.len()),
+        note: format!("{}, {} episodes.", scope(item), shared.episodes.len()),
     }
 }
 

@@ -25,6 +25,8 @@ pub struct Layout<'a> {
     pub columns: Vec<FittedColumn<'a>>,
     /// Whether it needs both of the page's columns.
     pub spans_page: bool,
+    /// Those with the same name in every row, which the note gives in their place.
+    pub constant: Vec<&'a Column>,
 }
 
 impl<'a> Layout<'a> {
@@ -33,7 +35,11 @@ impl<'a> Layout<'a> {
     pub fn of(table: &'a Table) -> Self {
         let candidates =
             table.columns.iter().filter(|column| table.has_chosen_columns || !marks::replaces(table, column));
-        let candidates = candidates.collect_vec();
+        let is_constant = |column: &Column| column.cells.iter().map(Cell::shown).all_equal();
+        let is_name = |column: &Column| column.cells.iter().all(|cell| matches!(cell, Cell::Text(_)));
+        let has_row_names = table.columns.iter().any(|column| is_name(column) && !is_constant(column));
+        let (constant, candidates): (Vec<&Column>, Vec<&Column>) = candidates
+            .partition(|column| !table.has_chosen_columns && has_row_names && is_name(column) && is_constant(column));
         let first_number = candidates.iter().position(|column| column.is_numeric());
         let is_essential = |&at: &usize| {
             let is_up_to_first_score = at <= first_number.unwrap_or(0);
@@ -59,7 +65,7 @@ impl<'a> Layout<'a> {
             let (column, fitted) = (candidates[at], width(candidates[at], widest_text));
             FittedColumn { column, wrapped_at: (fitted < width(column, f64::INFINITY)).then_some(fitted) }
         };
-        Self { columns: kept.iter().sorted().map(fitted).collect(), spans_page }
+        Self { columns: kept.iter().sorted().map(fitted).collect(), spans_page, constant }
     }
 }
 

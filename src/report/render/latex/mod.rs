@@ -15,7 +15,7 @@ use fitting::{FittedColumn, Layout};
 use marks::Marks;
 
 pub fn table(table: &Table) -> String {
-    let Layout { columns, spans_page } = Layout::of(table);
+    let Layout { columns, spans_page, constant } = Layout::of(table);
     let marks = Marks::of(table, &columns.iter().map(|fitted| fitted.column).collect_vec());
     let environment = if spans_page { "table*" } else { "table" };
     let is_shown = |heading: &&str| columns.iter().any(|fitted| fitted.column.heading == *heading);
@@ -25,7 +25,10 @@ pub fn table(table: &Table) -> String {
     let alignment = columns.iter().map(|fitted| if fitted.column.is_numeric() { "r" } else { "l" }).join("");
     // LaTeX refuses a table without columns.
     let alignment = if alignment.is_empty() { "l".into() } else { alignment };
-    let note = [prose(&table.note), marks.explanation()].iter().filter(|part| !part.is_empty()).join(" ");
+    let stated =
+        constant.iter().map(|column| escape(&format!("{}: {}.", column.heading, column.cells[0].shown()))).join(" ");
+    let note = prose(&table.note_on(columns.iter().map(|fitted| fitted.column)));
+    let note = [stated, note, marks.explanation()].iter().filter(|part| !part.is_empty()).join(" ");
     let lines = [
         "% Needs \\usepackage{booktabs,adjustbox}".into(),
         if left_out.is_empty() { left_out } else { format!("% The study's `columns` can bring back: {left_out}") },

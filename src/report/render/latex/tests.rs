@@ -61,3 +61,24 @@ fn a_table_keeps_what_fits_a_column_unless_the_study_chose_more() {
 fn a_chosen_column_that_the_scores_leave_empty_leaves_no_trace() {
     assert_eq!(chosen(&["method", "lockbox", "apfd"]), chosen(&["method", "apfd"]));
 }
+
+#[test]
+fn the_note_defines_only_the_columns_that_are_shown() {
+    let mut table = sample();
+    table.columns.iter_mut().for_each(|column| column.definition = Some(format!("{} is defined.", column.name())));
+    let latex = super::table(&table);
+    assert!(latex.contains("apfd is defined.") && !latex.contains("eight is defined."), "{latex}");
+}
+
+#[test]
+fn a_name_that_every_row_has_is_given_once() {
+    let row = |baseline: &str| {
+        vec![("Method", Cell::text("mine")), ("Baseline", Cell::text(baseline)), ("Difference", Cell::Number(1.0, 1))]
+    };
+    let latex = |baselines: &[&str]| {
+        super::table(&Table::new("t", "T", String::new(), baselines.iter().map(|name| row(name)).collect()))
+    };
+    let several = latex(&["a", "b"]);
+    assert!(several.matches("mine").count() == 1 && several.contains("Method: mine."), "{several}");
+    assert!(latex(&["a"]).contains("mine & a & 1.0"));
+}
