@@ -2,6 +2,8 @@
 
 use itertools::Itertools;
 
+use super::grammar::listed;
+use super::prose::code;
 use crate::episode::FaultMapping;
 use crate::episode::folds::SplitBy;
 use crate::prioritize::method_stem;
@@ -108,6 +110,7 @@ pub fn paragraphs(record: &RunRecord) -> Vec<String> {
         );
     }
     paragraphs.extend(record.methods.iter().filter_map(external_method).unique());
+    paragraphs.extend(record.methods.iter().filter_map(external_parameters).unique());
     paragraphs.extend(record.credits.iter().map(|credit| format!("Data: {credit}")));
     paragraphs.extend(
         record
@@ -125,4 +128,12 @@ fn external_method(method: &MethodRecord) -> Option<String> {
     let evidence = external.evidence.as_ref()?;
     let evidence = if evidence.is_empty() { "no evidence".into() } else { evidence.join(", ") };
     Some(format!("{name}{version} is an external program. It asked for: {evidence}."))
+}
+
+/// A variant's name tells how it differs from these.
+fn external_parameters(method: &MethodRecord) -> Option<String> {
+    let is_told =
+        method.external.is_some() && method_stem(&method.name) == method.name && !method.parameters.is_empty();
+    let parameters = method.parameters.iter().map(|(key, value)| code(&format!("{key} = {value}")));
+    is_told.then(|| format!("{} ran with {}.", code(&method.name), listed(parameters)))
 }

@@ -133,7 +133,9 @@ fn an_entrant_that_trails_is_told_so_with_the_reach_of_its_loss() {
     let methods: [MadeUpMethod; 3] = [("mine", &|_| 0.1), ("cost", &|_| 0.3), ("random", &|_| 0.0)];
     let mut run = MadeUpRun::new(1, &["d"], &methods, METHODS_TABLE);
     run.record.methods[0].external = Some(ExternalRecord { evidence: None, version: None, sha256: String::new() });
+    run.record.methods[0].parameters = toml::from_str("rarity = 2").unwrap();
     let written = run.written();
+    assert!(written.section("The run").contains("`mine` ran with `rarity = 2`."));
     written.answers("`cost` is ahead of `mine`, by 20.0 points in APFD. That is a loss for `mine` on these projects.");
     written.answers("it has 1 win and 1 loss.");
 }
@@ -145,6 +147,7 @@ fn a_lead_that_wins_if_it_was_foreseen_is_unclear_in_hindsight() {
     let methods: [MadeUpMethod; 3] = [("a", &narrow), ("b", &|_| 0.2), ("c", &|_| 0.0)];
     MadeUpRun::new(6, &["d"], &methods, &against_the_rest("a")).written().answers("`a` is ahead.");
     let in_hindsight = MadeUpRun::new(6, &["d"], &methods, METHODS_TABLE).written();
+    in_hindsight.answers("is better. The corrected p is 0.094.");
     in_hindsight.answers("`a` leads its best rival, `b`, by 1.0 points in APFD, but it is unclear");
     in_hindsight.answers("a corrected p of 0.094");
 }

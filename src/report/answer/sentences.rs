@@ -5,6 +5,7 @@ use itertools::Itertools;
 use super::standing::{Rival, Standing};
 use crate::evaluate::bootstrap::{Estimate, Reach};
 use crate::report::grammar::{counted, listed};
+use crate::report::paired::SIGNIFICANCE;
 use crate::report::prose::code;
 use crate::report::table::Cell;
 
@@ -25,7 +26,8 @@ impl Standing<'_> {
         let (rival, lead) = (code(best.name), comparison.difference.mean);
         let described = match self.rivals.len() {
             1 => rival.clone(),
-            _ => format!("its best {}, {rival},", self.rival_word()),
+            _ if self.is_among_variants => format!("the best other variant, {rival},"),
+            _ => format!("its best rival, {rival},"),
         };
         let (gap, reach) = (self.gap(lead), comparison.difference.reach().map_or("", Reach::words));
         match comparison.result() {
@@ -40,7 +42,12 @@ impl Standing<'_> {
             _ if lead.abs() < 1e-9 => format!("{method} and {described} have the same mean {metric}."),
             _ => {
                 let verb = if lead > 0.0 { "leads" } else { "trails" };
-                format!("{method} {verb} {described} by {gap}, but it is unclear which of the two is better.")
+                let why = match comparison.difference.interval {
+                    Some((low, high)) if low <= 0.0 && high >= 0.0 => " The interval includes zero.".into(),
+                    _ if comparison.p_holm >= SIGNIFICANCE => format!(" The corrected p is {:.3}.", comparison.p_holm),
+                    _ => String::new(),
+                };
+                format!("{method} {verb} {described} by {gap}, but it is unclear which of the two is better.{why}")
             }
         }
     }
