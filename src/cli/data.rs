@@ -22,7 +22,7 @@ pub enum Action {
         /// Convert this copy of its files instead, unchecked; or a folder with such a copy under each NAME
         #[arg(long, value_name = "FOLDER")]
         from: Option<PathBuf>,
-        /// Read diffs and sources from the projects' git clones in this folder, each named OWNER/NAME or NAME
+        /// Read histories, diffs and sources from the projects' git clones in this folder, each named OWNER/NAME or NAME
         #[arg(long, value_name = "DIR")]
         clones: Option<PathBuf>,
         /// Other pins than those of configs/datasets.toml, as for a mirror

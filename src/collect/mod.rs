@@ -25,3 +25,4 @@ mod workspace;
 
 pub use java::find_jdk;
 pub use options::{Options, Stage};
+pub use past_changes::GitHistory;

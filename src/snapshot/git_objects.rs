@@ -40,7 +40,7 @@ pub struct FileChange {
 pub type TimeAndParent = (Option<i64>, Option<String>);
 
 pub struct GitObjects {
-    git_folder: PathBuf,
+    pub git_folder: PathBuf,
 }
 
 impl GitObjects {

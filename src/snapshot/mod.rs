@@ -17,7 +17,7 @@ mod tree;
 mod working_tree;
 
 pub use clone::{keep_only_names, read_clone};
-pub use file_log::read_file_log;
+pub use file_log::FileLogs;
 pub use folder::test_texts;
 pub use git_objects::{BlobReader, GitObjects};
 pub use working_tree::WorkingTree;

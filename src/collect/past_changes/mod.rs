@@ -14,7 +14,7 @@ use itertools::Itertools;
 pub use revision::Fix;
 
 use super::Options;
-use crate::snapshot::{GitObjects, read_file_log};
+use crate::snapshot::{FileLogs, GitObjects};
 use crate::subject::datasets::REVERTED;
 use crate::subject::{Edit, PastChange, Program, Subject};
 use paths::RepositoryPaths;
@@ -64,19 +64,26 @@ impl GitHistory {
     ) -> Result<Self> {
         let objects = GitObjects::open(repository)?;
         let last_commit = revision::last_commit(&objects, revision, fix)?;
-        let known = RepositoryPaths::at(&objects, &last_commit)?;
+        Self::up_to(&FileLogs::new(objects), last_commit, program, sources)
+    }
+
+    /// The history that ends with `last_commit`, which is a full id.
+    pub fn up_to(logs: &FileLogs, last_commit: String, program: &Program, sources: &Path) -> Result<Self> {
+        let objects = &logs.objects;
+        let known = RepositoryPaths::at(objects, &last_commit)?;
         let files = program.methods.iter().map(|method| &method.file).unique();
         let (files, paths): (Vec<&String>, Vec<&str>) =
             files.filter_map(|file| Some((file, known.find(sources, Path::new(file))?))).unzip();
         ensure!(!files.is_empty(), "the commit {last_commit} has none of the program's files");
         if !objects.shallow_commits()?.is_empty() {
-            eprintln!("warning: {} is a shallow clone, so older fixes and changes are missed", repository.display());
+            let clone = objects.git_folder.display();
+            eprintln!("warning: {clone} is a shallow clone, so older fixes and changes are missed");
         }
         // Ages count from the last commit, because even the time of the fix is not known before it is made.
         let now = objects.first_parents(&[&last_commit])?.remove(&last_commit).and_then(|(time, _)| time);
         let now = now.with_context(|| format!("the commit {last_commit} has no time"))?;
         let (mut changes, mut fix_commits) = (Vec::new(), 0);
-        for logged in read_file_log(&objects, &last_commit, &paths)? {
+        for logged in logs.read(&last_commit, &paths)? {
             let age_seconds = now.saturating_sub(logged.commit.time).clamp(0, u32::MAX.into()) as u32;
             let is_fix = fix_message::is_fix(&logged.commit.message);
             fix_commits += usize::from(is_fix);
@@ -97,6 +104,10 @@ impl GitHistory {
             );
             return;
         }
+        self.store_in(subject);
+    }
+
+    pub fn store_in(self, subject: &mut Subject) {
         subject.manifest.past_defects.get_or_insert(self.fix_commits as u32);
         subject.manifest.past_changes_until = Some(self.last_commit);
         subject.past_changes = self.changes;

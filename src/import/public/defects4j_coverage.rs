@@ -11,6 +11,7 @@ use itertools::Itertools;
 
 use super::adjacency::by_test;
 use super::conversion::{Conversion, folders, subject, unzip};
+use super::defects4j_history::ProjectHistory;
 use super::python;
 use crate::formats::measurements::{CodeLocation, Measurements};
 use crate::formats::reading::{self, CsvReader, whole_number};
@@ -24,10 +25,18 @@ pub fn import(conversion: &Conversion) -> Result<()> {
     let projects: Vec<_> = conversion.trees()?.iter().map(|tree| folders(tree)).flatten_ok().try_collect()?;
     let mut versions: Vec<_> = projects.iter().map(|project| folders(project)).flatten_ok().try_collect()?;
     versions.retain(|folder| files::find(folder, FAILING).is_some());
-    conversion.add_each(&versions, |folder| version(conversion, folder))
+    let mut histories = HashMap::new();
+    for project in versions.iter().map(|folder| project_of(folder)).unique() {
+        histories.extend(ProjectHistory::open(conversion, &project)?.map(|history| (project, history)));
+    }
+    conversion.add_each(&versions, |folder| version(conversion, folder, histories.get(&project_of(folder))))
 }
 
-fn version(conversion: &Conversion, folder: &Path) -> Result<Subject> {
+fn project_of(version: &Path) -> String {
+    files::plain_name(version.parent().unwrap_or(version))
+}
+
+fn version(conversion: &Conversion, folder: &Path, history: Option<&ProjectHistory>) -> Result<Subject> {
     let converted = tempfile::tempdir_in(conversion.scratch)?;
     let text = match files::find(folder, "TestCoverage.zip") {
         Some(archive) => {
@@ -65,7 +74,7 @@ fn version(conversion: &Conversion, folder: &Path) -> Result<Subject> {
         measured.hit(test, *location, 1);
         Ok(())
     })?;
-    let (project, bug) = (files::plain_name(folder.parent().unwrap_or(folder)), files::plain_name(folder));
+    let (project, bug) = (project_of(folder), files::plain_name(folder));
     measured.faults.insert(bug.clone(), failing);
     let manifest = conversion.manifest(&format!("{project}-{bug}"), &families::of_defects4j(&project));
     let mut subject = subject(folder, measured, Manifest { project: Some(project), ..manifest })?;
@@ -73,6 +82,7 @@ fn version(conversion: &Conversion, folder: &Path) -> Result<Subject> {
     for method in subject.program.iter_mut().flat_map(|program| &mut program.methods) {
         method.class_statements = sizes.get(method.top_level_class()).copied();
     }
+    history.map(|history| history.add_to(&mut subject, &bug)).transpose()?;
     Ok(subject)
 }
 

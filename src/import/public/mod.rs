@@ -10,6 +10,7 @@ mod commit_tests;
 mod conversion;
 mod dataset;
 mod defects4j_coverage;
+mod defects4j_history;
 mod defects4j_kills;
 mod download;
 mod fast;
