@@ -1,5 +1,7 @@
 //! What rows of features are built from.
 
+use std::sync::LazyLock;
+
 use itertools::Itertools;
 
 /// An array of features, written as `name = formula`. The names are for the reader. A model knows a feature only by its
@@ -14,8 +16,10 @@ pub fn log_scaled(count: f32) -> f32 {
     count.ln_1p() / 3.0
 }
 
+/// Most counts are small, and a look-up is much quicker than a logarithm.
 pub fn log_count(count: usize) -> f32 {
-    log_scaled(count as f32)
+    static SMALL: LazyLock<[f32; 256]> = LazyLock::new(|| std::array::from_fn(|count| log_scaled(count as f32)));
+    SMALL.get(count).copied().unwrap_or_else(|| log_scaled(count as f32))
 }
 
 /// 0 where the whole is 0.

@@ -14,6 +14,7 @@ const MIN_SUBSTRING: usize = 4;
 pub struct ClassNames {
     pub class_of_test: Vec<usize>,
     pub class_of_method: Vec<usize>,
+    pub methods_of_class: Vec<Vec<usize>>,
     /// By class of the program: the tests of the test classes that are named after it.
     pub tests_named_after: Vec<Vec<TestIndex>>,
     test_classes: Vec<ClassName>,
@@ -21,6 +22,7 @@ pub struct ClassNames {
 }
 
 /// How a test's class compares with a method's top-level class.
+#[derive(Clone, Copy)]
 pub struct NameMatch {
     pub same_name: bool,
     /// One name contains the other.
@@ -50,23 +52,29 @@ impl ClassName {
     }
 }
 
-/// Each name's number, and the distinct names in the order of their numbers.
-fn numbered<'a>(names: impl Iterator<Item = &'a str>) -> (Vec<usize>, Vec<ClassName>) {
-    let mut distinct = IndexSet::new();
-    let numbers = names.map(|name| distinct.insert_full(name)).map(|(number, _)| number).collect();
+/// Each name's number, and the distinct names in the order of their numbers. A name comes with how often it repeats.
+fn numbered<'a>(runs: impl Iterator<Item = (usize, &'a str)>) -> (Vec<usize>, Vec<ClassName>) {
+    let (mut distinct, mut numbers) = (IndexSet::new(), Vec::new());
+    for (count, name) in runs {
+        numbers.extend(std::iter::repeat_n(distinct.insert_full(name).0, count));
+    }
     (numbers, distinct.into_iter().map(ClassName::new).collect())
 }
 
 impl ClassNames {
     pub fn new(evidence: &Evidence) -> Self {
-        let (class_of_test, test_classes) = numbered(evidence.test_classes.iter().map(String::as_str));
-        let (class_of_method, program_classes) =
-            numbered(evidence.program.methods.iter().map(|method| method.top_level_class()));
+        let (class_of_test, test_classes) =
+            numbered(evidence.test_classes.iter().map(String::as_str).dedup_with_count());
+        let by_class = evidence.program.methods.chunk_by(|a, b| a.class == b.class && a.file == b.file);
+        let (class_of_method, program_classes) = numbered(by_class.map(|own| (own.len(), own[0].top_level_class())));
+        let mut methods_of_class = vec![Vec::new(); program_classes.len()];
+        class_of_method.iter().enumerate().for_each(|(method, &class)| methods_of_class[class].push(method));
+        let mut by_stem: HashMap<&String, Vec<TestIndex>> = HashMap::default();
         let stems = evidence.all_tests().map(|test| (&test_classes[class_of_test[test as usize]].stem, test));
-        let by_stem = stems.filter(|(stem, _)| !stem.is_empty()).into_group_map();
+        stems.filter(|(stem, _)| !stem.is_empty()).for_each(|(stem, test)| by_stem.entry(stem).or_default().push(test));
         let tests_named_after =
             program_classes.iter().map(|class| by_stem.get(&class.stem).cloned().unwrap_or_default()).collect();
-        Self { class_of_test, class_of_method, tests_named_after, test_classes, program_classes }
+        Self { class_of_test, class_of_method, methods_of_class, tests_named_after, test_classes, program_classes }
     }
 
     pub fn compare(&self, test: TestIndex, method: usize) -> NameMatch {

@@ -1,7 +1,10 @@
-//! Look-up tables over a project's evidence, from which the features are computed.
+//! Look-up tables over a project's evidence, from which the features are computed. What only a method's units need is
+//! computed when it is asked for, since a diff has few methods.
 
-use std::collections::HashMap;
+use std::ops::Range;
+use std::sync::OnceLock;
 
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::class_names::ClassNames;
@@ -19,11 +22,12 @@ pub struct ProjectIndex<'a> {
     pub node_sizes: Vec<f32>,
     /// By node.
     pub dependences: Vec<DependenceCounts>,
-    /// By method: the branches and calls that leave its nodes, and that some test takes.
-    pub taken_edges: Vec<Vec<TakenEdge>>,
-    /// By test and top-level class: its kills there, when each mutant is divided equally among its killers.
-    pub class_kill_credit: HashMap<(TestIndex, usize), f32>,
-    pub words: HashMap<&'a str, WordUse>,
+    /// The tests that have each word, ascending.
+    pub words: HashMap<&'a str, Vec<TestIndex>>,
+    /// By method: the runs of the program's edges that leave its nodes, and of which some test takes an edge.
+    taken_edges: Vec<Vec<Range<u32>>>,
+    /// By top-level class.
+    class_kill_credit: Vec<OnceLock<HashMap<TestIndex, f32>>>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -36,15 +40,8 @@ pub struct DependenceCounts {
     pub sources: f32,
 }
 
-#[derive(Clone)]
 pub struct TakenEdge {
     pub from: NodeIndex,
-    pub tests: Vec<TestIndex>,
-}
-
-/// The tests that have a word, and its inverse document frequency among the tests.
-pub struct WordUse {
-    pub idf: f32,
     pub tests: Vec<TestIndex>,
 }
 
@@ -63,11 +60,47 @@ impl<'a> ProjectIndex<'a> {
             node_sizes: program.methods.iter().zip(&classes.class_of_method).map(node_size).collect(),
             dependences: dependence_counts(evidence),
             taken_edges: taken_edges(evidence),
-            class_kill_credit: class_kill_credit(evidence, &classes),
+            class_kill_credit: vec![OnceLock::new(); class_nodes.len()],
             words: word_uses(evidence),
             classes,
             nodes_of,
         }
+    }
+
+    /// The branches and calls that leave the method's nodes, and that some test takes.
+    pub fn taken_edges(&self, method: usize) -> Vec<TakenEdge> {
+        let (runs, program) = (&self.taken_edges[method], &self.evidence.program);
+        let Some(coverage) = self.evidence.coverage.as_ref().filter(|_| !runs.is_empty()) else { return Vec::new() };
+        let positions = runs.iter().cloned().flatten();
+        let mut edges = positions
+            .map(|edge| TakenEdge { from: program.edges[edge as usize].from, tests: Vec::new() })
+            .collect_vec();
+        for &test in &coverage.entered_by[method] {
+            let (mut taken, mut first) = (&coverage.traces[test as usize].edges[..], 0);
+            for run in runs {
+                taken = &taken[taken.partition_point(|&(edge, _)| edge < run.start)..];
+                for &(edge, _) in taken.iter().take_while(|&&(edge, _)| edge < run.end) {
+                    edges[first + (edge - run.start) as usize].tests.push(test);
+                }
+                first += run.len();
+            }
+        }
+        edges.retain(|edge| !edge.tests.is_empty());
+        edges
+    }
+
+    /// By test: its kills in the method's top-level class, when each mutant is divided equally among its killers.
+    pub fn class_kill_credit(&self, method: usize) -> &HashMap<TestIndex, f32> {
+        let class = self.classes.class_of_method[method];
+        self.class_kill_credit[class].get_or_init(|| {
+            let mut credit = HashMap::default();
+            let methods = self.classes.methods_of_class[class].iter();
+            let mutants = methods.flat_map(|&method| self.evidence.mutants_in(method));
+            for killers in mutants.filter_map(|mutant| mutant.killers.as_ref()) {
+                killers.iter().for_each(|&test| *credit.entry(test).or_default() += 1.0 / killers.len() as f32);
+            }
+            credit
+        })
     }
 
     /// In statements.
@@ -93,32 +126,25 @@ fn dependence_counts(evidence: &Evidence) -> Vec<DependenceCounts> {
     counts
 }
 
-fn taken_edges(evidence: &Evidence) -> Vec<Vec<TakenEdge>> {
+fn taken_edges(evidence: &Evidence) -> Vec<Vec<Range<u32>>> {
     let program = &evidence.program;
-    let mut tests_by_edge = vec![Vec::new(); program.edges.len()];
-    for (test, trace) in (0..).zip(evidence.coverage.iter().flat_map(|coverage| &coverage.traces)) {
-        trace.edges.iter().for_each(|&(edge, _)| tests_by_edge[edge as usize].push(test));
-    }
     let mut by_method = vec![Vec::new(); program.methods.len()];
-    for (tests, edge) in tests_by_edge.into_iter().zip(&program.edges).filter(|(tests, _)| !tests.is_empty()) {
-        by_method[program.method_of(edge.from) as usize].push(TakenEdge { from: edge.from, tests });
+    let Some(coverage) = &evidence.coverage else { return by_method };
+    let mut start = 0;
+    for edges in program.edges.chunk_by(|a, b| program.method_of(a.from) == program.method_of(b.from)) {
+        let end = start + edges.len();
+        if coverage.edge_counts[start..end].iter().any(|&count| count > 0.0) {
+            by_method[program.method_of(edges[0].from) as usize].push(start as u32..end as u32);
+        }
+        start = end;
     }
     by_method
 }
 
-fn class_kill_credit(evidence: &Evidence, classes: &ClassNames) -> HashMap<(TestIndex, usize), f32> {
-    let mut credit = HashMap::new();
-    for (method, &class) in classes.class_of_method.iter().enumerate() {
-        for killers in evidence.mutants_in(method).iter().filter_map(|mutant| mutant.killers.as_ref()) {
-            killers.iter().for_each(|&test| *credit.entry((test, class)).or_default() += 1.0 / killers.len() as f32);
-        }
+fn word_uses(evidence: &Evidence) -> HashMap<&str, Vec<TestIndex>> {
+    let mut uses: HashMap<&str, Vec<TestIndex>> = HashMap::default();
+    for (test, words) in (0..).zip(&*evidence.tokens) {
+        words.split_ascii_whitespace().for_each(|word| uses.entry(word).or_default().push(test));
     }
-    credit
-}
-
-fn word_uses(evidence: &Evidence) -> HashMap<&str, WordUse> {
-    let uses =
-        (0..).zip(&*evidence.tokens).flat_map(|(test, words)| words.split_whitespace().map(move |word| (word, test)));
-    let weighted = |tests: Vec<TestIndex>| WordUse { idf: (evidence.tests as f32 / tests.len() as f32).ln(), tests };
-    uses.into_group_map().into_iter().map(|(word, tests)| (word, weighted(tests))).collect()
+    uses
 }

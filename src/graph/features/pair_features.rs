@@ -1,7 +1,9 @@
 //! The features of a unit and a test together.
 
-use itertools::Itertools;
+use foldhash::HashMap;
+use itertools::{Itertools, izip};
 
+use super::class_names::NameMatch;
 use super::index::ProjectIndex;
 use super::project::ProjectFeatures;
 use super::reach::union;
@@ -35,16 +37,37 @@ struct TestStatistics {
     edit_words: f32,
 }
 
+/// What a test's rows have in common, for all the units of one method.
+struct TestInMethod {
+    names: NameMatch,
+    depth: Option<u8>,
+    focus: f32,
+    log_mutants_run: f32,
+    log_class_kills: f32,
+}
+
 /// Appends a row for each test of each of the `wanted` units, in that order.
 pub fn append_rows(project: &ProjectFeatures, units: &MethodUnits, wanted: &[UnitTests], rows: &mut Vec<PairRow>) {
-    let ProjectIndex { evidence, reach, classes, class_kill_credit, .. } = &project.index;
+    let ProjectIndex { evidence, reach, classes, .. } = &project.index;
     let (method, coverage) = (units.method, evidence.coverage.as_ref());
     let all_tests = union(wanted.iter().map(|unit| &unit.tests[..]));
     let (statistics, totals) = test_statistics(&project.index, units, &all_tests);
+    let class_kills = project.index.class_kill_credit(method);
+    let by_class = all_tests.chunk_by(|&a, &b| classes.class_of_test[a as usize] == classes.class_of_test[b as usize]);
+    let names = by_class.flat_map(|tests| std::iter::repeat_n(classes.compare(tests[0], method), tests.len()));
+    let in_method = izip!(&all_tests, names, &statistics).map(|(&test, names, own)| TestInMethod {
+        names,
+        depth: reach.call_depth(test, method),
+        focus: reach.focus(test, method).sqrt(),
+        log_mutants_run: log_scaled(own.mutants_run),
+        log_class_kills: class_kills.get(&test).map_or(0.0, |&kills| log_scaled(4.0 * kills)),
+    });
+    let in_method = in_method.collect_vec();
     for UnitTests { unit, tests } in wanted {
         let unit = &units.units[*unit];
         let (node, test_count) = (unit.nodes[0], unit.tests.len() as f32);
-        let tests_by_class = classes.count_by_test_class(&unit.tests);
+        let share = |(class, tests): (usize, u32)| (class, log_count(tests as usize) - log_scaled(test_count));
+        let class_shares: HashMap<_, _> = classes.count_by_test_class(&unit.tests).into_iter().map(share).collect();
         let mean_of = |column: usize| {
             unit.tests.iter().map(|&test| project.tests[test as usize][column]).sum::<f32>() / test_count
         };
@@ -52,16 +75,15 @@ pub fn append_rows(project: &ProjectFeatures, units: &MethodUnits, wanted: &[Uni
         let mean_executions = coverage.map_or(0.0, |coverage| {
             ratio(coverage.node_counts[node as usize] as f32, coverage.covered_by[node as usize].len() as f32)
         });
+        let log_mean_executions = log_scaled(mean_executions);
         rows.extend(tests.iter().map(|&test| {
-            let test_row = &project.tests[test as usize];
-            let own = &statistics[all_tests.partition_point(|&other| other < test)];
-            let (names, depth) = (classes.compare(test, method), reach.call_depth(test, method));
+            let (test_row, at) = (&project.tests[test as usize], all_tests.partition_point(|&other| other < test));
+            let (own, &TestInMethod { names, depth, focus, log_mutants_run, log_class_kills }) =
+                (&statistics[at], &in_method[at]);
             // Imported coverage often has no counts, and then the costly look-up is skipped.
-            let executions = coverage
+            let log_executions = coverage
                 .filter(|_| mean_executions > 1.0)
-                .map_or(mean_executions, |coverage| coverage.count(test, node) as f32);
-            let tests_of_class = tests_by_class[&classes.class_of_test[test as usize]] as usize;
-            let class_kills = class_kill_credit.get(&(test, classes.class_of_method[method]));
+                .map_or(log_mean_executions, |coverage| log_count(coverage.count(test, node) as usize));
             named_features![
                 same_class_name = f32::from(names.same_name),
                 similar_class_name = f32::from(names.similar_name),
@@ -69,18 +91,18 @@ pub fn append_rows(project: &ProjectFeatures, units: &MethodUnits, wanted: &[Uni
                 calls_directly = f32::from(depth == Some(0)),
                 call_closeness = depth.map_or(0.0, |depth| 1.0 / f32::from(depth + 1)),
                 is_guessed = f32::from(unit.kind != UnitKind::Mutant && reach.is_unmeasured(test, method)),
-                executions = log_scaled(executions),
-                relative_executions = log_scaled(executions) - log_scaled(mean_executions),
-                focus_on_method = reach.focus(test, method).sqrt(),
+                executions = log_executions,
+                relative_executions = log_executions - log_mean_executions,
+                focus_on_method = focus,
                 relative_breadth = 2.0 * (test_row[BREADTH_COLUMN] - mean_breadth),
                 relative_credit = 2.0 * (test_row[METHOD_CREDIT_COLUMN] - mean_credit),
-                class_share_of_tests = log_count(tests_of_class) - log_scaled(test_count),
+                class_share_of_tests = class_shares[&classes.class_of_test[test as usize]],
                 method_coverage = ratio(own.nodes_covered, totals.nodes_covered),
                 change_coverage = ratio(own.changed_units_covered, totals.changed_units_covered),
-                mutants_run = log_scaled(own.mutants_run),
+                mutants_run = log_mutants_run,
                 kill_balance = (own.mutants_killed - own.mutants_run / 2.0) / (own.mutants_run + 1.0) * 2.0,
                 method_kill_credit = ratio(own.kill_credit, totals.kill_credit).sqrt(),
-                class_kill_credit = class_kills.map_or(0.0, |&kills| log_scaled(4.0 * kills)),
+                class_kill_credit = log_class_kills,
                 edit_word_overlap = ratio(own.edit_words, totals.edit_words),
             ]
         }));
@@ -117,8 +139,9 @@ fn test_statistics(
             statistics.kill_credit += ratio(1.0, killers.len() as f32);
         });
     }
-    for word in method.edit_words.split_whitespace().filter_map(|word| index.words.get(word)) {
-        update(&word.tests, &|statistics| statistics.edit_words += word.idf);
+    for users in method.edit_words.split_ascii_whitespace().filter_map(|word| index.words.get(word)) {
+        let idf = (index.evidence.tests as f32 / users.len() as f32).ln();
+        update(users, &|statistics| statistics.edit_words += idf);
     }
     (by_test, totals)
 }

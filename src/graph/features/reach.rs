@@ -64,10 +64,17 @@ impl<'a> Reach<'a> {
             reach.callers[callee].push(caller);
         }
         reach.follow_calls(evidence);
+        // Of a measured method, only the few unmeasured tests can be guesses.
+        let unmeasured = |tests: &Vec<TestIndex>| -> Vec<TestIndex> {
+            tests.iter().copied().filter(|&test| reach.breadth[test as usize] == 0.0).collect()
+        };
+        let unmeasured_named_after = classes.tests_named_after.iter().map(unmeasured).collect_vec();
         let guess = |method: usize| {
-            let by_calls = reach.depths[method].iter().map(|call| call.test);
-            let by_name = classes.tests_named_after[classes.class_of_method[method]].iter().copied();
-            by_calls.merge(by_name).dedup().filter(|&test| reach.is_unmeasured(test, method)).collect()
+            let calls = reach.depths[method].iter().filter(|call| call.depth <= MAX_GUESSED_DEPTH);
+            let by_calls = calls.map(|call| call.test).filter(|&test| reach.is_unmeasured(test, method));
+            let by_class =
+                if reach.measured[method].is_empty() { &classes.tests_named_after } else { &unmeasured_named_after };
+            by_calls.merge(by_class[classes.class_of_method[method]].iter().copied()).dedup().collect()
         };
         reach.guessed = (0..methods).map(guess).collect();
         reach
@@ -94,18 +101,25 @@ impl<'a> Reach<'a> {
         for (method, tests) in evidence.named_by.iter().enumerate() {
             tests.iter().for_each(|&test| named[test as usize].push(method));
         }
-        let mut last_visitor = vec![None; self.depths.len()];
+        let mut last_visitor = vec![TestIndex::MAX; self.depths.len()];
+        // By method: its tests from the present one on. The tests are taken in order, so no list is searched.
+        let mut later_tests = self.measured.iter().map(|tests| &tests[..]).collect_vec();
+        let mut next = Vec::new();
         for (test, mut frontier) in (0..).zip(named) {
+            let mut is_new = |method: &usize| std::mem::replace(&mut last_visitor[*method], test) != test;
+            frontier.retain(&mut is_new);
             for depth in 0..=MAX_DEPTH {
-                frontier.retain(|&method| {
-                    last_visitor[method].replace(test) != Some(test)
-                        && match self.is_unmeasured(test, method) {
-                            true => depth <= MAX_GUESSED_DEPTH,
-                            false => self.measured[method].binary_search(&test).is_ok(),
-                        }
-                });
-                frontier.iter().for_each(|&method| self.depths[method].push(CallDepth { test, depth }));
-                frontier = frontier.iter().flat_map(|&method| &self.callees[method]).copied().collect();
+                for method in frontier.drain(..) {
+                    let later = &mut later_tests[method];
+                    while later.first().is_some_and(|&other| other < test) {
+                        *later = &later[1..];
+                    }
+                    if later.first() == Some(&test) || depth <= MAX_GUESSED_DEPTH && self.is_unmeasured(test, method) {
+                        self.depths[method].push(CallDepth { test, depth });
+                        next.extend(self.callees[method].iter().copied().filter(&mut is_new));
+                    }
+                }
+                std::mem::swap(&mut frontier, &mut next);
             }
         }
     }

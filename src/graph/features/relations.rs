@@ -25,19 +25,25 @@ impl Relations {
         let tests_of =
             |method: usize| reach.measured[method].iter().chain(&reach.guessed[method]).map(|&test| test as usize);
         let test_count = |method: usize| reach.measured[method].len() + reach.guessed[method].len();
-        let mut rarest_methods = vec![Vec::new(); index.evidence.tests];
+        let mut rarest_methods = (0..index.evidence.tests).map(|_| Vec::with_capacity(max_links.min(16))).collect_vec();
         for method in methods.clone().sorted_by_cached_key(|&method| (test_count(method), index.method_hash(method))) {
-            for test in tests_of(method) {
+            tests_of(method).for_each(|test| {
                 if rarest_methods[test].len() < max_links {
                     rarest_methods[test].push(method);
                 }
-            }
+            });
         }
         // All tests that tie are kept, since otherwise their positions in the suite would decide.
+        let mut breadths = Vec::new();
         let narrowest_tests = |method: usize| {
-            let breadths = tests_of(method).map(|test| reach.breadth[test] as u32);
-            let widest = breadths.k_smallest(max_links.min(test_count(method))).next_back();
-            tests_of(method).filter(|&test| Some(reach.breadth[test] as u32) <= widest).collect_vec()
+            let mut tests = tests_of(method).collect_vec();
+            if tests.len() > max_links {
+                breadths.clear();
+                breadths.extend(tests.iter().map(|&test| reach.breadth[test] as u32));
+                let widest = max_links.checked_sub(1).map(|last| *breadths.select_nth_unstable(last).1);
+                tests.retain(|&test| Some(reach.breadth[test] as u32) <= widest);
+            }
+            tests
         };
         let means = |senders: Vec<Vec<usize>>| Arc::new(Sparse::means(senders));
         Self {

@@ -1,5 +1,6 @@
 //! The features of a test.
 
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::index::ProjectIndex;
@@ -22,7 +23,8 @@ pub fn rows(index: &ProjectIndex) -> Vec<TestRow> {
     reach.measured.iter().filter(|tests| tests.len() == 1).for_each(|tests| reached_alone[tests[0] as usize] += 1);
     let statements = evidence.coverage.as_ref().map(|coverage| &coverage.statements);
     let covered_by = |test: TestIndex| statements.map(|all| &all.units_of[test as usize]);
-    let tests_by_coverage = evidence.all_tests().counts_by(covered_by);
+    let mut tests_by_coverage: HashMap<_, usize> = HashMap::default();
+    evidence.all_tests().for_each(|test| *tests_by_coverage.entry(covered_by(test)).or_default() += 1);
     let class_sizes = index.classes.count_by_test_class(&evidence.all_tests().collect_vec());
     let mean_log_breadth = reach.breadth.iter().map(|breadth| breadth.ln_1p()).sum::<f32>() / evidence.tests as f32;
     let words = test_words::of_tests(index, |test| methods_named[test] > 0);

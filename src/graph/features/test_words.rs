@@ -1,7 +1,6 @@
 //! What a test's words suggest about the inputs that it tries. This tells apart tests with the same coverage.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::index::ProjectIndex;
@@ -13,6 +12,7 @@ const EXTREME_WORDS: [&str; 7] = ["max", "min", "zero", "negative", "overflow", 
 /// A ticket's name, less its digits, is made of these and of the words of the program's packages. All are ignored.
 const TICKET_WORDS: [&str; 6] = ["bug", "issue", "ticket", "jira", "regression", "fix"];
 
+#[derive(Clone, Default)]
 pub struct TestWords {
     pub count: usize,
     /// Words that no other test of its class has.
@@ -25,25 +25,27 @@ pub struct TestWords {
 /// By test. A test whose code is unknown counts as having no words, since it has only those of its name.
 pub fn of_tests(index: &ProjectIndex, has_code: impl Fn(usize) -> bool) -> Vec<TestWords> {
     let evidence = index.evidence;
-    let classes = evidence.program.methods.iter().map(|method| method.top_level_class()).dedup();
+    let classes = index.classes.methods_of_class.iter().map(|own| evidence.program.methods[own[0]].top_level_class());
     let packages = classes.filter_map(|class| class.rsplit_once('.')).map(|(package, _)| package);
     let package_words = tokens::words(&packages.unique().join(" "));
     let ignored: HashSet<&str> = package_words.split(' ').chain(TICKET_WORDS).collect();
-    let words = |test: usize| {
-        let all = evidence.tokens[test].split_whitespace().filter(|word| !ignored.contains(word));
-        all.take(if has_code(test) { usize::MAX } else { 0 })
-    };
-    let (tests, class_of) = (0..evidence.tests, &index.classes.class_of_test);
-    let uses_in_class = tests.clone().flat_map(|test| words(test).map(move |word| (class_of[test], word))).counts();
-    let of_test = |test: usize| {
-        let mentions = |list: &[&str]| words(test).any(|word| list.contains(&word));
-        TestWords {
-            count: words(test).count(),
-            unique_in_class: words(test).filter(|&word| uses_in_class[&(class_of[test], word)] == 1).count(),
-            mentions_failure: mentions(&FAILURE_WORDS),
-            mentions_absence: mentions(&ABSENCE_WORDS),
-            mentions_extreme: mentions(&EXTREME_WORDS),
+    let (mut by_test, class_of) = (vec![TestWords::default(); evidence.tests], &index.classes.class_of_test);
+    // There are no more classes than tests.
+    let mut uses_in_class = vec![0_u32; evidence.tests];
+    for (word, tests) in index.words.iter().filter(|(word, _)| !ignored.contains(*word)) {
+        let tests = || tests.iter().map(|&test| test as usize).filter(|&test| has_code(test));
+        let [is_failure, is_absence, is_extreme] =
+            [&FAILURE_WORDS[..], &ABSENCE_WORDS, &EXTREME_WORDS].map(|list| list.contains(word));
+        tests().for_each(|test| uses_in_class[class_of[test]] += 1);
+        for test in tests() {
+            let own = &mut by_test[test];
+            own.count += 1;
+            own.unique_in_class += usize::from(uses_in_class[class_of[test]] == 1);
+            own.mentions_failure |= is_failure;
+            own.mentions_absence |= is_absence;
+            own.mentions_extreme |= is_extreme;
         }
-    };
-    tests.map(of_test).collect()
+        tests().for_each(|test| uses_in_class[class_of[test]] = 0);
+    }
+    by_test
 }

@@ -127,7 +127,7 @@ impl<'i, 'a> MethodContext<'i, 'a> {
         let (index, method, by_node) = (self.index, self.method, self.tests_by_node());
         let change_tests = union(by_node.iter().filter(|(_, node)| self.is_changed(node)).map(|(tests, _)| &tests[..]));
         let mut groups = grouped(UnitKind::Code, by_node.into_iter());
-        let edges = index.taken_edges[method].iter().map(|edge| (edge.tests.clone().into(), edge.from));
+        let edges = index.taken_edges(method).into_iter().map(|edge| (edge.tests.into(), edge.from));
         let mut paths = grouped(UnitKind::Path, edges);
         paths.retain(|path| groups.iter().all(|group| group.tests != path.tests));
         groups.extend(paths);
