@@ -16,8 +16,9 @@ use crate::mutation::matrix_reduction::MatrixReduction;
 use crate::support::names::{self, Located};
 
 const TIES_FIRST: &str = "ties-first";
-const VARIANTS: [&str; 8] =
-    ["no-traces", "no-mutation", "no-graph", "stale", "no-prior", "no-greedy", "pretrained", TIES_FIRST];
+const OWN_DATASET: &str = "own-dataset";
+const VARIANTS: [&str; 9] =
+    ["no-traces", "no-mutation", "no-graph", "stale", "no-prior", "no-greedy", "pretrained", TIES_FIRST, OWN_DATASET];
 
 /// What a name's definitions and suffixes choose.
 #[derive(Default)]
@@ -27,6 +28,7 @@ struct Variant {
     matrix: MatrixReduction,
     ties_first: bool,
     pretrained: bool,
+    own_dataset: bool,
     hides_built_in: bool,
 }
 
@@ -135,7 +137,7 @@ impl Catalogue {
             Root::BuiltIn(method, implementation) => (method.name, implementation.needs.to_vec()),
             Root::External(base, external) => (base, external.needs(setting)),
         };
-        let Variant { mut values, ablation, matrix, ties_first, pretrained, hides_built_in } = variant;
+        let Variant { mut values, ablation, matrix, ties_first, pretrained, own_dataset, hides_built_in } = variant;
         let read = |values: &Values| {
             let mut parameters = Parameters::new(values, ablation);
             let algorithm = match root {
@@ -178,6 +180,7 @@ impl Catalogue {
             ablation,
             matrix,
             ties_first: ties_first || matches!(root, Root::BuiltIn(method, _) if method.name == ORIGINAL),
+            own_dataset,
             base: base.into(),
             hides_built_in,
             parameters,
@@ -188,6 +191,12 @@ impl Catalogue {
         ensure!(
             matrix == MatrixReduction::Full || method.uses_mutants(),
             "{}: `{}` reads no mutants here, so another matrix would change nothing; remove that suffix",
+            name.place,
+            name.value
+        );
+        ensure!(
+            !own_dataset || method.training_key().is_some(),
+            "{}: `{}` is not trained on other subjects here; remove `/{OWN_DATASET}`",
             name.place,
             name.value
         );
@@ -226,7 +235,7 @@ impl Catalogue {
                 root.ok_or_else(|| names::unknown("method", stem, valid)).context(name.place.clone())?
             }
         };
-        let Variant { values, ablation, matrix, ties_first, pretrained, hides_built_in } = variant;
+        let Variant { values, ablation, matrix, ties_first, pretrained, own_dataset, hides_built_in } = variant;
         let is_own_method = definition.is_some_and(Definition::is_own_method);
         *hides_built_in |= is_own_method && is_built_in(stem);
         let is_other_model =
@@ -251,6 +260,7 @@ impl Catalogue {
                 None if suffix == "no-prior" => set("prior", false.into()),
                 None if suffix == "no-greedy" => set("greedy", false.into()),
                 None if suffix == "pretrained" => *pretrained = true,
+                None if suffix == OWN_DATASET => *own_dataset = true,
                 None if suffix == TIES_FIRST => *ties_first = true,
                 None if MatrixReduction::SUFFIXES.contains(&suffix) => {
                     *matrix = MatrixReduction::of_suffix(suffix).unwrap_or_default()

@@ -24,6 +24,8 @@ pub struct Method {
     pub matrix: MatrixReduction,
     /// Of equal tests, the earlier in the suite goes first.
     pub ties_first: bool,
+    /// Its model for a subject is trained only on that subject's public dataset or, without one, on subjects of none.
+    pub own_dataset: bool,
     /// Every parameter's value, defaults included.
     pub parameters: std::collections::BTreeMap<String, toml::Value>,
     /// The built-in or external method that it is a variant of.

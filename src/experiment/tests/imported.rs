@@ -129,6 +129,19 @@ fn faults_that_are_present_together_score_as_the_mean_of_each_alone() {
 }
 
 #[test]
+fn with_own_dataset_a_model_learns_from_no_other_dataset() {
+    let text = "[[runs]]\nmethods = ['gcn/max_epochs=1', 'gcn/max_epochs=1/own-dataset']\n";
+    let (_folder, path) = study(text, |c| c.manifest.dataset = Some("public".into()));
+    let record = scores_of(&path, 1).1;
+    let uses_c = |is_own: bool| {
+        let trainings = record.trainings.iter().filter(|own| own.methods[0].ends_with("own-dataset") == is_own);
+        let families = trainings.flat_map(|own| own.trained_on.iter().chain(&own.validated_on)).collect_vec();
+        (!families.is_empty(), families.contains(&&"c".to_owned()))
+    };
+    assert_eq!([uses_c(false), uses_c(true)], [(true, true), (true, false)]);
+}
+
+#[test]
 fn a_version_borrows_faults_from_its_training_siblings_alone() {
     let scores = |sibling_fails: u32| {
         let (folder, path) = study("split.training_tests = 1\n[[runs]]\nmethods = ['gcn/max_epochs=3']\n", |_| {});

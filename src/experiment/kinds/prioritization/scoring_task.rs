@@ -51,7 +51,7 @@ impl ScoringTask {
         let ranker = &planned.method;
         let is_shown = seed == plan.seeds[0] && planned.setting_kind() == Setting::Blind && !ranker.is_optimal();
         let figure_needs = if is_shown { FigureNeeds::of(plan, ranker, scored) } else { FigureNeeds::default() };
-        let training = trainings.iter().position(|training| training.serves(method, scored.record.fold, seed));
+        let training = trainings.iter().position(|training| training.serves(method, subject, seed));
         let datasets =
             planned.scored_datasets(scored, &plan.datasets).map(|(run, dataset)| (run.setting, dataset, run.repeats));
         let key = planned

@@ -115,6 +115,7 @@ impl Study for Prioritization {
         let watched = plan.methods.iter().filter_map(watch).unique_by(|method| method.name.clone()).collect_vec();
         let training = |task: &TrainingTask| {
             let detail = format!("{} {}", task.fold, task.seed);
+            let detail = task.dataset.as_ref().map_or(detail.clone(), |dataset| format!("{detail} {dataset}"));
             method_task("train", &plan.methods[task.methods[0]], &detail, task.key(), &watched)
         };
         let scoring = |task: &ScoringTask| {

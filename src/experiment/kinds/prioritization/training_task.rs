@@ -1,4 +1,4 @@
-//! Trains the models of a study: one for each learner, fold and seed.
+//! Trains the models of a study: one for each learner, fold and seed, and with `/own-dataset` for each dataset too.
 
 use std::time::Instant;
 
@@ -21,9 +21,12 @@ pub struct TrainingTask {
     /// They differ only in their ranker, and so share the model.
     pub methods: Vec<usize>,
     training_subjects: Vec<usize>,
+    scored_subjects: Vec<usize>,
     /// The fold that the model is scored on, and so never sees.
     pub fold: usize,
     pub seed: u64,
+    /// The public dataset that it keeps to, with `/own-dataset`.
+    pub dataset: Option<String>,
     /// What decides the model.
     pub model_key: Key,
     /// A figure looks at other epochs than the best.
@@ -51,14 +54,31 @@ pub struct TrainingOutput {
 }
 
 pub fn all(plan: &Plan) -> Result<Vec<TrainingTask>> {
-    let learner_of = |planned: &PlannedMethod| Some((planned.setting_kind(), planned.method.training_key()?));
+    let learner_of = |planned: &PlannedMethod| {
+        Some((planned.setting_kind(), planned.method.training_key()?, planned.method.own_dataset))
+    };
     let learners = plan.methods.iter().map(learner_of).collect_vec();
     let folds = plan.subjects.iter().map(|subject| subject.record.fold).sorted().dedup().collect_vec();
     let mut tasks = Vec::new();
-    for (learner, fold) in iproduct!(learners.iter().flatten().unique(), folds) {
+    let datasets = plan.subjects.iter().map(|subject| Some(&subject.manifest.dataset)).unique().collect_vec();
+    // `None` stands for all datasets together.
+    let with_datasets = learners.iter().flatten().unique().flat_map(|learner @ (_, _, own_dataset)| {
+        let datasets = if *own_dataset { datasets.clone() } else { vec![None] };
+        datasets.into_iter().map(move |dataset| (learner, dataset))
+    });
+    for ((learner, dataset), fold) in iproduct!(with_datasets.collect_vec(), folds) {
         let methods = learners.iter().positions(|other| other.as_ref() == Some(learner)).collect_vec();
         let lead = &plan.methods[methods[0]];
-        let scored = || plan.subjects.iter().filter(|subject| subject.record.fold == fold);
+        let is_of_dataset = |subject: &StudySubject| dataset.is_none_or(|own| *own == subject.manifest.dataset);
+        let scored_subjects = plan
+            .subjects
+            .iter()
+            .positions(|subject| subject.record.fold == fold && is_of_dataset(subject))
+            .collect_vec();
+        if scored_subjects.is_empty() {
+            continue;
+        }
+        let scored = || scored_subjects.iter().map(|&position| &plan.subjects[position]);
         let can_train = |subject: &StudySubject| {
             let suits = match lead.setting_kind() {
                 Setting::Blind => !subject.manifest.change_only,
@@ -67,7 +87,10 @@ pub fn all(plan: &Plan) -> Result<Vec<TrainingTask>> {
                 _ if scored().any(|other| other.manifest.family == subject.manifest.family) => false,
                 setting => subject.has_episodes(setting, subject.manifest.history_dataset()),
             };
-            subject.record.fold != fold && suits && lead.method.can_train_on(subject.available)
+            subject.record.fold != fold
+                && is_of_dataset(subject)
+                && suits
+                && lead.method.can_train_on(subject.available)
         };
         let training_subjects = plan.subjects.iter().positions(can_train).collect_vec();
         let trained_on = || training_subjects.iter().map(|&position| &plan.subjects[position]);
@@ -84,8 +107,10 @@ pub fn all(plan: &Plan) -> Result<Vec<TrainingTask>> {
         tasks.extend(plan.seeds.iter().map(|&seed| TrainingTask {
             methods: methods.clone(),
             training_subjects: training_subjects.clone(),
+            scored_subjects: scored_subjects.clone(),
             fold,
             seed,
+            dataset: dataset.cloned().flatten(),
             model_key: key.clone().with("seed", &seed),
             keeps_checkpoints: false,
         }));
@@ -94,8 +119,8 @@ pub fn all(plan: &Plan) -> Result<Vec<TrainingTask>> {
 }
 
 impl TrainingTask {
-    pub fn serves(&self, method: usize, fold: usize, seed: u64) -> bool {
-        (self.fold, self.seed) == (fold, seed) && self.methods.contains(&method)
+    pub fn serves(&self, method: usize, subject: usize, seed: u64) -> bool {
+        self.seed == seed && self.methods.contains(&method) && self.scored_subjects.binary_search(&subject).is_ok()
     }
 
     /// What its output is stored under.
