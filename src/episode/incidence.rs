@@ -15,8 +15,15 @@ pub struct Incidence {
 
 impl Incidence {
     pub fn new<'a>(tests: usize, units: impl Iterator<Item = &'a [TestIndex]>) -> Self {
+        Self::weighted(tests, units.map(|touching| (touching, 1)))
+    }
+
+    /// Each unit counts as many times as its weight.
+    pub fn weighted<'a>(tests: usize, units: impl Iterator<Item = (&'a [TestIndex], u32)>) -> Self {
         let mut merged: IndexMap<&[TestIndex], u32, RandomState> = IndexMap::default();
-        units.filter(|touching| !touching.is_empty()).for_each(|touching| *merged.entry(touching).or_default() += 1);
+        for (touching, weight) in units.filter(|(touching, _)| !touching.is_empty()) {
+            *merged.entry(touching).or_default() += weight;
+        }
         let (tests_of, weights): (Vec<_>, _) = merged.into_iter().map(|(own, weight)| (own.to_vec(), weight)).unzip();
         // Allocating exact sizes saves a third of the memory.
         let mut sizes = vec![0; tests];

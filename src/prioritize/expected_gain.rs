@@ -8,6 +8,7 @@ use itertools::{Itertools, izip};
 
 use super::Ties;
 use super::additional_greedy::least_seconds;
+use super::churn::Churn;
 use super::parameters::Parameters;
 use crate::episode::Evidence;
 use crate::learn::exposure::{ByFaultKind, FAULT_KINDS, Forecast, Risk};
@@ -28,6 +29,8 @@ pub struct ExpectedGain {
     prior: bool,
     /// If false, tests are sorted by what they would gain if they ran first.
     greedy: bool,
+    /// The share of the risk that is given to files by their churn, where there is a git history and no diff.
+    churn: Option<(f64, Churn)>,
 }
 
 pub struct Pick {
@@ -93,9 +96,9 @@ impl RemainingRisk<'_> {
 }
 
 impl ExpectedGain {
-    pub const KEYS: [&str; 4] = ["cost_weight", "fade", "prior", "greedy"];
+    pub const KEYS: [&str; 7] = ["cost_weight", "fade", "prior", "greedy", "churn", "churn_days", "skipped_days"];
 
-    pub const PER_SECOND: Self = Self { cost_weight: 1.0, fade: 0.2, prior: true, greedy: true };
+    pub const PER_SECOND: Self = Self { cost_weight: 1.0, fade: 0.2, prior: true, greedy: true, churn: None };
 
     pub fn new(parameters: &mut Parameters) -> Result<Self> {
         Self::with_cost_weight(parameters.real("cost_weight", 0.0, 0.0..=2.0)?, parameters)
@@ -107,14 +110,32 @@ impl ExpectedGain {
             fade: parameters.real("fade", 0.2, 0.0..=0.9)?,
             prior: parameters.flag("prior", true)?,
             greedy: parameters.flag("greedy", true)?,
+            churn: None,
         })
+    }
+
+    /// For a forecast whose risks lie in the program's code, as those of an outside program do not.
+    pub fn with_churn(parameters: &mut Parameters) -> Result<Self> {
+        let churn = (parameters.real("churn", 0.85, 0.0..=1.0)?, Churn::new(parameters)?);
+        Ok(Self { churn: Some(churn), ..Self::new(parameters)? })
+    }
+
+    /// The share of the risk that is left to the forecast, and each test's gain from the rest.
+    fn gains_by_churn(self, forecast: &Forecast, evidence: &Evidence) -> (f64, Vec<f64>) {
+        let has_diff = forecast.risks.iter().any(|risk| risk.is_changed);
+        let Some((share, churn)) = self.churn.filter(|_| self.prior && !has_diff && !evidence.past_changes.is_empty())
+        else {
+            return (1.0, vec![0.0; forecast.scored.len()]);
+        };
+        (1.0 - share, churn.of_files(evidence).chances(forecast).into_iter().map(|chance| share * chance).collect())
     }
 
     /// The tests that could expose any of the risks.
     pub fn picks(self, forecast: &Forecast, evidence: &Evidence, ties: &Ties) -> Vec<Pick> {
+        let (share, by_churn) = self.gains_by_churn(forecast, evidence);
         let initial = |risk: &Risk| {
             let scale = if self.prior { 1.0 } else { risk.prior.iter().sum::<f64>() * forecast.risks.len() as f64 };
-            std::array::from_fn(|fault_kind| risk.prior[fault_kind] / scale / risk.detection[fault_kind])
+            std::array::from_fn(|fault_kind| share * risk.prior[fault_kind] / scale / risk.detection[fault_kind])
         };
         let open: Vec<[f64; FAULT_KINDS]> = forecast.risks.iter().map(initial).collect();
         let typical = open.iter().zip(&forecast.risks).map(|(open, risk)| gain_of(open, &risk.typical)).collect();
@@ -126,7 +147,7 @@ impl ExpectedGain {
         let gain_per_cost = |gain: f64, test: usize| (gain / costs[test]).to_bits() >> 40;
         let exposing = forecast.scored.iter().positions(|own| !own.is_empty());
         let candidate = |test: usize| Candidate {
-            gain_per_cost: gain_per_cost(remaining.gain(test), test),
+            gain_per_cost: gain_per_cost(remaining.gain(test) + by_churn[test], test),
             tie: Reverse(ties.of(test as TestIndex)),
             test,
         };
@@ -134,7 +155,7 @@ impl ExpectedGain {
         let mut picks = Vec::new();
         // Gains only fall, so a candidate at the top whose gain is up to date is the best.
         while let Some(mut best) = queue.peek_mut() {
-            let (test, gain) = (best.test, remaining.gain(best.test));
+            let (test, gain) = (best.test, remaining.gain(best.test) + by_churn[best.test]);
             if self.greedy && gain_per_cost(gain, test) < best.gain_per_cost {
                 best.gain_per_cost = gain_per_cost(gain, test);
             } else {
@@ -182,7 +203,7 @@ mod tests {
 
     #[test]
     fn each_step_changes_the_order_as_worked_out_by_hand() {
-        let whole = ExpectedGain { cost_weight: 0.0, fade: 0.0, prior: true, greedy: true };
+        let whole = ExpectedGain { cost_weight: 0.0, fade: 0.0, prior: true, greedy: true, churn: None };
         let order = |ranker| picks(ranker).into_iter().map(|(test, _)| test).collect_vec();
         assert_eq!(order(whole), [0, 2, 1]);
         assert_eq!(order(ExpectedGain { greedy: false, ..whole }), [0, 1, 2]);
@@ -194,5 +215,23 @@ mod tests {
                 assert!((gain - expected).abs() < 1e-6, "{gain} against {expected}");
             }
         }
+    }
+
+    #[test]
+    fn churn_raises_a_files_tests_unless_there_is_a_diff_or_no_prior() {
+        let evidence = crate::prioritize::churn::tests::with_changes(&[[0], [1]], &[(1, 0)]);
+        let first = |ranker: ExpectedGain, is_changed: bool| {
+            let risk = |method: u32| Risk {
+                node: evidence.program.nodes.iter().position(|node| node.method == method).unwrap() as u32,
+                is_changed,
+                ..crate::prioritize::fixtures::risk(0.5)
+            };
+            let scored = (0..2).map(|risk| vec![(risk, [0.5; FAULT_KINDS])]).collect();
+            let forecast = Forecast { risks: vec![risk(0), risk(1)], scored, unscored: vec![Vec::new(); 2] };
+            ranker.picks(&forecast, &evidence, &Ties::suite_order(2, 0))[0].test
+        };
+        let ranker = ExpectedGain::with_churn(&mut Parameters::new(&Default::default(), Default::default())).unwrap();
+        assert_eq!([first(ranker, false), first(ranker, true)], [1, 0]);
+        assert_eq!(first(ExpectedGain { prior: false, ..ranker }, false), 0);
     }
 }

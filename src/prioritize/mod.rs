@@ -5,6 +5,7 @@ pub mod additional_greedy;
 mod algorithm;
 pub mod build_signals;
 mod catalogue;
+mod churn;
 #[cfg(test)]
 mod commit_fixtures;
 pub mod commit_signals;

@@ -42,6 +42,8 @@ pub(super) const METHODS: &[BuiltIn] = &[
     named("adaptive-random-branch").on_code(&[BranchCoverage], adaptive_random::by_branch),
     named("coverage-rare").on_code(&[Traces], |_| Ok(Blind(coverage_rare::order))),
     named("coverage-per-cost").on_code(&[Traces, Durations], |_| Ok(Blind(coverage_per_cost::order))),
+    named("churn-total").on_code(&[Traces, Need::PastChanges], churn::total),
+    named("churn-additional").on_code(&[Traces, Need::PastChanges], churn::additional),
     named("genetic").on_code(&[Traces], genetic::build),
     named("cost")
         .on_code(&[Durations], |_| Ok(Blind(cost::order)))

@@ -33,7 +33,7 @@ fn shape(passes_messages: bool, parameters: &mut Parameters) -> Result<NetworkSh
 
 fn network(shape: NetworkShape, parameters: &mut Parameters) -> Result<Algorithm> {
     let model_config = EnsembleConfig { shape, training_config: training_config(0.01, parameters)? };
-    Ok(Algorithm::Learned(Box::new(model_config), Ranker::ExpectedGain(ExpectedGain::new(parameters)?)))
+    Ok(Algorithm::Learned(Box::new(model_config), Ranker::ExpectedGain(ExpectedGain::with_churn(parameters)?)))
 }
 
 pub fn boosted_trees(parameters: &mut Parameters) -> Result<Algorithm> {
@@ -41,7 +41,7 @@ pub fn boosted_trees(parameters: &mut Parameters) -> Result<Algorithm> {
         depth: parameters.count("depth", 4, 1..=10, 1)?,
         training_config: training_config(0.2, parameters)?,
     };
-    Ok(Algorithm::Learned(Box::new(boosting), Ranker::ExpectedGain(ExpectedGain::new(parameters)?)))
+    Ok(Algorithm::Learned(Box::new(boosting), Ranker::ExpectedGain(ExpectedGain::with_churn(parameters)?)))
 }
 
 fn training_config(rate: f64, parameters: &mut Parameters) -> Result<TrainingConfig> {

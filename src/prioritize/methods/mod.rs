@@ -6,6 +6,7 @@ pub mod change_coverage_additional;
 pub mod change_coverage_per_cost;
 pub mod change_mutation;
 pub mod change_recent_failure;
+pub mod churn;
 pub mod commit;
 pub mod cost;
 pub mod coverage_additional;

@@ -102,7 +102,15 @@ fn on_a_history_a_method_of_two_models_takes_no_choice_made_for_the_other() {
 fn the_pretrained_model_passes_over_tuned_values_of_training() {
     let all = catalogue([("firstfail", Definition { values: hidden("tuned", 8), ..Definition::default() })]);
     let method = all.resolve(&at("here", "firstfail/pretrained/fade=0.5"), Blind).unwrap();
-    assert!(method.parameters.keys().eq(["cost_weight", "fade", "greedy", "prior"]));
+    assert!(method.parameters.keys().eq([
+        "churn",
+        "churn_days",
+        "cost_weight",
+        "fade",
+        "greedy",
+        "prior",
+        "skipped_days"
+    ]));
 }
 
 #[test]
