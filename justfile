@@ -25,6 +25,11 @@ run study *flags:
 record study:
     {{ firstfail }} run "experiments/$1.toml" --no-cache --gzip --out "results/$1"
 
+# Fit the built-in weights of `firstfail test` again, to the development data
+train-commits:
+    set -f && {{ firstfail }} train --commits --out out/pretrained-commit.json $(grep -ho '"[a-z]*:[^"]*"' configs/subjects/breaking-development.toml configs/subjects/commits-development.toml | tr -d '"')
+    mv out/pretrained-commit.json data
+
 # Run a study, add it to the history in STATE, and gate it; further flags are the gate's, which also judges a failed entrant
 benchmark study="experiments/scheduled.toml" state="out/state" *flags:
     {{ firstfail }} run "$1" --state "$2" --out out/benchmark || [ $? = 1 ]

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use crate::episode::{EpisodeOptions, Incidence, Project, TrainingProject};
 use crate::experiment;
 use crate::learn::benchmark;
-use crate::prioritize::{Ties, additional_greedy};
+use crate::prioritize::{Ties, additional_greedy, build_model};
 use crate::subject::{store, synthetic};
 use crate::support::workers;
 
@@ -33,6 +33,8 @@ pub enum Action {
     Kernels { subject: PathBuf },
     /// Order by additional greedy, and print the coverage too
     Greedy { subject: PathBuf },
+    /// Order a generated build with coverage, after some earlier ones
+    Commit { tests: u32, builds: u32, suspects: u32 },
 }
 
 pub fn run(action: &Action) -> Result<String> {
@@ -47,6 +49,7 @@ pub fn run(action: &Action) -> Result<String> {
         }
         Action::Kernels { subject } => benchmark::kernels(&load(subject)?.evidence),
         Action::Greedy { subject } => workers::map(&[load(subject)?], 1, greedy)?.remove(0),
+        Action::Commit { tests, builds, suspects } => build_model::benchmark::measure(*tests, *builds, *suspects)?,
     };
     Ok(format!("{figures}\n"))
 }

@@ -10,8 +10,7 @@ use crate::experiment::{self, OrderRequest};
 use crate::formats::unified_diff;
 use crate::prioritize::FIRSTFAIL;
 use crate::prioritize::model_file::ModelFile;
-
-const EXPLAINED: usize = 20;
+use crate::prioritize::reasons::EXPLAINED_TESTS;
 
 #[derive(Args)]
 pub struct Options {
@@ -59,7 +58,7 @@ pub fn run(options: &Options) -> Result<String> {
         model: model.as_ref(),
         ties_first: matches!(options.ties, TieRule::First),
         seed: options.seed,
-        explained: if options.explain { EXPLAINED } else { 0 },
+        explained: if options.explain { EXPLAINED_TESTS } else { 0 },
     };
     let (order, reasons) = request.order(&project)?;
     let line = |(at, &test): (usize, &u32)| match (&project.test_ids[test as usize], reasons.get(at)) {

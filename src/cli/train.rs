@@ -21,6 +21,9 @@ pub struct Options {
     /// Start from no model
     #[arg(long, conflicts_with = "from")]
     from_scratch: bool,
+    /// Fit the built-in weights of `firstfail test` to these histories with commits
+    #[arg(long, hide = true, requires = "subjects", conflicts_with_all = ["from", "from_scratch"])]
+    commits: bool,
     /// Seed of the weights, and of the faults set aside to judge them
     #[arg(long, default_value_t = 1, value_name = "N")]
     seed: u64,
@@ -28,6 +31,11 @@ pub struct Options {
 
 pub fn run(options: &Options) -> Result<String> {
     let out = &options.out;
+    if options.commits {
+        ensure!(!out.exists(), "--out {} exists; remove it, or choose another file", out.display());
+        pretraining::train_on_commits(&pretraining::projects(&options.subjects)?, options.seed)?.save(out)?;
+        return Ok(format!("Wrote {}\n", out.display()));
+    }
     ensure!(
         !out.is_file() || ModelFile::load(out).is_ok(),
         "--out {} exists and is no model that this firstfail reads; remove it, or choose another file",

@@ -10,6 +10,7 @@ use super::config::{methods, sources};
 use crate::episode::{Ablation, EpisodeOptions, Project, Setting, TrainingData};
 use crate::learn::exposure::{EnsembleConfig, TrainingConfig};
 use crate::prioritize::FIRSTFAIL;
+use crate::prioritize::build_model::CommitWeights;
 use crate::prioritize::model_file::{FORMAT_VERSION, ModelFile, SeenFamily, StoredModel};
 use crate::subject::bundled;
 use crate::support::names::Located;
@@ -33,6 +34,11 @@ pub fn projects(paths: &[PathBuf]) -> Result<Vec<Project>> {
     workers::map(&each, workers::cores(), |path| {
         Ok(Project::new(sources::load_subject(path)?, EpisodeOptions::default()))
     })
+}
+
+pub fn train_on_commits(projects: &[Project], seed: u64) -> Result<CommitWeights> {
+    let builds = projects.iter().map(|project| project.builds(Setting::COMMIT, Ablation::default()));
+    CommitWeights::train(&builds.collect_vec(), seed)
 }
 
 /// What became of the network of one setting.

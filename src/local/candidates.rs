@@ -1,19 +1,22 @@
 //! The tests that a run may contain, in the order that the method `firstfail-test` gives them.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use itertools::Itertools;
 
 use super::evidence::WorkingTreeEvidence;
-use super::history::TestHistory;
-use crate::episode::{BuildEvidence, Need, Setting};
+use super::history::{CombinedResult, TestHistory};
+use crate::episode::{BuildEvidence, Setting};
 use crate::formats::test_id;
-use crate::prioritize::{Catalogue, FIRSTFAIL_TEST, Order, Ties, build_signals};
+use crate::prioritize::build_model::Adaptation;
+use crate::prioritize::reasons::EXPLAINED_TESTS;
+use crate::prioritize::{BuildScorer, Catalogue, FIRSTFAIL_TEST, Order, Ties, build_signals};
 use crate::repository::{Base, Repository};
 use crate::runners::{DiscoveredTest, Runner, UNKNOWN_TESTS};
 use crate::snapshot::WorkingTree;
+use crate::subject::Cycle;
 use crate::support::names::Located;
 
 pub struct Candidates {
@@ -21,6 +24,8 @@ pub struct Candidates {
     pub ids: Vec<String>,
     discovered_count: usize,
     pub evidence: WorkingTreeEvidence,
+    /// For each of the ids.
+    pub scores: Vec<f64>,
     order: Order,
     pub base: Base,
     changed_files_without_tests: Vec<String>,
@@ -38,29 +43,28 @@ impl Candidates {
         base: Base,
         subject: Option<&Path>,
     ) -> Result<Self> {
-        let name = Located { value: FIRSTFAIL_TEST.into(), place: "firstfail test".into() };
-        let method = Catalogue::default().resolve(&name, Setting::COMMIT)?;
         let (base_id, base_name) = match &base {
             Base::Commit { id, name } => (Some(id.clone()), name.as_str()),
             _ => (repository.commit("HEAD"), "HEAD"),
         };
-        let mut tree = WorkingTree::read(repository, base_id, method.needs(Need::References))?;
+        let mut tree = WorkingTree::read(repository, base_id)?;
         let discovered = tree.discover_tests(runner);
         let (ids, discovered_count) = list_tests(&discovered, history);
         let files_with_tests: HashSet<&str> = discovered.iter().map(|test| test.file).collect();
         let other_files = tree.edited_files().filter(|file| !files_with_tests.contains(file));
         let changed_files_without_tests = other_files.map(String::from).collect();
 
-        let mut evidence = WorkingTreeEvidence::new(&mut tree, &ids, history, method.needs(Need::ChangedFiles))?;
+        let mut evidence = WorkingTreeEvidence::new(&mut tree, &ids, history)?;
         let in_state_folder = Some(repository.state_folder.join("subject")).filter(|folder| folder.exists());
         if let Some(subject) = subject.or(in_state_folder.as_deref()) {
             evidence.add_coverage(subject, &tree, &ids);
         }
-        let mut scorer = method.build_scorer(None, 0)?.context("the method does not order builds")?;
+        let mut scorer = scorer(history)?;
+        let scores = scorer.scores(evidence.build());
         // Tied tests keep their source order.
-        let order = Ties::suite_order(ids.len(), 0).highest_first((0..).zip(scorer.scores(evidence.build())));
+        let order = Ties::suite_order(ids.len(), 0).highest_first((0..).zip(scores.iter().copied()));
         let basis = describe_basis(evidence.build(), base_name, history);
-        Ok(Self { ids, discovered_count, evidence, order, base, changed_files_without_tests, basis })
+        Ok(Self { ids, discovered_count, evidence, scores, order, base, changed_files_without_tests, basis })
     }
 
     pub fn discovered_ids(&self) -> &[String] {
@@ -72,6 +76,45 @@ impl Candidates {
         let tests = self.order.iter().map(|&test| &self.ids[test as usize]);
         self.changed_files_without_tests.iter().chain(tests).map(String::as_str).collect()
     }
+
+    /// The first tests of the order, each with why it is there.
+    pub fn reasons(&self, history: &TestHistory) -> Result<Vec<(&str, String)>> {
+        let named = self.order.iter().map(|&test| test as usize).filter(|&test| self.ids[test] != UNKNOWN_TESTS);
+        let first = named.take(EXPLAINED_TESTS).collect_vec();
+        let reasons = scorer(history)?.reasons(self.evidence.build(), &first);
+        Ok(first.into_iter().map(|test| self.ids[test].as_str()).zip(reasons).collect())
+    }
+
+    /// For each result, the position of its id. A case that is new counts as its function's first case.
+    pub fn positions_of(&self, results: &[CombinedResult]) -> Vec<Option<usize>> {
+        let mut positions: HashMap<&str, usize> = self.ids.iter().map(String::as_str).zip(0..).collect();
+        for (position, id) in self.ids.iter().enumerate() {
+            positions.entry(test_id::without_parameters(id)).or_insert(position);
+        }
+        let position_of = |id: &str| positions.get(id).or_else(|| positions.get(test_id::without_parameters(id)));
+        results.iter().map(|result| position_of(result.id).copied()).collect()
+    }
+
+    /// What the model will have learnt once it has added these results to `history`'s.
+    pub fn adaptation_after(&self, history: &TestHistory, results: &[CombinedResult]) -> Result<Option<Adaptation>> {
+        let placed = self.positions_of(results).into_iter().zip(results);
+        let runs = placed.filter_map(|(position, result)| Some(result.as_run(position? as u32))).collect();
+        let mut scorer = scorer(history)?;
+        scorer.learn(self.evidence.build(), &Cycle { id: String::new(), runs });
+        Ok(scorer.adaptation().cloned())
+    }
+}
+
+/// The registered method, with what it has learnt from the earlier runs.
+fn scorer(history: &TestHistory) -> Result<Box<dyn BuildScorer>> {
+    let name = Located { value: FIRSTFAIL_TEST.into(), place: "firstfail test".into() };
+    let method = Catalogue::default().resolve(&name, Setting::COMMIT)?;
+    let mut scorer = method.build_scorer(None, 0)?.context("the method does not order builds")?;
+    if let Some((own, stored)) = scorer.adaptation().zip(history.suite.adaptation.as_ref()) {
+        ensure!(stored.fits(), "the state's `adaptation` is damaged; remove that key, or the state folder");
+        own.clone_from(stored);
+    }
+    Ok(scorer)
 }
 
 /// The ids, and how many of them were found in the sources. A function whose cases are known is replaced by them.

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::coverage;
 use super::history::TestHistory;
-use crate::episode::{BuildEvidence, CiHistory, CommitEvidence, RunningMeans};
+use crate::episode::{BuildEvidence, CiHistory, CommitEvidence};
 use crate::runners::UNKNOWN_TESTS;
 use crate::snapshot::WorkingTree;
 use crate::subject::TestIndex;
@@ -19,15 +19,13 @@ pub struct WorkingTreeEvidence {
 }
 
 impl WorkingTreeEvidence {
-    /// The tests are numbered as `ids` are. `with_log` adds the commits before the change, which takes time.
-    pub fn new(tree: &mut WorkingTree, ids: &[String], history: &TestHistory, with_log: bool) -> Result<Self> {
+    /// The tests are numbered as `ids` are. The commits before the change are left out, since the model does not read them.
+    pub fn new(tree: &mut WorkingTree, ids: &[String], history: &TestHistory) -> Result<Self> {
         let tests = (0..).zip(ids.iter().map(String::as_str));
         let snapshot = tree.snapshot(&tests.clone().filter(|&(_, id)| id != UNKNOWN_TESTS).collect_vec())?;
-        let ancestors = if with_log { tree.ancestors()? } else { Vec::new() };
         let mut commit = CommitEvidence::default();
-        commit.advance(tree.commit.clone(), ancestors, &snapshot, tests);
-        let means = ids.iter().map(|id| history.tests.get(id).map_or(RunningMeans::default(), |known| known.means()));
-        let past = CiHistory::of_running_means(history.runs as usize, means);
+        commit.advance(tree.commit.clone(), Vec::new(), &snapshot, tests);
+        let past = history.of_tests(ids.iter().map(String::as_str));
         Ok(Self { past, tests: (0..ids.len() as TestIndex).collect(), commit })
     }
 

@@ -7,27 +7,36 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::episode::RunningMeans;
+use crate::episode::{CiHistory, RunningMeans, TestRecord};
 use crate::heal::history::HealingHistory;
+use crate::prioritize::build_model::Adaptation;
 use crate::repository::{History, HistoryEntry};
 use crate::runners::{Events, Outcome, Precedence, TestResult};
+use crate::subject::{Cycle, Run, TestIndex};
 
-pub type TestHistory = History<TestAverages>;
+pub type TestHistory = History<KnownTest>;
 
 /// A test's id and the signature of its failure.
 pub type SeenFailure = (String, String);
 
-/// Exponential moving averages over a test's runs.
-#[derive(Clone, Copy, Default, Serialize, Deserialize)]
-pub struct TestAverages {
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct KnownTest {
+    /// Exponential moving averages over the test's runs.
     pub seconds: f64,
     pub failures: f64,
     last_run: u32,
+    /// A state that has only those averages gets it with the test's next run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    record: Option<TestRecord>,
 }
 
-impl TestAverages {
-    pub fn means(&self) -> RunningMeans {
-        RunningMeans { failures: self.failures, seconds: Some(self.seconds) }
+impl KnownTest {
+    fn record(&self) -> TestRecord {
+        let running = RunningMeans { failures: self.failures, seconds: Some(self.seconds) };
+        let mut record =
+            self.record.clone().unwrap_or_else(|| TestRecord::of_running_means(running, self.last_run as usize));
+        record.running = running;
+        record
     }
 }
 
@@ -41,9 +50,12 @@ pub struct SuiteRecord {
     /// The last failure that was seen in the default order too. It is kept until its test passes.
     #[serde(rename = "failure_in_own_order")]
     pub failure_in_default_order: Option<SeenFailure>,
+    /// What the model has learnt from this suite's failures.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub adaptation: Option<Adaptation>,
 }
 
-impl HistoryEntry for TestAverages {
+impl HistoryEntry for KnownTest {
     type Suite = SuiteRecord;
     const FILE_PREFIX: &str = "";
     const FORMAT_NAME: &str = "test state";
@@ -60,30 +72,56 @@ pub struct CombinedResult<'a> {
     pub seconds: f64,
 }
 
+impl CombinedResult<'_> {
+    pub fn as_run(&self, test: TestIndex) -> Run {
+        Run { test, seconds: Some(self.seconds), failed: self.has_failed }
+    }
+}
+
 /// Skipped tests are left out.
-pub fn combine_by_id(results: &[TestResult]) -> Vec<CombinedResult<'_>> {
-    let ran =
-        results.iter().filter(|test| test.outcome != Outcome::Skipped).sorted_by_key(|test| &test.id).collect_vec();
-    ran.chunk_by(|a, b| a.id == b.id)
+fn combine_by<'a>(results: &'a [TestResult], id_of: fn(&TestResult) -> Option<&str>) -> Vec<CombinedResult<'a>> {
+    let ran = results.iter().filter(|test| test.outcome != Outcome::Skipped);
+    let ran = ran.filter_map(|test| Some((id_of(test)?, test))).sorted_by_key(|&(id, _)| id).collect_vec();
+    ran.chunk_by(|a, b| a.0 == b.0)
         .map(|cases| CombinedResult {
-            id: &cases[0].id,
-            has_failed: cases.iter().any(|case| case.outcome == Outcome::Failed),
-            seconds: cases.iter().map(|case| case.seconds).sum(),
+            id: cases[0].0,
+            has_failed: cases.iter().any(|(_, case)| case.outcome == Outcome::Failed),
+            seconds: cases.iter().map(|(_, case)| case.seconds).sum(),
         })
         .collect()
 }
 
+pub fn combine_by_id(results: &[TestResult]) -> Vec<CombinedResult<'_>> {
+    combine_by(results, |test| Some(&test.id))
+}
+
+/// A suite class runs as a whole, so it has a result of its own, with the time and the failures of all its members.
+fn combined_results(events: &Events) -> Vec<CombinedResult<'_>> {
+    let mut results = combine_by_id(&events.results);
+    results.extend(combine_by(&events.results, |test| test.suite.as_deref()));
+    results
+}
+
 impl TestHistory {
+    /// The tests are numbered as the ids are.
+    pub fn of_tests<'a>(&self, ids: impl Iterator<Item = &'a str>) -> CiHistory {
+        let records = ids.map(|id| self.tests.get(id).map(KnownTest::record).unwrap_or_default());
+        CiHistory::of_records(self.runs as usize, records.collect())
+    }
+
     pub fn record_run(&mut self, events: &Events, is_complete: bool) {
-        let run = self.begin_run();
-        // A suite class runs as a whole, so it has the time and the failures of all its members.
-        let as_its_suite = |test: &TestResult| Some(TestResult { id: test.suite.clone()?, ..test.clone() });
-        let of_suites = events.results.iter().filter_map(as_its_suite).collect_vec();
-        for result in combine_by_id(&events.results).into_iter().chain(combine_by_id(&of_suites)) {
-            let mut means = self.tests.get(result.id).map(TestAverages::means).unwrap_or_default();
-            means.add(result.has_failed, Some(result.seconds));
-            let (seconds, failures) = (means.seconds.unwrap_or_default(), means.failures);
-            self.tests.insert(result.id.into(), TestAverages { seconds, failures, last_run: run });
+        let results = combined_results(events);
+        let mut past = self.of_tests(results.iter().map(|result| result.id));
+        past.add(&Cycle {
+            id: String::new(),
+            runs: (0..).zip(&results).map(|(test, result)| result.as_run(test)).collect(),
+        });
+        let last_run = self.begin_run();
+        for (test, result) in (0..).zip(&results) {
+            let record = past.of(test);
+            let (seconds, failures) = (record.running.seconds.unwrap_or_default(), record.running.failures);
+            self.tests
+                .insert(result.id.into(), KnownTest { seconds, failures, last_run, record: Some(record.clone()) });
         }
         self.forget_removed_tests();
         self.suite
@@ -100,8 +138,8 @@ impl TestHistory {
     /// The usual duration of a test, or of all the tests of a class.
     pub fn seconds_of(&self, id: &str) -> Option<f64> {
         // The ids of a class's members continue with `#` or `$`, and `%` is the next character after those.
-        let members = self.tests.range(format!("{id}#")..format!("{id}%")).map(|(_, averages)| averages.seconds);
-        self.tests.get(id).map(|averages| averages.seconds).or_else(|| members.sum1())
+        let members = self.tests.range(format!("{id}#")..format!("{id}%")).map(|(_, known)| known.seconds);
+        self.tests.get(id).map(|known| known.seconds).or_else(|| members.sum1())
     }
 
     /// The precedences that `test` has found, followed by those that `heal` has found.
@@ -143,6 +181,21 @@ mod tests {
         let full = json!({"format_version": 1, "runs": 7, "tests": tests, "commits": ["0a1b", "2c3d"], "cases": 9,
             "precedences": [["t.py::a", "t.py::b"]], "failure_in_own_order": ["t.py::a", "assert @ f()"]});
         assert_eq!(saved_again(&full), full);
+    }
+
+    #[test]
+    fn a_state_with_averages_alone_gives_the_record_of_a_test_that_failed_once() {
+        for passes in 0..4 {
+            let mut history = TestHistory::default();
+            let outcomes = [Outcome::Passed, Outcome::Failed].into_iter().chain(vec![Outcome::Passed; passes]);
+            outcomes.for_each(|outcome| history.record_run(&run_of("a", outcome, 1.0), true));
+            let known = &history.tests["a"];
+            let [whole, rebuilt] = [known.record(), KnownTest { record: None, ..known.clone() }.record()];
+            let read = |own: TestRecord| {
+                (own.cycles, own.last_failure, own.passes_since_failure, own.transitions, own.decayed)
+            };
+            assert_eq!(read(rebuilt), read(whole));
+        }
     }
 
     #[test]

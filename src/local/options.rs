@@ -24,6 +24,9 @@ pub struct Options {
     /// Run again whenever a file is saved, and cancel any run in progress
     #[arg(long)]
     pub(super) watch: bool,
+    /// Before the run, say why each of the first 20 tests is there
+    #[arg(long)]
+    pub(super) explain: bool,
     /// Use the coverage of this collected subject [default: `subject` in the state folder]
     #[arg(long, value_name = "SUBJECT")]
     pub(super) subject: Option<PathBuf>,

@@ -1,6 +1,5 @@
 //! Stores the runs that had a failure, and tells how soon each method would have found it.
 
-use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -10,10 +9,8 @@ use serde::{Deserialize, Serialize};
 use super::candidates::Candidates;
 use super::history::CombinedResult;
 use crate::evaluate::mean;
-use crate::formats::test_id;
-use crate::prioritize::build_signals::SignalReader;
-use crate::prioritize::signals::{SignalWeights, TestSignals};
-use crate::prioritize::{SignalMethod, Ties, signal_methods};
+use crate::prioritize::signals::TestSignals;
+use crate::prioritize::{SignalMethod, Ties, build_signals, signal_methods};
 use crate::support::files;
 
 const FORMAT_VERSION: u32 = 1;
@@ -53,19 +50,14 @@ pub struct ReplayScore {
 }
 
 pub(super) fn record(state_folder: &Path, candidates: &Candidates, results: &[CombinedResult]) -> Result<()> {
-    let mut indices: HashMap<&str, usize> = candidates.ids.iter().map(String::as_str).zip(0..).collect();
-    // A case that is new gets the signals of its function's first case.
-    for (index, id) in candidates.ids.iter().enumerate() {
-        indices.entry(test_id::without_parameters(id)).or_insert(index);
-    }
-    let index_of = |id: &str| indices.get(id).or_else(|| indices.get(test_id::without_parameters(id))).copied();
-    let signals = SignalReader::new(SignalWeights::default().length_weight).signals(candidates.evidence.build());
-    let recorded = |result: &CombinedResult| RecordedTest {
-        signals: index_of(result.id).map(|index| signals[index]).unwrap_or_default(),
+    let signals = build_signals::signals(candidates.evidence.build(), &candidates.scores);
+    let recorded = |(position, result): (Option<usize>, &CombinedResult)| RecordedTest {
+        signals: position.map(|position| signals[position]).unwrap_or_default(),
         seconds: result.seconds,
         failed: result.has_failed,
     };
-    let in_source_order = results.iter().sorted_by_cached_key(|result| index_of(result.id).unwrap_or(usize::MAX));
+    let placed = candidates.positions_of(results).into_iter().zip(results);
+    let in_source_order = placed.sorted_by_key(|(position, _)| position.unwrap_or(usize::MAX));
     let run = FailedRun { format_version: FORMAT_VERSION, tests: in_source_order.map(recorded).collect() };
     let name = format!("{}.json", jiff::Timestamp::now().as_millisecond());
     files::write(&state_folder.join(FOLDER).join(name), serde_json::to_vec(&run)?)

@@ -30,6 +30,10 @@ pub fn print_before_run(candidates: &Candidates, took: Duration) {
     }
 }
 
+pub fn print_reasons(reasons: &[(&str, String)]) {
+    reasons.iter().for_each(|(id, reason)| eprintln!("  {}\t{}", printable(id), printable(reason)));
+}
+
 pub fn print_after_run(plan: &Plan, FinishedRun { events, stop, .. }: &FinishedRun) {
     events.notes.iter().unique().for_each(|note| eprintln!("firstfail: {}", printable(note)));
     let (not_run, ran) = (events.not_run(), events.results.len());

@@ -32,6 +32,9 @@ impl TestRun<'_> {
             Err(problem) => return self.run_unordered(&problem),
         };
         summary::print_before_run(&plan.candidates, started.elapsed());
+        if self.options.explain {
+            summary::print_reasons(&plan.candidates.reasons(&plan.history)?);
+        }
         let mut run = self.run_to_end(&plan, &launch, command)?;
         summary::print_after_run(&plan, &run);
         let mut conclusion = self.recheck(&plan, &run)?;
@@ -130,6 +133,9 @@ impl TestRun<'_> {
             return Ok(());
         }
         let is_complete = !self.interruption.was_received() && run.events.not_run().is_empty();
+        // In a run that stopped early the failure is always the last test, which would teach that the order is wrong.
+        let can_teach = is_complete && run.events.has_failure();
+        let adaptation = if can_teach { plan.candidates.adaptation_after(&plan.history, &results)? } else { None };
         TestHistory::update(state_folder, plan.line.runner.name(), |history| {
             match conclusion {
                 Conclusion::OrderDependences(dependences) => {
@@ -138,10 +144,11 @@ impl TestRun<'_> {
                 Conclusion::FailuresStand(Some(failure)) => history.suite.failure_in_default_order = Some(failure),
                 Conclusion::FailuresStand(None) => {}
             }
+            history.suite.adaptation = adaptation.or(history.suite.adaptation.take());
             history.commits.record(plan.head.clone());
             history.record_run(&run.events, is_complete);
         })?;
-        if is_complete && run.events.has_failure() {
+        if can_teach {
             replay::record(state_folder, &plan.candidates, &results)?;
         }
         Ok(())

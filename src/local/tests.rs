@@ -54,11 +54,13 @@ fn as_history(subject: &Subject) -> TestHistory {
     history
 }
 
-/// All that a method can read of the change, the sources and the running means.
+/// All that a method can read of the change, the sources and the earlier runs.
 fn describe(BuildEvidence { past, tests, commit }: BuildEvidence) -> String {
-    let tests = tests.iter().map(|&test| (commit.test(test), commit.is_edited(test), past.of(test).running));
+    let stored = |test| serde_json::to_string(past.of(test)).unwrap();
+    let tests =
+        tests.iter().map(|&test| (commit.test(test), commit.is_edited(test), past.of(test).running, stored(test)));
     let (changed_files, tests) = (commit.changed_files(), tests.collect_vec());
-    format!("{:#?}", (changed_files, &commit.hunks, &commit.ancestors, &commit.references, &commit.functions, tests))
+    format!("{:#?}", (changed_files, &commit.hunks, &commit.references, &commit.functions, tests))
 }
 
 #[test]
@@ -81,8 +83,8 @@ fn a_working_tree_has_the_evidence_and_the_order_that_it_has_as_a_commit_of_a_su
         ("old.py", ""),
         ("logo", "\0b"),
     ]);
-    let (ids, mut tree) = (IDS.map(String::from), WorkingTree::read(&repository, Some(base.clone()), true).unwrap());
-    let mut evidence = WorkingTreeEvidence::new(&mut tree, &ids, &history, true).unwrap();
+    let (ids, mut tree) = (IDS.map(String::from), WorkingTree::read(&repository, Some(base.clone())).unwrap());
+    let mut evidence = WorkingTreeEvidence::new(&mut tree, &ids, &history).unwrap();
     evidence.add_coverage(&collected, &tree, &ids);
     let named_base = Base::Commit { id: base.clone(), name: "main".into() };
     let candidates = Candidates::new(&repository, RUNNERS[0], &history, named_base, None).unwrap();

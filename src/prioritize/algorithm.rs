@@ -4,6 +4,7 @@ use std::fmt::Debug;
 
 use anyhow::Result;
 
+use super::build_model::Adaptation;
 use super::external::ExternalMethod;
 use super::rankers::Ranker;
 use super::{Order, Ties};
@@ -64,6 +65,16 @@ pub trait BuildScorer {
 
     /// Called for every build once it has run, with the evidence from before it.
     fn learn(&mut self, _build: BuildEvidence, _outcome: &Cycle) {}
+
+    /// Why the tests at these positions among the build's are where they are. It is empty if the scorer cannot say.
+    fn reasons(&mut self, _build: BuildEvidence, _positions: &[usize]) -> Vec<String> {
+        Vec::new()
+    }
+
+    /// What it has learnt from the project's own builds, if that can be stored between runs.
+    fn adaptation(&mut self) -> Option<&mut Adaptation> {
+        None
+    }
 }
 
 /// Learns from other families' builds before it meets a project. Its debug form must tell apart learners that would

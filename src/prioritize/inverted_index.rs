@@ -37,6 +37,27 @@ impl TermCounts {
     }
 }
 
+/// The texts of an index as TF-IDF vectors of length 1, for answering many queries.
+pub struct UnitVectors<'a> {
+    index: &'a InvertedIndex,
+    /// By term: the texts that use it, and its weight in each.
+    weights: Vec<Vec<(usize, f64)>>,
+}
+
+impl UnitVectors<'_> {
+    /// For each text. The query's terms that no text uses are left out.
+    pub fn cosines(&self, query: &str) -> Vec<f64> {
+        let (index, mut scores) = (self.index, vec![0.0; self.index.lengths.len()]);
+        let used = index.terms_of(query).into_iter().filter(|&(term, _)| !self.weights[term].is_empty());
+        let asked = used.map(|(term, uses)| (term, weight(uses, index.idf(term)))).collect_vec();
+        let norm = asked.iter().map(|(_, weight)| weight * weight).sum::<f64>().sqrt();
+        for (term, asked) in asked {
+            self.weights[term].iter().for_each(|&(text, weight)| scores[text] += asked / norm * weight);
+        }
+        scores
+    }
+}
+
 /// The changed lines, and the names of their methods and classes.
 pub fn query(evidence: &Evidence, diff: &Diff) -> String {
     let methods = evidence.methods_of(&diff.nodes()).into_iter().map(|method| &evidence.program.methods[method]);
@@ -126,6 +147,30 @@ impl InvertedIndex {
             }
         }
         scores
+    }
+
+    pub fn unit_vectors(&self) -> UnitVectors<'_> {
+        let norms = self.norms();
+        let of_term = |(term, uses): (usize, &Vec<(usize, f64)>)| {
+            let idf = self.idf(term);
+            uses.iter().map(|&(text, uses)| (text, weight(uses, idf) / norms[text])).collect()
+        };
+        UnitVectors { index: self, weights: self.uses.iter().enumerate().map(of_term).collect() }
+    }
+
+    /// Each term of the query counts 1, which the texts that use it share.
+    pub fn rare_shares(&self, query: &str) -> Vec<f64> {
+        let mut shares = vec![0.0; self.lengths.len()];
+        for uses in self.terms_of(query).into_keys().map(|term| &self.uses[term]) {
+            let share = 1.0 / uses.len() as f64;
+            uses.iter().for_each(|&(text, _)| shares[text] += share);
+        }
+        shares
+    }
+
+    /// How many uses of terms the text has.
+    pub fn length(&self, text: usize) -> f64 {
+        self.lengths[text]
     }
 
     /// The inverse document frequency.

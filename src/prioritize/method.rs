@@ -8,7 +8,7 @@ use super::expected_gain::Pick;
 use super::external::ExternalMethod;
 use super::rankers::Ranker;
 use super::tail::Tail;
-use super::{Order, Ties, reasons};
+use super::{FIRSTFAIL_TEST, Order, Ties, reasons};
 use crate::episode::{Ablation, AvailableEvidence, Builds, Diff, Evidence, Need, Project, Setting, TrainingData};
 use crate::learn::Weights;
 use crate::learn::exposure::{EnsembleConfig, Forecast};
@@ -104,6 +104,11 @@ impl Method {
     /// Whether it uses the built-in model, alone or among other signals.
     pub fn uses_pretrained(&self) -> bool {
         self.is_pretrained() || matches!(&self.algorithm, Algorithm::Heuristic(heuristic) if heuristic.is_pretrained())
+    }
+
+    /// Whether it starts from the built-in weights for commits.
+    pub fn uses_commit_weights(&self) -> bool {
+        self.reads_commit && self.base == FIRSTFAIL_TEST
     }
 
     pub fn ensemble_config(&self) -> Option<EnsembleConfig> {

@@ -6,6 +6,9 @@ use crate::graph::features::UnitKind;
 use crate::learn::exposure::{Forecast, Risk};
 use crate::subject::TestIndex;
 
+/// How many tests `--explain` gives a reason for.
+pub const EXPLAINED_TESTS: usize = 20;
+
 pub(super) fn of_pick(pick: &Pick, forecast: &Forecast, evidence: &Evidence) -> String {
     let cost = evidence.seconds.as_ref().map(|_| format!(", in {:.3} s", evidence.seconds_of(pick.test)));
     let risk = pick.risk.map(|risk| format!("; above all for {}", of_risk(&forecast.risks[risk], pick.test, evidence)));

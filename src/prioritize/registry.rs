@@ -7,8 +7,8 @@ use super::methods::commit::{co_failure, edited_tests, graph_distance, path_simi
 use super::methods::history::{by_record, coleman, decay, learned, recent_failure};
 use super::methods::*;
 use super::parameters::Parameters;
-use super::signals::{SignalWeights, TestSignals, order_by};
-use super::{Order, Ties};
+use super::signals::{self, TestSignals, order_by};
+use super::{Order, Ties, build_model};
 use crate::episode::Need::{
     self, BranchCoverage, ChangedFiles, Changes, CommitSources, Durations, EarlierCoverage, EditedTests, Graph,
     MethodCoverage, Mutants, References, SourceText, StatementCoverage, Tokens, Traces, TracesOrMutants,
@@ -109,9 +109,10 @@ pub(super) const METHODS: &[BuiltIn] = &[
     named("boosted-trees").on_code(&[], firstfail::boosted_trees),
     named(firstfail::NAME)
         .on_code(&[], firstfail::build)
-        .on_history(&[], history::firstfail::build)
-        .on_signals(|tests, ties| SignalWeights::default().order(tests, ties)),
-    named(working_tree::NAME).on_code(&[Tokens], working_tree::on_code).on_commit(&[], working_tree::on_commit),
+        .on_history(&[], build_model::on_history)
+        .on_commit(&[], build_model::on_commit)
+        .on_signals(signals::recorded_order),
+    named(working_tree::NAME).on_code(&[Tokens], working_tree::on_code).on_commit(&[], build_model::pretrained),
     named("optimal").on_code(&[], |_| Ok(Optimal)).on_history(&[], |_| Ok(Optimal)),
 ];
 

@@ -1,4 +1,4 @@
-//! The blend of `firstfail test`: joins what is known of each test into its chance of failing first.
+//! A blend of a few signals with fixed weights. It is `firstfail-test` on code, where no test has a record to learn from.
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
@@ -49,6 +49,8 @@ pub struct TestSignals {
     /// How many cases of the same function come before it.
     #[serde(rename = "twins")]
     pub earlier_cases: u32,
+    /// What `firstfail test` ordered it by. Runs that were ordered by the blend have none.
+    pub score: Option<f64>,
 }
 
 /// By test, its chance of failing first. An edit stands for its whole methods, as lines move between commits.
@@ -80,13 +82,21 @@ pub(super) fn order_by(tests: &[TestSignals], ties: &Ties, score: fn(&TestSignal
     ties.highest_first((0..).zip(tests.iter().map(score)))
 }
 
+/// The order that `firstfail test` gave a recorded run.
+pub(super) fn recorded_order(tests: &[TestSignals], ties: &Ties) -> Order {
+    match tests.iter().any(|test| test.score.is_some()) {
+        true => order_by(tests, ties, |test| test.score.unwrap_or(f64::MIN)),
+        false => SignalWeights::default().order(tests, ties),
+    }
+}
+
 impl SignalWeights {
     /// The best chance for its time first.
     pub fn order(self, tests: &[TestSignals], ties: &Ties) -> Order {
         ties.highest_first((0..).zip(self.chances_per_second(tests)))
     }
 
-    pub(super) fn chances_per_second(self, tests: &[TestSignals]) -> Vec<f64> {
+    fn chances_per_second(self, tests: &[TestSignals]) -> Vec<f64> {
         // Each signal has a fixed chance to share out; weights that add up to less than `least` leave some of it.
         let shares = |least: f64, weight: &dyn Fn(&TestSignals) -> f64| {
             let weights = tests.iter().map(weight).collect_vec();

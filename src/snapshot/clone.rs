@@ -75,7 +75,7 @@ fn read_snapshots(subject: &mut Subject, objects: &GitObjects, builds: &[FoundBu
         unread.fetch_add(text.is_none().into(), Ordering::Relaxed);
         text.unwrap_or_default()
     };
-    let mut reader = SnapshotReader::new(Box::new(read), true);
+    let mut reader = SnapshotReader::new(Box::new(read));
     reader.update(objects.files(first.id)?);
     let mut previous = first.id;
     for batch in builds.chunks(BUILDS_PER_BATCH) {

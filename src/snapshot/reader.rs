@@ -14,8 +14,7 @@ use crate::subject::commits::{Snapshot, TestSource};
 
 pub struct SnapshotReader<'a> {
     pub tree: SourceTree<'a>,
-    /// `None` if it is not wanted.
-    graph: Option<StaticGraph>,
+    graph: StaticGraph,
     /// The paths that were updated since the last snapshot.
     updated: Vec<String>,
     /// By the id of a test function. It holds only those that are still right.
@@ -25,10 +24,10 @@ pub struct SnapshotReader<'a> {
 }
 
 impl<'a> SnapshotReader<'a> {
-    pub fn new(read: ReadText<'a>, with_graph: bool) -> Self {
+    pub fn new(read: ReadText<'a>) -> Self {
         Self {
             tree: SourceTree::new(read),
-            graph: with_graph.then(StaticGraph::default),
+            graph: StaticGraph::default(),
             updated: Vec::new(),
             locations: HashMap::default(),
             reported: HashMap::default(),
@@ -48,7 +47,7 @@ impl<'a> SnapshotReader<'a> {
         let updated = std::mem::take(&mut self.updated);
         let mut snapshot = Snapshot {
             hunks: hunks::hunks(&self.tree, diff, read_old),
-            references: self.graph.as_mut().map(|graph| graph.update(&self.tree, &updated)).unwrap_or_default(),
+            references: self.graph.update(&self.tree, &updated),
             ..Snapshot::default()
         };
         let (mut finder, changed_lines) = (TestFinder::new(&self.tree), ChangedLines::new(diff));

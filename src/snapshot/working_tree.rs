@@ -5,16 +5,16 @@ use std::sync::{Arc, Mutex};
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::git_objects::{BlobReader, GitObjects};
+use super::git_objects::BlobReader;
 use super::hunks::{self, DIFF_OPTIONS};
 use super::reader::SnapshotReader;
-use super::{log, test_sources};
+use super::test_sources;
 use crate::formats::definitions;
 use crate::formats::unified_diff::{self, ChangedFile};
 use crate::repository::Repository;
 use crate::runners::{DiscoveredTest, Runner};
 use crate::subject::TestIndex;
-use crate::subject::commits::{CHURN_COMMITS, Commit, Snapshot};
+use crate::subject::commits::{Commit, Snapshot};
 use crate::support::git;
 
 /// Its files are the tracked ones, and the source files that git neither tracks nor ignores.
@@ -28,7 +28,7 @@ pub struct WorkingTree<'a> {
 
 impl<'a> WorkingTree<'a> {
     /// `base` is a commit's full id. Without one, only the untracked files count as changed.
-    pub fn read(repository: &'a Repository, base: Option<String>, with_graph: bool) -> Result<Self> {
+    pub fn read(repository: &'a Repository, base: Option<String>) -> Result<Self> {
         let diff_since = |base: &String| {
             repository
                 .git(&[&["-c", "core.quotePath=false", "diff"], &DIFF_OPTIONS[..], &[base.as_str(), "--"]].concat())
@@ -48,7 +48,7 @@ impl<'a> WorkingTree<'a> {
         let is_deleted =
             |path: &String| changed_files.binary_search(path).is_ok() && !repository.root.join(path).exists();
         let paths = tracked?.into_iter().chain(untracked).filter(|path| !is_deleted(path));
-        let mut reader = SnapshotReader::new(Box::new(|path| repository.source(path)), with_graph);
+        let mut reader = SnapshotReader::new(Box::new(|path| repository.source(path)));
         reader.update(paths.map(|path| (path.clone(), Some(path))).collect());
         let time = Some(jiff::Timestamp::now().as_second());
         let commit = Arc::new(Commit { id: String::new(), parent: base, time, changed_files });
@@ -75,14 +75,6 @@ impl<'a> WorkingTree<'a> {
         let blobs = Mutex::new(BlobReader::start(git::command(&self.repository.root, &[], &[]))?);
         let base = self.commit.parent.as_deref();
         Ok(self.reader.snapshot(&self.diff, &|path| BlobReader::read_file(&blobs, base, path), tests))
-    }
-
-    /// The base and its first parents, nearest first.
-    pub fn ancestors(&self) -> Result<Vec<Arc<Commit>>> {
-        let Some(base) = &self.commit.parent else { return Ok(Vec::new()) };
-        let objects = GitObjects::open(&self.repository.root)?;
-        let log = log::read_log(&objects, &[base], &objects.shallow_commits()?)?;
-        Ok(log.into_iter().rev().take(CHURN_COMMITS).map(Arc::new).collect())
     }
 }
 

@@ -14,6 +14,7 @@ use crate::formats::toml_file::TomlFile;
 use crate::learn::device;
 use crate::mutation::matrix_reduction::MatrixReduction;
 use crate::mutation::prediction;
+use crate::prioritize::build_model::CommitWeights;
 use crate::prioritize::model_file::ModelFile;
 use crate::prioritize::{Catalogue, ExternalMethod, Method};
 use crate::support::names::Located;
@@ -70,8 +71,9 @@ impl PlannedMethod {
 
     /// What the method needs and the subject lacks.
     pub fn lacks(&self, subject: &StudySubject) -> Option<&'static str> {
-        let is_seen = self.method.uses_pretrained()
-            && ModelFile::pretrained().has_seen(&subject.manifest.family, &subject.classes);
+        let family = &subject.manifest.family;
+        let is_seen = (self.method.uses_pretrained() && ModelFile::pretrained().has_seen(family, &subject.classes))
+            || (self.method.uses_commit_weights() && CommitWeights::pretrained().families.contains(family));
         self.method.lacks(subject.available).map(Need::name).or(is_seen.then_some("a family that its model never saw"))
     }
 }
@@ -109,6 +111,9 @@ pub fn of(study: &StudyFile, file: &TomlFile, catalogue: &Catalogue) -> Result<V
                     Key::of_scoring_code().and(&method.external().map(ExternalMethod::key).unwrap_or_default());
                 if method.uses_pretrained() {
                     code = code.with("the pretrained model", ModelFile::pretrained());
+                }
+                if method.uses_commit_weights() {
+                    code = code.with("the pretrained model", CommitWeights::pretrained());
                 }
                 if let Some(device) = device::wanted().filter(|_| method.can_use_gpu()) {
                     code = code.with("the device", &device);

@@ -35,7 +35,11 @@ fn every_tuned_method_had_a_like_budget_and_has_the_values_of_its_best() {
     let listed = tuning_runs.map(|(run, setting, metric, names)| {
         (run, setting, metric, 8, names.iter().copied().map(String::from).collect_vec())
     });
-    let of_builds = [("tuning-commits", Metric::Apfd), ("tuning-commits-per-cost", Metric::Apfdc)];
+    let of_builds = [
+        ("tuning-commits", Metric::Apfd),
+        ("tuning-commits-per-cost", Metric::Apfdc),
+        ("tuning-build-model", Metric::Apfdc),
+    ];
     let of_builds = of_builds.into_iter().flat_map(|(run, metric)| {
         let file = sources::read(format!("bundled:experiments/{run}.toml").as_ref()).unwrap();
         file.parse::<StudyFile>().unwrap().runs.into_iter().map(move |own| {

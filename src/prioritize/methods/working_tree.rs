@@ -1,4 +1,4 @@
-//! `firstfail-test`: the method that `firstfail test` calls, and a form of it for the settings with one version of a program.
+//! `firstfail-test` in the settings with one version of a program: a blend of words, coverage, failures and durations.
 
 use std::collections::HashMap;
 
@@ -7,7 +7,6 @@ use itertools::Itertools;
 
 use crate::episode::{Diff, Edit, Evidence, LATEST_RUN_WEIGHT};
 use crate::prioritize::algorithm::{Algorithm, Heuristic, Model, PerDiff};
-use crate::prioritize::build_signals::SignalReader;
 use crate::prioritize::inverted_index::{self, InvertedIndex};
 use crate::prioritize::model_file::ModelFile;
 use crate::prioritize::parameters::Parameters;
@@ -24,7 +23,6 @@ struct WorkingTree {
     model: Option<Box<dyn Model>>,
 }
 
-/// The weights that both forms have.
 fn read_weights(parameters: &mut Parameters) -> Result<SignalWeights> {
     let defaults = SignalWeights::default();
     Ok(SignalWeights {
@@ -34,23 +32,6 @@ fn read_weights(parameters: &mut Parameters) -> Result<SignalWeights> {
         again: parameters.real("again", defaults.again, 0.0..=1.0)?,
         ..defaults
     })
-}
-
-pub fn on_commit(parameters: &mut Parameters) -> Result<Algorithm> {
-    let mut weights = read_weights(parameters)?;
-    weights.edited = parameters.real("edited", weights.edited, 0.0..=1.0)?;
-    let (durations, failures) = (parameters.flag("durations", true)?, parameters.flag("failures", true)?);
-    let coverage = parameters.flag("coverage", true)?;
-    let mut reader = SignalReader::new(weights.length_weight);
-    Ok(Algorithm::of_rule(move |build| {
-        let chosen = |test: TestSignals| TestSignals {
-            seconds: test.seconds.filter(|_| durations),
-            failures: if failures { test.failures } else { 0.0 },
-            coverage: if coverage { test.coverage } else { 0.0 },
-            ..test
-        };
-        weights.chances_per_second(&reader.signals(build).into_iter().map(chosen).collect_vec())
-    }))
 }
 
 /// These settings edit no test, and their coverage is fresh and by line, so the pretrained model reads it.

@@ -17,7 +17,9 @@ use crate::subject::generated_commits::generated_commits;
 const BUILDS: usize = 11;
 /// The build whose scores are watched. Its commit edits a test.
 const WATCHED: usize = 8;
-const READERS_OF_THE_DIFF: [&str; 9] = [
+const READERS_OF_THE_DIFF: [&str; 11] = [
+    "firstfail",
+    "firstfail-test",
     "edited-tests",
     "bm25",
     "tf-idf",

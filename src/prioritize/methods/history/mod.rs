@@ -2,7 +2,6 @@
 
 pub mod coleman;
 pub mod decay;
-pub mod firstfail;
 pub mod learned;
 pub mod recent_failure;
 
@@ -25,7 +24,6 @@ mod tests {
         let (cycles, mut past) =
             ([true, true, false].map(|failed| cycle(&[(0, failed), (1, false)])), CiHistory::new(3));
         cycles.iter().for_each(|cycle| past.add(cycle));
-        let decayed = |weight: f64| (weight + (1.0 - weight) * weight) * (1.0 - weight);
         for (name, expected) in [
             ("cost", [-3.0, -3.0, 0.0]),
             ("last-duration", [-3.0, -3.0, 0.0]),
@@ -35,14 +33,9 @@ mod tests {
             ("decay-rate/weight=0.5/rate_weight=2/prior_failures=1/prior_cycles=5", [0.375 + 0.75, 0.25, 0.4]),
             ("decay", [0.192, 0.0, 0.0]),
             ("decay-per-cost", [0.202 / 3.001, 0.01 / 3.001, 10.0]),
-            ("firstfail", [0.192 + decayed(0.2) + decayed(0.05) + 0.5_f64.sqrt(), 0.0, 0.0]),
         ] {
             let mut scorer = method(name, Setting::HISTORY).build_scorer(None, 0).unwrap().unwrap();
-            // `firstfail` is checked as it starts, before any step.
-            cycles
-                .iter()
-                .filter(|_| name != "firstfail")
-                .for_each(|cycle| scorer.learn(history_evidence(&past, &[]), cycle));
+            cycles.iter().for_each(|cycle| scorer.learn(history_evidence(&past, &[]), cycle));
             assert_close(&scorer.scores(history_evidence(&past, &[0, 1, 2])), &expected);
         }
     }

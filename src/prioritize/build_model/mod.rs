@@ -1,0 +1,145 @@
+//! `firstfail` on builds: one model for a CI history, a commit and a working tree.
+//!
+//! A failure has a *cause*: one of the change's suspects, or something in the test's own record. `features.rs` names
+//! what the model reads, `mixture.rs` turns that into chances, `learning.rs` fits the weights, and `ordering.rs` picks
+//! the tests.
+
+pub mod benchmark;
+mod change_features;
+mod features;
+mod learning;
+mod mixture;
+mod ordering;
+mod pretraining;
+mod reasons;
+mod record_features;
+mod reference_walk;
+mod suspects;
+#[cfg(test)]
+mod tests;
+mod weights_file;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use self::change_features::ChangeReader;
+use self::features::{BuildFeatures, WEIGHTS, WeightVector, initial_weights};
+pub use self::learning::Adaptation;
+use self::learning::{Damping, Outcomes};
+use self::mixture::Mixture;
+use self::ordering::Ordering;
+pub use self::weights_file::CommitWeights;
+use super::algorithm::{Algorithm, BuildLearner, BuildScorer};
+use super::parameters::Parameters;
+use crate::episode::{BuildEvidence, Builds};
+use crate::learn::Weights;
+use crate::subject::Cycle;
+
+/// The best trial of `results/tuning-build-model`.
+const CAUTION_ON_COMMITS: f64 = 30.0;
+
+#[derive(Clone)]
+struct BuildModel {
+    /// Before the project's own builds.
+    weights: WeightVector,
+    adaptation: Adaptation,
+    damping: Damping,
+    ordering: Ordering,
+    /// `None` in the setting `history`.
+    change_reader: Option<ChangeReader>,
+}
+
+/// Nothing in the model decides its training, so every variant shares one.
+struct Pretraining(BuildModel);
+
+pub fn on_history(parameters: &mut Parameters) -> Result<Algorithm> {
+    Ok(Algorithm::of_scorer(BuildModel {
+        weights: initial_weights(),
+        adaptation: Adaptation::default(),
+        damping: Damping::new(parameters, 0.5)?,
+        ordering: Ordering::on_history(parameters)?,
+        change_reader: None,
+    }))
+}
+
+/// It is trained on other families first.
+pub fn on_commit(parameters: &mut Parameters) -> Result<Algorithm> {
+    Ok(Algorithm::LearnedOnBuilds(Box::new(Pretraining(BuildModel::on_commit(initial_weights(), parameters)?))))
+}
+
+/// It starts from the built-in weights, as `firstfail test` does.
+pub fn pretrained(parameters: &mut Parameters) -> Result<Algorithm> {
+    Ok(Algorithm::of_scorer(BuildModel::on_commit(CommitWeights::pretrained().vector(), parameters)?))
+}
+
+impl BuildModel {
+    fn on_commit(weights: WeightVector, parameters: &mut Parameters) -> Result<Self> {
+        Ok(Self {
+            weights,
+            adaptation: Adaptation::default(),
+            damping: Damping::new(parameters, CAUTION_ON_COMMITS)?,
+            ordering: Ordering::on_commit(parameters)?,
+            change_reader: Some(ChangeReader::new()),
+        })
+    }
+
+    fn features(&mut self, build: BuildEvidence) -> BuildFeatures {
+        match &mut self.change_reader {
+            Some(reader) => reader.features(build, true),
+            None => BuildFeatures::of_records(build),
+        }
+    }
+
+    fn current_weights(&self) -> WeightVector {
+        self.adaptation.applied_to(self.weights)
+    }
+}
+
+impl BuildScorer for BuildModel {
+    fn scores(&mut self, build: BuildEvidence) -> Vec<f64> {
+        let features = self.features(build);
+        self.ordering.scores(&Mixture::new(&features, &self.current_weights()), build)
+    }
+
+    fn learn(&mut self, build: BuildEvidence, outcome: &Cycle) {
+        if !outcome.runs.iter().any(|run| run.failed) {
+            return;
+        }
+        let outcomes = match self.change_reader {
+            Some(_) => Outcomes::new_and_all(build, outcome),
+            None => vec![Outcomes::all(build, outcome)],
+        };
+        let (features, weights) = (self.features(build), self.current_weights());
+        self.adaptation.step(&features, &outcomes, &weights, self.damping);
+    }
+
+    fn reasons(&mut self, build: BuildEvidence, positions: &[usize]) -> Vec<String> {
+        let features = self.features(build);
+        let mixture = Mixture::new(&features, &self.current_weights());
+        positions.iter().map(|&position| reasons::of_test(position, build, &features, &mixture)).collect()
+    }
+
+    fn adaptation(&mut self) -> Option<&mut Adaptation> {
+        Some(&mut self.adaptation)
+    }
+}
+
+impl std::fmt::Debug for Pretraining {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Pretraining")
+    }
+}
+
+impl BuildLearner for Pretraining {
+    fn train(&self, projects: &[Builds], seed: u64) -> Result<Weights> {
+        Ok(vec![pretraining::fit(projects, seed)?.map(|weight| weight as f32).into()])
+    }
+
+    fn scorer(&self, weights: Option<&Weights>, _: u64) -> Option<Box<dyn BuildScorer>> {
+        let weights = match weights {
+            Some(stored) => stored.iter().flatten().map(|&weight| f64::from(weight)).collect_array::<WEIGHTS>()?,
+            None => self.0.weights,
+        };
+        Some(Box::new(BuildModel { weights, ..self.0.clone() }))
+    }
+}
