@@ -6,14 +6,14 @@ use super::paired::{EpisodeValues, PairedScores, SharedEpisodes};
 use crate::episode::Setting;
 use crate::formats::scores::{EpisodeName, ScoreTable};
 use crate::mutation::matrix_reduction::MatrixReduction;
-use crate::prioritize::{FIRSTFAIL, method_stem};
+use crate::prioritize::{FIRSTFAIL, FIRSTFAIL_TEST, method_stem};
 use crate::record::claims::PrintedRow;
 use crate::record::manifest::RunRecord;
 use crate::record::outline::ReportItem;
 use crate::record::warning_scope::WarningKind;
 
-/// They are `firstfail` with another model.
-const FORMS_OF_FIRSTFAIL: [&str; 2] = ["mlp", "boosted-trees"];
+/// They are `firstfail` with another model, or with other first weights.
+const FORMS_OF_FIRSTFAIL: [&str; 3] = ["mlp", "boosted-trees", FIRSTFAIL_TEST];
 
 pub struct ScoredRun {
     pub record: RunRecord,

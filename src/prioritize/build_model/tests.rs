@@ -172,18 +172,14 @@ fn it_learns_from_a_projects_own_builds_that_its_failures_ignore_the_change() {
 
 #[test]
 fn a_small_hunk_is_not_drowned_by_a_large_one_and_suspects_are_covered_in_turn() {
-    let mut tests = (0..3).map(|at| (format!("t.py::test_{at}"), "parse(token)")).collect_vec();
-    tests.extend((3..40).map(|at| (format!("t.py::test_{at}"), if at < 30 { "other" } else { "render(page)" })));
-    let hunks = vec![hunk("a.py", "parse", &"token ".repeat(99)), hunk("b.py", "render", "page")];
-    let order = order("firstfail-test", &first_build(&tests, hunks), &CiHistory::new(40), 40);
-    assert_eq!(order[..13], [0, 1, 2, 30, 31, 32, 33, 34, 35, 36, 37, 38, 39]);
-
-    let cases = ["parse[1]", "parse[2]", "parse[3]", "render[1]", "render[2]", "render[3]", "render[4]"];
-    let tests = cases.map(|case| (format!("t.py::test_{case}"), ""));
-    let commit = first_build(&tests, vec![hunk("a.py", "parse", ""), hunk("b.py", "render", "")]);
-    let first_four =
-        |name| self::order(name, &commit, &CiHistory::new(7), 7)[..4].iter().map(|test| test / 3).collect_vec();
-    assert!(first_four("firstfail/fade=0.9").iter().tuple_windows().all(|(a, b)| a != b));
+    let parsing = ["parse(token)", "parse(token, other)", "parse(token, other, other)"];
+    let sources = parsing.into_iter().chain(["other"; 27]).chain(["render(page)"; 10]);
+    let tests = sources.enumerate().map(|(at, source)| (format!("t.py::test_{at}"), source)).collect_vec();
+    let commit = first_build(&tests, vec![hunk("a.py", "parse", &"token ".repeat(99)), hunk("b.py", "render", "page")]);
+    let [pretrained, unfaded, faded] = ["firstfail-test", "firstfail/fade=0", "firstfail/fade=0.9"]
+        .map(|name| order(name, &commit, &CiHistory::new(40), 40));
+    assert!(pretrained[..13].iter().copied().sorted().eq((0..3).chain(30..40)));
+    assert_eq!((&unfaded[..4], &faded[..2]), (&[0, 1, 2, 30][..], &[0, 30][..]));
 }
 
 #[test]

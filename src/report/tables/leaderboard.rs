@@ -78,7 +78,8 @@ pub fn projects(item: &TableItem, run: &ScoredRun) -> TableContent {
             None => !development.contains(&name.project.as_str()),
         };
         let ours = ranking.of_method(main_method).of_episodes(is_in_row);
-        let rivals = ranking.rivals_of(main_method).filter_map(|rival| {
+        let rivals = ranking.rivals_of(main_method).filter(|rival| !run.are_one_method(&rival.name, main_method));
+        let rivals = rivals.filter_map(|rival| {
             let values = rival.values.of_episodes(is_in_row);
             Some(RankedMethod { name: rival.name.clone(), mean: values.mean()?, values })
         });

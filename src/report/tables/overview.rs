@@ -21,7 +21,8 @@ pub fn overview(item: &TableItem, run: &ScoredRun) -> TableContent {
         let asked = Some(ranking_by(item.metric())).filter(|ranking| !ranking.methods.is_empty());
         let ranking = asked.unwrap_or_else(|| ranking_by(Metric::Apfd));
         let ours = ranking.of_method(main_method);
-        let Some(best) = ranking.rivals_of(main_method).next().filter(|_| ours.mean().is_some()) else { continue };
+        let mut rivals = ranking.rivals_of(main_method).filter(|rival| !run.are_one_method(&rival.name, main_method));
+        let Some(best) = rivals.next().filter(|_| ours.mean().is_some()) else { continue };
         let cells = MetricCells::new(ranking.metric, decimals(setting));
         rows.push(vec![
             ("Dataset", Cell::text(dataset)),

@@ -8,8 +8,7 @@ use crate::episode::{Ablation, Setting};
 use crate::experiment::plan::methods::MethodRun;
 use crate::formats::toml_file::TomlFile;
 use crate::mutation::matrix_reduction::MatrixReduction;
-use crate::prioritize::Method;
-use crate::prioritize::method_stem;
+use crate::prioritize::{FIRSTFAIL, FIRSTFAIL_TEST, Method, method_stem};
 use crate::record::outline::{FigureKind, Outline, ReportItem, TableKind, with_ablations};
 use crate::report;
 use crate::support::{files, names};
@@ -190,7 +189,12 @@ impl ReportScope<'_> {
         if requirements.lead && item.baselines.is_empty() {
             let lead = &item.methods[0];
             let ablation = methods.clone().find(|method| method.name == *lead).map(|method| method.ablation);
-            let is_other = |name: &String| method_stem(name) != method_stem(lead);
+            // On commits `firstfail-test` is `firstfail` with other first weights, and applies to fewer episodes.
+            let is_build_model =
+                |name: &str| setting.knows_commit() && [FIRSTFAIL, FIRSTFAIL_TEST].contains(&method_stem(name));
+            let is_other = |name: &String| {
+                method_stem(name) != method_stem(lead) && !(is_build_model(name) && is_build_model(lead))
+            };
             item.baselines = rivals(ablation.unwrap_or_default()).filter(is_other).collect();
         } else if requirements.rivals && item.methods.is_empty() {
             item.methods = rivals(Ablation::default()).collect();
