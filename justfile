@@ -27,8 +27,8 @@ record study:
 
 # Fit the built-in weights of `firstfail test` again, to the development data
 train-commits:
-    set -f && {{ firstfail }} train --commits --out out/pretrained-commit.json $(grep -ho '"[a-z]*:[^"]*"' configs/subjects/breaking-development.toml configs/subjects/commits-development.toml | tr -d '"')
-    mv out/pretrained-commit.json data
+    set -f && {{ firstfail }} train --commits --out out/commit-weights.json $(grep -ho '"[a-z]*:[^"]*"' configs/subjects/breaking-development.toml configs/subjects/commits-development.toml | tr -d '"')
+    mv out/commit-weights.json configs
 
 # Run a study, add it to the history in STATE, and gate it; further flags are the gate's, which also judges a failed entrant
 benchmark study="experiments/scheduled.toml" state="out/state" *flags:

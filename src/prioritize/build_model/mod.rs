@@ -36,7 +36,7 @@ use crate::learn::Weights;
 use crate::subject::Cycle;
 
 /// The best trial of `results/tuning-build-model`.
-const CAUTION_ON_COMMITS: f64 = 30.0;
+const CAUTION_ON_COMMITS: f64 = 3.0;
 
 #[derive(Clone)]
 struct BuildModel {

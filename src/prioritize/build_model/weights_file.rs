@@ -15,7 +15,7 @@ use crate::episode::Builds;
 use crate::output;
 
 static PRETRAINED: LazyLock<CommitWeights> = LazyLock::new(|| {
-    serde_json::from_str(include_str!("../../../data/pretrained-commit.json")).expect("the built-in weights are valid")
+    serde_json::from_str(include_str!("../../../configs/commit-weights.json")).expect("the built-in weights are valid")
 });
 
 #[derive(Debug, Serialize, Deserialize)]
