@@ -81,6 +81,11 @@ bench-test which:
     cargo build --release
     {{ built }} python3 benches/test_command.py "$1"
 
+# Measure the ordering of a generated build of 10,000 tests, and of ten times as many
+bench-build-model:
+    cargo build --release
+    {{ built }} python3 benches/build_model.py
+
 # Measure `firstfail subsume` on generated matrices
 bench-subsume *killers:
     cargo build --release

@@ -23,12 +23,13 @@ fn every_tuned_method_had_a_like_budget_and_has_the_values_of_its_best() {
         methods.extend(&file.parse::<IncludedFile>().unwrap().methods, &file).unwrap();
     }
     let papers = ["gcn", "gat", "sage", "lstm", "rl", "rl/gains=false"];
-    let tuning_runs: [(&str, Setting, Metric, &[&str]); 7] = [
+    let tuning_runs: [(&str, Setting, Metric, &[&str]); 8] = [
         ("tuning", Setting::Blind, Metric::Apfd, &papers),
         ("tuning", Setting::CHANGE, Metric::Apfd, &papers),
         ("tuning-leaderboard", Setting::Blind, Metric::Apfd, &["firstfail", "mlp", "boosted-trees", "genetic"]),
         ("tuning-leaderboard", Setting::CHANGE, Metric::Apfd, &["bm25"]),
         ("tuning-leaderboard", Setting::CHANGE, Metric::Apfdc, &["firstfail", "mlp", "boosted-trees", "gat-per-cost"]),
+        ("tuning-churn", Setting::Blind, Metric::Apfd, &["firstfail", "churn-total", "churn-additional"]),
         ("tuning-lexical", Setting::CHANGE, Metric::Apfdc, &["firstfail-test"]),
         ("tuning-leaderboard", Setting::HISTORY, Metric::Apfd, &["firstfail", "deeporder", "lstm", "rl", "decay"]),
     ];
