@@ -39,7 +39,7 @@ pub struct RunStatistics {
     pub slow_excess: f32,
     pub quick_excess: f32,
     /// A running mean of the ratio of those shares, which is high if it failed when few others did.
-    pub prominence: f32,
+    pub relative_failure_share: f32,
 }
 
 /// `firstfail test` stores the fields that its model reads. Most are empty for a test that has never failed.
@@ -98,7 +98,7 @@ impl RunStatistics {
         self.slow_excess += 0.2 * (share - cycle_share - self.slow_excess);
         self.quick_excess += 0.5 * (share - cycle_share - self.quick_excess);
         if cycle_share > 0.0 {
-            self.prominence += 0.3 * ((share / cycle_share).sqrt() / 3.0 - self.prominence);
+            self.relative_failure_share += 0.3 * ((share / cycle_share).sqrt() / 3.0 - self.relative_failure_share);
         }
     }
 }

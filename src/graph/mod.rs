@@ -20,5 +20,5 @@ mod tests;
 pub mod vertex_features;
 
 pub use dependence::{DEFAULT_MAX_LINKS, Link, LinkKind, dependence_graph};
-pub(crate) use feature_row::named_features;
+pub(crate) use feature_row::{log_count, named_features};
 pub use layout::Layout;

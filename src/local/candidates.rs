@@ -3,7 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::evidence::WorkingTreeEvidence;
@@ -59,6 +59,11 @@ impl Candidates {
         if let Some(subject) = subject.or(in_state_folder.as_deref()) {
             evidence.add_coverage(subject, &tree, &ids);
         }
+        if history.suite.adaptation.as_ref().is_some_and(|stored| !stored.fits()) {
+            eprintln!(
+                "warning: the state's `adaptation` is damaged, so the model starts again from its pretrained weights"
+            );
+        }
         let mut scorer = scorer(history)?;
         let scores = scorer.scores(evidence.build());
         // Tied tests keep their source order.
@@ -101,7 +106,7 @@ impl Candidates {
         let runs = placed.filter_map(|(position, result)| Some(result.as_run(position? as u32))).collect();
         let mut scorer = scorer(history)?;
         scorer.learn(self.evidence.build(), &Cycle { id: String::new(), runs });
-        Ok(scorer.adaptation().cloned())
+        Ok(scorer.adaptation().cloned().filter(Adaptation::fits))
     }
 }
 
@@ -110,8 +115,7 @@ fn scorer(history: &TestHistory) -> Result<Box<dyn BuildScorer>> {
     let name = Located { value: FIRSTFAIL_TEST.into(), place: "firstfail test".into() };
     let method = Catalogue::default().resolve(&name, Setting::COMMIT)?;
     let mut scorer = method.build_scorer(None, 0)?.context("the method does not order builds")?;
-    if let Some((own, stored)) = scorer.adaptation().zip(history.suite.adaptation.as_ref()) {
-        ensure!(stored.fits(), "the state's `adaptation` is damaged; remove that key, or the state folder");
+    if let Some((own, stored)) = scorer.adaptation().zip(history.suite.adaptation.as_ref().filter(|own| own.fits())) {
         own.clone_from(stored);
     }
     Ok(scorer)

@@ -3,12 +3,12 @@
 use foldhash::HashMap;
 use itertools::Itertools;
 
+use super::commit_signals::churn::DAY_SECONDS;
 use super::parameters::Parameters;
 use crate::episode::Evidence;
 use crate::learn::exposure::Forecast;
 use crate::subject::NodeIndex;
 
-const DAY_SECONDS: f64 = 24.0 * 60.0 * 60.0;
 /// Old code has faults too, so this share of the suspicion ignores churn.
 pub const SIZE_SHARE: f64 = 0.3;
 
@@ -42,7 +42,7 @@ impl Churn {
         let commit_sizes = evidence.past_changes.iter().counts_by(|change| change.age_seconds);
         let mut by_file = vec![0.0; numbers.len()];
         for change in evidence.past_changes.iter() {
-            let days = f64::from(change.age_seconds) / DAY_SECONDS - self.skipped_days;
+            let days = f64::from(change.age_seconds) / DAY_SECONDS as f64 - self.skipped_days;
             if let Some(&file) = numbers.get(change.file.as_str()).filter(|_| days >= 0.0) {
                 by_file[file] += 1.0 / (1.0 + days / self.days) / (commit_sizes[&change.age_seconds] as f64).sqrt();
             }

@@ -34,7 +34,7 @@ pub use catalogue::{Catalogue, method_stem};
 pub use external::ExternalMethod;
 pub use method::{Method, UNFIT_MODEL};
 pub use methods::firstfail::NAME as FIRSTFAIL;
-pub use methods::working_tree::NAME as FIRSTFAIL_TEST;
+pub use methods::signal_blend::NAME as FIRSTFAIL_TEST;
 pub use program_ranking::ProgramRanking;
 pub use registry::{SignalMethod, built_in, signal_methods};
 pub use ties::Ties;

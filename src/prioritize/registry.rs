@@ -112,7 +112,7 @@ pub(super) const METHODS: &[BuiltIn] = &[
         .on_history(&[], build_model::on_history)
         .on_commit(&[], build_model::on_commit)
         .on_signals(signals::recorded_order),
-    named(working_tree::NAME).on_code(&[Tokens], working_tree::on_code).on_commit(&[], build_model::pretrained),
+    named(signal_blend::NAME).on_code(&[Tokens], signal_blend::on_code).on_commit(&[], build_model::pretrained),
     named("optimal").on_code(&[], |_| Ok(Optimal)).on_history(&[], |_| Ok(Optimal)),
 ];
 

@@ -151,7 +151,7 @@ impl Suite<'_> {
         let log_suspects = (features.suspects.len().max(1) as f32).ln();
         for (at, (row, &test)) in features.tests.iter_mut().zip(tests).enumerate() {
             let (record, is_edited) = (past.of(test), f32::from(commit.is_edited(test)));
-            let (youth, log_cases) = (recency(record.cycles + 1), (cases[&text_of[at]] as f32).ln());
+            let (first_run_recency, log_cases) = (recency(record.cycles + 1), (cases[&text_of[at]] as f32).ln());
             let log_size = (log_sizes[at] - usual_log_size) as f32;
             row.is_failing = record.is_failing();
             row.own = OwnFeatures {
@@ -161,12 +161,12 @@ impl Suite<'_> {
                 edited_rarity: edited[at],
                 new_rarity: new[at],
                 file_is_changed: f32::from(changed_files.contains(commit.test(test).file.as_str())),
-                youth,
+                first_run_recency,
                 log_cases,
                 log_size,
             };
             row.exposing = TestFeatures {
-                youth,
+                first_run_recency,
                 log_cases,
                 log_size,
                 failure_recency: row.record.failure_recency_in_own_runs,

@@ -43,7 +43,7 @@ feature_set! {
         last_cycle_log_runs = 0.0,
         slow_excess = 0.0,
         quick_excess = 0.0,
-        prominence = 0.0,
+        relative_failure_share = 0.0,
     }
 }
 
@@ -58,7 +58,7 @@ feature_set! {
         edited_rarity = 0.5,
         new_rarity = 0.5,
         file_is_changed = 0.0,
-        youth = 0.0,
+        first_run_recency = 0.0,
         log_cases = 0.0,
         log_size = 0.0,
     }
@@ -83,7 +83,7 @@ feature_set! {
 feature_set! {
     /// How likely a test is to expose a fault in any suspect.
     TestFeatures {
-        youth = 0.0,
+        first_run_recency = 0.0,
         log_cases = -0.5,
         log_size = 0.0,
         failure_recency = 0.0,

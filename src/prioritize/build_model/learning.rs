@@ -12,6 +12,8 @@ use crate::prioritize::parameters::Parameters;
 use crate::subject::Cycle;
 
 const GAUSS_SEIDEL_SWEEPS: usize = 50;
+/// Learning moves a weight by a few units at most.
+const LARGEST_SHIFT: f64 = 100.0;
 /// The weight of all a build's failures, where its new ones weigh 1. A test that stays broken teaches little.
 const ALL_FAILURES_WEIGHT: f64 = 0.25;
 
@@ -132,10 +134,12 @@ impl Damping {
 }
 
 impl Adaptation {
-    /// Whether it is empty, or was learnt with the present features.
+    /// Whether it is empty, or was learnt with the present features and holds nothing absurd.
     pub fn fits(&self) -> bool {
         let has_shape = self.shifts.len() == WEIGHTS && self.information.iter().map(Vec::len).eq(1..=WEIGHTS);
-        *self == Self::default() || (has_shape && self.names == weight_names())
+        let is_sound = self.shifts.iter().all(|shift| shift.abs() < LARGEST_SHIFT)
+            && self.information.iter().all(|row| row.iter().all(|cell| cell.is_finite()) && row.last() >= Some(&0.0));
+        *self == Self::default() || (has_shape && is_sound && self.names == weight_names())
     }
 
     pub(super) fn applied_to(&self, mut weights: WeightVector) -> WeightVector {

@@ -31,7 +31,7 @@ fn add_scaled(sums: &mut [f64], factor: f64, values: &[f32]) {
 }
 
 /// Each logit stands for `counts` equal ones, and gets the share of one of them.
-fn softmax(logits: Vec<f64>, counts: impl Iterator<Item = f32>) -> Vec<f32> {
+fn weighted_softmax(logits: Vec<f64>, counts: impl Iterator<Item = f32>) -> Vec<f32> {
     let highest = logits.iter().copied().fold(f64::NEG_INFINITY, f64::max);
     let mut odds = logits.into_iter().map(|logit| ((logit - highest) as f32).exp()).collect_vec();
     let total: f64 = odds.iter().zip(counts).map(|(odds, count)| f64::from(odds * count)).sum();
@@ -47,7 +47,7 @@ impl Mixture {
         let of_suspects = suspects.iter().map(|row| logit(&weights[SUSPECT..], &row.features.values())).collect();
         let exposures = suspects.iter().map(|row| {
             let pairs = row.pairs.iter().zip(&of_tests);
-            softmax(pairs.map(|(pair, own)| own + logit(&weights[PAIR..], &pair.values())).collect(), counts())
+            weighted_softmax(pairs.map(|(pair, own)| own + logit(&weights[PAIR..], &pair.values())).collect(), counts())
         });
         let own_chance = |test: &TestRow| {
             let own = logit(weights, &test.record.values()) + logit(&weights[OWN..], &test.own.values());
@@ -55,7 +55,7 @@ impl Mixture {
             own.clamp(-LARGEST_LOGIT, LARGEST_LOGIT).exp() / if test.is_failing { 1.0 } else { suite }
         };
         Self {
-            priors: softmax(of_suspects, std::iter::repeat(1.0)).into_iter().map(f64::from).collect(),
+            priors: weighted_softmax(of_suspects, std::iter::repeat(1.0)).into_iter().map(f64::from).collect(),
             exposures: exposures.collect(),
             own: tests.iter().map(own_chance).collect(),
             unlinked: if suspects.is_empty() { 0.0 } else { UNLINKED_CHANCE / suite },

@@ -1,7 +1,7 @@
 //! `firstfail` on builds: one model for a CI history, a commit and a working tree.
 //!
 //! A failure has a *cause*: one of the change's suspects, or something in the test's own record. `features.rs` names
-//! what the model reads, `mixture.rs` turns that into chances, `learning.rs` fits the weights, and `ordering.rs` picks
+//! what the model reads, `mixture.rs` turns that into chances, `learning.rs` fits the weights, and `ranker.rs` picks
 //! the tests.
 
 pub mod benchmark;
@@ -9,8 +9,8 @@ mod change_features;
 mod features;
 mod learning;
 mod mixture;
-mod ordering;
 mod pretraining;
+mod ranker;
 mod reasons;
 mod record_features;
 mod reference_walk;
@@ -27,7 +27,7 @@ use self::features::{BuildFeatures, WEIGHTS, WeightVector, initial_weights};
 pub use self::learning::Adaptation;
 use self::learning::{Damping, Outcomes};
 use self::mixture::Mixture;
-use self::ordering::Ordering;
+use self::ranker::GreedyRanker;
 pub use self::weights_file::CommitWeights;
 use super::algorithm::{Algorithm, BuildLearner, BuildScorer};
 use super::parameters::Parameters;
@@ -44,32 +44,34 @@ struct BuildModel {
     weights: WeightVector,
     adaptation: Adaptation,
     damping: Damping,
-    ordering: Ordering,
+    ranker: GreedyRanker,
     /// `None` in the setting `history`.
     change_reader: Option<ChangeReader>,
+    seed: u64,
 }
 
-/// Nothing in the model decides its training, so every variant shares one.
-struct Pretraining(BuildModel);
+struct CommitLearner(BuildModel);
 
 pub fn on_history(parameters: &mut Parameters) -> Result<Algorithm> {
     Ok(Algorithm::of_scorer(BuildModel {
         weights: initial_weights(),
         adaptation: Adaptation::default(),
         damping: Damping::new(parameters, 0.5)?,
-        ordering: Ordering::on_history(parameters)?,
+        ranker: GreedyRanker::on_history(parameters)?,
         change_reader: None,
+        seed: 0,
     }))
 }
 
 /// It is trained on other families first.
 pub fn on_commit(parameters: &mut Parameters) -> Result<Algorithm> {
-    Ok(Algorithm::LearnedOnBuilds(Box::new(Pretraining(BuildModel::on_commit(initial_weights(), parameters)?))))
+    Ok(Algorithm::LearnedOnBuilds(Box::new(CommitLearner(BuildModel::on_commit(initial_weights(), parameters)?))))
 }
 
 /// It starts from the built-in weights, as `firstfail test` does.
 pub fn pretrained(parameters: &mut Parameters) -> Result<Algorithm> {
-    Ok(Algorithm::of_scorer(BuildModel::on_commit(CommitWeights::pretrained().vector(), parameters)?))
+    let model = BuildModel::on_commit(CommitWeights::pretrained().vector(), parameters)?;
+    Ok(Algorithm::Builds(Box::new(move |seed| Box::new(BuildModel { seed, ..model.clone() }))))
 }
 
 impl BuildModel {
@@ -78,8 +80,9 @@ impl BuildModel {
             weights,
             adaptation: Adaptation::default(),
             damping: Damping::new(parameters, CAUTION_ON_COMMITS)?,
-            ordering: Ordering::on_commit(parameters)?,
+            ranker: GreedyRanker::on_commit(parameters)?,
             change_reader: Some(ChangeReader::new()),
+            seed: 0,
         })
     }
 
@@ -98,7 +101,7 @@ impl BuildModel {
 impl BuildScorer for BuildModel {
     fn scores(&mut self, build: BuildEvidence) -> Vec<f64> {
         let features = self.features(build);
-        self.ordering.scores(&Mixture::new(&features, &self.current_weights()), build)
+        self.ranker.scores(&Mixture::new(&features, &self.current_weights()), build, self.seed)
     }
 
     fn learn(&mut self, build: BuildEvidence, outcome: &Cycle) {
@@ -124,22 +127,23 @@ impl BuildScorer for BuildModel {
     }
 }
 
-impl std::fmt::Debug for Pretraining {
+/// No parameter decides the training, so every variant shares one.
+impl std::fmt::Debug for CommitLearner {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Pretraining")
+        f.write_str("CommitLearner")
     }
 }
 
-impl BuildLearner for Pretraining {
+impl BuildLearner for CommitLearner {
     fn train(&self, projects: &[Builds], seed: u64) -> Result<Weights> {
         Ok(vec![pretraining::fit(projects, seed)?.map(|weight| weight as f32).into()])
     }
 
-    fn scorer(&self, weights: Option<&Weights>, _: u64) -> Option<Box<dyn BuildScorer>> {
+    fn scorer(&self, weights: Option<&Weights>, seed: u64) -> Option<Box<dyn BuildScorer>> {
         let weights = match weights {
             Some(stored) => stored.iter().flatten().map(|&weight| f64::from(weight)).collect_array::<WEIGHTS>()?,
             None => self.0.weights,
         };
-        Some(Box::new(BuildModel { weights, ..self.0.clone() }))
+        Some(Box::new(BuildModel { weights, seed, ..self.0.clone() }))
     }
 }

@@ -10,6 +10,7 @@ use super::change_features::ChangeReader;
 use super::features::{BuildFeatures, SuspectRow, TestRow, WeightVector, initial_weights};
 use super::learning::{Derivatives, Outcomes};
 use crate::episode::Builds;
+use crate::prioritize::commit_signals::training_builds::TrainingBuilds;
 use crate::support::seed::{self, Rng};
 
 /// How many builds the initial weights count for.
@@ -31,9 +32,7 @@ struct Example {
 #[derive(Default)]
 struct Family {
     examples: Vec<Example>,
-    /// How many builds gave an example with a new failure, and how many with repeated ones alone.
-    new_builds: usize,
-    repeating_builds: usize,
+    builds: TrainingBuilds,
 }
 
 impl Example {
@@ -68,13 +67,12 @@ impl Family {
     fn add(&mut self, project: &Builds, rng: &mut Rng) -> Result<()> {
         let mut reader = ChangeReader::new();
         project.replay(&mut |_, build, cycle| {
-            let has_new = cycle.runs.iter().any(|run| run.failed && !build.past.of(run.test).is_failing());
-            let outcomes = Outcomes::new_and_all(build, cycle);
-            if outcomes.is_empty() || !(has_new || self.repeating_builds < self.new_builds) {
+            if !self.builds.take(build, cycle) {
                 return Ok(());
             }
-            *(if has_new { &mut self.new_builds } else { &mut self.repeating_builds }) += 1;
-            // Most projects have no coverage, so a build that has is shown without it too.
+            let outcomes = Outcomes::new_and_all(build, cycle);
+            // Most projects have no coverage, so a build that has is shown without it too. The two forms are alike,
+            // so together they weigh less than two builds.
             let forms: &[bool] = if build.commit.functions.is_empty() { &[false] } else { &[false, true] };
             for &with_coverage in forms {
                 let features = reader.features(build, with_coverage);
@@ -86,7 +84,7 @@ impl Family {
     }
 
     fn weighted_examples(mut self) -> Vec<Example> {
-        let factor = (USUAL_BUILDS / self.new_builds as f64).sqrt();
+        let factor = (USUAL_BUILDS / self.builds.with_new_failure as f64).sqrt();
         self.examples.iter_mut().flat_map(|example| &mut example.outcomes).for_each(|own| own.weight *= factor);
         self.examples
     }

@@ -2,6 +2,7 @@
 
 use super::features::{BuildFeatures, OwnFeatures, RecordFeatures, TestFeatures, TestRow};
 use crate::episode::{BuildEvidence, TestRecord};
+use crate::graph::log_count;
 
 /// 1 for the last cycle, and falling from there.
 pub fn recency(cycles_ago: usize) -> f32 {
@@ -11,8 +12,7 @@ pub fn recency(cycles_ago: usize) -> f32 {
 impl RecordFeatures {
     /// `cycles` is how many the history has.
     pub fn of(record: &TestRecord, cycles: usize) -> Self {
-        let log_count = |count: usize| (count as f32).ln_1p();
-        let idle = record.last_cycle.map_or(0.0, |last| log_count(cycles.saturating_sub(last)) / 3.0);
+        let idle = record.last_cycle.map_or(0.0, |last| log_count(cycles.saturating_sub(last)));
         Self {
             quick_decay: record.decayed.quick as f32,
             medium_decay: record.decayed.medium as f32,
@@ -22,7 +22,7 @@ impl RecordFeatures {
             has_failed: f32::from(record.last_failure.is_some()),
             failure_rate: record.failures as f32 / (record.cycles as f32 + 1.0),
             is_new: f32::from(record.cycles == 0),
-            log_cycles_run: log_count(record.cycles) / 4.0,
+            log_cycles_run: (record.cycles as f32).ln_1p() / 4.0,
             log_seconds: record.running.seconds.unwrap_or(0.0).max(0.0).ln_1p() as f32 / 10.0,
             log_idle_cycles: idle,
             idle_after_failure: idle * record.decayed.quick as f32,
@@ -32,7 +32,7 @@ impl RecordFeatures {
             last_cycle_log_runs: record.runs.log_count,
             slow_excess: record.runs.slow_excess,
             quick_excess: record.runs.quick_excess,
-            prominence: record.runs.prominence,
+            relative_failure_share: record.runs.relative_failure_share,
         }
     }
 }

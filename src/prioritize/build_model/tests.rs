@@ -230,7 +230,13 @@ fn the_built_in_weights_name_every_feature_and_saw_no_family_of_the_lockbox() {
 }
 
 #[test]
-fn an_adaptation_of_another_shape_does_not_fit() {
+fn an_adaptation_of_another_shape_or_with_negative_information_does_not_fit() {
     let parse = |text| serde_json::from_str::<Adaptation>(text).unwrap();
     assert!(Adaptation::default().fits() && !parse(r#"{"names": [], "shifts": [1], "information": []}"#).fits());
+    let mut scorer = method("firstfail", Setting::HISTORY).build_scorer(None, 0).unwrap().unwrap();
+    scorer.learn(history_evidence(&CiHistory::new(2), &[0, 1]), &cycle(&[(0, true), (1, false)]));
+    let mut stored = serde_json::to_value(scorer.adaptation().unwrap()).unwrap();
+    assert!(serde_json::from_value::<Adaptation>(stored.clone()).unwrap().fits());
+    stored["information"][0][0] = (-3).into();
+    assert!(!serde_json::from_value::<Adaptation>(stored).unwrap().fits());
 }

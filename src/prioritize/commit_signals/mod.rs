@@ -6,6 +6,7 @@ pub mod coverage;
 pub mod failure_log;
 pub mod graph;
 pub mod paths;
+pub mod training_builds;
 pub mod words;
 
 /// Divides scores that have no upper bound by the highest, so that they run from 0 to 1.

@@ -58,12 +58,13 @@ impl ByChurn {
         let weight = |suspicion: f64, parts: usize| 1 + (suspicion * TOTAL_WEIGHT / parts as f64) as u32;
         let files = by_file.iter().zip(&suspicions);
         if !self.whole_files {
-            let units =
-                files.flat_map(|(nodes, &churn)| nodes.iter().map(move |&own| (own, weight(churn, nodes.len()))));
+            let units = files
+                .flat_map(|(nodes, &suspicion)| nodes.iter().map(move |&own| (own, weight(suspicion, nodes.len()))));
             return Incidence::weighted(evidence.tests, units);
         }
-        let units =
-            files.map(|(nodes, &churn)| (nodes.concat().into_iter().sorted().dedup().collect_vec(), weight(churn, 1)));
+        let units = files.map(|(nodes, &suspicion)| {
+            (nodes.concat().into_iter().sorted().dedup().collect_vec(), weight(suspicion, 1))
+        });
         Incidence::weighted(evidence.tests, units.collect_vec().iter().map(|(tests, weight)| (&tests[..], *weight)))
     }
 

@@ -26,4 +26,4 @@ pub mod neural;
 pub mod per_cost;
 pub mod random;
 pub mod rl;
-pub mod working_tree;
+pub mod signal_blend;

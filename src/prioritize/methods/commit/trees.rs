@@ -11,6 +11,7 @@ use crate::episode::{BuildEvidence, Builds};
 use crate::learn::Weights;
 use crate::learn::failure_trees::{Boosting, Example, FailureTrees};
 use crate::prioritize::algorithm::{Algorithm, BuildLearner, BuildScorer};
+use crate::prioritize::commit_signals::training_builds::TrainingBuilds;
 use crate::prioritize::parameters::Parameters;
 use crate::subject::Cycle;
 use crate::support::seed::{self, Rng};
@@ -63,30 +64,19 @@ struct Sampler {
     features: TreeFeatures,
     width: usize,
     examples: Vec<Example>,
-    /// How many builds with a new failure it has sampled, and how many with repeated ones alone.
-    new_builds: usize,
-    repeating_builds: usize,
+    builds: TrainingBuilds,
     rng: Rng,
 }
 
 impl Sampler {
     fn new(set: FeatureSet, seed: u64) -> Self {
         let (features, rng) = (TreeFeatures::new(set), seed::stream(seed, &["failure rows"]));
-        Self { features, width: set.width(), examples: Vec::new(), new_builds: 0, repeating_builds: 0, rng }
-    }
-
-    fn builds(&self) -> usize {
-        self.new_builds + self.repeating_builds
+        Self { features, width: set.width(), examples: Vec::new(), builds: TrainingBuilds::default(), rng }
     }
 
     fn add(&mut self, build: BuildEvidence, outcome: &Cycle) {
-        let failed = outcome.failed_tests();
-        let has_new = failed.iter().any(|&test| !build.past.of(test).is_failing());
-        // Nothing tells which of the first build's failures its commit brought. A test that stays broken for hundreds
-        // of builds would drown the rest.
-        let is_wanted = build.past.cycles > 0 && (has_new || self.repeating_builds < self.new_builds);
-        if is_wanted && (1..build.tests.len()).contains(&failed.len()) {
-            *(if has_new { &mut self.new_builds } else { &mut self.repeating_builds }) += 1;
+        if self.builds.take(build, outcome) {
+            let failed = outcome.failed_tests();
             let is_failure = build.tests.iter().map(|test| failed.binary_search(test).is_ok()).collect_vec();
             self.sample(build, &is_failure);
         }
@@ -137,7 +127,7 @@ impl BuildLearner for AdaptingLearner {
                 Ok(())
             })?;
             let (builds, examples) = families.entry(project.family).or_default();
-            *builds += sampler.builds();
+            *builds += sampler.builds.count();
             examples.append(&mut sampler.examples);
         }
         let counts = families.values().map(|&(builds, _)| builds as f32).collect_vec();
@@ -191,8 +181,8 @@ impl BuildScorer for TreeScorer {
 
     fn learn(&mut self, build: BuildEvidence, outcome: &Cycle) {
         self.sampler.add(build, outcome);
-        if self.sampler.builds() as f64 > RETRAINING_GROWTH * self.builds_learnt as f64 {
-            self.builds_learnt = self.sampler.builds();
+        if self.sampler.builds.count() as f64 > RETRAINING_GROWTH * self.builds_learnt as f64 {
+            self.builds_learnt = self.sampler.builds.count();
             self.own = self.boosting.fit(&self.general, &self.sampler.examples, self.own_weight, &mut self.rng);
         }
     }

@@ -15,7 +15,7 @@ use crate::prioritize::{Order, Ties};
 
 pub const NAME: &str = "firstfail-test";
 
-struct WorkingTree {
+struct SignalBlend {
     weights: SignalWeights,
     durations: bool,
     history: bool,
@@ -23,26 +23,22 @@ struct WorkingTree {
     model: Option<Box<dyn Model>>,
 }
 
-fn read_weights(parameters: &mut Parameters) -> Result<SignalWeights> {
+/// These settings edit no test, and their coverage is fresh and by line, so the pretrained model reads it.
+pub fn on_code(parameters: &mut Parameters) -> Result<Algorithm> {
     let defaults = SignalWeights::default();
-    Ok(SignalWeights {
+    let weights = SignalWeights {
         length_weight: parameters.real("length_weight", defaults.length_weight, 0.0..=1.0)?,
         sharpness: parameters.real("sharpness", defaults.sharpness, 0.1..=20.0)?,
         covered: parameters.real("covered", defaults.covered, 0.0..=1.0)?,
         again: parameters.real("again", defaults.again, 0.0..=1.0)?,
         ..defaults
-    })
-}
-
-/// These settings edit no test, and their coverage is fresh and by line, so the pretrained model reads it.
-pub fn on_code(parameters: &mut Parameters) -> Result<Algorithm> {
-    let weights = read_weights(parameters)?;
+    };
     let (durations, history) = (parameters.flag("durations", true)?, parameters.flag("failures", true)?);
     let model = parameters.flag("coverage", true)?.then(|| ModelFile::pretrained().model(true));
-    Ok(Algorithm::Heuristic(Box::new(WorkingTree { weights, durations, history, model })))
+    Ok(Algorithm::Heuristic(Box::new(SignalBlend { weights, durations, history, model })))
 }
 
-impl Heuristic for WorkingTree {
+impl Heuristic for SignalBlend {
     fn reads_diff(&self) -> bool {
         true
     }
@@ -68,7 +64,7 @@ impl Heuristic for WorkingTree {
                 (known.clone(), index.bm25(&inverted_index::query(evidence, diff), self.weights.length_weight));
             tests.iter_mut().zip(&function_of).for_each(|(test, &function)| test.words = words[function]);
             if let Some(chances) = &coverage {
-                // A working tree's subject may be old, so its chances are pooled over each function's cases.
+                // The cases of one function share their chances.
                 let sums = function_of.iter().zip(chances(&changed_methods(evidence, diff))).into_grouping_map().sum();
                 tests
                     .iter_mut()
@@ -116,7 +112,7 @@ mod tests {
         let (words, coverage) = ([6.0 / 11.0, 3.0 / 11.0, 2.0 / 11.0, 0.0, 0.0], [0.1, 0.1, 0.1, 0.5, 0.2]);
         let failures = [0.0, 0.0, 0.0, 0.65 * 0.35, 0.65];
         let chances = [0, 1, 2, 3, 4].map(|at| 0.1 * words[at] + 0.4 * coverage[at] + 0.1 * failures[at] + 0.02 / 5.0);
-        let heuristic = WorkingTree {
+        let heuristic = SignalBlend {
             weights: SignalWeights { length_weight: 1.0, sharpness: 3.0, covered: 0.8, again: 0.1, edited: 0.3 },
             durations: true,
             history: true,

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use itertools::Itertools;
+use twox_hash::XxHash64;
 
 use super::mixture::Mixture;
 use crate::episode::BuildEvidence;
@@ -15,7 +16,7 @@ const CASE_DECAY: f64 = 0.5;
 const GROWTH_PER_ROUND: f64 = 0.25;
 
 #[derive(Clone, Copy)]
-pub struct Ordering {
+pub struct GreedyRanker {
     /// The power of a test's seconds by which its chance is divided.
     cost_weight: f64,
     /// Added to every duration, so that the clock's noise does not decide among quick tests.
@@ -24,7 +25,7 @@ pub struct Ordering {
     fade: f64,
 }
 
-impl Ordering {
+impl GreedyRanker {
     pub fn on_history(parameters: &mut Parameters) -> Result<Self> {
         Self::new(0.0, 0.0, parameters)
     }
@@ -43,9 +44,9 @@ impl Ordering {
     }
 
     /// Tests that it cannot tell apart get the same score.
-    pub fn scores(self, mixture: &Mixture, build: BuildEvidence) -> Vec<f64> {
+    pub fn scores(self, mixture: &Mixture, build: BuildEvidence, seed: u64) -> Vec<f64> {
         let (mut priors, mut chances) = (mixture.priors.clone(), mixture.chances());
-        let factors = case_factors(&chances, build).into_iter().zip(self.costs(build));
+        let factors = case_factors(&chances, build, seed).into_iter().zip(self.costs(build));
         let factors = factors.map(|(of_case, cost)| of_case / cost).collect_vec();
         let likeliest = mixture.exposures.iter().map(|own| own.iter().copied().fold(0.0, f32::max)).collect_vec();
         let (mut waiting, mut scores) = ((0..chances.len()).collect_vec(), vec![0.0; chances.len()]);
@@ -82,14 +83,14 @@ impl Ordering {
 }
 
 /// Moves a function's chance towards its likeliest cases. The factors of one function have a mean of 1.
-fn case_factors(chances: &[f64], BuildEvidence { tests, commit, .. }: BuildEvidence) -> Vec<f64> {
+fn case_factors(chances: &[f64], BuildEvidence { tests, commit, .. }: BuildEvidence, seed: u64) -> Vec<f64> {
     let ids = tests.iter().map(|&test| commit.test(test).id.as_str());
-    let cases = ids.enumerate().map(|(at, id)| (test_id::without_parameters(id), id, at));
-    // Equal cases go by their ids, since a test's position in the suite is an artefact.
-    let cases =
-        cases.filter(|(function, id, _)| function != id).sorted_by(|&(a_function, a_id, a), &(b_function, b_id, b)| {
-            a_function.cmp(b_function).then(chances[b].total_cmp(&chances[a])).then(a_id.cmp(b_id))
-        });
+    let cases = ids.enumerate().filter(|(_, id)| test_id::without_parameters(id) != *id);
+    // Equal cases go by a hash, since an id may hold the case's position or the number of a bug.
+    let cases = cases.map(|(at, id)| (test_id::without_parameters(id), XxHash64::oneshot(seed, id.as_bytes()), at));
+    let cases = cases.sorted_by(|&(a_function, a_hash, a), &(b_function, b_hash, b)| {
+        a_function.cmp(b_function).then(chances[b].total_cmp(&chances[a])).then(a_hash.cmp(&b_hash))
+    });
     let mut factors = vec![1.0; tests.len()];
     for of_function in cases.as_slice().chunk_by(|a, b| a.0 == b.0) {
         let weights = (1..=of_function.len()).map(|rank| (rank as f64).powf(-CASE_DECAY)).collect_vec();
