@@ -64,11 +64,11 @@ impl Candidates {
                 "warning: the state's `adaptation` is damaged, so the model starts again from its pretrained weights"
             );
         }
-        let mut scorer = scorer(history)?;
-        let scores = scorer.scores(evidence.build());
+        let basis = describe_basis(evidence.build(), base_name, history);
+        // The tests' sizes alone are too little to leave the order that the suite is known to pass in.
+        let scores = if basis.is_empty() { vec![0.0; ids.len()] } else { scorer(history)?.scores(evidence.build()) };
         // Tied tests keep their source order.
         let order = Ties::suite_order(ids.len(), 0).highest_first((0..).zip(scores.iter().copied()));
-        let basis = describe_basis(evidence.build(), base_name, history);
         Ok(Self { ids, discovered_count, evidence, scores, order, base, changed_files_without_tests, basis })
     }
 
@@ -85,7 +85,7 @@ impl Candidates {
     /// The first tests of the order, each with why it is there.
     pub fn reasons(&self, history: &TestHistory) -> Result<Vec<(&str, String)>> {
         let named = self.order.iter().map(|&test| test as usize).filter(|&test| self.ids[test] != UNKNOWN_TESTS);
-        let first = named.take(EXPLAINED_TESTS).collect_vec();
+        let first = named.take(if self.basis.is_empty() { 0 } else { EXPLAINED_TESTS }).collect_vec();
         let reasons = scorer(history)?.reasons(self.evidence.build(), &first);
         Ok(first.into_iter().map(|test| self.ids[test].as_str()).zip(reasons).collect())
     }

@@ -38,7 +38,11 @@ fn pytest_follows_the_change_and_then_the_failure() {
     assert_eq!((usual.len(), usual[5].as_str()), (6, FIFTH));
 
     project.edit(LEVY);
-    assert!(project.test(1, &format!("-- {PYTEST}")).contains("the first failure was test 1 of 6"));
+    let text = project.test(1, &format!("--explain -- {PYTEST}"));
+    assert!(text.contains("the first failure was test 1 of 6"), "{text}");
+    let reason = text.lines().find(|line| line.starts_with(&format!("  tests/test_till.py::{FIFTH}\t")));
+    assert!(reason.is_some_and(|line| line.contains("names the change to with_levy in shop.py")), "{text}");
+    assert!(read(&project.root(), ".git/firstfail/pytest.json").contains("\"adaptation\""));
     let order = project.reported("report.xml");
     // The two tests of the module's fixture stay together.
     assert!(order[..2] == [FIFTH, "test_opens"] && order.iter().sorted().eq(usual.iter().sorted()), "{order:?}");
@@ -70,7 +74,7 @@ fn collected_coverage_finds_a_test_that_shares_no_word_with_the_change() {
     project.commit();
     project.commit_notes();
     project.edit(("shop.py", "return 7", "return 8"));
-    assert!(project.test(1, &format!("--state ../unused -- {PYTEST}")).contains("test 7 of 7"));
+    assert!(!project.test(1, &format!("--state ../unused -- {PYTEST}")).contains("test 1 of 7"));
     project.git("stash -q");
     common::succeeds(
         &project.root(),

@@ -6,7 +6,7 @@ use twox_hash::XxHash64;
 
 use super::mixture::Mixture;
 use crate::episode::BuildEvidence;
-use crate::evaluate::mean;
+use crate::evaluate::median;
 use crate::formats::test_id;
 use crate::prioritize::parameters::Parameters;
 
@@ -74,10 +74,10 @@ impl GreedyRanker {
         scores
     }
 
-    /// A test that was never timed is expected to last as long as the others do on average.
+    /// A test that was never timed lasts as long as the median one. With the mean, one slow test would put every new one last.
     fn costs(self, BuildEvidence { past, tests, .. }: BuildEvidence) -> Vec<f64> {
         let seconds = || tests.iter().map(|&test| past.of(test).running.seconds);
-        let usual = mean(seconds().flatten()).unwrap_or(0.0);
+        let usual = median(seconds().flatten()).unwrap_or(0.0);
         seconds().map(|own| (own.unwrap_or(usual).max(0.0) + self.least_seconds).powf(self.cost_weight)).collect()
     }
 }
