@@ -1,4 +1,4 @@
-//! Picks tests by their chance for each second, and covers the suspects in turn.
+//! Picks tests by their chance for each second. With `fade` it covers the suspects in turn.
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -32,13 +32,13 @@ impl GreedyRanker {
 
     /// The defaults are the best trial of `results/tuning-build-model`.
     pub fn on_commit(parameters: &mut Parameters) -> Result<Self> {
-        Self::new(1.0, parameters.real("fade", 0.1, 0.0..=0.9)?, parameters)
+        Self::new(1.0, parameters.real("fade", 0.0, 0.0..=0.9)?, parameters)
     }
 
     fn new(cost_weight: f64, fade: f64, parameters: &mut Parameters) -> Result<Self> {
         Ok(Self {
             cost_weight: parameters.real("cost_weight", cost_weight, 0.0..=2.0)?,
-            least_seconds: parameters.real("least_seconds", 0.002, 1e-9..=3600.0)?,
+            least_seconds: parameters.real("least_seconds", 0.02, 1e-9..=3600.0)?,
             fade,
         })
     }

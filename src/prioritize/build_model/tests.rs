@@ -191,7 +191,7 @@ fn a_case_whose_id_names_the_change_goes_before_the_other_cases_of_its_function(
 }
 
 #[test]
-fn without_a_change_a_failing_test_goes_first_and_then_the_quicker_but_noise_decides_little() {
+fn without_a_change_a_failing_test_goes_first_and_then_the_quicker() {
     let tests = (0..1000).map(|at| (format!("t.py::test_{at}"), "")).collect_vec();
     let (mut past, mut outcome) =
         (CiHistory::new(1000), cycle(&(0..1000).map(|test| (test, test == 700)).collect_vec()));
