@@ -24,7 +24,7 @@ pub struct KnownTest {
     /// Exponential moving averages over the test's runs.
     pub seconds: f64,
     pub failures: f64,
-    last_run: u32,
+    pub last_run: u32,
     /// A state that has only those averages gets it with the test's next run.
     #[serde(skip_serializing_if = "Option::is_none")]
     record: Option<TestRecord>,

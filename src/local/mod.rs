@@ -1,5 +1,6 @@
 //! Orders, runs and heals the tests of a working tree, and learns from each run.
 
+mod budget;
 mod candidates;
 mod coverage;
 mod evidence;

@@ -9,7 +9,7 @@ use super::history::{self, TestHistory};
 use super::options::{Options, setup_in_working_tree};
 use super::order_dependence::{self, Conclusion};
 use super::plan::{FinishedRun, Plan};
-use super::{replay, summary};
+use super::{budget, replay, summary};
 use crate::runners::status::{RunFacts, RunStatus, StopReason};
 use crate::runners::{Instructions, Launch, RunSetup};
 use crate::support::process::{Interruption, Job};
@@ -71,7 +71,11 @@ impl TestRun<'_> {
     fn prepare(&self) -> Result<(Plan, Launch, Command)> {
         let plan = Plan::new(self.options)?;
         let precedences = &plan.history.all_precedences(&plan.repository.state_folder, plan.line.runner.name())?;
-        let instructions = Instructions { order: &plan.candidates.order(), precedences, ..Instructions::default() };
+        let order = &match self.options.budget {
+            Some(_) => budget::with_waiting_tests(plan.candidates.order(), &plan.history),
+            None => plan.candidates.order(),
+        };
+        let instructions = Instructions { order, precedences, ..Instructions::default() };
         let (launch, command) = self.launch(&plan, instructions)?;
         Ok((plan, launch, command))
     }

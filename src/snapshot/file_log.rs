@@ -14,11 +14,13 @@ pub struct LoggedCommit {
     pub files: Vec<usize>,
 }
 
+type ChangesByCommit = HashMap<String, Vec<FileChange>>;
+
 /// Versions of one project share most of their commits, so what each commit changed is read only once.
 pub struct FileLogs {
     pub objects: GitObjects,
-    /// By the patterns of the files, and then by commit.
-    changes: Mutex<HashMap<Vec<String>, HashMap<String, Vec<FileChange>>>>,
+    /// By the patterns of the files.
+    changes: Mutex<HashMap<Vec<String>, ChangesByCommit>>,
 }
 
 impl FileLogs {
