@@ -90,7 +90,7 @@ fn a_working_tree_has_the_evidence_and_the_order_that_it_has_as_a_commit_of_a_su
     let candidates = Candidates::new(&repository, RUNNERS[0], &history, named_base, None).unwrap();
     assert_eq!(candidates.basis, "the change (files that differ from main: 7), earlier runs, coverage");
     let order = candidates.order().into_iter().filter(|id| IDS.contains(id)).collect_vec();
-    assert_eq!([order[0], order[6]], ["test_a.py::test_far", "test_a.py::test_plain"]);
+    assert!(order[0] == IDS[4] && order[5..].iter().sorted().eq(&[IDS[3], IDS[0]]), "{order:?}");
 
     let (mut subject, last) = (earlier_builds(&base), subject_of_builds(&[&project.commit(&[])], &IDS));
     subject.history.extend(last.history);

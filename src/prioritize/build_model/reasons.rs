@@ -13,18 +13,21 @@ const NOTABLE: f32 = 0.25;
 /// `position` is among the build's tests.
 pub fn of_test(position: usize, build: BuildEvidence, features: &BuildFeatures, mixture: &Mixture) -> String {
     let (test, chances) = (build.tests[position], mixture.chances());
-    let record = build.past.of(test);
+    let (record, is_edited) = (build.past.of(test), build.commit.is_edited(test));
     let by_suspect = mixture.priors.iter().zip(&mixture.exposures).map(|(prior, own)| prior * f64::from(own[position]));
     let likeliest = by_suspect.position_max_by(f64::total_cmp).map(|at| &features.suspects[at]);
     let parts = [
-        Some(format!("{:.1}% of the risk", 100.0 * chances[position] / chances.iter().sum::<f64>())),
+        Some(format!("{:.1}% of the expected failures", 100.0 * chances[position] / chances.iter().sum::<f64>())),
         record.passes_since_failure.map(|passes| match passes {
             0 => "failed in its last run".into(),
             _ => format!("failed {} runs ago", passes + 1),
         }),
-        (record.cycles == 0 && build.past.cycles > 0).then(|| "has never run".into()),
-        build.commit.is_edited(test).then(|| "was edited".into()),
-        likeliest.and_then(|row| link(&row.suspect, &row.pairs[position])),
+        (record.cycles == 0 && build.past.cycles > 0).then(|| "has no recorded run".into()),
+        is_edited.then(|| "was edited".into()),
+        // That an edited test matches its own change goes without saying.
+        likeliest
+            .filter(|row| !is_edited || row.suspect.file != build.commit.test(test).file)
+            .and_then(|row| link(&row.suspect, &row.pairs[position])),
         record.running.seconds.map(|seconds| format!("takes {seconds:.3} s")),
     ];
     parts.into_iter().flatten().join("; ")

@@ -208,10 +208,11 @@ fn a_reason_names_the_record_and_the_most_direct_link_to_the_change() {
         let mut scorer = method("firstfail", Setting::COMMIT).build_scorer(None, 0).unwrap().unwrap();
         scorer.reasons(build, &(0..build.tests.len()).collect_vec())
     });
-    let reasons = reasons.iter().map(|reason| reason.split_once("% of the risk; ").unwrap().1).collect_vec();
+    let reasons =
+        reasons.iter().map(|reason| reason.split_once("% of the expected failures; ").unwrap().1).collect_vec();
     assert_eq!(reasons[0], "failed 2 runs ago; covers the change to Tax.rate in shop/Tax.java; takes 2.950 s");
     assert_eq!(reasons[1], "failed in its last run; names the change to Fee in shop/Fee.java; takes 2.000 s");
-    assert_eq!(reasons[3], "has never run");
+    assert_eq!(reasons[3], "has no recorded run");
 }
 
 #[test]

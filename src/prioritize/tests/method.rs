@@ -62,7 +62,7 @@ fn each_kind_of_method_runs_in_its_own_settings() {
         ("genetic", [true, true, false]),
         ("change-coverage", [false, true, false]),
         ("bm25", [false, true, false]),
-        ("firstfail-test/coverage=false", [false, true, false]),
+        ("firstfail-test", [false, true, false]),
         ("decay", [false, false, true]),
         ("optimal", [true; 3]),
     ] {
