@@ -14,7 +14,7 @@ const END: &str = "<!-- End of the generated findings -->\n";
 const MAIN_COMPARISONS: [&str; 7] = [
     "reverted-change",
     "reverted-blind",
-    "defects4j-blind",
+    "defects4j-churn",
     "defects4j-change",
     "history",
     "python-change",
@@ -76,8 +76,9 @@ fn leaderboard() -> String {
     let tables = MAIN_COMPARISONS.map(|name| recorded(&format!("leaderboard/tables/{name}")));
     // A leaderboard is sorted from the best method down, and a row's result is that of its method against ours.
     assert!(!tables.iter().flatten().any(|row| row["method"] == "boosted-trees" && row["result"] == "loss"));
-    let best_rivals =
-        tables.iter().map(|table| table.iter().find(|row| !OUR_METHODS.contains(&row["method"].as_str())).unwrap());
+    let best_rivals = tables.iter().map(|table| {
+        table.iter().find(|row| !OUR_METHODS.contains(&crate::prioritize::method_stem(&row["method"]))).unwrap()
+    });
     let (wins, others): (Vec<_>, Vec<_>) =
         best_rivals.partition(|row| row["result"] == "loss" && row["reach"] == "across projects");
     let (least, most) = others.iter().map(|row| -number(row, "difference")).minmax().into_option().unwrap();
@@ -85,7 +86,7 @@ fn leaderboard() -> String {
     let history = recorded("leaderboard/tables/history");
     assert!(number(of_method(&history, "decay-rate"), "apfdc") > number(of_method(&history, "firstfail"), "apfdc"));
     format!(
-        "- **Our own method, [`firstfail`](docs/firstfail.md), wins {} of {} comparisons with the best of the usual methods \
+        "- **On other faults and on CI histories, [`firstfail`](docs/firstfail.md) wins {} of {} comparisons with the best of the usual methods \
          across projects.**\n  In the others it leads by at most {most:.1} points. On CI histories, a one-line rule finds \
          failures in less time. Its GNN adds nothing\n  over boosted trees.\n",
         wins.len(),
@@ -94,16 +95,20 @@ fn leaderboard() -> String {
 }
 
 fn commits() -> String {
-    let overview = recorded("commits/tables/commit-by-apfdc");
-    let new_failures = overview.iter().filter(|row| row["setting"] == "commit-new").collect_vec();
-    assert!(new_failures.iter().all(|row| row["result"] == "unclear"));
-    let breaking = recorded("commits/tables/breaking-commit-new");
-    let [ours, random] =
-        ["firstfail-test", "random"].map(|name| number(of_method(&breaking, name), "time_to_first_failure"));
+    let breaking = recorded("leaderboard/tables/breaking-no-coverage");
+    let ([ours, best], random) = ([&breaking[0], &breaking[1]], of_method(&breaking, "random"));
+    assert!(ours["method"] == "firstfail/no-traces" && breaking[1..].iter().all(|row| row["result"] == "loss"));
+    let of_java = ["t-evos-new", "ml-citcp-new", "regs4j"].map(|name| recorded(&format!("leaderboard/tables/{name}")));
+    assert!(
+        of_java
+            .iter()
+            .all(|table| table.iter().find(|row| row["method"] != "firstfail").unwrap()["result"] == "unclear")
+    );
+    let [ours, best, random] = [ours, best, random].map(|row| number(row, "time_to_first_failure"));
     format!(
-        "- **On {} real commits and releases with a new failure, `firstfail test` is level with the best of its rivals.** On \
-         breaking\n  releases it meets the first failure after {ours:.0}% of the suite's time, against {random:.0}% for a random order.\n",
-        sum(new_failures, "episodes")
+        "- **On real breaking releases of unseen projects, the model of `firstfail test` meets the first failure after {ours:.0}% of \
+         the suite's time.**\n  Without coverage, its best rival needs {best:.0}%, and a random order {random:.0}%. On three datasets \
+         of Java commits it is level with the best rival.\n"
     )
 }
 
