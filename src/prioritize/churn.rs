@@ -94,25 +94,10 @@ impl FileChurn<'_> {
 }
 
 #[cfg(test)]
-pub mod tests {
+mod tests {
     use super::*;
     use crate::learn::exposure::Risk;
-    use crate::prioritize::fixtures::{assert_close, fully_known, risk, suite};
-    use crate::subject::PastChange;
-
-    /// Test `i` runs the methods in `covered[i]`. Method `i` is alone in the file `i`. A change is a file and its age in days.
-    pub fn with_changes<const N: usize>(covered: &[[u32; N]], changes: &[(u32, u32)]) -> Evidence {
-        let mut subject = suite(covered);
-        let methods = &mut subject.program.as_mut().unwrap().methods;
-        methods.iter_mut().enumerate().for_each(|(at, method)| method.file = format!("{at:02}"));
-        let change = |&(file, days): &(u32, u32)| PastChange {
-            file: format!("{file:02}"),
-            age_seconds: days * 86_400,
-            is_fix: false,
-        };
-        subject.past_changes = changes.iter().map(change).collect();
-        fully_known(subject).evidence
-    }
+    use crate::prioritize::fixtures::{assert_close, risk, with_changes};
 
     #[test]
     fn a_change_counts_less_when_it_is_old_or_part_of_a_large_commit_and_not_at_all_when_skipped() {

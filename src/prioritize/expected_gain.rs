@@ -219,7 +219,7 @@ mod tests {
 
     #[test]
     fn churn_raises_a_files_tests_unless_there_is_a_diff_or_no_prior() {
-        let evidence = crate::prioritize::churn::tests::with_changes(&[[0], [1]], &[(1, 0)]);
+        let evidence = crate::prioritize::fixtures::with_changes(&[[0], [1]], &[(1, 0)]);
         let first = |ranker: ExpectedGain, is_changed: bool| {
             let risk = |method: u32| Risk {
                 node: evidence.program.nodes.iter().position(|node| node.method == method).unwrap() as u32,

@@ -64,6 +64,20 @@ pub fn suite(runs: &[impl AsRef<[u32]>]) -> Subject {
     }
 }
 
+/// Test `i` runs the methods in `covered[i]`. Method `i` is alone in the file `i`. A change is a file and its age in days.
+pub fn with_changes<const N: usize>(covered: &[[u32; N]], changes: &[(u32, u32)]) -> Evidence {
+    let mut own = suite(covered);
+    let methods = &mut own.program.as_mut().unwrap().methods;
+    methods.iter_mut().enumerate().for_each(|(at, method)| method.file = format!("{at:02}"));
+    let change = |&(file, days): &(u32, u32)| subject::PastChange {
+        file: format!("{file:02}"),
+        age_seconds: days * 86_400,
+        is_fix: false,
+    };
+    own.past_changes = changes.iter().map(change).collect();
+    fully_known(own).evidence
+}
+
 /// For [`suite`].
 pub fn random_runs(tests: usize, rng: &mut Rng) -> Vec<Vec<u32>> {
     (0..tests).map(|_| (0..METHODS).filter(|_| rng.random_bool(0.25)).collect()).collect()

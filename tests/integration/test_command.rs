@@ -70,7 +70,11 @@ fn collected_coverage_finds_a_test_that_shares_no_word_with_the_change() {
         "shop.py",
         &(read(&project.root(), "shop.py") + "\n\ndef gross():\n    return base()\n\n\ndef base():\n    return 7\n"),
     );
-    write(&project.root(), "tests/test_zoo.py", "import shop\n\n\ndef test_far():\n    assert shop.gross() == 7\n");
+    write(
+        &project.root(),
+        "tests/test_zoo.py",
+        "import shop\n\n\ndef test_far():\n    grand_total = shop.gross()\n    assert grand_total == 7, grand_total\n",
+    );
     project.commit();
     project.commit_notes();
     project.edit(("shop.py", "return 7", "return 8"));

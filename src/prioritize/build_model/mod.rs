@@ -22,18 +22,18 @@ mod weights_file;
 use anyhow::Result;
 use itertools::Itertools;
 
-use self::change_features::ChangeReader;
-use self::features::{BuildFeatures, WEIGHTS, WeightVector, initial_weights};
-pub use self::learning::Adaptation;
-use self::learning::{Damping, Outcomes};
-use self::mixture::Mixture;
-use self::ranker::GreedyRanker;
-pub use self::weights_file::CommitWeights;
 use super::algorithm::{Algorithm, BuildLearner, BuildScorer};
 use super::parameters::Parameters;
 use crate::episode::{BuildEvidence, Builds};
 use crate::learn::Weights;
 use crate::subject::Cycle;
+use change_features::ChangeReader;
+use features::{BuildFeatures, WEIGHTS, WeightVector, initial_weights};
+pub use learning::Adaptation;
+use learning::{Damping, Outcomes};
+use mixture::Mixture;
+use ranker::GreedyRanker;
+pub use weights_file::CommitWeights;
 
 /// The best trial of `results/tuning-build-model`.
 const CAUTION_ON_COMMITS: f64 = 3.0;

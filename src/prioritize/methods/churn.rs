@@ -96,7 +96,7 @@ impl Heuristic for ByChurn {
 mod tests {
     use super::*;
     use crate::episode::Ablation;
-    use crate::prioritize::churn::tests::with_changes;
+    use crate::prioritize::fixtures::with_changes;
 
     #[test]
     fn the_tests_of_lately_changed_files_go_first() {
