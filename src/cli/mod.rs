@@ -1,5 +1,6 @@
 //! The command line: one file per command.
 
+mod backtest;
 mod bench;
 mod cache;
 mod collect;
@@ -12,6 +13,7 @@ mod history;
 mod import;
 mod inspect;
 mod merge;
+mod merge_states;
 mod mutation;
 mod new;
 mod order;
@@ -28,6 +30,7 @@ mod train;
 mod unpack;
 mod verify;
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
@@ -43,11 +46,22 @@ use outcome::CommandOutcome;
 #[command(name = "firstfail", version)]
 enum Command {
     /// Run your usual test command, with the tests most likely to fail first
-    Test(crate::local::Options),
+    Test(Box<crate::local::Options>),
     /// Run your usual test command, heal its flaky tests, and name their culprits
     Heal(Box<crate::local::healing::Options>),
-    /// Show how soon each method would have met the failures that `test` recorded
+    /// Tell from past builds which order to use, and what stopping early would save and miss
+    Backtest(backtest::Options),
+    /// Tell the same from the runs that `test` has recorded
     Replay(replay::Options),
+    /// Join the states that the shards of `test` have left, and fail unless every test ran
+    MergeStates(merge_states::Options),
+    /// What a script under `test` or `heal` starts in place of its runner
+    #[command(hide = true)]
+    Relay {
+        folder: PathBuf,
+        #[arg(last = true, required = true)]
+        command: Vec<OsString>,
+    },
     /// Train every model on the bundled projects, and judge the paper's claims
     Reproduce(run::Options),
     /// Run a study, and write its scores and report
@@ -167,13 +181,17 @@ fn dispatch(command: Command, own_methods: &[String]) -> Result<CommandOutcome> 
         Command::Merge(options) => return merge::run(&options),
         Command::Bench(action) => bench::run(&action)?,
         Command::Cache(action) => cache::run(&action)?,
+        Command::Backtest(options) => backtest::run(&options)?,
         Command::Replay(options) => replay::run(&options)?,
+        Command::MergeStates(options) => return merge_states::run(&options),
+        // The script is to see the runner's own status, which may be any number.
+        Command::Relay { folder, command } => std::process::exit(crate::local::run_relayed(&folder, &command)?),
         Command::Test(options) => {
             return Ok(CommandOutcome { text: String::new(), passed: crate::local::test(&options)? });
         }
         Command::Heal(options) => {
             outputs::check(&[("--report", options.report.as_deref()), ("--junit", options.junit.as_deref())], None)?;
-            return crate::local::healing::run(&options).map(|(text, passed)| CommandOutcome { text, passed });
+            return crate::local::heal(&options).map(|(text, passed)| CommandOutcome { text, passed });
         }
         Command::Schema => schema::run(),
         Command::Completions { shell } => completions(shell),

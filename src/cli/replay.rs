@@ -1,39 +1,36 @@
 //! `firstfail replay`
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use clap::Args;
 
-use super::terminal;
-use crate::local::StateOptions;
-use crate::local::replay::{self, ReplayScore};
-use crate::report::Cell;
+use super::backtest::PageOptions;
+use super::outputs;
+use crate::local::{StateOptions, backtest};
+use crate::report::backtest as report;
 
 #[derive(Args)]
 pub struct Options {
     #[command(flatten)]
     state: StateOptions,
-    /// Print a JSON array
+    #[command(flatten)]
+    page: PageOptions,
+    /// The page to write [default: replay.html in the state folder]
+    #[arg(long, value_name = "FILE", conflicts_with = "json")]
+    out: Option<PathBuf>,
+    /// Print a JSON array of the methods, and write no page
     #[arg(long)]
     json: bool,
 }
 
 pub fn run(options: &Options) -> Result<String> {
-    let scores = replay::score_methods(&options.state.repository()?.readable()?.state_folder)?;
+    outputs::check(&[("--out", options.out.as_deref())], None)?;
+    let repository = options.state.repository()?.readable()?;
+    let mut backtest = backtest::of_recorded_runs(&repository)?;
     if options.json {
-        return Ok(serde_json::to_string_pretty(&scores)? + "\n");
+        return Ok(serde_json::to_string_pretty(&report::scores(&backtest))? + "\n");
     }
-    let original = &scores[0];
-    let row = |score: &ReplayScore| {
-        vec![
-            ("Method", Cell::text(score.method)),
-            ("First failure, mean rank", Cell::Number(score.first_failure_rank, 1)),
-            ("First failure (s)", Cell::Number(score.first_failure_seconds, 3)),
-            ("Sooner than original (s)", Cell::Number(original.first_failure_seconds - score.first_failure_seconds, 3)),
-        ]
-    };
-    let table = terminal::table(scores.iter().map(row));
-    Ok(format!(
-        "{table}\nReplayed runs with a failure: {}. Seconds are the tests' own, one after another.\n",
-        original.runs
-    ))
+    let out = options.out.clone().unwrap_or_else(|| repository.state_folder.join("replay.html"));
+    options.page.write(&mut backtest, &out).map(|(_, text)| text)
 }

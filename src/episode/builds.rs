@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::{Ablation, CiHistory, CommitEvidence};
 use crate::subject::commits::{CHURN_COMMITS, Commit, Commits};
-use crate::subject::{Cycle, TestIndex};
+use crate::subject::{Cycle, Subject, TestIndex};
 
 /// All that a method may know when it orders a build.
 #[derive(Clone, Copy)]
@@ -31,7 +31,13 @@ pub struct Builds<'a> {
     pub(super) ablation: Ablation,
 }
 
-impl Builds<'_> {
+impl<'a> Builds<'a> {
+    /// All of a subject's builds, with all its evidence. `test_ids` has the id of each of its tests.
+    pub fn of_commits(subject: &'a Subject, test_ids: &'a [String]) -> Self {
+        let (cycles, commits) = (&subject.history, Some(&subject.commits));
+        Self { family: &subject.manifest.family, test_ids, cycles, commits, ablation: Ablation::default() }
+    }
+
     /// Visits each build in turn with its position, its evidence and its outcome. Gives the history after the last.
     pub fn replay(&self, visit: &mut dyn FnMut(usize, BuildEvidence, &Cycle) -> Result<()>) -> Result<CiHistory> {
         let log: &[Arc<Commit>] = self.commits.map_or(&[], |commits| &commits.log);

@@ -9,6 +9,8 @@ use crate::subject::{Cycle, Run, TestIndex};
 
 /// How many of a test's verdicts are kept one by one.
 pub const KEPT_VERDICTS: usize = 10;
+/// The weight of the latest verdict in the quickest running mean.
+pub const QUICK_DECAY: f64 = 0.8;
 
 #[derive(Clone, Copy, Debug)]
 pub struct CycleVerdict {
@@ -127,6 +129,12 @@ impl TestRecord {
         record
     }
 
+    /// For a stored record, which keeps only the running mean of its durations.
+    pub fn with_running_means(self, running: RunningMeans) -> Self {
+        let (seconds, timed_runs) = running.seconds.map_or((0.0, 0), |seconds| (seconds, 1));
+        Self { running, last_seconds: running.seconds, longest_seconds: seconds, seconds, timed_runs, ..self }
+    }
+
     /// 0 until a run is timed.
     pub fn mean_seconds(&self) -> f64 {
         self.seconds / self.timed_runs.max(1) as f64
@@ -153,7 +161,7 @@ impl TestRecord {
         self.last_failure = failed.then_some(cycle).or(self.last_failure);
         self.passes_since_failure = if failed { Some(0) } else { self.passes_since_failure.map(|passes| passes + 1) };
         let DecayedFailures { quick, medium, slow } = &mut self.decayed;
-        for (mean, weight) in [(quick, 0.8), (medium, 0.2), (slow, 0.05)] {
+        for (mean, weight) in [(quick, QUICK_DECAY), (medium, 0.2), (slow, 0.05)] {
             *mean = decayed(*mean, failed, weight);
         }
     }

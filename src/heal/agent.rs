@@ -21,7 +21,7 @@ const TABLE_LEARNING_RATE: f32 = 0.1;
 const NETWORK_LEARNING_RATE: f64 = 0.001;
 const GRADIENT_STEPS_PER_RUN: usize = 8;
 
-#[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, ValueEnum, Serialize, Deserialize)]
 pub enum AgentKind {
     /// A deep Q-network
     Dqn,

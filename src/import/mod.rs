@@ -31,6 +31,7 @@ use crate::support::files;
 pub use assemble::Imported;
 use assemble::MeasuredFile;
 pub use history::history;
+pub use test_matching::KnownTests;
 
 /// The files of one version of a program.
 #[derive(Default)]

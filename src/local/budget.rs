@@ -24,20 +24,15 @@ pub fn with_waiting_tests<'a>(order: Vec<&'a str>, history: &TestHistory) -> Vec
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::runners::{Events, Outcome, TestResult};
+    use crate::local::history::CombinedResult;
 
     #[test]
     fn the_likeliest_run_every_time_and_the_others_in_turn() {
         let (order, mut history) = (vec!["a", "b", "c", "d", "e", "f", "g", "h"], TestHistory::default());
         let mut run = |room: usize| {
             let ran = with_waiting_tests(order.clone(), &history)[..room].to_vec();
-            let passed = |id: &&str| TestResult {
-                id: (*id).into(),
-                outcome: Outcome::Passed,
-                seconds: 1.0,
-                ..Default::default()
-            };
-            history.record_run(&Events { results: ran.iter().map(passed).collect(), ..Events::default() }, false);
+            let passed = |id: &&str| CombinedResult { id: (*id).into(), seconds: 1.0, ..Default::default() };
+            history.record_run(&ran.iter().map(passed).collect_vec());
             ran.concat()
         };
         assert_eq!([8, 4, 4, 4, 4].map(&mut run), ["abcdefgh", "abcd", "abef", "abgh", "abcd"]);

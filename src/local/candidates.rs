@@ -1,47 +1,63 @@
-//! The tests that a run may contain, in the order that the method `firstfail-test` gives them.
+//! The tests that a run may contain, in the order that a method gives them.
 
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use itertools::Itertools;
 
+use super::confidence;
+use super::coverage::recorded::RecordedCoverage;
 use super::evidence::WorkingTreeEvidence;
-use super::history::{CombinedResult, TestHistory};
-use crate::episode::{BuildEvidence, Setting};
+use super::history::TestHistory;
+use super::method::{Orderer, RANDOM};
+use crate::episode::BuildEvidence;
 use crate::formats::test_id;
-use crate::prioritize::build_model::Adaptation;
+use crate::prioritize::commit_signals::coverage::ChangeCoverage;
 use crate::prioritize::reasons::EXPLAINED_TESTS;
-use crate::prioritize::{BuildScorer, Catalogue, FIRSTFAIL_TEST, Order, Ties, build_signals};
+use crate::prioritize::{FIRSTFAIL, Order};
 use crate::repository::{Base, Repository};
 use crate::runners::{DiscoveredTest, Runner, UNKNOWN_TESTS};
 use crate::snapshot::WorkingTree;
-use crate::subject::Cycle;
-use crate::support::names::Located;
+use crate::subject::TestIndex;
+
+#[derive(Clone, Copy)]
+pub struct Ordering<'a> {
+    pub method: &'a str,
+    /// A subject with coverage, in place of the one in the state folder.
+    pub subject: Option<&'a Path>,
+    pub explains: bool,
+}
+
+impl Default for Ordering<'_> {
+    fn default() -> Self {
+        Self { method: FIRSTFAIL, subject: None, explains: false }
+    }
+}
 
 pub struct Candidates {
-    /// First the tests that were found in the sources, in source order, and then those known only from earlier runs.
+    /// First the tests that were found in the sources, in source order, then those known only from earlier runs, and
+    /// last the one that stands for all others.
     pub ids: Vec<String>,
     discovered_count: usize,
     pub evidence: WorkingTreeEvidence,
-    /// For each of the ids.
-    pub scores: Vec<f64>,
+    pub method: String,
     order: Order,
     pub base: Base,
     changed_files_without_tests: Vec<String>,
     /// Tells the user what the order is based on.
     pub basis: String,
+    /// If they were asked for, the first tests of the order, each with why it is there.
+    pub reasons: Vec<(String, String)>,
 }
 
 impl Candidates {
-    /// Without a base commit, the change consists of the uncommitted edits. Without a subject, the one in the state
-    /// folder is used if it exists.
     pub fn new(
         repository: &Repository,
         runner: &dyn Runner,
         history: &TestHistory,
         base: Base,
-        subject: Option<&Path>,
+        ordering: Ordering,
     ) -> Result<Self> {
         let (base_id, base_name) = match &base {
             Base::Commit { id, name } => (Some(id.clone()), name.as_str()),
@@ -56,20 +72,25 @@ impl Candidates {
 
         let mut evidence = WorkingTreeEvidence::new(&mut tree, &ids, history)?;
         let in_state_folder = Some(repository.state_folder.join("subject")).filter(|folder| folder.exists());
-        if let Some(subject) = subject.or(in_state_folder.as_deref()) {
-            evidence.add_coverage(subject, &tree, &ids);
-        }
+        let recorded = RecordedCoverage::path(&repository.state_folder, runner.name());
+        evidence.add_coverage(&recorded, ordering.subject.or(in_state_folder.as_deref()), &tree, &ids);
         if history.suite.adaptation.as_ref().is_some_and(|stored| !stored.fits()) {
             eprintln!(
                 "warning: the state's `adaptation` is damaged, so the model starts again from its pretrained weights"
             );
         }
-        let basis = describe_basis(evidence.build(), base_name, history);
+        let (build, mut orderer) =
+            (evidence.build(), Orderer::new(ordering.method, history.suite.adaptation.as_ref())?);
+        let basis = describe_basis(build, base_name, history);
         // The tests' sizes alone are too little to leave the order that the suite is known to pass in.
-        let scores = if basis.is_empty() { vec![0.0; ids.len()] } else { scorer(history)?.scores(evidence.build()) };
-        // Tied tests keep their source order.
-        let order = Ties::suite_order(ids.len(), 0).highest_first((0..).zip(scores.iter().copied()));
-        Ok(Self { ids, discovered_count, evidence, scores, order, base, changed_files_without_tests, basis })
+        let order =
+            if basis.is_empty() && ordering.method != RANDOM { build.tests.into() } else { orderer.order(build, 0) };
+        let named = order.iter().map(|&test| test as usize).filter(|&test| ids[test] != UNKNOWN_TESTS);
+        let first = named.take(if ordering.explains && !basis.is_empty() { EXPLAINED_TESTS } else { 0 }).collect_vec();
+        let mut reasons = if first.is_empty() { Vec::new() } else { orderer.reasons(build, &first) };
+        reasons.resize(first.len(), String::new());
+        let (reasons, method) = (first.into_iter().map(|test| ids[test].clone()).zip(reasons).collect(), orderer.name);
+        Ok(Self { ids, discovered_count, evidence, method, order, base, changed_files_without_tests, basis, reasons })
     }
 
     pub fn discovered_ids(&self) -> &[String] {
@@ -82,43 +103,21 @@ impl Candidates {
         self.changed_files_without_tests.iter().chain(tests).map(String::as_str).collect()
     }
 
-    /// The first tests of the order, each with why it is there.
-    pub fn reasons(&self, history: &TestHistory) -> Result<Vec<(&str, String)>> {
-        let named = self.order.iter().map(|&test| test as usize).filter(|&test| self.ids[test] != UNKNOWN_TESTS);
-        let first = named.take(if self.basis.is_empty() { 0 } else { EXPLAINED_TESTS }).collect_vec();
-        let reasons = scorer(history)?.reasons(self.evidence.build(), &first);
-        Ok(first.into_iter().map(|test| self.ids[test].as_str()).zip(reasons).collect())
+    /// In the order, each test with the share of the suite that `--confidence` must keep to run it.
+    pub fn needed_shares(&self) -> impl Iterator<Item = (&str, f64)> {
+        let shares = confidence::needed_shares(&self.order, self.evidence.build());
+        self.order.iter().map(move |&test| (self.ids[test as usize].as_str(), shares[test as usize]))
     }
 
-    /// For each result, the position of its id. A case that is new counts as its function's first case.
-    pub fn positions_of(&self, results: &[CombinedResult]) -> Vec<Option<usize>> {
-        let mut positions: HashMap<&str, usize> = self.ids.iter().map(String::as_str).zip(0..).collect();
-        for (position, id) in self.ids.iter().enumerate() {
+    /// A case that is new counts as its function's first case, and any other new test as the last of the ids.
+    pub fn positions_of<'a>(&self, ids: impl Iterator<Item = &'a str>) -> Vec<TestIndex> {
+        let mut positions: HashMap<&str, TestIndex> = self.ids.iter().map(String::as_str).zip(0..).collect();
+        for (position, id) in (0..).zip(&self.ids) {
             positions.entry(test_id::without_parameters(id)).or_insert(position);
         }
         let position_of = |id: &str| positions.get(id).or_else(|| positions.get(test_id::without_parameters(id)));
-        results.iter().map(|result| position_of(result.id).copied()).collect()
+        ids.map(|id| position_of(id).copied().unwrap_or(positions[UNKNOWN_TESTS])).collect()
     }
-
-    /// What the model will have learnt once it has added these results to `history`'s.
-    pub fn adaptation_after(&self, history: &TestHistory, results: &[CombinedResult]) -> Result<Option<Adaptation>> {
-        let placed = self.positions_of(results).into_iter().zip(results);
-        let runs = placed.filter_map(|(position, result)| Some(result.as_run(position? as u32))).collect();
-        let mut scorer = scorer(history)?;
-        scorer.learn(self.evidence.build(), &Cycle { id: String::new(), runs });
-        Ok(scorer.adaptation().cloned().filter(Adaptation::fits))
-    }
-}
-
-/// The registered method, with what it has learnt from the earlier runs.
-fn scorer(history: &TestHistory) -> Result<Box<dyn BuildScorer>> {
-    let name = Located { value: FIRSTFAIL_TEST.into(), place: "firstfail test".into() };
-    let method = Catalogue::default().resolve(&name, Setting::COMMIT)?;
-    let mut scorer = method.build_scorer(None, 0)?.context("the method does not order builds")?;
-    if let Some((own, stored)) = scorer.adaptation().zip(history.suite.adaptation.as_ref().filter(|own| own.fits())) {
-        own.clone_from(stored);
-    }
-    Ok(scorer)
 }
 
 /// The ids, and how many of them were found in the sources. A function whose cases are known is replaced by them.
@@ -137,7 +136,7 @@ fn describe_basis(build: BuildEvidence, base_name: &str, history: &TestHistory) 
     let parts = [
         (changed_files > 0).then(|| format!("the change (files that differ from {base_name}: {changed_files})")),
         (!history.tests.is_empty()).then(|| "earlier runs".into()),
-        build_signals::coverage(build).iter().any(|&share| share > 0.0).then(|| "coverage".into()),
+        ChangeCoverage::of(build).by_test.iter().flatten().any(|parts| !parts.is_empty()).then(|| "coverage".into()),
     ];
     parts.into_iter().flatten().join(", ")
 }

@@ -19,7 +19,7 @@ pub struct WorkingTreeEvidence {
 }
 
 impl WorkingTreeEvidence {
-    /// The tests are numbered as `ids` are. The commits before the change are left out, since the model does not read them.
+    /// The tests are numbered as `ids` are. The commits before the change are left out, since no method of `test` reads them.
     pub fn new(tree: &mut WorkingTree, ids: &[String], history: &TestHistory) -> Result<Self> {
         let tests = (0..).zip(ids.iter().map(String::as_str));
         let snapshot = tree.snapshot(&tests.clone().filter(|&(_, id)| id != UNKNOWN_TESTS).collect_vec())?;
@@ -29,14 +29,9 @@ impl WorkingTreeEvidence {
         Ok(Self { past, tests: (0..ids.len() as TestIndex).collect(), commit })
     }
 
-    /// A subject that cannot be used costs the order its coverage, and nothing more.
-    pub fn add_coverage(&mut self, subject: &Path, tree: &WorkingTree, ids: &[String]) {
-        // Loading a subject takes time, and coverage says nothing of a change outside all definitions.
-        if self.commit.hunks.iter().any(|hunk| !hunk.definitions.is_empty())
-            && let Err(problem) = coverage::add_to(&mut self.commit, subject, tree, ids)
-        {
-            eprintln!("warning: the order does not use coverage: {problem:#}");
-        }
+    /// `recorded` is the file of the coverage that `test` has recorded.
+    pub fn add_coverage(&mut self, recorded: &Path, subject: Option<&Path>, tree: &WorkingTree, ids: &[String]) {
+        coverage::add_to(&mut self.commit, recorded, subject, tree, ids);
     }
 
     pub fn build(&self) -> BuildEvidence<'_> {

@@ -7,8 +7,9 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
-use super::candidates::Candidates;
+use super::candidates::{Candidates, Ordering};
 use super::history::TestHistory;
 use super::options::{StateOptions, parse_duration, setup_in_working_tree};
 use crate::heal::agent::{Agent, AgentKind};
@@ -28,7 +29,7 @@ use crate::runners::{CommandLine, Events, Instructions, Precedence, RunSetup, Ru
 use crate::support::files;
 use crate::support::process::Interruption;
 
-#[derive(Args)]
+#[derive(Args, Clone, Serialize, Deserialize)]
 pub struct Options {
     /// Write each test's result as JSON
     #[arg(long, value_name = "FILE")]
@@ -38,58 +39,69 @@ pub struct Options {
     pub junit: Option<PathBuf>,
     /// Fail if a test had to be healed
     #[arg(long)]
-    strict: bool,
+    pub(super) strict: bool,
     /// The most attempts for one test, whatever they cost [default: 6, within about twice the time of the first run]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(1..))]
-    attempts: Option<u8>,
+    pub(super) attempts: Option<u8>,
     /// The time limit for everything after the first run
     #[arg(long, value_name = "TIME", default_value = "10m", value_parser = parse_duration)]
-    time: Duration,
+    pub(super) time: Duration,
     /// A shell command that resets shared state, run before each fresh process
     #[arg(long, value_name = "COMMAND")]
-    reset: Option<String>,
+    pub(super) reset: Option<String>,
     /// Fork pytest for a fresh process even with --reset, if that undoes nothing that importing the tests does
     #[arg(long, requires = "reset")]
-    fork: bool,
+    pub(super) fork: bool,
     /// Take this test's failure as flaky, though it is a suspected regression
     #[arg(long, value_name = "ID")]
-    accept: Vec<String>,
+    pub(super) accept: Vec<String>,
     /// Take the change to be everything since the merge base of this commit and HEAD [default: as for `test`]
     #[arg(long, value_name = "REF")]
-    base: Option<String>,
+    pub(super) base: Option<String>,
     /// Run the tests in the order that `test` would
     #[arg(long)]
-    prioritize: bool,
+    pub(super) prioritize: bool,
     /// What chooses the actions
     #[arg(long, value_enum, default_value_t = AgentKind::Dqn)]
-    agent: AgentKind,
+    pub(super) agent: AgentKind,
     #[command(flatten)]
-    classifier: ClassifierOptions,
+    pub(super) classifier: ClassifierOptions,
     #[command(flatten)]
-    state: StateOptions,
-    /// The usual test command: pytest or mvn, with any flags
+    pub(super) state: StateOptions,
+    /// The usual test command: pytest or mvn, or a script that starts them, such as make test
     #[arg(last = true, required = true, value_name = "COMMAND")]
-    command: Vec<OsString>,
+    pub(super) command: Vec<OsString>,
 }
 
-/// Returns the summary, and whether the run passes.
-pub fn run(options: &Options) -> Result<(String, bool)> {
-    let ClassifierOptions { model, endpoint } = &options.classifier;
-    ensure!(
-        endpoint.is_none() || model != DEFAULT_MODEL,
-        "--endpoint needs the name of one of its models; give --model"
-    );
-    let (interruption, mut repository) = (Interruption::catch()?, options.state.repository()?);
-    if options.prioritize || options.base.is_some() {
-        repository = repository.readable()?;
+pub(super) struct HealedRun {
+    pub summary: String,
+    pub status: RunStatus,
+    /// The results of the first run, and the tests among them that were healed.
+    pub events: Events,
+    pub healed: Vec<String>,
+}
+
+impl Options {
+    /// Also refuses options that do not go together.
+    pub(super) fn checked_repository(&self) -> Result<Repository> {
+        let ClassifierOptions { model, endpoint } = &self.classifier;
+        ensure!(
+            endpoint.is_none() || model != DEFAULT_MODEL,
+            "--endpoint needs the name of one of its models; give --model"
+        );
+        let repository = self.state.repository()?;
+        if self.prioritize || self.base.is_some() { repository.readable() } else { Ok(repository) }
     }
-    let line = CommandLine::parse(&options.command)?;
+}
+
+pub(super) fn run(options: &Options, line: CommandLine, interruption: &Interruption) -> Result<HealedRun> {
+    let repository = options.checked_repository()?;
     let (runner, state_folder) = (line.runner, &repository.state_folder);
     runner.check_healable(line.launcher(), line.arguments())?;
     files::prepare_folder(state_folder, "--state")?;
     let history_at_start = HealingHistory::load(state_folder, runner.name())?;
     let (mut history, mut agent) = (history_at_start.clone(), Agent::load(options.agent, state_folder)?);
-    let named = NamedBase::new(options.base.as_deref());
+    let named = options.state.named_base(&options.base);
     let (order, precedences) =
         if options.prioritize { prioritized_order(&repository, runner, &named, &history)? } else { Default::default() };
     let base = match BaseVersion::find(&repository, runner, &named, &mut history) {
@@ -106,12 +118,17 @@ pub fn run(options: &Options) -> Result<(String, bool)> {
     session.record_first_run(&mut history);
     let mut findings = heal_failures(options, &mut session, &mut agent, &history)?;
     regressions::check(&mut session, &mut findings, &base, &options.accept, &mut history);
-    let status = decide_status(&mut session, &findings, &history)?;
+    let mut status = decide_status(&mut session, &findings, &history)?;
 
     HealingHistory::update(state_folder, runner.name(), |stored| stored.merge_run(&history_at_start, history))
         .and_then(|()| if findings.is_empty() { Ok(()) } else { agent.save(state_folder) })
         .unwrap_or_else(|problem| eprintln!("warning: this run was not recorded: {problem:#}"));
-    write_reports(options, &session, &HealingReport::new(&session, &findings, status.problem.clone()), status)
+    let report = HealingReport::new(&session, &findings, status.problem.clone());
+    write_reports(options, &session, &report)?;
+    status.has_failed_test |= options.strict && report.count(ReportedResult::Healed) > 0;
+    let healed = findings.iter().filter(|finding| finding.is_healed());
+    let healed = healed.map(|finding| session.tests[finding.failure.test].id.clone()).collect();
+    Ok(HealedRun { summary: report.summary(), status, healed, events: std::mem::take(&mut session.events) })
 }
 
 /// The order and the precedences that `firstfail test` would use.
@@ -123,7 +140,7 @@ fn prioritized_order(
 ) -> Result<(Vec<String>, Vec<Precedence>)> {
     let test_history = TestHistory::load(&repository.state_folder, runner.name())?;
     let base = repository.base(named, &healing_history.commits, |path| runner.may_hold_tests(path));
-    let candidates = Candidates::new(repository, runner, &test_history, base, None)?;
+    let candidates = Candidates::new(repository, runner, &test_history, base, Ordering::default())?;
     let order = candidates.order().into_iter().map(String::from).collect();
     Ok((order, test_history.all_precedences(&repository.state_folder, runner.name())?))
 }
@@ -171,13 +188,7 @@ fn decide_status(session: &mut Session, findings: &[Finding], history: &HealingH
     Ok(if !events.results.is_empty() && second_status.passes().unwrap_or(false) { second_status } else { first_status })
 }
 
-/// Returns the summary, and whether the run passes.
-fn write_reports(
-    options: &Options,
-    session: &Session,
-    report: &HealingReport,
-    mut status: RunStatus,
-) -> Result<(String, bool)> {
+fn write_reports(options: &Options, session: &Session, report: &HealingReport) -> Result<()> {
     let notes = session.events.notes.iter().filter(|note| options.prioritize || !note.contains("order"));
     notes.unique().for_each(|note| eprintln!("firstfail: {note}"));
     for id in options.accept.iter().filter(|id| session.index_of(id).is_none()) {
@@ -189,8 +200,5 @@ fn write_reports(
     if let Some(path) = &options.junit {
         output::file::write(path, junit::to_xml(report, options.strict)?)?;
     }
-    status.has_failed_test |= options.strict && report.count(ReportedResult::Healed) > 0;
-    let passes = status.passes().inspect_err(|_| eprintln!("{}", report.summary().trim_end()))?;
-    status.problem.iter().for_each(|problem| eprintln!("warning: {problem}"));
-    Ok((report.summary(), passes))
+    Ok(())
 }

@@ -10,11 +10,15 @@ use serde::{Deserialize, Serialize};
 use crate::episode::{CiHistory, RunningMeans, TestRecord};
 use crate::heal::history::HealingHistory;
 use crate::prioritize::build_model::Adaptation;
+use crate::record::backtest::ScoredBuild;
 use crate::repository::{History, HistoryEntry};
 use crate::runners::{Events, Outcome, Precedence, TestResult};
 use crate::subject::{Cycle, Run, TestIndex};
 
 pub type TestHistory = History<KnownTest>;
+
+/// A test that has been absent from this many runs counts for no shard and no measurement.
+const RUNS_UNTIL_ABSENT: u32 = 50;
 
 /// A test's id and the signature of its failure.
 pub type SeenFailure = (String, String);
@@ -28,15 +32,23 @@ pub struct KnownTest {
     /// A state that has only those averages gets it with the test's next run.
     #[serde(skip_serializing_if = "Option::is_none")]
     record: Option<TestRecord>,
+    /// The last run that measured what it touches.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub measured_in: Option<u32>,
 }
 
 impl KnownTest {
     fn record(&self) -> TestRecord {
         let running = RunningMeans { failures: self.failures, seconds: Some(self.seconds) };
-        let mut record =
-            self.record.clone().unwrap_or_else(|| TestRecord::of_running_means(running, self.last_run as usize));
-        record.running = running;
-        record
+        let rebuilt = || TestRecord::of_running_means(running, self.last_run as usize);
+        self.record.clone().unwrap_or_else(rebuilt).with_running_means(running)
+    }
+
+    pub fn of_record(record: &TestRecord) -> Self {
+        let (RunningMeans { seconds, failures }, last_run) =
+            (record.running, record.last_cycle.map_or(0, |last| last + 1));
+        let seconds = seconds.unwrap_or_default();
+        Self { seconds, failures, last_run: last_run as u32, record: Some(record.clone()), measured_in: None }
     }
 }
 
@@ -53,6 +65,19 @@ pub struct SuiteRecord {
     /// What the model has learnt from this suite's failures.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub adaptation: Option<Adaptation>,
+    /// The latest runs, oldest first.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub builds: Vec<ScoredBuild>,
+    /// How many runs have left tests out since the last that ran all.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub partial_runs_in_a_row: u32,
+    /// The seconds that measuring coverage has cost beyond its share.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub coverage_debt: f64,
+}
+
+fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl HistoryEntry for KnownTest {
@@ -66,40 +91,42 @@ impl HistoryEntry for KnownTest {
 }
 
 /// All the results of one run that have the same id.
-pub struct CombinedResult<'a> {
-    pub id: &'a str,
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct CombinedResult {
+    pub id: String,
     pub has_failed: bool,
     pub seconds: f64,
+    /// The run measured what it touches.
+    pub is_measured: bool,
 }
 
-impl CombinedResult<'_> {
+impl CombinedResult {
     pub fn as_run(&self, test: TestIndex) -> Run {
         Run { test, seconds: Some(self.seconds), failed: self.has_failed }
     }
 }
 
 /// Skipped tests are left out.
-fn combine_by<'a>(results: &'a [TestResult], id_of: fn(&TestResult) -> Option<&str>) -> Vec<CombinedResult<'a>> {
-    let ran = results.iter().filter(|test| test.outcome != Outcome::Skipped);
+fn combine_by(events: &Events, id_of: fn(&TestResult) -> Option<&str>) -> Vec<CombinedResult> {
+    let ran = events.results.iter().filter(|test| test.outcome != Outcome::Skipped);
     let ran = ran.filter_map(|test| Some((id_of(test)?, test))).sorted_by_key(|&(id, _)| id).collect_vec();
     ran.chunk_by(|a, b| a.0 == b.0)
         .map(|cases| CombinedResult {
-            id: cases[0].0,
+            id: cases[0].0.into(),
             has_failed: cases.iter().any(|(_, case)| case.outcome == Outcome::Failed),
             seconds: cases.iter().map(|(_, case)| case.seconds).sum(),
+            is_measured: cases.iter().any(|(_, case)| events.coverage.by_test.contains_key(&case.id)),
         })
         .collect()
 }
 
-pub fn combine_by_id(results: &[TestResult]) -> Vec<CombinedResult<'_>> {
-    combine_by(results, |test| Some(&test.id))
+pub fn combine_by_id(events: &Events) -> Vec<CombinedResult> {
+    combine_by(events, |test| Some(&test.id))
 }
 
 /// A suite class runs as a whole, so it has a result of its own, with the time and the failures of all its members.
-fn combined_results(events: &Events) -> Vec<CombinedResult<'_>> {
-    let mut results = combine_by_id(&events.results);
-    results.extend(combine_by(&events.results, |test| test.suite.as_deref()));
-    results
+pub fn combine_by_suite(events: &Events) -> Vec<CombinedResult> {
+    combine_by(events, |test| test.suite.as_deref())
 }
 
 impl TestHistory {
@@ -109,30 +136,34 @@ impl TestHistory {
         CiHistory::of_records(self.runs as usize, records.collect())
     }
 
-    pub fn record_run(&mut self, events: &Events, is_complete: bool) {
-        let results = combined_results(events);
-        let mut past = self.of_tests(results.iter().map(|result| result.id));
-        past.add(&Cycle {
-            id: String::new(),
-            runs: (0..).zip(&results).map(|(test, result)| result.as_run(test)).collect(),
-        });
-        let last_run = self.begin_run();
-        for (test, result) in (0..).zip(&results) {
-            let record = past.of(test);
-            let (seconds, failures) = (record.running.seconds.unwrap_or_default(), record.running.failures);
-            self.tests
-                .insert(result.id.into(), KnownTest { seconds, failures, last_run, record: Some(record.clone()) });
+    /// An id may come more than once, as when a script runs its tests under two versions of Python.
+    pub fn record_run(&mut self, results: &[CombinedResult]) {
+        let by_id = results.iter().into_group_map_by(|result| result.id.as_str()).into_iter().collect_vec();
+        let mut past = self.of_tests(by_id.iter().map(|&(id, _)| id));
+        let as_one = |(test, (_, own)): (TestIndex, &(&str, Vec<&CombinedResult>))| Run {
+            failed: own.iter().any(|result| result.has_failed),
+            ..own[0].as_run(test)
+        };
+        past.add(&Cycle { id: String::new(), runs: (0..).zip(&by_id).map(as_one).collect() });
+        let run = self.begin_run();
+        for (test, (id, own)) in (0..).zip(&by_id) {
+            let earlier = self.tests.get(*id).and_then(|known| known.measured_in);
+            let measured_in =
+                own.iter().any(|result| result.is_measured && !result.has_failed).then_some(run).or(earlier);
+            self.tests.insert((*id).into(), KnownTest { measured_in, ..KnownTest::of_record(past.of(test)) });
         }
         self.forget_removed_tests();
         self.suite
             .precedences
             .retain(|(first, second)| self.tests.contains_key(first) || self.tests.contains_key(second));
         let has_passed =
-            |id: &str| events.results.iter().any(|test| test.id == id) && events.failures().all(|test| test.id != id);
+            |id: &str| by_id.iter().any(|(own, results)| *own == id && !results.iter().any(|own| own.has_failed));
         self.suite.failure_in_default_order.take_if(|(id, _)| has_passed(id));
-        if is_complete {
-            self.suite.cases = events.results.len();
-        }
+    }
+
+    /// Whether the test has run lately, and so is probably still in the suite.
+    pub fn is_current(&self, known: &KnownTest) -> bool {
+        self.runs.saturating_sub(known.last_run) < RUNS_UNTIL_ABSENT
     }
 
     /// The usual duration of a test, or of all the tests of a class.
@@ -163,11 +194,8 @@ mod tests {
         serde_json::from_slice(&std::fs::read(path).unwrap()).unwrap()
     }
 
-    fn run_of(id: &str, outcome: Outcome, seconds: f64) -> Events {
-        Events {
-            results: vec![TestResult { id: id.into(), outcome, seconds, ..TestResult::default() }],
-            ..Events::default()
-        }
+    fn run_of(id: &str, outcome: Outcome, seconds: f64) -> [CombinedResult; 1] {
+        [CombinedResult { id: id.into(), has_failed: outcome == Outcome::Failed, seconds, is_measured: false }]
     }
 
     #[test]
@@ -188,7 +216,7 @@ mod tests {
         for passes in 0..4 {
             let mut history = TestHistory::default();
             let outcomes = [Outcome::Passed, Outcome::Failed].into_iter().chain(vec![Outcome::Passed; passes]);
-            outcomes.for_each(|outcome| history.record_run(&run_of("a", outcome, 1.0), true));
+            outcomes.for_each(|outcome| history.record_run(&run_of("a", outcome, 1.0)));
             let known = &history.tests["a"];
             let [whole, rebuilt] = [known.record(), KnownTest { record: None, ..known.clone() }.record()];
             let read = |own: TestRecord| {
@@ -201,10 +229,10 @@ mod tests {
     #[test]
     fn a_test_is_forgotten_after_500_runs_without_it() {
         let mut history = TestHistory::default();
-        history.record_run(&run_of("removed", Outcome::Failed, 2.0), true);
-        (0..499).for_each(|_| history.record_run(&run_of("kept", Outcome::Passed, 1.0), true));
+        history.record_run(&run_of("removed", Outcome::Failed, 2.0));
+        (0..499).for_each(|_| history.record_run(&run_of("kept", Outcome::Passed, 1.0)));
         assert_eq!(history.seconds_of("removed"), Some(2.0));
-        history.record_run(&run_of("kept", Outcome::Passed, 1.0), true);
+        history.record_run(&run_of("kept", Outcome::Passed, 1.0));
         assert_eq!(history.tests.keys().collect_vec(), ["kept"]);
     }
 
@@ -213,7 +241,7 @@ mod tests {
         let scratch = Scratch::new();
         let record = |id: &str| {
             let events = run_of(id, Outcome::Passed, 1.0);
-            TestHistory::update(scratch.path(), "pytest", |history| history.record_run(&events, true)).unwrap();
+            TestHistory::update(scratch.path(), "pytest", |history| history.record_run(&events)).unwrap();
         };
         std::thread::scope(|scope| {
             for id in ["a", "b", "c", "d"] {

@@ -1,32 +1,33 @@
-//! Orders, runs and heals the tests of a working tree, and learns from each run.
+//! Orders, runs and heals the tests of a working tree, learns from each run, and tells what ordering saves.
 
+pub mod backtest;
 mod budget;
+mod build_scoring;
 mod candidates;
+mod commands;
+mod confidence;
 mod coverage;
 mod evidence;
 pub mod healing;
 mod history;
+mod method;
+mod not_run;
 mod options;
 mod order_dependence;
 mod plan;
-pub mod replay;
+mod recording;
+mod run_record;
+mod script;
+mod shards;
 mod summary;
+mod supervisor;
 mod test_run;
 #[cfg(test)]
 mod tests;
 mod watch;
 
-use anyhow::Result;
-
-use crate::support::process::Interruption;
+pub use commands::{heal, test};
+pub use method::METHODS;
 pub use options::{Options, StateOptions};
-use test_run::TestRun;
-
-/// Runs `firstfail test`, and returns whether the run passes.
-pub fn test(options: &Options) -> Result<bool> {
-    let interruption = Interruption::catch()?;
-    if options.watch {
-        return watch::watch(options, &interruption);
-    }
-    TestRun { options, interruption: &interruption, is_outdated: &|| false }.run()
-}
+pub use script::relayed::run as run_relayed;
+pub use shards::merging::merge as merge_states;

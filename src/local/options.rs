@@ -1,16 +1,21 @@
 //! The flags of `firstfail test`, and what it shares with `heal` and `replay`.
 
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Args;
+use serde::{Deserialize, Serialize};
 
-use crate::repository::Repository;
+use super::confidence;
+use super::method::MethodOption;
+use super::shards::ShardNumber;
+use crate::repository::{NamedBase, Repository};
 use crate::runners::{CommandLine, RunSetup};
 
-#[derive(Args)]
+#[derive(Args, Clone, Serialize, Deserialize)]
 pub struct Options {
     /// Take the change to be everything since the merge base of this commit and HEAD [default: a pull request's base, or the commit before a push or of the last run]
     #[arg(long, value_name = "REF")]
@@ -21,6 +26,17 @@ pub struct Options {
     /// Start no test after the first failure
     #[arg(long)]
     pub(super) fail_fast: bool,
+    /// Run only as many tests as have caught this percentage of the project's new failures, such as 95
+    #[arg(long, value_name = "PERCENT", value_parser = confidence::parse_percent, conflicts_with = "budget")]
+    pub(super) confidence: Option<f64>,
+    /// Run the Ith of N parts of the tests, which take about equally long
+    #[arg(long, value_name = "I/N", conflicts_with = "watch")]
+    pub(super) shard: Option<ShardNumber>,
+    #[command(flatten)]
+    pub(super) method: MethodOption,
+    /// Do not record what the tests touch
+    #[arg(long)]
+    pub(super) no_coverage: bool,
     /// Run again whenever a file is saved, and cancel any run in progress
     #[arg(long)]
     pub(super) watch: bool,
@@ -32,22 +48,67 @@ pub struct Options {
     pub(super) subject: Option<PathBuf>,
     #[command(flatten)]
     pub(super) state: StateOptions,
-    /// The usual test command: pytest, mvn, gradle or cargo nextest run, with any flags
+    /// The usual test command: pytest, mvn, gradle or cargo nextest run, or a script that starts them, such as make test
     #[arg(last = true, required = true, value_name = "COMMAND")]
     pub(super) command: Vec<OsString>,
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Serialize, Deserialize)]
 pub struct StateOptions {
     /// The folder for the history of test runs [default: firstfail in the repository's .git]
     #[arg(long, value_name = "DIR", env = "FIRSTFAIL_TEST_STATE")]
     state: Option<PathBuf>,
+    /// Set in a firstfail that a script has started.
+    #[arg(skip)]
+    outer: Option<OuterRun>,
+}
+
+/// What the firstfail that runs a script has found in its own folder and environment.
+#[derive(Clone, Serialize, Deserialize)]
+struct OuterRun {
+    folder: PathBuf,
+    base: NamedBase,
+}
+
+impl Options {
+    pub(super) fn users_command(&self) -> Command {
+        command_of(&self.command)
+    }
+
+    /// Ends a sentence about a command that runs unchanged.
+    pub(super) fn ignored_limits(&self) -> &'static str {
+        let has_limit = self.budget.is_some() || self.fail_fast || self.confidence.is_some() || self.shard.is_some();
+        if has_limit { " and to the end" } else { "" }
+    }
+}
+
+pub(super) fn command_of(words: &[OsString]) -> Command {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    command
 }
 
 impl StateOptions {
     /// The repository that holds the current folder.
     pub fn repository(&self) -> Result<Repository> {
-        Repository::around(&current_folder()?, self.state.as_deref())
+        self.repository_around(self.outer.as_ref().map_or(".".as_ref(), |outer| &outer.folder))
+    }
+
+    pub fn repository_around(&self, folder: &Path) -> Result<Repository> {
+        let folder =
+            folder.canonicalize().with_context(|| format!("cannot open {}; give a git clone", folder.display()))?;
+        Repository::around(&folder, self.state.as_deref())
+    }
+
+    /// `given` is the value of `--base`.
+    pub(super) fn named_base(&self, given: &Option<String>) -> NamedBase {
+        self.outer.as_ref().map_or_else(|| NamedBase::new(given.as_deref()), |outer| outer.base.clone())
+    }
+
+    /// The same options, for a process with another folder and environment.
+    pub(super) fn resolved(&self, base: &Option<String>) -> Result<Self> {
+        let outer = OuterRun { folder: current_folder()?, base: self.named_base(base) };
+        Ok(Self { state: Some(self.repository()?.state_folder), outer: Some(outer) })
     }
 }
 

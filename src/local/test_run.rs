@@ -1,83 +1,104 @@
 //! One run of `firstfail test`: runs the user's command in our order, rechecks its failures, and records the results.
 
-use std::process::{Command, ExitStatus};
-use std::time::{Duration, Instant};
+use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 
-use super::history::{self, TestHistory};
 use super::options::{Options, setup_in_working_tree};
-use super::order_dependence::{self, Conclusion};
+use super::order_dependence::{self, Conclusion, OrderDependence};
 use super::plan::{FinishedRun, Plan};
-use super::{budget, replay, summary};
+use super::supervisor::Supervisor;
+use super::{not_run, recording, run_record, summary};
 use crate::runners::status::{RunFacts, RunStatus, StopReason};
-use crate::runners::{Instructions, Launch, RunSetup};
-use crate::support::process::{Interruption, Job};
-
-const POLL_INTERVAL: Duration = Duration::from_millis(50);
+use crate::runners::{CommandLine, Instructions, Launch, RunSetup, Shard};
+use crate::support::files;
 
 pub struct TestRun<'a> {
     pub options: &'a Options,
-    pub interruption: &'a Interruption,
-    /// Whether a file has been saved since the run started, so that `--watch` should drop it.
-    pub is_outdated: &'a dyn Fn() -> bool,
+    pub supervisor: Supervisor<'a>,
+}
+
+pub enum Ending {
+    Ordered(Box<FinishedRun>, RunStatus),
+    /// The command ran unchanged, so only its own status is known.
+    Unordered(std::process::ExitStatus),
+}
+
+impl Ending {
+    pub fn passes(&self) -> Result<bool> {
+        match self {
+            Self::Ordered(_, status) => status.passes(),
+            Self::Unordered(status) => Ok(status.success()),
+        }
+    }
 }
 
 impl TestRun<'_> {
-    /// Returns whether the run passes. A run that was dropped or interrupted is an error.
-    pub fn run(&self) -> Result<bool> {
+    /// A run that was dropped or interrupted is an error.
+    pub fn run(&self, line: CommandLine) -> Result<Ending> {
         let started = Instant::now();
-        let (plan, launch, command) = match self.prepare() {
+        let (plan, launch, command) = match self.prepare(line) {
             Ok(prepared) => prepared,
             Err(problem) => return self.run_unordered(&problem),
         };
-        summary::print_before_run(&plan.candidates, started.elapsed());
-        if self.options.explain {
-            summary::print_reasons(&plan.candidates.reasons(&plan.history)?);
-        }
+        summary::print_before_run(&plan, self.options, started.elapsed());
         let mut run = self.run_to_end(&plan, &launch, command)?;
-        summary::print_after_run(&plan, &run);
         let mut conclusion = self.recheck(&plan, &run)?;
         if let Conclusion::OrderDependences(dependences) = &mut conclusion {
             order_dependence::report(dependences);
-            let (launch, command) = self.launch(&plan, Instructions::default())?;
-            run = self.run_to_end(&plan, &launch, command)?;
-            summary::print_after_run(&plan, &run);
+            run = self.run_in_default_order(&plan, dependences)?;
             dependences.retain(|dependence| run.events.failures().all(|test| test.id != dependence.test));
         }
         if let Err(problem) = self.record(&plan, &run, conclusion) {
             eprintln!("warning: this run was not recorded: {problem:#}");
         }
-        let FinishedRun { events, exit, stop, .. } = run;
-        let status = RunStatus::decide(&RunFacts { events: &events, exit, stop, healed: Default::default() });
-        ensure!(status.has_failed_test || !self.interruption.was_received(), "interrupted");
-        status.passes()
+        let facts =
+            RunFacts { events: &run.events, exit: run.exit.clone(), stop: run.stop, healed: Default::default() };
+        let status = RunStatus::decide(&facts);
+        ensure!(status.has_failed_test || !self.supervisor.interruption.was_received(), "interrupted");
+        Ok(Ending::Ordered(Box::new(run), status))
     }
 
     fn recheck(&self, plan: &Plan, run: &FinishedRun) -> Result<Conclusion> {
-        if !run.events.has_failure() || self.interruption.was_received() {
+        let Supervisor { interruption, is_outdated } = self.supervisor;
+        if !run.events.has_failure() || interruption.was_received() {
             return Ok(Conclusion::FailuresStand(None));
         }
-        let is_interrupted = || self.interruption.was_received() || (self.is_outdated)();
+        let is_interrupted = || interruption.was_received() || is_outdated();
         let setup = setup_in_working_tree(&plan.repository, plan.line.clone(), &is_interrupted)?;
         let conclusion = order_dependence::check(plan, run, RunSetup { is_quiet: true, ..setup });
-        ensure!(!(self.is_outdated)(), "the run was dropped");
+        ensure!(!is_outdated(), "the run was dropped");
         Ok(conclusion.unwrap_or_else(|problem| {
             eprintln!("warning: the failure was not checked for an order dependence: {problem:#}");
             Conclusion::FailuresStand(None)
         }))
     }
 
-    fn prepare(&self) -> Result<(Plan, Launch, Command)> {
-        let plan = Plan::new(self.options)?;
-        let precedences = &plan.history.all_precedences(&plan.repository.state_folder, plan.line.runner.name())?;
-        let order = &match self.options.budget {
-            Some(_) => budget::with_waiting_tests(plan.candidates.order(), &plan.history),
-            None => plan.candidates.order(),
+    fn prepare(&self, line: CommandLine) -> Result<(Plan, Launch, Command)> {
+        let plan = Plan::new(self.options, line)?;
+        let instructions = Instructions {
+            order: &plan.order(),
+            precedences: &plan.precedences,
+            shard: plan.split.as_ref().map(|split| split.shard()),
+            left_out: &plan.left_out.iter().map(String::as_str).collect_vec(),
+            coverage: plan.coverage.as_ref(),
+            ..Instructions::default()
         };
-        let instructions = Instructions { order, precedences, ..Instructions::default() };
         let (launch, command) = self.launch(&plan, instructions)?;
         Ok((plan, launch, command))
+    }
+
+    /// A shard then also runs those tests of other shards that its own depend on.
+    fn run_in_default_order(&self, plan: &Plan, dependences: &[OrderDependence]) -> Result<FinishedRun> {
+        let shard = plan.split.as_ref().map(|split| split.shard());
+        let mut assignment = shard.map(|own| own.assignment.clone()).unwrap_or_default();
+        let needed = dependences.iter().flat_map(|dependence| &dependence.passes_after);
+        assignment.extend(needed.filter_map(|id| Some((plan.line.runner.selectable_unit(id).into(), shard?.number))));
+        let shard = shard.map(|own| Shard { assignment: &assignment, ..own });
+        let (launch, command) = self.launch(plan, Instructions { shard, ..Instructions::default() })?;
+        self.run_to_end(plan, &launch, command)
     }
 
     fn launch(&self, plan: &Plan, instructions: Instructions) -> Result<(Launch, Command)> {
@@ -87,74 +108,52 @@ impl TestRun<'_> {
         Ok((launch, command))
     }
 
-    /// Runs the command unchanged. We then know nothing about its tests, so its own status decides.
-    fn run_unordered(&self, problem: &anyhow::Error) -> Result<bool> {
-        let limits = if self.options.budget.is_some() || self.options.fail_fast { " and to the end" } else { "" };
-        eprintln!("warning: the tests run in their own order{limits}: {problem:#}");
-        let mut command = Command::new(&self.options.command[0]);
-        command.args(&self.options.command[1..]);
-        let status = self.supervise(command, &mut |_| Ok(()))?;
-        ensure!(!self.interruption.was_received(), "interrupted");
-        Ok(status.success())
+    pub fn run_unordered(&self, problem: &anyhow::Error) -> Result<Ending> {
+        eprintln!("warning: the tests run in their own order{}: {problem:#}", self.options.ignored_limits());
+        self.supervisor.run(self.options.users_command()).map(Ending::Unordered)
     }
 
     fn run_to_end(&self, plan: &Plan, launch: &Launch, command: Command) -> Result<FinishedRun> {
         let (runner, clock, mut stop) = (plan.line.runner, Instant::now(), None);
-        let status = self.supervise(command, &mut |job| {
-            if !launch.is_stopped() {
+        if plan.budget.is_some_and(|budget| budget.is_zero()) {
+            launch.mark_stopped()?;
+            stop = Some(StopReason::Budget);
+        }
+        let mut is_asked = false;
+        let status = self.supervisor.run_polling(command, &mut |job| {
+            let is_spent = plan.budget.is_some_and(|budget| clock.elapsed() >= budget);
+            if is_spent && !is_asked && (stop.is_some() || !launch.is_stopped()) {
                 runner.request_stop(launch, job)?;
-                stop = Some(StopReason::Budget);
+                (stop, is_asked) = (Some(StopReason::Budget), true);
             }
             Ok(())
         })?;
-        Ok(FinishedRun {
+        let run = FinishedRun {
             stop: stop.or(launch.is_stopped().then_some(StopReason::FailFast)),
             events: runner.read_events(launch, plan.candidates.discovered_ids())?,
             exit: runner.interpret_exit(launch, status),
+            exit_code: status.code(),
             started: launch.started,
             seconds: clock.elapsed().as_secs_f64(),
-        })
-    }
-
-    /// Waits for the command to exit, and keeps calling `on_budget_spent` once the budget has run out.
-    fn supervise(&self, command: Command, on_budget_spent: &mut dyn FnMut(&Job) -> Result<()>) -> Result<ExitStatus> {
-        let (mut job, started) = (Job::start(command)?, Instant::now());
-        loop {
-            if let Some(status) = job.wait(POLL_INTERVAL)? {
-                return Ok(status);
-            }
-            ensure!(!self.interruption.is_termination(), "interrupted");
-            ensure!(!(self.is_outdated)(), "the run was dropped");
-            if self.options.budget.is_some_and(|budget| started.elapsed() >= budget) {
-                on_budget_spent(&job)?;
-            }
+        };
+        summary::print_after_run(plan, &run);
+        if let Err(problem) = not_run::mark_skipped(plan, &run) {
+            eprintln!("warning: the JUnit report lacks the tests that did not run: {problem:#}");
         }
+        Ok(run)
     }
 
     fn record(&self, plan: &Plan, run: &FinishedRun, conclusion: Conclusion) -> Result<()> {
-        let (state_folder, results) = (&plan.repository.state_folder, history::combine_by_id(&run.events.results));
-        if results.is_empty() {
-            return Ok(());
-        }
-        let is_complete = !self.interruption.was_received() && run.events.not_run().is_empty();
-        // In a run that stopped early the failure is always the last test, which would teach that the order is wrong.
-        let can_teach = is_complete && run.events.has_failure();
-        let adaptation = if can_teach { plan.candidates.adaptation_after(&plan.history, &results)? } else { None };
-        TestHistory::update(state_folder, plan.line.runner.name(), |history| {
-            match conclusion {
-                Conclusion::OrderDependences(dependences) => {
-                    history.suite.precedences.extend(dependences.into_iter().flat_map(|found| found.precedences))
-                }
-                Conclusion::FailuresStand(Some(failure)) => history.suite.failure_in_default_order = Some(failure),
-                Conclusion::FailuresStand(None) => {}
+        let (state_folder, runner_name) = (&plan.repository.state_folder, plan.line.runner.name());
+        let record = recording::record(plan, run, conclusion, self.supervisor.interruption.was_received())?;
+        match &plan.split {
+            Some(split) => split.finish(record),
+            None if record.results.is_empty() => Ok(()),
+            None => {
+                files::make_folder(state_folder)?;
+                let _lock = files::lock(state_folder);
+                run_record::store(vec![record], true, state_folder, runner_name)
             }
-            history.suite.adaptation = adaptation.or(history.suite.adaptation.take());
-            history.commits.record(plan.head.clone());
-            history.record_run(&run.events, is_complete);
-        })?;
-        if can_teach {
-            replay::record(state_folder, &plan.candidates, &results)?;
         }
-        Ok(())
     }
 }

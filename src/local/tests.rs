@@ -1,12 +1,12 @@
 use itertools::Itertools;
 
-use super::candidates::Candidates;
+use super::candidates::{Candidates, Ordering};
 use super::evidence::WorkingTreeEvidence;
-use super::history::TestHistory;
+use super::history::{CombinedResult, TestHistory};
 use crate::episode::{Ablation, BuildEvidence, EpisodeOptions, Project, Setting};
 use crate::prioritize::{Catalogue, FIRSTFAIL_TEST, Ties};
 use crate::repository::{Base, Repository};
-use crate::runners::{Events, Outcome, RUNNERS, TestResult};
+use crate::runners::RUNNERS;
 use crate::snapshot::fixtures::{GitProject, subject_of_builds};
 use crate::snapshot::{WorkingTree, read_clone};
 use crate::subject::commits::{Function, TestCoverage};
@@ -43,13 +43,13 @@ fn earlier_builds(commit: &str) -> Subject {
 fn as_history(subject: &Subject) -> TestHistory {
     let mut history = TestHistory::default();
     for cycle in &subject.history {
-        let results = cycle.runs.iter().map(|run| TestResult {
+        let results = cycle.runs.iter().map(|run| CombinedResult {
             id: IDS[run.test as usize].into(),
-            outcome: if run.failed { Outcome::Failed } else { Outcome::Passed },
+            has_failed: run.failed,
             seconds: run.seconds.unwrap(),
-            ..TestResult::default()
+            is_measured: false,
         });
-        history.record_run(&Events { results: results.collect(), ..Events::default() }, true);
+        history.record_run(&results.collect_vec());
     }
     history
 }
@@ -85,9 +85,9 @@ fn a_working_tree_has_the_evidence_and_the_order_that_it_has_as_a_commit_of_a_su
     ]);
     let (ids, mut tree) = (IDS.map(String::from), WorkingTree::read(&repository, Some(base.clone())).unwrap());
     let mut evidence = WorkingTreeEvidence::new(&mut tree, &ids, &history).unwrap();
-    evidence.add_coverage(&collected, &tree, &ids);
+    evidence.add_coverage("none".as_ref(), Some(&collected), &tree, &ids);
     let named_base = Base::Commit { id: base.clone(), name: "main".into() };
-    let candidates = Candidates::new(&repository, RUNNERS[0], &history, named_base, None).unwrap();
+    let candidates = Candidates::new(&repository, RUNNERS[0], &history, named_base, Ordering::default()).unwrap();
     assert_eq!(candidates.basis, "the change (files that differ from main: 7), earlier runs, coverage");
     let order = candidates.order().into_iter().filter(|id| IDS.contains(id)).collect_vec();
     assert!(order[0] == IDS[4] && order[5..].iter().sorted().eq(&[IDS[3], IDS[0]]), "{order:?}");

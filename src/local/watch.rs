@@ -5,8 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-use super::options::Options;
-use super::test_run::TestRun;
+use super::supervisor::Supervisor;
 use crate::formats::definitions;
 use crate::repository::Repository;
 use crate::support::files;
@@ -26,18 +25,22 @@ fn stamps(repository: &Repository) -> Option<Vec<(files::Stamp, String)>> {
 }
 
 /// Runs until it is interrupted, and then returns whether the last finished run passed.
-pub fn watch(options: &Options, interruption: &Interruption) -> Result<bool> {
-    let (repository, mut has_passed) = (options.state.repository()?.readable()?, false);
+pub fn watch(
+    repository: &Repository,
+    interruption: &Interruption,
+    run: &dyn Fn(Supervisor) -> Result<bool>,
+) -> Result<bool> {
+    let mut has_passed = false;
     while !interruption.was_received() {
-        let (before, last_check, is_saved) = (stamps(&repository), Cell::new(Instant::now()), Cell::new(false));
+        let (before, last_check, is_saved) = (stamps(repository), Cell::new(Instant::now()), Cell::new(false));
         let has_changed = || {
             if !is_saved.get() && last_check.get().elapsed() >= POLL_INTERVAL {
-                is_saved.set(stamps(&repository).is_some_and(|now| Some(now) != before));
+                is_saved.set(stamps(repository).is_some_and(|now| Some(now) != before));
                 last_check.set(Instant::now());
             }
             is_saved.get()
         };
-        match (TestRun { options, interruption, is_outdated: &has_changed }).run() {
+        match run(Supervisor { interruption, is_outdated: &has_changed }) {
             _ if interruption.was_received() => break,
             Err(_) if is_saved.get() => {
                 eprintln!("firstfail: a file was saved, so that run is dropped");

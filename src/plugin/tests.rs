@@ -63,6 +63,8 @@ const DERIVED: &str = "
     CiHistory: cycles records
     TestRecord: cycles failures latest last_failure passes_since_failure decayed running transition_rate transitions
     TestRecord: cycles_since_transition first_cycle last_seconds longest_seconds seconds timed_runs
+    TestRecord: last_cycle runs
+    RunStatistics: failed_share last_failed log_count slow_excess quick_excess relative_failure_share
     CycleVerdict: cycle failed seconds
     DecayedFailures: quick medium slow
     RunningMeans: failures seconds

@@ -4,7 +4,6 @@
 pub mod additional_greedy;
 mod algorithm;
 pub mod build_model;
-pub mod build_signals;
 mod catalogue;
 mod churn;
 #[cfg(test)]

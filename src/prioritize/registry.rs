@@ -171,7 +171,7 @@ impl BuiltIn {
         Self { history: Some(Implementation { needs, build, reads_commit: false }), ..self }
     }
 
-    /// For `firstfail replay`.
+    /// For the `failed-runs` of a stored state, which `firstfail replay` reads.
     const fn on_signals(self, order: SignalOrder) -> Self {
         Self { signals: Some(order), ..self }
     }

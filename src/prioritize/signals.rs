@@ -1,7 +1,7 @@
 //! A blend of a few signals with fixed weights. It is `firstfail-test` on code, where no test has a record to learn from.
 
 use itertools::Itertools;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 
 use super::algorithm::{Model, ModelOutput};
 use super::expected_gain::ExpectedGain;
@@ -35,8 +35,8 @@ impl Default for SignalWeights {
     }
 }
 
-/// What was known of a test before a run. Recorded runs hold these.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// What was known of a test before a run. The state's `failed-runs` hold these.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
 pub struct TestSignals {
     /// How well its words match the change's.
     pub words: f64,
@@ -49,8 +49,6 @@ pub struct TestSignals {
     /// How many cases of the same function come before it.
     #[serde(rename = "twins")]
     pub earlier_cases: u32,
-    /// What `firstfail test` ordered it by. Runs that were ordered by the blend have none.
-    pub score: Option<f64>,
 }
 
 /// By test, its chance of failing first. An edit stands for its whole methods, as lines move between commits.
@@ -82,12 +80,9 @@ pub(super) fn order_by(tests: &[TestSignals], ties: &Ties, score: fn(&TestSignal
     ties.highest_first((0..).zip(tests.iter().map(score)))
 }
 
-/// The order that `firstfail test` gave a recorded run.
+/// The order that `firstfail test` gave one of those runs.
 pub(super) fn recorded_order(tests: &[TestSignals], ties: &Ties) -> Order {
-    match tests.iter().any(|test| test.score.is_some()) {
-        true => order_by(tests, ties, |test| test.score.unwrap_or(f64::MIN)),
-        false => SignalWeights::default().order(tests, ties),
-    }
+    SignalWeights::default().order(tests, ties)
 }
 
 impl SignalWeights {

@@ -1,5 +1,6 @@
 //! A run as it is stored: its manifest, its scores and the data of its figures.
 
+pub mod backtest;
 pub mod claims;
 pub mod figure_data;
 pub mod folder;

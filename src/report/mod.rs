@@ -1,6 +1,7 @@
 //! Tables, figures and verdicts, made from a run's recorded files and nothing else.
 
 mod answer;
+pub mod backtest;
 mod caveats;
 mod charts;
 mod document;

@@ -1,5 +1,6 @@
 //! Where the user, or the CI service, says that the change starts.
 
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::support::files;
@@ -14,7 +15,7 @@ const PULL_REQUEST_VARIABLES: [&str; 6] = [
     "BUILDKITE_PULL_REQUEST_BASE_BRANCH",
 ];
 
-#[derive(Clone, Debug, Default, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub enum NamedBase {
     #[default]
     None,

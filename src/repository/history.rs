@@ -61,8 +61,13 @@ impl<Record: HistoryEntry> History<Record> {
         let _lock = files::lock(state_folder);
         let mut history = Self::load(state_folder, runner_name)?;
         change(&mut history);
-        history.format_version = FORMAT_VERSION;
-        files::write(&Self::path(state_folder, runner_name), serde_json::to_vec(&history)?)
+        history.save(state_folder, runner_name)
+    }
+
+    /// The caller holds the state folder's lock, and has done so since it loaded this.
+    pub fn save(&mut self, state_folder: &Path, runner_name: &str) -> Result<()> {
+        self.format_version = FORMAT_VERSION;
+        files::write(&Self::path(state_folder, runner_name), serde_json::to_vec(self)?)
     }
 
     /// Counts a new run, and returns its number.

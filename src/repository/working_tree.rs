@@ -63,6 +63,11 @@ impl Repository {
         self.paths(&["ls-files", "-z", "--exclude-standard", "--others"])
     }
 
+    /// All files that git tracks, or would offer to.
+    pub fn files(&self) -> Result<Vec<String>> {
+        self.paths(&["ls-files", "-z", "--cached", "--exclude-standard", "--others"])
+    }
+
     /// The files that differ from HEAD. Of untracked ones only sources count, since tests may leave others behind.
     pub(super) fn uncommitted(&self) -> Result<Vec<String>> {
         let lines = self.paths(&["status", "--porcelain", "-z", "--no-renames", "--untracked-files=all"])?;

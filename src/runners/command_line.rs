@@ -2,7 +2,7 @@
 //!
 //! A runner's name may also be a target of `make`, or an argument of `tox` or `docker`. So a command is accepted
 //! only if every program before that name is known to start the runner on this machine, and to pass on its arguments
-//! and environment.
+//! and environment. Any other command is a script, whose runners `interception.rs` reaches.
 
 use std::ffi::{OsStr, OsString};
 use std::path::Path;
@@ -17,7 +17,7 @@ use super::runner::Runner;
 
 /// These choose an environment by the folder that they start in, and may install the project into it.
 const ENVIRONMENT_MANAGERS: &str = "uv uvx poetry pipenv pdm hatch rye pixi pipx conda mamba micromamba";
-const OTHER_LAUNCHERS: &str = "cargo miri rustup stable nightly coverage env nice ionice nohup stdbuf taskset time timeout \
+const OTHER_LAUNCHERS: &str = "cargo cargo-nextest miri rustup stable nightly coverage env nice ionice nohup stdbuf taskset time timeout \
     xvfb-run dbus-run-session sh bash run tool";
 /// The launchers' options whose value is the next word.
 const OPTIONS_WITH_VALUE: &str = "--with --with-editable --with-requirements --from --spec --group --no-group \
@@ -72,13 +72,13 @@ impl CommandLine {
         let (runner_position, runner) =
             others.clone().find_map(|index| Some((index, runner_of(&words[index])?))).with_context(|| {
                 let programs = RUNNERS.iter().map(|runner| runner.programs()[0]).join(", ");
-                format!("the command names none of {programs}; give that command itself, not a script")
+                format!("the command names none of {programs}")
             })?;
         let unknown = others
             .find(|&index| index < runner_position && (!belongs_to_launcher(&words[index]) || words[index] == "-c"));
         ensure!(
             unknown.is_none(),
-            "`{}` is not known to pass its arguments and environment on to {}; let it start firstfail instead",
+            "`{}` is not known to pass its arguments and environment on to {}",
             words[unknown.unwrap_or_default()].display(),
             runner.name()
         );

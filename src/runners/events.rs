@@ -10,11 +10,12 @@
 //! ```
 
 use std::collections::{HashMap, HashSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::coverage_events::CoverageEvents;
 use crate::support::files;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
@@ -73,6 +74,11 @@ pub struct Events {
     pub default_order: Vec<String>,
     /// The classes that a selection left out before they got a position in the default order.
     pub unselected: Vec<String>,
+    /// The tests or classes that the runner left out because it was told that they need not run.
+    pub left_out: Vec<String>,
+    /// Where the runner writes its own JUnit reports, each with what that runner needs to place a test there.
+    pub reports: Vec<(PathBuf, String)>,
+    pub coverage: CoverageEvents,
     pub details: HashMap<String, TestDetail>,
     /// The runner's own count of failures, where it gives one.
     pub runner_failure_count: usize,
@@ -111,13 +117,14 @@ impl Events {
     pub(super) fn read(folder: &Path) -> Result<Self> {
         let (mut events, mut results_by_process, mut passed_on_retry) = (Self::default(), Vec::new(), Vec::new());
         for (number, file) in files::entries(folder)?.iter().enumerate() {
-            let mut process = ProcessEvents::default();
+            let (mut process, mut place_numbers) = (ProcessEvents::default(), HashMap::new());
             for line in files::read_lossy(file)?.lines() {
                 match line.split('\t').collect_vec()[..] {
                     ["overturned", id] => passed_on_retry.push(id.to_owned()),
                     ref fields => {
                         process.read_line(fields);
                         events.read_line(fields);
+                        events.coverage.read_line(fields, &mut place_numbers);
                     }
                 }
             }
@@ -134,7 +141,7 @@ impl Events {
             }
         }
         // Every worker of a parallel run reports these.
-        for ids in [&mut events.planned, &mut events.default_order] {
+        for ids in [&mut events.planned, &mut events.default_order, &mut events.left_out] {
             *ids = std::mem::take(ids).into_iter().unique().collect();
         }
         Ok(events)
@@ -146,6 +153,8 @@ impl Events {
             ["ran", class] => drop(self.completed_classes.insert(class.into())),
             ["own", id] => self.default_order.push(id.into()),
             ["unselected", class] => self.unselected.push(class.into()),
+            ["left-out", id] => self.left_out.push(id.into()),
+            ["report", path, detail] => self.reports.push((path.into(), detail.into())),
             ["note", text] => self.notes.push(text.into()),
             ["broken"] => self.has_error_outside_tests = true,
             ["counted", count] => self.runner_failure_count += count.parse().unwrap_or(0),

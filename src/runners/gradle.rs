@@ -8,8 +8,9 @@ use anyhow::Result;
 use super::events::Events;
 use super::jvm;
 use super::launch::{Instructions, Launch};
-use super::runner::{Runner, SourceFile};
+use super::runner::{ReportEntry, Runner, SourceFile};
 use crate::formats::definitions::Definition;
+use crate::formats::test_id;
 
 pub struct Gradle;
 
@@ -43,5 +44,13 @@ impl Runner for Gradle {
 
     fn read_events(&self, launch: &Launch, _discovered: &[String]) -> Result<Events> {
         jvm::read_events(launch)
+    }
+
+    fn selectable_unit<'a>(&self, id: &'a str) -> &'a str {
+        test_id::top_class(id)
+    }
+
+    fn report_entry(&self, events: &Events, id: &str) -> Option<ReportEntry> {
+        jvm::report_entry(events, id)
     }
 }

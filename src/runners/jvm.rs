@@ -9,7 +9,7 @@ use itertools::Itertools;
 
 use super::events::Events;
 use super::launch::{Instructions, Launch};
-use super::runner::SourceFile;
+use super::runner::{ReportEntry, SourceFile};
 use super::{discovery, precedence};
 use crate::formats::definitions::Definition;
 use crate::formats::test_id::top_class;
@@ -52,10 +52,18 @@ pub fn read_events(launch: &Launch) -> Result<Events> {
     Ok(events)
 }
 
+/// Surefire and Gradle write one report for each class. Its event has the folder and the class.
+pub fn report_entry(events: &Events, id: &str) -> Option<ReportEntry> {
+    let (folder, _) = events.reports.iter().find(|(_, class)| class == top_class(id))?;
+    let (class, name) = id.split_once('#').unwrap_or((id, id));
+    let file = folder.join(format!("TEST-{}.xml", top_class(id)));
+    Some(ReportEntry { file, class: class.into(), name: name.into() })
+}
+
 /// The folder with the compiled agent and the Gradle scripts. It keeps its name from run to run, because Gradle's
 /// caches are keyed by a script's path.
-fn agent_folder(launch: &Launch) -> Result<PathBuf> {
-    let folder = launch.state_folder.join("jvm").join(digest_of_sources());
+pub fn agent_folder(state_folder: &Path) -> Result<PathBuf> {
+    let folder = state_folder.join("jvm").join(digest_of_sources());
     if !folder.join(AGENT).exists() {
         let parent = files::folder_of(&folder);
         files::make_folder(parent)?;
@@ -84,7 +92,7 @@ fn digest_of_sources() -> String {
 /// Puts the agent and the order into the run's folder, and returns the agent's own folder.
 pub fn prepare(launch: &Launch, Instructions { order, precedences, .. }: &Instructions) -> Result<PathBuf> {
     launch.write_lines("order.txt", precedence::apply_keeping_classes(order, precedences))?;
-    let folder = agent_folder(launch)?;
+    let folder = agent_folder(&launch.state_folder)?;
     files::write(&launch.path(AGENT), files::read(&folder.join(AGENT))?)?;
     Ok(folder)
 }

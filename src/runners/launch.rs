@@ -3,6 +3,7 @@
 //! Our helper inside the runner reads its instructions from files in that folder, appends to files in its subfolder
 //! `events`, and starts no test once there is a file named `stop`.
 
+use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -25,6 +26,12 @@ pub struct Instructions<'a> {
     pub precedences: &'a [Precedence],
     /// Only the tests in `order` run, and in exactly that order.
     pub is_selection: bool,
+    /// The tests of the other shards do not run.
+    pub shard: Option<Shard<'a>>,
+    /// Tests or classes that need not run.
+    pub left_out: &'a [&'a str],
+    /// The runner reports what these tests touch.
+    pub coverage: Option<&'a CoverageRequest>,
     pub fails_fast: bool,
     pub has_budget: bool,
     /// The runner continues after failures, leaves them out of its status, and reports what each test touched.
@@ -35,6 +42,23 @@ pub struct Instructions<'a> {
     pub has_more_time: bool,
     /// The tests of the first run, in the default order. A case whose id differs between runs is found by its position.
     pub first_run_ids: &'a [String],
+}
+
+#[derive(Clone, Copy)]
+pub struct Shard<'a> {
+    /// Counted from 1.
+    pub number: u32,
+    pub count: u32,
+    /// The shard of each known test or class. The runner gives any other to one shard by its name alone.
+    pub assignment: &'a BTreeMap<String, u32>,
+}
+
+pub struct CoverageRequest {
+    pub tests: Vec<String>,
+    /// All tests but those are measured, new ones included.
+    pub is_inverted: bool,
+    /// The repository's files. Nothing else is reported.
+    pub project_files: Vec<String>,
 }
 
 pub struct Launch {
@@ -83,10 +107,19 @@ impl Launch {
         if instructions.is_selection {
             self.write_lines("only.txt", instructions.order)?;
         }
-        Ok(())
+        if let Some(Shard { number, count, assignment }) = instructions.shard {
+            let lines = assignment.iter().map(|(id, shard)| format!("{id}\t{shard}"));
+            self.write_lines("shard.txt", [format!("{number}/{count}")].into_iter().chain(lines))?;
+        }
+        if let Some(CoverageRequest { tests, is_inverted, project_files }) = instructions.coverage {
+            let rule = if *is_inverted { "except" } else { "only" };
+            self.write_lines("measure.txt", [rule].into_iter().chain(tests.iter().map(String::as_str)))?;
+            self.write_lines("project-files.txt", project_files)?;
+        }
+        self.write_lines("left-out.txt", instructions.left_out)
     }
 
-    pub(super) fn mark_stopped(&self) -> Result<()> {
+    pub fn mark_stopped(&self) -> Result<()> {
         self.set_flag("stop")
     }
 

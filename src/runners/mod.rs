@@ -8,8 +8,10 @@ mod nextest;
 mod pytest;
 
 mod command_line;
+mod coverage_events;
 mod discovery;
 mod events;
+mod interception;
 mod jvm;
 mod launch;
 mod precedence;
@@ -20,9 +22,11 @@ mod setup;
 pub mod status;
 
 pub use command_line::CommandLine;
+pub use coverage_events::Place;
 pub use discovery::{DiscoveredTest, discover_tests};
 pub use events::{Events, FailureMessage, Outcome, TestDetail, TestResult};
-pub use launch::{Instructions, Launch, UNKNOWN_TESTS};
+pub use interception::Interception;
+pub use launch::{CoverageRequest, Instructions, Launch, Shard, UNKNOWN_TESTS};
 pub use precedence::Precedence;
 pub use registry::RUNNERS;
 pub use rerunner::{RerunRequest, Rerunner};

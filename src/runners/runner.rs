@@ -1,7 +1,7 @@
 //! What firstfail needs from a test runner.
 
 use std::ffi::OsString;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use anyhow::{Result, bail};
@@ -34,6 +34,21 @@ pub trait Runner: Sync {
     /// `discovered` has the tests that were found in the sources, for a runner that does not report its plan.
     fn read_events(&self, launch: &Launch, _discovered: &[String]) -> Result<Events> {
         Events::read(&launch.path("events"))
+    }
+
+    /// The least that it can leave out with this test, or give to another shard.
+    fn selectable_unit<'a>(&self, id: &'a str) -> &'a str {
+        id
+    }
+
+    /// Where the runner's own JUnit report would have had this test or class.
+    fn report_entry(&self, _events: &Events, _id: &str) -> Option<ReportEntry> {
+        None
+    }
+
+    /// Whether it can report what each test touches.
+    fn measures_coverage(&self) -> bool {
+        true
     }
 
     /// Whether its plan lists every case of a parameterized test, and not just classes or functions.
@@ -78,6 +93,12 @@ pub trait Runner: Sync {
 pub struct SourceFile<'a> {
     pub path: &'a str,
     pub text: &'a str,
+}
+
+pub struct ReportEntry {
+    pub file: PathBuf,
+    pub class: String,
+    pub name: String,
 }
 
 /// The user's own run of the command.

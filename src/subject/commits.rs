@@ -118,7 +118,8 @@ pub struct FileReferences {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Function {
     pub file: String,
-    /// With the classes around it, as in `Parser.parse`. A nested function counts as the one around it.
+    /// With the classes around it, as in `Parser.parse`. A nested function counts as the one around it. A data
+    /// file that a test reads has no name.
     pub name: String,
 }
 

@@ -1,5 +1,6 @@
 //! Tests of the real binary. They are one program, so that they link once and run side by side.
 
+mod backtest;
 mod camera_ready;
 mod cli;
 mod common;
@@ -20,9 +21,12 @@ mod outputs;
 mod page;
 mod public_commits;
 mod public_data;
+mod recorded_coverage;
 mod replay;
 mod safety;
 mod scheduled;
+mod scripts;
+mod shards;
 mod slurm;
 mod source_text;
 mod status;

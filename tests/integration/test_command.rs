@@ -110,11 +110,20 @@ fn a_run_that_stops_early_lists_the_rest() {
     let project = Checkout::of("pytest-project");
     said(0, project.command(&format!("test --budget 4s -- {PYTEST}")).env("WAIT", "5"));
     assert!(project.not_run().lines().count() >= 3 && project.not_run().contains(FIFTH));
+    assert!(
+        project.skipped("report.xml").contains(&(FIFTH.into(), "firstfail did not run it: the budget ran out".into()))
+    );
+    common::refuses(&project.root(), &["replay"], "no run that had a failure");
     project.edit(LEVY);
     let text = project.test(1, &format!("--fail-fast -- {PYTEST}"));
     assert!(text.contains("test 1 of 6") && text.contains("these 5 did not run"), "{text}");
     assert!(project.reported("report.xml") == [FIFTH] && !project.not_run().contains(FIFTH));
-    common::refuses(&project.root(), &["replay"], "no run that had a failure and went to its end");
+    let skipped = project.skipped("report.xml");
+    assert!(
+        skipped.len() == 5 && skipped.iter().all(|(_, reason)| reason.contains("stopped at a failure")),
+        "{skipped:?}"
+    );
+    assert!(common::succeeds(&project.root(), &["replay"]).contains("some tests did not run"));
 }
 
 #[test]
@@ -221,6 +230,8 @@ fn follows_on_the_jvm(command: &str, class_in: fn(&str) -> Option<&str>) {
         if firsts[0] == "GcdTest" {
             project.test(1, &format!("--fail-fast -- {command}"));
             assert!(project.not_run().contains("SignTest"));
+            let folder = if command.starts_with("mvn") { "target/surefire-reports" } else { "build/test-results/test" };
+            assert!(!project.skipped(&format!("numbers/{folder}/TEST-numbers.SignTest.xml")).is_empty());
         }
         project.git("checkout -q .");
         std::fs::remove_dir_all(project.root().join(".git/firstfail")).unwrap();

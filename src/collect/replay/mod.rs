@@ -25,7 +25,7 @@ use step::{Step, StepOutcome};
 use versions::VersionSource;
 pub(super) use whole_texts::whole_texts;
 
-const DATASET: &str = "breaking";
+pub const DATASET: &str = "breaking";
 
 /// Measures the last `count` steps, and saves the subject.
 pub fn collect(options: &Options, count: usize) -> Result<Subject> {

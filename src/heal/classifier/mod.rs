@@ -21,7 +21,7 @@ pub use signature::signature;
 pub const DEFAULT_MODEL: &str = "sentence-transformers/all-MiniLM-L6-v2";
 const RULES: &str = "rules";
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, serde::Serialize, serde::Deserialize)]
 pub struct ClassifierOptions {
     /// What classifies failures: a BERT model on Hugging Face or in a folder, a model of --endpoint, or `rules`
     #[arg(long, value_name = "NAME", env = "FIRSTFAIL_MODEL", default_value = DEFAULT_MODEL)]

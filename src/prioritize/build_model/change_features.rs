@@ -72,7 +72,9 @@ fn mark_covered(covered: &mut [Vec<Covered>], suspects: &[(Suspect, SuspectText)
     suspects.iter().enumerate().for_each(|(at, (suspect, _))| in_file.entry(&suspect.file).or_default().push(at));
     // For each function, the suspects of its file, and whether each lies in it.
     let near_function = build.commit.functions.iter().map(|function| {
-        let lies_in = |&at: &usize| (at, suspects[at].1.definitions.contains(&function.name.as_str()));
+        // A data file has no name, and a test that reads it depends on all of it.
+        let name = function.name.as_str();
+        let lies_in = |&at: &usize| (at, name.is_empty() || suspects[at].1.definitions.contains(&name));
         in_file.get(function.file.as_str()).into_iter().flatten().map(lies_in).collect_vec()
     });
     let near_function = near_function.collect_vec();

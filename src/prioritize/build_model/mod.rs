@@ -105,7 +105,7 @@ impl BuildScorer for BuildModel {
     }
 
     fn learn(&mut self, build: BuildEvidence, outcome: &Cycle) {
-        if !outcome.runs.iter().any(|run| run.failed) {
+        if !outcome.runs.iter().any(|run| run.failed) || (self.change_reader.is_some() && build.past.cycles == 0) {
             return;
         }
         let outcomes = match self.change_reader {

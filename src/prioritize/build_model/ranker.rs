@@ -51,7 +51,7 @@ impl GreedyRanker {
         let likeliest = mixture.exposures.iter().map(|own| own.iter().copied().fold(0.0, f32::max)).collect_vec();
         let (mut waiting, mut scores) = ((0..chances.len()).collect_vec(), vec![0.0; chances.len()]);
         let mut picked = 0;
-        while !waiting.is_empty() {
+        loop {
             let gain = |test: usize| chances[test] * factors[test];
             waiting.sort_by(|&a, &b| gain(b).total_cmp(&gain(a)));
             let (start, is_final) = (picked, priors.is_empty() || self.fade == 0.0);
@@ -63,6 +63,9 @@ impl GreedyRanker {
                 }
             }
             let passed = waiting.drain(..picked - start).collect_vec();
+            if waiting.is_empty() {
+                break;
+            }
             for ((prior, exposures), likeliest) in priors.iter_mut().zip(&mixture.exposures).zip(&likeliest) {
                 *prior *= passed
                     .iter()

@@ -11,8 +11,9 @@ use itertools::Itertools;
 use super::events::{Events, TestDetail};
 use super::jvm;
 use super::launch::{Instructions, Launch};
-use super::runner::{FirstRun, Runner, SourceFile};
+use super::runner::{FirstRun, ReportEntry, Runner, SourceFile};
 use crate::formats::definitions::Definition;
+use crate::formats::test_id;
 
 pub struct Maven;
 
@@ -55,6 +56,14 @@ impl Runner for Maven {
 
     fn read_events(&self, launch: &Launch, _discovered: &[String]) -> Result<Events> {
         jvm::read_events(launch)
+    }
+
+    fn selectable_unit<'a>(&self, id: &'a str) -> &'a str {
+        test_id::top_class(id)
+    }
+
+    fn report_entry(&self, events: &Events, id: &str) -> Option<ReportEntry> {
+        jvm::report_entry(events, id)
     }
 
     fn check_healable(&self, _launcher: &[OsString], words: &[OsString]) -> Result<()> {

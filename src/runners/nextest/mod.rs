@@ -3,6 +3,7 @@
 mod config;
 mod report;
 mod retries;
+mod selection;
 
 use std::collections::HashSet;
 use std::ffi::OsString;
@@ -14,7 +15,7 @@ use itertools::Itertools;
 use super::discovery;
 use super::events::Events;
 use super::launch::{Instructions, Launch};
-use super::runner::{Runner, SourceFile};
+use super::runner::{ReportEntry, Runner, SourceFile};
 use crate::formats::definitions::Definition;
 use crate::support::files;
 use crate::support::process::Job;
@@ -59,6 +60,7 @@ impl Runner for Nextest {
         if instructions.has_budget {
             ours.extend(retries::show_retries(launch, &mut arguments));
         }
+        ours.extend(selection::apply(launch, instructions, &mut arguments)?);
         arguments.splice(run_position + 1..run_position + 1, ours);
         let mut command = launch.command_with(arguments);
         if instructions.has_budget {
@@ -70,7 +72,9 @@ impl Runner for Nextest {
     fn read_events(&self, launch: &Launch, discovered: &[String]) -> Result<Events> {
         let mut results = report::read(launch)?;
         results.extend(retries::interrupted_retries(launch, &results));
-        let mut events = Events { results, ..Events::default() };
+        let reports = report::find(launch).map(|file| (file, String::new())).into_iter().collect();
+        let mut events = Events { results, reports, ..Events::default() };
+        let (left_out, elsewhere) = selection::unselected(launch)?;
         // It stops at a failure by default, and its report does not say so.
         let continues_after_failure = launch
             .arguments
@@ -81,9 +85,19 @@ impl Runner for Nextest {
             let ids = events.results.iter().map(|test| test.id.as_str());
             let started: HashSet<&str> =
                 ids.flat_map(|id| id.match_indices("::").map(|(end, _)| &id[..end]).chain([id])).collect();
-            events.planned = discovered.iter().filter(|id| !started.contains(id.as_str())).cloned().collect();
+            let unselected: HashSet<&String> = left_out.iter().chain(&elsewhere).collect();
+            let is_waiting = |id: &&String| !started.contains(id.as_str()) && !unselected.contains(id);
+            events.planned = discovered.iter().filter(is_waiting).cloned().collect();
         }
-        Ok(events)
+        Ok(Events { left_out, ..events })
+    }
+
+    fn report_entry(&self, events: &Events, id: &str) -> Option<ReportEntry> {
+        Some(ReportEntry { file: events.reports.first()?.0.clone(), class: String::new(), name: id.into() })
+    }
+
+    fn measures_coverage(&self) -> bool {
+        false
     }
 
     fn stop(&self, job: &Job) {
@@ -103,8 +117,7 @@ impl Runner for Nextest {
 
 /// Writes the configuration, and returns the argument that names it.
 fn tool_config(launch: &Launch, order: &[&str]) -> Result<OsString> {
-    let is_name = |id: &&str| id.chars().all(|c| c.is_alphanumeric() || "_:".contains(c));
-    let order = order.iter().copied().filter(is_name).collect_vec();
+    let order = order.iter().copied().filter(|id| selection::is_plain_name(id)).collect_vec();
     let bucket = |(priority, tests): (i32, &[&str])| {
         let names = tests.join("|");
         format!("[[profile.default.overrides]]\nfilter = 'test(/^({names})($|::)/)'\npriority = {priority}\n")

@@ -39,7 +39,7 @@ fn result(test: ReportedTest) -> TestResult {
 }
 
 /// If the project configures a path for the report, nextest uses that one and ignores ours.
-fn find(launch: &Launch) -> Option<PathBuf> {
+pub fn find(launch: &Launch) -> Option<PathBuf> {
     let is_new = |path: &PathBuf| files::stamp(path).is_some_and(|(_, written)| written >= launch.started);
     let ours = Some(launch.path(FILE)).filter(|path| path.exists());
     ours.or_else(|| ProjectConfig::candidates(launch).iter().flat_map(ProjectConfig::report_paths).find(is_new))

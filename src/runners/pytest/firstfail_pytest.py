@@ -10,9 +10,11 @@ from pathlib import Path
 from typing import Any
 
 import pytest
+from firstfail_coverage import CoveragePlugin
 from firstfail_folder import ROOT, EventFile, has_flag, is_project_file, lines_of, set_flag
 from firstfail_hooks import after_all_hooks, reapply_hooks, shuffles
 from firstfail_order import ordered
+from firstfail_selection import select
 
 ORDERING_OPTIONS = {"failedfirst": "--ff", "newfirst": "--nf", "stepwise": "--sw"}
 STOPPED = "firstfail stops here, as asked"
@@ -21,7 +23,10 @@ XDIST_GROUP = re.compile(r"@[^\]]*$")
 
 
 def pytest_configure(config: Any) -> None:
-    config.pluginmanager.register(Reporter(config), "firstfail-reporter")
+    reporter = Reporter(config)
+    config.pluginmanager.register(reporter, "firstfail-reporter")
+    if has_flag("measure.txt"):
+        config.pluginmanager.register(CoveragePlugin(config, reporter), "firstfail-coverage")
 
 
 def is_subtest(report: Any) -> bool:
@@ -99,6 +104,10 @@ class Reporter:
         """Our id starts with the file's path in the repository. pytest's is relative to its configuration file."""
         return self.id_in(str(getattr(item, "path", None) or item.fspath), item.nodeid)
 
+    def id_of_node(self, nodeid: str) -> str:
+        """For xdist's controller, which has only pytest's ids."""
+        return self.id_in(os.path.join(self.config.rootpath, nodeid.partition("::")[0]), nodeid)
+
     def id_in(self, path: str, nodeid: str) -> str:
         if path not in self.files:
             folder, name = os.path.split(path)
@@ -115,9 +124,19 @@ class Reporter:
     def pytest_collection(self, session: Any) -> Iterator[None]:
         self.session = session
         self.events.write("collecting")
-        with after_all_hooks(session, self.reorder):
+        with after_all_hooks(session, self.arrange):
             yield
         self.events.write("collected")
+
+    def arrange(self, items: list[Any], as_collected: list[Any], hooks: list[Any]) -> None:
+        self.reorder(items, as_collected, hooks)
+        selected, left_out = select(items, [self.id_of(item) for item in items])
+        if len(selected) < len(items):
+            set_flag("deselected")
+            self.events.write_each("left-out", left_out)
+            kept = set(map(id, selected))
+            self.config.hook.pytest_deselected(items=[item for item in items if id(item) not in kept])
+            items[:] = selected
 
     def reorder(self, items: list[Any], as_collected: list[Any], hooks: list[Any]) -> None:
         default_order = items
@@ -181,8 +200,7 @@ class Reporter:
     def pytest_runtest_logreport(self, report: Any) -> None:
         if report.outcome == "rerun" and report.when not in ("setup", "call", "teardown"):
             # The test killed its worker, and the project's own reruns give it another.
-            path = os.path.join(self.config.rootpath, report.nodeid.partition("::")[0])
-            self.events.write("overturned", self.id_in(path, report.nodeid))
+            self.events.write("overturned", self.id_of_node(report.nodeid))
         result = self.results.setdefault(report.nodeid, TestResult())
         result.add(report)
         if report.when != "teardown" or result.awaits_rerun:
@@ -206,6 +224,17 @@ class Reporter:
         """Some plug-ins report no teardown."""
         if nodeid in self.results and not self.results[nodeid].awaits_rerun:
             self.end(nodeid)
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        if session.exitstatus == pytest.ExitCode.NO_TESTS_COLLECTED and has_flag("deselected"):
+            session.exitstatus = pytest.ExitCode.OK
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_sessionstart(self) -> None:
+        for plugin in self.config.pluginmanager.get_plugins():
+            if type(plugin).__name__ == "LogXML":
+                root = os.path.relpath(os.path.realpath(self.config.rootpath), ROOT).replace(os.sep, "/")
+                self.events.write("report", plugin.logfile, root)
 
     def pytest_unconfigure(self) -> None:
         for nodeid, result in list(self.results.items()):

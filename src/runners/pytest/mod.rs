@@ -7,22 +7,27 @@ use std::process::{Command, ExitStatus};
 use anyhow::{Result, ensure};
 use itertools::Itertools;
 
-use super::events::TestDetail;
+use super::events::{Events, TestDetail};
 use super::launch::{Instructions, Launch};
-use super::runner::{FirstRun, Runner, SourceFile};
+use super::runner::{FirstRun, ReportEntry, Runner, SourceFile};
 use crate::formats::definitions::Definition;
+use crate::formats::test_id;
 use crate::support::files;
 
-const PLUGIN_FILES: [(&str, &str); 8] = [
+const PLUGIN_FILES: [(&str, &str); 11] = [
     ("firstfail_pytest.py", include_str!("firstfail_pytest.py")),
     ("firstfail_folder.py", include_str!("firstfail_folder.py")),
     ("firstfail_order.py", include_str!("firstfail_order.py")),
+    ("firstfail_selection.py", include_str!("firstfail_selection.py")),
+    ("firstfail_coverage.py", include_str!("firstfail_coverage.py")),
+    ("firstfail_calls.py", include_str!("firstfail_calls.py")),
     ("firstfail_hooks.py", include_str!("firstfail_hooks.py")),
     ("firstfail_heal.py", include_str!("firstfail_heal.py")),
     ("firstfail_reruns.py", include_str!("firstfail_reruns.py")),
     ("firstfail_forks.py", include_str!("firstfail_forks.py")),
     ("firstfail_state.py", include_str!("firstfail_state.py")),
 ];
+pub(super) const SITE_CUSTOMIZE: &str = include_str!("sitecustomize.py");
 const EXIT_INTERRUPTED: i32 = 2;
 
 pub struct Pytest;
@@ -68,6 +73,17 @@ impl Runner for Pytest {
             command.env("COVERAGE_FILE", launch.path("coverage"));
         }
         Ok(command)
+    }
+
+    /// The report's event has pytest's root folder, from which the names in the report start.
+    fn report_entry(&self, events: &Events, id: &str) -> Option<ReportEntry> {
+        let (file, root) = events.reports.first()?;
+        let function = test_id::without_parameters(id);
+        let (class, name) = function.rsplit_once("::").unwrap_or(("", function));
+        let class = class.strip_prefix(&format!("{root}/")).unwrap_or(class);
+        let (module, classes) = class.split_at(test_id::file(class).len());
+        let class = module.trim_end_matches(".py").replace('/', ".") + &classes.replace("::", ".");
+        Some(ReportEntry { file: file.clone(), class, name: format!("{name}{}", &id[function.len()..]) })
     }
 
     fn plans_cases(&self) -> bool {

@@ -144,16 +144,34 @@ impl Checkout {
         report["tests"].as_array().unwrap().iter().find(|test| test["id"] == id).unwrap().clone()
     }
 
+    /// The name and the reason of each test that a runner's own report has as skipped.
+    pub fn skipped(&self, file: &str) -> Vec<(String, String)> {
+        let text = read(&self.root(), file);
+        let report = roxmltree::Document::parse(&text).unwrap();
+        let skips = report.descendants().filter(|node| node.has_tag_name("skipped"));
+        let name_and_reason =
+            |skip: roxmltree::Node| Some((skip.parent()?.attribute("name")?.into(), skip.attribute("message")?.into()));
+        skips.filter_map(name_and_reason).sorted().collect()
+    }
+
     /// The names in a runner's own report, in the order in which they ran.
     pub fn reported(&self, file: &str) -> Vec<String> {
         let text = read(&self.root(), file);
         let report = roxmltree::Document::parse(&text).unwrap();
         let cases = report.descendants().filter(|node| node.has_tag_name("testcase"));
         cases
+            .filter(|case| !case.children().any(|child| child.has_tag_name("skipped")))
             .sorted_by_key(|case| case.attribute("timestamp"))
             .filter_map(|case| case.attribute("name"))
             .map(String::from)
             .collect()
+    }
+
+    /// The trace since this was last called.
+    pub fn take_trace(&self) -> Vec<String> {
+        let trace = self.trace();
+        write(self.0.path(), "trace", "");
+        trace
     }
 
     /// The words that the project's tests wrote to the file `$TRACE`, from any copy of it.

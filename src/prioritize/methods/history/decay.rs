@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::episode::{BuildEvidence, decayed};
+use crate::episode::{BuildEvidence, QUICK_DECAY, decayed};
 use crate::prioritize::algorithm::{Algorithm, BuildScorer};
 use crate::prioritize::parameters::Parameters;
 use crate::subject::{Cycle, TestIndex};
@@ -37,7 +37,11 @@ pub fn with_rate(parameters: &mut Parameters) -> Result<Algorithm> {
 }
 
 fn decay(rate: Option<FailureRate>, parameters: &mut Parameters) -> Result<Algorithm> {
-    Ok(Algorithm::of_scorer(Decay { weight: parameters.real("weight", 0.8, 0.0..=1.0)?, rate, chances: Vec::new() }))
+    Ok(Algorithm::of_scorer(Decay {
+        weight: parameters.real("weight", QUICK_DECAY, 0.0..=1.0)?,
+        rate,
+        chances: Vec::new(),
+    }))
 }
 
 impl BuildScorer for Decay {
@@ -45,7 +49,9 @@ impl BuildScorer for Decay {
         let score = |&test: &TestIndex| {
             let (failures, cycles) = (past.of(test).failures as f64, past.of(test).cycles as f64);
             let rate = self.rate.map(|own| own.weight * (failures + own.prior_failures) / (cycles + own.prior_cycles));
-            self.chances.get(test as usize).copied().unwrap_or(0.0) + rate.unwrap_or(0.0)
+            // `firstfail test` has only the history's own means.
+            let own = self.chances.get(test as usize).copied().unwrap_or(0.0);
+            (if self.weight == QUICK_DECAY { past.of(test).decayed.quick } else { own }) + rate.unwrap_or(0.0)
         };
         tests.iter().map(score).collect()
     }

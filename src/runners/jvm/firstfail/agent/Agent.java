@@ -21,6 +21,10 @@ public final class Agent {
       if (addHooks(roleAndFolder[0])) {
         instrumentation.addTransformer(new Hooks());
       }
+      if (Coverage.IS_MEASURED && !roleAndFolder[0].equals("maven")) {
+        // Such a transformer comes after JaCoCo's, which knows a class by a hash of its bytes.
+        instrumentation.addTransformer(new Coverage(), true);
+      }
       if (TestDetails.WATCHES_STATE) {
         StaticState.watch(instrumentation);
       }
@@ -30,6 +34,10 @@ public final class Agent {
   }
 
   private static boolean addHooks(String role) throws Exception {
+    if (role.equals("relay")) {
+      Relay.addHooks();
+      return true;
+    }
     if (role.equals("maven")) {
       if (!Maven.isOutermostBuild()) {
         return false;

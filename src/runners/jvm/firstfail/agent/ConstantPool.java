@@ -8,6 +8,7 @@ import java.io.IOException;
 /** A class file's constants (JVMS 4.4). New ones go at the end, so that the existing code stays valid. */
 final class ConstantPool {
   private static final int UTF8 = 1;
+  private static final int INTEGER = 3;
   private static final int LONG = 5;
   private static final int DOUBLE = 6;
   private static final int CLASS = 7;
@@ -51,6 +52,10 @@ final class ConstantPool {
     return count++;
   }
 
+  int addInteger(int value) throws IOException {
+    return add(INTEGER, value >>> 16, value & 0xffff);
+  }
+
   int addString(String text) throws IOException {
     return add(STRING, addText(text));
   }
@@ -64,6 +69,9 @@ final class ConstantPool {
   }
 
   void writeTo(DataOutputStream out) throws IOException {
+    if (count > Character.MAX_VALUE) {
+      throw new IOException("it has too many constants");
+    }
     out.writeShort(count);
     bytes.writeTo(out);
   }

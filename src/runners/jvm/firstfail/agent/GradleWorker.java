@@ -24,11 +24,16 @@ final class GradleWorker {
   private static String role;
   private static String taskFolder;
 
+  /** Null if the task writes no JUnit reports. */
+  private static String reportsFolder;
+
   private GradleWorker() {}
 
   static void addHooks(String roleAndTask) {
     role = roleAndTask.split(":")[0];
     taskFolder = roleAndTask.split(":")[1];
+    List<String> reports = SharedFolder.lines(SharedFolder.file(taskFolder + "/reports.txt"));
+    reportsFolder = reports.isEmpty() ? null : reports.get(0);
     // The task creates this file if it retries tests.
     File journal = SharedFolder.file(taskFolder + "/reruns");
     ProjectRetries.expect(journal.exists() ? journal : null);
@@ -53,11 +58,11 @@ final class GradleWorker {
   private static Object hold(Call process) throws Throwable {
     // What has no class name, such as a folder of Cucumber features, has no rank either.
     if (!Reflect.has(process.arguments[0], "getTestClassName")) {
-      return process.proceed();
+      return ClassSelection.isFirstShard() ? process.proceed() : null;
     }
     // Reads the order now, where an error leaves this class to Gradle. In release() it would lose every held class.
     Order.ofClass(className(process));
-    if (Selection.hasAnyOf(className(process))) {
+    if (Selection.hasAnyOf(className(process)) && ClassSelection.accept(className(process), reportsFolder)) {
       ARRIVALS.putIfAbsent(className(process), ARRIVALS.size());
       HELD.add(process);
     }

@@ -82,19 +82,24 @@ final class Maven {
 
   /** With no class selected, no provider is resolved and no JVM is forked. */
   private static Object runSelected(Call execution) throws Throwable {
-    if (Selection.IS_PARTIAL) {
-      Object scan = execution.arguments[0];
-      List<String> classes = new ArrayList<>();
-      for (int i = 0; i < Reflect.<Integer>call(scan, "size"); i++) {
-        classes.add(Reflect.call(scan, "getClassName", i));
+    Object scan = execution.arguments[0];
+    Object reports = Reflect.call(execution.self, "getReportsDirectory");
+    int found = Reflect.call(scan, "size");
+    List<String> classes = new ArrayList<>();
+    for (int i = 0; i < found; i++) {
+      String name = Reflect.call(scan, "getClassName", i);
+      if (!Selection.hasAnyOf(name)) {
+        SharedFolder.write("unselected", name);
+      } else if (ClassSelection.accept(name, reports)) {
+        classes.add(name);
       }
-      classes.stream()
-          .filter(name -> !Selection.hasAnyOf(name))
-          .forEach(name -> SharedFolder.write("unselected", name));
-      classes.removeIf(name -> !Selection.hasAnyOf(name));
-      if (classes.isEmpty()) {
-        return null;
-      }
+    }
+    // TestNG's suite files name classes that the scan does not.
+    boolean isPartial = Selection.IS_PARTIAL || classes.size() < found || !ClassSelection.isFirstShard();
+    if (isPartial && classes.isEmpty()) {
+      return null;
+    }
+    if (isPartial) {
       execution.arguments[0] = scan.getClass().getConstructor(List.class).newInstance(classes);
     }
     noteLimits(execution.self);

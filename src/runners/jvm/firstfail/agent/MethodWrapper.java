@@ -1,9 +1,5 @@
 package firstfail.agent;
 
-import java.io.ByteArrayInputStream;
-import java.io.ByteArrayOutputStream;
-import java.io.DataInputStream;
-import java.io.DataOutputStream;
 import java.io.IOException;
 import java.lang.reflect.Modifier;
 import java.util.HashSet;
@@ -13,51 +9,28 @@ import java.util.Set;
  * Renames methods in a class file (JVMS 4.1), and puts a {@link Stub} under each old name. No existing code is read or
  * changed, which is why this needs no bytecode library and suits class files of any version.
  */
-final class MethodWrapper {
+final class MethodWrapper extends ClassRewriter {
   /** The end of a renamed method's name. */
   static final String ORIGINAL = "$original";
 
   private static final int BRIDGE = 0x40;
   private static final int SYNTHETIC = 0x1000;
 
-  private final DataInputStream in;
-  private final ByteArrayOutputStream bytes = new ByteArrayOutputStream();
-  private final DataOutputStream out = new DataOutputStream(bytes);
+  private final Set<String> wanted;
+  private final Set<String> optional;
 
-  private MethodWrapper(byte[] classFile) {
-    in = new DataInputStream(new ByteArrayInputStream(classFile));
+  private MethodWrapper(byte[] classFile, Set<String> wanted, Set<String> optional) {
+    super(classFile);
+    this.wanted = wanted;
+    this.optional = optional;
   }
 
   static byte[] wrap(byte[] classFile, Set<String> methods, Set<String> optional) throws IOException {
-    return new MethodWrapper(classFile).rewrite(methods, optional);
+    return new MethodWrapper(classFile, methods, optional).rewrite();
   }
 
-  private byte[] rewrite(Set<String> methods, Set<String> optional) throws IOException {
-    long magicAndVersion = in.readLong();
-    ConstantPool pool = new ConstantPool(in);
-    copy(6); // access, name and superclass
-    copy(2 * copyCount()); // interfaces
-    for (int fields = copyCount(); fields > 0; fields--) {
-      copy(6); // access, name and type
-      copyAttributes();
-    }
-    byte[] beforeMethods = bytes.toByteArray();
-    bytes.reset();
-    int methodCount = rewriteMethods(pool, methods, optional);
-    copyAttributes();
-    byte[] fromMethods = bytes.toByteArray();
-    bytes.reset();
-
-    out.writeLong(magicAndVersion);
-    pool.writeTo(out);
-    out.write(beforeMethods);
-    out.writeShort(methodCount);
-    out.write(fromMethods);
-    return bytes.toByteArray();
-  }
-
-  /** Returns how many methods there are now. */
-  private int rewriteMethods(ConstantPool pool, Set<String> wanted, Set<String> optional) throws IOException {
+  @Override
+  int rewriteMethods(ConstantPool pool) throws IOException {
     Set<String> missing = new HashSet<>(wanted);
     missing.removeAll(optional);
     int originals = in.readUnsignedShort();
@@ -86,26 +59,5 @@ final class MethodWrapper {
       throw new IOException("this version lacks " + missing);
     }
     return originals + stubs;
-  }
-
-  private void copyAttributes() throws IOException {
-    for (int attributes = copyCount(); attributes > 0; attributes--) {
-      copy(2); // name
-      int length = in.readInt();
-      out.writeInt(length);
-      copy(length);
-    }
-  }
-
-  private int copyCount() throws IOException {
-    int count = in.readUnsignedShort();
-    out.writeShort(count);
-    return count;
-  }
-
-  private void copy(int length) throws IOException {
-    byte[] content = new byte[length];
-    in.readFully(content);
-    out.write(content);
   }
 }

@@ -3,7 +3,7 @@ package firstfail.agent;
 import java.io.PrintWriter;
 import java.io.StringWriter;
 
-/** What is known of a test besides its outcome: why it failed and, for healing, what it left changed. */
+/** What is known of a test besides its outcome: why it failed, what it entered and, for healing, what it left changed. */
 final class TestDetails {
   static final boolean WATCHES_STATE = SharedFolder.isHealing() && !SharedFolder.isAttempt();
 
@@ -42,6 +42,9 @@ final class TestDetails {
   }
 
   static void end(String id) {
+    if (Coverage.IS_MEASURED) {
+      Coverage.report(id);
+    }
     if (WATCHES_STATE) {
       StaticState.changes().forEach(name -> SharedFolder.write("wrote", id, escaped(name)));
     }

@@ -7,15 +7,15 @@ use anyhow::{Result, ensure};
 use indexmap::IndexSet;
 use itertools::Itertools;
 
-use crate::episode::CommitEvidence;
+use super::places::name_in_source;
 use crate::experiment;
 use crate::formats::test_id;
 use crate::snapshot::WorkingTree;
 use crate::subject::commits::{Function, FunctionIndex, TestCoverage};
-use crate::subject::{Method, Program, Subject, Trace};
+use crate::subject::{Program, Subject, Trace};
 
-/// `ids` has the id of each test of the evidence.
-pub fn add_to(evidence: &mut CommitEvidence, subject: &Path, tree: &WorkingTree, ids: &[String]) -> Result<()> {
+/// The tests are numbered as `ids` are.
+pub fn read(subject: &Path, tree: &WorkingTree, ids: &[String]) -> Result<(Vec<Function>, Vec<TestCoverage>)> {
     let Subject { tests, program, traces, commits, .. } = experiment::load_subject(subject)?;
     let (functions, coverage) = match program.zip(traces) {
         Some((program, traces)) => of_traces(&program, &traces, tree),
@@ -38,8 +38,8 @@ pub fn add_to(evidence: &mut CommitEvidence, subject: &Path, tree: &WorkingTree,
         let mut suffixes = std::iter::successors(Some(id.as_str()), |id| id.split_once('/').map(|(_, rest)| rest));
         Some(TestCoverage { test, functions: suffixes.find_map(covered_by)? })
     };
-    evidence.add_coverage(&(0..).zip(ids).filter_map(row).collect_vec(), &functions);
-    Ok(())
+    let rows = (0..).zip(ids).filter_map(row).collect();
+    Ok((functions, rows))
 }
 
 /// Lines move from commit to commit, so only the names of the methods are kept.
@@ -62,38 +62,4 @@ fn of_traces(program: &Program, traces: &[Trace], tree: &WorkingTree) -> (Vec<Fu
     };
     let coverage = (0..).zip(traces).map(row).collect();
     (functions.into_iter().collect(), coverage)
-}
-
-/// As a [`Function`] is named. A constructor has the name of its class, and code outside functions has no name.
-fn name_in_source(method: &Method) -> Option<String> {
-    let classes = match method.file.strip_suffix(".py") {
-        Some(module) => method.class.split('.').skip(module.trim_end_matches("/__init__").split('/').count()).collect(),
-        None => method.class.rsplit('.').next()?.split_terminator('$').collect_vec(),
-    };
-    let name = match method.name() {
-        "" => return None,
-        "<init>" => *classes.last()?,
-        name => name.split('.').next()?,
-    };
-    Some(classes.iter().chain([&name]).join("."))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_method_is_named_as_its_source_names_it() {
-        for (file, class, signature, expected) in [
-            ("shop/Cart.java", "shop.Cart$Line", "total()I", Some("Cart.Line.total")),
-            ("shop/Cart.java", "shop.Cart", "<init>()V", Some("Cart.Cart")),
-            ("shop/cart.py", "shop.cart.Cart.Line", "total.inner(self)", Some("Cart.Line.total")),
-            ("shop/__init__.py", "shop.Cart", "__init__(self)", Some("Cart.__init__")),
-            ("shop/cart.py", "", "total(cart)", Some("total")),
-            ("shop/cart.py", "shop.cart.Cart", "(body)", None),
-        ] {
-            let (file, class, signature) = (file.into(), class.into(), signature.into());
-            assert_eq!(name_in_source(&Method { file, class, signature, class_statements: None }).as_deref(), expected);
-        }
-    }
 }

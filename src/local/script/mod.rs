@@ -1,0 +1,68 @@
+//! `test` and `heal` on a command that does not name its runner, such as `make test`.
+//!
+//! The command runs once, unchanged. Whenever it starts a runner, another firstfail takes that start over, with the
+//! same options. `runners/interception.rs` arranges that, and `relayed.rs` is that other firstfail.
+
+pub mod relayed;
+mod request;
+mod tally;
+
+use std::path::Path;
+use std::process::{Command, ExitStatus};
+
+use anyhow::{Result, bail, ensure};
+
+use super::supervisor::Supervisor;
+use crate::repository::Repository;
+use crate::runners::Interception;
+use crate::support::files;
+pub use request::Request;
+use tally::Tally;
+
+/// A script that is ready to run.
+pub struct Script {
+    command: Command,
+    folder: tempfile::TempDir,
+    has_budget: bool,
+    /// What goes unheeded if no runner is reached.
+    ignored: &'static str,
+}
+
+impl Script {
+    pub fn new(request: Request, mut command: Command, repository: &Repository) -> Result<Self> {
+        let (folder, firstfail) = (files::temporary_folder()?, std::env::current_exe()?);
+        let relay = [firstfail.as_path(), Path::new("relay"), folder.path()];
+        let tracked = repository.tracked().unwrap_or_default();
+        Interception(folder.path()).add_to(&mut command, &relay, &tracked, &repository.state_folder)?;
+        request.write(folder.path())?;
+        Ok(Self { command, folder, has_budget: request.has_budget(), ignored: request.ignored_without_runner() })
+    }
+
+    /// Returns whether the run passes.
+    pub fn run(self, supervisor: Supervisor) -> Result<bool> {
+        let status = supervisor.run(self.command)?;
+        let tally = Tally::load(self.folder.path())?;
+        if tally.starts == 0 {
+            eprintln!(
+                "warning: the command started no runner that firstfail could reach, so any tests ran {}; see \
+                 \"Scripts\" in the docs, or let the command itself start firstfail",
+                self.ignored
+            );
+            return Ok(status.success());
+        }
+        decide(&tally, status, self.has_budget)
+    }
+}
+
+fn decide(tally: &Tally, status: ExitStatus, has_budget: bool) -> Result<bool> {
+    if !tally.failing.is_empty() || (tally.has_failed && !status.success()) {
+        return Ok(false);
+    }
+    if let Some(problem) = &tally.problem {
+        bail!("{problem}");
+    }
+    ensure!(status.success(), "the command ended with {status}, and not for a failed test; see its output");
+    let has_starved = has_budget && tally.was_stopped && tally.starts_with_tests == 0;
+    ensure!(!has_starved, "the budget ran out before any test had run; raise --budget, or build first");
+    Ok(true)
+}
