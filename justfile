@@ -76,10 +76,21 @@ bench-reproduce other:
 fuzz rounds="20000":
     FIRSTFAIL_FUZZ_ROUNDS="$1" cargo test --release --lib --config profile.release.package.firstfail.overflow-checks=true fuzz_tests
 
-# Measure `firstfail test` beside plain pytest: overhead or gain
-bench-test which:
+# Time `firstfail test` to the first failure beside pytest, pytest-ranking and pytest-testmon: on `releases`, or on `fixes CLONE COUNT`
+bench-test *which="releases":
     cargo build --release
-    {{ built }} python3 benches/test_command.py "$1"
+    [ -d target/bench-test/tools ] || (python3 -m venv target/bench-test/tools && target/bench-test/tools/bin/pip install --quiet uv pyarrow)
+    {{ built }} target/bench-test/tools/bin/python benches/first_failure.py target/bench-test {{ which }}
+
+# Measure what ordering adds to 10,000 generated tests, or what coverage adds to RUNS runs of a COMMAND in a FOLDER
+bench-overhead *runs_folder_command:
+    cargo build --release
+    {{ built }} python3 benches/overhead.py "$@"
+
+# Check the promise of `--confidence` on the public histories; needs `just data t-evos ml-citcp ci-history`
+bench-confidence:
+    cargo build --release
+    {{ built }} python3 benches/confidence.py
 
 # Measure the ordering of a generated build of 10,000 tests, and of ten times as many
 bench-build-model:

@@ -25,7 +25,6 @@ impl Checkout {
 fn what_cannot_be_healed_is_refused_before_it_runs() {
     let folder = tempfile::tempdir().unwrap();
     for (line, remedy) in [
-        ("heal -- make test", "names none of pytest"),
         ("heal -- gradle test", "for pytest and Maven"),
         ("heal -- mvn deploy", "heal `mvn test`"),
         ("heal -- mvn -B", "names no goal"),

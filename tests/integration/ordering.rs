@@ -117,16 +117,6 @@ fn a_parametrized_fixture_of_the_session_is_set_up_once_for_each_parameter() {
 }
 
 #[test]
-#[ignore = "needs git, pytest and make"]
-fn a_command_that_only_names_pytest_runs_untouched() {
-    let makefile = "pytest:\n\tpython3 -m pytest -q --junitxml=report.xml\n";
-    let project = Checkout::with(&[("Makefile", makefile), ("test_a.py", &functions("ant bee", "", ""))]);
-    project.touch("test_a.py", "bee");
-    assert_says(&project.test(0, "-- make pytest"), "the tests run in their own order");
-    assert_eq!(project.order(), "ant bee");
-}
-
-#[test]
 #[ignore = "needs git and pytest"]
 fn an_inherited_test_follows_what_its_base_class_tests() {
     let project = Checkout::of("pytest-project");

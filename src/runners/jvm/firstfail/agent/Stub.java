@@ -36,7 +36,7 @@ final class Stub {
       "(" + LOOKUP + "Ljava/lang/String;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/Object;";
 
   /** Objects, ints and booleans: all that the wrapped methods take. */
-  private static final Pattern PARAMETER = Pattern.compile("L[^;]+;|I|Z");
+  private static final Pattern PARAMETER = Pattern.compile("\\[?L[^;]+;|I|Z");
 
   private static final Pattern SIGNATURE = Pattern.compile("\\(((?:" + PARAMETER + ")*)\\)(?:V|L([^;]+);)");
 
@@ -104,7 +104,7 @@ final class Stub {
   }
 
   private void loadBoxed(String type, int slot) throws IOException {
-    if (type.startsWith("L")) {
+    if (type.endsWith(";")) {
       emit(ALOAD, slot);
     } else {
       String box = type.equals("I") ? "java/lang/Integer" : "java/lang/Boolean";
