@@ -21,7 +21,8 @@ COUNTS = ["seconds", "seconds_saved", "newly_failing", "newly_failing_missed", "
 def subjects() -> dict[str, list[str]]:
     """The model's weights were fitted to the development half, so of the datasets with commits only the other is used."""
     listed = (CONFIGS / "commits-lockbox.toml").read_text()
-    groups = {name: re.findall(f'"(data:{name}/[^"*]+)"', listed) for name in ("t-evos", "ml-citcp")}
+    patterns = re.findall(r'"data:(t-evos|ml-citcp)/([^{"]*)\{(.*)\}"', listed)
+    groups = {name: [f"data:{name}/{start}{end}" for end in ends.split(",")] for name, start, ends in patterns}
     return {**groups, "ci-history": [f"data:ci-history/{name}" for name in CI_HISTORIES]}
 
 
