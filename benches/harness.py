@@ -12,6 +12,9 @@ from dataclasses import dataclass
 from typing import Any
 
 os.environ["FIRSTFAIL_DEVICE"] = "cpu"
+# For a project's tests, which are timed as they run for its developers: with compiled modules.
+TEST_ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+LONGEST_TEST_SECONDS = 300
 FIRSTFAIL = shlex.split(os.environ.get("FIRSTFAIL", "firstfail"))
 
 

@@ -8,7 +8,6 @@ It needs git, PyPI, a quiet machine, and firstfail on the PATH or in $FIRSTFAIL.
 
 from __future__ import annotations
 
-import os
 import random
 import re
 import statistics
@@ -21,8 +20,6 @@ from pathlib import Path
 import harness
 
 FIRSTFAIL = [*harness.FIRSTFAIL, "test", "--"]
-LONGEST_SECONDS = 300
-ENVIRONMENT = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
 WORDS = "account basket currency discount invoice ledger order payment price refund shipment stock".split()  # noqa: SIM905
 # Collection's own noise is larger than what is measured, so the plug-in's steps are timed from inside.
 STOPWATCH = """
@@ -48,11 +45,11 @@ def run(folder: Path, *words: str | Path, check: bool = True) -> tuple[str, floa
     done = subprocess.run(
         words,
         cwd=folder,
-        env=ENVIRONMENT,
+        env=harness.TEST_ENVIRONMENT,
         capture_output=True,
         text=True,
         check=check,
-        timeout=LONGEST_SECONDS,
+        timeout=harness.LONGEST_TEST_SECONDS,
     )
     return done.stdout + done.stderr, time.perf_counter() - started
 

@@ -11,7 +11,7 @@ import subprocess
 import sys
 import tarfile
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -23,9 +23,8 @@ INDEX = ROOT / "src/collect/python/helpers/firstfail_index.py"
 TOOLS = ["pytest-ranking==0.3.4", "pytest-testmon==2.4.2"]
 WITHOUT_TOOLS = ["-p", "no:pytest_ranking", "-p", "no:pytest-testmon"]
 TEST_FILE = re.compile(r"(^|/)(tests?/|conftest\.py$|test_[^/]*\.py$|[^/]*_tests?\.py$)|^(testing/|tests?\.py$)")
-FIX = re.compile(r"fix|bug|regress", re.IGNORECASE)
+FIX = "fix|bug|regress"
 BRANCH_COMMITS = 20
-LONGEST_SECONDS = 300
 
 
 @dataclass
@@ -59,16 +58,15 @@ class Regression:
 
     def run(self, command: list[str], **variables: str) -> subprocess.CompletedProcess[str]:
         paths = os.pathsep.join([f"{self.repository}/src", self.repository, str(ROOT / "benches/plugins")])
-        environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
         return subprocess.run(
             command,
             cwd=self.repository,
-            env={**environment, "PYTHONPATH": paths, **variables},
+            env={**harness.TEST_ENVIRONMENT, "PYTHONPATH": paths, **variables},
             stdin=subprocess.DEVNULL,
             capture_output=True,
             text=True,
             errors="replace",
-            timeout=LONGEST_SECONDS,
+            timeout=harness.LONGEST_TEST_SECONDS,
             check=False,
         )
 
@@ -121,7 +119,8 @@ def of_step(command: list[str], step: str, broken: set[str], folder: Path) -> Re
     day_after = datetime.fromtimestamp(new["time"] + 86_400, UTC).date().isoformat()
     requirements = [command[at + 1] for at, word in enumerate(command) if word == "--with"]
     python = install(folder / "venv", [f"{project}=={new['name']}", "--exclude-newer", day_after], requirements + TOOLS)
-    regression = Regression(f"{project} {step}", "releases", str(repository), python, arguments=["-oaddopts="])
+    arguments = [word.partition("=")[2] for word in command if word.startswith("--pytest-arg=")]
+    regression = Regression(f"{project} {step}", "releases", str(repository), python, arguments=arguments)
     regression.git("init", "--quiet")
     regression.git("add", "--force", ".")
     regression.good = regression.commit()
@@ -181,18 +180,16 @@ def of_fixes(clone: Path, count: int, requirements: list[str], work: Path) -> It
             sys.exit(f"the tests of {commit} cannot be collected; name what they need after the count")
         project.deselect(failed)
     found = 0
-    for line in project.git("log", "--no-merges", "--format=%h %s", head).decode().splitlines():
-        fix, subject = line.split(" ", 1)
-        files = (
-            project.git("show", "--format=", "--name-only", fix).decode().splitlines() if FIX.search(subject) else []
-        )
+    for fix in project.git("log", "--no-merges", "--format=%h", "-i", "-E", f"--grep={FIX}", head).decode().split():
+        files = project.git("show", "--format=", "--name-only", fix).decode().splitlines()
         program = [file for file in files if file.endswith(".py") and not TEST_FILE.search(file)]
+        tests = [file for file in files if Path(file).match("test_*.py") and (repository / file).exists()]
         if not program or not any(map(TEST_FILE.search, files)):
             continue
         project.check_out(head)
         try:
             project.git("apply", "--reverse", "-C1", given=project.git("show", "--format=", fix, "--", *program))
-            is_detected = bool(project.failures("-x"))
+            is_detected = bool(replace(project, arguments=(tests or ["tests"]) + project.arguments[1:]).failures("-x"))
         except subprocess.SubprocessError:
             continue
         if is_detected:

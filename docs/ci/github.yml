@@ -63,7 +63,7 @@ jobs:
           path: ${{ runner.temp }}/state/**/*.json
           overwrite: true
 
-  # It runs after failed shards too, and fails if any test may not have run.
+  # It runs after failed shards too. It fails if a test failed or may not have run, so make it the required check.
   merge:
     needs: test
     if: ${{ !cancelled() }}
@@ -81,3 +81,5 @@ jobs:
           name: firstfail-state
           path: state
           overwrite: true
+      - if: ${{ needs.test.result != 'success' }}
+        run: exit 1

@@ -23,6 +23,9 @@ pub struct Options {
     /// Without REPORTS, how many commits to run
     #[arg(long, value_name = "N", default_value_t = 30, conflicts_with = "reports", value_parser = clap::value_parser!(u32).range(1..))]
     commits: u32,
+    /// Without REPORTS, a package or a requirements file that the Python tests need
+    #[arg(long, value_name = "PACKAGE", conflicts_with = "reports")]
+    with: Vec<String>,
     /// Start the state of `firstfail test` from these builds
     #[arg(long)]
     save_state: bool,
@@ -68,7 +71,7 @@ pub fn run(options: &Options) -> Result<String> {
     let to_seed = options.save_state.then(repository).transpose()?;
     let source = match &options.reports {
         Some(reports) => Source::read(reports, options.repository.as_deref())?,
-        None => Source::replay(&repository()?, options.commits)?,
+        None => Source::replay(&repository()?, options.commits, &options.with)?,
     };
     let mut played = backtest::run(source, options.page.method.as_deref())?;
     let (method, mut text) = options.page.write(&mut played.backtest, &options.out)?;

@@ -51,7 +51,7 @@ enum Command {
     Heal(Box<crate::local::healing::Options>),
     /// Tell from past builds which order to use, and what stopping early would save and miss
     Backtest(backtest::Options),
-    /// Tell the same from the runs that `test` has recorded
+    /// Tell from the runs that `test` has recorded which order to use, and what it saves
     Replay(replay::Options),
     /// Join the states that the shards of `test` have left, and fail unless every test ran
     MergeStates(merge_states::Options),

@@ -7,6 +7,7 @@ pub mod definitions;
 #[cfg(test)]
 mod fuzz_tests;
 pub mod history;
+pub mod junit_editing;
 pub mod junit_writer;
 pub mod maven_log;
 pub mod measurements;

@@ -9,7 +9,7 @@ use crate::record::backtest::{FirstFailure, ScoredBuild};
 use crate::subject::TestIndex;
 
 /// `random` is the mean of this many orders.
-const RANDOM_DRAWS: u64 = 20;
+pub const RANDOM_DRAWS: u64 = 20;
 
 #[derive(Clone, Copy)]
 pub struct TestOutcome {
@@ -44,10 +44,7 @@ impl BuildOutcome {
 
     fn first_failure(&self, order: &[TestIndex], build: BuildEvidence) -> Option<FirstFailure> {
         let tests = order.iter().filter_map(|&position| self.tests[position as usize]);
-        let (before, failed) = tests.clone().find_position(|test| test.has_failed)?;
-        let start = tests.take(before).map(|test| test.seconds).fold(0.0, |sum, seconds| sum + seconds);
-        let needed_share = self.needed_share(order, build);
-        Some(FirstFailure { rank: (before + 1) as f64, seconds: start + failed.seconds, start, needed_share })
+        Some(FirstFailure { needed_share: self.needed_share(order, build), ..first_failure(tests)? })
     }
 
     /// The methods are asked only about a build that failed.
@@ -73,6 +70,13 @@ impl BuildOutcome {
             first_failures: methods.iter_mut().filter(|_| has_failed).filter_map(of_method).collect(),
         }
     }
+}
+
+/// The tests are in the order in which they run.
+pub fn first_failure(tests: impl Iterator<Item = TestOutcome> + Clone) -> Option<FirstFailure> {
+    let (before, failed) = tests.clone().find_position(|test| test.has_failed)?;
+    let start = tests.take(before).fold(0.0, |sum, test| sum + test.seconds);
+    Some(FirstFailure { rank: (before + 1) as f64, seconds: start + failed.seconds, start, needed_share: None })
 }
 
 /// The needed share is that of the first order, since a mean would hide its spread.

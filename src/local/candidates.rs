@@ -22,14 +22,14 @@ use crate::snapshot::WorkingTree;
 use crate::subject::TestIndex;
 
 #[derive(Clone, Copy)]
-pub struct Ordering<'a> {
+pub struct OrderOptions<'a> {
     pub method: &'a str,
     /// A subject with coverage, in place of the one in the state folder.
     pub subject: Option<&'a Path>,
     pub explains: bool,
 }
 
-impl Default for Ordering<'_> {
+impl Default for OrderOptions<'_> {
     fn default() -> Self {
         Self { method: FIRSTFAIL, subject: None, explains: false }
     }
@@ -57,7 +57,7 @@ impl Candidates {
         runner: &dyn Runner,
         history: &TestHistory,
         base: Base,
-        ordering: Ordering,
+        ordering: OrderOptions,
     ) -> Result<Self> {
         let (base_id, base_name) = match &base {
             Base::Commit { id, name } => (Some(id.clone()), name.as_str()),

@@ -9,9 +9,9 @@ use crate::episode::BuildEvidence;
 use crate::record::backtest::ScoredBuild;
 use crate::subject::TestIndex;
 
-/// A run that leaves tests out cannot show how late a failure may come. So every tenth runs all, and only such runs
-/// are samples. That also bounds how long a failure can go unseen.
-pub const WHOLE_RUN_EVERY: u32 = 10;
+/// A run that leaves tests out cannot show how late a failure may come, so it is no sample. Once any test has been
+/// left out this often in a row, a run leaves nothing out. That also bounds how long a failure can go unseen.
+pub const MOST_TIMES_LEFT_OUT: u32 = 9;
 /// Older samples are dropped, since the project and the model change.
 const MOST_SAMPLES: usize = 200;
 /// Added to every duration, so that tests without one count too.
@@ -35,7 +35,7 @@ pub fn samples(builds: &[ScoredBuild], method: &str) -> Vec<f64> {
 }
 
 impl Cut {
-    pub fn choose(percent: f64, samples: &[f64], partial_runs_in_a_row: u32) -> Self {
+    pub fn choose(percent: f64, samples: &[f64], most_times_left_out: u32) -> Self {
         let latest = samples.iter().copied().tail(MOST_SAMPLES).sorted_by(f64::total_cmp).collect_vec();
         let rank_among = |count: usize| ((count + 1) as f64 * percent / 100.0 - 1e-9).ceil() as usize;
         match latest.get(rank_among(latest.len()) - 1) {
@@ -43,7 +43,7 @@ impl Cut {
                 let needed = (1..).find(|&count| rank_among(count) <= count).unwrap_or_default();
                 Self::TooFewSamples { found: latest.len(), needed }
             }
-            Some(_) if partial_runs_in_a_row + 1 >= WHOLE_RUN_EVERY => Self::WholeRunIsDue,
+            Some(_) if most_times_left_out >= MOST_TIMES_LEFT_OUT => Self::WholeRunIsDue,
             Some(&share) => Self::At { share, samples: latest.len() },
         }
     }

@@ -9,9 +9,10 @@ use clap::Args;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::candidates::{Candidates, Ordering};
+use super::candidates::{Candidates, OrderOptions};
 use super::history::TestHistory;
-use super::options::{StateOptions, parse_duration, setup_in_working_tree};
+use super::options::{parse_duration, setup_in_working_tree};
+use super::state_options::StateOptions;
 use crate::heal::agent::{Agent, AgentKind};
 use crate::heal::attempts::{self, Policy};
 use crate::heal::base_version::BaseVersion;
@@ -140,7 +141,7 @@ fn prioritized_order(
 ) -> Result<(Vec<String>, Vec<Precedence>)> {
     let test_history = TestHistory::load(&repository.state_folder, runner.name())?;
     let base = repository.base(named, &healing_history.commits, |path| runner.may_hold_tests(path));
-    let candidates = Candidates::new(repository, runner, &test_history, base, Ordering::default())?;
+    let candidates = Candidates::new(repository, runner, &test_history, base, OrderOptions::default())?;
     let order = candidates.order().into_iter().map(String::from).collect();
     Ok((order, test_history.all_precedences(&repository.state_folder, runner.name())?))
 }

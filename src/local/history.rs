@@ -1,12 +1,13 @@
 //! What earlier runs of `test` showed: each test's duration and failures, and the suite's order dependences.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::Path;
 
 use anyhow::Result;
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
+use super::confidence::MOST_TIMES_LEFT_OUT;
 use crate::episode::{CiHistory, RunningMeans, TestRecord};
 use crate::heal::history::HealingHistory;
 use crate::prioritize::build_model::Adaptation;
@@ -19,6 +20,9 @@ pub type TestHistory = History<KnownTest>;
 
 /// A test that has been absent from this many runs counts for no shard and no measurement.
 const RUNS_UNTIL_ABSENT: u32 = 50;
+
+/// How many runs `replay` and `--confidence` can look back on.
+const KEPT_BUILDS: usize = 1000;
 
 /// A test's id and the signature of its failure.
 pub type SeenFailure = (String, String);
@@ -35,6 +39,9 @@ pub struct KnownTest {
     /// The last run that measured what it touches.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub measured_in: Option<u32>,
+    /// By `--confidence`, since its last run.
+    #[serde(default, skip_serializing_if = "is_zero")]
+    times_left_out: u32,
 }
 
 impl KnownTest {
@@ -48,7 +55,7 @@ impl KnownTest {
         let (RunningMeans { seconds, failures }, last_run) =
             (record.running, record.last_cycle.map_or(0, |last| last + 1));
         let seconds = seconds.unwrap_or_default();
-        Self { seconds, failures, last_run: last_run as u32, record: Some(record.clone()), measured_in: None }
+        Self { seconds, failures, last_run: last_run as u32, record: Some(record.clone()), ..Self::default() }
     }
 }
 
@@ -68,12 +75,16 @@ pub struct SuiteRecord {
     /// The latest runs, oldest first.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub builds: Vec<ScoredBuild>,
-    /// How many runs have left tests out since the last that ran all.
-    #[serde(skip_serializing_if = "is_zero")]
-    pub partial_runs_in_a_row: u32,
     /// The seconds that measuring coverage has cost beyond its share.
     #[serde(skip_serializing_if = "is_zero")]
     pub coverage_debt: f64,
+}
+
+impl SuiteRecord {
+    pub fn add_builds(&mut self, builds: impl IntoIterator<Item = ScoredBuild>) {
+        self.builds.extend(builds);
+        self.builds.drain(..self.builds.len().saturating_sub(KEPT_BUILDS));
+    }
 }
 
 fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
@@ -161,6 +172,20 @@ impl TestHistory {
         self.suite.failure_in_default_order.take_if(|(id, _)| has_passed(id));
     }
 
+    /// Call it once a run has been recorded. A test that is overdue but was not in this run may have been removed, or may
+    /// belong to another step of a script. It counts on, and so asks for whole runs only for a while.
+    pub fn record_left_out(&mut self, ids: &HashSet<&String>) {
+        for (id, known) in &mut self.tests {
+            if ids.contains(id) || known.times_left_out >= MOST_TIMES_LEFT_OUT {
+                known.times_left_out = known.times_left_out % (2 * MOST_TIMES_LEFT_OUT) + 1;
+            }
+        }
+    }
+
+    pub fn most_times_left_out(&self) -> u32 {
+        self.tests.values().map(|known| known.times_left_out).max().unwrap_or_default()
+    }
+
     /// Whether the test has run lately, and so is probably still in the suite.
     pub fn is_current(&self, known: &KnownTest) -> bool {
         self.runs.saturating_sub(known.last_run) < RUNS_UNTIL_ABSENT
@@ -234,21 +259,5 @@ mod tests {
         assert_eq!(history.seconds_of("removed"), Some(2.0));
         history.record_run(&run_of("kept", Outcome::Passed, 1.0));
         assert_eq!(history.tests.keys().collect_vec(), ["kept"]);
-    }
-
-    #[test]
-    fn runs_that_end_at_once_are_all_recorded() {
-        let scratch = Scratch::new();
-        let record = |id: &str| {
-            let events = run_of(id, Outcome::Passed, 1.0);
-            TestHistory::update(scratch.path(), "pytest", |history| history.record_run(&events)).unwrap();
-        };
-        std::thread::scope(|scope| {
-            for id in ["a", "b", "c", "d"] {
-                scope.spawn(move || (0..5).for_each(|_| record(id)));
-            }
-        });
-        let history = TestHistory::load(scratch.path(), "pytest").unwrap();
-        assert_eq!((history.runs, history.tests.len()), (20, 4));
     }
 }

@@ -4,7 +4,6 @@
 //! state folder keeps.
 
 use anyhow::{Context, Result};
-use serde::{Deserialize, Serialize};
 
 use crate::episode::{BuildEvidence, Setting};
 use crate::prioritize::build_model::Adaptation;
@@ -26,14 +25,6 @@ pub const METHODS: [&str; 10] = [
     "pytest-ranking",
     FIRSTFAIL,
 ];
-
-/// One of [`METHODS`].
-#[derive(Clone, Serialize, Deserialize, clap::Args)]
-pub struct MethodOption {
-    /// The method that orders the tests; `firstfail backtest` tells which suits your project
-    #[arg(long, value_name = "METHOD", default_value = FIRSTFAIL, value_parser = METHODS)]
-    pub method: String,
-}
 
 pub struct Orderer {
     pub name: String,

@@ -19,6 +19,7 @@ mod recording;
 mod run_record;
 mod script;
 mod shards;
+mod state_options;
 mod summary;
 mod supervisor;
 mod test_run;
@@ -28,6 +29,7 @@ mod watch;
 
 pub use commands::{heal, test};
 pub use method::METHODS;
-pub use options::{Options, StateOptions};
+pub use options::Options;
 pub use script::relayed::run as run_relayed;
 pub use shards::merging::merge as merge_states;
+pub use state_options::StateOptions;

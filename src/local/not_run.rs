@@ -6,6 +6,7 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::plan::{FinishedRun, Plan};
+use crate::formats::junit_editing;
 use crate::formats::junit_writer::{self, TestCase, TestStatus, TestSuite};
 use crate::runners::status::StopReason;
 use crate::support::files;
@@ -18,7 +19,7 @@ pub fn mark_skipped(plan: &Plan, FinishedRun { events, stop, started, .. }: &Fin
     };
     let left_out = events.left_out.iter().map(|id| (id.as_str(), "--confidence left it out as unlikely to fail"));
     let units = events.not_run().into_iter().map(|id| (id, reason_for_stop)).chain(left_out).collect_vec();
-    if units.is_empty() || events.reports.is_empty() {
+    if units.is_empty() {
         return Ok(());
     }
     let (runner, ran) = (plan.line.runner, events.results.iter().map(|test| &test.id).collect::<HashSet<_>>());
@@ -36,7 +37,7 @@ pub fn mark_skipped(plan: &Plan, FinishedRun { events, stop, started, .. }: &Fin
     for (file, cases) in cases.into_group_map() {
         // The report of an earlier run is replaced, as the runner would have done.
         let xml = match files::stamp(&file).is_some_and(|(_, written)| written >= *started) {
-            true => junit_writer::with_skipped(&files::read_text(&file)?, cases),
+            true => junit_editing::with_skipped(&files::read_text(&file)?, cases),
             false => junit_writer::suite_to_xml(TestSuite { name: cases[0].class.clone(), cases }),
         };
         crate::output::file::write(&file, xml.with_context(|| file.display().to_string())?)?;

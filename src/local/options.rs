@@ -1,18 +1,20 @@
-//! The flags of `firstfail test`, and what it shares with `heal` and `replay`.
+//! The flags of `firstfail test`, and what it shares with `heal`.
 
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::Command;
 use std::time::Duration;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use clap::Args;
 use serde::{Deserialize, Serialize};
 
 use super::confidence;
-use super::method::MethodOption;
+use super::method::METHODS;
 use super::shards::ShardNumber;
-use crate::repository::{NamedBase, Repository};
+use super::state_options::{StateOptions, current_folder};
+use crate::prioritize::FIRSTFAIL;
+use crate::repository::Repository;
 use crate::runners::{CommandLine, RunSetup};
 
 #[derive(Args, Clone, Serialize, Deserialize)]
@@ -32,8 +34,9 @@ pub struct Options {
     /// Run the Ith of N parts of the tests, which take about equally long
     #[arg(long, value_name = "I/N", conflicts_with = "watch")]
     pub(super) shard: Option<ShardNumber>,
-    #[command(flatten)]
-    pub(super) method: MethodOption,
+    /// The method that orders the tests; `firstfail backtest` tells which suits your project
+    #[arg(long, value_name = "METHOD", default_value = FIRSTFAIL, value_parser = METHODS)]
+    pub(super) method: String,
     /// Do not record what the tests touch
     #[arg(long)]
     pub(super) no_coverage: bool,
@@ -53,32 +56,14 @@ pub struct Options {
     pub(super) command: Vec<OsString>,
 }
 
-#[derive(Args, Clone, Serialize, Deserialize)]
-pub struct StateOptions {
-    /// The folder for the history of test runs [default: firstfail in the repository's .git]
-    #[arg(long, value_name = "DIR", env = "FIRSTFAIL_TEST_STATE")]
-    state: Option<PathBuf>,
-    /// Set in a firstfail that a script has started.
-    #[arg(skip)]
-    outer: Option<OuterRun>,
-}
-
-/// What the firstfail that runs a script has found in its own folder and environment.
-#[derive(Clone, Serialize, Deserialize)]
-struct OuterRun {
-    folder: PathBuf,
-    base: NamedBase,
-}
-
 impl Options {
     pub(super) fn users_command(&self) -> Command {
         command_of(&self.command)
     }
 
-    /// Ends a sentence about a command that runs unchanged.
-    pub(super) fn ignored_limits(&self) -> &'static str {
-        let has_limit = self.budget.is_some() || self.fail_fast || self.confidence.is_some() || self.shard.is_some();
-        if has_limit { " and to the end" } else { "" }
+    /// Whether some tests may be left out.
+    pub(super) fn has_limit(&self) -> bool {
+        self.budget.is_some() || self.fail_fast || self.confidence.is_some() || self.shard.is_some()
     }
 }
 
@@ -86,34 +71,6 @@ pub(super) fn command_of(words: &[OsString]) -> Command {
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]);
     command
-}
-
-impl StateOptions {
-    /// The repository that holds the current folder.
-    pub fn repository(&self) -> Result<Repository> {
-        self.repository_around(self.outer.as_ref().map_or(".".as_ref(), |outer| &outer.folder))
-    }
-
-    pub fn repository_around(&self, folder: &Path) -> Result<Repository> {
-        let folder =
-            folder.canonicalize().with_context(|| format!("cannot open {}; give a git clone", folder.display()))?;
-        Repository::around(&folder, self.state.as_deref())
-    }
-
-    /// `given` is the value of `--base`.
-    pub(super) fn named_base(&self, given: &Option<String>) -> NamedBase {
-        self.outer.as_ref().map_or_else(|| NamedBase::new(given.as_deref()), |outer| outer.base.clone())
-    }
-
-    /// The same options, for a process with another folder and environment.
-    pub(super) fn resolved(&self, base: &Option<String>) -> Result<Self> {
-        let outer = OuterRun { folder: current_folder()?, base: self.named_base(base) };
-        Ok(Self { state: Some(self.repository()?.state_folder), outer: Some(outer) })
-    }
-}
-
-fn current_folder() -> Result<PathBuf> {
-    Ok(std::env::current_dir()?.canonicalize()?)
 }
 
 /// The setup that runs the command as the user would, in the current folder.

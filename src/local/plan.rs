@@ -7,7 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::budget;
-use super::candidates::{Candidates, Ordering};
+use super::candidates::{Candidates, OrderOptions};
 use super::confidence::{self, Cut};
 use super::coverage::schedule;
 use super::history::TestHistory;
@@ -27,7 +27,7 @@ pub struct Plan {
     pub head: Option<String>,
     pub precedences: Vec<Precedence>,
     pub budget: Option<Duration>,
-    pub split: Option<ShardRun>,
+    pub shard_run: Option<ShardRun>,
     /// Under `--confidence`, how far the run goes, and the tests or classes beyond that.
     pub cut: Option<Cut>,
     pub left_out: Vec<String>,
@@ -47,17 +47,17 @@ impl Plan {
     pub fn new(options: &Options, line: CommandLine) -> Result<Self> {
         let (repository, runner) = (options.state.repository()?.readable()?, line.runner);
         let head = repository.commit("HEAD");
-        let split = ShardRun::start(options.shard, &repository.state_folder, runner, head.as_deref())?;
+        let shard_run = ShardRun::start(options.shard, &repository.state_folder, runner, head.as_deref())?;
         let history = TestHistory::load(&repository.state_folder, runner.name())?;
         let base = repository
             .base(&options.state.named_base(&options.base), &history.commits, |path| runner.may_hold_tests(path));
         let ordering =
-            Ordering { method: &options.method.method, subject: options.subject.as_deref(), explains: options.explain };
+            OrderOptions { method: &options.method, subject: options.subject.as_deref(), explains: options.explain };
         let candidates = Candidates::new(&repository, runner, &history, base, ordering)?;
         let precedences = history.all_precedences(&repository.state_folder, runner.name())?;
         let cut = options.confidence.map(|percent| {
             let samples = confidence::samples(&history.suite.builds, &candidates.method);
-            Cut::choose(percent, &samples, history.suite.partial_runs_in_a_row)
+            Cut::choose(percent, &samples, history.most_times_left_out())
         });
         let has_unknown_tests = candidates.discovered_ids().iter().any(|id| !history.tests.contains_key(id));
         let mut coverage = schedule::request(&history, has_unknown_tests || history.runs == 0);
@@ -66,8 +66,19 @@ impl Plan {
             request.project_files = repository.files()?;
         }
         let (budget, left_out) = (options.budget, Vec::new());
-        let plan =
-            Self { repository, line, history, candidates, head, precedences, budget, split, cut, left_out, coverage };
+        let plan = Self {
+            repository,
+            line,
+            history,
+            candidates,
+            head,
+            precedences,
+            budget,
+            shard_run,
+            cut,
+            left_out,
+            coverage,
+        };
         Ok(Self { left_out: plan.units_beyond_cut(), ..plan })
     }
 

@@ -11,12 +11,13 @@ use super::history::{self, CombinedResult};
 use super::method::Orderer;
 use super::order_dependence::Conclusion;
 use super::plan::{FinishedRun, Plan};
-use super::run_record::RunRecord;
+use super::run_record::TestRunRecord;
+use crate::prioritize::FIRSTFAIL;
 use crate::runners::status::StopReason;
 use crate::runners::{Events, UNKNOWN_TESTS};
 use crate::subject::Cycle;
 
-pub fn record(plan: &Plan, run: &FinishedRun, conclusion: Conclusion, was_interrupted: bool) -> Result<RunRecord> {
+pub fn record(plan: &Plan, run: &FinishedRun, conclusion: Conclusion, was_interrupted: bool) -> Result<TestRunRecord> {
     let FinishedRun { events, stop, .. } = run;
     let (results, build) = (history::combine_by_id(events), plan.candidates.evidence.build());
     let positions = plan.candidates.positions_of(results.iter().map(|result| result.id.as_str()));
@@ -42,14 +43,17 @@ pub fn record(plan: &Plan, run: &FinishedRun, conclusion: Conclusion, was_interr
     for (method, first) in &mut scored.first_failures {
         first.needed_share.take_if(|_| !is_complete && *method != plan.candidates.method);
     }
-    let mut record = RunRecord {
+    let units_left_out: HashSet<&str> = events.left_out.iter().map(String::as_str).collect();
+    let is_left_out = |id: &&String| units_left_out.contains(plan.line.runner.selectable_unit(id));
+    let mut record = TestRunRecord {
+        left_out: plan.candidates.ids.iter().filter(is_left_out).cloned().collect(),
         head: plan.head.clone(),
         cases: is_complete.then_some(events.results.len()),
         coverage: places::coverage_of_run(events, &plan.repository)?,
         build: scored,
-        ..RunRecord::default()
+        ..TestRunRecord::default()
     };
-    if let Some(model) = methods.last_mut().filter(|_| is_complete) {
+    if let Some(model) = methods.iter_mut().find(|method| is_complete && method.name == FIRSTFAIL) {
         let runs = positions.iter().zip(&results).map(|(&position, result)| result.as_run(position)).collect();
         model.learn(build, &Cycle { id: String::new(), runs });
         record.adaptation = model.learnt();
@@ -70,7 +74,7 @@ fn outcomes(plan: &Plan, events: &Events, results: &[CombinedResult], positions:
         events.not_run().into_iter().chain(events.left_out.iter().map(String::as_str)).collect();
     let as_usual = |id: &String| {
         let known = plan.history.tests.get(id).filter(|known| plan.history.is_current(known));
-        let is_selected = match plan.split {
+        let is_selected = match plan.shard_run {
             Some(_) => known.is_some(),
             None => unreached.contains(id.as_str()) || unreached.contains(plan.line.runner.selectable_unit(id)),
         };

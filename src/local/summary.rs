@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use itertools::Itertools;
 
-use super::confidence::{Cut, WHOLE_RUN_EVERY};
+use super::confidence::{Cut, MOST_TIMES_LEFT_OUT};
 use super::options::Options;
 use super::plan::{FinishedRun, Plan};
 use crate::prioritize::FIRSTFAIL;
@@ -35,14 +35,14 @@ pub fn print_before_run(plan: &Plan, options: &Options, took: Duration) {
         }
     }
     candidates.reasons.iter().for_each(|(id, reason)| eprintln!("  {}\t{}", printable(id), printable(reason)));
-    if let Some(split) = &plan.split {
-        let Shard { number, count, assignment } = split.shard();
+    if let Some(shard_run) = &plan.shard_run {
+        let Shard { number, count, assignment } = shard_run.shard();
         let basis = if assignment.is_empty() { "names, since no run has timed them" } else { "durations" };
         eprintln!(
             "firstfail: this is shard {number} of {count}, in split {}, which goes by the tests' {basis}",
-            split.split_id()
+            shard_run.split_id()
         );
-        if split.has_unmerged_rounds {
+        if shard_run.has_unmerged_rounds {
             eprintln!(
                 "warning: earlier shards have taught nothing, since they were not merged; run `firstfail merge-states` after them"
             );
@@ -60,7 +60,9 @@ fn describe_cut(percent: f64, cut: &Cut) -> String {
                 "all tests run, since --confidence {percent} needs {needed} earlier runs with a new failure, and has {found}"
             )
         }
-        Cut::WholeRunIsDue => format!("all tests run, as they do once in {WHOLE_RUN_EVERY} runs under --confidence"),
+        Cut::WholeRunIsDue => {
+            format!("all tests run, since one has been left out {MOST_TIMES_LEFT_OUT} times in a row")
+        }
         Cut::At { share, samples } => format!(
             "the first {:.1}% of the suite's time runs, which by {samples} earlier failures catches {percent}% of them",
             100.0 * share
@@ -85,7 +87,7 @@ pub fn print_after_run(plan: &Plan, FinishedRun { events, stop, .. }: &FinishedR
             "firstfail: the first failure was test {} of {total}, after {seconds:.2} s of tests: {id}",
             index + 1
         );
-    } else if ran == 0 && plan.split.is_none() && events.left_out.is_empty() {
+    } else if ran == 0 && plan.shard_run.is_none() && events.left_out.is_empty() {
         eprintln!("firstfail: the runner reported no test, so nothing was recorded");
     }
     let unit = if plan.line.runner.plans_cases() { "did not run" } else { "did not run, or not all of their cases" };

@@ -14,11 +14,13 @@ pub struct Supervisor<'a> {
     pub interruption: &'a Interruption,
     /// Whether a file has been saved since the run started, so that `--watch` should drop it.
     pub is_outdated: &'a dyn Fn() -> bool,
+    /// The command is a step of a script, whose next step may need what it leaves running.
+    pub is_in_script: bool,
 }
 
 impl<'a> Supervisor<'a> {
     pub fn new(interruption: &'a Interruption) -> Self {
-        Self { interruption, is_outdated: &|| false }
+        Self { interruption, is_outdated: &|| false, is_in_script: false }
     }
 
     /// For a command whose tests we do not see. A run that was interrupted is an error.
@@ -30,7 +32,7 @@ impl<'a> Supervisor<'a> {
 
     /// Keeps calling `poll` until the command exits.
     pub fn run_polling(&self, command: Command, poll: &mut dyn FnMut(&Job) -> Result<()>) -> Result<ExitStatus> {
-        let mut job = Job::start(command)?;
+        let mut job = if self.is_in_script { Job::start_under(command, None) } else { Job::start(command) }?;
         loop {
             if let Some(status) = job.wait(POLL_INTERVAL)? {
                 return Ok(status);

@@ -9,11 +9,11 @@ use itertools::Itertools;
 use super::options::{Options, setup_in_working_tree};
 use super::order_dependence::{self, Conclusion, OrderDependence};
 use super::plan::{FinishedRun, Plan};
+use super::shards::ShardRun;
 use super::supervisor::Supervisor;
 use super::{not_run, recording, run_record, summary};
 use crate::runners::status::{RunFacts, RunStatus, StopReason};
 use crate::runners::{CommandLine, Instructions, Launch, RunSetup, Shard};
-use crate::support::files;
 
 pub struct TestRun<'a> {
     pub options: &'a Options,
@@ -39,30 +39,38 @@ impl TestRun<'_> {
     /// A run that was dropped or interrupted is an error.
     pub fn run(&self, line: CommandLine) -> Result<Ending> {
         let started = Instant::now();
-        let (plan, launch, command) = match self.prepare(line) {
+        let (mut plan, launch, command) = match self.prepare(line) {
             Ok(prepared) => prepared,
             Err(problem) => return self.run_unordered(&problem),
         };
         summary::print_before_run(&plan, self.options, started.elapsed());
         let mut run = self.run_to_end(&plan, &launch, command)?;
+        let is_emptied =
+            run.events.planned.is_empty() && run.events.results.is_empty() && !run.events.left_out.is_empty();
+        if is_emptied && plan.shard_run.is_none() {
+            eprintln!("firstfail: --confidence would leave out all that the command selects, so all of that runs");
+            plan.left_out.clear();
+            let (launch, command) = self.launch_in_order(&plan)?;
+            run = self.run_to_end(&plan, &launch, command)?;
+        }
         let mut conclusion = self.recheck(&plan, &run)?;
         if let Conclusion::OrderDependences(dependences) = &mut conclusion {
             order_dependence::report(dependences);
             run = self.run_in_default_order(&plan, dependences)?;
             dependences.retain(|dependence| run.events.failures().all(|test| test.id != dependence.test));
         }
-        if let Err(problem) = self.record(&plan, &run, conclusion) {
-            eprintln!("warning: this run was not recorded: {problem:#}");
-        }
         let facts =
             RunFacts { events: &run.events, exit: run.exit.clone(), stop: run.stop, healed: Default::default() };
         let status = RunStatus::decide(&facts);
+        if let Err(problem) = self.record(&plan, &run, conclusion, &status) {
+            eprintln!("warning: this run was not recorded: {problem:#}");
+        }
         ensure!(status.has_failed_test || !self.supervisor.interruption.was_received(), "interrupted");
         Ok(Ending::Ordered(Box::new(run), status))
     }
 
     fn recheck(&self, plan: &Plan, run: &FinishedRun) -> Result<Conclusion> {
-        let Supervisor { interruption, is_outdated } = self.supervisor;
+        let Supervisor { interruption, is_outdated, .. } = self.supervisor;
         if !run.events.has_failure() || interruption.was_received() {
             return Ok(Conclusion::FailuresStand(None));
         }
@@ -78,21 +86,25 @@ impl TestRun<'_> {
 
     fn prepare(&self, line: CommandLine) -> Result<(Plan, Launch, Command)> {
         let plan = Plan::new(self.options, line)?;
+        let (launch, command) = self.launch_in_order(&plan)?;
+        Ok((plan, launch, command))
+    }
+
+    fn launch_in_order(&self, plan: &Plan) -> Result<(Launch, Command)> {
         let instructions = Instructions {
             order: &plan.order(),
             precedences: &plan.precedences,
-            shard: plan.split.as_ref().map(|split| split.shard()),
+            shard: plan.shard_run.as_ref().map(ShardRun::shard),
             left_out: &plan.left_out.iter().map(String::as_str).collect_vec(),
             coverage: plan.coverage.as_ref(),
             ..Instructions::default()
         };
-        let (launch, command) = self.launch(&plan, instructions)?;
-        Ok((plan, launch, command))
+        self.launch(plan, instructions)
     }
 
     /// A shard then also runs those tests of other shards that its own depend on.
     fn run_in_default_order(&self, plan: &Plan, dependences: &[OrderDependence]) -> Result<FinishedRun> {
-        let shard = plan.split.as_ref().map(|split| split.shard());
+        let shard = plan.shard_run.as_ref().map(ShardRun::shard);
         let mut assignment = shard.map(|own| own.assignment.clone()).unwrap_or_default();
         let needed = dependences.iter().flat_map(|dependence| &dependence.passes_after);
         assignment.extend(needed.filter_map(|id| Some((plan.line.runner.selectable_unit(id).into(), shard?.number))));
@@ -109,7 +121,8 @@ impl TestRun<'_> {
     }
 
     pub fn run_unordered(&self, problem: &anyhow::Error) -> Result<Ending> {
-        eprintln!("warning: the tests run in their own order{}: {problem:#}", self.options.ignored_limits());
+        let limits = if self.options.has_limit() { " and to the end" } else { "" };
+        eprintln!("warning: the tests run in their own order{limits}: {problem:#}");
         self.supervisor.run(self.options.users_command()).map(Ending::Unordered)
     }
 
@@ -143,17 +156,13 @@ impl TestRun<'_> {
         Ok(run)
     }
 
-    fn record(&self, plan: &Plan, run: &FinishedRun, conclusion: Conclusion) -> Result<()> {
+    fn record(&self, plan: &Plan, run: &FinishedRun, conclusion: Conclusion, status: &RunStatus) -> Result<()> {
         let (state_folder, runner_name) = (&plan.repository.state_folder, plan.line.runner.name());
-        let record = recording::record(plan, run, conclusion, self.supervisor.interruption.was_received())?;
-        match &plan.split {
-            Some(split) => split.finish(record),
-            None if record.results.is_empty() => Ok(()),
-            None => {
-                files::make_folder(state_folder)?;
-                let _lock = files::lock(state_folder);
-                run_record::store(vec![record], true, state_folder, runner_name)
-            }
+        let mut record = recording::record(plan, run, conclusion, self.supervisor.interruption.was_received())?;
+        record.has_error = status.passes().is_err();
+        match &plan.shard_run {
+            Some(shard_run) => shard_run.finish(record),
+            None => run_record::store_whole_run(record, state_folder, runner_name),
         }
     }
 }

@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::candidates::{Candidates, Ordering};
+use super::candidates::{Candidates, OrderOptions};
 use super::evidence::WorkingTreeEvidence;
 use super::history::{CombinedResult, TestHistory};
 use crate::episode::{Ablation, BuildEvidence, EpisodeOptions, Project, Setting};
@@ -87,7 +87,7 @@ fn a_working_tree_has_the_evidence_and_the_order_that_it_has_as_a_commit_of_a_su
     let mut evidence = WorkingTreeEvidence::new(&mut tree, &ids, &history).unwrap();
     evidence.add_coverage("none".as_ref(), Some(&collected), &tree, &ids);
     let named_base = Base::Commit { id: base.clone(), name: "main".into() };
-    let candidates = Candidates::new(&repository, RUNNERS[0], &history, named_base, Ordering::default()).unwrap();
+    let candidates = Candidates::new(&repository, RUNNERS[0], &history, named_base, OrderOptions::default()).unwrap();
     assert_eq!(candidates.basis, "the change (files that differ from main: 7), earlier runs, coverage");
     let order = candidates.order().into_iter().filter(|id| IDS.contains(id)).collect_vec();
     assert!(order[0] == IDS[4] && order[5..].iter().sorted().eq(&[IDS[3], IDS[0]]), "{order:?}");

@@ -40,7 +40,7 @@ pub fn watch(
             }
             is_saved.get()
         };
-        match run(Supervisor { interruption, is_outdated: &has_changed }) {
+        match run(Supervisor { is_outdated: &has_changed, ..Supervisor::new(interruption) }) {
             _ if interruption.was_received() => break,
             Err(_) if is_saved.get() => {
                 eprintln!("firstfail: a file was saved, so that run is dropped");

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+use crate::evaluate::median;
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ScoredBuild {
@@ -59,6 +61,20 @@ pub struct Backtest {
     pub methods: Vec<&'static str>,
     pub builds_per_month: Option<f64>,
     pub confidence: Vec<ConfidenceTrial>,
+}
+
+impl Backtest {
+    pub fn present_method(&self) -> &'static str {
+        self.methods[0]
+    }
+
+    pub fn default_method(&self) -> &'static str {
+        self.methods[self.methods.len() - 1]
+    }
+
+    pub fn median_seconds(&self) -> f64 {
+        median(self.builds.iter().map(|build| build.seconds)).unwrap_or_default()
+    }
 }
 
 impl ScoredBuild {

@@ -25,6 +25,11 @@ pub fn of_fault(name: &EpisodeName) -> EpisodeCluster<'_> {
     EpisodeCluster::Change { project: &name.project, id }
 }
 
+/// The block of neighbouring builds that holds the build of that rank in time.
+pub fn block_of(rank: usize, builds: usize) -> usize {
+    rank * builds.isqrt().max(FEWEST_BLOCKS) / builds
+}
+
 /// Consecutive builds often fail for one reason. Each build is given with its row in the scores, which tells its place
 /// in time unless the builds are numbered.
 pub fn of_builds<'a>(builds: &[(&'a EpisodeName, u32)]) -> Vec<EpisodeCluster<'a>> {
@@ -32,9 +37,8 @@ pub fn of_builds<'a>(builds: &[(&'a EpisodeName, u32)]) -> Vec<EpisodeCluster<'a
     let histories = (0..builds.len()).into_group_map_by(|&at| (&builds[at].0.dataset, &builds[at].0.project));
     for mut history in histories.into_values() {
         history.sort_by_key(|&at| (builds[at].0.episode.parse::<u64>().ok(), builds[at].1));
-        let count = history.len().isqrt().max(FEWEST_BLOCKS);
         for (rank, &at) in history.iter().enumerate() {
-            blocks[at] = rank * count / history.len();
+            blocks[at] = block_of(rank, history.len());
         }
     }
     let cluster = |(&(name, _), block): (&(&'a EpisodeName, u32), usize)| EpisodeCluster::Builds {

@@ -1,7 +1,7 @@
 //! What a runner reports about its run.
 //!
 //! Each process of the runner appends lines of tab-separated fields to a file of its own. A simple helper needs only
-//! these lines, and the two `read_line` functions below have the rest:
+//! these lines, and the two `read_line` functions below and `coverage_events.rs` have the rest:
 //!
 //! ```text
 //! plan   ID                                  the runner means to run this test or class
@@ -76,8 +76,12 @@ pub struct Events {
     pub unselected: Vec<String>,
     /// The tests or classes that the runner left out because it was told that they need not run.
     pub left_out: Vec<String>,
-    /// Where the runner writes its own JUnit reports, each with what that runner needs to place a test there.
-    pub reports: Vec<(PathBuf, String)>,
+    /// The runner's own JUnit report of the whole run.
+    pub report_file: Option<PathBuf>,
+    /// For a runner that writes a report of each class, the folder of that.
+    pub report_folders: HashMap<String, PathBuf>,
+    /// pytest's root folder, from the repository's.
+    pub root_folder: String,
     pub coverage: CoverageEvents,
     pub details: HashMap<String, TestDetail>,
     /// The runner's own count of failures, where it gives one.
@@ -154,7 +158,8 @@ impl Events {
             ["own", id] => self.default_order.push(id.into()),
             ["unselected", class] => self.unselected.push(class.into()),
             ["left-out", id] => self.left_out.push(id.into()),
-            ["report", path, detail] => self.reports.push((path.into(), detail.into())),
+            ["report", file, root] => (self.report_file, self.root_folder) = (Some(file.into()), root.into()),
+            ["class-report", folder, class] => drop(self.report_folders.insert(class.into(), folder.into())),
             ["note", text] => self.notes.push(text.into()),
             ["broken"] => self.has_error_outside_tests = true,
             ["counted", count] => self.runner_failure_count += count.parse().unwrap_or(0),

@@ -50,6 +50,10 @@ impl Runner for Gradle {
         test_id::top_class(id)
     }
 
+    fn measures_coverage(&self) -> bool {
+        true
+    }
+
     fn report_entry(&self, events: &Events, id: &str) -> Option<ReportEntry> {
         jvm::report_entry(events, id)
     }

@@ -21,8 +21,13 @@ use crate::support::{files, shell};
 const RUNNER_PROGRAMS: [&str; 4] = ["pytest", "mvn", "gradle", "cargo-nextest"];
 /// These get our folder back if the script has replaced `PYTHONPATH`.
 const PYTHON_LAUNCHERS: [&str; 4] = ["python", "python3", "uv", "poetry"];
-const JVM_BUILD_FILES: [&str; 2] = ["pom.xml", "gradlew"];
 const JVM_VARIABLES: [&str; 2] = ["MAVEN_OPTS", "GRADLE_OPTS"];
+
+/// A stand-in misleads a script that looks beside a program for others, so each is set up only where it is needed.
+pub struct ProjectTraits {
+    pub has_jvm_build: bool,
+    pub sets_python_path: bool,
+}
 
 /// The files in one folder, and the variables that lead to them.
 pub struct Interception<'a>(pub &'a Path);
@@ -33,7 +38,7 @@ impl Interception<'_> {
         &self,
         command: &mut Command,
         relay: &[&Path],
-        tracked: &[String],
+        project: &ProjectTraits,
         state_folder: &Path,
     ) -> Result<()> {
         ensure!(cfg!(unix), "a script's runners can be reached only on Linux and macOS");
@@ -45,7 +50,8 @@ impl Interception<'_> {
         for name in RUNNER_PROGRAMS.into_iter().filter(|name| which::which(name).is_ok()) {
             write_script(&programs.join(name), &format!("exec {relay} -- {name} \"$@\""))?;
         }
-        for (name, real) in PYTHON_LAUNCHERS.into_iter().filter_map(|name| Some((name, which::which(name).ok()?))) {
+        let launchers = PYTHON_LAUNCHERS.into_iter().filter(|_| project.sets_python_path);
+        for (name, real) in launchers.filter_map(|name| Some((name, which::which(name).ok()?))) {
             let (modules, real) = (shell::quoted(&modules), shell::quoted(&real));
             let restore = format!("export PYTHONPATH={modules}\"${{PYTHONPATH:+:$PYTHONPATH}}\"");
             write_script(&programs.join(name), &format!("case $* in *pytest*) {restore} ;; esac\nexec {real} \"$@\""))?;
@@ -53,14 +59,11 @@ impl Interception<'_> {
         for (variable, folder) in self.search_folders() {
             command.env(variable, env::join_paths([folder].into_iter().chain(paths_in(variable)))?);
         }
-        let has_jvm_build =
-            tracked.iter().any(|path| JVM_BUILD_FILES.iter().any(|name| Path::new(path).ends_with(name)));
         // Without a JDK the script cannot build either, but it may have other tests.
-        if has_jvm_build
+        if project.has_jvm_build
             && !self.0.to_string_lossy().contains([' ', '=', ','])
-            && let Ok(folder) = jvm::agent_folder(state_folder)
+            && jvm::copy_agent(state_folder, self.0).is_ok()
         {
-            files::write(&self.0.join(jvm::AGENT), files::read(&folder.join(jvm::AGENT))?)?;
             for variable in JVM_VARIABLES {
                 command.env(variable, self.agent_option() + &env::var(variable).unwrap_or_default());
             }

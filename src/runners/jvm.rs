@@ -52,9 +52,9 @@ pub fn read_events(launch: &Launch) -> Result<Events> {
     Ok(events)
 }
 
-/// Surefire and Gradle write one report for each class. Its event has the folder and the class.
+/// Surefire and Gradle write one report for each class.
 pub fn report_entry(events: &Events, id: &str) -> Option<ReportEntry> {
-    let (folder, _) = events.reports.iter().find(|(_, class)| class == top_class(id))?;
+    let folder = events.report_folders.get(top_class(id))?;
     let (class, name) = id.split_once('#').unwrap_or((id, id));
     let file = folder.join(format!("TEST-{}.xml", top_class(id)));
     Some(ReportEntry { file, class: class.into(), name: name.into() })
@@ -62,7 +62,7 @@ pub fn report_entry(events: &Events, id: &str) -> Option<ReportEntry> {
 
 /// The folder with the compiled agent and the Gradle scripts. It keeps its name from run to run, because Gradle's
 /// caches are keyed by a script's path.
-pub fn agent_folder(state_folder: &Path) -> Result<PathBuf> {
+fn agent_folder(state_folder: &Path) -> Result<PathBuf> {
     let folder = state_folder.join("jvm").join(digest_of_sources());
     if !folder.join(AGENT).exists() {
         let parent = files::folder_of(&folder);
@@ -92,8 +92,13 @@ fn digest_of_sources() -> String {
 /// Puts the agent and the order into the run's folder, and returns the agent's own folder.
 pub fn prepare(launch: &Launch, Instructions { order, precedences, .. }: &Instructions) -> Result<PathBuf> {
     launch.write_lines("order.txt", precedence::apply_keeping_classes(order, precedences))?;
-    let folder = agent_folder(&launch.state_folder)?;
-    files::write(&launch.path(AGENT), files::read(&folder.join(AGENT))?)?;
+    copy_agent(&launch.state_folder, launch.folder())
+}
+
+/// Returns the agent's own folder.
+pub fn copy_agent(state_folder: &Path, to: &Path) -> Result<PathBuf> {
+    let folder = agent_folder(state_folder)?;
+    files::write(&to.join(AGENT), files::read(&folder.join(AGENT))?)?;
     Ok(folder)
 }
 

@@ -56,7 +56,7 @@ pub struct Shard<'a> {
 pub struct CoverageRequest {
     pub tests: Vec<String>,
     /// All tests but those are measured, new ones included.
-    pub is_inverted: bool,
+    pub measures_all_except: bool,
     /// The repository's files. Nothing else is reported.
     pub project_files: Vec<String>,
 }
@@ -111,8 +111,8 @@ impl Launch {
             let lines = assignment.iter().map(|(id, shard)| format!("{id}\t{shard}"));
             self.write_lines("shard.txt", [format!("{number}/{count}")].into_iter().chain(lines))?;
         }
-        if let Some(CoverageRequest { tests, is_inverted, project_files }) = instructions.coverage {
-            let rule = if *is_inverted { "except" } else { "only" };
+        if let Some(CoverageRequest { tests, measures_all_except, project_files }) = instructions.coverage {
+            let rule = if *measures_all_except { "except" } else { "only" };
             self.write_lines("measure.txt", [rule].into_iter().chain(tests.iter().map(String::as_str)))?;
             self.write_lines("project-files.txt", project_files)?;
         }

@@ -25,7 +25,7 @@ pub use command_line::CommandLine;
 pub use coverage_events::Place;
 pub use discovery::{DiscoveredTest, discover_tests};
 pub use events::{Events, FailureMessage, Outcome, TestDetail, TestResult};
-pub use interception::Interception;
+pub use interception::{Interception, ProjectTraits};
 pub use launch::{CoverageRequest, Instructions, Launch, Shard, UNKNOWN_TESTS};
 pub use precedence::Precedence;
 pub use registry::RUNNERS;

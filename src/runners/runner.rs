@@ -48,7 +48,7 @@ pub trait Runner: Sync {
 
     /// Whether it can report what each test touches.
     fn measures_coverage(&self) -> bool {
-        true
+        false
     }
 
     /// Whether its plan lists every case of a parameterized test, and not just classes or functions.

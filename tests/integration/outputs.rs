@@ -39,7 +39,9 @@ const FILES: [(&str, &str); 6] = [
 ];
 
 /// These take long to write anything, and must refuse before they start.
-const SLOW_FILES: [(&str, &str); 4] = [
+const SLOW_FILES: [(&str, &str); 6] = [
+    ("backtest old.csv --out {}", "old.csv"),
+    ("replay --out {}", "subject/tests.parquet"),
     ("predict subject --out {}", "subject/tests.parquet"),
     ("train subject --from model.json --out {}", "model.json"),
     ("heal --report {} -- pytest", "state/s/pinned.json"),

@@ -53,6 +53,8 @@ fn a_script_keeps_its_meaning_and_cannot_hide_a_failure() {
         )
     };
     run(0, "", "pytest -q test_flaky.py || pytest -q --lf test_flaky.py");
+    run(1, "", "rm seen.data; for db in one two; do DB=$db pytest -q test_flaky.py; done");
+    run(0, "", "! command -v python3 | grep firstfail- && pytest -q");
     run(0, "", "pytest -q -k nothing; [ $? = 5 ] && pytest --version");
     assert_says(&run(0, "", "python3 -c 'import os; print(os.environ[\"OWN\"])'"), "kept");
     assert_says(&run(1, "", "false"), "started no runner that firstfail could reach");
@@ -63,6 +65,8 @@ fn a_script_keeps_its_meaning_and_cannot_hide_a_failure() {
     run(1, "", "pytest -q || true");
     run(1, "--fail-fast", "pytest -q || pytest -q -k ant && echo published >> \"$TRACE\"");
     assert!(project.trace().is_empty());
+    write(&project.root(), ".git/firstfail/pytest.json", "{");
+    run(1, "", "pytest -q; true");
 }
 
 #[test]

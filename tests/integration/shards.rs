@@ -41,6 +41,7 @@ fn shards_run_each_test_once_and_balance_by_duration() {
     };
     round(3, "");
     assert_eq!(state(&project, ".git/firstfail")["runs"], 1);
+    project.commit_notes();
     let shards = round(2, "");
     assert!(
         shards[0].contains(&"slow".into()) && "abcd".chars().all(|name| shards[1].contains(&name.into())),
@@ -66,10 +67,26 @@ fn states_merge_and_a_run_that_may_have_lost_tests_fails() {
     assert_says(&merge(0, "../one ../two --state ../merged"), "Tests that ran: 6. Tests that failed: 1.");
     let merged = state(&project, "../merged");
     assert!(merged["runs"] == 2 && merged["tests"]["test_all.py::test_c"]["failures"] == 0.65, "{merged}");
-    assert_says(&merge(1, "../one --state ../half"), "these have no result: 2");
+    assert_says(&merge(1, "../one --state ../half"), "have no result, or ended with an error: 2");
+    said(0, project.program("cp").args(["-R", "../start", "../broken"]));
+    project.test(2, &format!("--state ../broken --shard 2/2 {PYTEST} --no-such-flag"));
+    assert_says(&merge(1, "../one ../broken --state ../crashed"), "or ended with an error: 2");
+    project.test(0, &format!("--state ../only --shard 1/1 {PYTEST}"));
+    assert_says(&merge(0, "../only --state ../single"), "Tests that ran: 6.");
     std::fs::create_dir(project.root().join("../empty")).unwrap();
     shard(2, "../empty", "../other");
     assert_says(&merge(1, "../one ../other --state ../mixed"), "divided the tests differently");
+}
+
+#[test]
+#[ignore = "needs git and pytest"]
+fn a_shard_of_an_earlier_try_does_not_change_the_split() {
+    let project = with_tests(&plain_tests("abcdefgh"));
+    let shards = [2, 1, 2].map(|number| {
+        project.test(0, &format!("--shard {number}/2 {PYTEST}"));
+        project.take_trace()
+    });
+    assert_eq!(shards[1..].concat().iter().sorted().join(""), "abcdefgh");
 }
 
 #[test]
@@ -79,12 +96,13 @@ fn a_test_that_needs_one_of_another_shard_passes_and_joins_it() {
     project.test(0, PYTEST);
     let round = || [1, 2].map(|number| project.test(0, &format!("--shard {number}/2 {PYTEST}"))).concat();
     assert_says(&round(), "order dependence: test_all.py::test_b passes after");
+    project.commit_notes();
     project.take_trace();
     assert!(!round().contains("order dependence") && project.trace() == ["b"]);
 }
 
 #[test]
-#[ignore = "needs git and pytest"]
+#[ignore = "needs git and pytest-cov"]
 fn confidence_leaves_tests_out_only_with_enough_failures_and_says_so() {
     let project = with_tests(&plain_tests("abcdefgh"));
     let run = || project.test(0, &format!("--confidence 95 {PYTEST} --junitxml report.xml"));
@@ -100,12 +118,17 @@ fn confidence_leaves_tests_out_only_with_enough_failures_and_says_so() {
     let (ran, skipped) = (project.take_trace(), project.skipped("report.xml"));
     assert!(ran.len() < 6 && ran.contains(&"n".into()) && ran.len() + skipped.len() == 9, "{ran:?} {skipped:?}");
     assert!(skipped[0].1.contains("--confidence"));
+    project.test(0, &format!("--confidence 95 {PYTEST} -k {}", skipped[1].0));
+    assert_eq!(project.take_trace().len(), 1);
     let mut stored = state(&project, ".git/firstfail");
-    assert_eq!(stored["partial_runs_in_a_row"], 1);
-    stored["partial_runs_in_a_row"] = 9.into();
+    let times = &mut stored["tests"][format!("test_all.py::{}", skipped[0].0)]["times_left_out"];
+    assert!(std::mem::replace(times, 9.into()).as_u64() >= Some(1));
     write(&project.root(), ".git/firstfail/pytest.json", &stored.to_string());
-    assert_says(&run(), "once in 10 runs");
-    assert_eq!(project.trace().len(), 9);
+    // A run of other tests does not stand in for the whole one.
+    project.test(0, &format!("--confidence 95 {PYTEST} test_new.py"));
+    assert_says(&run(), "has been left out 9 times");
+    assert_eq!(project.trace().len(), 10);
+    project.with_plugins(0, &format!("test --confidence 95 {PYTEST} --cov=test_all --cov-fail-under=100"));
 }
 
 /// Returns what the state has after two shards.

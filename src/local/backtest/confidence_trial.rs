@@ -9,13 +9,18 @@ use crate::local::method::Orderer;
 use crate::record::backtest::{ConfidenceTrial, SelectedBuild};
 use crate::subject::{Cycle, Run};
 
+/// Only the cycles that are builds of the project are cut, and reported.
 pub fn run(past_builds: &PastBuilds, method: &str, percent: f64) -> Result<ConfidenceTrial> {
     let (mut orderer, mut past) = (Orderer::new(method, None)?, CiHistory::new(past_builds.ids.len()));
-    let (mut samples, mut partial_runs_in_a_row, mut builds) = (Vec::new(), 0, Vec::new());
+    let (mut samples, mut times_left_out, mut builds) = (Vec::new(), vec![0; past_builds.ids.len()], Vec::new());
     past_builds.play(&mut |build| {
+        if !build.is_build {
+            return past.add(build.cycle);
+        }
         let (evidence, outcome) = (build.evidence(&past), build.outcome(&past));
-        let (cut, has_failed) =
-            (Cut::choose(percent, &samples, partial_runs_in_a_row), build.cycle.runs.iter().any(|run| run.failed));
+        let most_times_left_out = evidence.tests.iter().map(|&test| times_left_out[test as usize]).max();
+        let cut = Cut::choose(percent, &samples, most_times_left_out.unwrap_or_default());
+        let has_failed = build.cycle.runs.iter().any(|run| run.failed);
         let mut is_kept = vec![true; evidence.tests.len()];
         if let Cut::At { .. } = cut {
             let shares = confidence::needed_shares(&orderer.order(evidence, 0), evidence);
@@ -28,7 +33,9 @@ pub fn run(past_builds: &PastBuilds, method: &str, percent: f64) -> Result<Confi
         if !is_cut && !outcome.is_partial {
             orderer.learn(evidence, build.cycle);
         }
-        partial_runs_in_a_row = if is_cut { partial_runs_in_a_row + 1 } else { 0 };
+        for (&test, &is_kept) in evidence.tests.iter().zip(&is_kept) {
+            times_left_out[test as usize] = if is_kept { 0 } else { times_left_out[test as usize] + 1 };
+        }
         let runs: Vec<Run> =
             build.cycle.runs.iter().copied().filter(|run| is_kept[build.position_of(run.test)]).collect();
         let left_out = outcome.tests.iter().zip(&is_kept).filter_map(|(test, is_kept)| test.filter(|_| !is_kept));

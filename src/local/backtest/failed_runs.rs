@@ -6,7 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use serde::Deserialize;
 
-use crate::local::build_scoring;
+use crate::local::build_scoring::{self, RANDOM_DRAWS, TestOutcome};
 use crate::prioritize::signals::TestSignals;
 use crate::prioritize::{SignalMethod, Ties, signal_methods};
 use crate::record::backtest::{FirstFailure, ScoredBuild};
@@ -14,8 +14,6 @@ use crate::support::files;
 
 const FORMAT_VERSION: u32 = 1;
 const FOLDER: &str = "failed-runs";
-/// Each run is replayed with this many ways of breaking ties.
-const TIE_SEEDS: u64 = 20;
 
 #[derive(Deserialize)]
 struct FailedRun {
@@ -38,11 +36,11 @@ impl FailedRun {
         let with_ties = |seed| {
             let order = (method.order)(&signals, &Ties::random(signals.len(), seed));
             let tests = order.iter().map(|&test| &self.tests[test as usize]);
-            let (before, failed) = tests.clone().find_position(|test| test.failed)?;
-            let start = tests.take(before).fold(0.0, |sum, test| sum + test.seconds);
-            Some(FirstFailure { rank: (before + 1) as f64, seconds: start + failed.seconds, start, needed_share: None })
+            build_scoring::first_failure(
+                tests.map(|test| TestOutcome { seconds: test.seconds, has_failed: test.failed }),
+            )
         };
-        Some(build_scoring::mean_of(&(0..TIE_SEEDS).map(with_ties).collect::<Option<Vec<_>>>()?))
+        Some(build_scoring::mean_of(&(0..RANDOM_DRAWS).map(with_ties).collect::<Option<Vec<_>>>()?))
     }
 }
 

@@ -37,33 +37,26 @@ pub struct PlayedBacktest {
 
 /// `--confidence` is tried with `method`, or else with the one that the report recommends.
 pub fn run(source: Source, method: Option<&str>) -> Result<PlayedBacktest> {
-    let is_build = source.subject.history.iter().map(|cycle| source.is_build(cycle)).collect_vec();
-    let Source { subject, description, .. } = source;
-    let (cautions, past_builds) = (subject.manifest.cautions.clone(), PastBuilds::new(subject));
+    let (description, cautions) = (source.description.clone(), source.subject.manifest.cautions.clone());
+    let (progress, past_builds) = (Progress::new("Builds", source.subject.history.len()), PastBuilds::new(source));
     let (mut methods, mut past, mut builds) = (Orderer::all(None)?, CiHistory::new(past_builds.ids.len()), Vec::new());
-    let progress = Progress::new("Builds", is_build.len());
     past_builds.play(&mut |build| {
         let (evidence, outcome) = (build.evidence(&past), build.outcome(&past));
-        builds.push(outcome.score(evidence, &mut methods));
+        builds.extend(build.is_build.then(|| outcome.score(evidence, &mut methods)));
         methods.iter_mut().filter(|_| !outcome.is_partial).for_each(|method| method.learn(evidence, build.cycle));
         past.add(build.cycle);
         progress.step();
     })?;
     drop(progress);
-    let builds =
-        builds.into_iter().zip(&is_build).filter_map(|(build, is_build)| is_build.then_some(build)).collect_vec();
-    let adaptation = methods.last_mut().and_then(Orderer::learnt);
-    let suite = SuiteRecord { adaptation, builds: builds.clone(), ..SuiteRecord::default() };
+    let adaptation = methods.iter_mut().find_map(Orderer::learnt);
+    let mut suite = SuiteRecord { adaptation, ..SuiteRecord::default() };
+    suite.add_builds(builds.clone());
 
     let mut backtest = of_builds(builds, description, cautions);
     let method = method.unwrap_or(report::recommended(&backtest));
-    let trials = CONFIDENCES.par_iter().filter(|_| method != ORIGINAL).map(|&percent| {
-        let mut trial = confidence_trial::run(&past_builds, method, percent)?;
-        trial.builds =
-            trial.builds.into_iter().zip(&is_build).filter_map(|(own, is_build)| is_build.then_some(own)).collect();
-        Ok(trial)
-    });
-    backtest.confidence = trials.collect::<Result<_>>()?;
+    let percents = CONFIDENCES.par_iter().filter(|_| method != ORIGINAL);
+    backtest.confidence =
+        percents.map(|&percent| confidence_trial::run(&past_builds, method, percent)).collect::<Result<_>>()?;
     Ok(PlayedBacktest { backtest, ids: past_builds.ids, past, suite })
 }
 

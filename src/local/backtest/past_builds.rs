@@ -5,15 +5,16 @@ use std::collections::HashSet;
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::source::Source;
 use crate::episode::{BuildEvidence, Builds, CiHistory, CommitEvidence};
 use crate::local::build_scoring::{BuildOutcome, TestOutcome};
-use crate::subject::{Cycle, Subject, TestIndex};
+use crate::subject::{Cycle, TestIndex};
 
 /// A failing build that lacks more than this share of its tests has stopped early, even if its last test passed.
 const MISSING_SHARE: f64 = 0.1;
 
 pub struct PastBuilds {
-    pub subject: Subject,
+    source: Source,
     pub ids: Vec<String>,
     /// For each build, the tests that it never reached.
     unreached: Vec<Vec<TestIndex>>,
@@ -21,6 +22,8 @@ pub struct PastBuilds {
 
 pub struct PastBuild<'a> {
     pub cycle: &'a Cycle,
+    /// Otherwise it only tells the methods about the tests.
+    pub is_build: bool,
     /// With those that it never reached, ascending.
     tests: Vec<TestIndex>,
     unreached: &'a [TestIndex],
@@ -28,21 +31,22 @@ pub struct PastBuild<'a> {
 }
 
 impl PastBuilds {
-    pub fn new(subject: Subject) -> Self {
+    pub fn new(source: Source) -> Self {
+        let subject = &source.subject;
         let unreached = match subject.manifest.partial_builds {
             true => vec![Vec::new(); subject.history.len()],
             false => unreached_tests(&subject.history),
         };
-        Self { ids: subject.tests.iter().map(|test| test.id.clone()).collect(), subject, unreached }
+        Self { ids: subject.tests.iter().map(|test| test.id.clone()).collect(), source, unreached }
     }
 
     /// The visitor keeps the history itself, since it may run fewer tests than the project did.
     pub fn play(&self, visit: &mut dyn FnMut(&PastBuild)) -> Result<()> {
-        let builds = Builds::of_commits(&self.subject, &self.ids);
+        let builds = Builds::of_commits(&self.source.subject, &self.ids);
         let played = builds.replay(&mut |position, BuildEvidence { tests, commit, .. }, cycle| {
             let unreached = &self.unreached[position];
             let tests = tests.iter().chain(unreached).copied().sorted_unstable().collect();
-            visit(&PastBuild { cycle, tests, unreached, commit });
+            visit(&PastBuild { cycle, is_build: self.source.is_build(cycle), tests, unreached, commit });
             Ok(())
         });
         played.map(drop)
@@ -86,7 +90,9 @@ fn unreached_tests(cycles: &[Cycle]) -> Vec<Vec<TestIndex>> {
     let tests_of = |cycle: &Cycle| cycle.runs.iter().map(|run| run.test).collect::<HashSet<_>>();
     let of_build = |(position, cycle): (usize, &Cycle)| {
         let Err(next) = passing.binary_search(&position) else { return Vec::new() };
-        let Some(before) = next.checked_sub(1).map(|previous| &cycles[passing[previous]]) else { return Vec::new() };
+        let Some(before) = passing.get(next.saturating_sub(1)).map(|&nearest| &cycles[nearest]) else {
+            return Vec::new();
+        };
         let (own, after) = (tests_of(cycle), passing.get(next).map(|&next| tests_of(&cycles[next])));
         let is_missing =
             |test: &TestIndex| !own.contains(test) && after.as_ref().is_none_or(|after| after.contains(test));
@@ -110,6 +116,6 @@ mod tests {
             runs: tests.iter().map(|&test| Run { test, seconds: None, failed: test == failed }).collect(),
         };
         let cycles = [cycle(&[0], 0), cycle(&[0, 1, 2, 3], 9), cycle(&[0, 1], 1), cycle(&[0, 1, 3], 9)];
-        assert_eq!(unreached_tests(&cycles), [vec![], vec![], vec![3], vec![]]);
+        assert_eq!(unreached_tests(&cycles), [vec![1, 2, 3], vec![], vec![3], vec![]]);
     }
 }

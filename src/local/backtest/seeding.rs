@@ -10,7 +10,6 @@ use crate::episode::CiHistory;
 use crate::formats::test_id;
 use crate::import::KnownTests;
 use crate::local::history::{KnownTest, SuiteRecord, TestHistory};
-use crate::local::run_record::KEPT_BUILDS;
 use crate::repository::Repository;
 use crate::runners::{RUNNERS, Runner};
 use crate::snapshot::WorkingTree;
@@ -18,7 +17,7 @@ use crate::subject::TestIndex;
 use crate::support::files;
 
 /// `ids` are the tests of `past`, as the reports name them. Returns a sentence for the user.
-pub fn seed(repository: &Repository, ids: &[String], past: &CiHistory, mut suite: SuiteRecord) -> Result<String> {
+pub fn seed(repository: &Repository, ids: &[String], past: &CiHistory, suite: SuiteRecord) -> Result<String> {
     let tree = WorkingTree::read(repository, None)?;
     let by_runner = RUNNERS.iter().map(|&runner| (runner, tests_of(runner, &tree, ids, past)));
     // Of Maven and Gradle, which name tests alike, the one whose build file is there.
@@ -40,7 +39,6 @@ pub fn seed(repository: &Repository, ids: &[String], past: &CiHistory, mut suite
         folder.display(),
         runner.name()
     );
-    suite.builds.drain(..suite.builds.len().saturating_sub(KEPT_BUILDS));
     (history.runs, history.suite) = (past.cycles as u32, suite);
     history.tests = tests.into_iter().collect();
     history.forget_removed_tests();

@@ -19,6 +19,11 @@ pub struct Source {
 impl Source {
     /// `path` has JUnit reports, a CSV file of runs, or a subject.
     pub fn read(path: &Path, clone: Option<&Path>) -> Result<Self> {
+        ensure!(
+            path.extension() != Some("xml".as_ref()),
+            "{} is one build's report; give the folder that has the reports of many builds",
+            path.display()
+        );
         let subject = if experiment::is_named_subject(path) || !store::files_in(path).is_empty() {
             experiment::load_subject(path)?
         } else {
@@ -47,11 +52,13 @@ impl Source {
     }
 
     /// Runs each commit's tests on the code of the next. An interrupted replay resumes.
-    pub fn replay(repository: &Repository, commits: u32) -> Result<Self> {
+    pub fn replay(repository: &Repository, commits: u32, packages: &[String]) -> Result<Self> {
         let out = repository.state_folder.join("backtest");
         let (root, out) =
             repository.root.to_str().zip(out.to_str()).context("the path is not UTF-8; rename the folder")?;
-        let options = collect::Options::parse(&[root, "--out", out, "--replay", &commits.to_string()])?;
+        let words = [root.into(), format!("--out={out}"), format!("--replay={commits}")];
+        let packages = packages.iter().map(|package| format!("--with={package}"));
+        let options = collect::Options::parse(&words.into_iter().chain(packages).collect::<Vec<_>>())?;
         eprintln!(
             "There are no reports, so the tests of the last {commits} commits now run, on copies of the repository."
         );

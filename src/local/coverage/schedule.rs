@@ -28,7 +28,7 @@ pub fn request(history: &TestHistory, has_unknown_tests: bool) -> Option<Coverag
     let due = ids_where(&is_due);
     let is_wanted = !due.is_empty() || (has_unknown_tests && !is_in_debt);
     let tests = if is_in_debt { due } else { ids_where(&is_fresh) };
-    is_wanted.then_some(CoverageRequest { tests, is_inverted: !is_in_debt, project_files: Vec::new() })
+    is_wanted.then_some(CoverageRequest { tests, measures_all_except: !is_in_debt, project_files: Vec::new() })
 }
 
 /// What one run of a test adds to the debt. It is negative unless the test was measured.

@@ -14,7 +14,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::supervisor::Supervisor;
 use crate::repository::Repository;
-use crate::runners::Interception;
+use crate::runners::{Interception, ProjectTraits};
 use crate::support::files;
 pub use request::Request;
 use tally::Tally;
@@ -32,8 +32,13 @@ impl Script {
     pub fn new(request: Request, mut command: Command, repository: &Repository) -> Result<Self> {
         let (folder, firstfail) = (files::temporary_folder()?, std::env::current_exe()?);
         let relay = [firstfail.as_path(), Path::new("relay"), folder.path()];
-        let tracked = repository.tracked().unwrap_or_default();
-        Interception(folder.path()).add_to(&mut command, &relay, &tracked, &repository.state_folder)?;
+        let has_match = |words: &[&str]| repository.git(words).is_ok_and(|found| !found.is_empty());
+        let project = ProjectTraits {
+            has_jvm_build: has_match(&["ls-files", "--", "*pom.xml", "*gradlew"]),
+            sets_python_path: command.get_args().any(|word| word.to_string_lossy().contains("PYTHONPATH"))
+                || has_match(&["grep", "-IlE", "PYTHONPATH *[:?]?=", "--", ":!*.py", ":!*.md", ":!*.rst", ":!*.ini"]),
+        };
+        Interception(folder.path()).add_to(&mut command, &relay, &project, &repository.state_folder)?;
         request.write(folder.path())?;
         Ok(Self { command, folder, has_budget: request.has_budget(), ignored: request.ignored_without_runner() })
     }
@@ -62,7 +67,7 @@ fn decide(tally: &Tally, status: ExitStatus, has_budget: bool) -> Result<bool> {
         bail!("{problem}");
     }
     ensure!(status.success(), "the command ended with {status}, and not for a failed test; see its output");
-    let has_starved = has_budget && tally.was_stopped && tally.starts_with_tests == 0;
-    ensure!(!has_starved, "the budget ran out before any test had run; raise --budget, or build first");
+    let ran_no_test = has_budget && tally.was_stopped && tally.starts_with_tests == 0;
+    ensure!(!ran_no_test, "the budget ran out before any test had run; raise --budget, or build first");
     Ok(true)
 }

@@ -6,19 +6,24 @@ use std::process::{Command, ExitStatus};
 use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::request::Request;
 use super::tally::Tally;
 use crate::local::healing;
 use crate::local::options::{Options, command_of};
+use crate::local::summary::printable;
 use crate::local::supervisor::Supervisor;
 use crate::local::test_run::{Ending, TestRun};
 use crate::runners::status::{CommandExit, RunStatus, StopReason};
 use crate::runners::{CommandLine, Events, Interception, Outcome};
+use crate::support::files;
 use crate::support::process::Interruption;
 
 const FAILED: i32 = 1;
 const ERROR: i32 = 2;
+/// The second is nextest's.
+const STATUSES_FOR_FAILED_TESTS: [i32; 2] = [1, 100];
 
 /// Returns the status that the script is to see. `folder` is that of the firstfail which runs the script.
 pub fn run(folder: &Path, command: &[OsString]) -> Result<i32> {
@@ -27,12 +32,12 @@ pub fn run(folder: &Path, command: &[OsString]) -> Result<i32> {
         return start_again_with(variables);
     }
     let (request, interruption) = (Request::read(folder)?, Interruption::catch()?);
-    let supervisor = Supervisor::new(&interruption);
+    let supervisor = Supervisor { is_in_script: true, ..Supervisor::new(&interruption) };
     let line = CommandLine::parse(command).and_then(|line| match request {
         Request::Heal(_) => line.runner.check_healable(line.launcher(), line.arguments()).map(|()| line),
         Request::Test { .. } => Ok(line),
     });
-    match (request, line) {
+    let code = match (request, line) {
         (_, Err(problem)) => {
             eprintln!("warning: this part of the command runs as it is: {problem:#}");
             Ok(code_of(supervisor.run(command_of(command))?))
@@ -41,7 +46,9 @@ pub fn run(folder: &Path, command: &[OsString]) -> Result<i32> {
             test(Options { command: command.into(), ..options }, started, line, supervisor, folder)
         }
         (Request::Heal(options), Ok(line)) => heal(options, line, &interruption, folder),
-    }
+    };
+    // The script may ignore our status.
+    code.inspect_err(|problem| drop(Tally::update(folder, |tally| tally.problem = Some(format!("{problem:#}")))))
 }
 
 /// The runner and its tests get the environment that the script gave them. So a runner that a test starts is left alone.
@@ -81,7 +88,9 @@ fn test(
     let (run, mut status) = match (TestRun { options: &options, supervisor }).run(line)? {
         Ending::Ordered(run, status) => (run, status),
         Ending::Unordered(status) => {
-            Tally::update(folder, |tally| tally.has_failed |= !status.success())?;
+            if STATUSES_FOR_FAILED_TESTS.contains(&code_of(status)) {
+                Tally::update(folder, |tally| tally.add_failure(None))?;
+            }
             return Ok(code_of(status));
         }
     };
@@ -90,13 +99,18 @@ fn test(
     status.problem.take_if(|_| was_stopped && run.exit == CommandExit::Success && !events.has_error_outside_tests);
     let tally = add_to_tally(folder, events, &status, was_stopped, |_| false)?;
     // A script that runs its failed tests again must not take a spent budget for their passing.
-    if status.has_failed_test || (was_stopped && !tally.failing.is_empty()) {
-        return Ok(FAILED);
+    Ok(if was_stopped && !tally.failing.is_empty() { FAILED } else { code_for(&status, run.exit_code) })
+}
+
+fn code_for(status: &RunStatus, runners_code: Option<i32>) -> i32 {
+    match status.passes() {
+        Ok(true) => 0,
+        Ok(false) => FAILED,
+        Err(problem) => {
+            eprintln!("firstfail: {problem}");
+            runners_code.filter(|&code| code != 0).unwrap_or(ERROR)
+        }
     }
-    Ok(status.problem.map_or(0, |problem| {
-        eprintln!("firstfail: {problem}");
-        run.exit_code.filter(|&code| code != 0).unwrap_or(ERROR)
-    }))
 }
 
 fn heal(mut options: healing::Options, line: CommandLine, interruption: &Interruption, folder: &Path) -> Result<i32> {
@@ -107,7 +121,7 @@ fn heal(mut options: healing::Options, line: CommandLine, interruption: &Interru
     let healed = healing::run(&options, line, interruption)?;
     eprintln!("{}", healed.summary.trim_end());
     add_to_tally(folder, &healed.events, &healed.status, false, |id| healed.healed.iter().any(|own| own == id))?;
-    healed.status.passes().map(|passes| if passes { 0 } else { FAILED })
+    Ok(code_for(&healed.status, None))
 }
 
 /// `report.json` becomes `report-2.json`.
@@ -125,15 +139,19 @@ fn add_to_tally(
     was_stopped: bool,
     is_healed: impl Fn(&str) -> bool,
 ) -> Result<Tally> {
+    let environment = digest_of_environment();
     Tally::update(folder, |tally| {
         for test in events.results.iter().filter(|test| test.outcome == Outcome::Passed) {
-            tally.failing.remove(&test.id);
+            if tally.failing.remove(&Some((test.id.clone(), environment.clone()))) {
+                eprintln!("firstfail: {} has passed in a rerun, so its failure no longer counts", printable(&test.id));
+            }
         }
-        let failed = events.failures().map(|test| test.id.clone()).filter(|id| !is_healed(id)).collect::<Vec<_>>();
-        // A failure that has no test's name cannot be overturned.
-        tally.failing.extend((status.has_failed_test && failed.is_empty()).then(String::new).into_iter().chain(failed));
+        let failed = events.failures().filter(|test| !is_healed(&test.id)).collect_vec();
+        failed.iter().for_each(|test| tally.add_failure(Some((test.id.clone(), environment.clone()))));
+        if status.has_failed_test && failed.is_empty() {
+            tally.add_failure(None);
+        }
         tally.starts_with_tests += usize::from(events.results.iter().any(|test| test.outcome != Outcome::Skipped));
-        tally.has_failed |= status.has_failed_test;
         tally.was_stopped |= was_stopped;
         // A script may expect an error of a start without tests, such as pytest's for an empty selection.
         let had_tests = !events.planned.is_empty() || events.has_error_outside_tests;
@@ -141,4 +159,11 @@ fn add_to_tally(
             tally.problem.clone_from(&status.problem);
         }
     })
+}
+
+/// Tells a rerun from a run with another database or another Python. A shell sets `_` to each command's path.
+fn digest_of_environment() -> String {
+    let variables = std::env::vars_os().filter(|(name, _)| name != "_").sorted().collect_vec();
+    let program = std::env::args_os().skip_while(|word| word != "--").nth(1);
+    files::sha256(format!("{variables:?} {program:?}").as_bytes())
 }

@@ -41,7 +41,7 @@ impl Request {
 
     pub(super) fn ignored_without_runner(&self) -> &'static str {
         match self {
-            Self::Test { options, .. } if options.ignored_limits().is_empty() => "in their own order",
+            Self::Test { options, .. } if !options.has_limit() => "in their own order",
             Self::Test { .. } => "in their own order, and all of them",
             Self::Heal(_) => "without healing",
         }

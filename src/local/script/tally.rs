@@ -15,14 +15,20 @@ pub struct Tally {
     pub starts: usize,
     pub starts_with_tests: usize,
     pub has_failed: bool,
-    /// The tests that have failed, and that the script has not run again with success.
-    pub failing: BTreeSet<String>,
+    /// The tests that have failed, and that the script has not run again with success. Each has its id and a digest of
+    /// its environment. `None` stands for a failure of an unknown test.
+    pub failing: BTreeSet<Option<(String, String)>>,
     pub was_stopped: bool,
     /// What went wrong with a start that had tests to run, apart from failed tests.
     pub problem: Option<String>,
 }
 
 impl Tally {
+    pub fn add_failure(&mut self, test: Option<(String, String)>) {
+        self.has_failed = true;
+        self.failing.insert(test);
+    }
+
     pub fn load(folder: &Path) -> Result<Self> {
         let path = folder.join(FILE);
         Ok(if path.exists() { serde_json::from_slice(&files::read(&path)?)? } else { Self::default() })

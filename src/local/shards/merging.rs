@@ -32,12 +32,12 @@ pub fn merge(sources: &[PathBuf], target: &Path) -> Result<(String, bool)> {
     let (mut lines, mut is_whole) = (String::new(), true);
     for round in rounds.into_iter().unique_by(|round| round.folder.clone()) {
         let (split, parts) = (round.split()?, round.parts()?);
-        let flaw = round.flaw(&parts, false)?;
+        let why_incomplete = round.why_incomplete(&parts, false)?;
         let results = parts.iter().filter_map(|part| part.record.as_ref()).flat_map(|record| &record.results);
         let (ran, failed) = (results.clone().count(), results.filter(|result| result.has_failed).count());
-        round.merge(parts, flaw.is_none(), target)?;
-        is_whole &= flaw.is_none();
-        let outcome = flaw.unwrap_or_else(|| format!("all {} shards agree on the split", split.count));
+        round.merge(parts, why_incomplete.is_none(), target)?;
+        is_whole &= why_incomplete.is_none();
+        let outcome = why_incomplete.unwrap_or_else(|| format!("all {} shards agree on the split", split.count));
         lines += &format!("{}: {outcome}. Tests that ran: {ran}. Tests that failed: {failed}.\n", split.runner);
     }
     Ok((lines, is_whole))

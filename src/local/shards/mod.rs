@@ -10,7 +10,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::history::TestHistory;
-use super::run_record::RunRecord;
+use super::run_record::TestRunRecord;
 use crate::runners::{Runner, Shard};
 use crate::support::files;
 use round::{Round, Split};
@@ -81,9 +81,10 @@ impl ShardRun {
         self.split.id()
     }
 
-    pub fn finish(&self, record: RunRecord) -> Result<()> {
+    pub fn finish(&self, record: TestRunRecord) -> Result<()> {
         let _lock = files::lock(&self.state_folder);
         Round::write_part(&self.part, self.number, &self.split, Some(record))?;
-        Round::merge_whole(&self.state_folder)
+        // A single shard would leave nothing for `merge-states` to check.
+        if self.split.count == 1 { Ok(()) } else { Round::merge_whole(&self.state_folder) }
     }
 }

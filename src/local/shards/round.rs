@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use crate::local::run_record::{self, RunRecord};
+use crate::local::run_record::{self, TestRunRecord};
 use crate::support::files;
 
 const FORMAT_VERSION: u32 = 1;
@@ -38,7 +38,7 @@ pub struct Part {
     /// The same for shards that divided the tests in the same way.
     pub split_id: String,
     /// `None` until the shard has ended.
-    pub record: Option<RunRecord>,
+    pub record: Option<TestRunRecord>,
 }
 
 pub struct Round {
@@ -92,7 +92,7 @@ impl Round {
         self.folder.join(format!("{PART_PREFIX}{number}-{}.json", jiff::Timestamp::now().as_microsecond()))
     }
 
-    pub fn write_part(path: &Path, number: u32, split: &Split, record: Option<RunRecord>) -> Result<()> {
+    pub fn write_part(path: &Path, number: u32, split: &Split, record: Option<TestRunRecord>) -> Result<()> {
         let part = Part { format_version: FORMAT_VERSION, number, split_id: split.id(), record };
         files::write(path, serde_json::to_vec(&part)?)
     }
@@ -110,29 +110,27 @@ impl Round {
 
     /// Why the parts do not add up to one run of every test. `is_strict` also asks that every shard has started its
     /// runner equally often, which tells that a script has no more to come.
-    pub fn flaw(&self, parts: &[Part], is_strict: bool) -> Result<Option<String>> {
+    pub fn why_incomplete(&self, parts: &[Part], is_strict: bool) -> Result<Option<String>> {
         let count = self.split()?.count;
         let ended = parts.iter().filter(|part| part.record.is_some()).counts_by(|part| part.number);
-        let missing = (1..=count).filter(|number| !ended.contains_key(number)).join(", ");
+        let is_sound = |part: &&Part| part.record.as_ref().is_some_and(|record| !record.has_error);
+        let sound = parts.iter().filter(is_sound).map(|part| part.number).collect_vec();
+        let missing = (1..=count).filter(|number| !sound.contains(number)).join(", ");
         let is_uneven = !ended.values().all_equal() || parts.iter().any(|part| part.record.is_none());
         Ok(if !parts.iter().map(|part| &part.split_id).all_equal() {
             Some("the shards divided the tests differently, so some may not have run; start them all from the same state".into())
         } else if !missing.is_empty() {
-            Some(format!("of {count} shards, these have no result: {missing}"))
+            Some(format!("of {count} shards, these have no result, or ended with an error: {missing}"))
         } else {
             (is_strict && is_uneven).then(|| "a shard is still running".into())
         })
     }
 
-    /// Moves the parts into the history. After a failure the split stays, so that a shard which is run again alone
-    /// has the same tests. The caller holds the state folder's lock.
+    /// Moves the parts into the history. The split stays, so that a shard of this commit which starts later has the
+    /// same tests. The caller holds the state folder's lock.
     pub fn merge(&self, parts: Vec<Part>, is_whole: bool, state_folder: &Path) -> Result<()> {
         let records = parts.into_iter().filter_map(|part| part.record).collect_vec();
-        let has_passed = is_whole && records.iter().all(|record| !record.build.has_failed());
         run_record::store(records, is_whole, state_folder, &self.split()?.runner)?;
-        if has_passed {
-            return files::remove_folder(&self.folder);
-        }
         self.part_paths()?
             .iter()
             .try_for_each(|path| std::fs::remove_file(path).with_context(|| path.display().to_string()))
@@ -142,7 +140,7 @@ impl Round {
     pub fn merge_whole(state_folder: &Path) -> Result<()> {
         for round in Self::all(state_folder)? {
             let parts = round.parts()?;
-            if round.flaw(&parts, true)?.is_none() {
+            if round.why_incomplete(&parts, true)?.is_none() {
                 round.merge(parts, true, state_folder)?;
             }
         }

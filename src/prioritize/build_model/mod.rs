@@ -105,6 +105,7 @@ impl BuildScorer for BuildModel {
     }
 
     fn learn(&mut self, build: BuildEvidence, outcome: &Cycle) {
+        // Nothing tells which of the first build's failures its commit brought.
         if !outcome.runs.iter().any(|run| run.failed) || (self.change_reader.is_some() && build.past.cycles == 0) {
             return;
         }

@@ -78,7 +78,7 @@ pub fn is_sure_lead(lead: Estimate) -> bool {
 
 /// The default method, unless another is surely sooner. Taking the best mean would often follow chance.
 pub fn recommended(backtest: &Backtest) -> &'static str {
-    let (failures, default) = (Failures::of(backtest), backtest.methods[backtest.methods.len() - 1]);
+    let (failures, default) = (Failures::of(backtest), backtest.default_method());
     let leads = backtest.methods.iter().filter_map(|&method| Some((method, failures.lead(method, default)?)));
     let best = leads.filter(|&(_, lead)| is_sure_lead(lead)).max_by(|(_, a), (_, b)| a.mean.total_cmp(&b.mean));
     best.map_or(default, |(method, _)| method)

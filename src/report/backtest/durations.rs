@@ -3,12 +3,13 @@
 /// Seconds for a quick suite, and minutes for a slow one.
 #[derive(Clone, Copy)]
 pub struct Unit {
-    pub is_minutes: bool,
+    is_minutes: bool,
+    pub decimals: usize,
 }
 
 impl Unit {
     pub fn for_build(seconds: f64) -> Self {
-        Self { is_minutes: seconds >= 120.0 }
+        Self { is_minutes: seconds >= 120.0, decimals: if seconds < 5.0 { 3 } else { 2 } }
     }
 
     pub fn per_second(self) -> f64 {
@@ -20,12 +21,12 @@ impl Unit {
     }
 
     pub fn shown(self, seconds: f64) -> String {
-        format!("{:.2} {}", seconds * self.per_second(), self.choose("s", "min"))
+        format!("{:.*} {}", self.decimals, seconds * self.per_second(), self.choose("s", "min"))
     }
 }
 
 /// A round time near this one, as `--budget` takes it and in seconds.
-pub fn in_words(seconds: f64) -> (String, f64) {
+pub fn rounded_budget(seconds: f64) -> (String, f64) {
     let (suffix, size) = match seconds {
         600.0.. => ("m", 60.0),
         10.0.. => ("s", 1.0),

@@ -14,13 +14,14 @@ use super::prose::code;
 use super::render;
 use super::table::{Cell, Table};
 use crate::evaluate::bootstrap::Estimate;
-use crate::evaluate::median;
 use crate::record::backtest::Backtest;
 use comparison::{Failures, MethodScore, is_sure_lead};
 pub use comparison::{recommended, scores};
 use durations::Unit;
-pub use savings::{Saving, savings};
+pub use savings::savings;
+use savings::{Saving, Stop};
 
+const FEWEST_CUT_FAILURES: usize = 5;
 const ASSUMPTIONS: &str = "No test was run again. Each method ordered each build from what was known before it. The times are \
     the tests' own, one after another, without the build or the runner's start. It is assumed that any order is allowed, and \
     that the same tests fail in every order. Maven and Gradle keep a class's tests together, so they gain less than is shown.";
@@ -41,9 +42,9 @@ struct Writer<'a> {
 
 /// The savings are those of `method`.
 pub fn page(backtest: &Backtest, method: &str) -> Result<Page> {
-    let usual_seconds = median(backtest.builds.iter().map(|build| build.seconds)).unwrap_or_default();
+    let usual_seconds = backtest.median_seconds();
     let (failures, unit) = (Failures::of(backtest), Unit::for_build(usual_seconds));
-    let writer = Writer { backtest, failures, method, present: backtest.methods[0], unit };
+    let writer = Writer { backtest, failures, method, present: backtest.present_method(), unit };
     let savings = savings(backtest, method);
     let mut tables = vec![writer.methods_table(), writer.savings_table(&savings)];
     tables.retain(|table| !table.columns.is_empty());
@@ -78,7 +79,7 @@ fn table(name: &str, title: &str, note: String, rows: Vec<super::TableRow>) -> T
 
 impl Writer<'_> {
     fn in_unit(&self, seconds: Option<Estimate>) -> Cell {
-        Cell::estimate(seconds.map(|own| own.scaled(self.unit.per_second())), 2)
+        Cell::estimate(seconds.map(|own| own.scaled(self.unit.per_second())), self.unit.decimals)
     }
 
     fn minutes_saved(&self, saving: &Saving) -> Cell {
@@ -124,7 +125,10 @@ impl Writer<'_> {
                 self.minutes_saved(saving).shown()
             )
         };
-        let surest = savings.iter().find(|saving| saving.flags.contains("--confidence") && saving.seconds_saved > 0.0);
+        // Until it has met some new failures in shortened builds, nothing is known of what it misses.
+        let surest = savings
+            .iter()
+            .find(|saving| saving.stop == Stop::Confidence && saving.newly_failing_cut >= FEWEST_CUT_FAILURES);
         [order].into_iter().chain(savings.first().into_iter().chain(surest).map(of_saving)).collect()
     }
 
@@ -156,9 +160,18 @@ impl Writer<'_> {
             });
             vec![
                 ("Method", Cell::text(score.method)),
-                (unit.choose("Mean (s)", "Mean (min)"), Cell::Number(in_unit(score.first_failure_seconds), 2)),
-                (unit.choose("Median (s)", "Median (min)"), Cell::Number(in_unit(score.median_seconds), 2)),
-                (unit.choose("If new (s)", "If new (min)"), Cell::number(score.new_failure_seconds.map(in_unit), 2)),
+                (
+                    unit.choose("Mean (s)", "Mean (min)"),
+                    Cell::Number(in_unit(score.first_failure_seconds), self.unit.decimals),
+                ),
+                (
+                    unit.choose("Median (s)", "Median (min)"),
+                    Cell::Number(in_unit(score.median_seconds), self.unit.decimals),
+                ),
+                (
+                    unit.choose("If new (s)", "If new (min)"),
+                    Cell::number(score.new_failure_seconds.map(in_unit), self.unit.decimals),
+                ),
                 ("Mean rank", Cell::Number(score.first_failure_rank, 1)),
                 (unit.choose("Sooner by (s)", "Sooner by (min)"), self.in_unit(lead)),
                 ("Result", result.map_or(Cell::Empty, Cell::Badge)),
@@ -180,7 +193,7 @@ impl Writer<'_> {
     fn savings_table(&self, savings: &[Saving]) -> Table {
         let per_month = self.backtest.builds_per_month;
         let row = |saving: &Saving| {
-            let can_miss = !saving.flags.ends_with("--fail-fast");
+            let can_miss = saving.stop != Stop::FailFast && saving.builds_cut > 0;
             vec![
                 ("Flags", Cell::text(&saving.flags)),
                 (
@@ -191,6 +204,7 @@ impl Writer<'_> {
                     "Test time saved (%)",
                     Cell::percent((saving.seconds > 0.0).then(|| saving.seconds_saved / saving.seconds), 1),
                 ),
+                ("Builds cut short", Cell::count(saving.builds_cut)),
                 ("Failing builds missed", Cell::text(format!("{} of {}", saving.missed, saving.failing))),
                 ("New failures missed (%)", Cell::estimate(saving.missed_percent().filter(|_| can_miss), 1)),
             ]
@@ -202,7 +216,8 @@ impl Writer<'_> {
         let note = format!(
             "Each row adds its flags to `firstfail test`, and is compared with running every test. {rate} A budget gives half its \
              time to the tests that have waited longest. Only the other half counts here, so it would miss at most as many builds \
-             as are shown. `--confidence` saves nothing until it has seen enough new failures, and that time is included."
+             as are shown. Add the time of your build and of the runner's start to it. `--confidence` cuts no build until \
+             it has seen enough new failures, which are 19 for 95%. That time is included."
         );
         table("savings", "What stopping early saves and misses", note, savings.iter().map(row).collect())
     }

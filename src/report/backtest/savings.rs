@@ -4,24 +4,34 @@ use itertools::Itertools;
 use serde::Serialize;
 use statrs::distribution::{Beta, ContinuousCDF};
 
-use super::durations::in_words;
+use super::durations::rounded_budget;
 use crate::evaluate::bootstrap::{self, Estimate};
-use crate::evaluate::median;
 use crate::record::backtest::{Backtest, ScoredBuild};
+use crate::report::episode_clusters::block_of;
 
+/// Under this, a runner spends a budget on starting.
+const LEAST_BUDGET_SECONDS: f64 = 5.0;
 /// Each as a share of the median build.
 const BUDGETS: [f64; 3] = [0.75, 0.5, 0.25];
-/// Neighbouring builds are alike, so the interval resamples this many blocks of them.
-const BLOCKS: usize = 20;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Stop {
+    FailFast,
+    Confidence,
+    Budget,
+}
 
 #[derive(Serialize)]
 pub struct Saving {
     /// The flags of `firstfail test`.
     pub flags: String,
     #[serde(skip)]
+    pub stop: Stop,
+    #[serde(skip)]
     pub seconds_per_build: Estimate,
     pub seconds_saved: f64,
     pub seconds: f64,
+    pub builds_cut: usize,
     pub failing: usize,
     pub missed: usize,
     /// Of the failing builds, those in which no test failed again.
@@ -38,17 +48,24 @@ struct Effect {
 }
 
 impl Saving {
-    fn new(flags: String, builds: &[ScoredBuild], effect: impl Fn(usize, &ScoredBuild) -> Effect) -> Option<Self> {
+    fn new(
+        stop: Stop,
+        flags: String,
+        builds: &[ScoredBuild],
+        effect: impl Fn(usize, &ScoredBuild) -> Effect,
+    ) -> Option<Self> {
         let effects = builds.iter().enumerate().map(|(position, build)| (build, effect(position, build))).collect_vec();
         let by_block =
-            effects.iter().enumerate().map(|(at, (_, own))| ("", at * BLOCKS / builds.len(), own.seconds_saved));
+            effects.iter().enumerate().map(|(at, (_, own))| ("", block_of(at, builds.len()), own.seconds_saved));
         let count =
             |holds: fn(&ScoredBuild, &Effect) -> bool| effects.iter().filter(|(build, own)| holds(build, own)).count();
         Some(Self {
             flags,
+            stop,
             seconds_per_build: bootstrap::clustered_estimate(&by_block.collect_vec())?,
             seconds_saved: effects.iter().map(|(_, own)| own.seconds_saved).sum(),
             seconds: builds.iter().map(|build| build.seconds).sum(),
+            builds_cut: count(|_, own| own.is_cut),
             failing: count(|build, _| build.has_failed()),
             missed: count(|_, own| own.is_missed),
             newly_failing: count(|build, _| build.fails_anew()),
@@ -69,19 +86,19 @@ impl Saving {
 
 /// With `method`. The first stops at the first failure, and so does the second if `method` is not the present order.
 pub fn savings(backtest: &Backtest, method: &str) -> Vec<Saving> {
-    let (builds, default) = (&backtest.builds, backtest.methods[backtest.methods.len() - 1]);
+    let (builds, default) = (&backtest.builds, backtest.default_method());
     let flags =
         |method: &str, rest: &str| if method == default { rest.into() } else { format!("--method {method} {rest}") };
     let fail_fast = |method: &str| {
-        Saving::new(flags(method, "--fail-fast"), builds, |_, build| {
+        Saving::new(Stop::FailFast, flags(method, "--fail-fast"), builds, |_, build| {
             let seconds_saved = build.first_failures.get(method).map_or(0.0, |first| build.seconds - first.seconds);
-            Effect { seconds_saved, is_cut: false, is_missed: false }
+            Effect { seconds_saved, is_cut: seconds_saved > 0.0, is_missed: false }
         })
     };
-    let usual_seconds = median(builds.iter().map(|build| build.seconds)).unwrap_or_default();
+    let usual_seconds = backtest.median_seconds();
     let under_budget = |share: &f64| {
-        let (words, budget) = in_words(share * usual_seconds);
-        Saving::new(flags(method, &format!("--budget {words}")), builds, |_, build| {
+        let (words, budget) = rounded_budget(share * usual_seconds);
+        Saving::new(Stop::Budget, flags(method, &format!("--budget {words}")), builds, |_, build| {
             let is_cut = build.seconds > budget;
             // Only the first half of a budget goes to the likeliest tests.
             let is_late = build.first_failures.get(method).is_some_and(|first| first.start > budget / 2.0);
@@ -89,13 +106,22 @@ pub fn savings(backtest: &Backtest, method: &str) -> Vec<Saving> {
         })
     };
     let under_confidence = backtest.confidence.iter().map(|trial| {
-        Saving::new(flags(method, &format!("--confidence {}", trial.percent)), builds, |position, _| {
-            let own = trial.builds[position];
-            Effect { seconds_saved: own.seconds_saved, is_cut: own.is_cut, is_missed: own.is_missed }
-        })
+        Saving::new(
+            Stop::Confidence,
+            flags(method, &format!("--confidence {}", trial.percent)),
+            builds,
+            |position, _| {
+                let own = trial.builds[position];
+                Effect { seconds_saved: own.seconds_saved, is_cut: own.is_cut, is_missed: own.is_missed }
+            },
+        )
     });
-    let stopping = [method, backtest.methods[0]].into_iter().unique().map(fail_fast);
-    stopping.chain(under_confidence.rev()).chain(BUDGETS.iter().map(under_budget)).flatten().collect()
+    let stopping = [method, backtest.present_method()].into_iter().unique().map(fail_fast);
+    stopping
+        .chain(under_confidence.rev())
+        .chain(BUDGETS.iter().filter(|&share| share * usual_seconds >= LEAST_BUDGET_SECONDS).map(under_budget))
+        .flatten()
+        .collect()
 }
 
 #[cfg(test)]

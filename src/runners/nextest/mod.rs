@@ -72,8 +72,7 @@ impl Runner for Nextest {
     fn read_events(&self, launch: &Launch, discovered: &[String]) -> Result<Events> {
         let mut results = report::read(launch)?;
         results.extend(retries::interrupted_retries(launch, &results));
-        let reports = report::find(launch).map(|file| (file, String::new())).into_iter().collect();
-        let mut events = Events { results, reports, ..Events::default() };
+        let mut events = Events { results, report_file: report::find(launch), ..Events::default() };
         let (left_out, elsewhere) = selection::unselected(launch)?;
         // It stops at a failure by default, and its report does not say so.
         let continues_after_failure = launch
@@ -93,11 +92,7 @@ impl Runner for Nextest {
     }
 
     fn report_entry(&self, events: &Events, id: &str) -> Option<ReportEntry> {
-        Some(ReportEntry { file: events.reports.first()?.0.clone(), class: String::new(), name: id.into() })
-    }
-
-    fn measures_coverage(&self) -> bool {
-        false
+        Some(ReportEntry { file: events.report_file.clone()?, class: String::new(), name: id.into() })
     }
 
     fn stop(&self, job: &Job) {
@@ -117,7 +112,7 @@ impl Runner for Nextest {
 
 /// Writes the configuration, and returns the argument that names it.
 fn tool_config(launch: &Launch, order: &[&str]) -> Result<OsString> {
-    let order = order.iter().copied().filter(|id| selection::is_plain_name(id)).collect_vec();
+    let order = order.iter().copied().filter(|id| selection::is_regex_literal(id)).collect_vec();
     let bucket = |(priority, tests): (i32, &[&str])| {
         let names = tests.join("|");
         format!("[[profile.default.overrides]]\nfilter = 'test(/^({names})($|::)/)'\npriority = {priority}\n")

@@ -13,7 +13,7 @@ const MOST_BYTES: usize = 50_000;
 const FILTER_FLAGS: [&str; 3] = ["-E", "--filterset", "--filter-expr"];
 
 /// Whether it can stand in a regular expression as it is.
-pub fn is_plain_name(id: &str) -> bool {
+pub fn is_regex_literal(id: &str) -> bool {
     id.chars().all(|c| c.is_alphanumeric() || "_:".contains(c))
 }
 
@@ -25,11 +25,11 @@ fn named(tests: &[&str]) -> String {
 pub fn apply(launch: &Launch, instructions: &Instructions, arguments: &mut [OsString]) -> Result<Vec<OsString>> {
     let (mut added, mut filters, mut elsewhere) = (Vec::new(), Vec::new(), Vec::new());
     if let Some(Shard { number, count, assignment }) = instructions.shard {
-        let known = assignment.iter().filter(|(id, _)| is_plain_name(id));
-        let longest = known.clone().map(|(id, _)| id.len() + 1).sum::<usize>();
+        let known = assignment.iter().filter(|(id, _)| is_regex_literal(id));
+        let name_bytes = known.clone().map(|(id, _)| id.len() + 1).sum::<usize>();
         let (own, others): (Vec<_>, Vec<_>) = known.partition(|&(_, &shard)| shard == number);
         let [own, others] = [own, others].map(|tests| tests.into_iter().map(|(id, _)| id.as_str()).collect_vec());
-        if longest == 0 || longest > MOST_BYTES {
+        if name_bytes == 0 || name_bytes > MOST_BYTES {
             added.push(format!("--partition=hash:{number}/{count}"));
         } else {
             // A filterset cannot hash a name, so the first shard runs all new tests.
@@ -39,7 +39,7 @@ pub fn apply(launch: &Launch, instructions: &Instructions, arguments: &mut [OsSt
     }
     let mut bytes = 0;
     let left_out = instructions.left_out.iter().rev().copied();
-    let left_out = left_out.filter(|id| is_plain_name(id) && elsewhere.binary_search(id).is_err());
+    let left_out = left_out.filter(|id| is_regex_literal(id) && elsewhere.binary_search(id).is_err());
     let fits = |id: &&str| {
         bytes += id.len() + 1;
         bytes <= MOST_BYTES

@@ -42,8 +42,9 @@ class ProjectFiles:
 def coverage_with_contexts(config: Any) -> Any:
     """The project's own coverage.py, if it records which test ran each line."""
     controller = getattr(config.pluginmanager.getplugin("_cov"), "cov_controller", None)
-    coverage = getattr(sys.modules.get("coverage"), "Coverage", None)
-    running = controller.cov if controller else coverage and coverage.current()
+    # The project may have a module of that name too.
+    current = getattr(getattr(sys.modules.get("coverage.control"), "Coverage", None), "current", None)
+    running = controller.cov if controller else current and current()
     by_function = running and running.get_option("run:dynamic_context") == "test_function"
     return running if by_function or config.getoption("cov_context", None) == "test" else None
 

@@ -26,7 +26,10 @@ def pytest_configure(config: Any) -> None:
     reporter = Reporter(config)
     config.pluginmanager.register(reporter, "firstfail-reporter")
     if has_flag("measure.txt"):
-        config.pluginmanager.register(CoveragePlugin(config, reporter), "firstfail-coverage")
+        try:
+            config.pluginmanager.register(CoveragePlugin(config, reporter), "firstfail-coverage")
+        except Exception as problem:  # noqa: BLE001
+            reporter.events.write("note", f"Coverage is not recorded: {problem!r}")
 
 
 def is_subtest(report: Any) -> bool:
@@ -231,6 +234,10 @@ class Reporter:
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:
+        coverage = getattr(self.config.pluginmanager.getplugin("_cov"), "options", None)
+        if coverage and coverage.cov_fail_under and lines_of("left-out.txt"):
+            coverage.cov_fail_under = 0
+            self.events.write("note", "The coverage threshold is checked only in runs that leave no test out.")
         for plugin in self.config.pluginmanager.get_plugins():
             if type(plugin).__name__ == "LogXML":
                 root = os.path.relpath(os.path.realpath(self.config.rootpath), ROOT).replace(os.sep, "/")

@@ -75,15 +75,19 @@ impl Runner for Pytest {
         Ok(command)
     }
 
-    /// The report's event has pytest's root folder, from which the names in the report start.
+    /// The names in the report start from pytest's root folder.
     fn report_entry(&self, events: &Events, id: &str) -> Option<ReportEntry> {
-        let (file, root) = events.reports.first()?;
+        let (file, root) = (events.report_file.as_ref()?, &events.root_folder);
         let function = test_id::without_parameters(id);
         let (class, name) = function.rsplit_once("::").unwrap_or(("", function));
         let class = class.strip_prefix(&format!("{root}/")).unwrap_or(class);
         let (module, classes) = class.split_at(test_id::file(class).len());
         let class = module.trim_end_matches(".py").replace('/', ".") + &classes.replace("::", ".");
         Some(ReportEntry { file: file.clone(), class, name: format!("{name}{}", &id[function.len()..]) })
+    }
+
+    fn measures_coverage(&self) -> bool {
+        true
     }
 
     fn plans_cases(&self) -> bool {

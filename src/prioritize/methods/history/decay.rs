@@ -49,8 +49,8 @@ impl BuildScorer for Decay {
         let score = |&test: &TestIndex| {
             let (failures, cycles) = (past.of(test).failures as f64, past.of(test).cycles as f64);
             let rate = self.rate.map(|own| own.weight * (failures + own.prior_failures) / (cycles + own.prior_cycles));
-            // `firstfail test` has only the history's own means.
             let own = self.chances.get(test as usize).copied().unwrap_or(0.0);
+            // `test` cannot play its earlier runs through `learn`, so the default weight reads the history's own mean.
             (if self.weight == QUICK_DECAY { past.of(test).decayed.quick } else { own }) + rate.unwrap_or(0.0)
         };
         tests.iter().map(score).collect()

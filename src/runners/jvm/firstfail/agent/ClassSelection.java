@@ -40,7 +40,7 @@ final class ClassSelection {
       return false;
     }
     if (reportsFolder != null) {
-      SharedFolder.write("report", reportsFolder.toString(), className);
+      SharedFolder.write("class-report", reportsFolder.toString(), className);
     }
     if (LEFT_OUT.contains(top)) {
       SharedFolder.write("left-out", top);
