@@ -95,9 +95,11 @@ fn leaderboard() -> String {
 }
 
 fn commits() -> String {
-    let breaking = recorded("leaderboard/tables/breaking-no-coverage");
-    let ([ours, best], random) = ([&breaking[0], &breaking[1]], of_method(&breaking, "random"));
-    assert!(ours["method"] == "firstfail/no-traces" && breaking[1..].iter().all(|row| row["result"] == "loss"));
+    let breaking = recorded("commits/tables/shipped-breaking");
+    let rivals = breaking.iter().filter(|row| !row["method"].starts_with("firstfail")).collect_vec();
+    let (ours, best, random) =
+        (of_method(&breaking, "firstfail-test/no-traces"), rivals[0], of_method(&breaking, "random"));
+    assert!(rivals.iter().all(|row| row["result"] == "loss"));
     let of_java = ["t-evos-new", "ml-citcp-new", "regs4j"].map(|name| recorded(&format!("leaderboard/tables/{name}")));
     assert!(
         of_java
@@ -106,7 +108,7 @@ fn commits() -> String {
     );
     let [ours, best, random] = [ours, best, random].map(|row| number(row, "time_to_first_failure"));
     format!(
-        "- **On real breaking releases of unseen projects, the model of `firstfail test` meets the first failure after {ours:.0}% of \
+        "- **On real breaking releases of unseen projects, `firstfail test` meets the first failure after {ours:.0}% of \
          the suite's time.**\n  Without coverage, its best rival needs {best:.0}%, and a random order {random:.0}%. On three datasets \
          of Java commits it is level with the best rival.\n"
     )
