@@ -59,6 +59,31 @@ fn tests_are_ordered_within_the_groups_that_a_conftest_sorts_them_into() {
 
 #[test]
 #[ignore = "needs git and pytest"]
+fn a_shared_fixture_holds_together_only_the_tests_that_use_it() {
+    let fixture = |scope: &str| {
+        format!(
+            "@pytest.fixture(scope='{scope}')\ndef of_{scope}():\n    open(os.environ['TRACE'], 'a').write('{scope} ')\n\n"
+        )
+    };
+    let tests = [
+        format!("import os, pytest\n\n{}{}", fixture("module"), fixture("class")),
+        functions("ant", "", "") + &functions("bee", "", "of_module") + "class TestIt:\n",
+        functions("cat", "    ", "self, of_class") + &functions("dog", "    ", "self, of_class, of_module"),
+    ];
+    let project = Checkout::with(&[("test_a.py", &tests.concat()), ("test_b.py", &functions("eel", "", ""))]);
+    project.touch("test_a.py", "bee");
+    project.touch("test_b.py", "eel");
+    project.test(0, &format!("--method bm25 {REPORTING}"));
+    let order = project.order();
+    assert!(
+        order.ends_with("ant") && ["bee cat dog", "bee dog cat"].iter().any(|group| order.contains(group)),
+        "{order}"
+    );
+    assert_eq!(project.trace(), ["module", "class"]);
+}
+
+#[test]
+#[ignore = "needs git and pytest"]
 fn a_conftest_that_shards_by_position_chooses_the_same_tests() {
     let conftest = "def pytest_collection_modifyitems(items):\n    items[:] = items[::2]\n";
     let project = Checkout::with(&[("conftest.py", conftest), ("test_a.py", &functions("ant bee cat dog", "", ""))]);

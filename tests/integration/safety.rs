@@ -56,7 +56,7 @@ fn what_is_staged_and_what_is_not_stay_so() {
     let own_files =
         || ["HEAD", "index", "config"].map(|name| std::fs::read(project.root().join(".git").join(name)).unwrap());
     let before = own_files();
-    project.test(1, PYTEST);
+    project.test(1, &format!("--method original {PYTEST}"));
     project.heal(0, BY_RULES);
     assert!(own_files() == before);
     assert_eq!(project.git("status --short"), "MM prices.txt\n");

@@ -41,7 +41,7 @@ fn pytest_follows_the_change_and_then_the_failure() {
     let text = project.test(1, &format!("--explain -- {PYTEST}"));
     assert!(text.contains("the first failure was test 1 of 6"), "{text}");
     let reason = text.lines().find(|line| line.starts_with(&format!("  tests/test_till.py::{FIFTH}\t")));
-    assert!(reason.is_some_and(|line| line.contains("names the change to with_levy in shop.py")), "{text}");
+    assert!(reason.is_some_and(|line| line.contains("covers the change to with_levy in shop.py")), "{text}");
     assert!(read(&project.root(), ".git/firstfail/pytest.json").contains("\"adaptation\""));
     let order = project.reported("report.xml");
     // The two tests of the module's fixture stay together.

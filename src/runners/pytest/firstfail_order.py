@@ -65,23 +65,37 @@ def numbered_parents(items: list[Any]) -> set[int]:
 
 
 def group_paths(items: list[Any]) -> tuple[list[list[Hashable]], set[Hashable]]:
-    """Returns each test's path of groups, outermost first, and the groups that are sequences. Those end a path."""
-    groups: set[Hashable] = set()
+    """Returns each test's path of groups, outermost first, and the groups that are sequences. Those end a path.
+
+    A sequence has all the tests of its node. A fixture's group has only the tests that use it, so that one such test
+    does not hold a whole file together.
+    """
     sequences: set[Hashable] = {FILES_WITH_DEPENDENCIES, *numbered_parents(items)}
-    dependent_files = set()
+    dependent_files, shared = set(), []
     for item in items:
         marks = list(item.iter_markers())
-        groups.update(map(id, shared_nodes(item, marks)))
+        shared.append(frozenset(map(id, shared_nodes(item, marks))))
         sequences.add(id(sequence_node(item, marks)))
         if any(mark.name in DEPENDENCY_MARKS for mark in marks):
             dependent_files.add(id(item.getparent(pytest.File)))
-    by_parent: dict[int, list[Hashable]] = {}
-    for parent in {id(item.parent): item.parent for item in items}.values():
-        nodes, path = [id(node) for node in parent.listchain()], by_parent.setdefault(id(parent), [])
+    kinds = {(id(item.parent), own): item.parent for item, own in zip(items, shared)}
+    chains: dict[tuple[int, frozenset[int]], list[Hashable]] = {}
+    for (parent_id, own), parent in kinds.items():
+        nodes, chain = [id(node) for node in parent.listchain()], chains.setdefault((parent_id, own), [])
         for node in nodes if dependent_files.isdisjoint(nodes) else [FILES_WITH_DEPENDENCIES]:
-            if (node in groups or node in sequences) and not (path and path[-1] in sequences):
-                path.append(node)
-    return [by_parent[id(item.parent)] for item in items], sequences
+            if not (chain and chain[-1] in sequences):
+                chain.append(node)
+    members = {kind: {node for node in chain if node in kind[1] or node in sequences} for kind, chain in chains.items()}
+    # A group lies wholly inside any outer group that one of its tests belongs to. Inner groups are settled first.
+    for depth in reversed(range(max(map(len, chains.values()), default=0))):
+        at_depth = [kind for kind, chain in chains.items() if depth < len(chain) and chain[depth] in members[kind]]
+        outer: dict[Hashable, set[Hashable]] = {}
+        for kind in at_depth:
+            outer.setdefault(chains[kind][depth], set()).update(members[kind].intersection(chains[kind][:depth]))
+        for kind in at_depth:
+            members[kind] |= outer[chains[kind][depth]]
+    paths = {kind: [node for node in chain if node in members[kind]] for kind, chain in chains.items()}
+    return [paths[id(item.parent), own] for item, own in zip(items, shared)], sequences
 
 
 def ordered(items: list[Any], ids: list[str], order: list[str], precedences: list[list[str]]) -> list[Any]:
