@@ -6,16 +6,15 @@ It needs `firstfail data get t-evos ml-citcp ci-history`, and firstfail on the P
 from __future__ import annotations
 
 import re
-import sys
+import statistics
 import tempfile
-from collections import Counter
 from pathlib import Path
 
 import harness
 
 CONFIGS = Path(__file__).resolve().parent.parent / "configs/subjects"
 CI_HISTORIES = ["deeplearning4j", "dune-debian11-gcc10", "iofrol"]
-COUNTS = ["seconds", "seconds_saved", "newly_failing", "newly_failing_missed", "newly_failing_cut"]
+COUNTS = ["newly_failing", "newly_failing_cut", "newly_failing_missed"]
 
 
 def subjects() -> dict[str, list[str]]:
@@ -27,23 +26,23 @@ def subjects() -> dict[str, list[str]]:
 
 
 def main() -> None:
-    totals: dict[tuple[str, str], Counter[str]] = {}
+    rows: dict[tuple[str, str], list[dict[str, float]]] = {}
     with tempfile.TemporaryDirectory() as scratch:
         for dataset, names in subjects().items():
             for name in names:
                 done = harness.run("backtest", name, "--method", "firstfail", "--json", "--out", f"{scratch}/page.html")
                 for row in (row for row in done.json()["savings"] if row["flags"].startswith("--confidence")):
-                    print(name, row, file=sys.stderr)
                     for group in (dataset, "All"):
-                        totals.setdefault((row["flags"], group), Counter()).update({key: row[key] for key in COUNTS})
+                        rows.setdefault((row["flags"], group), []).append(row)
     print(
         "| Flag | Histories | Newly failing builds | Caught (%) | Of them cut short | Caught of those (%) | Time saved (%) |"
     )
     print("|---|---|--:|--:|--:|--:|--:|")
-    for (flags, group), own in sorted(totals.items()):
-        failing, cut, missed = own["newly_failing"], own["newly_failing_cut"], own["newly_failing_missed"]
+    for (flags, group), own in sorted(rows.items()):
+        failing, cut, missed = (sum(row[count] for row in own) for count in COUNTS)
         of_cut = f"{100 - 100 * missed / cut:.1f}" if cut else ""
-        saved = 100 * own["seconds_saved"] / own["seconds"]
+        # Each history counts the same, since their suites differ in length by orders of magnitude.
+        saved = statistics.mean(100 * row["seconds_saved"] / row["seconds"] for row in own)
         print(
             f"| `{flags}` | {group} | {failing} | {100 - 100 * missed / failing:.1f} | {cut} | {of_cut} | {saved:.0f} |"
         )

@@ -36,6 +36,10 @@ COMMANDS = {
 Timing = dict[str, float]
 
 
+class ToolCrashed(Exception):
+    pass
+
+
 def run(regression: Regression, name: str, state: Path, *words: str) -> Timing:
     """Without a failure it has only `end`."""
     note = state / "first-failure"
@@ -50,7 +54,7 @@ def run(regression: Regression, name: str, state: Path, *words: str) -> Timing:
         moment, rank = note.read_text().split()
         timing.update(failure=float(moment) - started, rank=int(rank))
     elif done.returncode not in (0, 5):
-        sys.exit(f"{name} ended with {done.returncode} on {regression.name}:\n{done.stdout[-2000:]}{done.stderr}")
+        raise ToolCrashed(f"{name} ended with {done.returncode}: {(done.stdout + done.stderr)[-300:]}")
     return timing
 
 
@@ -84,7 +88,11 @@ def measure_all(find: Callable[[], Iterator[Regression]], work: Path) -> None:
         listed.write_text(json.dumps([asdict(regression) for regression in find()]))
     done = len(results.read_text().splitlines()) if results.exists() else 0
     for fields in [] if os.environ.get("PREPARE_ONLY") else json.loads(listed.read_text())[done:]:
-        row = {"name": fields["name"], "kind": fields["kind"], "timings": measure(Regression(**fields), work)}
+        row = {"name": fields["name"], "kind": fields["kind"]}
+        try:
+            row["timings"] = measure(Regression(**fields), work)
+        except ToolCrashed as crash:
+            row["crash"] = str(crash)
         with results.open("a") as file:
             print(json.dumps(row), file=file)
 
@@ -111,6 +119,9 @@ def print_table(title: str, rows: list[dict[str, Timing]]) -> None:
 
 def summarize(files: list[Path]) -> None:
     rows = [json.loads(line) for file in files if file.exists() for line in file.read_text().splitlines()]
+    for row in (row for row in rows if "crash" in row):
+        print(f"{row['name']} is left out, since {row['crash'].partition(':')[0]}")
+    rows = [row for row in rows if "timings" in row]
     groups = {"All": [row["timings"] for row in rows]} if rows else {}
     for row in (row for row in rows if row["kind"] != "releases"):
         for group in (row["kind"], row["name"].split()[0]):

@@ -84,6 +84,22 @@ fn a_shared_fixture_holds_together_only_the_tests_that_use_it() {
 
 #[test]
 #[ignore = "needs git and pytest"]
+fn a_unittest_class_stays_together_only_if_it_sets_something_up() {
+    for (set_up, is_together) in [("", false), ("    @classmethod\n    def setUpClass(cls):\n        pass\n\n", true)] {
+        let class = |name: &str, tests| {
+            format!("class {name}(unittest.TestCase):\n{set_up}{}", functions(tests, "    ", "self"))
+        };
+        let tests = format!("import unittest\n\n{}{}", class("One", "ant bee"), class("Two", "cat dog"));
+        let project = Checkout::with(&[("test_a.py", &tests)]);
+        project.touch("test_a.py", "bee dog");
+        project.test(0, REPORTING);
+        let order = project.order();
+        assert_eq!(order.contains("bee ant") && order.contains("dog cat"), is_together, "{order}");
+    }
+}
+
+#[test]
+#[ignore = "needs git and pytest"]
 fn a_conftest_that_shards_by_position_chooses_the_same_tests() {
     let conftest = "def pytest_collection_modifyitems(items):\n    items[:] = items[::2]\n";
     let project = Checkout::with(&[("conftest.py", conftest), ("test_a.py", &functions("ant bee cat dog", "", ""))]);

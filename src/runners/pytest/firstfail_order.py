@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import sys
 from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import Any
@@ -37,10 +38,21 @@ def ranks_of(ids: list[str], order: list[str]) -> list[int]:
     return [ranks[test] for test in ids]
 
 
+def has_class_set_up(item: Any) -> bool:
+    """pytest gives every unittest class fixtures of class scope, even where they have nothing to do."""
+    unittest = sys.modules.get("unittest")
+    for name in ("setUpClass", "tearDownClass"):
+        own, default = (getattr(owner, name, None) for owner in (item.cls, getattr(unittest, "TestCase", None)))
+        if getattr(own, "__func__", own) is not getattr(default, "__func__", None):
+            return True
+    return False
+
+
 def shared_nodes(item: Any, marks: list[Any]) -> Iterator[Any]:
     """The nodes whose fixtures or event loop would be set up again if their tests were separated."""
     fixtures = getattr(getattr(item, "_fixtureinfo", None), "name2fixturedefs", {})
-    scopes = {definitions[-1].scope for definitions in fixtures.values() if definitions}
+    used = (name for name in fixtures if not name.startswith("_unittest_") or has_class_set_up(item))
+    scopes = {fixtures[name][-1].scope for name in used if fixtures[name]}
     scopes.update(mark.kwargs.get("loop_scope") for mark in marks if mark.name == "asyncio")
     kinds = tuple(kind for scope, kind in SHARED_SCOPES.items() if scope in scopes)
     return (node for node in item.listchain() if isinstance(node, kinds)) if kinds else iter(())
