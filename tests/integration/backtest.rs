@@ -6,7 +6,8 @@ use serde_json::Value;
 use crate::common::checkout::{Checkout, PYTEST, assert_says, said};
 use crate::common::{self, read, write};
 
-const ANIMALS: [&str; 8] = ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen"];
+/// None can be spelt in hexadecimal, since each commit of notes adds a hash to its diff.
+const ANIMALS: [&str; 8] = ["ant", "bat", "cat", "dog", "eel", "fox", "gnu", "hen"];
 
 fn row<'a>(figures: &'a Value, table: &str, key: &str, name: &str) -> &'a Value {
     figures[table].as_array().unwrap().iter().find(|row| row[key] == name).unwrap()
