@@ -87,7 +87,8 @@ pub struct TestRecord {
     timed_runs: usize,
 }
 
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+/// For fields that a stored record leaves out.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
     *value == T::default()
 }
 

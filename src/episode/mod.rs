@@ -40,7 +40,7 @@ pub use evidence::Evidence;
 pub use failures::{Failures, ScoredCycle};
 pub use fault_mapping::FaultMapping;
 pub use fault_pool::{Episode, Fault, FaultPool, Outcome};
-pub use history::{CiHistory, CycleVerdict, KEPT_VERDICTS, QUICK_DECAY, TestRecord, decayed};
+pub use history::{CiHistory, CycleVerdict, KEPT_VERDICTS, QUICK_DECAY, TestRecord, decayed, is_default};
 pub use incidence::Incidence;
 pub use kill_matrix::KillMatrix;
 pub use locate::locate;

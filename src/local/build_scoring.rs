@@ -3,8 +3,9 @@
 use itertools::Itertools;
 
 use super::confidence;
-use super::method::{ORIGINAL, Orderer, RANDOM};
+use super::method::{Orderer, RANDOM};
 use crate::episode::BuildEvidence;
+use crate::prioritize::ORIGINAL;
 use crate::record::backtest::{FirstFailure, ScoredBuild};
 use crate::subject::TestIndex;
 

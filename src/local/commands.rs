@@ -3,12 +3,12 @@
 use anyhow::Result;
 
 use super::healing;
-use super::options::{Options, command_of};
+use super::options::Options;
 use super::script::{Request, Script};
 use super::supervisor::Supervisor;
 use super::test_run::TestRun;
 use super::watch;
-use crate::runners::CommandLine;
+use crate::runners::{CommandLine, command_of};
 use crate::support::process::Interruption;
 
 /// Runs `firstfail test`, and returns whether the run passes.

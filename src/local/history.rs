@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::confidence::MOST_TIMES_LEFT_OUT;
-use crate::episode::{CiHistory, RunningMeans, TestRecord};
+use crate::episode::{CiHistory, RunningMeans, TestRecord, is_default};
 use crate::heal::history::HealingHistory;
 use crate::prioritize::build_model::Adaptation;
 use crate::record::backtest::ScoredBuild;
@@ -40,7 +40,7 @@ pub struct KnownTest {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub measured_in: Option<u32>,
     /// By `--confidence`, since its last run.
-    #[serde(default, skip_serializing_if = "is_zero")]
+    #[serde(default, skip_serializing_if = "is_default")]
     times_left_out: u32,
 }
 
@@ -76,7 +76,7 @@ pub struct SuiteRecord {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub builds: Vec<ScoredBuild>,
     /// The seconds that measuring coverage has cost beyond its share.
-    #[serde(skip_serializing_if = "is_zero")]
+    #[serde(skip_serializing_if = "is_default")]
     pub coverage_debt: f64,
 }
 
@@ -85,10 +85,6 @@ impl SuiteRecord {
         self.builds.extend(builds);
         self.builds.drain(..self.builds.len().saturating_sub(KEPT_BUILDS));
     }
-}
-
-fn is_zero<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }
 
 impl HistoryEntry for KnownTest {

@@ -7,11 +7,10 @@ use anyhow::{Context, Result};
 
 use crate::episode::{BuildEvidence, Setting};
 use crate::prioritize::build_model::Adaptation;
-use crate::prioritize::{BuildScorer, Catalogue, FIRSTFAIL, FIRSTFAIL_TEST, Order, Ties};
+use crate::prioritize::{BuildScorer, Catalogue, FIRSTFAIL, FIRSTFAIL_TEST, ORIGINAL, Order, Ties};
 use crate::subject::Cycle;
 use crate::support::names::Located;
 
-pub const ORIGINAL: &str = "original";
 pub const RANDOM: &str = "random";
 pub const METHODS: [&str; 10] = [
     ORIGINAL,

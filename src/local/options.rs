@@ -15,7 +15,7 @@ use super::shards::ShardNumber;
 use super::state_options::{StateOptions, current_folder};
 use crate::prioritize::FIRSTFAIL;
 use crate::repository::Repository;
-use crate::runners::{CommandLine, RunSetup};
+use crate::runners::{CommandLine, RunSetup, command_of};
 
 #[derive(Args, Clone, Serialize, Deserialize)]
 pub struct Options {
@@ -65,12 +65,6 @@ impl Options {
     pub(super) fn has_limit(&self) -> bool {
         self.budget.is_some() || self.fail_fast || self.confidence.is_some() || self.shard.is_some()
     }
-}
-
-pub(super) fn command_of(words: &[OsString]) -> Command {
-    let mut command = Command::new(&words[0]);
-    command.args(&words[1..]);
-    command
 }
 
 /// The setup that runs the command as the user would, in the current folder.

@@ -13,7 +13,6 @@ use super::order_dependence::Conclusion;
 use super::plan::{FinishedRun, Plan};
 use super::run_record::TestRunRecord;
 use crate::prioritize::FIRSTFAIL;
-use crate::runners::status::StopReason;
 use crate::runners::{Events, UNKNOWN_TESTS};
 use crate::subject::Cycle;
 
@@ -25,7 +24,6 @@ pub fn record(plan: &Plan, run: &FinishedRun, conclusion: Conclusion, was_interr
     let is_complete = !was_interrupted && stop.is_none() && events.not_run().is_empty() && events.left_out.is_empty();
     // A stop at the first failure shows where that lies, unless an old failure has hidden a new one.
     let shows_first_failure = !was_interrupted
-        && *stop != Some(StopReason::Budget)
         && plan.left_out.is_empty()
         && plan.budget.is_none()
         && !results.iter().zip(&positions).any(|(result, &at)| result.has_failed && build.past.of(at).is_failing());

@@ -35,7 +35,7 @@ pub use method::{Method, UNFIT_MODEL};
 pub use methods::firstfail::NAME as FIRSTFAIL;
 pub use methods::signal_blend::NAME as FIRSTFAIL_TEST;
 pub use program_ranking::ProgramRanking;
-pub use registry::{SignalMethod, built_in, signal_methods};
+pub use registry::{ORIGINAL, SignalMethod, built_in, signal_methods};
 pub use ties::Ties;
 
 /// Tests in the order that they are to run.

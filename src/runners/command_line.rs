@@ -33,6 +33,13 @@ pub struct CommandLine {
     pub runner_position: usize,
 }
 
+/// The first word is the program.
+pub fn command_of(words: &[OsString]) -> Command {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    command
+}
+
 /// The word without its folder or extension, since a program may be given by its path.
 fn program_name(word: &OsStr) -> &str {
     let name = word.to_str().and_then(|word| word.rsplit(['/', '\\']).next()).unwrap_or_default();
@@ -100,9 +107,7 @@ impl CommandLine {
     }
 
     pub fn to_command(&self) -> Command {
-        let mut command = Command::new(&self.words[0]);
-        command.args(&self.words[1..]);
-        command
+        command_of(&self.words)
     }
 
     /// Makes the shared folder for one start of this command.

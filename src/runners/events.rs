@@ -188,6 +188,11 @@ impl Events {
         self.results.iter().filter(|test| test.outcome == Outcome::Failed)
     }
 
+    /// A skipped test does not count.
+    pub fn has_run_a_test(&self) -> bool {
+        self.results.iter().any(|test| test.outcome != Outcome::Skipped)
+    }
+
     pub fn has_failure(&self) -> bool {
         self.failures().next().is_some()
     }

@@ -21,7 +21,7 @@ mod runner;
 mod setup;
 pub mod status;
 
-pub use command_line::CommandLine;
+pub use command_line::{CommandLine, command_of};
 pub use coverage_events::Place;
 pub use discovery::{DiscoveredTest, discover_tests};
 pub use events::{Events, FailureMessage, Outcome, TestDetail, TestResult};

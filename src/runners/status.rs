@@ -5,7 +5,9 @@ use std::process::ExitStatus;
 
 use anyhow::{Result, bail};
 
-use super::events::{Events, Outcome};
+use super::events::Events;
+
+pub const BUDGET_RAN_NO_TEST: &str = "the budget ran out before any test had run; raise --budget, or build first";
 
 /// How the user's command ended.
 #[derive(Clone, Debug, PartialEq)]
@@ -64,7 +66,6 @@ impl RunStatus {
 
 fn problem(RunFacts { events, exit, stop, .. }: &RunFacts) -> Option<String> {
     let not_run = events.not_run();
-    let has_run_a_test = events.results.iter().any(|test| test.outcome != Outcome::Skipped);
     let is_complete = not_run.is_empty() && !events.results.is_empty();
     Some(match (exit, stop, not_run.first()) {
         (CommandExit::Lost, ..) => {
@@ -81,10 +82,8 @@ fn problem(RunFacts { events, exit, stop, .. }: &RunFacts) -> Option<String> {
         _ if events.has_unseen_failure() => {
             "tests failed that firstfail cannot see, such as TestNG's; see the command's output".into()
         }
-        (_, Some(StopReason::Budget), _) if has_run_a_test || is_complete => return None,
-        (_, Some(StopReason::Budget), _) => {
-            "the budget ran out before any test had run; raise --budget, or build first".into()
-        }
+        (_, Some(StopReason::Budget), _) if events.has_run_a_test() || is_complete => return None,
+        (_, Some(StopReason::Budget), _) => BUDGET_RAN_NO_TEST.into(),
         (_, Some(StopReason::FailFast), _) => "the run stopped at its first failure".into(),
         (_, None, Some(id)) => {
             format!("the command ended before {id} had run, and left out {} in all; see its output", not_run.len())

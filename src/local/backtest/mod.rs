@@ -12,8 +12,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::history::{SuiteRecord, TestHistory};
-use super::method::{METHODS, ORIGINAL, Orderer};
+use super::method::{METHODS, Orderer};
 use crate::episode::CiHistory;
+use crate::prioritize::ORIGINAL;
 use crate::record::backtest::{Backtest, ScoredBuild};
 use crate::report::backtest as report;
 use crate::repository::Repository;

@@ -14,6 +14,7 @@ use anyhow::{Result, bail, ensure};
 
 use super::supervisor::Supervisor;
 use crate::repository::Repository;
+use crate::runners::status::BUDGET_RAN_NO_TEST;
 use crate::runners::{Interception, ProjectTraits};
 use crate::support::files;
 pub use request::Request;
@@ -23,7 +24,6 @@ use tally::Tally;
 pub struct Script {
     command: Command,
     folder: tempfile::TempDir,
-    has_budget: bool,
     /// What goes unheeded if no runner is reached.
     ignored: &'static str,
 }
@@ -40,7 +40,7 @@ impl Script {
         };
         Interception(folder.path()).add_to(&mut command, &relay, &project, &repository.state_folder)?;
         request.write(folder.path())?;
-        Ok(Self { command, folder, has_budget: request.has_budget(), ignored: request.ignored_without_runner() })
+        Ok(Self { command, folder, ignored: request.ignored_without_runner() })
     }
 
     /// Returns whether the run passes.
@@ -55,11 +55,11 @@ impl Script {
             );
             return Ok(status.success());
         }
-        decide(&tally, status, self.has_budget)
+        decide(&tally, status)
     }
 }
 
-fn decide(tally: &Tally, status: ExitStatus, has_budget: bool) -> Result<bool> {
+fn decide(tally: &Tally, status: ExitStatus) -> Result<bool> {
     if !tally.failing.is_empty() || (tally.has_failed && !status.success()) {
         return Ok(false);
     }
@@ -67,7 +67,7 @@ fn decide(tally: &Tally, status: ExitStatus, has_budget: bool) -> Result<bool> {
         bail!("{problem}");
     }
     ensure!(status.success(), "the command ended with {status}, and not for a failed test; see its output");
-    let ran_no_test = has_budget && tally.was_stopped && tally.starts_with_tests == 0;
-    ensure!(!ran_no_test, "the budget ran out before any test had run; raise --budget, or build first");
+    let ran_no_test = tally.was_stopped && tally.starts_with_tests == 0;
+    ensure!(!ran_no_test, BUDGET_RAN_NO_TEST);
     Ok(true)
 }

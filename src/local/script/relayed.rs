@@ -11,12 +11,12 @@ use itertools::Itertools;
 use super::request::Request;
 use super::tally::Tally;
 use crate::local::healing;
-use crate::local::options::{Options, command_of};
+use crate::local::options::Options;
 use crate::local::summary::printable;
 use crate::local::supervisor::Supervisor;
 use crate::local::test_run::{Ending, TestRun};
 use crate::runners::status::{CommandExit, RunStatus, StopReason};
-use crate::runners::{CommandLine, Events, Interception, Outcome};
+use crate::runners::{CommandLine, Events, Interception, Outcome, command_of};
 use crate::support::files;
 use crate::support::process::Interruption;
 
@@ -151,7 +151,7 @@ fn add_to_tally(
         if status.has_failed_test && failed.is_empty() {
             tally.add_failure(None);
         }
-        tally.starts_with_tests += usize::from(events.results.iter().any(|test| test.outcome != Outcome::Skipped));
+        tally.starts_with_tests += usize::from(events.has_run_a_test());
         tally.was_stopped |= was_stopped;
         // A script may expect an error of a start without tests, such as pytest's for an empty selection.
         let had_tests = !events.planned.is_empty() || events.has_error_outside_tests;

@@ -35,10 +35,6 @@ impl Request {
         Ok(Self::Heal(healing::Options { state, report, junit, ..options.clone() }))
     }
 
-    pub(super) fn has_budget(&self) -> bool {
-        matches!(self, Self::Test { options, .. } if options.budget.is_some())
-    }
-
     pub(super) fn ignored_without_runner(&self) -> &'static str {
         match self {
             Self::Test { options, .. } if !options.has_limit() => "in their own order",

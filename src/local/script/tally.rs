@@ -18,6 +18,7 @@ pub struct Tally {
     /// The tests that have failed, and that the script has not run again with success. Each has its id and a digest of
     /// its environment. `None` stands for a failure of an unknown test.
     pub failing: BTreeSet<Option<(String, String)>>,
+    /// The budget has stopped a runner.
     pub was_stopped: bool,
     /// What went wrong with a start that had tests to run, apart from failed tests.
     pub problem: Option<String>,

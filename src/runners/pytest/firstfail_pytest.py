@@ -133,7 +133,7 @@ class Reporter:
 
     def arrange(self, items: list[Any], as_collected: list[Any], hooks: list[Any]) -> None:
         self.reorder(items, as_collected, hooks)
-        selected, left_out = select(items, [self.id_of(item) for item in items])
+        selected, left_out = select(items, self.id_of)
         if len(selected) < len(items):
             set_flag("deselected")
             self.events.write_each("left-out", left_out)

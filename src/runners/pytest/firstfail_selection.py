@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from typing import Any
 from zlib import crc32
 
@@ -33,12 +33,12 @@ def is_in_shard(ids: list[str], units: list[Hashable]) -> list[bool]:
     return [shard_of(leaders[unit]) == own for unit in units]
 
 
-def select(items: list[Any], ids: list[str]) -> tuple[list[Any], list[str]]:
+def select(items: list[Any], id_of: Callable[[Any], str]) -> tuple[list[Any], list[str]]:
     """Returns the tests that are to run, and the ids of this shard's tests that --confidence leaves out."""
     left_out = set(lines_of("left-out.txt"))
     if not left_out and not has_flag("shard.txt"):
         return items, []
-    units = units_of(items)
+    ids, units = list(map(id_of, items)), units_of(items)
     needed = {unit for test, unit in zip(ids, units) if test not in left_out}
     own = [index for index, is_own in enumerate(is_in_shard(ids, units)) if is_own]
     return [items[at] for at in own if units[at] in needed], [ids[at] for at in own if units[at] not in needed]
